@@ -1,0 +1,33 @@
+"""Times are seconds since the epoch in memory, and ISO 8601 in UTC in files."""
+
+import re
+import time
+from datetime import UTC, datetime
+
+from ctx_ls.problems import CtxError
+
+DAY = 86_400
+_UNITS = {"m": 60, "h": 3_600, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY, "y": 365 * DAY}
+
+
+def to_iso(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def from_iso(text: str) -> float:
+    moment = datetime.fromisoformat(text)
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def local_date(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d", time.localtime(seconds))
+
+
+def parse_moment(text: str) -> float:
+    """An age such as `7d`, or a date in the local time zone."""
+    if age := re.fullmatch(r"(\d{1,6})\s*(mo|[mhdwy])", text.strip().lower()):
+        return time.time() - int(age[1]) * _UNITS[age[2]]
+    try:
+        return datetime.fromisoformat(text.strip()).timestamp()
+    except (ValueError, OverflowError):
+        raise CtxError(f"{text!r} is neither an age nor a date: write 12h, 7d, 2w, 6mo, 1y or 2026-01-31.") from None

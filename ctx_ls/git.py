@@ -1,0 +1,185 @@
+"""Read-only questions to git. None of them takes a lock or runs the repository's programs."""
+
+import os
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ctx_ls import processes
+from ctx_ls.problems import Notices, cause
+from ctx_ls.text import decode, file_stamp
+
+_BLAME_HEADER = re.compile(r"([0-9a-f]{40,64}) \d+ \d+")
+
+
+@dataclass(frozen=True)
+class GitDirs:
+    top: Path
+    own: Path
+    common: Path
+
+    @staticmethod
+    def at(folder: Path) -> "GitDirs | None":
+        """Read from the files, because a subprocess for each parent folder is slow."""
+        own = folder / ".git"
+        try:
+            if own.is_file():
+                own = (folder / os.fsdecode(own.read_bytes()).removeprefix("gitdir:").strip()).resolve()
+            if not (own / "HEAD").is_file():
+                return None
+            pointer = own / "commondir"
+            common = own / os.fsdecode(pointer.read_bytes()).strip() if pointer.is_file() else own
+            return GitDirs(folder, own, common.resolve())
+        except (OSError, ValueError):
+            return None
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    author: str
+    time: float
+    subject: str
+
+
+@dataclass(frozen=True)
+class Status:
+    changed: frozenset[str]
+    """Paths that differ from HEAD, untracked ones included."""
+    staged: frozenset[str]
+    renamed_from: dict[str, str]
+
+
+class Git:
+    """Paths are relative to `root`. Outside git, every question has an empty answer."""
+
+    def __init__(self, root: Path, dirs: GitDirs | None, notice: Notices) -> None:
+        self.root = root
+        self.dirs = dirs
+        self._notice = notice
+        self._prefix = f"{root.relative_to(dirs.top).as_posix()}/" if dirs and root != dirs.top else ""
+        self._head: tuple[object, str | None] = (None, None)
+
+    def run(self, *args: str, stdin: bytes = b"") -> bytes | None:
+        """The command's output, or None if it failed."""
+        if self.dirs is None:
+            return None
+        env = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
+        env |= {
+            "GIT_OPTIONAL_LOCKS": "0",
+            "GIT_NO_LAZY_FETCH": "1",
+            "GIT_TERMINAL_PROMPT": "0",
+            "LC_ALL": "C",
+        }
+        safety = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "core.quotePath=false"]
+        try:
+            result = processes.run(["git", *safety, *args], self.root, stdin=stdin, env=env)
+        except OSError as error:
+            self._notice(f"Cannot run git ({cause(error)}), so commits are unknown.", key="git")
+            return None
+        if b"dubious ownership" in result.stderr:
+            self._notice(f"git refuses {self.root} as another user's; see safe.directory in git-config(1).")
+        return result.stdout if result.returncode == 0 else None
+
+    def text(self, *args: str) -> str:
+        return (self.run(*args) or b"").decode("utf-8", "replace").strip()
+
+    def paths(self, *args: str, stdin: bytes = b"") -> list[str]:
+        return [os.fsdecode(name) for name in (self.run(*args, stdin=stdin) or b"").split(b"\0") if name]
+
+    def head(self) -> str | None:
+        stamp = self._head_stamp()
+        if stamp != self._head[0]:
+            self._head = (stamp, self.text("rev-parse", "--verify", "--quiet", "HEAD") or None)
+        return self._head[1]
+
+    def _head_stamp(self) -> object:
+        if self.dirs is None:
+            return None
+        try:
+            head = (self.dirs.own / "HEAD").read_bytes()
+        except OSError:
+            head = b""
+        ref = os.fsdecode(head.removeprefix(b"ref:").strip())
+        shared = (file_stamp(self.dirs.common / name) for name in (ref, "packed-refs", "reftable/tables.list"))
+        return head, *shared, file_stamp(self.dirs.own / "reftable/tables.list")
+
+    def stamp(self) -> object:
+        """Changes when HEAD moves or files are staged; costs a few `stat` calls."""
+        return self.dirs and (self._head_stamp(), file_stamp(self.dirs.own / "index"))
+
+    def is_busy(self) -> bool:
+        markers = ("index.lock", "rebase-merge", "rebase-apply")
+        return self.dirs is not None and any((self.dirs.own / marker).exists() for marker in markers)
+
+    def status(self) -> Status:
+        changed, staged, renamed_from = set(), set(), {}
+        entries = iter(self.paths("status", "--porcelain", "-z", "-uall", "--ignore-submodules", "--", "."))
+        for entry in entries:
+            path = entry[3:].removeprefix(self._prefix)
+            changed.add(path)
+            if entry[0] not in " ?":
+                staged.add(path)
+            if "R" in entry[:2] or "C" in entry[:2]:
+                renamed_from[path] = next(entries).removeprefix(self._prefix)
+        return Status(frozenset(changed), frozenset(staged), renamed_from)
+
+    def files(self, folder: str = ".") -> list[str]:
+        """Tracked files, and untracked ones that are not ignored."""
+        return sorted(
+            set(self.paths("--literal-pathspecs", "ls-files", "-z", "-co", "--exclude-standard", "--", folder))
+        )
+
+    def tracked(self, *paths: str) -> set[str]:
+        return set(self.paths("--literal-pathspecs", "ls-files", "-z", "--", *paths))
+
+    def ignored(self, paths: Iterable[str]) -> set[str]:
+        # "./" keeps a name that starts with a colon from being read as pathspec magic.
+        listed = b"".join(b"./" + os.fsencode(path) + b"\0" for path in paths)
+        if not listed:
+            return set()
+        return {path.removeprefix("./") for path in self.paths("check-ignore", "-z", "--stdin", stdin=listed)}
+
+    def show(self, path: str, revision: str = "HEAD") -> str | None:
+        data = self.run("cat-file", "blob", f"{revision}:./{path}")
+        return None if data is None else decode(data)
+
+    def blame(self, path: str, revision: str) -> list[Commit]:
+        """The commit of each line of the file at that revision, ignoring whitespace."""
+        output = self.run("blame", "-w", "--porcelain", "--no-textconv", "--ignore-revs-file=", revision, "--", path)
+        commits: dict[str, Commit] = {}
+        fields: dict[str, str] = {}
+        lines, sha = [], ""
+        for line in (output or b"").decode("utf-8", "replace").split("\n"):
+            if line.startswith("\t"):
+                if sha not in commits:
+                    commits[sha] = Commit(sha, fields["author"], int(fields["committer-time"]), fields["summary"])
+                # git ends lines at LF alone; editors also end them at a lone CR.
+                lines += [commits[sha]] * (1 + line.removesuffix("\r").count("\r"))
+            elif header := _BLAME_HEADER.match(line):
+                sha = header[1]
+            else:
+                key, _, value = line.partition(" ")
+                fields[key] = value
+        return lines
+
+    def worktrees(self) -> list[Path]:
+        """This root's counterpart in every worktree of the clone."""
+        listed = self.text("worktree", "list", "--porcelain").split("\n")
+        tops = [line.removeprefix("worktree ") for line in listed if line.startswith("worktree ")]
+        roots = {Path(top, self._prefix).resolve() for top in tops}
+        return sorted(roots | {self.root})
+
+    def branch(self) -> str | None:
+        return self.text("symbolic-ref", "--quiet", "--short", "HEAD") or None
+
+    def successors(self, gone: Collection[str]) -> set[str]:
+        """Files that may have taken the place of these: changed along with one of them, or not yet committed."""
+        if not gone:
+            return set()
+        added = self.paths(
+            *("--literal-pathspecs", "log", "-z", "--format=", "--name-only", "--relative", "--no-renames"),
+            *("--full-diff", "--max-count=20", "--", *sorted(gone)[:500]),
+        )
+        return {*added[:500], *sorted(self.status().changed)[:500]}

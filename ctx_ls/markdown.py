@@ -1,0 +1,20 @@
+"""People's text inside Markdown."""
+
+import re
+
+from ctx_ls.text import one_line
+
+# Only what could be live is escaped, because some editors show the backslashes.
+_LIVE = re.compile(
+    r"(?P<code>(?<![`\\])`[^`]+`(?!`))|[`*]|\\(?=\W|_|$)|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)|~(?=~)|(?<=\])[(:]|\$(?=\()"
+)
+
+
+def literal(text: str, limit: int) -> str:
+    """One line that renders as it was typed; `code` in single backticks stays code. It must not start a line."""
+    return _LIVE.sub(lambda live: live["code"] or f"\\{live[0]}", one_line(text, limit))
+
+
+def link(text: str, target: str) -> str:
+    label = re.sub(r"[\[\]]", r"\\\g<0>", literal(text.replace("`", ""), 120))
+    return f"[{label}]({target})"

@@ -1,0 +1,138 @@
+"""Finds secrets in text: a maintained scanner, plus rules for what it misses."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import redact_secret
+
+from ctx_ls.text import encode
+
+
+@dataclass(frozen=True)
+class _Rule:
+    label: str
+    hints: tuple[str, ...]
+    """Lower-case text without which the pattern cannot match. Looking for it is far quicker."""
+    pattern: re.Pattern[str]
+    """Its last matching group is the secret."""
+    confirm: Callable[[str], bool] = bool
+
+
+_STAND_IN = re.compile(
+    r"[$%{<\[(*]|\.\.\.|x{3,}$|(?:none|null|nil|true|false|undefined|str|string|bytes|required|password)\W*$",
+    re.I,
+)
+_CODE = re.compile(
+    r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+\W*$|\w*(?:pass|pwd|secret|token)[a-z_]*\W*$", re.I
+)
+
+
+def _is_literal(value: str) -> bool:
+    return not _STAND_IN.match(value)
+
+
+def _is_not_code(value: str) -> bool:
+    return _is_literal(value) and not _CODE.match(value)
+
+
+def _is_not_a_word(value: str) -> bool:
+    """True of `hunter2` and `c0rrect!horse`; false of `reset`, `re-entered` and `SHA-256`."""
+    if re.fullmatch(
+        r"(?:sha|md|aes|argon|pbkdf|base|utf|oauth)-?\d+\w*|\d{1,3}\+?(?:-?[a-z]+)?|https?:.*", value, re.I
+    ):
+        return False
+    return len(value) >= 4 and _is_not_code(value) and bool(re.search(r"[\d@#$%^&*+=~]|!.", value))
+
+
+def _is_card_number(value: str) -> bool:
+    digits = [int(digit) for digit in reversed(re.sub(r"\D", "", value))]
+    checksum = sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])
+    return checksum % 10 == 0
+
+
+_PASSWORD = r"(?:pass(?:word|wd|phrase|code)|(?<![a-z])pwd|(?<=_)pass)"
+_SECRET_NAME = rf"(?:{_PASSWORD}|secret(?:[_-]?(?:access[_-]?)?key)?|api[ _-]?key|(?:access|auth|api)[ _-]?token)"
+_NAME_HINTS = ("pass", "pwd", "secret", "key", "token")
+_QUOTED = r"""(?:"([^"\n]{3,200})"|'([^'\n]{3,200})'|`([^`\n]{3,200})`)"""
+_ARGUMENT = r"""(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`-][^\s"'`]*))"""
+_WORD = r"""([^\s"'`]{3,200}?)(?=[.,;:?)]*(?:[\s"'`]|$))"""
+_IS = r"(?: (?:for|of|on|to|in)(?: [\w@.'-]+){1,4}?)? (?:is|was|to|is now|should be|will be):? "
+
+
+def _rule(label: str, hints: tuple[str, ...], pattern: str, confirm: Callable[[str], bool] = _is_literal) -> _Rule:
+    return _Rule(label, hints, re.compile(pattern), confirm)
+
+
+# What the scanner misses: cut-off keys, weak passwords, prose, command lines and card numbers.
+_RULES = (
+    _rule(
+        "PRIVATE_KEY",
+        ("private key",),
+        r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:(?:\s|\\n)*(?:[A-Za-z0-9+/=]{16,}|(?:Proc-Type|DEK-Info):.*))*"
+        r"(?:(?:\s|\\n)*[A-Za-z0-9+/=]*(?:\s|\\n)*-----END [A-Z ]*-----|\n[A-Za-z0-9+/=]+(?=\n|$))?)",
+    ),
+    _rule("PASSWORD", _NAME_HINTS, rf"""(?i){_SECRET_NAME}["']?[ \t]*(?::=|=>|[=:])[ \t]*{_QUOTED}"""),
+    _rule("PASSWORD", _NAME_HINTS, rf"""(?i){_SECRET_NAME}=([^\s"'`=&;,)][^\s"'`&;,)]{{2,}})""", _is_not_code),
+    _rule("PASSWORD", ("pass", "pwd"), rf"(?im){_PASSWORD}[ \t]*:[ \t]*([^\s\"'`,;]{{6,}})[ \t]*$", _is_not_code),
+    _rule("PASSWORD", _NAME_HINTS, rf"(?i){_SECRET_NAME}(?:{_IS}|[ \t]*[=:][ \t]*){_WORD}", _is_not_a_word),
+    _rule("PASSWORD", ("pass", "pw"), rf"(?i)(?:{_PASSWORD}|\bpw:?) {_WORD}", _is_not_a_word),
+    _rule("PASSWORD", ("pass", "pwd"), rf"(?i){_PASSWORD}(?:{_IS}| ){_QUOTED}"),
+    _rule("PASSWORD", ("pass",), rf"(?i){_PASSWORD} (?:is|was):? ([a-z]{{14,}}|[a-z]+(?:-[a-z]+){{3,}})\b"),
+    _rule("PASSWORD", ("://",), r"://[^\s/:@]*:([^\s/]+)@[\w\[]"),
+    _rule(
+        "PASSWORD",
+        ("--pass",),
+        rf"--pass(?:word|wd|phrase)?[ =](?!flag|option|arg|to\b|and\b|is\b){_ARGUMENT}",
+    ),
+    _rule("PASSWORD", ("mysql", "mariadb"), rf"\b(?:mysql|mariadb)[\w-]* [^\n|;&]{{0,200}}?(?<!\S)-p{_ARGUMENT}"),
+    _rule(
+        "PASSWORD",
+        ("sshpass", "login", "mongo"),
+        rf"\b(?:sshpass|(?:docker|podman|az) login|mongo(?:sh|dump|restore)?)(?: [^\n|;&]{{0,200}}?)?? -p ?{_ARGUMENT}",
+    ),
+    _rule("PASSWORD", ("redis-cli",), rf"\bredis-cli(?: [^\n|;&]{{0,200}}?)? -a {_ARGUMENT}"),
+    _rule(
+        "PASSWORD",
+        ("curl",),
+        r"""\bcurl(?: [^\n|;&]{0,300}?)? (?:-u ?|--user[ =])["']?[^\s:"']+:([^\s"']+)""",
+    ),
+    _rule("API_KEY", ("sk-",), r"\b(sk-(?=[\w-]*\d)(?=[\w-]*[A-Za-z0-9]{16})[\w-]{20,})"),
+    _rule("AWS_KEY", ("akia", "asia"), r"\b((?:AKIA|ASIA)[0-9A-Z]{16})\b"),
+    _rule(
+        "TOKEN",
+        ("_", "xox", "glpat", "aiza"),
+        r"\b((?:gh[pousr]_|github_pat_|[sr]k_(?:live|test)_|whsec_|npm_|hf_|xox[abeprs]-|glpat-|AIza)(?=[\w-]*\d)[\w-]{20,})",
+    ),
+    _rule("JWT", ("eyj",), r"\b(eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*)"),
+    _rule(
+        "CARD",
+        ("",),
+        r"([2-6](?<![\w.-].)\d{3}(?:(?:[ -]?\d{4}){3}|[ -]?\d{6}[ -]?\d{5}))(?![\w-]|\.\d)",
+        _is_card_number,
+    ),
+)
+
+
+def find_secrets(text: str) -> list[tuple[int, int, str]]:
+    """Start, end and kind of each secret. Text that cannot be scanned is one whole secret."""
+    try:
+        scanned = redact_secret.scan(encode(text).decode())
+    except redact_secret.SecretScanError:
+        return [(0, len(text), "UNSCANNED")]
+    found = [
+        (item.start, item.end, item.type.upper().removeprefix("CONTEXTUAL_"))
+        for item in scanned
+        if item.type != "contextual_secret" or item.action != "warn" or _is_not_code(text[item.start : item.end])
+    ]
+    return [*found, *_by_rules(text)]
+
+
+def _by_rules(text: str) -> Iterator[tuple[int, int, str]]:
+    lowered = text.lower()
+    for rule in _RULES:
+        if any(hint in lowered for hint in rule.hints):
+            for match in rule.pattern.finditer(text):
+                group = match.lastindex or 0
+                if rule.confirm(match[group]):
+                    yield *match.span(group), rule.label

@@ -1,0 +1,1 @@
+"""The `.context/` store and its private half: files are the record, SQLite is an index."""

@@ -1,0 +1,69 @@
+"""Settings, read again whenever their files change."""
+
+from functools import lru_cache
+
+from ctx_ls import settings
+from ctx_ls.problems import CtxError, Notices
+from ctx_ls.settings import Loaded, PersonalSettings, PrivacySettings, ProjectSettings, S
+from ctx_ls.store.files import refuse_newer
+from ctx_ls.store.layout import PROJECT_FILE, Layout
+from ctx_ls.text import file_stamp
+
+
+class Configuration:
+    def __init__(self, layout: Layout, notice: Notices) -> None:
+        self._layout = layout
+        self._notice = notice
+        self._team = lru_cache(1)(self._load_team)
+
+    def team_stamp(self) -> object:
+        return file_stamp(self._layout.root / PROJECT_FILE)
+
+    @property
+    def team(self) -> ProjectSettings:
+        return self._team(self.team_stamp()).settings
+
+    def team_privacy(self) -> PrivacySettings:
+        """For capture and publishing, which must not guess: the default may be looser than what was meant."""
+        loaded = self._team(self.team_stamp())
+        refuse_newer(PROJECT_FILE, loaded.settings.version, settings.SETTINGS_VERSION)
+        if "privacy" in loaded.doubtful:
+            raise CtxError(
+                f"Capture is paused, and loses nothing, until the privacy settings in {PROJECT_FILE} can be read."
+            )
+        return loaded.settings.privacy
+
+    def _load_team(self, stamp: object) -> Loaded[ProjectSettings]:
+        try:
+            loaded = settings.load(ProjectSettings, self._layout.inside(PROJECT_FILE), PROJECT_FILE)
+        except CtxError as error:
+            loaded = Loaded(ProjectSettings(), [str(error)], frozenset(ProjectSettings.model_fields))
+        return _reported(loaded, self._notice)
+
+
+class Preferences:
+    """One person's settings: their file, overridden by what their editor sends."""
+
+    def __init__(self, notice: Notices) -> None:
+        self._notice = notice
+        self._from_editor: dict[str, object] = {}
+        self._merged = lru_cache(1)(self._merge)
+
+    def current(self) -> PersonalSettings:
+        return self._merged(file_stamp(settings.personal_file()))
+
+    def override(self, values: object) -> None:
+        given = _reported(settings.validate(PersonalSettings, values, "The editor's settings"), self._notice).settings
+        self._from_editor = given.model_dump(exclude_unset=True)
+        self._merged.cache_clear()
+
+    def _merge(self, stamp: object) -> PersonalSettings:
+        path = settings.personal_file()
+        loaded = _reported(settings.load(PersonalSettings, path, str(path)), self._notice)
+        return loaded.settings.model_copy(update=self._from_editor)
+
+
+def _reported(loaded: Loaded[S], notice: Notices) -> Loaded[S]:
+    for problem in loaded.problems:
+        notice(problem)
+    return loaded

@@ -1,0 +1,45 @@
+"""What this person agreed to in this clone. Without it, nothing of theirs is captured."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from ctx_ls.problems import CtxError
+from ctx_ls.settings import PrivacyMode
+from ctx_ls.store.files import PRIVATE, private_folder, read_json, refuse_newer, replace_file, writing
+from ctx_ls.store.layout import Layout
+
+CONSENT_VERSION = 1
+
+
+class Consent(BaseModel):
+    model_config = ConfigDict(extra="allow", defer_build=True)
+
+    version: int = CONSENT_VERSION
+    since: float
+    """Turns before this time are not captured; 0 once the history was asked for."""
+    privacy: PrivacyMode = "redacted"
+    roots: list[str] = []
+    """Every folder that this repository has been in, so that logs naming a deleted worktree still count."""
+
+
+def consent_file(layout: Layout) -> Path:
+    return layout.private / "consent.json"
+
+
+def load_consent(layout: Layout) -> Consent | None:
+    path = consent_file(layout)
+    if not path.exists():
+        return None
+    data = read_json(path)
+    refuse_newer(path, data and data.get("version"), CONSENT_VERSION)
+    try:
+        return Consent.model_validate(data)
+    except ValidationError:
+        raise CtxError(f"{path} is damaged, so capture is paused; delete it and run `ctx init` again.") from None
+
+
+def save_consent(layout: Layout, consent: Consent) -> None:
+    with writing(layout.private):
+        private_folder(layout.private)
+    replace_file(consent_file(layout), consent.model_dump_json(indent=2).encode(), mode=PRIVATE, durable=True)

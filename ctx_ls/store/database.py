@@ -1,0 +1,113 @@
+"""A SQLite file that many processes share. All it holds can be rebuilt, so damage is mended by deletion."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ctx_ls.problems import CtxError
+from ctx_ls.store.files import PRIVATE, writing
+from ctx_ls.text import file_stamp
+
+T = TypeVar("T")
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_BUSY_SECONDS = 120
+
+
+class Database:
+    def __init__(
+        self, folder: Callable[[], Path], name: str, schema: str, refill: Callable[[], object] | None = None
+    ) -> None:
+        """`name` carries the schema's version, so that releases never share a file."""
+        self._folder = folder
+        self._name = name
+        self._schema = schema
+        self._refill = refill
+        self._local = threading.local()
+
+    def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        return self._mending(lambda db: db.execute(sql, values).fetchall(), self._refill)
+
+    def transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """Runs `work` as one transaction; it runs again if the file had to be replaced."""
+
+        def attempt(db: sqlite3.Connection) -> T:
+            # A deferred transaction that reads and then writes fails at once when another writer came between.
+            db.execute("BEGIN IMMEDIATE")
+            with db:
+                return work(db)
+
+        return self._mending(attempt, None)
+
+    def compact(self) -> None:
+        """Leaves no trace of deleted rows in the file or its write-ahead log."""
+        self.rows("VACUUM")
+        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _mending(self, work: Callable[[sqlite3.Connection], T], refill: Callable[[], object] | None) -> T:
+        try:
+            try:
+                return work(self._connection())
+            except sqlite3.DatabaseError as error:
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGED:
+                    raise
+            self._discard()
+            if refill:
+                refill()
+            return work(self._connection())
+        except sqlite3.OperationalError as error:
+            raise CtxError(f"Cannot use {self._folder() / self._name}: {error}.") from error
+
+    def _discard(self) -> None:
+        self._disconnect()
+        with writing(self._folder()):
+            for suffix in ("-wal", "-shm", ""):
+                (self._folder() / f"{self._name}{suffix}").unlink(missing_ok=True)
+
+    def _disconnect(self) -> None:
+        if opened := getattr(self._local, "opened", None):
+            self._local.opened = None
+            with suppress(sqlite3.Error):
+                opened[0].close()
+
+    def _connection(self) -> sqlite3.Connection:
+        opened: tuple[sqlite3.Connection, Path, int] | None = getattr(self._local, "opened", None)
+        # `git clean -x` may delete the file under us.
+        if opened and (stamp := file_stamp(opened[1])) and stamp[0] == opened[2]:
+            return opened[0]
+        self._disconnect()
+        path = self._folder() / self._name
+        with writing(path):
+            for suffix in ("", "-wal", "-shm", "-journal"):
+                if (planted := Path(f"{path}{suffix}")).is_symlink():
+                    planted.unlink()
+            # Only when it is new: closing any descriptor of a file drops this process's locks on it.
+            with suppress(FileExistsError):
+                os.close(os.open(path, os.O_CREAT | os.O_EXCL, PRIVATE))
+            inode = path.stat().st_ino
+        db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+        try:
+            self._prepare(db)
+        except sqlite3.Error:
+            db.close()
+            raise
+        self._local.opened = (db, path, inode)
+        return db
+
+    def _prepare(self, db: sqlite3.Connection) -> None:
+        # Switching a fresh file to WAL ignores the busy timeout, so a race to create it needs retries.
+        for retries_left in reversed(range(200)):
+            try:
+                db.execute("PRAGMA journal_mode=WAL")
+                break
+            except sqlite3.OperationalError as error:
+                if not retries_left or error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                    raise
+                time.sleep(0.02)
+        db.execute("PRAGMA synchronous=NORMAL")
+        if not db.execute("PRAGMA user_version").fetchone()[0]:
+            db.executescript(f"BEGIN IMMEDIATE; {self._schema}; PRAGMA user_version=1; COMMIT")

@@ -1,0 +1,74 @@
+"""The stored form of code: a hash for each line, never its text."""
+
+import base64
+import struct
+from typing import NamedTuple
+
+ADDED, BLANK, SECRET, _HAS_TOKENS, _HAS_EARLIER = 1, 2, 4, 8, 16
+MAX_TOKENS = 0xFFFF
+_HAS_OLD_TEXT = 1
+_SEGMENT = struct.Struct("<IHB")
+_HASH = struct.Struct("<I")
+
+
+class Segment(NamedTuple):
+    """A run of tokens, findable in any token stream whatever its line breaks."""
+
+    hash: int
+    size: int
+    first: int
+    """One byte of the first token's hash: where it is worth looking."""
+
+
+class Line(NamedTuple):
+    flags: int
+    segment: Segment | None = None
+    earlier: int | None = None
+    """The hash of the line that this one revised."""
+
+    @property
+    def added(self) -> bool:
+        return bool(self.flags & ADDED)
+
+
+class Hunk(NamedTuple):
+    """Consecutive lines after an edit: those it added, and context."""
+
+    lines: tuple[Line, ...]
+    old_text: Segment | None = None
+
+
+def pack(hunk: Hunk) -> str:
+    data = bytearray([_HAS_OLD_TEXT if hunk.old_text else 0])
+    if hunk.old_text:
+        data += _SEGMENT.pack(*hunk.old_text)
+    for flags, segment, earlier in hunk.lines:
+        data.append(flags | (_HAS_TOKENS if segment else 0) | (0 if earlier is None else _HAS_EARLIER))
+        if segment:
+            data += _SEGMENT.pack(*segment)
+        if earlier is not None:
+            data += _HASH.pack(earlier)
+    return base64.b64encode(data).decode()
+
+
+def unpack(packed: str) -> Hunk:
+    """Raises ValueError if `packed` is not a hunk."""
+    data = base64.b64decode(packed, validate=True)
+    lines, old_text, at = [], None, 1
+    try:
+        if data[0] & _HAS_OLD_TEXT:
+            old_text = Segment(*_SEGMENT.unpack_from(data, at))
+            at += _SEGMENT.size
+        while at < len(data):
+            flags, segment, earlier = data[at], None, None
+            at += 1
+            if flags & _HAS_TOKENS:
+                segment = Segment(*_SEGMENT.unpack_from(data, at))
+                at += _SEGMENT.size
+            if flags & _HAS_EARLIER:
+                (earlier,) = _HASH.unpack_from(data, at)
+                at += _HASH.size
+            lines.append(Line(flags & (ADDED | BLANK | SECRET), segment, earlier))
+    except (struct.error, IndexError):
+        raise ValueError("a hunk is cut short") from None
+    return Hunk(tuple(lines), old_text)

@@ -1,0 +1,242 @@
+"""The union of the journal, `intents/` and `archive/`, by id, with tombstones applied."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ctx_ls.problems import CtxError, Notices
+from ctx_ls.store.database import Database
+from ctx_ls.store.ingest import JOURNAL, SCHEMA, Ingest, list_sources
+from ctx_ls.store.journal import Journal
+from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
+from ctx_ls.store.records import EditRecord, Record
+from ctx_ls.store.words import parse_query
+from ctx_ls.text import encode, file_stamp
+
+# A file rewritten in place leaves its folder's stamp alone, so quick checks only count for this long.
+_QUICK_CHECK_SECONDS = 30
+_EACH = "(SELECT value FROM json_each(?))"
+
+
+@dataclass(frozen=True)
+class Intent:
+    id: str
+    prompt: str
+    request: str
+    reason: str | None
+    agent: str
+    session: str
+    author: str
+    timestamp: str
+    files: list[str]
+    category: str | None
+    outcome: str
+    branch: str | None
+    plan: bool
+
+    @property
+    def headline(self) -> str:
+        """The request; or, where privacy kept no text, what is known of it."""
+        return self.request or f"({self.category or 'other'} work; the prompt was not stored)"
+
+    @staticmethod
+    def from_view(view: str) -> "Intent":
+        data = {"prompt": "", "outcome": "unknown", "plan": False} | json.loads(view)
+        data["request"] = data.get("request") or data["prompt"]
+        values: dict[str, Any] = {name: data.get(name) for name in Intent.__dataclass_fields__}
+        return Intent(**values)
+
+
+@dataclass(frozen=True)
+class Filters:
+    author: str | None = None
+    agent: str | None = None
+    branch: str | None = None
+    category: str | None = None
+    since: float | None = None
+    paths: list[str] = field(default_factory=list)
+    """Files or folders."""
+
+    def sql(self) -> tuple[str, list[object]]:
+        tests = {
+            "instr(lower(author), lower(?))": self.author,
+            "agent = lower(?)": self.agent,
+            "branch = ?": self.branch,
+            "category = lower(?)": self.category,
+            "time >= ?": self.since,
+            """intents.id IN (SELECT intent FROM json_each(?) JOIN records
+                ON records.path = value OR (records.path > value || '/' AND records.path < value || '0'))""": (
+                json.dumps(self.paths) if self.paths else None
+            ),
+        }
+        used = {test: value for test, value in tests.items() if value is not None}
+        return " AND ".join(used) or "1", list(used.values())
+
+
+class Stored(NamedTuple):
+    """A record as it was written, unknown fields included."""
+
+    id: str
+    type: str
+    intent: str
+    path: str | None
+    privacy: str
+    line: str
+
+
+class Index:
+    def __init__(self, layout: Layout, notice: Notices) -> None:
+        self.journal = Journal(layout)
+        self._layout = layout
+        self._notice = notice
+        self._db = Database(layout.cache, "index-1.db", SCHEMA, refill=lambda: self.refresh(thorough=True))
+        self._checked: tuple[object, float] = (None, 0)
+
+    def generation(self) -> bytes:
+        """Differs after every change to the index, whichever process made it."""
+        return bytes(self._db.rows("SELECT token FROM generation")[0][0])
+
+    def refresh(self, *, thorough: bool = False) -> None:
+        folders = [file_stamp(self._layout.root / folder) for folder in (INTENTS, ARCHIVE)]
+        stamp = (file_stamp(self.journal.path), folders)
+        if not thorough and self._checked[0] == (stamp, self.generation()) and time.monotonic() < self._checked[1]:
+            return
+        sources = list_sources(self._layout, self.journal.path, self._notice)
+        if dict(self._db.rows("SELECT name, stamp FROM sources")) != {each.name: each.stamp for each in sources}:
+            self._db.transact(self._ingest)
+        # A folder changed within one tick of the file system's clock may change again under the same stamp.
+        settled = all(not folder or abs(time.time_ns() - folder[2]) > 50_000_000 for folder in folders)
+        self._checked = ((stamp, self.generation()), time.monotonic() + _QUICK_CHECK_SECONDS * settled)
+
+    def _ingest(self, db: sqlite3.Connection) -> None:
+        # Listed again: another process may have moved on while we waited for the database.
+        Ingest(db, self._notice).run(list_sources(self._layout, self.journal.path, self._notice))
+
+    def rebuild(self) -> None:
+        def work(db: sqlite3.Connection) -> None:
+            for table in ("sources", "places", "intents", "words", "lines"):
+                db.execute(f"DELETE FROM {table}")
+            db.execute("DELETE FROM records WHERE type != 'tombstone'")
+            self._ingest(db)
+            db.execute("INSERT INTO words(words) VALUES ('rebuild')")
+
+        self._db.transact(work)
+        self._db.compact()
+
+    def unjournalled(self, records: Iterable[Record]) -> list[Record]:
+        fresh = {record.id: record for record in records}
+        if fresh:
+            self.refresh()
+            journalled = f"SELECT record FROM places WHERE source = '{JOURNAL}' AND record IN {_EACH}"
+            for (known,) in self._db.rows(journalled, [json.dumps(list(fresh))]):
+                del fresh[known]
+        return list(fresh.values())
+
+    def add(self, records: Collection[Record]) -> list[Record]:
+        """Journals the records that are new and not redacted, and returns them."""
+        if not records:
+            return []
+        with self.journal.lock():
+            fresh = self.unjournalled(records)
+            redacted = self.redacted()
+            added = [
+                record.model_copy(update={"request": None, "request_from": None, "plan": False})
+                if getattr(record, "request_from", None) in redacted
+                else record
+                for record in fresh
+                if record.intent_id not in redacted or record.type == "tombstone"
+            ]
+            self.journal.append(record.line() for record in added)
+        self.refresh()
+        return added
+
+    def keep_tombstones(self) -> None:
+        """Copies other people's tombstones to the journal, so that they hold on every branch."""
+        borrowed = f"""SELECT body FROM records WHERE type = 'tombstone'
+                       AND NOT EXISTS (SELECT 1 FROM places WHERE record = id AND source = '{JOURNAL}')"""
+        if self._db.rows(borrowed):
+            with self.journal.lock():
+                self.refresh()
+                self.journal.append(line for (line,) in self._db.rows(borrowed))
+
+    def redacted(self) -> set[str]:
+        return {intent for (intent,) in self._db.rows("SELECT intent FROM records WHERE type = 'tombstone'")}
+
+    def intents(self, ids: Collection[str]) -> dict[str, Intent]:
+        rows = self._db.rows(f"SELECT id, view FROM intents WHERE id IN {_EACH}", [json.dumps(list(ids))])
+        return {id: Intent.from_view(view) for id, view in rows}
+
+    def resolve(self, prefix: str) -> str:
+        """The id of the one intent, redacted or not, that starts this way."""
+        rows = self._db.rows(
+            "SELECT DISTINCT intent FROM records WHERE intent >= ?1 AND intent < ?1 || '~' LIMIT 2",
+            [encode(prefix.lower()).decode()],
+        )
+        if len(prefix) < 4 or len(rows) > 1:
+            raise CtxError(f"{prefix!r} could mean several intents; give more of the id.")
+        if not rows:
+            raise CtxError(f"No intent has the id {prefix!r}; `ctx log` and `ctx search` show ids.")
+        return str(rows[0][0])
+
+    def log(self, filters: Filters, limit: int) -> list[Intent]:
+        where, values = filters.sql()
+        rows = self._db.rows(f"SELECT view FROM intents WHERE {where} ORDER BY time DESC, id LIMIT ?", [*values, limit])
+        return [Intent.from_view(view) for (view,) in rows]
+
+    def search(self, query: str, filters: Filters, limit: int) -> list[Intent]:
+        expression, literals = parse_query(encode(query).decode())
+        if not expression and not literals:
+            return []
+        where, values = filters.sql()
+        where += " AND instr(lower(asked || ' ' || other), ?)" * len(literals)
+        values += literals
+        if expression:
+            where += " AND words MATCH ?"
+            values.append(expression)
+        rank = "bm25(words, 3.0, 1.0), " if expression else ""
+        rows = self._db.rows(
+            f"""SELECT view FROM words CROSS JOIN intents ON intents.rowid = words.rowid
+                WHERE {where} ORDER BY {rank} time DESC LIMIT ?""",
+            [*values, limit],
+        )
+        return [Intent.from_view(view) for (view,) in rows]
+
+    def edits(self, path: str) -> list[EditRecord]:
+        """Oldest first."""
+        rows = self._db.rows(
+            """SELECT body FROM records JOIN intents ON intents.id = intent
+               WHERE path = ? ORDER BY records.time, records.rowid""",
+            [encode(path).decode()],
+        )
+        return [EditRecord.model_validate(json.loads(body)) for (body,) in rows]
+
+    def paths_holding(self, line_hashes: Collection[int]) -> list[tuple[int, str]]:
+        return self._db.rows(f"SELECT hash, path FROM lines WHERE hash IN {_EACH}", [json.dumps(list(line_hashes))])
+
+    def unshared(self) -> list[Stored]:
+        """Journal records that no file of this worktree holds, talk left out."""
+        rows = self._db.rows(
+            f"""SELECT id, type, intent, path, privacy, body FROM records AS r WHERE id IN
+                    (SELECT record FROM places GROUP BY record HAVING count(*) = 1 AND source = '{JOURNAL}')
+                AND (type = 'tombstone' OR EXISTS (SELECT 1 FROM intents WHERE id = r.intent
+                    AND (agent = 'manual' OR json_array_length(view, '$.files'))))
+                ORDER BY time, rowid"""
+        )
+        return [Stored(*row) for row in rows]
+
+    def sources_of(self, record_ids: Collection[str]) -> dict[str, list[str]]:
+        """The shared files that hold each of these records."""
+        found: dict[str, list[str]] = {}
+        for record, source in self._db.rows(
+            f"SELECT record, source FROM places WHERE source != '{JOURNAL}' AND record IN {_EACH}",
+            [json.dumps(list(record_ids))],
+        ):
+            found.setdefault(record, []).append(source)
+        return found
+
+    def record(self, id: str) -> dict[str, Any]:
+        rows = self._db.rows("SELECT body FROM records WHERE id = ?", [id])
+        return json.loads(rows[0][0]) if rows else {}

@@ -1,0 +1,203 @@
+"""Brings the index up to date with the journal and the shared files."""
+
+import gzip
+import json
+import os
+import sqlite3
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, cast
+
+from ctx_ls.problems import CtxError, Notices
+from ctx_ls.store import hunks
+from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
+from ctx_ls.store.records import EditRecord, NewerFormat, parse_record
+from ctx_ls.store.words import searchable
+from ctx_ls.text import count, encode, file_stamp
+
+JOURNAL = "journal"
+MAX_RECORD_BYTES = 8_000_000
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS sources(name TEXT PRIMARY KEY, stamp TEXT, done INTEGER);
+CREATE TABLE IF NOT EXISTS records(
+    id TEXT PRIMARY KEY, type TEXT, intent TEXT, time REAL, path TEXT, privacy TEXT, body TEXT);
+CREATE INDEX IF NOT EXISTS records_by_intent ON records(intent);
+CREATE INDEX IF NOT EXISTS records_by_path ON records(path) WHERE path IS NOT NULL;
+CREATE INDEX IF NOT EXISTS tombstones ON records(intent) WHERE type = 'tombstone';
+CREATE TABLE IF NOT EXISTS places(record TEXT, source TEXT, PRIMARY KEY(record, source)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS places_by_source ON places(source);
+CREATE TABLE IF NOT EXISTS intents(
+    id TEXT UNIQUE, time REAL, author TEXT, agent TEXT, branch TEXT, category TEXT, request_from TEXT, view TEXT);
+CREATE INDEX IF NOT EXISTS intents_by_time ON intents(time);
+CREATE INDEX IF NOT EXISTS intents_by_request ON intents(request_from) WHERE request_from IS NOT NULL;
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(asked, other, tokenize='porter unicode61 remove_diacritics 2');
+CREATE TABLE IF NOT EXISTS lines(hash INTEGER, path TEXT, PRIMARY KEY(hash, path)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS generation(one INTEGER PRIMARY KEY, token BLOB);
+INSERT OR IGNORE INTO generation VALUES (1, randomblob(8))
+"""
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    path: Path
+    stamp: str
+
+
+def list_sources(layout: Layout, journal: Path, notice: Notices) -> list[Source]:
+    found = [(JOURNAL, journal)]
+    for folder in (INTENTS, ARCHIVE):
+        try:
+            for parent, _, names in os.walk(layout.inside(folder)):
+                prefix = Path(parent).relative_to(layout.root).as_posix()
+                paths = [Path(parent, name) for name in sorted(names) if name.lower().endswith((".jsonl", ".jsonl.gz"))]
+                found += [(encode(f"{prefix}/{path.name}").decode(), path) for path in paths if not path.is_symlink()]
+        except CtxError as error:
+            notice(str(error))
+    return [Source(name, path, json.dumps(stamp)) for name, path in found if (stamp := file_stamp(path))]
+
+
+def open_source(path: Path) -> IO[bytes]:
+    return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+class Ingest:
+    """One update of the index, inside one transaction."""
+
+    def __init__(self, db: sqlite3.Connection, notice: Notices) -> None:
+        self._db = db
+        self._notice = notice
+        self._touched: set[str] = set()
+
+    def run(self, sources: list[Source]) -> None:
+        known = {name: (stamp, done) for name, stamp, done in self._db.execute("SELECT * FROM sources")}
+        for name in known.keys() - {source.name for source in sources}:
+            self._forget(name)
+        for source in sources:
+            stamp, done = known.get(source.name, ("[0]", 0))
+            if stamp == source.stamp:
+                continue
+            if source.name != JOURNAL or not _has_grown(source, stamp, done):
+                self._forget(source.name)
+                done = 0
+            self._read(source, done)
+        for intent in list(self._touched):
+            if self._is_redacted(intent):
+                quoting = self._db.execute("SELECT id FROM intents WHERE request_from = ?", [intent])
+                self._touched.update(row[0] for row in quoting)
+        for intent in self._touched:
+            self._summarise(intent)
+        self._db.execute("UPDATE generation SET token = randomblob(8)")
+
+    def _forget(self, name: str) -> None:
+        # A tombstone outlives its file: an older branch must not bring the text back.
+        alone = self._db.execute(
+            """SELECT id, intent FROM places here JOIN records ON id = record WHERE source = ?1 AND type != 'tombstone'
+               AND NOT EXISTS (SELECT 1 FROM places WHERE record = here.record AND source != ?1)""",
+            [name],
+        ).fetchall()
+        self._db.executemany("DELETE FROM records WHERE id = ?", [row[:1] for row in alone])
+        self._db.execute("DELETE FROM places WHERE source = ?", [name])
+        self._db.execute("DELETE FROM sources WHERE name = ?", [name])
+        self._touched.update(intent for _, intent in alone)
+
+    def _read(self, source: Source, done: int) -> None:
+        damaged = 0
+        try:
+            for line, offset in _lines(source, done):
+                done = offset
+                try:
+                    self._add(source.name, line)
+                except NewerFormat:
+                    self._notice("Some records were written by a newer ctx-ls; upgrade to see them.")
+                except (ValueError, RecursionError):
+                    damaged += 1
+        except FileNotFoundError:
+            return  # replaced while we listed; the next refresh reads its successor
+        except (OSError, EOFError, zlib.error) as error:
+            self._notice(f"Cannot read all of {source.name}: {error}.")
+        if damaged:
+            name = source.path if source.name == JOURNAL else source.name
+            self._notice(f"Skipped {count(damaged, 'damaged line')} in {name}; the other records were read.")
+        self._db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", [source.name, source.stamp, done])
+
+    def _add(self, source: str, line: str) -> None:
+        record = parse_record(line)
+        path = record.path if isinstance(record, EditRecord) else None
+        landmarks = _landmarks(record) if isinstance(record, EditRecord) else set()
+        row = [record.id, record.type, record.intent_id, record.time, path, record.privacy, line]
+        if self._db.execute("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", row).rowcount:
+            self._touched.add(record.intent_id)
+            self._db.executemany("INSERT OR IGNORE INTO lines VALUES (?, ?)", [(mark, path) for mark in landmarks])
+        self._db.execute("INSERT OR IGNORE INTO places VALUES (?, ?)", [record.id, source])
+
+    def _is_redacted(self, intent: str) -> bool:
+        found = self._db.execute("SELECT 1 FROM records WHERE intent = ? AND type = 'tombstone'", [intent])
+        return found.fetchone() is not None
+
+    def _summarise(self, intent: str) -> None:
+        """Folds an intent's records into the row that readers get."""
+        self._db.execute("DELETE FROM words WHERE rowid = (SELECT rowid FROM intents WHERE id = ?)", [intent])
+        self._db.execute("DELETE FROM intents WHERE id = ?", [intent])
+        by_type: dict[str, list[Any]] = defaultdict(list)
+        for kind, *row in self._db.execute(
+            "SELECT type, time, path, iif(type = 'edit', '', body) FROM records WHERE intent = ? ORDER BY time, id",
+            [intent],
+        ):
+            by_type[kind].append(row)
+        if by_type["tombstone"]:
+            self._db.execute(
+                "UPDATE records SET body = '{}', path = NULL WHERE intent = ? AND type != 'tombstone'",
+                [intent],
+            )
+            return
+        if not by_type["intent"]:
+            return
+        time, _, body = by_type["intent"][0]
+        view = json.loads(body)
+        if (quoted := view.get("request_from")) and self._is_redacted(quoted):
+            del view["request_from"]
+            view |= {"request": None, "plan": False}
+            self._db.execute("UPDATE records SET body = ? WHERE id = ?", [json.dumps(view), intent])
+        for _, _, body in by_type["fact"]:
+            fact = json.loads(body)
+            view |= {key: fact[key] for key in ("reason", "outcome", "category") if fact.get(key)}
+        view["files"] = sorted({path for _, path, _ in by_type["edit"]})
+        filters = [view.get(key) for key in ("author", "agent", "branch", "category", "request_from")]
+        row_id = self._db.execute(
+            "INSERT INTO intents VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [intent, time, *filters, json.dumps(view)]
+        ).lastrowid
+        asked = f"{view.get('prompt', '')}\n{view.get('request') or ''}"
+        other = "\n".join([view.get("reason", ""), *view["files"]])
+        texts = [searchable(encode(text).decode()) for text in (asked, other)]
+        self._db.execute("INSERT INTO words(rowid, asked, other) VALUES (?, ?, ?)", [row_id, *texts])
+
+
+def _has_grown(source: Source, earlier_stamp: str, done: int) -> bool:
+    inode, size, _ = json.loads(source.stamp)
+    return bool(inode == json.loads(earlier_stamp)[0] and size >= done)
+
+
+def _lines(source: Source, done: int) -> Iterator[tuple[str, int]]:
+    """Each line that is not blank, and the offset after it."""
+    with open_source(source.path) as file:
+        file.seek(done)
+        while raw := file.readline(MAX_RECORD_BYTES):
+            if source.name == JOURNAL and not raw.endswith(b"\n") and len(raw) < MAX_RECORD_BYTES:
+                return  # its writer is not done
+            done += len(raw)
+            if line := raw.decode("utf-8-sig", "replace").strip():
+                yield line, done
+
+
+def _landmarks(edit: EditRecord) -> set[int]:
+    """Hashes of the lines by which this edit is found again in another file."""
+    marks = set()
+    for hunk in map(hunks.unpack, edit.hunks):
+        segments = [(line.segment, line.added) for line in hunk.lines if line.segment]
+        marks |= {segment.hash for segment, added in segments if added and segment.size >= 4}
+        marks |= {segment.hash for segment, _ in sorted(segments, key=lambda pair: -pair[0].size)[:2]}
+    return marks

@@ -1,0 +1,121 @@
+"""The records of the journal, `intents/` and `archive/`: one JSON object a line, never changed once written."""
+
+import json
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+
+from ctx_ls.clock import from_iso
+from ctx_ls.store.layout import is_plain_relative
+
+RECORD_VERSION = 1
+Evidence = Literal["edit", "inferred", "manual"]
+
+
+def _relative(path: str) -> str:
+    if not is_plain_relative(path):
+        raise ValueError("must stay inside the repository")
+    return path
+
+
+def _timestamp(text: str) -> str:
+    if not 0 <= from_iso(text) < 32_000_000_000:
+        raise ValueError("out of range")
+    return text
+
+
+Id = Annotated[str, StringConstraints(pattern=r"^[\w.:-]{1,128}$")]
+
+
+class Record(BaseModel):
+    """What every record has. Those of a type that we do not know are kept as they are."""
+
+    model_config = ConfigDict(extra="allow", frozen=True, defer_build=True)
+
+    v: int = RECORD_VERSION
+    type: str
+    id: Id
+    timestamp: Annotated[str, AfterValidator(_timestamp)]
+    privacy: str = "redacted"
+    """The mode in force at capture. It decides whether the record may ever be shared."""
+
+    @property
+    def time(self) -> float:
+        return from_iso(self.timestamp)
+
+    @property
+    def intent_id(self) -> str:
+        return str(getattr(self, "intent", self.id))
+
+    def line(self) -> str:
+        fields = {"v": self.v, "type": self.type} | self.model_dump(exclude_defaults=True)
+        return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+
+
+class IntentRecord(Record):
+    """One turn of a conversation, or a note that a person wrote."""
+
+    type: str = "intent"
+    prompt: str = ""
+    request: str | None = None
+    """Only where it differs from the prompt."""
+    request_from: Id | None = None
+    """The intent that `request` was copied from; redacting that one empties it."""
+    plan: bool = False
+    agent: str
+    session: str
+    author: str
+    branch: str | None = None
+    category: str | None = None
+
+
+class EditRecord(Record):
+    """One change to one file. It has no hunks if the file is sensitive or no line was added."""
+
+    type: str = "edit"
+    intent: Id
+    path: Annotated[str, AfterValidator(_relative)]
+    evidence: Evidence = "edit"
+    blind: bool = False
+    """The old text was unknown, so lines marked as added may have been there already."""
+    hunks: list[str] = []
+
+
+class FactRecord(Record):
+    """Something learned later about an intent. For each field, the newest fact wins."""
+
+    type: str = "fact"
+    intent: Id
+    reason: str | None = None
+    outcome: str | None = None
+    category: str | None = None
+
+
+class Tombstone(Record):
+    """Hides an intent and all that names it, wherever a copy turns up."""
+
+    type: str = "tombstone"
+    intent: Id
+
+
+class NewerFormat(ValueError):
+    pass
+
+
+_TYPES: dict[object, type[Record]] = {
+    "intent": IntentRecord,
+    "edit": EditRecord,
+    "fact": FactRecord,
+    "tombstone": Tombstone,
+}
+
+
+def parse_record(line: str) -> Record:
+    """Raises ValueError if the line is no record."""
+    data = json.loads(line)
+    if not isinstance(data, dict) or not isinstance(data.get("type"), str):
+        raise ValueError("not a record")
+    # A tombstone is honoured in any version: ignoring it would show what someone removed.
+    if isinstance(data.get("v"), int) and data["v"] > RECORD_VERSION and data["type"] != "tombstone":
+        raise NewerFormat
+    return _TYPES.get(data["type"], Record).model_validate(data)

@@ -1,0 +1,91 @@
+"""The files and folders of a worktree that are its own: not ignored, and not another repository's."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import PurePosixPath
+
+from ctx_ls.git import Git
+from ctx_ls.globs import glob_matcher
+from ctx_ls.problems import CtxError
+from ctx_ls.store.layout import CONTEXT, PROJECT_FILE
+from ctx_ls.text import read_text, split_lines
+
+# Never a person's own code, whether or not anyone remembered to ignore them.
+_NEVER = {
+    ".git",
+    ".hg",
+    ".svn",
+    CONTEXT,
+    "node_modules",
+    "__pycache__",
+    ".venv",
+    ".tox",
+    ".mypy_cache",
+    ".ruff_cache",
+}
+_OWN_WORLD_MARKERS = (".git", PROJECT_FILE, "pyvenv.cfg")
+
+
+class Tree:
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self.root = git.root
+
+    def files(self, folder: str = ".") -> list[str]:
+        if self._git.dirs:
+            return self._own(self._git.files(folder))
+        found = [
+            (PurePosixPath(each) / entry.name).as_posix()
+            for each in self.folders(folder)
+            for entry in self._entries(each)
+            if entry.is_file(follow_symlinks=False)
+        ]
+        return self.kept(found)
+
+    def folders(self, start: str = ".") -> Iterator[str]:
+        """Level by level, so that an ignored tree is never entered."""
+        level = [start] if start == "." else self.kept([start], folders=True)
+        while level:
+            yield from level
+            children = [
+                (PurePosixPath(folder) / entry.name).as_posix()
+                for folder in level
+                for entry in self._entries(folder)
+                if entry.is_dir(follow_symlinks=False)
+            ]
+            level = self.kept(children, folders=True)
+
+    def kept(self, paths: Iterable[str], *, folders: bool = False) -> list[str]:
+        slash = "/" if folders else ""
+        own = self._own([path + slash for path in paths])
+        # Asked with a trailing slash, git would call `logs/` ignored for a pattern of `logs/*`.
+        ignored = (
+            self._git.ignored(path.rstrip("/") for path in own) if self._git.dirs else self._ignored_without_git(own)
+        )
+        return sorted(path.rstrip("/") for path in own if path.rstrip("/") not in ignored)
+
+    def _own(self, paths: Collection[str]) -> list[str]:
+        foreign = {"": False}
+
+        def is_foreign(folder: str) -> bool:
+            if folder not in foreign:
+                parent, _, name = folder.rpartition("/")
+                marked = (os.path.exists(self.root / folder / marker) for marker in _OWN_WORLD_MARKERS)
+                foreign[folder] = is_foreign(parent) or name in _NEVER or any(marked)
+            return foreign[folder]
+
+        return [path for path in paths if not is_foreign(path.rpartition("/")[0])]
+
+    def _ignored_without_git(self, paths: Collection[str]) -> set[str]:
+        try:
+            is_ignored = glob_matcher(split_lines(read_text(self.root / ".gitignore", ".gitignore")))
+        except CtxError:
+            return set()
+        return {path.rstrip("/") for path in paths if is_ignored(path)}
+
+    def _entries(self, folder: str) -> list[os.DirEntry[str]]:
+        try:
+            with os.scandir(self.root / folder) as entries:
+                return list(entries)
+        except OSError:
+            return []

@@ -1,0 +1,35 @@
+"""Text as the full-text index sees it."""
+
+import re
+
+_CAMEL_JOINT = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+# Scripts written without spaces are indexed by the character, and searched as phrases.
+_UNSPACED = re.compile("([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff])")
+_CAMEL_WORD = re.compile(r"\b\w*[a-z0-9][A-Z]\w*|\b[A-Z]{2,}[a-z]{2}\w*", re.ASCII)
+_TOKEN = re.compile(r"[^\W_]+")
+
+
+def _parts(text: str) -> str:
+    return _UNSPACED.sub(r" \1 ", _CAMEL_JOINT.sub(" ", text))
+
+
+def searchable(text: str) -> str:
+    """`getUserName` is found by `user`, and by `getusername`."""
+    return " ".join([_parts(text), *set(_CAMEL_WORD.findall(text))])
+
+
+def parse_query(query: str) -> tuple[str, list[str]]:
+    """An FTS5 expression in which nothing typed is an operator, and terms that must also appear literally."""
+    phrases, literals = [], []
+    for term in query.split():
+        spellings = {" ".join(_TOKEN.findall(text)) for text in (_parts(term), _UNSPACED.sub(r" \1 ", term))} - {""}
+        if spellings:
+            star = "*" if len(term) >= 3 else ""
+            phrases.append("(" + " OR ".join(f'"{spelling}"{star}' for spelling in sorted(spellings)) + ")")
+        # The index drops punctuation, which is all that tells `C++` from `C`, and all there is of `->`.
+        if not spellings or re.fullmatch(r"\w+[+#]+", term):
+            literals.append(term.lower())
+    if phrases:
+        # Among words, a stray dash is not worth insisting on.
+        literals = [term for term in literals if _TOKEN.search(term)]
+    return " AND ".join(phrases), literals
