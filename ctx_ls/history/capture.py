@@ -1,0 +1,191 @@
+"""Reads what is new in the agents' logs into the journal."""
+
+import os
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ctx_ls.history.conversation import Conversation, turn_at
+from ctx_ls.history.ledger import Ledger, Progress
+from ctx_ls.history.recorder import Places, Recorder
+from ctx_ls.history.transcripts import READERS
+from ctx_ls.history.transcripts.base import Transcript
+from ctx_ls.problems import Notices, cause
+from ctx_ls.store.files import locked
+from ctx_ls.store.index import Index
+from ctx_ls.store.layout import Layout
+from ctx_ls.store.records import EditRecord, IntentRecord, Record
+from ctx_ls.text import count, digest, file_stamp, one_line
+
+Report = Callable[[int, int], None]
+"""Told how much of how much is done."""
+Logs = dict[Path, type[Transcript]]
+_STILL_WRITING_SECONDS = 5
+
+
+@dataclass
+class Imported:
+    logs: int = 0
+    prompts: int = 0
+    edits: int = 0
+    files: set[str] = field(default_factory=set)
+    agents: set[str] = field(default_factory=set)
+
+
+def find_logs(only: Iterable[Path] | None = None) -> Logs:
+    """This user's logs, each with its reader: all of them, or those among `only`."""
+    logs: Logs = {}
+    for reader in READERS:
+        for folder in reader.folders():
+            if only is None:
+                paths = [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
+            else:
+                paths = [path for path in only if path.is_relative_to(folder)]
+            logs |= {path: reader for path in paths if reader.is_log(path)}
+    return logs
+
+
+class Capture:
+    """One pass over logs. Several may run at once; they take turns log by log."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        index: Index,
+        ledger: Ledger,
+        recorder: Recorder,
+        places: Places,
+        since: float,
+        notice: Notices,
+    ) -> None:
+        self._lock = layout.private / "locks" / "capture.lock"
+        self._index = index
+        self._ledger = ledger
+        self._recorder = recorder
+        self._places = places
+        self._since = since
+        self._notice = notice
+        self._live = False
+        self._imported = Imported()
+        self._damaged: dict[Path, int] = {}
+
+    def run(self, logs: Logs, report: Report, *, live: bool) -> Imported:
+        """`live` says that the logs are being followed, so a half-written line is no news."""
+        self._live = live
+        waiting = {log: stamp[1] for log in logs if (stamp := file_stamp(log))}
+        done, total = 0, sum(waiting.values())
+        for log, size in waiting.items():
+            report(done, total)
+            with locked(self._lock, timeout=600):
+                self._read(logs[log](log))
+            done += size
+        if self._damaged:
+            first = next(iter(self._damaged))
+            others = f" and {count(len(self._damaged) - 1, 'other log')}" if len(self._damaged) > 1 else ""
+            lines = count(sum(self._damaged.values()), "damaged line")
+            self._notice(f"Skipped {lines} in {first}{others}; the rest was read.", key="damaged logs")
+        return self._imported
+
+    def _read(self, transcript: Transcript, *, is_parent: bool = False) -> Progress:
+        log = transcript.path
+        stamp, progress = file_stamp(log), self._ledger.progress(log)
+        if stamp is None or not log.is_file():
+            return progress
+        try:
+            if progress.seam != _seam(log, progress.cursor.offset) or stamp[1] < progress.searched:
+                progress = Progress()
+            progress.relevant = (
+                progress.relevant or is_parent or transcript.concerns(self._places.roots, progress.searched)
+            )
+            if progress.relevant:
+                conversation = self._converse(transcript, progress)
+                self._store(conversation)
+                progress.cursor.replay = sorted({*progress.cursor.replay, *conversation.needed()})
+                progress.seam = _seam(log, progress.cursor.offset)
+                self._report_skips(transcript, stamp[2] / 1e9, progress)
+            else:
+                progress.searched = stamp[1]
+        except OSError as error:
+            self._notice(f"Cannot read {log}: {cause(error)}.")
+            return progress
+        self._ledger.save(log, stamp, progress)
+        return progress
+
+    def _converse(self, transcript: Transcript, progress: Progress) -> Conversation:
+        found: dict[float, str | None] = {}
+
+        def earlier_turn(moment: float) -> str | None:
+            if moment not in found:
+                found[moment] = self._earlier_turn(transcript, progress, moment)
+            return found[moment]
+
+        conversation = Conversation(
+            transcript.agent,
+            self._recorder,
+            self._places,
+            self._since,
+            progress.timeline,
+            earlier_turn,
+            self._is_stored,
+        )
+        conversation.read(transcript.events(progress.cursor))
+        return conversation
+
+    def _earlier_turn(self, transcript: Transcript, progress: Progress, moment: float) -> str | None:
+        """The intent under way at that moment, in this log or the one that delegated to it."""
+        reader, log = type(transcript), transcript.parent()
+        if log and log != transcript.path:
+            progress = self._read(reader(log), is_parent=True)
+        intent = turn_at(progress.timeline, moment)
+        if intent is None or self._is_stored(intent):
+            return intent
+        # The turn was held in another folder, and only now turns out to concern this one.
+        whole = Conversation(
+            reader.agent, self._recorder, Places([]), self._since, [], lambda _: None, lambda id: False
+        )
+        whole.read(reader(log or transcript.path).events(Progress().cursor))
+        if not whole.keep(intent):
+            return None
+        self._store(whole)
+        return intent
+
+    def _is_stored(self, intent: str) -> bool:
+        self._index.refresh()
+        return bool(self._index.intents([intent]))
+
+    def _store(self, conversation: Conversation) -> None:
+        # Noted first: a turn that is awaited but never journalled is harmless.
+        unseen = {record.intent_id for record in self._index.unjournalled(conversation.records)}
+        self._ledger.await_publication({id: root for id, root in conversation.worktrees.items() if id in unseen})
+        self._tally(self._index.add(conversation.records))
+
+    def _tally(self, added: list[Record]) -> None:
+        imported = self._imported
+        imported.logs += bool(added)
+        for record in added:
+            if isinstance(record, IntentRecord):
+                imported.prompts += 1
+                imported.agents.add(record.agent)
+            elif isinstance(record, EditRecord):
+                imported.edits += 1
+                imported.files.add(record.path)
+
+    def _report_skips(self, transcript: Transcript, modified: float, progress: Progress) -> None:
+        if transcript.damaged:
+            self._damaged[transcript.path] = transcript.damaged
+        abandoned = transcript.unfinished and not (self._live and time.time() - modified < _STILL_WRITING_SECONDS)
+        if abandoned and self._ledger.is_news(f"{transcript.path}@{progress.cursor.offset}"):
+            self._notice(f"The last line of {transcript.path} is torn; it will be read if it is completed.")
+        kinds = [kind for kind in sorted(transcript.unknown) if self._ledger.is_news(f"{transcript.agent}:{kind}")]
+        if kinds:
+            listed = one_line(", ".join(kinds), 120)
+            self._notice(f"Skipped {transcript.label} records of an unknown kind ({listed}); the rest was read.")
+
+
+def _seam(log: Path, offset: int) -> str:
+    if not offset:
+        return ""
+    with log.open("rb") as file:
+        file.seek(max(0, offset - 256))
+        return digest(file.read(min(offset, 256)))

@@ -1,0 +1,85 @@
+"""Capture's bookkeeping: how far each log was read, and which turns await their first publication.
+
+It holds no text. Losing it costs a second reading of the logs, which adds no duplicates.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ctx_ls.history.conversation import Timeline
+from ctx_ls.history.transcripts.base import Cursor
+from ctx_ls.store.database import Database
+from ctx_ls.store.files import private_folder, writing
+from ctx_ls.store.layout import Layout
+from ctx_ls.text import digest
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS logs(key TEXT PRIMARY KEY, stamp TEXT, progress TEXT);
+CREATE TABLE IF NOT EXISTS unpublished(intent TEXT PRIMARY KEY, worktree TEXT);
+CREATE TABLE IF NOT EXISTS told(topic TEXT PRIMARY KEY)
+"""
+
+
+@dataclass
+class Progress:
+    relevant: bool = False
+    searched: int = 0
+    """How much of a log that is about other folders has been searched for this one."""
+    seam: str = ""
+    """A hash of the bytes before the cursor. It differs if the log was rewritten."""
+    cursor: Cursor = field(default_factory=Cursor)
+    timeline: Timeline = field(default_factory=list)
+
+
+class Ledger:
+    def __init__(self, layout: Layout) -> None:
+        self._private = layout.private
+        self._db = Database(self._folder, "capture-1.db", _SCHEMA)
+
+    def _folder(self) -> Path:
+        with writing(self._private):
+            return private_folder(self._private)
+
+    def changed(self, stamps: Mapping[Path, object]) -> list[Path]:
+        known = dict(self._db.rows("SELECT key, stamp FROM logs"))
+        return [log for log, stamp in stamps.items() if known.get(digest(log)) != json.dumps(stamp)]
+
+    def progress(self, log: Path) -> Progress:
+        rows = self._db.rows("SELECT progress FROM logs WHERE key = ?", [digest(log)])
+        if not rows:
+            return Progress()
+        data = json.loads(rows[0][0])
+        return Progress(**data | {"cursor": Cursor(**data["cursor"]), "timeline": list(map(tuple, data["timeline"]))})
+
+    def save(self, log: Path, stamp: object, progress: Progress) -> None:
+        self._db.rows(
+            "INSERT OR REPLACE INTO logs VALUES (?, ?, ?)",
+            [digest(log), json.dumps(stamp), json.dumps(progress, default=vars)],
+        )
+
+    def start_over(self) -> None:
+        self._db.rows("DELETE FROM logs")
+
+    def await_publication(self, worktrees: Mapping[str, Path]) -> None:
+        rows = [(intent, str(worktree)) for intent, worktree in worktrees.items()]
+        self._many("INSERT OR REPLACE INTO unpublished VALUES (?, ?)", rows)
+
+    def unpublished(self) -> dict[str, Path]:
+        return {intent: Path(worktree) for intent, worktree in self._db.rows("SELECT * FROM unpublished")}
+
+    def published(self, intents: Iterable[str]) -> None:
+        self._many("DELETE FROM unpublished WHERE intent = ?", [(intent,) for intent in intents])
+
+    def is_news(self, topic: str) -> bool:
+        """True the first time only, across runs."""
+        return bool(self._db.rows("INSERT OR IGNORE INTO told VALUES (?) RETURNING 1", [digest(topic)]))
+
+    def _many(self, sql: str, rows: Iterable[tuple[str, ...]]) -> None:
+        def work(db: sqlite3.Connection) -> None:
+            db.executemany(sql, rows)
+
+        if rows:
+            self._db.transact(work)

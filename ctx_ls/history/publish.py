@@ -1,0 +1,79 @@
+"""Decides which journal records belong in this worktree's `intents/`."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from ctx_ls.git import Git
+from ctx_ls.history.blame import Blame
+from ctx_ls.history.ledger import Ledger
+from ctx_ls.privacy import Policy
+from ctx_ls.problems import CtxError
+from ctx_ls.store.files import locked
+from ctx_ls.store.index import Index, Stored
+from ctx_ls.store.layout import Layout
+from ctx_ls.store.shared import file_stem, write_shared
+from ctx_ls.text import read_text
+
+
+class Publisher:
+    def __init__(self, layout: Layout, index: Index, ledger: Ledger, git: Git, blame: Blame, policy: Policy) -> None:
+        self._layout = layout
+        self._index = index
+        self._ledger = ledger
+        self._git = git
+        self._blame = blame
+        self._policy = policy
+
+    def publish(self, *, thorough: bool) -> list[str]:
+        """Returns the files written. `thorough` also restores what a stash, clean or checkout took away."""
+        with locked(self._layout.lock_file("publish")):
+            self._index.refresh(thorough=thorough)
+            awaited = self._ledger.unpublished()
+            missing: dict[str, list[Stored]] = defaultdict(list)
+            for record in self._index.unshared():
+                missing[record.intent].append(record)
+            begun = self._index.sources_of(missing)
+            shareable = {intent: kept for intent, records in missing.items() if (kept := self._shareable(records))}
+            due = {
+                intent
+                for intent, records in shareable.items()
+                if intent in begun or self._is_awaited_here(awaited.get(intent)) or records[0].type == "tombstone"
+            }
+            if thorough:
+                due.update(self._owning_lines({intent: shareable[intent] for intent in shareable.keys() - due}))
+            groups: dict[str, list[str]] = defaultdict(list)
+            for intent in (intent for intent in shareable if intent in due):
+                groups[self._stem(shareable[intent])] += [record.line for record in shareable[intent]]
+            written = write_shared(self._layout, self._git, dict(groups))
+            self._ledger.published(due & awaited.keys())
+            self._index.refresh(thorough=bool(written))
+            return written
+
+    def _shareable(self, records: list[Stored]) -> list[Stored]:
+        intent = self._index.record(records[0].intent)
+        quoted = self._index.record(intent["request_from"]) if "request_from" in intent else {}
+        if records[0].type == "tombstone":
+            return records if records[0].privacy != "local_only" else []
+        if not self._policy.may_share(intent.get("privacy", "redacted")) or quoted.get("privacy") == "local_only":
+            return []
+        return [record for record in records if self._policy.may_share(record.privacy)]
+
+    def _is_awaited_here(self, worktree: Path | None) -> bool:
+        """A new turn goes to the worktree it changed; or here, if that one is gone."""
+        return worktree is not None and (worktree == self._layout.root or not (worktree / ".git").exists())
+
+    def _owning_lines(self, candidates: dict[str, list[Stored]]) -> Iterator[str]:
+        paths = {record.path for records in candidates.values() for record in records if record.path}
+        gone = {path for path in paths if not (self._layout.root / path).exists()}
+        for path in sorted(paths - gone | self._git.successors(gone)):
+            try:
+                text = read_text(self._layout.inside(path), path)
+            except CtxError:
+                continue
+            for origin in self._blame.origins(path, text):
+                yield from (intent for intent in (origin.intent, *origin.earlier) if intent in candidates)
+
+    def _stem(self, records: list[Stored]) -> str:
+        first = self._index.record(records[0].id if records[0].type == "tombstone" else records[0].intent)
+        return file_stem(first["timestamp"][:10], first.get("author", "redacted"), first.get("session", first["id"]))

@@ -1,0 +1,116 @@
+"""Makes records for this repository. All text passes the privacy policy here, and nowhere else."""
+
+import os
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+
+from ctx_ls.clock import to_iso
+from ctx_ls.history.fingerprint import fingerprint, fingerprint_lines
+from ctx_ls.history.requests import plan_summary, reason_from
+from ctx_ls.history.transcripts.events import Change, Prompt
+from ctx_ls.privacy import Policy
+from ctx_ls.store.hunks import Hunk, pack
+from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, is_plain_relative
+from ctx_ls.store.records import EditRecord, FactRecord, IntentRecord
+from ctx_ls.text import MAX_FILE_BYTES, digest, encode
+
+_AGENT_WORKTREE = re.compile(r"^\.claude/worktrees/[^/]+/")
+
+
+class Places:
+    """Tells which of a log's paths are this repository's, in any of its worktrees."""
+
+    def __init__(self, roots: list[Path]) -> None:
+        self.roots = sorted(roots, key=lambda root: -len(root.parts))
+        self._folder = lru_cache(1024)(self._locate_folder)
+
+    def locate(self, path: str, cwd: str | None) -> tuple[Path, str] | None:
+        """The worktree, and the path within it."""
+        folder, name = os.path.split(os.path.join(cwd or "", path))
+        found = self._folder(folder)
+        if found is None:
+            return None
+        relative = _AGENT_WORKTREE.sub("", (found[1] / name).as_posix())
+        return (found[0], encode(relative).decode()) if is_plain_relative(relative) else None
+
+    def holds(self, folder: str | None) -> bool:
+        return folder is not None and self._folder(folder) is not None
+
+    def _locate_folder(self, folder: str) -> tuple[Path, Path] | None:
+        if not os.path.isabs(folder) or "\0" in folder:
+            return None
+        real = Path(os.path.realpath(encode(folder).decode()))
+        for root in self.roots:
+            if real.is_relative_to(root):
+                relative = real.relative_to(root)
+                between = [root / part for part in (relative, *relative.parents) if part.parts]
+                nested = any(os.path.exists(each / marker) for each in between for marker in (".git", PROJECT_FILE))
+                return None if nested or ".git" in relative.parts else (root, relative)
+        return None
+
+
+class Recorder:
+    def __init__(self, policy: Policy, author: str, categorise: Callable[[str], str | None]) -> None:
+        self._policy = policy
+        self._author = author
+        self._categorise = categorise
+
+    def intent(self, id: str, agent: str, prompt: Prompt, earlier: tuple[str, Prompt] | None = None) -> IntentRecord:
+        """`earlier` is the turn whose ask this prompt only answers."""
+        ask = earlier[1] if earlier else prompt
+        # Redacted before it is cut: half a secret is no longer recognisable.
+        request = plan_summary(self._policy.storable(ask.plan)) if ask.plan else self._policy.storable(ask.text)
+        typed = self._policy.storable(prompt.text) if earlier or ask.plan else request
+        return IntentRecord(
+            id=id,
+            timestamp=to_iso(prompt.time),
+            privacy=self._policy.mode,
+            prompt=typed,
+            request=request if request != typed else None,
+            request_from=earlier[0] if earlier else None,
+            plan=bool(ask.plan),
+            agent=agent,
+            session=encode(prompt.session[:128]).decode(),
+            author=self._author,
+            branch=prompt.branch and encode(prompt.branch).decode(),
+            category=self._categorise(ask.plan or ask.text),
+        )
+
+    def reason(self, intent: str, closing_message: str, time: float) -> FactRecord | None:
+        reason = reason_from(self._policy.storable(closing_message))
+        if not reason:
+            return None
+        id = digest("reason", intent, time)
+        return FactRecord(id=id, intent=intent, timestamp=to_iso(time), privacy=self._policy.mode, reason=reason)
+
+    def edit(self, intent: str, agent: str, change: Change, path: str) -> EditRecord:
+        hunks = []
+        if self._may_hash(path):
+            for old, new in change.parts:
+                if max(len(old), len(new)) <= MAX_FILE_BYTES:
+                    hunks += fingerprint(old, new, self._policy.secrets)
+        return self._edit(digest("edit", agent, intent, change.key, path), intent, change, path, hunks)
+
+    def marked_lines(self, intent: str, time: float, path: str, text: str, lines: range | None) -> EditRecord:
+        """A person's note on some lines; or on a whole file, where it yields to every other record."""
+        wanted = range(len(text)) if lines is None else lines
+        hunks = fingerprint_lines(text, wanted, self._policy.secrets) if self._may_hash(path) else []
+        change = Change("", time, path, None, [], "manual", blind=lines is None)
+        return self._edit(digest("edit", intent, path, lines), intent, change, path, hunks)
+
+    def _may_hash(self, path: str) -> bool:
+        return not self._policy.is_sensitive(path) and not path.startswith(f"{CONTEXT}/intents/")
+
+    def _edit(self, id: str, intent: str, change: Change, path: str, hunks: list[Hunk]) -> EditRecord:
+        return EditRecord(
+            id=id,
+            intent=intent,
+            timestamp=to_iso(change.time),
+            privacy=self._policy.mode,
+            path=path,
+            evidence=change.evidence,
+            blind=change.blind,
+            hunks=list(map(pack, hunks)),
+        )

@@ -1,0 +1,91 @@
+"""Picks the words that explain a turn: the real ask, and the agent's account."""
+
+import re
+
+from ctx_ls.text import one_line
+
+_MAX_REASON = 400
+_MAX_PLAN_SUMMARY = 600
+_WORD = re.compile("[^\\W_\u3040-\u9fff]+(?:'[a-z]+)?|[\u3040-\u9fff]{1,2}")
+_ASSENT = re.compile(
+    r"\W*(?:y|ye[sp]|yeah|yea|yup|ok(?:ay)?|sure|agreed?|sounds good|lgtm|go ahead|go for it|great|perfect|cool|"
+    r"alright|oui|ja|s[ií]|да|好的?|可以|はい)\b",
+    re.I,
+)
+_POINTER = re.compile(r"\b(?:it|this|that|these|those|them|same|above|both|again|option|\d)\b", re.I)
+# Words that ask for nothing in particular.
+_EMPTY_WORDS = frozenset(
+    """a an the and or but so then now also too just only all both each every any some more other others rest
+    i we you me us my our your it its it's this that that's these those them they there here one ones
+    let let's lets i'd i'll can could would should will shall may do does did don't doing done go going ahead
+    be is are was were have has had to of for with in on at as by from up about not no yes yeah yea yep yup y
+    ok okay sure please pls thanks thank good great fine cool perfect right alright agree agreed sounds looks lgtm
+    like think want need try again retry continue proceed keep carry start begin finish next same above well
+    first second third last option options approach plan step steps item items point points suggestion suggestions
+    suggested recommended proposed said way thing things stuff issue issues problem problems change changes
+    make add fix apply implement address update use take get write handle test tests commit push b c d
+    oui ja si sí да 好 好的 可以 继续 はい""".split()  # noqa: SIM905
+)
+_OPENER = re.compile(
+    r"(?:(?:all )?(?:done|set)|perfect|great|excellent|good|ok(?:ay)?|success|all (?:good|green|clean)|"
+    r"(?:you're|you are) (?:absolutely )?right|good (?:catch|point|call|idea)|"
+    r"(?:all|both|everything|the|\d+|lint\w*|tests?|build|ci|format\w*)\b[^.!:\n]{0,70}?"
+    r"\b(?:pass(?:es|ed|ing)?|clean(?:ly)?|green|succeed(?:s|ed)?|compiles?)\b[^.!:\n]{0,50}|"
+    r"(?:here's|here is|here are|to summari[sz]e|let me)\b[^.!:\n]{0,70}|"
+    r"(?:summary|changes)(?: of (?:the )?changes)?(?: made)?)(?:[.!:]+(?:\s+|$)|\s*\n|$)",
+    re.I,
+)
+
+
+def content_words(text: str) -> set[str]:
+    words = _WORD.findall(text.lower().replace("\u2019", "'"))
+    return {word for word in words if word not in _EMPTY_WORDS and not (word.isdigit() and len(word) == 1)}
+
+
+def is_follow_up(prompt: str) -> bool:
+    """True of a prompt that means nothing without what came before it, such as "yes, do it"."""
+    if len(prompt) > 200 or prompt.startswith("/"):
+        return False
+    allowed = 2 if _ASSENT.match(prompt) else 1 if _POINTER.search(prompt) else 0
+    return len(content_words(prompt)) <= allowed
+
+
+def plan_summary(plan: str) -> str:
+    """A plan's title and the section that says why."""
+    title, *sections = re.split(r"(?m)^#{1,3} +", f"\n{plan.strip()}")
+    if sections and not title.strip():
+        title = sections.pop(0)
+    heading, _, opening = title.strip().partition("\n")
+    why = re.compile(r"(?:context|problem|background|motivation|goal|overview|summary|why)", re.I)
+    context = next((section.partition("\n")[2] for section in sections if why.match(section)), opening)
+    heading = re.sub(r"(?i)^(?:implementation )?plan\s*[:\u2013\u2014-]\s*", "", heading).rstrip(". ")
+    return _shortened(". ".join(filter(None, [heading, _prose(context)])), _MAX_PLAN_SUMMARY)
+
+
+def reason_from(closing_message: str) -> str:
+    """The agent's closing message, shortened, without openers such as "All tests pass"."""
+    text = _prose(closing_message)
+    while (opener := _OPENER.match(text)) and opener.end() and text[opener.end() :].strip():
+        text = text[opener.end() :].lstrip()
+    return _shortened(text, _MAX_REASON)
+
+
+def _prose(markdown: str) -> str:
+    """Without code blocks, tables and ornaments; each list item or heading ends like a clause."""
+    text = re.sub(r"(?ms)^\s*```.*?(?:^\s*```|\Z)", "", markdown[:8000])
+    text = re.sub(
+        r"(?m)^\s*(?:\|.*|[-=*_\u2500]{3,}\s*|`?\u2605.*|`\u2500+`)$|\*\*|[\u2705\u2713\u2714\U0001f389]",
+        "",
+        text,
+    )
+    text = re.sub(r"(?m)^#+ +(.*?)[:.]?\s*$", r"\1:", text)
+    text = re.sub(
+        r"(?m)^\s*(?:[-*\u2022]|\d+\.) +(.*?)([.:;!?]?)[ \t]*$", lambda item: item[1] + (item[2] or ";"), text
+    )
+    return re.sub(r"\n\s*", "\n", text).strip()
+
+
+def _shortened(text: str, limit: int) -> str:
+    line = one_line(text, limit).rstrip(";:")
+    end = max(line.rfind(". "), line.rfind("; "))
+    return f"{line[:end]}." if line.endswith("…") and end > limit // 2 else line

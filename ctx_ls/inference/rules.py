@@ -1,0 +1,21 @@
+"""A prompt's category, from its words."""
+
+import re
+
+# The earliest word in the prompt decides, so "add a test for the bug" is not a fix.
+_CATEGORY = re.compile(
+    r"""\b(?:
+      (?P<testing>(?:add|write|create)\s+(?:\w+\s+){0,2}tests?)
+    | (?P<documentation>document\w*|docs|docstrings?|readme|changelog)
+    | (?P<bugfix>fix\w*|bugs?|errors?|crash\w*|broken|fail(?:s|ing|ure)|regression|exploit)
+    | (?P<refactoring>refactor\w*|clean\w*|renam\w+|simplif\w+|extract|tidy|restructure|deduplicate)
+    | (?P<performance>perf|performance|optimi[sz]\w+|cach(?:e|es|ing)|faster|slow|speed\s+up)
+    | (?P<feature>add|create|implement|introduce|build)
+    )\b""",
+    re.I | re.X,
+)
+
+
+def categorise(prompt: str) -> str:
+    match = _CATEGORY.search(prompt[:2000])
+    return match.lastgroup if match and match.lastgroup else "other"
