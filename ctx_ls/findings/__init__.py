@@ -1,0 +1,1 @@
+"""What is wrong now, and how much it matters given what the person is doing."""

@@ -1,0 +1,139 @@
+"""Our own copy of ruff, with the project's configuration. That is data, so it is safe in any repository."""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from ruff import find_ruff_bin  # type: ignore[import-untyped]
+
+from ctx_ls import processes
+from ctx_ls.findings.checkers.base import Checker, CheckerFailed, Reported
+from ctx_ls.findings.model import Fix, Problem, Replacement, Severity
+from ctx_ls.problems import cause
+from ctx_ls.text import encode, one_line, split_lines
+
+_TIMEOUT_SECONDS = 30
+# `fix = true` in a project's configuration would otherwise rewrite its files.
+_REPORT = ["--no-fix", "--no-fix-only", "--output-format=json"]
+_ESSENTIALS = ["--isolated", "--select=F821,F822,F823"]
+_CATEGORIES = (
+    (r"invalid-syntax|F70[1-7]", "syntax_error"),
+    (r"F82[123]", "undefined_name"),
+    (r"F401", "unused_import"),
+    (r"F841", "unused_variable"),
+    (r"I001|E40[12]|RUF022", "import_order"),
+    (r"(?:E[1235]|E70|W[1235]|Q|COM)\d+", "formatting"),
+    (r"(?:D|DOC|N|UP|ANN|I|ISC|TD|FIX|CPY)\d+", "style"),
+)
+_SEVERITIES: dict[str, Severity] = {
+    **dict.fromkeys(("syntax_error", "undefined_name"), "error"),
+    **dict.fromkeys(("import_order", "formatting", "style"), "style"),
+}
+_binary = cache(find_ruff_bin)
+
+
+class Ruff(Checker):
+    name = "ruff"
+    configuration_files = ("pyproject.toml", "ruff.toml", ".ruff.toml")
+
+    def handles(self, language: str | None) -> bool:
+        return language == "python"
+
+    def check(self, path: str, text: str) -> list[Reported]:
+        lines = split_lines(text)
+        return [_reported(item, path, lines) for item in self._report([f"--stdin-filename={self.root / path}"], text)]
+
+    def check_saved(self, texts: Mapping[str, str]) -> dict[str, list[Reported]]:
+        if len(texts) == 1:
+            return super().check_saved(texts)
+        names = {str(self.root / path): path for path in texts}
+        items: dict[str, list[Any]] = {path: [] for path in texts}
+        for item in self._report(["--", *names], ""):
+            items.get(names.get(item["filename"], ""), []).append(item)
+        reports = {}
+        for path, found in items.items():
+            if any(item["code"] in ("E902", "io-error") for item in found) or not texts[path].isascii():
+                # ruff reads only UTF-8 from disk, and may be set not to say so.
+                reports[path] = self.check(path, texts[path])
+            else:
+                lines = split_lines(texts[path]) if found else []
+                reports[path] = [_reported(item, path, lines) for item in found]
+        return reports
+
+    def fix_all(self, path: str, text: str) -> str:
+        arguments = ["--fix-only", "--no-unsafe-fixes", "--quiet", f"--stdin-filename={self.root / path}"]
+        return self._run(arguments, text).decode()
+
+    def _report(self, arguments: list[str], text: str) -> list[Any]:
+        try:
+            output = self._run([*_REPORT, *arguments], text)
+        except _Misconfigured as failure:
+            self.degraded = f"{failure} Until that is mended, it reports only syntax errors and undefined names."
+            output = self._run([*_REPORT, *_ESSENTIALS, *arguments], text)
+        try:
+            return list(json.loads(output or "[]"))
+        except ValueError:
+            raise CheckerFailed("ruff gave an answer that is not JSON; reinstall ctx-ls.") from None
+
+    def _run(self, arguments: list[str], text: str) -> bytes:
+        env = {name: value for name, value in os.environ.items() if not name.startswith("RUFF_")} | {"NO_COLOR": "1"}
+        try:
+            command = [_binary(), "check", "--no-cache", "--force-exclude", *arguments]
+            result = processes.run(command, self.root, stdin=encode(text), env=env, timeout=_TIMEOUT_SECONDS)
+        except OSError as error:
+            raise CheckerFailed(f"Cannot run ruff: {one_line(cause(error), 200)}.") from error
+        if result.returncode in (0, 1):
+            return result.stdout
+        stderr = result.stderr.decode("utf-8", "replace")
+        complaint = one_line(re.sub(r"(?m)^(?:ruff failed|warning:.*|[\s\d]*\|.*)$|Cause: ", "", stderr), 300).rstrip(
+            "."
+        )
+        failure = _Misconfigured if result.returncode == 2 else CheckerFailed
+        raise failure(f"ruff failed: {complaint or f'exit status {result.returncode}'}.")
+
+
+class _Misconfigured(CheckerFailed):
+    pass
+
+
+def _reported(item: Mapping[str, Any], path: str, lines: list[str]) -> Reported:
+    code = item["code"] or "invalid-syntax"
+    category = next((name for pattern, name in _CATEGORIES if re.fullmatch(pattern, code)), "lint")
+    severity = _SEVERITIES.get(category, "warning")
+    start, end = _point(item["location"]), _point(item["end_location"])
+    if start[0] >= len(lines) > 0:
+        start = end = (len(lines) - 1, max(0, len(lines[-1]) - 1))  # "unexpected EOF"
+    elif end > start and end[1] == 0:
+        end = (end[0] - 1, len(lines[end[0] - 1]) if end[0] <= len(lines) else 1)
+    fix = _fix(item["fix"], code) if item["fix"] and item["fix"]["applicability"] in ("safe", "unsafe") else None
+    problem = Problem(
+        code=code,
+        message=item["message"],
+        line=start[0] + 1,
+        column=start[1] + 1,
+        end_line=end[0] + 1,
+        end_column=max(end[1], start[1] + 1 if end[0] == start[0] else 1),
+        severity=severity,
+        category=category,
+        blocking=severity == "error",
+        suggestion=fix.title if fix else None,
+        auto_fixable=bool(fix and fix.safe),
+        fix_command=f"ruff check --fix --select={code} -- {shlex.quote(path)}" if fix and fix.safe else None,
+        documentation_url=item.get("url"),
+    )
+    return Reported(problem, fix)
+
+
+def _point(location: Mapping[str, int]) -> tuple[int, int]:
+    return location["row"] - 1, location["column"] - 1
+
+
+def _fix(fix: Mapping[str, Any], code: str) -> Fix:
+    edits = [
+        Replacement(_point(edit["location"]), _point(edit["end_location"]), edit["content"]) for edit in fix["edits"]
+    ]
+    return Fix(fix["message"] or f"Fix {code}", edits, fix["applicability"] == "safe")

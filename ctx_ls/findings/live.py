@@ -1,0 +1,134 @@
+"""The live context: what each running editor has open, merged over all of them."""
+
+import secrets
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import ValidationError
+
+from ctx_ls.findings.model import Model, Observed
+from ctx_ls.findings.scoring import Phase, Situation
+from ctx_ls.settings import Mode
+from ctx_ls.store.files import PRIVATE, private_folder, replace_file, try_lock, writing
+from ctx_ls.store.layout import Layout
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+TYPING_SECONDS = 3
+EDITING_SECONDS = 300
+
+
+class Selection(Model):
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+class OpenDocument(Model):
+    path: str
+    dirty: bool = False
+    edited_at: float | None = None
+    related: list[str] = []
+    findings: list[Observed] = []
+    """Those of the buffer, while it differs from the disk."""
+
+
+class EditorState(Model):
+    name: str
+    mode: Mode = "balanced"
+    active: str | None = None
+    active_at: float = 0
+    selection: Selection | None = None
+    documents: list[OpenDocument] = []
+
+
+def situation_of(
+    editors: Sequence[EditorState],
+    changed: Iterable[str],
+    *,
+    staged: bool,
+    mode: Mode,
+    heed_typing: bool = True,
+) -> Situation:
+    """`mode` applies when no editor has one; otherwise the editor used last decides."""
+    now = time.time()
+    documents = [document for editor in editors for document in editor.documents]
+    idle = {
+        each.path: now - each.edited_at for each in sorted(documents, key=lambda d: d.edited_at or 0) if each.edited_at
+    }
+    active = {editor.active for editor in editors if editor.active}
+    editing = active | {each.path for each in documents if each.dirty or idle.get(each.path, now) < EDITING_SECONDS}
+    is_typing = heed_typing and any(seconds < TYPING_SECONDS for seconds in idle.values())
+    phase: Phase = "typing" if is_typing else "pre_commit" if staged else "paused"
+    return Situation(
+        editing=frozenset(editing),
+        recent=frozenset([*changed, *(document.path for document in documents)]),
+        related=frozenset(path for each in documents if each.path in editing for path in each.related),
+        on_screen=frozenset(active),
+        phase=phase,
+        mode=max(editors, key=lambda editor: editor.active_at).mode if editors else mode,
+    )
+
+
+class Editors:
+    """Each server keeps its editor's state in a file, and holds a lock beside it for as long as it lives."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._id = secrets.token_hex(6)
+        self._lock: BaseFileLock | None = None
+
+    def _folder(self) -> Path:
+        return self._layout.cache() / "editors"
+
+    def announce(self, state: EditorState) -> None:
+        folder = self._folder()
+        with writing(folder):
+            if folder.is_symlink():
+                folder.unlink()
+            private_folder(folder)
+        lock_file = folder / f"{self._id}.lock"
+        if self._lock is None or not lock_file.exists():
+            self._lock = try_lock(lock_file)
+        replace_file(self._own_file(), state.model_dump_json(exclude_defaults=True).encode(), mode=PRIVATE)
+
+    def withdraw(self) -> None:
+        if self._lock:
+            self._remove(self._id, self._lock)
+            self._lock = None
+
+    def _remove(self, id: str, lock: "BaseFileLock") -> None:
+        with suppress(OSError):
+            (self._folder() / f"{id}.json").unlink(missing_ok=True)
+        lock.release()
+        with suppress(OSError):
+            (self._folder() / f"{id}.lock").unlink()
+
+    def is_announced(self) -> bool:
+        return self._lock is not None and self._own_file().exists()
+
+    def _own_file(self) -> Path:
+        return self._folder() / f"{self._id}.json"
+
+    def others(self) -> list[Path]:
+        """The state files of other editors that live. Those of the dead are removed."""
+        folder, living = self._folder(), []
+        for path in [] if folder.is_symlink() else sorted(set(folder.glob("*.json")) - {self._own_file()}):
+            if lock := try_lock(path.with_suffix(".lock")):
+                self._remove(path.stem, lock)
+            else:
+                living.append(path)
+        return living
+
+    def states(self, files: Iterable[Path] | None = None) -> list[EditorState]:
+        """Of these files, or else of every living editor."""
+        states = []
+        for path in [self._own_file(), *self.others()] if files is None else files:
+            with suppress(OSError, ValidationError):
+                states.append(EditorState.model_validate_json(path.read_bytes()))
+        return states

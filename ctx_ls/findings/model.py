@@ -1,0 +1,101 @@
+"""A finding, from a checker's report to the form that agents read."""
+
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+Severity = Literal["error", "warning", "info", "style"]
+Tier = Literal["immediate", "relevant", "background"]
+ScopeType = Literal["current_file", "related_files", "project_wide"]
+TIERS: tuple[Tier, ...] = ("immediate", "relevant", "background")
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info", "style")
+
+
+class Replacement(NamedTuple):
+    """Lines and characters count from 0, and the end is excluded, as in an editor."""
+
+    start: tuple[int, int]
+    end: tuple[int, int]
+    text: str
+
+
+class Fix(NamedTuple):
+    title: str
+    replacements: list[Replacement]
+    safe: bool
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class Problem(Model):
+    """What a checker saw. Lines and columns count characters from 1, ends included."""
+
+    code: str
+    message: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    severity: Severity
+    category: str
+    blocking: bool = False
+    detail: str | None = None
+    suggestion: str | None = None
+    auto_fixable: bool = False
+    fix_command: str | None = None
+    documentation_url: str | None = None
+
+
+class Observed(Problem):
+    """A problem with an identity and an age: what is stored."""
+
+    id: str
+    agent: str
+    file: str
+    timestamp: str
+    is_new: bool
+
+
+class WorkflowHints(Model):
+    show_during_coding: bool
+    show_at_commit: bool
+    auto_fix_silent: bool = False
+
+
+class FindingContext(Model):
+    related_files: list[str] = []
+    related_findings: list[str] = []
+    documentation_url: str | None = None
+
+
+class Finding(Model):
+    """An observed problem, scored for the present moment."""
+
+    id: str
+    agent: str
+    timestamp: str
+    file: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    severity: Severity
+    blocking: bool
+    category: str
+    code: str
+    message: str
+    detail: str | None
+    suggestion: str | None
+    auto_fixable: bool
+    fix_command: str | None
+    scope_type: ScopeType
+    caused_by_recent_change: bool
+    is_new: bool
+    relevance_score: float
+    tier: Tier
+    disclosure_level: int
+    seen_by_user: bool
+    workflow_hints: WorkflowHints
+    context: FindingContext

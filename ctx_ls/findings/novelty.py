@@ -1,0 +1,61 @@
+"""Which of a file's problems are new, and ids that survive lines moving."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+
+from ctx_ls.findings.model import Problem
+from ctx_ls.text import digest, same_lines
+
+_POSITION = re.compile(r"\b(line|column|cell) \d+|\(\d+ > \d+\)")
+
+
+def _kind(problem: Problem) -> tuple[str, str]:
+    return problem.code, _POSITION.sub("", problem.message)
+
+
+def _source(problem: Problem, lines: Sequence[str]) -> str:
+    return "".join(lines[problem.line - 1].split()) if problem.line <= len(lines) else ""
+
+
+def identify(checker: str, path: str, problems: Sequence[Problem], lines: Sequence[str]) -> list[str]:
+    seen: Counter[object] = Counter()
+    ids = []
+    for problem in problems:
+        key = (_kind(problem), _source(problem, lines))
+        ids.append(f"{checker}_{digest(path, key, seen[key])[:12]}")
+        seen[key] += 1
+    return ids
+
+
+def are_new(
+    problems: Sequence[Problem],
+    lines: Sequence[str],
+    committed: Sequence[Problem],
+    committed_lines: Sequence[str],
+) -> list[bool]:
+    """Each committed problem excuses one of today's: in place, else moved, else on a line that was edited."""
+    same = same_lines(committed_lines, lines)
+    kept = set(same.values())
+    # Changed lines that lie between the same two unchanged ones have the same count of unchanged lines above.
+    stretch = list(accumulate(line in same for line in range(len(lines) + 1)))
+    old_stretch = list(accumulate(line in kept for line in range(len(committed_lines) + 1)))
+    Key = Callable[[Problem], object]
+    passes: list[tuple[Key, Key]] = [
+        (lambda now: same.get(now.line - 1), lambda old: old.line - 1),
+        (lambda now: _source(now, lines), lambda old: _source(old, committed_lines)),
+        (lambda now: stretch[now.line - 1], lambda old: old_stretch[old.line - 1]),
+    ]
+    new = [True] * len(problems)
+    unmatched = list(committed)
+    for key_now, key_then in passes:
+        pool: dict[object, list[Problem]] = defaultdict(list)
+        for old in unmatched:
+            pool[_kind(old), key_then(old)].append(old)
+        for index, problem in enumerate(problems):
+            if new[index] and (matches := pool.get((_kind(problem), key_now(problem)))):
+                matches.pop()
+                new[index] = False
+        unmatched = [old for matches in pool.values() for old in matches]
+    return new

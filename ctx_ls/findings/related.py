@@ -1,0 +1,120 @@
+"""Files related to a file: what it imports, what imports it, and its tests."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import PurePosixPath
+
+from ctx_ls.git import Git
+from ctx_ls.problems import CtxError
+from ctx_ls.store.layout import Layout
+from ctx_ls.syntax.imports import Import, imports_of
+from ctx_ls.syntax.languages import SUFFIXES, language_of
+from ctx_ls.text import file_stamp, read_text
+
+MAX_RELATED = 40
+_MAX_CANDIDATE_IMPORTERS = 100
+_FAMILIES = {"typescript": "javascript", "tsx": "javascript", "cpp": "c"}
+_STANDS_FOR_FOLDER = ("__init__", "index", "mod")
+_TEST_AFFIX = re.compile(r"^test_|[._-](?:test|spec)s?$|(?<=[a-z])Tests?$")
+
+
+def _family(path: str) -> str | None:
+    language = language_of(path)
+    return _FAMILIES.get(language or "", language)
+
+
+def _names(path: str) -> set[str]:
+    """The ways an import may spell this file."""
+    pure = PurePosixPath(path)
+    names = {path, str(pure.with_suffix(""))}
+    if pure.stem in _STANDS_FOR_FOLDER or (pure.suffix == ".go" and not pure.stem.endswith("_test")):
+        names.add(str(pure.parent))
+    if pure.suffix in (".ts", ".tsx"):
+        names.add(str(pure.with_suffix(".js")))
+    return names
+
+
+def _nearest(path: str, others: Sequence[str]) -> list[str]:
+    """Those that share the most folder names with `path`."""
+    folders = set(path.split("/")[:-1])
+    closeness = {other: len(folders.intersection(other.split("/")[:-1])) for other in others}
+    best = max(closeness.values(), default=0)
+    return [other for other in others if closeness[other] == best]
+
+
+class Relations:
+    def __init__(self, layout: Layout, git: Git) -> None:
+        self._layout = layout
+        self._git = git
+        self._imports = lru_cache(512)(self._read_imports)
+
+    def related(self, path: str, text: str, files: Sequence[str]) -> list[str]:
+        language, family = language_of(path), _family(path)
+        if language is None:
+            return []
+        suffixes = tuple(s for name, own in SUFFIXES.items() if _FAMILIES.get(name, name) == family for s in own)
+        kin = [file for file in files if file.endswith(suffixes)]
+        by_last_part: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        for file in kin:
+            for name in _names(file):
+                by_last_part[name.rpartition("/")[2]].append((name, file))
+
+        def resolve(importer: str, imports: Sequence[Import]) -> list[str]:
+            found = []
+            for wanted, exact in imports:
+                matches = [
+                    file
+                    for name, file in by_last_part.get(wanted.rpartition("/")[2], [])
+                    if name == wanted or (not exact and self._ends_at_source_root(name, wanted, file))
+                ]
+                found += _nearest(importer, matches)
+            return found
+
+        imported = resolve(path, imports_of(language, path, text))
+        importers = [
+            file
+            for file in self._mentioning(path, kin, suffixes)
+            if path in resolve(file, self._imports(file, file_stamp(self._layout.root / file)))
+        ]
+        return [file for file in dict.fromkeys([*_tests(path, kin), *imported, *importers]) if file != path][
+            :MAX_RELATED
+        ]
+
+    def _ends_at_source_root(self, name: str, wanted: str, file: str) -> bool:
+        if not name.endswith(f"/{wanted}"):
+            return False
+        # `import json` does not mean `myapp/json.py`.
+        return not (file.endswith(".py") and (self._layout.root / name[: -len(wanted)] / "__init__.py").exists())
+
+    def _mentioning(self, path: str, kin: list[str], suffixes: tuple[str, ...]) -> list[str]:
+        """Files worth parsing: `git grep` finds them much faster than a parser could."""
+        candidates = kin
+        if self._git.dirs and len(kin) > _MAX_CANDIDATE_IMPORTERS:
+            words = {PurePosixPath(name).stem for name in _names(path)} - {*_STANDS_FOR_FOLDER, ""}
+            patterns = [part for word in words for part in ("-e", word)]
+            globs = [f"*{suffix}" for suffix in suffixes]
+            candidates = self._git.paths(
+                "grep", "-lzwFI", "--untracked", "--no-textconv", "--no-color", *patterns, "--", *globs
+            )
+        folders = set(path.split("/")[:-1])
+        return sorted(candidates, key=lambda file: -len(folders.intersection(file.split("/"))))[
+            :_MAX_CANDIDATE_IMPORTERS
+        ]
+
+    def _read_imports(self, path: str, stamp: object) -> list[Import]:
+        try:
+            return imports_of(language_of(path) or "", path, read_text(self._layout.inside(path), path))
+        except CtxError:
+            return []
+
+
+def _tests(path: str, kin: Sequence[str]) -> list[str]:
+    """The tests of a source file, or the source of a test, by their names."""
+    stem = PurePosixPath(path).stem
+    subject = _TEST_AFFIX.sub("", stem)
+    stems = ((file, PurePosixPath(file).stem) for file in kin if subject in file)
+    if subject != stem:
+        return _nearest(path, [file for file, other in stems if other == subject])
+    return _nearest(path, [file for file, other in stems if other != stem and _TEST_AFFIX.sub("", other) == stem])

@@ -1,0 +1,94 @@
+"""What a file imports, as paths that it may mean."""
+
+import posixpath
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from tree_sitter import Node, Query, QueryCursor
+
+from ctx_ls.syntax.languages import grammar, parse
+
+_SCRIPT = """
+(import_statement source: (string (string_fragment) @path))
+(export_statement source: (string (string_fragment) @path))
+(call_expression function: (_) @call arguments: (arguments . (string (string_fragment) @path))
+  (#any-of? @call "require" "import"))
+"""
+_INCLUDE = "(preproc_include path: (string_literal (string_content) @path))"
+_QUERIES = {
+    "python": "(import_statement name: (_) @path) (import_from_statement module_name: (_) @path name: (_)? @name)",
+    "javascript": _SCRIPT,
+    "typescript": _SCRIPT,
+    "tsx": _SCRIPT,
+    "go": "(import_spec path: (interpreted_string_literal (interpreted_string_literal_content) @path))",
+    "rust": "(mod_item name: (identifier) @path !body) (use_declaration argument: (_) @path)",
+    "java": "(import_declaration (scoped_identifier) @path)",
+    "c": _INCLUDE,
+    "cpp": _INCLUDE,
+    "ruby": """(call method: (identifier) @call arguments: (argument_list (string (string_content) @path))
+                 (#any-of? @call "require" "require_relative"))""",
+    "php": "(namespace_use_clause (qualified_name) @path)",
+    "bash": """(command name: (command_name) @call . argument: (word) @path (#any-of? @call "source" "."))""",
+}
+
+
+class Import(NamedTuple):
+    path: str
+    exact: bool
+    """Relative to the repository's root. Otherwise it is the end of a path, under some source root."""
+
+
+@cache
+def _query(language: str) -> Query:
+    return Query(grammar(language), _QUERIES[language])
+
+
+def imports_of(language: str, path: str, text: str) -> list[Import]:
+    if language not in _QUERIES:
+        return []
+    found: list[Import] = []
+    for _, captures in QueryCursor(_query(language)).matches(parse(language, text)):
+        names = [_text(node).split()[0] for node in captures.get("name", [])]
+        found += _candidates(language, posixpath.dirname(path), _text(captures["path"][0]), names)
+    return list(dict.fromkeys(found))
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"?").decode("utf-8", "replace")
+
+
+def _candidates(language: str, folder: str, target: str, names: list[str]) -> Iterator[Import]:
+    def beside(relative: str) -> Import:
+        return Import(posixpath.normpath(posixpath.join(folder, relative)), exact=True)
+
+    if language == "python":
+        module = target.split()[0].lstrip(".")
+        dots = len(target) - len(target.lstrip("."))
+        for dotted in (module, *(f"{module}.{name}" for name in names)):
+            relative = dotted.strip(".").replace(".", "/")
+            yield beside("../" * (dots - 1) + relative) if dots else Import(relative, exact=False)
+    elif language == "rust":
+        head, _, group = target.partition("{")
+        parts = [part.split()[0] for part in head.split("::") if part.strip()]
+        if parts[:1] in (["crate"], ["super"], ["self"]):
+            yield from (Import("/".join(parts[1:end]), exact=False) for end in range(2, len(parts) + 1))
+            members = (member.strip(" \n}").split("::")[0] for member in group.split(","))
+            yield from (Import("/".join([*parts[1:], member]), exact=False) for member in members if member)
+        elif len(parts) == 1:
+            yield Import(parts[0], exact=False)
+    elif language == "java":
+        yield Import(target.replace(".", "/"), exact=False)
+    elif language == "php":
+        yield Import(target.strip("\\").replace("\\", "/").partition("/")[2], exact=False)
+    elif language == "go":
+        parts = target.split("/")
+        yield from (Import("/".join(parts[start:]), exact=True) for start in range(1, len(parts)))
+    elif language in ("javascript", "typescript", "tsx"):
+        if target.startswith("."):
+            yield beside(target)
+        elif target.startswith(("@/", "~/")):
+            yield Import(target[2:], exact=False)
+    else:
+        yield beside(target)
+        yield Import(target, exact=False)
