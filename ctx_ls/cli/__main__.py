@@ -1,0 +1,3 @@
+from ctx_ls.cli.main import main
+
+main()

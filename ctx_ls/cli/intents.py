@@ -1,0 +1,75 @@
+"""`ctx log` and `ctx search`."""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from ctx_ls.cli.place import existing_lines, open_history, open_project, parse_target, relative_path
+from ctx_ls.cli.terminal import print_json, say, warn
+from ctx_ls.clock import from_iso, local_date, parse_moment
+from ctx_ls.history.transcripts import agent_label
+from ctx_ls.project import Project
+from ctx_ls.store.index import Filters, Intent
+from ctx_ls.text import count, one_line, read_text, split_lines
+
+_MAX_FILES_SHOWN = 4
+
+
+def log(args: Namespace) -> None:
+    if args.text is not None:
+        _show([_note(open_project(), args)], args)
+        return
+    project = open_history()
+    intents = project.index.log(_filters(project, args), args.limit)
+    if not intents and not project.layout.initialised:
+        warn("This repository has no store yet; run `ctx init --import-history`.")
+    _show(intents, args)
+
+
+def search(args: Namespace) -> None:
+    project = open_history()
+    _show(project.index.search(" ".join(args.query), _filters(project, args), args.limit), args)
+
+
+def _note(project: Project, args: Namespace) -> Intent:
+    targets = []
+    for path, lines in (parse_target(project, target) for target in args.file):
+        text = read_text(project.root / path, path)
+        targets.append((path, text, lines and existing_lines(path, lines, len(split_lines(text)))))
+    return project.intake.note(args.text, targets)
+
+
+def _filters(project: Project, args: Namespace) -> Filters:
+    paths = [relative_path(project, path, must_exist=False) for path in args.file]
+    since = None if args.since is None else parse_moment(args.since)
+    return Filters(args.author, args.agent, args.branch, args.category, since, [] if "." in paths else paths)
+
+
+def _show(intents: list[Intent], args: Namespace) -> None:
+    if args.json:
+        print_json({"intents": list(map(asdict, intents))})
+        return
+    if not intents:
+        say("No intents match.")
+    for number, intent in enumerate(intents):
+        if number:
+            say()
+        say(*byline(intent))
+        say_intent(intent, indent=2)
+        if intent.files:
+            rest = len(intent.files) - _MAX_FILES_SHOWN
+            more = f" and {count(rest, 'more file')}" if rest > 0 else ""
+            say((one_line(", ".join(intent.files[:_MAX_FILES_SHOWN]), 400) + more, "cyan"), indent=2)
+
+
+def byline(intent: Intent) -> list[tuple[str, str]]:
+    agent = "by hand" if intent.agent == "manual" else agent_label(intent.agent)
+    details = one_line(f"{local_date(from_iso(intent.timestamp))} · {intent.author} · {agent}", 160)
+    return [(intent.id[:8], "yellow"), (f" {details}", "dim")]
+
+
+def say_intent(intent: Intent, indent: int) -> None:
+    say(("Plan: " if intent.plan else "", "magenta"), (one_line(intent.headline, 400), "bold"), indent=indent)
+    if intent.prompt and intent.prompt != intent.request:
+        say(("Then: ", "magenta"), one_line(intent.prompt, 200), indent=indent)
+    if intent.reason:
+        say(("Agent: ", "magenta"), one_line(intent.reason, 400), indent=indent)

@@ -1,0 +1,64 @@
+"""From the current folder and a command's arguments to a project and its paths."""
+
+import os
+import re
+from pathlib import Path
+
+from ctx_ls.cli.terminal import progress, warn
+from ctx_ls.problems import CtxError, Notices
+from ctx_ls.project import Project
+from ctx_ls.store.consent import consent_file
+from ctx_ls.store.layout import find_root
+
+
+def open_project() -> Project:
+    try:
+        here = Path.cwd().resolve()
+    except FileNotFoundError:
+        raise CtxError("The current folder no longer exists; change to the repository first.") from None
+    return Project(find_root(here) or here, Notices(warn))
+
+
+def open_history() -> Project:
+    """With what the agents logged since anyone last looked: no editor need be running."""
+    project = open_project()
+    project.index.refresh(thorough=True)
+    try:
+        if consent_file(project.layout).exists() and (logs := project.intake.unread_logs()):
+            with progress("Reading agents' logs") as report:
+                project.intake.capture(logs, report, live=True)
+    except CtxError as error:
+        project.notice(str(error))
+    return project
+
+
+def relative_path(project: Project, given: str, *, must_exist: bool = True) -> str:
+    """`given` is relative to the current folder, or else to the root; the result is relative to the root."""
+    path = Path(given)
+    if not os.path.lexists(path) and os.path.lexists(project.root / given):
+        path = project.root / given
+    real = Path(os.path.realpath(path))
+    if not real.is_relative_to(project.root):
+        raise CtxError(f"{given} is outside {project.root}; run ctx in the repository that holds it.")
+    if must_exist and not real.exists():
+        raise CtxError(f"{given} does not exist; give a path from the current folder.")
+    return real.relative_to(project.root).as_posix()
+
+
+def parse_target(project: Project, target: str) -> tuple[str, range | None]:
+    """`PATH[:LINE[-LINE]]` as a path, and lines counted from 0."""
+    match = re.fullmatch(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", target, re.S)
+    if match is None or os.path.exists(target):
+        return relative_path(project, target), None
+    first, last = int(match[2]), int(match[3] or match[2])
+    if not 1 <= first <= last:
+        raise CtxError(f"{target} names no lines; they count from 1, the lower one first.")
+    return relative_path(project, match[1]), range(first - 1, last)
+
+
+def existing_lines(path: str, lines: range | None, total: int) -> range:
+    if lines is None:
+        return range(total)
+    if lines.start >= total:
+        raise CtxError(f"{path} has no line {lines.start + 1}; its last is {total}.")
+    return range(lines.start, min(lines.stop, total))

@@ -1,0 +1,1 @@
+"""The language server. The only package that speaks LSP."""

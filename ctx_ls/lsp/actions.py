@@ -1,0 +1,68 @@
+"""Fixes as code actions. The editor applies them, so it can undo them; we never write a source file."""
+
+from collections.abc import Iterator
+
+from lsprotocol import types as lsp
+
+from ctx_ls.findings.model import Finding, Fix
+from ctx_ls.lsp.diagnostics import to_diagnostic
+from ctx_ls.lsp.document import Document
+from ctx_ls.text import differences, lines_with_ends
+
+
+def is_wanted(kind: str, params: lsp.CodeActionParams) -> bool:
+    only = params.context.only
+    return not only or any(
+        f"{kind}.".startswith(f"{wanted}.") or wanted == f"{kind}.ctx" for wanted in map(_plain, only)
+    )
+
+
+def _plain(kind: str) -> str:
+    return kind.value if isinstance(kind, lsp.CodeActionKind) else kind
+
+
+class Actions:
+    def __init__(self, params: lsp.CodeActionParams, document: Document, client: lsp.ClientCapabilities) -> None:
+        self._params = params
+        self._document = document
+        self._client = client
+
+    def quick_fixes(self, findings: list[Finding], fixes: dict[str, Fix]) -> Iterator[lsp.CodeAction]:
+        """For findings on the requested lines, those under the cursor first."""
+        start, end = (self._document.point(each) for each in (self._params.range.start, self._params.range.end))
+        last_line = end[0] - 1 if end[1] == 0 and end[0] > start[0] else end[0]
+        here = [f for f in findings if f.id in fixes and f.line - 1 <= last_line and f.end_line - 1 >= start[0]]
+        here.sort(key=lambda f: not ((f.line - 1, f.column - 1) <= end and (f.end_line - 1, f.end_column) >= start))
+        offered = []
+        for finding in here:
+            fix = fixes[finding.id]
+            if fix in offered:
+                continue
+            offered.append(fix)
+            edits = [lsp.TextEdit(self._document.range(each.start, each.end), each.text) for each in fix.replacements]
+            yield lsp.CodeAction(
+                title=f"{fix.title} ({finding.code}{'' if fix.safe else '; may change behaviour'})",
+                kind=lsp.CodeActionKind.QuickFix,
+                diagnostics=[to_diagnostic(finding, self._document, self._client)],
+                is_preferred=fix.safe,
+                edit=self._edit(edits),
+            )
+
+    def fix_all(self, fixed: str) -> Iterator[lsp.CodeAction]:
+        """Only the lines that differ are replaced, so that the cursor and marks stay where they are."""
+        old, new = (lines_with_ends(text.removeprefix("\ufeff")) for text in (self._document.text, fixed))
+        edits = [
+            lsp.TextEdit(self._document.range((was.start, 0), (was.stop, 0)), "".join(new[now.start : now.stop]))
+            for was, now in differences(old, new)
+        ]
+        if edits:
+            yield lsp.CodeAction(
+                "Fix all that can be fixed safely", lsp.CodeActionKind.SourceFixAll, edit=self._edit(edits)
+            )
+
+    def _edit(self, edits: list[lsp.TextEdit]) -> lsp.WorkspaceEdit:
+        uri, workspace = self._params.text_document.uri, self._client.workspace
+        if not (workspace and workspace.workspace_edit and workspace.workspace_edit.document_changes):
+            return lsp.WorkspaceEdit(changes={uri: edits})
+        target = lsp.OptionalVersionedTextDocumentIdentifier(uri=uri, version=self._document.version)
+        return lsp.WorkspaceEdit(document_changes=[lsp.TextDocumentEdit(text_document=target, edits=edits)])

@@ -1,0 +1,57 @@
+"""What we say to the editor unasked. Any thread may call this."""
+
+import asyncio
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from lsprotocol import types as lsp
+from pygls.lsp.server import LanguageServer
+
+from ctx_ls.text import printable
+
+
+class Client:
+    def __init__(self, server: LanguageServer) -> None:
+        self._server = server
+        self._loop = asyncio.get_running_loop()
+
+    def soon(self, action: Callable[[], object]) -> None:
+        """Runs `action` on the event loop, which owns the connection and the buffers."""
+        if not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(action)
+
+    def tell(self, message: str, kind: lsp.MessageType = lsp.MessageType.Warning) -> None:
+        params = lsp.ShowMessageParams(type=kind, message=f"ctx-ls: {printable(message)}")
+        self.soon(lambda: self._server.window_show_message(params))
+
+    @contextmanager
+    def progress(self, title: str) -> Iterator[Callable[[int, int], None]]:
+        """For background threads only: it waits for the editor's answer."""
+        token, bar = str(uuid.uuid4()), self._server.work_done_progress
+        if not self._create_progress(token):
+            yield lambda done, total: None
+            return
+        shown = 0
+
+        def report(done: int, total: int) -> None:
+            nonlocal shown
+            if (percentage := 100 * done // max(total, 1)) != shown:
+                shown = percentage
+                self.soon(lambda: bar.report(token, lsp.WorkDoneProgressReport(percentage=percentage)))
+
+        self.soon(lambda: bar.begin(token, lsp.WorkDoneProgressBegin(title=title, percentage=0)))
+        try:
+            yield report
+        finally:
+            self.soon(lambda: bar.end(token, lsp.WorkDoneProgressEnd()))
+
+    def _create_progress(self, token: str) -> bool:
+        window = self._server.client_capabilities.window
+        if not (window and window.work_done_progress):
+            return False
+        created = asyncio.run_coroutine_threadsafe(self._server.work_done_progress.create_async(token), self._loop)
+        try:
+            return created.exception(timeout=2) is None
+        except TimeoutError:
+            return False

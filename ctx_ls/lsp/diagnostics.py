@@ -1,0 +1,49 @@
+"""Findings as diagnostics."""
+
+from lsprotocol import types as lsp
+
+from ctx_ls.findings.model import Finding
+from ctx_ls.lsp.document import Document
+from ctx_ls.settings import PersonalSettings
+
+MAX_DIAGNOSTICS = 500
+_SEVERITIES = {
+    "error": lsp.DiagnosticSeverity.Error,
+    "warning": lsp.DiagnosticSeverity.Warning,
+    "info": lsp.DiagnosticSeverity.Information,
+    "style": lsp.DiagnosticSeverity.Information,
+}
+_LOUDEST = {
+    "immediate": lsp.DiagnosticSeverity.Error,
+    "relevant": lsp.DiagnosticSeverity.Warning,
+    "background": lsp.DiagnosticSeverity.Hint,
+}
+
+
+def visible(findings: list[Finding], settings: PersonalSettings) -> list[Finding]:
+    """`findings` are ranked, so the cap drops those that matter least."""
+    shown = (
+        finding
+        for finding in findings
+        if finding.agent not in settings.hide_sources and (settings.show_background or finding.tier != "background")
+    )
+    return list(shown)[:MAX_DIAGNOSTICS]
+
+
+def to_diagnostic(finding: Finding, document: Document, client: lsp.ClientCapabilities) -> lsp.Diagnostic:
+    support = (client.text_document and client.text_document.publish_diagnostics) or (
+        lsp.PublishDiagnosticsClientCapabilities()
+    )
+    url = finding.context.documentation_url
+    is_unused = finding.category.startswith("unused_")
+    return lsp.Diagnostic(
+        range=document.range((finding.line - 1, finding.column - 1), (finding.end_line - 1, finding.end_column)),
+        message=finding.message,
+        # In LSP, a higher number is a milder severity.
+        severity=max(_SEVERITIES[finding.severity], _LOUDEST[finding.tier]),
+        code=finding.code,
+        code_description=lsp.CodeDescription(href=url) if url and support.code_description_support else None,
+        source="ctx",
+        tags=[lsp.DiagnosticTag.Unnecessary] if is_unused and support.tag_support else None,
+        data={"id": finding.id, "tier": finding.tier} if support.data_support else None,
+    )

@@ -1,0 +1,28 @@
+"""The `ctx-ls` program."""
+
+import argparse
+import logging
+import sys
+
+from ctx_ls import __version__
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="ctx-ls", description="The ctx-ls language server. An editor starts it and speaks LSP on stdio."
+    )
+    parser.add_argument("--stdio", action="store_true", help="accepted for editors that pass it; stdio is the default")
+    parser.add_argument("--clientProcessId", help=argparse.SUPPRESS)
+    parser.add_argument("--version", action="version", version=f"ctx-ls {__version__}")
+    parser.parse_args()
+    if sys.stdin.isatty():
+        print("ctx-ls is waiting for an editor on stdin. To see what it does, run `ctx demo`.", file=sys.stderr)
+    logging.basicConfig(level=logging.ERROR, format="ctx-ls: %(name)s: %(message)s")
+
+    from ctx_ls.lsp.server import serve
+
+    serve()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,168 @@
+"""The protocol's entry points, and the life of the process."""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Generator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from lsprotocol import types as lsp
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol, lsp_method
+
+from ctx_ls import __version__, processes
+
+if TYPE_CHECKING:
+    from ctx_ls.lsp.service import Service
+
+FOCUS = "ctx/focus"
+_GOODBYE_SECONDS = 3
+log = logging.getLogger(__name__)
+
+
+class _Protocol(LanguageServerProtocol):
+    @lsp_method(lsp.INITIALIZE)
+    def lsp_initialize(self, params: lsp.InitializeParams) -> Generator[Any, Any, lsp.InitializeResult]:
+        # Most main servers pick UTF-16, and Neovim warns when servers on one buffer differ.
+        general = params.capabilities.general
+        if general and lsp.PositionEncodingKind.Utf16 in (general.position_encodings or []):
+            general.position_encodings = [lsp.PositionEncodingKind.Utf16]
+        return (yield from super().lsp_initialize(params))
+
+
+class Server(LanguageServer):
+    def __init__(self) -> None:
+        super().__init__("ctx-ls", __version__, protocol_cls=_Protocol)
+        self.start_params: lsp.InitializeParams | None = None
+        self.was_shut_down = False
+        self.housekeeping: asyncio.Task[None] | None = None
+        # We keep the documents ourselves: see document.py.
+        for method in (lsp.TEXT_DOCUMENT_DID_OPEN, lsp.TEXT_DOCUMENT_DID_CHANGE, lsp.TEXT_DOCUMENT_DID_CLOSE):
+            del self.protocol.fm.builtin_features[method]
+
+    @cached_property
+    def service(self) -> "Service":
+        """Imported only after `initialize` is answered, which editors wait for."""
+        from ctx_ls.lsp.service import Service
+
+        assert self.start_params, "the first message must be `initialize`"
+        self.housekeeping = asyncio.ensure_future(self._keep_house())
+        return Service(self, self.start_params)
+
+    async def _keep_house(self) -> None:
+        from ctx_ls.worker.loop import TICK_SECONDS, contained
+
+        # An editor in another container names a process that we cannot see; its pipe still tells us.
+        editor = self.process_id if _is_running(self.process_id) else None
+        while editor is None or _is_running(editor):
+            await asyncio.sleep(TICK_SECONDS)
+            with contained(self.service.notice):
+                self.service.workspace.review()
+        self.leave()
+
+    def report_server_error(self, error: Exception, source: object) -> None:
+        log.error("%s", error)
+
+    def say_goodbye(self) -> None:
+        if "service" in vars(self):
+            closing = threading.Thread(target=self.service.workspace.shut, daemon=True)
+            closing.start()
+            closing.join(_GOODBYE_SECONDS)
+
+    def leave(self) -> NoReturn:
+        """Ends the process at once: a normal exit would wait for threads that read stdin or a hung checker."""
+        try:
+            self.say_goodbye()
+        finally:
+            processes.kill_all()
+            os._exit(0 if self.was_shut_down else 1)
+
+    def shutdown(self) -> None:
+        """pygls calls this when the connection ends."""
+        self.leave()
+
+
+def _is_running(process: int | None) -> bool:
+    # On Windows, signal 0 is not a probe.
+    if not process or process < 0 or sys.platform == "win32":
+        return False
+    try:
+        os.kill(process, 0)
+    except PermissionError:
+        return True
+    except (OSError, OverflowError):
+        return False
+    return True
+
+
+def serve() -> None:
+    server = Server()
+    _register(server)
+    for name in ("SIGTERM", "SIGINT", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda *_: threading.Thread(target=server.leave).start())
+    server.start_io()
+
+
+def _register(server: Server) -> None:
+    @server.feature(lsp.INITIALIZE)
+    def initialize(params: lsp.InitializeParams) -> None:
+        server.start_params = params
+
+    @server.feature(lsp.INITIALIZED)
+    async def initialized(params: lsp.InitializedParams) -> None:
+        await server.service.reconfigure()
+
+    @server.feature(lsp.SHUTDOWN)
+    def shutdown(params: None) -> None:
+        # Some editors kill the server a moment after `exit`, so everything is settled before this reply.
+        server.say_goodbye()
+        server.was_shut_down = True
+
+    @server.feature(lsp.EXIT)
+    def exit_(params: None) -> None:
+        server.leave()
+
+    @server.feature(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION)
+    async def reconfigure(params: lsp.DidChangeConfigurationParams) -> None:
+        await server.service.reconfigure(params.settings)
+
+    @server.feature(lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
+    def folders_changed(params: lsp.DidChangeWorkspaceFoldersParams) -> None:
+        server.service.folders_changed()
+
+    @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
+    def opened(params: lsp.DidOpenTextDocumentParams) -> None:
+        server.service.opened(params.text_document)
+
+    @server.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)
+    def changed(params: lsp.DidChangeTextDocumentParams) -> None:
+        server.service.changed(params)
+
+    @server.feature(lsp.TEXT_DOCUMENT_DID_SAVE)
+    def saved(params: lsp.DidSaveTextDocumentParams) -> None:
+        server.service.saved(params.text_document.uri)
+
+    @server.feature(lsp.TEXT_DOCUMENT_DID_CLOSE)
+    def closed(params: lsp.DidCloseTextDocumentParams) -> None:
+        server.service.closed(params.text_document.uri)
+
+    @server.feature(FOCUS)
+    def focused(params: Any) -> None:
+        span = getattr(params, "range", None)
+        ends = [lsp.Position(each.line, each.character) for each in (span.start, span.end)] if span else None
+        server.service.focused(params.uri, lsp.Range(*ends) if ends else None)
+
+    @server.feature(lsp.TEXT_DOCUMENT_HOVER)
+    async def hover(params: lsp.HoverParams) -> lsp.Hover | None:
+        return await server.service.hover(params)
+
+    kinds = [lsp.CodeActionKind.QuickFix, lsp.CodeActionKind.SourceFixAll]
+
+    @server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions(code_action_kinds=kinds))
+    async def code_actions(params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+        return await server.service.code_actions(params)

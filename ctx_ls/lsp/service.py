@@ -1,0 +1,182 @@
+"""What the server does for each message. Slow work leaves the event loop, so no handler blocks another."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
+from pygls.lsp.server import LanguageServer
+
+from ctx_ls.findings.live import Selection
+from ctx_ls.lsp.actions import Actions, is_wanted
+from ctx_ls.lsp.client import Client
+from ctx_ls.lsp.diagnostics import to_diagnostic, visible
+from ctx_ls.lsp.document import Document
+from ctx_ls.lsp.hover import hover
+from ctx_ls.lsp.workspace import Buffer, Checked, Workspace, real_path
+from ctx_ls.problems import Notices
+from ctx_ls.store.configuration import Preferences
+from ctx_ls.text import one_line
+from ctx_ls.worker.loop import contained
+
+T = TypeVar("T")
+SECTION = "ctx"
+_FIX_WAIT_SECONDS = 5
+
+
+class Service:
+    def __init__(self, server: LanguageServer, params: lsp.InitializeParams) -> None:
+        self._server = server
+        self._client = Client(server)
+        self.notice = Notices(self._client.tell)
+        self._capabilities = params.capabilities
+        self._encoding = server.workspace.position_encoding or lsp.PositionEncodingKind.Utf16
+        self._preferences = Preferences(self.notice)
+        self._options = _own_section(params.initialization_options, or_all=True)
+        self._preferences.override(self._options)
+        # Two pools: hung checkers must not hold up hover.
+        self._checks = ThreadPoolExecutor(4, "check")
+        self._requests = ThreadPoolExecutor(4, "request")
+        editor = one_line(params.client_info.name, 80) if params.client_info else "editor"
+        self.workspace = Workspace(self._client, editor, self._preferences.current, self.notice, self._recheck)
+        self.folders_changed()
+
+    def folders_changed(self) -> None:
+        known = self._server.workspace
+        uris = [folder.uri for folder in known.folders.values()] or [known.root_uri or ""]
+        self.workspace.folders = [path for uri in uris if (path := real_path(uri))]
+        self.workspace.review()
+
+    async def reconfigure(self, pushed: object = None) -> None:
+        section = _own_section(pushed)
+        workspace = self._capabilities.workspace
+        if section is None and workspace and workspace.configuration:
+            with suppress(JsonRpcException):
+                asked = lsp.ConfigurationParams(items=[lsp.ConfigurationItem(section=SECTION)])
+                section = next(iter(await self._server.workspace_configuration_async(asked) or []), None)
+        if section is not None:
+            both = isinstance(section, Mapping) and isinstance(self._options, Mapping)
+            self._preferences.override({**self._options, **section} if both else section)  # type: ignore[dict-item]
+            for buffer in self.workspace.buffers.values():
+                self._recheck(buffer)
+
+    def opened(self, item: lsp.TextDocumentItem) -> None:
+        self.workspace.open(item.uri, Document.of(item.text, item.version, self._encoding))
+
+    def changed(self, params: lsp.DidChangeTextDocumentParams) -> None:
+        if buffer := self.workspace.find(params.text_document.uri):
+            buffer.document = buffer.document.changed(params.content_changes, params.text_document.version)
+            buffer.session.presence.edited(buffer.path)
+            self._recheck(buffer)
+
+    def saved(self, uri: str) -> None:
+        if buffer := self.workspace.find(uri):
+            buffer.session.presence.saved(buffer.path)
+
+    def closed(self, uri: str) -> None:
+        if buffer := self.workspace.find(uri):
+            self.workspace.close(buffer)
+            self._server.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(buffer.uri, []))
+
+    def focused(self, uri: str, span: lsp.Range | None) -> Buffer | None:
+        buffer = self.workspace.find(uri)
+        if buffer:
+            buffer.session.presence.focused(buffer.path, _selection(buffer.document, span) if span else None)
+        return buffer
+
+    async def hover(self, params: lsp.HoverParams) -> lsp.Hover | None:
+        buffer = self.focused(params.text_document.uri, lsp.Range(params.position, params.position))
+        if buffer is None:
+            return None
+        project, path, document = buffer.session.project, buffer.path, buffer.document
+        return await self._in(
+            self._requests, lambda: hover(project, path, document, params.position.line, self._capabilities)
+        )
+
+    async def code_actions(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+        # "Fix all on save" also comes for files in the background.
+        uri = params.text_document.uri
+        buffer = self.workspace.find(uri) if params.context.only else self.focused(uri, params.range)
+        if buffer is None:
+            return []
+        document = buffer.document
+        if buffer.check and not (buffer.checked and buffer.checked.document is document):
+            await asyncio.wait([buffer.check], timeout=_FIX_WAIT_SECONDS)
+        # A fix for another version of the text would damage this one.
+        if buffer.checked is None or buffer.checked.document is not document:
+            return []
+        _, findings, fixes = buffer.checked
+        hidden = self._preferences.current().hide_sources
+        findings = [finding for finding in findings if finding.agent not in hidden]
+        actions = Actions(params, document, self._capabilities)
+        found: list[lsp.CodeAction] = []
+        if is_wanted(lsp.CodeActionKind.QuickFix.value, params):
+            found += actions.quick_fixes(findings, fixes)
+        if is_wanted(lsp.CodeActionKind.SourceFixAll.value, params) and any(each.auto_fixable for each in findings):
+            found += actions.fix_all(await self._fixed_text(buffer, document, hidden))
+        return found if buffer.document is document else []
+
+    async def _fixed_text(self, buffer: Buffer, document: Document, skip: list[str]) -> str:
+        if buffer.fixed is None or buffer.fixed[0] is not document:
+            project, path = buffer.session.project, buffer.path
+            text = await self._in(self._checks, lambda: project.findings.inspector.fix_all(path, document.text, skip))
+            buffer.fixed = (document, document.text if text is None else text)
+        return buffer.fixed[1]
+
+    def _recheck(self, buffer: Buffer) -> None:
+        buffer.wants_check = True
+        if buffer.check is None or buffer.check.done():
+            buffer.check = asyncio.create_task(self._check(buffer))
+
+    async def _check(self, buffer: Buffer) -> None:
+        """One run at a time for a buffer; only a result for its newest text is shown."""
+        while buffer.wants_check and self._is_open(buffer):
+            if buffer.checked and buffer.checked.document is not buffer.document:
+                await asyncio.sleep(self._preferences.current().debounce_ms / 1000)
+            buffer.wants_check = False
+            document = buffer.document
+            result = await self._in(self._checks, partial(buffer.session.presence.findings, buffer.path, document.text))
+            if buffer.document is document and self._is_open(buffer):
+                buffer.checked, buffer.fixed = Checked(document, *(result or ([], {}))), None
+                self._publish(buffer, buffer.checked)
+
+    def _is_open(self, buffer: Buffer) -> bool:
+        return self.workspace.buffers.get(buffer.uri) is buffer
+
+    def _publish(self, buffer: Buffer, checked: Checked) -> None:
+        shown = visible(checked.findings, self._preferences.current())
+        diagnostics = [to_diagnostic(finding, checked.document, self._capabilities) for finding in shown]
+        params = lsp.PublishDiagnosticsParams(buffer.uri, diagnostics, checked.document.version)
+        if params != buffer.published:
+            buffer.published = params
+            self._server.text_document_publish_diagnostics(params)
+
+    async def _in(self, pool: ThreadPoolExecutor, work: Callable[[], T]) -> T | None:
+        def guarded() -> T | None:
+            with contained(self.notice):
+                return work()
+            return None
+
+        return await asyncio.get_running_loop().run_in_executor(pool, guarded)
+
+
+def _own_section(settings: object, *, or_all: bool = False) -> object:
+    if isinstance(settings, Mapping):
+        for name in (SECTION, "ctx-ls", "ctx_ls"):
+            if name in settings:
+                return settings[name] or {}
+    # An empty Lua table arrives as a list.
+    return (settings or {}) if or_all else None
+
+
+def _selection(document: Document, span: lsp.Range) -> Selection:
+    (line, column), (end_line, end_column) = sorted([document.point(span.start), document.point(span.end)])
+    if end_column == 0 and end_line > line:
+        end_line -= 1
+        end_column = len(document.lines[end_line].rstrip("\r\n"))
+    least = column + 1 if end_line == line else 1
+    return Selection(line=line + 1, column=column + 1, end_line=end_line + 1, end_column=max(end_column, least))

@@ -1,0 +1,174 @@
+"""Which project each open document belongs to. Used on the event loop only."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from lsprotocol import types as lsp
+from pygls.uris import to_fs_path
+
+from ctx_ls.findings.model import Finding, Fix
+from ctx_ls.lsp.client import Client
+from ctx_ls.lsp.document import Document
+from ctx_ls.problems import Notices
+from ctx_ls.project import Project
+from ctx_ls.settings import PersonalSettings
+from ctx_ls.store.consent import consent_file
+from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, find_root
+from ctx_ls.text import encode
+from ctx_ls.worker.presence import Presence
+from ctx_ls.worker.worker import Worker
+
+
+def real_path(uri: str) -> Path | None:
+    """One path for all spellings of a file; None for other schemes."""
+    try:
+        path = to_fs_path(uri) if uri.lower().startswith("file:") else None
+        return Path(os.path.realpath(os.path.join(os.sep, path))) if path and encode(path).decode() == path else None
+    except ValueError:
+        return None
+
+
+class Site(NamedTuple):
+    """A root, with the facts about it that a project reads only once."""
+
+    root: Path
+    initialised: bool
+    has_git: bool
+    writable: bool
+
+    @staticmethod
+    def at(root: Path) -> "Site":
+        initialised, has_git = os.path.isfile(root / PROJECT_FILE), os.path.exists(root / ".git")
+        return Site(root, initialised, has_git, os.access(root / CONTEXT, os.W_OK))
+
+
+class Session(NamedTuple):
+    project: Project
+    presence: Presence
+    worker: Worker
+
+    def close(self) -> None:
+        self.worker.close()
+        self.presence.close()
+        self.project.close()
+
+
+class Checked(NamedTuple):
+    document: Document
+    findings: list[Finding]
+    fixes: dict[str, Fix]
+
+
+@dataclass(eq=False)
+class Buffer:
+    uri: str
+    """As the editor spells it."""
+    file: Path
+    document: Document
+    session: Session = field(init=False)
+    path: str = field(init=False)
+    checked: Checked | None = None
+    fixed: tuple[Document, str] | None = None
+    published: object = None
+    wants_check: bool = False
+    check: "asyncio.Task[None] | None" = None
+
+
+class Workspace:
+    def __init__(
+        self,
+        client: Client,
+        editor: str,
+        settings: Callable[[], PersonalSettings],
+        notice: Notices,
+        recheck: Callable[[Buffer], None],
+    ) -> None:
+        self._client = client
+        self._editor = editor
+        self._settings = settings
+        self._notice = notice
+        self._recheck = recheck
+        self._hint = Notices(lambda message: client.tell(message, lsp.MessageType.Info))
+        self._sessions: dict[Site, Session] = {}
+        self.folders: list[Path] = []
+        self.buffers: dict[str, Buffer] = {}
+
+    def find(self, uri: str) -> Buffer | None:
+        if uri in self.buffers:
+            return self.buffers[uri]
+        file = real_path(uri)
+        return next((buffer for buffer in self.buffers.values() if buffer.file == file), None)
+
+    def open(self, uri: str, document: Document) -> None:
+        if uri in self.buffers:
+            self.close(self.buffers[uri])
+        if (file := real_path(uri)) and file.name:
+            buffer = self.buffers[uri] = Buffer(uri, file, document)
+            self._attach(buffer, self._site_of(file.parent))
+
+    def close(self, buffer: Buffer) -> None:
+        del self.buffers[buffer.uri]
+        if twin := self.find(buffer.uri):
+            twin.session.presence.opened(twin.path, lambda: twin.document.text)
+        else:
+            buffer.session.presence.closed(buffer.path)
+
+    def review(self) -> None:
+        """Follows folders that come and go, and stores that appear or vanish with `ctx init` or a checkout."""
+        sites = {
+            folder: self._site_of(folder) for folder in {*self.folders, *(b.file.parent for b in self.buffers.values())}
+        }
+        for site in self._sessions.keys() - sites.values():
+            asyncio.get_running_loop().run_in_executor(None, self._sessions.pop(site).close)
+        for folder in self.folders:
+            self._session(sites[folder])
+        for buffer in self.buffers.values():
+            if buffer.session is not self._sessions.get(site := sites[buffer.file.parent]):
+                buffer.session.presence.closed(buffer.path)
+                self._attach(buffer, site)
+
+    def shut(self) -> None:
+        sessions, self._sessions, self.folders, self.buffers = self._sessions, {}, [], {}
+        for session in sessions.values():
+            session.close()
+
+    def _site_of(self, folder: Path) -> Site:
+        holding = [each for each in self.folders if folder.is_relative_to(each)]
+        existing = (each for each in (folder, *folder.parents) if os.path.isdir(each))
+        nearest = max(holding, key=lambda each: len(each.parts), default=None)
+        return Site.at(find_root(folder) or (nearest if nearest and os.path.isdir(nearest) else next(existing, folder)))
+
+    def _attach(self, buffer: Buffer, site: Site) -> None:
+        buffer.session = self._session(site)
+        buffer.path = buffer.file.relative_to(site.root).as_posix()
+        buffer.session.presence.opened(buffer.path, lambda: buffer.document.text)
+        self._recheck(buffer)
+
+    def _session(self, site: Site) -> Session:
+        if site not in self._sessions:
+            project = Project(site.root, self._notice)
+            presence = Presence(
+                project, self._editor, self._settings, lambda: self._client.soon(lambda: self._shift(project))
+            )
+            self._sessions[site] = Session(project, presence, Worker(project, self._client.progress, presence.wake))
+            self._introduce(project)
+        return self._sessions[site]
+
+    def _shift(self, project: Project) -> None:
+        for buffer in self.buffers.values():
+            if buffer.session.project is project:
+                self._recheck(buffer)
+
+    def _introduce(self, project: Project) -> None:
+        layout = project.layout
+        # A stray file, such as a library's source, is not worth a word.
+        if not (layout.initialised or any(folder.is_relative_to(project.root) for folder in self.folders)):
+            return
+        if layout.git_dirs is None:
+            self._hint(layout.without_git)
+        if not layout.initialised and not consent_file(layout).exists() and self._settings().offer_init:
+            self._hint(f"Run `ctx init --import-history` in {project.root.name} to see the prompts behind its code.")

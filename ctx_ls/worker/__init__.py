@@ -1,0 +1,1 @@
+"""Background work for long-lived processes: watching, following logs, rechecking."""

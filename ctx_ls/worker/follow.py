@@ -1,0 +1,103 @@
+"""Follows the agents' logs, and keeps `intents/` complete."""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+from ctx_ls import processes
+from ctx_ls.history.capture import Logs
+from ctx_ls.history.transcripts import READERS
+from ctx_ls.problems import CtxError, cause
+from ctx_ls.project import Project
+from ctx_ls.store.consent import consent_file
+from ctx_ls.store.layout import INTENTS
+from ctx_ls.text import file_stamp
+from ctx_ls.worker.loop import Loop, ShowProgress
+from ctx_ls.worker.watch import Inbox, WholeFolders
+
+_BULK_BYTES = 1_000_000
+_BULK_RECORDS = 300
+# Events can be missed, and a failed reading must be tried again.
+_SWEEP_SECONDS = 60
+
+
+class Follower:
+    def __init__(self, project: Project, show_progress: ShowProgress) -> None:
+        self._project = project
+        self._show_progress = show_progress
+        self.loop = Loop("follow", self._step, project.notice, rest=0.3)
+        self._inbox = Inbox(self.loop.wake)
+        self._watch: WholeFolders | None = None
+        self._watched: set[Path] = set()
+        self._terms: object = None
+        self._next_sweep = 0.0
+        self._checkout: object = None
+        self._journal: object = None
+
+    def close(self) -> None:
+        self.loop.stop()
+        if self._watch:
+            self._watch.close()
+
+    def _step(self) -> None:
+        project = self._project
+        project.index.refresh()
+        consent = file_stamp(consent_file(project.layout))
+        logs = self._changed_logs((consent, project.configuration.team_stamp())) if consent else {}
+        journal = file_stamp(project.index.journal.path)
+        # Midway through a rebase or checkout, files that look lost are about to return.
+        restore = bool(journal) and self._checkout_stamp() != self._checkout and not project.git.is_busy()
+        if not (logs or restore or journal != self._journal):
+            return
+        self._journal = journal
+        if restore:
+            self._checkout = self._checkout_stamp()
+        if project.intake.backlog(logs) > _BULK_BYTES or (restore and len(project.index.unshared()) > _BULK_RECORDS):
+            self._in_child()
+        else:
+            project.intake.capture(logs, live=True)
+            settled = self._checkout == self._checkout_stamp()
+            if project.intake.publish(thorough=restore) and settled:
+                self._checkout = self._checkout_stamp()  # our own writing is no reason to look again
+
+    def _checkout_stamp(self) -> object:
+        """Differs when git may have taken published records away."""
+        return self._project.git.head(), file_stamp(self._project.root / INTENTS)
+
+    def _changed_logs(self, terms: object) -> Logs:
+        files, folders = self._inbox.take()
+        newly_watched = self._watch_folders()
+        if terms != self._terms or folders or newly_watched or time.monotonic() > self._next_sweep:
+            self._terms, self._next_sweep = terms, time.monotonic() + _SWEEP_SECONDS
+            return self._project.intake.unread_logs()
+        return self._project.intake.unread_logs(files) if files else {}
+
+    def _watch_folders(self) -> bool:
+        present = {folder for reader in READERS for folder in reader.folders() if folder.is_dir()}
+        new, self._watched = present - self._watched, present
+        for folder in new:
+            try:
+                self._watch = self._watch or WholeFolders(self._inbox)
+                self._watch.watch(folder)
+            except OSError as error:
+                self._project.notice(f"Cannot watch {folder} ({cause(error)}); it is read once a minute instead.")
+        return bool(new)
+
+    def _in_child(self) -> None:
+        """Parsing holds the interpreter's lock; in a child it cannot slow a hover."""
+        # -P: a repository's own `json.py` must not be imported.
+        command = [sys.executable, "-P", "-m", "ctx_ls.worker.bulk"]
+        with (
+            self._show_progress("Reading agents' logs") as report,
+            processes.spawn(command, self._project.root) as child,
+        ):
+            assert child.stdout
+            for line in child.stdout:
+                message = json.loads(line)
+                if isinstance(message, str):
+                    self._project.notice(message)
+                else:
+                    report(*message)
+            if child.wait() > 0:
+                raise CtxError("Reading the agents' logs failed; run `ctx import` to see why.")

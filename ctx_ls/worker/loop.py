@@ -1,0 +1,56 @@
+"""A background thread that repeats one step, and survives its faults."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from ctx_ls.problems import CtxError, Notices
+
+ShowProgress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
+"""Given a title, a context in which to report how much of how much is done."""
+TICK_SECONDS = 1.0
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def contained(notice: Notices) -> Iterator[None]:
+    """A fault is shown once, and whatever comes next still runs."""
+    try:
+        yield
+    except CtxError as error:
+        notice(str(error))
+    except Exception as error:
+        log.exception("Internal error")
+        notice(f"Internal error ({type(error).__name__}); the server's log has the details.")
+
+
+class Loop:
+    def __init__(self, name: str, step: Callable[[], None], notice: Notices, *, rest: float) -> None:
+        """Steps come every tick, or when woken, but at least `rest` seconds apart: bursts are coalesced."""
+        self._step = step
+        self._notice = notice
+        self._rest = rest
+        self._woken = threading.Event()
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def stop(self, wait: float = 0) -> None:
+        self._stopped.set()
+        self._woken.set()
+        if wait and self._thread.is_alive():
+            self._thread.join(wait)
+
+    def _run(self) -> None:
+        while not self._stopped.is_set():
+            self._woken.clear()
+            with contained(self._notice):
+                self._step()
+            if self._woken.wait(TICK_SECONDS):
+                self._stopped.wait(self._rest)

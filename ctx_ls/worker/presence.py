@@ -1,0 +1,214 @@
+"""One editor's open files in one project: checks their buffers, and tells everyone else about them."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from ctx_ls.findings.inspector import Inspection
+from ctx_ls.findings.live import TYPING_SECONDS, EditorState, OpenDocument, Selection
+from ctx_ls.findings.model import Finding, Fix
+from ctx_ls.findings.scoring import Situation, ranked
+from ctx_ls.problems import CtxError
+from ctx_ls.project import Project
+from ctx_ls.settings import PersonalSettings
+from ctx_ls.store.layout import LIVE_FILE
+from ctx_ls.text import MAX_FILE_BYTES, NotText, file_stamp, read_text, require_text, split_lines
+from ctx_ls.worker.loop import Loop, contained
+
+_MAX_SHARED_FINDINGS = 200
+
+
+@dataclass
+class _OpenFile:
+    text: Callable[[], str]
+    edited_at: float | None = None
+    clean_text: str | None = None
+    """The last text known to match the disk. While the buffer holds it, a change on disk is not the person's."""
+    disk: tuple[object, list[str] | None] = (0, None)
+    inspected: tuple[object, str, Inspection] = field(default_factory=lambda: (None, "", Inspection()))
+    related: list[str] = field(default_factory=list)
+    surveyed: tuple[object, float | None] = (None, None)
+
+
+class Presence:
+    def __init__(
+        self,
+        project: Project,
+        editor: str,
+        settings: Callable[[], PersonalSettings],
+        on_shift: Callable[[], None],
+    ) -> None:
+        """`on_shift` is called when the same buffers may deserve other findings or tiers."""
+        self._project = project
+        self._editor = editor
+        self._settings = settings
+        self._on_shift = on_shift
+        self._files: dict[str, _OpenFile] = {}
+        self._active: tuple[str | None, Selection | None, float] = (None, None, 0)
+        self._announced: EditorState | None = None
+        self._others: tuple[object, list[EditorState]] = (None, [])
+        self._posted: object = None
+        self._shift: object = None
+        self._closed = False
+        self._telling = threading.Lock()
+        self._teller = Loop("presence", self._tell, project.notice, rest=0.25)
+        self._surveyor = Loop("survey", self._survey, project.notice, rest=0.05)
+        self._teller.start()
+        self._surveyor.start()
+
+    def opened(self, path: str, text: Callable[[], str]) -> None:
+        self._files = self._files | {path: _OpenFile(text)}
+        self.focused(path)
+        self._surveyor.wake()
+
+    def edited(self, path: str) -> None:
+        if file := self._files.get(path):
+            file.edited_at = time.time()
+            self.focused(path)
+
+    def saved(self, path: str) -> None:
+        if file := self._files.get(path):
+            file.clean_text = file.text()
+            self._surveyor.wake()
+            self.wake()
+
+    def focused(self, path: str, selection: Selection | None = None) -> None:
+        self._active = (path, selection, time.time())
+        self.wake()
+
+    def closed(self, path: str) -> None:
+        self._files = {other: file for other, file in self._files.items() if other != path}
+        if self._active[0] == path:
+            self._active = (next(reversed(self._files), None), None, self._active[2])
+        self.wake()
+
+    def wake(self) -> None:
+        self._teller.wake()
+
+    def findings(self, path: str, text: str) -> tuple[list[Finding], dict[str, Fix]]:
+        """The findings of a buffer, and their fixes. Slow unless this text was the last one checked."""
+        file, inspector = self._files.get(path), self._project.findings.inspector
+        if file is None:
+            return [], {}
+        conditions = (inspector, inspector.conditions(path))
+        inspection = file.inspected[2]
+        if file.inspected[:2] != (conditions, text):
+            try:
+                inspection = inspector.inspect(path, require_text(path, text))
+            except NotText as error:
+                self._project.notice(str(error))
+                inspection = Inspection()
+            file.inspected = (conditions, text, inspection)
+            self.wake()
+        return ranked(inspection.all(), self._resting_situation()), inspection.fixes
+
+    def close(self) -> None:
+        self._teller.stop()
+        self._surveyor.stop()
+        with self._telling, contained(self._project.notice):
+            self._closed = True
+            if self._announced:
+                self._project.editors.withdraw()
+                self._project.findings.board.post(self._settings().mode)
+
+    def _resting_situation(self) -> Situation:
+        """Typing lowers scores for agents. On screen it would make marks flicker at every pause."""
+        editors, mode = [self._state(), *self._others[1]], self._settings().mode
+        return replace(self._project.findings.board.situation(editors, mode, heed_typing=False), mode=mode)
+
+    def _state(self) -> EditorState:
+        documents = []
+        for path, file in self._files.items():
+            text = file.text()
+            dirty = self._is_dirty(path, file, text)
+            found = (
+                sorted(file.inspected[2].all(), key=lambda each: (not each.is_new, not each.blocking)) if dirty else []
+            )
+            documents.append(
+                OpenDocument(
+                    path=path,
+                    dirty=dirty,
+                    edited_at=file.edited_at,
+                    related=file.related,
+                    findings=found[:_MAX_SHARED_FINDINGS],
+                )
+            )
+        active, selection, active_at = self._active
+        return EditorState(
+            name=self._editor,
+            mode=self._settings().mode,
+            active=active,
+            active_at=active_at,
+            selection=selection,
+            documents=documents,
+        )
+
+    def _is_dirty(self, path: str, file: _OpenFile, text: str) -> bool:
+        if text == file.clean_text:
+            return False
+        stamp = file_stamp(self._project.root / path)
+        if stamp != file.disk[0]:
+            try:
+                file.disk = (stamp, split_lines(read_text(self._project.root / path, path)) if stamp else [])
+            except CtxError:
+                file.disk = (stamp, None)
+        lines = file.disk[1]
+        if lines is None:
+            return file.edited_at is not None
+        # Editors differ on the last line break, and on whether a byte order mark is text.
+        if (split_lines(text.removeprefix("\ufeff")) or [""]) != (lines or [""]):
+            return True
+        file.clean_text = text
+        return False
+
+    def _tell(self) -> None:
+        project = self._project
+        desk, mode = project.findings, self._settings().mode
+        with self._telling:
+            if self._closed:
+                return
+            if project.layout.writable:
+                state = self._state()
+                if state != self._announced or not project.editors.is_announced():
+                    self._announced = state
+                    project.editors.announce(state)
+                stamps = {path: file_stamp(path) for path in project.editors.others()}
+                if stamps != self._others[0]:
+                    self._others = (stamps, project.editors.states(stamps))
+                situation = desk.board.situation([state, *self._others[1]], mode)
+                everything = (desk, desk.table.generation(), situation, state, stamps, project.git.stamp())
+                if everything != self._posted or not (project.root / LIVE_FILE).exists():
+                    self._posted = everything
+                    desk.board.post(mode)
+        if self._files:
+            conditions = [desk.inspector.conditions(path) for path in self._files]
+            shift = (desk, conditions, self._resting_situation(), self._settings())
+            if shift != self._shift:
+                self._shift = shift
+                self._on_shift()
+
+    def _survey(self) -> None:
+        """Finds each open file's relatives, and checks them and it as they are on disk."""
+        project = self._project
+        if not project.layout.writable:
+            return
+        desk, tree = project.findings, None
+        for path, file in self._files.items():
+            version = (
+                desk,
+                file_stamp(project.root / path),
+                desk.inspector.conditions(path),
+                project.layout.cache_stamp(),
+            )
+            is_typing = file.edited_at is not None and time.time() - file.edited_at < TYPING_SECONDS
+            if file.surveyed == (version, file.edited_at) or (is_typing and file.surveyed[0] == version):
+                continue
+            file.surveyed = (version, file.edited_at)
+            desk.disk.check(project.tree.kept([path]))
+            self.wake()
+            if desk.inspector.may_check(path) and len(text := file.text()) <= MAX_FILE_BYTES:
+                tree = project.tree.files() if tree is None else tree
+                file.related = desk.relations.related(path, text, tree)
+                desk.disk.check(file.related)
+                self.wake()

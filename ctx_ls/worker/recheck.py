@@ -1,0 +1,66 @@
+"""Rechecks files that change on disk."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ctx_ls.findings.checkers import CHECKERS
+from ctx_ls.problems import cause
+from ctx_ls.project import Project
+from ctx_ls.worker.loop import Loop, ShowProgress
+from ctx_ls.worker.watch import Inbox, TreeWatch
+
+_CONFIGURATION_FILES = {name for checker in CHECKERS for name in checker.configuration_files}
+_MANY_FILES = 200
+
+
+class Rechecker:
+    def __init__(self, project: Project, show_progress: ShowProgress, on_change: Callable[[], None]) -> None:
+        self._project = project
+        self._show_progress = show_progress
+        self._on_change = on_change
+        self.loop = Loop("recheck", self._step, project.notice, rest=0.1)
+        self._inbox = Inbox(self.loop.wake)
+        self._watch: TreeWatch | None = None
+        self._conditions: object = None
+
+    def close(self) -> None:
+        self.loop.stop()
+        if self._watch:
+            self._watch.close()
+
+    def _step(self) -> None:
+        project = self._project
+        if self._conditions is None:
+            try:
+                self._watch = TreeWatch(project.tree, self._inbox, project.notice)
+            except OSError as error:
+                project.notice(f"Cannot watch {project.root} ({cause(error)}); files are checked when saved here.")
+        files, folders = self._inbox.take()
+        paths = set(project.tree.kept(self._relative(files)))
+        new_folders = project.tree.kept(self._relative(folders), folders=True)
+        names = {file.name for file in files}
+        if self._watch and (new_folders or ".gitignore" in names):
+            self._watch.update(folders)
+        paths.update(path for folder in new_folders for path in project.tree.files(folder))
+        if len(paths) > _MANY_FILES and project.git.dirs:
+            # A checkout, not a person: what is as committed can wait until it is opened.
+            paths &= project.git.status().changed
+        conditions = (project.git.stamp(), project.configuration.team_stamp(), project.layout.cache_stamp())
+        if conditions != self._conditions or names & _CONFIGURATION_FILES:
+            paths.update(project.tree.kept(project.git.status().changed))
+        elif not (paths or files or new_folders):
+            return
+        self._conditions = conditions
+        self._check(paths | set(project.findings.disk.stale()))
+
+    def _check(self, paths: set[str]) -> None:
+        if len(paths) > _MANY_FILES:
+            with self._show_progress("Checking changed files") as report:
+                self._project.findings.disk.check(paths, report)
+        else:
+            self._project.findings.disk.check(paths)
+        self._on_change()
+
+    def _relative(self, paths: set[Path]) -> list[str]:
+        root = self._project.root
+        return [path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root)]

@@ -1,0 +1,57 @@
+"""Of a worktree's long-lived processes, the one that holds its lock does the background work."""
+
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ctx_ls.project import Project
+from ctx_ls.store.consent import consent_file
+from ctx_ls.store.files import try_lock
+from ctx_ls.worker.loop import Loop, ShowProgress
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+    from ctx_ls.worker.follow import Follower
+    from ctx_ls.worker.recheck import Rechecker
+
+
+class Worker:
+    def __init__(self, project: Project, show_progress: ShowProgress, on_findings: Callable[[], None]) -> None:
+        self._project = project
+        self._show_progress = show_progress
+        self._on_findings = on_findings
+        self._lock: BaseFileLock | None = None
+        self._jobs: list[Follower | Rechecker] = []
+        self._closed = False
+        self._changing = threading.Lock()
+        self._candidacy = Loop("candidacy", self._stand, project.notice, rest=0)
+        self._candidacy.start()
+
+    def _stand(self) -> None:
+        layout = self._project.layout
+        # On a branch from before `ctx init` there is no store, but this person's capture goes on.
+        if not (layout.initialised or consent_file(layout).exists()):
+            return
+        from ctx_ls.worker.follow import Follower
+        from ctx_ls.worker.recheck import Rechecker
+
+        with self._changing:
+            self._lock = None if self._closed else try_lock(layout.lock_file("worker"))
+            if self._lock is None:
+                return
+            self._candidacy.stop()
+            self._jobs.append(Follower(self._project, self._show_progress))
+            if layout.writable:
+                self._jobs.append(Rechecker(self._project, self._show_progress, self._on_findings))
+            for job in self._jobs:
+                job.loop.start()
+
+    def close(self) -> None:
+        self._candidacy.stop()
+        with self._changing:
+            self._closed = True
+            for job in self._jobs:
+                job.close()
+            if self._lock:
+                self._lock.release()
