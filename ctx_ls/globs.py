@@ -8,12 +8,14 @@ def glob_matcher(globs: Sequence[str]) -> Callable[[str], bool]:
     """Matches as `.gitignore` does, so `src/api/*` covers subfolders too."""
     if not globs:
         return lambda path: False
-    from pathspec import GitIgnoreSpec, Pattern
+    from pathspec import GitIgnoreSpec
 
-    patterns: list[Pattern] = []
-    for glob in globs:
+    def is_valid(glob: str) -> bool:
         try:
-            patterns += GitIgnoreSpec.from_lines([re.sub(r"^\./", "/", glob.replace("\\", "/"))]).patterns
+            GitIgnoreSpec.from_lines([glob])
         except ValueError:
-            continue  # git, too, lets a malformed pattern match nothing
-    return GitIgnoreSpec(patterns).match_file
+            return False  # git, too, lets a malformed pattern match nothing
+        return True
+
+    spelled = (re.sub(r"^\./", "/", glob.replace("\\", "/")) for glob in globs)
+    return GitIgnoreSpec.from_lines(filter(is_valid, spelled)).match_file

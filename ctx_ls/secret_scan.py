@@ -13,7 +13,7 @@ from ctx_ls.text import encode
 class _Rule:
     label: str
     hints: tuple[str, ...]
-    """Lower-case text without which the pattern cannot match. Looking for it is far quicker."""
+    """Lower-case text of which a line must hold one to be worth searching. Without any, all text is searched."""
     pattern: re.Pattern[str]
     """Its last matching group is the secret."""
     confirm: Callable[[str], bool] = bool
@@ -53,7 +53,8 @@ def _is_card_number(value: str) -> bool:
 
 _PASSWORD = r"(?:pass(?:word|wd|phrase|code)|(?<![a-z])pwd|(?<=_)pass)"
 _SECRET_NAME = rf"(?:{_PASSWORD}|secret(?:[_-]?(?:access[_-]?)?key)?|api[ _-]?key|(?:access|auth|api)[ _-]?token)"
-_NAME_HINTS = ("pass", "pwd", "secret", "key", "token")
+_PASSWORD_HINTS = ("passw", "passp", "passc", "_pass", "pwd")
+_NAME_HINTS = (*_PASSWORD_HINTS, "secret", "api", "access", "auth")
 _QUOTED = r"""(?:"([^"\n]{3,200})"|'([^'\n]{3,200})'|`([^`\n]{3,200})`)"""
 _ARGUMENT = r"""(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`-][^\s"'`]*))"""
 _WORD = r"""([^\s"'`]{3,200}?)(?=[.,;:?)]*(?:[\s"'`]|$))"""
@@ -68,17 +69,17 @@ def _rule(label: str, hints: tuple[str, ...], pattern: str, confirm: Callable[[s
 _RULES = (
     _rule(
         "PRIVATE_KEY",
-        ("private key",),
+        (),
         r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:(?:\s|\\n)*(?:[A-Za-z0-9+/=]{16,}|(?:Proc-Type|DEK-Info):.*))*"
         r"(?:(?:\s|\\n)*[A-Za-z0-9+/=]*(?:\s|\\n)*-----END [A-Z ]*-----|\n[A-Za-z0-9+/=]+(?=\n|$))?)",
     ),
     _rule("PASSWORD", _NAME_HINTS, rf"""(?i){_SECRET_NAME}["']?[ \t]*(?::=|=>|[=:])[ \t]*{_QUOTED}"""),
     _rule("PASSWORD", _NAME_HINTS, rf"""(?i){_SECRET_NAME}=([^\s"'`=&;,)][^\s"'`&;,)]{{2,}})""", _is_not_code),
-    _rule("PASSWORD", ("pass", "pwd"), rf"(?im){_PASSWORD}[ \t]*:[ \t]*([^\s\"'`,;]{{6,}})[ \t]*$", _is_not_code),
+    _rule("PASSWORD", _PASSWORD_HINTS, rf"(?im){_PASSWORD}[ \t]*:[ \t]*([^\s\"'`,;]{{6,}})[ \t\r]*$", _is_not_code),
     _rule("PASSWORD", _NAME_HINTS, rf"(?i){_SECRET_NAME}(?:{_IS}|[ \t]*[=:][ \t]*){_WORD}", _is_not_a_word),
-    _rule("PASSWORD", ("pass", "pw"), rf"(?i)(?:{_PASSWORD}|\bpw:?) {_WORD}", _is_not_a_word),
-    _rule("PASSWORD", ("pass", "pwd"), rf"(?i){_PASSWORD}(?:{_IS}| ){_QUOTED}"),
-    _rule("PASSWORD", ("pass",), rf"(?i){_PASSWORD} (?:is|was):? ([a-z]{{14,}}|[a-z]+(?:-[a-z]+){{3,}})\b"),
+    _rule("PASSWORD", (*_PASSWORD_HINTS, "pw"), rf"(?i)(?:{_PASSWORD}|\bpw:?) {_WORD}", _is_not_a_word),
+    _rule("PASSWORD", _PASSWORD_HINTS, rf"(?i){_PASSWORD}(?:{_IS}| ){_QUOTED}"),
+    _rule("PASSWORD", _PASSWORD_HINTS, rf"(?i){_PASSWORD} (?:is|was):? ([a-z]{{14,}}|[a-z]+(?:-[a-z]+){{3,}})\b"),
     _rule("PASSWORD", ("://",), r"://[^\s/:@]*:([^\s/]+)@[\w\[]"),
     _rule(
         "PASSWORD",
@@ -101,17 +102,29 @@ _RULES = (
     _rule("AWS_KEY", ("akia", "asia"), r"\b((?:AKIA|ASIA)[0-9A-Z]{16})\b"),
     _rule(
         "TOKEN",
-        ("_", "xox", "glpat", "aiza"),
+        (
+            *(f"gh{kind}_" for kind in "pousr"),
+            "_pat_",
+            "k_live",
+            "k_test",
+            "whsec_",
+            "npm_",
+            "hf_",
+            "xox",
+            "glpat",
+            "aiza",
+        ),
         r"\b((?:gh[pousr]_|github_pat_|[sr]k_(?:live|test)_|whsec_|npm_|hf_|xox[abeprs]-|glpat-|AIza)(?=[\w-]*\d)[\w-]{20,})",
     ),
     _rule("JWT", ("eyj",), r"\b(eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*)"),
     _rule(
         "CARD",
-        ("",),
+        (),
         r"([2-6](?<![\w.-].)\d{3}(?:(?:[ -]?\d{4}){3}|[ -]?\d{6}[ -]?\d{5}))(?![\w-]|\.\d)",
         _is_card_number,
     ),
 )
+_HINTS = {hint for rule in _RULES for hint in rule.hints}
 
 
 def find_secrets(text: str) -> list[tuple[int, int, str]]:
@@ -129,10 +142,20 @@ def find_secrets(text: str) -> list[tuple[int, int, str]]:
 
 
 def _by_rules(text: str) -> Iterator[tuple[int, int, str]]:
-    lowered = text.lower()
+    # Unlike `str.lower`, this keeps every character in its place.
+    lowered = text.encode("ascii", "replace").lower().decode()
+    lines_with = {hint: list(_lines_holding(hint, lowered)) for hint in _HINTS if hint in lowered}
     for rule in _RULES:
-        if any(hint in lowered for hint in rule.hints):
-            for match in rule.pattern.finditer(text):
+        spans = {span for hint in rule.hints for span in lines_with.get(hint, ())} if rule.hints else {(0, len(text))}
+        for start, end in spans:
+            for match in rule.pattern.finditer(text, start, end):
                 group = match.lastindex or 0
                 if rule.confirm(match[group]):
                     yield *match.span(group), rule.label
+
+
+def _lines_holding(hint: str, text: str) -> Iterator[tuple[int, int]]:
+    end = 0
+    while (found := text.find(hint, end)) >= 0:
+        end = text.find("\n", found) % (len(text) + 1)
+        yield text.rfind("\n", 0, found) + 1, end

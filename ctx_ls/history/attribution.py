@@ -54,9 +54,12 @@ class Attribution:
         self._claims: list[Owner | None] = [None] * stream.starts[-1]
         self._covered = bytearray(stream.starts[-1])
         self._bare_lines: dict[int, Owner] = {}
+        self._twins: Counter[tuple[str, Hunk]] = Counter()
 
     def owners(self, edits: Sequence[Edit], moved: Sequence[Moved] = ()) -> list[Owner | None]:
         """`edits` are this file's own, oldest first."""
+        everything = [*edits, *(edit for source in moved for edit in source.edits)]
+        self._twins = Counter((edit.intent, hunk) for edit in everything for hunk in edit.hunks)
         for edit in reversed(edits):
             if not edit.blind:
                 self._apply(edit)
@@ -83,11 +86,10 @@ class Attribution:
         def is_free(position: int) -> bool:
             return self._claims[position] is None and self._is_old_enough(edit, self._stream.line_of[position])
 
-        twins = Counter(edit.hunks)
         for hunk in edit.hunks:
             floor = 0 if still_there is None else BEYOND_DOUBT
-            placed = Placer(hunk, self._stream, is_free).place(twins[hunk], floor)
-            twins[hunk] -= 1
+            placed = Placer(hunk, self._stream, is_free).place(self._twins[edit.intent, hunk], floor)
+            self._twins[edit.intent, hunk] -= 1
             if still_there and _mostly_among(still_there, [hunk.lines[number] for number in placed]):
                 continue
             for number, start in placed.items():

@@ -48,10 +48,10 @@ class Placer:
             return {}
         runs = sorted(filter(self._can_claim, self._runs()), key=lambda run: (-run.weight, -run.whole_lines))
         anchor = next((run for run in runs[:20] if self._copies(run, runs) <= twins), None)
-        if anchor is None or anchor.weight < floor or self._is_undone(runs):
+        if anchor is None:
             return {}
         placed = self._grown(anchor, runs)
-        if not self._convinces(anchor, placed):
+        if max(run.weight for run in placed) < floor or self._is_undone(placed) or not self._convinces(anchor, placed):
             return {}
         return {self._line_numbers[index]: start for run in placed for index, start in self._members(run)}
 
@@ -100,9 +100,18 @@ class Placer:
             if other.weight >= run.weight
         )
 
-    def _is_undone(self, runs: list[_Run]) -> bool:
-        old = self._hunk.old_text
-        return old is not None and runs[0].weight < self._total and bool(self._stream.find(old))
+    def _is_undone(self, placed: list[_Run]) -> bool:
+        """The old text is back, and explains what was found; or little of the new text was."""
+        old, weight = self._hunk.old_text, sum(run.weight for run in placed)
+        if old is None or (len(placed) == 1 and weight == self._total):
+            return False
+        for start in self._stream.find(old):
+            overlaps = (min(run.start + run.weight, start + old.size) - max(run.start, start) for run in placed)
+            if sum(size for size in overlaps if size > 0) >= 0.8 * weight or weight < min(
+                BEYOND_DOUBT, self._total / 2
+            ):
+                return True
+        return False
 
     def _convinces(self, anchor: _Run, placed: list[_Run]) -> bool:
         if anchor.weight >= BEYOND_DOUBT:

@@ -126,12 +126,15 @@ class Ingest:
 
     def _add(self, source: str, line: str) -> None:
         record = parse_record(line)
-        path = record.path if isinstance(record, EditRecord) else None
-        landmarks = _landmarks(record) if isinstance(record, EditRecord) else set()
-        row = [record.id, record.type, record.intent_id, record.time, path, record.privacy, line]
-        if self._db.execute("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", row).rowcount:
+        if not self._db.execute("SELECT 1 FROM records WHERE id = ?", [record.id]).fetchone():
+            path = None
+            if isinstance(record, EditRecord):
+                path = record.path
+                marks = json.dumps(list(_landmarks(record)))
+                self._db.execute("INSERT OR IGNORE INTO lines SELECT value, ? FROM json_each(?)", [path, marks])
+            row = [record.id, record.type, record.intent_id, record.time, path, record.privacy, line]
+            self._db.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", row)
             self._touched.add(record.intent_id)
-            self._db.executemany("INSERT OR IGNORE INTO lines VALUES (?, ?)", [(mark, path) for mark in landmarks])
         self._db.execute("INSERT OR IGNORE INTO places VALUES (?, ?)", [record.id, source])
 
     def _is_redacted(self, intent: str) -> bool:

@@ -1,5 +1,6 @@
 """Of a worktree's long-lived processes, the one that holds its lock does the background work."""
 
+import os
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -33,6 +34,8 @@ class Worker:
         # On a branch from before `ctx init` there is no store, but this person's capture goes on.
         if not (layout.initialised or consent_file(layout).exists()):
             return
+        if layout.initialised and not layout.writable and not os.access(layout.private, os.W_OK):
+            return  # read-only throughout, which the layout has reported
         from ctx_ls.worker.follow import Follower
         from ctx_ls.worker.recheck import Rechecker
 

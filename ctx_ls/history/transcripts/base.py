@@ -1,19 +1,25 @@
 """What all readers of agents' logs share."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar
+
+from pydantic_core import from_json
 
 from ctx_ls.clock import from_iso
 from ctx_ls.history.transcripts.events import Event, Unprompted
 
 Json = dict[str, Any]
 MAX_LINE_BYTES = 64_000_000
-_CHUNK = 4_000_000
+_CHUNK = 256_000
+_MAX_RECORDS_IN_LINE = 8
+_RECORD_OPENING = re.compile(r'(?<![:\[,\s\\])\{"(?:parentUuid|timestamp|type|id)"|\{"parentUuid"')
 # What a record of an unexpected shape raises when it is read as the expected one.
 MALFORMED = (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError, OverflowError)
 
@@ -107,7 +113,7 @@ class JsonLines(Transcript):
         return ()
 
     def events(self, cursor: Cursor) -> Iterator[Event]:
-        with self.path.open("rb") as file:
+        with self.path.open("rb", buffering=_CHUNK) as file:
             for at in cursor.replay:
                 file.seek(at)
                 try:
@@ -139,22 +145,23 @@ class JsonLines(Transcript):
 
 
 def _records(line: bytes) -> tuple[list[Json], bool]:
-    """The record in a line, if any, and whether the line was intact."""
-    text = line.decode("utf-8-sig", "replace") if line.startswith(b"\xef") else line.decode("utf-8", "replace")
-    try:
-        record = json.loads(text)
-    except (ValueError, RecursionError):
-        if not text.strip():
-            return [], True
-        # After a crash, the next record is appended straight onto the torn one.
-        for opening in ('{"parentUuid"', '{"timestamp"', '{"type"', '{"id"'):
-            if (start := text.find(opening, 1)) > 0:
-                try:
-                    return [json.loads(text[start:])], False
-                except (ValueError, RecursionError):
-                    continue
-        return [], False
-    return ([record], True) if isinstance(record, dict) else ([], False)
+    """The records in a line, and whether it was intact."""
+    with suppress(ValueError):
+        record = from_json(line)
+        return ([record], True) if isinstance(record, dict) else ([], False)
+    # The slow way takes a byte order mark, lone surrogates, and records run together after a crash.
+    text = line.decode("utf-8-sig", "replace").strip()
+    records, intact, start = [], True, 0
+    for _ in range(_MAX_RECORDS_IN_LINE):
+        if start >= len(text):
+            return records, intact
+        try:
+            record, start = json.JSONDecoder().raw_decode(text, start)
+            records += [record] if isinstance(record, dict) else []
+        except (ValueError, RecursionError):
+            opening = _RECORD_OPENING.search(text, start + 1)
+            intact, start = False, opening.start() if opening else len(text)
+    return records, False
 
 
 def moment(value: object) -> float:

@@ -1,0 +1,105 @@
+"""Coverage, agreement and import cost on a real history that carries its own truth.
+
+    python -m tests.bench.real_history CLONE [--hovers 40 --seed N]
+
+CLONE is a clone of entireio/cli that has the branch `entire/checkpoints/v1`. That branch holds the logs of the
+agents that wrote the code, and each commit names its checkpoint in a trailer. Of the non-blank lines of such
+commits, coverage is the share that get a prompt, and agreement the share of those whose prompt is from one of
+that checkpoint's conversations.
+"""
+
+import argparse
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from tests.sandbox import BIN, Repo
+
+# The authors' checkouts, as the logs name them.
+CHECKOUT = re.compile(
+    rb"/Users/[\w-]+/(?:[\w.-]+/)*?(?:cli(?:/\.worktrees/(?:\d|(?:alex/|soph/)?[\w-]+))?|[\w-]*-cli|cli-completion-updater"
+    rb'|completion-stanza-manager|improve-status-cmd-output)(?=[/"\\ ])'
+)
+
+
+def unpack_logs(clone, repo):
+    """Writes the longest copy of each conversation, as if held in `repo`; returns each checkpoint's sessions."""
+    git = ["git", "-C", clone]
+    refs = subprocess.check_output(
+        [*git, "for-each-ref", "--format=%(refname)", "refs/**/entire/checkpoints/v1"], text=True
+    )
+    folder, sessions, sizes = repo.home / ".claude/projects/cli", defaultdict(set), Counter()
+    folder.mkdir(parents=True)
+    for row in subprocess.check_output([*git, "ls-tree", "-r", refs.split()[0]], text=True).splitlines():
+        _, _, blob, path = row.split()
+        log = (
+            subprocess.run([*git, "cat-file", "blob", blob], capture_output=True).stdout
+            if path.endswith("full.jsonl")
+            else b""
+        )
+        if not (ids := re.findall(rb'(?m)^\{"parentUuid".*?"sessionId":"([\w-]+)"', log)):
+            continue
+        sessions[path[:2] + path[3:13]].update(id.decode() for id in ids)
+        if len(log) > sizes[ids[-1]]:
+            sizes[ids[-1]] = len(log)
+            (folder / f"{ids[-1].decode()}.jsonl").write_bytes(CHECKOUT.sub(bytes(repo.root), log))
+    return sessions, list(folder.iterdir())
+
+
+def measure_import(repo, logs):
+    plain = "import json,sys\nfor log in sys.argv[1:]:\n for line in open(log,'rb'):\n  try: json.loads(line)\n  except ValueError: pass"
+    started = time.perf_counter()
+    repo.run(sys.executable, "-c", plain, *logs)
+    parsed = time.perf_counter()
+    peak = "import resource,subprocess,sys; subprocess.run(sys.argv[1:], check=True); print(resource.getrusage(-1).ru_maxrss)"
+    output = repo.run(sys.executable, "-c", peak, BIN / "ctx", "init", "--import-history", "--yes").stdout
+    ratio = (time.perf_counter() - parsed) / (parsed - started)
+    size, shared = (sum(path.stat().st_size for path in paths) for paths in (logs, repo.shared_files()))
+    print(f"{len(logs)} logs, {size / 1e6:.0f} MB; plain json.loads pass {parsed - started:.1f} s")
+    print(f"import: {ratio:.1f} times that, peak memory {int(output.split()[-1]) / 1024:.0f} MB")
+    print(f"intents/: {shared / 1e6:.1f} MB, {shared / size:.2%} of the logs")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("clone")
+    parser.add_argument("--hovers", type=int, default=0, help="print what is shown for this many random lines")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--keep", help="work in this new folder, and keep it")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = Path(args.keep or temporary).resolve()
+        subprocess.run(["git", "clone", "-q", "--branch=main", args.clone, scratch / "repo"], check=True)
+        repo = Repo(scratch / "repo", scratch / "home")
+        sessions, logs = unpack_logs(args.clone, repo)
+        measure_import(repo, logs)
+        truth = {}
+        for entry in repo.git("log", "--format=%x00%H %B").split("\0")[1:]:
+            if known := {
+                id for name in re.findall(r"Entire-Checkpoint: (\w+)", entry) for id in sessions.get(name, ())
+            }:
+                truth[entry[:40]] = known
+        answer, tally, attributed = repo.json("blame", "."), Counter(), []
+        for file in answer["files"]:
+            lines = repo.read(file["path"]).split("\n")
+            for span in file["ranges"]:
+                numbers = [number for number in range(span["start"], span["end"] + 1) if lines[number - 1].strip()]
+                intent = answer["intents"].get(span["intent"])
+                attributed += [f"{file['path']}:{number}" for number in numbers if intent]
+                if span["commit"] and (known := truth.get(span["commit"]["sha"])):
+                    tally["lines"] += len(numbers)
+                    tally["covered"] += len(numbers) * bool(intent)
+                    tally["agreed"] += len(numbers) * bool(intent and intent["session"] in known)
+        print(f"coverage {tally['covered'] / tally['lines']:.1%} of {tally['lines']:,} lines")
+        print(f"agreement {tally['agreed'] / tally['covered']:.1%}")
+        for target in random.Random(args.seed).sample(attributed, args.hovers):
+            print(repo.ctx("blame", target).stdout)
+
+
+if __name__ == "__main__":
+    main()

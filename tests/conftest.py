@@ -1,0 +1,73 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.editor import Editor
+from tests.sandbox import Repo, clean_environment
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+# Read before any test clears the environment.
+SAMPLES = os.environ.get("CTX_SAMPLES")
+NO_SKIPS = bool(os.environ.get("CTX_NO_SKIPS"))
+NVIM = shutil.which("nvim")
+
+
+def unavailable(reason):
+    (pytest.fail if NO_SKIPS else pytest.skip)(reason)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Code that runs in the tests' own process gets the scratch home and clean environment too."""
+    path = tmp_path.resolve() / "home"
+    environment = clean_environment(path)
+    for name in set(os.environ) - {"PYTEST_CURRENT_TEST"}:
+        monkeypatch.delenv(name)
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    return path
+
+
+@pytest.fixture
+def scratch(home):
+    return home.parent
+
+
+@pytest.fixture
+def repo(scratch, home):
+    return Repo(scratch / "shop", home)
+
+
+@pytest.fixture
+def samples():
+    if not SAMPLES:
+        unavailable("set CTX_SAMPLES to a folder of agents' logs (see docs/development.md)")
+    return Path(SAMPLES).resolve()
+
+
+@pytest.fixture
+def nvim():
+    if not NVIM:
+        unavailable("Neovim 0.11 or later is not on PATH")
+    return NVIM
+
+
+@pytest.fixture
+async def start_editor():
+    editors = []
+
+    async def start(repo, **options):
+        editors.append(editor := Editor(repo))
+        await editor.start(**options)
+        return editor
+
+    yield start
+    for editor in editors:
+        await editor.stop()
+    for editor in editors:
+        assert not [message for message in editor.messages if "Internal error" in message]

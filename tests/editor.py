@@ -1,0 +1,135 @@
+"""An editor for the tests: pytest-lsp's client around the real server process."""
+
+import asyncio
+import inspect
+import time
+
+import pytest_lsp
+from lsprotocol import types as lsp
+
+from tests.sandbox import BIN
+
+
+async def until(condition, seconds=30):
+    """Waits for a condition to give something true, and returns it."""
+    deadline = time.monotonic() + seconds
+    while True:
+        value = condition()
+        if value := await value if inspect.isawaitable(value) else value:
+            return value
+        assert time.monotonic() < deadline, f"never came true: {inspect.getsource(condition).strip()}"
+        await asyncio.sleep(0.03)
+
+
+def span(line, character, end_line=None, end_character=None):
+    end = (line, character) if end_line is None else (end_line, end_character)
+    return lsp.Range(lsp.Position(line, character), lsp.Position(*end))
+
+
+class Editor:
+    def __init__(self, repo):
+        self.repo = repo
+        self.client = pytest_lsp.make_test_lsp_client()
+        self.publications = []
+        self.versions = {}
+        self.client.protocol.fm.features[lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS] = self.publications.append
+
+    async def start(
+        self, *, capabilities=None, encodings=None, roots=None, name="test", options=None, prefix=(), **params
+    ):
+        capabilities = capabilities or pytest_lsp.client_capabilities("neovim")
+        if capabilities.workspace:
+            capabilities.workspace.workspace_edit.document_changes = True
+        if encodings:
+            capabilities.general.position_encodings = encodings
+        roots = [self.repo.root] if roots is None else roots
+        await self.client.start_io(
+            *map(str, [*prefix, BIN / "ctx-ls", "--stdio"]), env=self.repo.env, cwd=self.repo.home
+        )
+        self.started = await self.client.initialize_session(
+            lsp.InitializeParams(
+                capabilities=capabilities,
+                client_info=lsp.ClientInfo(name),
+                workspace_folders=[lsp.WorkspaceFolder(root.as_uri(), root.name) for root in roots] or None,
+                initialization_options=options,
+                **params,
+            )
+        )
+
+    @property
+    def process(self):
+        return self.client._server
+
+    async def stop(self):
+        if self.process.returncode is None:
+            await self.client.shutdown_session()
+        await self.client.stop()
+
+    async def kill(self):
+        self.process.kill()
+        await self.process.wait()
+
+    @property
+    def messages(self):
+        return [each.message for each in self.client.messages]
+
+    def uri(self, path):
+        return path if ":" in str(path) else (self.repo.root / path).as_uri()
+
+    def open(self, path, text=None):
+        self.versions[path] = 1
+        item = lsp.TextDocumentItem(self.uri(path), "", 1, self.repo.read(path) if text is None else text)
+        self.client.text_document_did_open(lsp.DidOpenTextDocumentParams(item))
+
+    def change(self, path, text, where=None):
+        self.versions[path] = self.versions.get(path, 1) + 1
+        whole, part = lsp.TextDocumentContentChangeWholeDocument, lsp.TextDocumentContentChangePartial
+        target = lsp.VersionedTextDocumentIdentifier(self.versions[path], self.uri(path))
+        self.client.text_document_did_change(
+            lsp.DidChangeTextDocumentParams(target, [part(where, text) if where else whole(text)])
+        )
+
+    def save(self, path, text):
+        self.change(path, text)
+        self.repo.write(path, text)
+        self.client.text_document_did_save(lsp.DidSaveTextDocumentParams(self._identifier(path)))
+
+    def close(self, path):
+        self.client.text_document_did_close(lsp.DidCloseTextDocumentParams(self._identifier(path)))
+
+    def configure(self, **settings):
+        self.client.workspace_did_change_configuration(lsp.DidChangeConfigurationParams({"ctx": settings}))
+
+    def _identifier(self, path):
+        return lsp.TextDocumentIdentifier(self.uri(path))
+
+    def published(self, path):
+        return [each for each in self.publications if each.uri == self.uri(path)]
+
+    def shown(self, path):
+        return list(self.published(path)[-1].diagnostics)
+
+    async def diagnostics(self, path):
+        """Those of the newest version."""
+        await until(lambda: any(each.version == self.versions[path] for each in self.published(path)))
+        return self.shown(path)
+
+    async def codes(self, path):
+        return sorted(diagnostic.code for diagnostic in await self.diagnostics(path))
+
+    async def hover(self, path, line):
+        """The text for a line counted from 1; empty if there is no hover."""
+        answer = await self.client.text_document_hover_async(
+            lsp.HoverParams(self._identifier(path), lsp.Position(line - 1, 0))
+        )
+        return answer.contents.value if answer else ""
+
+    async def actions(self, path, where, only=None):
+        params = lsp.CodeActionParams(self._identifier(path), where, lsp.CodeActionContext([], only))
+        return list(await self.client.text_document_code_action_async(params))
+
+    def apply(self, path, action):
+        (change,) = action.edit.document_changes
+        assert change.text_document.version == self.versions[path]
+        for edit in sorted(change.edits, key=lambda edit: edit.range.start, reverse=True):
+            self.change(path, edit.new_text, edit.range)

@@ -1,0 +1,112 @@
+import pytest
+from lsprotocol import types as lsp
+from markdown_it import MarkdownIt
+
+from tests.claude import Session
+from tests.editor import span, until
+
+CODE = "def shipping(cents):\n    if cents >= FREE_FROM:\n        return 0\n    return STANDARD_RATE\n"
+DECISION = "---\nstatus: accepted\nfiles: [ship.py]\n---\n# Money is counted in cents\n"
+
+
+async def test_hover_tells_the_request_the_reason_the_commit_and_the_decision(repo, start_editor):
+    Session(repo).ask("Ship for free above 50 euros").write("ship.py", CODE).reply(
+        "Done. Orders over the limit cost nothing."
+    )
+    decision = repo.write(".context/decisions/ADR-001.md", DECISION)
+    sha = repo.commit("Add shipping")
+    repo.init()
+    editor = await start_editor(repo)
+    editor.open("ship.py")
+    why, agent, by, commit, governing = (await editor.hover("ship.py", 2)).split("  \n")
+    assert why == "**Why:** Ship for free above 50 euros"
+    assert agent == "**Agent:** Orders over the limit cost nothing."
+    assert by.startswith("**By:** dev with Claude Code, 20")
+    assert commit == f"**Commit:** {sha[:7]} Add shipping"
+    assert governing == f"**Decision:** [ADR-001 Money is counted in cents]({decision.as_uri()})"
+
+
+async def test_hover_stays_right_while_the_buffer_is_edited(repo, start_editor):
+    Session(repo).ask("Ship for free above 50 euros").write("ship.py", CODE)
+    repo.commit()
+    repo.init()
+    editor = await start_editor(repo)
+    editor.open("ship.py")
+    editor.change("ship.py", "import math\n\n", span(0, 0))
+    editor.change("ship.py", "    cents = math.ceil(cents)\n", span(3, 0))
+    editor.change("ship.py", " * 2", span(6, 99))
+    explained = [line for line in range(1, 10) if await editor.hover("ship.py", line)]
+    assert explained == [3, 5, 6]
+
+
+async def test_logs_are_followed_live_and_published(repo, start_editor):
+    repo.init()
+    editor = await start_editor(repo)
+    session = Session(repo).ask("Ship for free above 50 euros").write("ship.py", CODE)
+    editor.open("ship.py")
+    assert "above 50 euros" in await until(lambda: editor.hover("ship.py", 2))
+    session.reply("Added shipping().").ask("Charge half for members").edit(
+        "ship.py", "STANDARD_RATE", "STANDARD_RATE // 2"
+    )
+    editor.change("ship.py", repo.read("ship.py"))
+    lines = (await until(lambda: editor.hover("ship.py", 4))).split("  \n")
+    assert (lines[0], lines[-1]) == ("**Why:** Charge half for members", "**Earlier:** Ship for free above 50 euros")
+    await until(lambda: len(repo.shared_files()) == 1 and b"half for members" in repo.shared_files()[0].read_bytes())
+
+
+async def test_a_long_import_shows_progress_and_never_runs_the_repositorys_modules(repo, start_editor):
+    repo.init()
+    repo.write("json.py", "open('ran', 'w')\n")
+    Session(repo).ask("Ship for free above 50 euros").write("ship.py", CODE).reply("word " * 400_000)
+    editor = await start_editor(repo)
+    editor.open("ship.py")
+    await until(lambda: editor.hover("ship.py", 2))
+    (reports,) = editor.client.progress_reports.values()
+    await until(lambda: reports[-1].kind == "end")
+    assert reports[0].title == "Reading agents' logs"
+    assert not (repo.root / "ran").exists()
+
+
+async def test_records_that_git_cleans_away_are_published_again(repo, start_editor):
+    repo.init()
+    repo.commit()
+    Session(repo).ask("Ship for free above 50 euros").write("ship.py", CODE)
+    repo.git("add", "ship.py")
+    editor = await start_editor(repo)
+    await until(repo.shared_files)
+    repo.git("clean", "-xfd", status=None)
+    await until(lambda: repo.shared_files() and repo.report("live.json") and repo.report("index.json"))
+    editor.open("ship.py")
+    assert "above 50 euros" in await editor.hover("ship.py", 2)
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Close the <div and the <!-- comment",
+        "Use this:\n```python\nprint(1)",
+        "See ![x](http://example.invalid/a.png) and [run](command:ctx.init) <script>",
+        "a **bold _claim with `one backtick &amp; more \\",
+    ],
+)
+async def test_a_prompt_stays_text(repo, start_editor, prompt):
+    Session(repo).ask(prompt).write("ship.py", CODE).reply("Wrote `shipping`.")
+    repo.write(".context/decisions/ADR-001.md", DECISION)
+    repo.init()
+    editor = await start_editor(repo)
+    editor.open("ship.py")
+    parser = MarkdownIt()
+    parser.validateLink = lambda url: True  # editors allow file: and command: links
+    _, paragraph, _ = parser.parse(await editor.hover("ship.py", 1))
+    kinds = [token.type for token in paragraph.children]
+    assert (kinds.count("strong_open"), kinds.count("link_open"), kinds.count("code_inline")) == (4, 1, 1)
+    assert not {"html_inline", "image", "em_open"} & set(kinds)
+    assert " " + " ".join(prompt.split()) in [token.content for token in paragraph.children]
+
+
+async def test_plain_text_for_a_client_without_markdown(repo, start_editor):
+    Session(repo).ask("Ship *everything* for free").write("ship.py", CODE)
+    repo.init()
+    editor = await start_editor(repo, capabilities=lsp.ClientCapabilities())
+    editor.open("ship.py")
+    assert (await editor.hover("ship.py", 1)).startswith("Why: Ship *everything* for free\nBy: dev")

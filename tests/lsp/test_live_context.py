@@ -1,0 +1,143 @@
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from tests.editor import span, until
+
+FILES = ["auto_fixed.json", "background.json", "immediate.json", "index.json", "metadata.json", "relevant.json"]
+
+
+@pytest.fixture(autouse=True)
+def project(repo):
+    repo.write("ruff.toml", 'lint.select = ["F"]\n')
+    repo.write(".gitignore", "build/\n")
+    repo.write("shop/__init__.py", "")
+    repo.write("shop/cart.py", "from shop import tax\n\nprint(tax)\n")
+    repo.write("shop/tax.py", "import os\n")
+    repo.write("shop/checkout.py", "from .cart import tax\n\nprint(tax)\n")
+    repo.write("shop/other.py", "import sys\n")
+    repo.write("tests/test_cart.py", "")
+    repo.commit()
+    repo.init()
+    repo.commit()
+
+
+def listed(repo, tier, key="findings"):
+    return [(each["file"], each["line"], each["code"]) for each in repo.report(f"{tier}.json")[key]]
+
+
+async def test_an_agent_sees_the_file_being_edited_and_its_findings(repo, start_editor):
+    editor = await start_editor(repo, name="Neovim")
+    editor.open("shop/cart.py")
+    editor.change("shop/cart.py", "oops\n", span(0, 0))
+    await editor.actions("shop/cart.py", span(0, 0, 0, 4))
+    await until(lambda: listed(repo, "immediate", "unsaved") == [("shop/cart.py", 1, "F821")])
+    selection = {"line": 1, "column": 1, "end_line": 1, "end_column": 4}
+    documents = [{"path": "shop/cart.py", "dirty": True}]
+    state = {"name": "Neovim", "active": "shop/cart.py", "selection": selection, "documents": documents}
+    await until(lambda: repo.report("live.json")["editors"] == [state])
+    assert listed(repo, "immediate") == []
+    assert repo.json("findings")["unsaved_files"] == ["shop/cart.py"]
+
+    editor.save("shop/cart.py", "oops\n")
+    await until(
+        lambda: repo.report("index.json")["check_now"]["count"] == 1 and not listed(repo, "immediate", "unsaved")
+    )
+    assert listed(repo, "immediate") == [("shop/cart.py", 1, "F821")]
+    assert repo.report("index.json")["check_now"]["preview"] == "shop/cart.py:1: Undefined name `oops`"
+    assert repo.report("live.json")["recently_changed"] == ["shop/cart.py"]
+    assert sorted(path.name for path in (repo.root / ".context/findings").iterdir()) == FILES
+    assert repo.git("status", "--porcelain") == "M shop/cart.py"
+
+
+async def test_findings_are_retiered_as_the_context_moves(repo, start_editor):
+    def tax_finding():
+        found = [each for tier in ("relevant", "background") for each in repo.report(f"{tier}.json")["findings"]]
+        return [
+            (each["tier"], each["relevance_score"], each["scope_type"])
+            for each in found
+            if each["file"] == "shop/tax.py"
+        ]
+
+    editor = await start_editor(repo)
+    editor.open("shop/cart.py")
+    await until(lambda: tax_finding() == [("background", 0.35, "related_files")])
+    assert repo.report("live.json")["related"] == ["shop/checkout.py", "shop/tax.py", "tests/test_cart.py"]
+    repo.write("notes.txt", "ready")
+    repo.git("add", "notes.txt")
+    await until(lambda: tax_finding() == [("relevant", 0.55, "related_files")])
+    assert repo.report("live.json")["phase"] == "pre_commit"
+    repo.commit()
+    editor.open("shop/tax.py")
+    await until(lambda: tax_finding() == [("relevant", 0.65, "current_file")])
+    editor.close("shop/tax.py")
+    editor.close("shop/cart.py")
+    await until(lambda: tax_finding() == [("background", 0.15, "project_wide")])
+
+
+async def test_files_changed_by_others_are_rechecked(repo, start_editor):
+    await start_editor(repo)
+    repo.write("shop/other.py", "oops\n")
+    await until(lambda: listed(repo, "immediate") == [("shop/other.py", 1, "F821")])
+    repo.write("new/deep/made.tmp", "\noops\n").rename(repo.root / "new/deep/made.py")
+    (repo.root / "shop/other.py").unlink()
+    await until(lambda: listed(repo, "immediate") == [("new/deep/made.py", 2, "F821")])
+    (repo.root / "new").rename(repo.root / "moved")
+    await until(lambda: listed(repo, "immediate") == [("moved/deep/made.py", 2, "F821")])
+    repo.write("moved/deep/made.py", "\n\noops\n")
+    await until(lambda: listed(repo, "immediate") == [("moved/deep/made.py", 3, "F821")])
+    repo.commit()
+    await until(lambda: listed(repo, "immediate") == [] and listed(repo, "relevant"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+async def test_ignored_trees_are_never_watched(repo, start_editor):
+    def watched():
+        details = ""
+        for descriptor in Path(f"/proc/{editor.process.pid}/fdinfo").iterdir():
+            with suppress(OSError):
+                details += descriptor.read_text()
+        folders = [
+            path for path in repo.root.rglob("*") if path.is_dir() and f" ino:{path.stat().st_ino:x} " in details
+        ]
+        return sorted(str(path.relative_to(repo.root)) for path in folders)
+
+    repo.write("shop/build/deep/a.py", "oops\n")
+    editor = await start_editor(repo)
+    await until(lambda: watched() == ["shop", "tests"])
+    repo.write("tests/node_modules/left-pad/index.js", "(")
+    repo.write("tests/build/b.py", "oops\n")
+    repo.write("tests/unit/c.py", "oops\n")
+    await until(lambda: listed(repo, "immediate") == [("tests/unit/c.py", 1, "F821")])
+    assert watched() == ["shop", "tests", "tests/unit"]
+    repo.write(".gitignore", "build/\ntests/\n")
+    await until(lambda: "tests/unit" not in watched() and not listed(repo, "immediate"))
+
+
+async def test_two_editors_are_merged_and_the_survivor_takes_over(repo, start_editor):
+    def editors():
+        return sorted((each["name"], each["active"]) for each in repo.report("live.json")["editors"])
+
+    first = await start_editor(repo, name="first")
+    first.open("shop/cart.py")
+    repo.write("one.py", "oops\n")
+    await until(lambda: listed(repo, "immediate"))
+    second = await start_editor(repo, name="second")
+    second.open("shop/tax.py")
+    await until(lambda: editors() == [("first", "shop/cart.py"), ("second", "shop/tax.py")])
+    await first.kill()
+    repo.write("two.py", "oops\n")
+    await until(lambda: editors() == [("second", "shop/tax.py")] and len(listed(repo, "immediate")) == 2)
+    await second.client.shutdown_session()
+    assert editors() == []
+
+
+async def test_a_change_on_disk_does_not_make_an_untouched_buffer_unsaved(repo, start_editor):
+    editor = await start_editor(repo)
+    editor.open("shop/tax.py")
+    await until(lambda: repo.report("live.json")["editing"])
+    repo.write("shop/tax.py", "oops\n")
+    await until(lambda: listed(repo, "immediate"))
+    assert repo.report("live.json")["editors"][0]["documents"] == [{"path": "shop/tax.py", "dirty": False}]

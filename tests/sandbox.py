@@ -1,0 +1,118 @@
+"""Scratch homes and repositories. The product reads agents' logs, so it never runs with a real home."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+BIN = Path(sys.executable).parent
+GIT = shutil.which("git")
+
+
+def clean_environment(home):
+    tools = [BIN, Path(GIT).parent, "/usr/bin", "/bin"]
+    (home / "tmp").mkdir(parents=True, exist_ok=True)
+    return {
+        "HOME": str(home),
+        "TMPDIR": str(home / "tmp"),
+        "PATH": os.pathsep.join(map(str, tools)),
+        "LANG": "C.UTF-8",
+        "TZ": "UTC",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "CTX_DEBUG": "1",
+    }
+
+
+def without_root_powers():
+    """A prefix for a command that must obey file permissions, which root does not."""
+    return ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
+
+
+class Repo:
+    def __init__(self, root, home, *, git=True):
+        self.root, self.home = Path(root), Path(home)
+        self.env = clean_environment(self.home)
+        self.root.mkdir(parents=True, exist_ok=True)
+        config = self.home / ".gitconfig"
+        if not config.exists():
+            config.write_text("[user]\nname = dev\nemail = dev@example.invalid\n[init]\ndefaultBranch = main\n")
+        if git and not (self.root / ".git").exists():
+            self.git("init", "-q")
+
+    def run(self, *command, cwd=".", env=None, status=0, stdin=""):
+        env = self.env | (env or {})
+        result = subprocess.run(
+            list(map(str, command)),
+            cwd=self.root / cwd,
+            env=env,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        assert status is None or result.returncode == status, (
+            f"{command}: {result.returncode}\n{result.stdout}{result.stderr}"
+        )
+        return result
+
+    def git(self, *args, **options):
+        return self.run("git", *args, **options).stdout.strip()
+
+    def ctx(self, *args, **options):
+        return self.run(BIN / "ctx", *args, **options)
+
+    def json(self, *args, **options):
+        return json.loads(self.ctx(*args, "--json", **options).stdout)
+
+    def init(self, *options):
+        return self.ctx("init", "--import-history", "--yes", *options)
+
+    def write(self, path, text):
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return file
+
+    def read(self, path):
+        return (self.root / path).read_bytes().decode()
+
+    def commit(self, message="Work", *, at=None):
+        self.git("add", "-A")
+        date = f"@{int(at or time.time())} +0000"
+        self.git(
+            "commit", "-q", "--allow-empty", "-m", message, env={"GIT_COMMITTER_DATE": date, "GIT_AUTHOR_DATE": date}
+        )
+        return self.git("rev-parse", "HEAD")
+
+    def clone(self, root, home=None):
+        self.git("clone", "-q", self.root, root)
+        return Repo(root, home or self.home)
+
+    def why(self, path, field="prompt"):
+        """That field of each line's intent, or None, by line number."""
+        answer = self.json("blame", path)
+        lines = dict.fromkeys(range(1, len(self.read(path).splitlines()) + 1))
+        for span in answer["files"][0]["ranges"]:
+            if span["intent"]:
+                lines |= dict.fromkeys(range(span["start"], span["end"] + 1), answer["intents"][span["intent"]][field])
+        return lines
+
+    def prompts(self, *options):
+        """Oldest first."""
+        return [intent["prompt"] for intent in self.json("log", "--limit", "100000", *options)["intents"]][::-1]
+
+    def report(self, name):
+        """One of the JSON files that agents read; None until it exists."""
+        path = self.root / ".context" / (name if name == "live.json" else f"findings/{name}")
+        return json.loads(path.read_bytes()) if path.exists() else None
+
+    def shared_files(self):
+        return sorted((self.root / ".context/intents").glob("*.jsonl"))
+
+    def stored_bytes(self):
+        """Everything that ctx-ls wrote, wherever it lies."""
+        folders = (self.root / ".context", self.root / ".git/ctx", self.home / ".local", self.home / "tmp")
+        return b"\n".join(path.read_bytes() for folder in folders for path in folder.rglob("*") if path.is_file())
