@@ -8,6 +8,10 @@ class CtxError(Exception):
     """One sentence that names the cause and the way out."""
 
 
+class Closed(CtxError):
+    """Work was still under way when its project was closed. No one needs to hear of it."""
+
+
 class Notices:
     """Passes each message on once, however often its cause recurs."""
 

@@ -52,6 +52,11 @@ class DiskChecks:
             or not self._inspector.may_check(path)
         ]
 
+    def keep_only(self, kept: Callable[[Collection[str]], Iterable[str]]) -> None:
+        """Forgets the findings of the files that `kept` leaves out."""
+        known = self._table.seen().keys()
+        self._table.update(dict.fromkeys(known - set(kept(known))), {})
+
     def _conditions(self) -> Callable[[str], str]:
         by_folder = lru_cache(None)(lambda folder: self._inspector.conditions(f"{folder or '.'}/file"))
         return lambda path: by_folder(path.rpartition("/")[0])

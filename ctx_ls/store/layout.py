@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ctx_ls.git import GitDirs
-from ctx_ls.problems import CtxError, Notices, cause
+from ctx_ls.problems import Closed, CtxError, Notices, cause
 from ctx_ls.settings import user_folder
 from ctx_ls.store.files import private_folder
 from ctx_ls.text import digest, file_stamp
@@ -78,6 +78,8 @@ class Layout:
     def cache(self) -> Path:
         """`.ctxd/`; or, where the repository may not be written, a folder that lasts as long as we do."""
         with self._lock:
+            if self._remove_temporary and not self._remove_temporary.alive:
+                raise Closed(f"{self.root} is no longer open.")
             if self._temporary is None and self.initialised:
                 try:
                     return self._stored_cache()

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from ctx_ls.problems import CtxError, Notices
+from ctx_ls.problems import Closed, CtxError, Notices
 
 ShowProgress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
 """Given a title, a context in which to report how much of how much is done."""
@@ -18,6 +18,8 @@ def contained(notice: Notices) -> Iterator[None]:
     """A fault is shown once, and whatever comes next still runs."""
     try:
         yield
+    except Closed:
+        pass
     except CtxError as error:
         notice(str(error))
     except Exception as error:

@@ -41,6 +41,8 @@ class Rechecker:
         names = {file.name for file in files}
         if self._watch and (new_folders or ".gitignore" in names):
             self._watch.update(folders)
+        if ".gitignore" in names:
+            project.findings.disk.keep_only(project.tree.kept)
         paths.update(path for folder in new_folders for path in project.tree.files(folder))
         if len(paths) > _MANY_FILES and project.git.dirs:
             # A checkout, not a person: what is as committed can wait until it is opened.

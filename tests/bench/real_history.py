@@ -25,6 +25,20 @@ CHECKOUT = re.compile(
     rb"/Users/[\w-]+/(?:[\w.-]+/)*?(?:cli(?:/\.worktrees/(?:\d|(?:alex/|soph/)?[\w-]+))?|[\w-]*-cli|cli-completion-updater"
     rb'|completion-stanza-manager|improve-status-cmd-output)(?=[/"\\ ])'
 )
+PLAIN_PASS = """
+import json, sys
+for log in sys.argv[1:]:
+    for line in open(log, "rb"):
+        try:
+            json.loads(line)
+        except ValueError:
+            pass
+"""
+PEAK_MEMORY = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def unpack_logs(clone, repo):
@@ -52,12 +66,10 @@ def unpack_logs(clone, repo):
 
 
 def measure_import(repo, logs):
-    plain = "import json,sys\nfor log in sys.argv[1:]:\n for line in open(log,'rb'):\n  try: json.loads(line)\n  except ValueError: pass"
     started = time.perf_counter()
-    repo.run(sys.executable, "-c", plain, *logs)
+    repo.run(sys.executable, "-c", PLAIN_PASS, *logs)
     parsed = time.perf_counter()
-    peak = "import resource,subprocess,sys; subprocess.run(sys.argv[1:], check=True); print(resource.getrusage(-1).ru_maxrss)"
-    output = repo.run(sys.executable, "-c", peak, BIN / "ctx", "init", "--import-history", "--yes").stdout
+    output = repo.run(sys.executable, "-c", PEAK_MEMORY, BIN / "ctx", "init", "--import-history", "--yes").stdout
     ratio = (time.perf_counter() - parsed) / (parsed - started)
     size, shared = (sum(path.stat().st_size for path in paths) for paths in (logs, repo.shared_files()))
     print(f"{len(logs)} logs, {size / 1e6:.0f} MB; plain json.loads pass {parsed - started:.1f} s")

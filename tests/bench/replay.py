@@ -129,7 +129,7 @@ def carried_over(truth, old_text, new_text):
 
 
 def score(repo, base, prompts, steps, prettier, show):
-    paths = [path for path in repo.git("diff", "--name-only", "--diff-filter=d", base, "main").splitlines()]
+    paths = repo.git("diff", "--name-only", "--diff-filter=d", base, "main").splitlines()
     repo.git("checkout", "-q", "-B", "scenario", "main")
     truths = {path: (true_prompts(repo, path, prompts), repo.read(path)) for path in paths}
     renamed = {path: path for path in paths}
@@ -159,9 +159,8 @@ def score(repo, base, prompts, steps, prettier, show):
                 got = given.get(number)
                 tally.update(true=bool(prompt), given=bool(got), right=bool(prompt) and got == prompt)
                 if show and got != prompt:
-                    print(
-                        f"{'WRONG' if got else 'missed'} {file['path']}:{number + 1} {prompt} / {got}: {lines[number][:90]}"
-                    )
+                    verdict = "WRONG" if got else "missed"
+                    print(f"{verdict} {file['path']}:{number + 1} {prompt} / {got}: {lines[number][:90]}")
     return tally
 
 
@@ -191,7 +190,7 @@ def main():
 
 def row(repository, scenario, tally):
     precision, recall = tally["right"] / max(1, tally["given"]), tally["right"] / max(1, tally["true"])
-    return f"{repository:10} {scenario:12} precision {precision:.3f}  recall {recall:.3f}  of {tally['true']:,} agent lines"
+    return f"{repository:10} {scenario:12} precision {precision:.3f}  recall {recall:.3f}  of {tally['true']:,} lines"
 
 
 if __name__ == "__main__":

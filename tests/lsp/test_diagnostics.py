@@ -76,7 +76,8 @@ async def test_an_old_error_is_a_warning_and_a_new_one_an_error(repo, start_edit
 
 
 async def test_tiers_follow_the_focus_but_not_the_typing(repo, start_editor):
-    repo.write("a.py", "print(len == None)\n")
+    repo.write("ruff.toml", 'lint.select = ["E703"]\n')
+    repo.write("a.py", "x = 1;\n")
     repo.commit()
     editor = await start_editor(repo)
     editor.open("a.py")

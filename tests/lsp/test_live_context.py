@@ -64,7 +64,8 @@ async def test_findings_are_retiered_as_the_context_moves(repo, start_editor):
     editor = await start_editor(repo)
     editor.open("shop/cart.py")
     await until(lambda: tax_finding() == [("background", 0.35, "related_files")])
-    assert repo.report("live.json")["related"] == ["shop/checkout.py", "shop/tax.py", "tests/test_cart.py"]
+    related = ["shop/__init__.py", "shop/checkout.py", "shop/tax.py", "tests/test_cart.py"]
+    assert repo.report("live.json")["related"] == related
     repo.write("notes.txt", "ready")
     repo.git("add", "notes.txt")
     await until(lambda: tax_finding() == [("relevant", 0.55, "related_files")])

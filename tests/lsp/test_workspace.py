@@ -41,7 +41,7 @@ async def test_folders_come_and_go(repo, start_editor):
     for added, removed in ((folders, []), ([], folders)):
         event = lsp.WorkspaceFoldersChangeEvent(added, removed)
         editor.client.workspace_did_change_workspace_folders(lsp.DidChangeWorkspaceFoldersParams(event))
-        await until(lambda count=len(added): len(repo.report("live.json")["editors"]) == count)
+        await until(lambda added=added: len(repo.report("live.json")["editors"]) == len(added))
 
 
 async def test_a_root_behind_a_link_and_a_file_by_its_real_path(repo, scratch, start_editor):
