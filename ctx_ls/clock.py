@@ -1,7 +1,9 @@
 """Times are seconds since the epoch in memory, and ISO 8601 in UTC in files."""
 
+import math
 import re
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from ctx_ls.problems import CtxError
@@ -23,10 +25,19 @@ def local_date(seconds: float) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(seconds))
 
 
-def parse_moment(text: str) -> float:
-    """An age such as `7d`, or a date in the local time zone."""
+def parse_age(text: str) -> float:
+    """Seconds, from an age such as `7d`; `forever` is endless."""
     if age := re.fullmatch(r"(\d{1,6})\s*(mo|[mhdwy])", text.strip().lower()):
-        return time.time() - int(age[1]) * _UNITS[age[2]]
+        return int(age[1]) * _UNITS[age[2]]
+    if text.strip().lower() in ("forever", "never"):
+        return math.inf
+    raise ValueError("should be an age such as 90d, 6mo or 1y")
+
+
+def parse_moment(text: str) -> float:
+    """An age, or a date in the local time zone."""
+    with suppress(ValueError):
+        return time.time() - parse_age(text)
     try:
         return datetime.fromisoformat(text.strip()).timestamp()
     except (ValueError, OverflowError):

@@ -5,12 +5,13 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ctx_ls import processes
 from ctx_ls.problems import Notices, cause
 from ctx_ls.text import decode, file_stamp
 
-_BLAME_HEADER = re.compile(r"([0-9a-f]{40,64}) \d+ \d+")
+_BLAME_HEADER = re.compile(r"([0-9a-f]{40,64}) (\d+) \d+")
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,14 @@ class Commit:
     subject: str
 
 
+class Blamed(NamedTuple):
+    """A line's commit, and its place in that commit, from the top of the worktree."""
+
+    commit: Commit
+    path: str
+    number: int
+
+
 @dataclass(frozen=True)
 class Status:
     changed: frozenset[str]
@@ -58,7 +67,7 @@ class Git:
         self.root = root
         self.dirs = dirs
         self._notice = notice
-        self._prefix = f"{root.relative_to(dirs.top).as_posix()}/" if dirs and root != dirs.top else ""
+        self.prefix = f"{root.relative_to(dirs.top).as_posix()}/" if dirs and root != dirs.top else ""
         self._head: tuple[object, str | None] = (None, None)
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes | None:
@@ -117,12 +126,12 @@ class Git:
         changed, staged, renamed_from = set(), set(), {}
         entries = iter(self.paths("status", "--porcelain", "-z", "-uall", "--ignore-submodules", "--", "."))
         for entry in entries:
-            path = entry[3:].removeprefix(self._prefix)
+            path = entry[3:].removeprefix(self.prefix)
             changed.add(path)
             if entry[0] not in " ?":
                 staged.add(path)
             if "R" in entry[:2] or "C" in entry[:2]:
-                renamed_from[path] = next(entries).removeprefix(self._prefix)
+                renamed_from[path] = next(entries).removeprefix(self.prefix)
         return Status(frozenset(changed), frozenset(staged), renamed_from)
 
     def files(self, folder: str = ".") -> list[str]:
@@ -145,30 +154,64 @@ class Git:
         data = self.run("cat-file", "blob", f"{revision}:./{path}")
         return None if data is None else decode(data)
 
-    def blame(self, path: str, revision: str) -> list[Commit]:
+    def blame(self, path: str, revision: str) -> list[Blamed]:
         """The commit of each line of the file at that revision, ignoring whitespace."""
         output = self.run("blame", "-w", "--porcelain", "--no-textconv", "--ignore-revs-file=", revision, "--", path)
         commits: dict[str, Commit] = {}
         fields: dict[str, str] = {}
-        lines, sha = [], ""
+        names: dict[str, str] = {}
+        lines, sha, number = [], "", 0
         for line in (output or b"").decode("utf-8", "replace").split("\n"):
             if line.startswith("\t"):
                 if sha not in commits:
                     commits[sha] = Commit(sha, fields["author"], int(fields["committer-time"]), fields["summary"])
                 # git ends lines at LF alone; editors also end them at a lone CR.
-                lines += [commits[sha]] * (1 + line.removesuffix("\r").count("\r"))
+                lines += [Blamed(commits[sha], names[sha], number)] * (1 + line.removesuffix("\r").count("\r"))
             elif header := _BLAME_HEADER.match(line):
-                sha = header[1]
+                sha, number = header[1], int(header[2])
+            elif line.startswith("filename "):
+                names[sha] = _unquoted(line.removeprefix("filename "))
             else:
                 key, _, value = line.partition(" ")
                 fields[key] = value
         return lines
 
+    def blobs(self, names: Collection[str]) -> dict[str, bytes]:
+        """Many objects, from one process."""
+        output = self.run("cat-file", "--batch", stdin="\n".join([*names, ""]).encode()) if names else None
+        found, at = {}, 0
+        while output and at < len(output):
+            end = output.index(b"\n", at)
+            name, *details = output[at:end].decode().split()
+            at = end + 1
+            if len(details) == 2:
+                found[name] = output[at : at + int(details[1])]
+                at += int(details[1]) + 1
+        return found
+
+    def added_lines(self, command: str, revision: str) -> dict[str, dict[int, str]]:
+        """By file and line number, what a commit added (`show`) or the worktree has since one (`diff`)."""
+        plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/", "--format=")
+        output = self.run(command, *plain, "--relative", "-M", "-U0", "--inter-hunk-context=0", revision, "--") or b""
+        added: dict[str, dict[int, str]] = {}
+        path, number = "", None
+        for line in output.decode("utf-8", "replace").split("\n"):
+            if line.startswith("diff --git "):
+                number = None
+            elif hunk := re.match(r"@@ \S+ \+(\d+)", line):
+                number = int(hunk[1])
+            elif number is None and line.startswith("+++ "):
+                path = _unquoted(line[4:].rstrip("\t"))[2:]
+            elif number is not None and line.startswith("+"):
+                added.setdefault(path, {})[number] = line[1:]
+                number += 1
+        return added
+
     def worktrees(self) -> list[Path]:
         """This root's counterpart in every worktree of the clone."""
         listed = self.text("worktree", "list", "--porcelain").split("\n")
         tops = [line.removeprefix("worktree ") for line in listed if line.startswith("worktree ")]
-        roots = {Path(top, self._prefix).resolve() for top in tops}
+        roots = {Path(top, self.prefix).resolve() for top in tops}
         return sorted(roots | {self.root})
 
     def branch(self) -> str | None:
@@ -183,3 +226,9 @@ class Git:
             *("--full-diff", "--max-count=20", "--", *sorted(gone)[:500]),
         )
         return {*added[:500], *sorted(self.status().changed)[:500]}
+
+
+def _unquoted(name: str) -> str:
+    if not name.startswith('"'):
+        return name
+    return name[1:-1].encode().decode("unicode_escape").encode("latin-1").decode("utf-8", "replace")

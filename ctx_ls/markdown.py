@@ -15,6 +15,12 @@ def literal(text: str, limit: int) -> str:
     return _LIVE.sub(lambda live: live["code"] or f"\\{live[0]}", one_line(text, limit))
 
 
+def code(text: str) -> str:
+    line = one_line(text, 400)
+    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
+
+
 def link(text: str, target: str) -> str:
     label = re.sub(r"[\[\]]", r"\\\g<0>", literal(text.replace("`", ""), 120))
     return f"[{label}]({target})"

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ctx_ls.findings.live import Editors
     from ctx_ls.history.blame import Blame
     from ctx_ls.history.intake import Intake
+    from ctx_ls.history.upkeep import Upkeep
     from ctx_ls.knowledge.decisions import Decisions
 
 
@@ -37,15 +38,20 @@ class Project:
     def blame(self) -> "Blame":
         from ctx_ls.history.blame import Blame
 
-        return Blame(self.layout, self.index, self.git)
+        return Blame(self.layout, self.index, self.git, self.notice)
 
     @cached_property
     def intake(self) -> "Intake":
         from ctx_ls.history.intake import Intake
         from ctx_ls.inference.rules import categorise
 
-        privacy = self.configuration.team_privacy
-        return Intake(self.layout, self.git, self.index, self.blame, privacy, categorise, self.notice)
+        return Intake(self.layout, self.git, self.index, self.blame, self.configuration, categorise, self.notice)
+
+    @cached_property
+    def upkeep(self) -> "Upkeep":
+        from ctx_ls.history.upkeep import Upkeep
+
+        return Upkeep(self.layout, self.git, self.index, self.intake, self.notice)
 
     @cached_property
     def decisions(self) -> "Decisions":

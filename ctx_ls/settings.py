@@ -13,6 +13,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from ctx_ls.clock import parse_age
 from ctx_ls.problems import CtxError
 from ctx_ls.text import read_text
 
@@ -36,9 +37,15 @@ def _regex(pattern: str) -> str:
     return pattern
 
 
+def _age(value: object) -> str:
+    parse_age(str(value))
+    return str(value).strip().lower()
+
+
 PrivacyMode = Literal["full", "redacted", "minimal", "local_only"]
 Mode = Literal["flow", "balanced", "quality"]
 Strings = Annotated[list[str], BeforeValidator(_listed)]
+Age = Annotated[str, BeforeValidator(_age)]
 
 
 class Section(BaseModel):
@@ -56,6 +63,13 @@ class PrivacySettings(Section):
         default=[],
         description="Globs of files that get no findings and no hashes, besides the built-in ones.",
     )
+    audit: bool = Field(default=False, description="Keep a private log of every change to the store.")
+
+
+class RetentionSettings(Section):
+    hot_storage: Age = Field(default="90d", description="After this, `ctx archive` compresses records by month.")
+    warm_storage: Age = Field(default="1y", description="After this, it gathers them by year.")
+    delete_after: Age = Field(default="never", description="After this, records are deleted, once `ctx init` agreed.")
 
 
 class FindingsSettings(Section):
@@ -70,6 +84,7 @@ class FindingsSettings(Section):
 class ProjectSettings(Section):
     version: int = Field(default=SETTINGS_VERSION, description="The format of this file.")
     privacy: PrivacySettings = Field(default_factory=PrivacySettings)
+    retention: RetentionSettings = Field(default_factory=RetentionSettings)
     findings: FindingsSettings = Field(default_factory=FindingsSettings)
 
 
@@ -84,6 +99,8 @@ class PersonalSettings(Section):
     )
     debounce_ms: int = Field(default=40, ge=0, le=10_000, description="The wait between an edit and its check.")
     offer_init: bool = Field(default=True, description="Mention `ctx init` in a repository that has no store.")
+    clipboard: bool = Field(default=False, description="Capture requests that you copy. Only the file can set it.")
+    clipboard_command: str | None = Field(default=None, description="A command that prints the clipboard.")
 
 
 S = TypeVar("S", bound=Section)
@@ -109,14 +126,17 @@ def personal_file() -> Path:
     return user_folder("config") / "settings.yaml"
 
 
+def without_tabs(text: str) -> str:
+    """YAML forbids tabs as indentation, but people type them."""
+    return re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].replace("\t", "    "), text)
+
+
 def parse_yaml(text: str, name: str) -> Any:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
-    # YAML forbids tabs as indentation, but people type them.
-    text = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].replace("\t", "    "), text)
     try:
-        data = YAML(typ="safe", pure=True).load(text)
+        data = YAML(typ="safe", pure=True).load(without_tabs(text))
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "not valid YAML"

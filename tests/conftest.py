@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from ctx_ls.problems import Notices
+from ctx_ls.project import Project
 from tests.editor import Editor
 from tests.sandbox import Repo, clean_environment
 
@@ -71,3 +73,9 @@ async def start_editor():
         await editor.stop()
     for editor in editors:
         assert not [message for message in editor.messages if "Internal error" in message]
+
+
+@pytest.fixture
+def open_project():
+    """The project in the tests' own process, for work that takes too many steps to start a command for each."""
+    return lambda repo: Project(repo.root, Notices(print))

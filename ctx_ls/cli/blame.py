@@ -1,45 +1,38 @@
 """`ctx blame`."""
 
 from argparse import Namespace
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import NamedTuple
 
 from ctx_ls.cli.intents import byline, say_intent
-from ctx_ls.cli.place import existing_lines, open_history, parse_target
+from ctx_ls.cli.place import existing_lines, open_history, parse_target, relative_path
+from ctx_ls.cli.review import review
+from ctx_ls.cli.stretches import BlamedFile, Stretch, line_numbers, stretches_of
 from ctx_ls.cli.terminal import print_json, progress, say
 from ctx_ls.clock import local_date, to_iso
-from ctx_ls.history.blame import Origin
-from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.history.wording import caveat
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
 from ctx_ls.store.index import Intent
+from ctx_ls.store.layout import CONTEXT
 from ctx_ls.text import count, one_line, read_text, split_lines
 
 
-@dataclass
-class Stretch:
-    """Consecutive lines with one origin, counted from 1."""
-
-    start: int
-    end: int
-    origin: Origin
-
-
-@dataclass
-class BlamedFile:
+class _Wanted(NamedTuple):
     path: str
-    lines: list[str]
-    stretches: list[Stretch]
-    decisions: list[Decision]
+    lines: Sequence[int] | None
     in_folder: bool
 
 
 def blame(args: Namespace) -> None:
+    if not (args.targets or args.base):
+        raise CtxError("Name a file or folder, or give --base REF; see `ctx blame --help`.")
     project = open_history()
-    files = list(_blamed_files(project, args.targets))
+    wanted = _changed(project, args.base, args.targets) if args.base else _named(project, args.targets)
+    files = list(_blamed_files(project, list(wanted)))
     origins = [stretch.origin for file in files for stretch in file.stretches]
-    intents = project.index.intents({id for origin in origins for id in (origin.intent, *origin.earlier) if id})
+    intents = project.blame.intents({id for origin in origins for id in (origin.intent, *origin.earlier) if id})
     if args.json:
         print_json(
             {
@@ -47,6 +40,9 @@ def blame(args: Namespace) -> None:
                 "intents": {id: asdict(each) for id, each in intents.items()},
             }
         )
+        return
+    if args.base:
+        print(*review(args.base, files, intents), sep="\n")
         return
     shown = [
         file for file in files if not file.in_folder or file.decisions or any(s.origin.intent for s in file.stretches)
@@ -59,13 +55,29 @@ def blame(args: Namespace) -> None:
         say((f"{count(len(files) - len(shown), 'file')} without a recorded prompt.", "dim"))
 
 
-def _blamed_files(project: Project, targets: list[str]) -> Iterator[BlamedFile]:
-    wanted: list[tuple[str, range | None, bool]] = []
+def _named(project: Project, targets: list[str]) -> Iterator[_Wanted]:
     for path, lines in (parse_target(project, target) for target in targets):
         if (project.root / path).is_dir() and lines is None:
-            wanted += [(file, None, True) for file in project.tree.files(path)]
+            yield from (_Wanted(file, None, True) for file in project.tree.files(path))
         else:
-            wanted.append((path, lines, False))
+            yield _Wanted(path, lines, False)
+
+
+def _changed(project: Project, base: str, targets: list[str]) -> Iterator[_Wanted]:
+    """The lines added since this branch left `base`, committed or not."""
+    fork = "" if base.startswith("-") else project.git.text("merge-base", base, "HEAD")
+    if not fork:
+        raise CtxError(f"git finds no commit that {base!r} and HEAD share; check the name, or fetch that branch.")
+    folders = [relative_path(project, target) for target in targets] or ["."]
+    added = project.git.added_lines("diff", fork)
+    untracked = project.git.paths("ls-files", "-z", "--others", "--exclude-standard")
+    for path in sorted({*added, *project.tree.kept(untracked)}):
+        is_named = any(folder in (".", path) or path.startswith(f"{folder}/") for folder in folders)
+        if is_named and not path.startswith(f"{CONTEXT}/"):
+            yield _Wanted(path, [number - 1 for number in added[path]] if path in added else None, True)
+
+
+def _blamed_files(project: Project, wanted: list[_Wanted]) -> Iterator[BlamedFile]:
     with progress("Blaming") as report:
         for done, (path, lines, in_folder) in enumerate(wanted):
             report(done, len(wanted))
@@ -76,14 +88,8 @@ def _blamed_files(project: Project, targets: list[str]) -> Iterator[BlamedFile]:
                     continue
                 raise
             origins = project.blame.origins(path, text, all_commits=True)
-            stretches = list(_stretches(origins, existing_lines(path, lines, len(origins))))
+            stretches = list(stretches_of(origins, existing_lines(path, lines, len(origins))))
             yield BlamedFile(path, split_lines(text), stretches, project.decisions.governing(path), in_folder)
-
-
-def _stretches(origins: list[Origin], lines: range) -> Iterator[Stretch]:
-    for origin, group in groupby(lines, key=origins.__getitem__):
-        numbers = list(group)
-        yield Stretch(numbers[0] + 1, numbers[-1] + 1, origin)
 
 
 def _file_json(file: BlamedFile) -> dict[str, object]:
@@ -138,28 +144,18 @@ def _say_file(file: BlamedFile, intents: dict[str, Intent]) -> None:
         elif commit and not file.in_folder:
             say()
             details = one_line(f"{local_date(commit.time)} · {commit.author} · commit, no recorded prompt", 160)
-            say((f"{mark[:8]} {details} · {_numbers(stretches)}", "dim"))
+            say((f"{mark[:8]} {details} · {line_numbers(stretches)}", "dim"))
             say(one_line(commit.subject, 200), indent=2)
 
 
 def _say_intent(intent: Intent, stretches: list[Stretch], intents: dict[str, Intent]) -> None:
     origins = [stretch.origin for stretch in stretches]
-    inferred = " · inferred from a shell command" if all(origin.evidence == "inferred" for origin in origins) else ""
+    notes = {caveat(intent, origin.evidence) for origin in origins}
+    inferred = f" · {note}" if len(notes) == 1 and (note := notes.pop()) and intent.agent != "manual" else ""
     say()
-    say(*byline(intent), (f"{inferred} · {_numbers(stretches)}", "dim"))
+    say(*byline(intent), (f"{inferred} · {line_numbers(stretches)}", "dim"))
     say_intent(intent, indent=2)
     for commit in dict.fromkeys(origin.commit for origin in origins if origin.commit):
         say(("Commit: ", "magenta"), one_line(f"{commit.sha[:7]} {commit.subject}", 200), indent=2)
     for id in dict.fromkeys(id for origin in origins for id in origin.earlier if id in intents):
         say(("Earlier: ", "magenta"), (f"{id[:8]} ", "yellow"), one_line(intents[id].headline, 200), indent=2)
-
-
-def _numbers(stretches: list[Stretch]) -> str:
-    spans: list[list[int]] = []
-    for stretch in stretches:
-        if spans and spans[-1][1] + 1 == stretch.start:
-            spans[-1][1] = stretch.end
-        else:
-            spans.append([stretch.start, stretch.end])
-    listed = ", ".join(str(start) if start == end else f"{start}-{end}" for start, end in spans)
-    return one_line(f"line {listed}" if listed.isdigit() else f"lines {listed}", 80)

@@ -6,7 +6,8 @@ from dataclasses import asdict
 from ctx_ls.cli.place import existing_lines, open_history, open_project, parse_target, relative_path
 from ctx_ls.cli.terminal import print_json, say, warn
 from ctx_ls.clock import from_iso, local_date, parse_moment
-from ctx_ls.history.transcripts import agent_label
+from ctx_ls.history.links import Linker, Links
+from ctx_ls.history.wording import agent_label
 from ctx_ls.project import Project
 from ctx_ls.store.index import Filters, Intent
 from ctx_ls.text import count, one_line, read_text, split_lines
@@ -19,10 +20,11 @@ def log(args: Namespace) -> None:
         _show([_note(open_project(), args)], args)
         return
     project = open_history()
-    intents = project.index.log(_filters(project, args), args.limit)
+    intents = project.index.log(_filters(project, args), -1 if args.orphans else args.limit)
     if not intents and not project.layout.initialised:
         warn("This repository has no store yet; run `ctx init --import-history`.")
-    _show(intents, args)
+    links = Linker(project.git, project.index).links(intents)
+    _show([intent for intent in intents if links[intent.id].orphan or not args.orphans][: args.limit], args, links)
 
 
 def search(args: Namespace) -> None:
@@ -34,7 +36,7 @@ def _note(project: Project, args: Namespace) -> Intent:
     targets = []
     for path, lines in (parse_target(project, target) for target in args.file):
         text = read_text(project.root / path, path)
-        targets.append((path, text, lines and existing_lines(path, lines, len(split_lines(text)))))
+        targets.append((path, text, lines and lines[: len(existing_lines(path, lines, len(split_lines(text))))]))
     return project.intake.note(args.text, targets)
 
 
@@ -44,9 +46,25 @@ def _filters(project: Project, args: Namespace) -> Filters:
     return Filters(args.author, args.agent, args.branch, args.category, since, [] if "." in paths else paths)
 
 
-def _show(intents: list[Intent], args: Namespace) -> None:
+def _links_json(links: Links) -> dict[str, object]:
+    commits = [
+        {"sha": commit.sha, "subject": commit.subject, "by": by, "confidence": confidence}
+        for commit, by, confidence in links.commits
+    ]
+    return {"commits": commits, "orphan": links.orphan}
+
+
+def _say_links(links: Links) -> None:
+    for commit, by, confidence in links.commits:
+        doubt = f" (probably: {confidence:.0%})" if by == "weights" else ""
+        say(("Commit: ", "magenta"), one_line(f"{commit.sha[:7]} {commit.subject}", 200), (doubt, "dim"), indent=2)
+    if links.orphan:
+        say(("Orphan: ", "yellow"), "no commit carries this change", indent=2)
+
+
+def _show(intents: list[Intent], args: Namespace, links: dict[str, Links] | None = None) -> None:
     if args.json:
-        print_json({"intents": list(map(asdict, intents))})
+        print_json({"intents": [asdict(each) | (_links_json(links[each.id]) if links else {}) for each in intents]})
         return
     if not intents:
         say("No intents match.")
@@ -55,6 +73,8 @@ def _show(intents: list[Intent], args: Namespace) -> None:
             say()
         say(*byline(intent))
         say_intent(intent, indent=2)
+        if links:
+            _say_links(links[intent.id])
         if intent.files:
             rest = len(intent.files) - _MAX_FILES_SHOWN
             more = f" and {count(rest, 'more file')}" if rest > 0 else ""

@@ -2,6 +2,8 @@
 
 import os
 import re
+from bisect import bisect_left
+from collections.abc import Sequence
 from pathlib import Path
 
 from ctx_ls.cli.terminal import progress, warn
@@ -24,11 +26,20 @@ def open_history() -> Project:
     project = open_project()
     project.index.refresh(thorough=True)
     try:
-        if consent_file(project.layout).exists() and (logs := project.intake.unread_logs()):
-            with progress("Reading agents' logs") as report:
-                project.intake.capture(logs, report, live=True)
+        project.index.keep_tombstones()
+        if consent_file(project.layout).exists():
+            project.upkeep.expire()
+            if logs := project.intake.unread_logs():
+                with progress("Reading agents' logs") as report:
+                    project.intake.capture(logs, report, live=True)
     except CtxError as error:
         project.notice(str(error))
+    return project
+
+
+def require_store(project: Project) -> Project:
+    if not project.layout.initialised:
+        raise CtxError(f"{project.root} has no store yet; run `ctx init` first.")
     return project
 
 
@@ -56,9 +67,10 @@ def parse_target(project: Project, target: str) -> tuple[str, range | None]:
     return relative_path(project, match[1]), range(first - 1, last)
 
 
-def existing_lines(path: str, lines: range | None, total: int) -> range:
+def existing_lines(path: str, lines: Sequence[int] | None, total: int) -> Sequence[int]:
+    """`lines` ascend."""
     if lines is None:
         return range(total)
-    if lines.start >= total:
-        raise CtxError(f"{path} has no line {lines.start + 1}; its last is {total}.")
-    return range(lines.start, min(lines.stop, total))
+    if lines[0] >= total:
+        raise CtxError(f"{path} has no line {lines[0] + 1}; its last is {total}.")
+    return lines[: bisect_left(lines, total)]

@@ -1,18 +1,23 @@
 """`ctx init` and `ctx import`."""
 
+import math
 import os
 import sys
 from argparse import Namespace
 from pathlib import Path
 
+from ctx_ls.cli.integrations import warn_of_cleanups
 from ctx_ls.cli.place import open_project
 from ctx_ls.cli.terminal import can_ask, confirm, print_json, progress, say, warn
-from ctx_ls.history.transcripts import READERS, agent_label
+from ctx_ls.clock import parse_age
+from ctx_ls.history.agent_trace import USUAL_FILE
+from ctx_ls.history.wording import agent_label
 from ctx_ls.privacy import Policy
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
-from ctx_ls.settings import PrivacyMode, PrivacySettings
-from ctx_ls.store.create import create_store
+from ctx_ls.settings import PrivacyMode, PrivacySettings, ProjectSettings
+from ctx_ls.store.create import ENTERPRISE_RETENTION, create_store, make_enterprise
+from ctx_ls.store.layout import ARCHIVE, INTENTS
 from ctx_ls.text import count
 
 _SHARED = "are written to .context/intents/, and shared with everyone who can read the repository if you commit them."
@@ -28,29 +33,36 @@ _TERMS: dict[PrivacyMode, str] = {
 def init(args: Namespace) -> None:
     project = open_project()
     layout, before = project.layout, project.intake.consent()
-    personal: PrivacyMode = args.privacy or (before.privacy if before else "redacted")
-    team_mode: PrivacyMode = "full" if args.privacy == "full" else "redacted"
+    if args.enterprise and args.privacy not in (None, "local_only"):
+        raise CtxError(f"--enterprise keeps prompts local, which --privacy {args.privacy} would not; give one of them.")
+    chosen: PrivacyMode | None = "local_only" if args.enterprise else args.privacy
+    team_mode: PrivacyMode = "full" if chosen == "full" else "redacted"
     team = project.configuration.team_privacy() if layout.initialised else PrivacySettings(mode=team_mode)
-    mode = Policy(team, personal).mode
-    if not (args.yes or can_ask()) and (args.import_history or args.privacy):
+    mode = Policy(team, chosen or (before.privacy if before else "redacted")).mode
+    if not (args.yes or can_ask()) and (args.import_history or chosen):
         raise CtxError("Storing your prompts needs your consent, and there is no terminal to ask in; add --yes.")
     if layout.git_dirs is None:
         warn(layout.without_git)
-    if args.privacy and mode != args.privacy:
+    if chosen and mode != chosen:
         warn(f"This repository's project.yaml asks for stricter privacy, so your mode is {mode}.")
+    terms = _TERMS[mode] + _further_terms(project.configuration.team, enterprise=args.enterprise)
     if args.json:
-        print(_TERMS[mode], file=sys.stderr)
+        print(terms, file=sys.stderr)
     else:
-        say((f"Privacy: {mode}. ", "bold"), _TERMS[mode])
+        say((f"Privacy: {mode}. ", "bold"), terms)
     past = ", past ones included" if args.import_history else ""
     agreed = args.yes or (can_ask() and confirm(f"Capture your prompts in {project.root}{past}?"))
     create_store(layout, team_mode)
+    if args.enterprise and agreed:
+        make_enterprise(layout, has_shared_files=bool(project.git.tracked(INTENTS, ARCHIVE)))
     if agreed:
-        project.intake.agree(history=args.import_history, privacy=args.privacy)
+        project.intake.agree(history=args.import_history, privacy=chosen, terms=project.configuration.team)
+        project.upkeep.expire()
+        warn_of_cleanups()
     capturing = bool(agreed or before)
     if not args.json:
         say(("Ready: ", "green"), f"{project.root / '.context'}", wrap=False)
-    summary = _import(project, quiet=args.json) if agreed and args.import_history else {}
+    summary = _import(project, [], quiet=args.json) if agreed and args.import_history else {}
     _first_look(project)
     if args.json:
         print_json({"root": str(project.root), "privacy": mode, "capturing": capturing, **summary})
@@ -60,6 +72,13 @@ def init(args: Namespace) -> None:
         if not args.import_history:
             say("New prompts are captured from now on. For earlier ones, run ", ("ctx import", "cyan"), ".")
         say("Next: open a file in your editor, or run ", ("ctx blame FILE", "cyan"), ".")
+
+
+def _further_terms(team: ProjectSettings, *, enterprise: bool) -> str:
+    age = team.retention.delete_after
+    age = ENTERPRISE_RETENTION if enterprise and "delete_after" not in team.retention.model_fields_set else age
+    audit = " Every change to the store is noted in an audit log (`ctx audit`)." * (enterprise or team.privacy.audit)
+    return audit + ("" if math.isinf(parse_age(age)) else f" Your records are deleted once older than {age}.")
 
 
 def _first_look(project: Project) -> None:
@@ -78,22 +97,30 @@ def import_logs(args: Namespace) -> None:
         raise CtxError(f"{project.root} has no store yet; run `ctx init --import-history` instead.")
     mode = project.intake.policy().mode
     if before is None:
-        warn(_TERMS[mode])
+        warn(_TERMS[mode] + _further_terms(project.configuration.team, enterprise=False))
+        warn_of_cleanups()
     former = [Path(os.path.realpath(os.path.expanduser(folder))) for folder in args.former]
     if taken := next(
         (folder for folder in former if (folder / ".git").exists() and folder not in project.git.worktrees()),
         None,
     ):
         raise CtxError(f"{taken} is still a repository of its own; --from is for a folder that was moved or deleted.")
-    project.intake.agree(history=True, former_roots=former)
-    summary = _import(project, quiet=args.json)
+    project.intake.agree(history=True, former_roots=former, terms=None if before else project.configuration.team)
+    summary = _import(project, list(map(Path, args.agent_trace)), quiet=args.json)
     if args.json:
         print_json(summary)
 
 
-def _import(project: Project, *, quiet: bool) -> dict[str, object]:
+def _import(project: Project, traces: list[Path], *, quiet: bool) -> dict[str, object]:
     with progress("Reading agents' logs") as report:
         imported = project.intake.capture(project.intake.unread_logs(), report)
+    for trace in traces:
+        project.intake.import_trace(trace, imported)
+    if (project.root / USUAL_FILE).is_file():
+        try:
+            project.intake.import_trace(project.layout.inside(USUAL_FILE), imported)
+        except CtxError as error:
+            warn(str(error))
     with progress("Publishing"):
         published = project.intake.publish(thorough=True)
     if not quiet:
@@ -105,7 +132,7 @@ def _import(project: Project, *, quiet: bool) -> dict[str, object]:
             say("Nothing new in your agents' logs.")
         else:
             say(
-                f"No log of {', '.join(reader.label for reader in READERS)} mentions this folder. ",
+                "No agent's log mentions this folder. ",
                 "If it has moved, use ",
                 ("ctx import --from OLD", "cyan"),
                 ".",

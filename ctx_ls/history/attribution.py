@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
 
-from ctx_ls.history.placement import BEYOND_DOUBT, Placer
+from ctx_ls.history.placement import Placer
 from ctx_ls.history.tokens import Stream
 from ctx_ls.store.hunks import BLANK, SECRET, Hunk, Line, Segment, unpack
 from ctx_ls.store.records import EditRecord, Evidence
 
-_CLOCK_SKEW = 5
+CLOCK_SKEW = 5
 _MAX_EARLIER = 10
+_LEAST_MOVED = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +24,14 @@ class Edit:
     evidence: Evidence
     blind: bool
     hunks: list[Hunk]
+    stated: bool
+    """It marks lines that were already there, so their age says nothing."""
 
     @staticmethod
     def of(record: EditRecord) -> "Edit":
         hunks = list(map(unpack, record.hunks))
-        return Edit(record.id, record.intent, record.time, record.evidence, record.blind, hunks)
+        stated = record.stated or record.evidence == "manual"
+        return Edit(record.id, record.intent, record.time, record.evidence, record.blind, hunks, stated)
 
     def segments(self) -> set[Segment]:
         return {line.segment for hunk in self.hunks for line in hunk.lines if line.segment}
@@ -68,7 +72,7 @@ class Attribution:
             seen: set[int] = set()
             for edit in edits:
                 if edit.blind:
-                    self._apply(edit, withheld=frozenset() if edit.evidence == "manual" else frozenset(seen))
+                    self._apply(edit, withheld=frozenset() if edit.stated else frozenset(seen))
                 seen |= {segment.hash for segment in edit.segments()}
         arrivals = [(edit, source.still_there) for source in moved for edit in source.edits]
         for edit, still_there in sorted(arrivals, key=lambda arrival: -arrival[0].time):
@@ -78,7 +82,7 @@ class Attribution:
     def _is_old_enough(self, edit: Edit, line: int) -> bool:
         """An edit cannot have written a line that was committed before it."""
         committed = self._committed[line]
-        return committed is None or edit.evidence == "manual" or committed >= edit.time - _CLOCK_SKEW
+        return committed is None or edit.stated or committed >= edit.time - CLOCK_SKEW
 
     def _apply(
         self, edit: Edit, withheld: frozenset[int] = frozenset(), still_there: frozenset[int] | None = None
@@ -87,7 +91,7 @@ class Attribution:
             return self._claims[position] is None and self._is_old_enough(edit, self._stream.line_of[position])
 
         for hunk in edit.hunks:
-            floor = 0 if still_there is None else BEYOND_DOUBT
+            floor = 0 if still_there is None else _LEAST_MOVED
             placed = Placer(hunk, self._stream, is_free).place(self._twins[edit.intent, hunk], floor)
             self._twins[edit.intent, hunk] -= 1
             if still_there and _mostly_among(still_there, [hunk.lines[number] for number in placed]):
@@ -154,9 +158,12 @@ class Lineage:
                 if line.added and line.segment:
                     self._writers.setdefault(line.segment.hash, []).append(Owner(edit, line))
 
-    def earlier(self, owner: Owner) -> tuple[str, ...]:
+    def earlier(self, owner: Owner, before_move: Owner | None) -> tuple[str, ...]:
         """The other intents behind this line, newest first."""
         intents = [owner.edit.intent]
+        if before_move and before_move.edit.time < owner.edit.time:
+            owner = before_move
+            intents.append(owner.edit.intent)
         while owner.line.earlier is not None and len(intents) <= _MAX_EARLIER:
             writers = [w for w in self._writers.get(owner.line.earlier, []) if w.edit.time < owner.edit.time]
             # Several turns wrote such a line; the one that this edit revised cannot be told.

@@ -1,15 +1,16 @@
 """Why each line of a file is there: its intent by content, and its commit."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ctx_ls.git import Commit, Git
+from ctx_ls.git import Blamed, Commit, Git
 from ctx_ls.history.attribution import Attribution, Edit, Lineage, Moved
+from ctx_ls.history.git_ai import GitAiNotes
 from ctx_ls.history.tokens import Stream
-from ctx_ls.problems import CtxError
-from ctx_ls.store.index import Index
+from ctx_ls.problems import CtxError, Notices
+from ctx_ls.store.index import Index, Intent
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.records import Evidence
 from ctx_ls.text import file_stamp, read_text, same_lines, split_lines
@@ -29,10 +30,11 @@ class Origin:
 
 
 class Blame:
-    def __init__(self, layout: Layout, index: Index, git: Git) -> None:
+    def __init__(self, layout: Layout, index: Index, git: Git, notice: Notices) -> None:
         self._layout = layout
         self._index = index
         self._git = git
+        self._notes = GitAiNotes(git, index, notice)
         # Each takes, as an argument, whatever makes its answer stale.
         self._origins = lru_cache(16)(self._attribute)
         self._edits = lru_cache(64)(self._load_edits)
@@ -41,9 +43,18 @@ class Blame:
 
     def origins(self, path: str, text: str, *, all_commits: bool = False) -> list[Origin]:
         """One for each line. Without `all_commits`, a file that no agent touched is spared `git blame`."""
-        return self._origins(path, text, self._index.generation(), self._git.head(), all_commits)
+        versions = (self._index.generation(), self._git.head(), self._notes.stamp())
+        return self._origins(path, text, versions, all_commits or self._notes.exist())
 
-    def _attribute(self, path: str, text: str, generation: bytes, head: str | None, all_commits: bool) -> list[Origin]:
+    def intents(self, ids: Collection[str]) -> dict[str, Intent]:
+        """Those that origins name."""
+        noted = self._notes.intents
+        return self._index.intents(ids) | {id: noted[id] for id in ids if id in noted}
+
+    def _attribute(
+        self, path: str, text: str, versions: tuple[bytes, str | None, object], all_commits: bool
+    ) -> list[Origin]:
+        generation, head, _ = versions
         lines = split_lines(text)
         stream = Stream(lines)
         former_names, moved = self._route(path, stream, generation)
@@ -51,14 +62,21 @@ class Blame:
         own.sort(key=lambda edit: edit.time)
         if not (own or moved or all_commits):
             return [Origin()] * len(lines)
-        commits = self._commits(lines, [path, *former_names], head)
-        owners = Attribution(stream, [commit.time if commit else None for commit in commits]).owners(own, moved)
+        blamed = self._commits(lines, [path, *former_names], head)
+        commits = [line.commit if line else None for line in blamed]
+        times = [commit.time if commit else None for commit in commits]
+        owners = Attribution(stream, times).owners(own, moved)
+        # An agent that moves code owns it now, but the prompt that first wrote it still tells why.
+        before_move = Attribution(stream, times).owners([], moved) if own and moved else owners
         lineage = Lineage([*own, *(edit for source in moved for edit in source.edits)])
+        noted = self._notes.explain(
+            (None if owner else line, text) for owner, line, text in zip(owners, blamed, lines, strict=True)
+        )
         return [
-            Origin(owner.edit.intent, owner.edit.evidence, lineage.earlier(owner), commit)
+            Origin(owner.edit.intent, owner.edit.evidence, lineage.earlier(owner, first), commit)
             if owner
-            else Origin(commit=commit)
-            for owner, commit in zip(owners, commits, strict=True)
+            else Origin(intent, "inferred" if intent else None, commit=commit)
+            for owner, first, intent, commit in zip(owners, before_move, noted, commits, strict=True)
         ]
 
     def _route(self, path: str, stream: Stream, generation: bytes) -> tuple[list[str], list[Moved]]:
@@ -82,7 +100,7 @@ class Blame:
                 moved.append(Moved(self._edits(other, generation), remaining))
         return former_names, moved
 
-    def _commits(self, lines: list[str], names: list[str], head: str | None) -> list[Commit | None]:
+    def _commits(self, lines: list[str], names: list[str], head: str | None) -> list[Blamed | None]:
         """HEAD is blamed once, and the text lined up with it: blaming each version of a buffer is too slow."""
         for name in names if head else []:
             committed_lines, commits = self._history(name, head)
@@ -91,7 +109,7 @@ class Blame:
                 return [commits[same[line]] if line in same else None for line in range(len(lines))]
         return [None] * len(lines)
 
-    def _load_history(self, path: str, head: str) -> tuple[list[str], list[Commit]]:
+    def _load_history(self, path: str, head: str) -> tuple[list[str], list[Blamed]]:
         lines = split_lines(self._git.show(path, head) or "")
         commits = self._git.blame(path, head) if lines else []
         return lines, commits if len(commits) == len(lines) else []

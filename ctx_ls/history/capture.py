@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from ctx_ls.history.ledger import Ledger, Progress
 from ctx_ls.history.recorder import Places, Recorder
 from ctx_ls.history.transcripts import READERS
 from ctx_ls.history.transcripts.base import Transcript
+from ctx_ls.history.wording import agent_label
 from ctx_ls.problems import Notices, cause
 from ctx_ls.store.files import locked
 from ctx_ls.store.index import Index
@@ -32,17 +33,24 @@ class Imported:
     files: set[str] = field(default_factory=set)
     agents: set[str] = field(default_factory=set)
 
+    def add(self, added: list[Record]) -> None:
+        self.logs += bool(added)
+        for record in added:
+            if isinstance(record, IntentRecord):
+                self.prompts += 1
+                self.agents.add(record.agent)
+            elif isinstance(record, EditRecord):
+                self.edits += 1
+                self.files.add(record.path)
 
-def find_logs(only: Iterable[Path] | None = None) -> Logs:
-    """This user's logs, each with its reader: all of them, or those among `only`."""
+
+def find_logs(roots: Sequence[Path]) -> Logs:
+    """This user's logs, each with its reader."""
     logs: Logs = {}
     for reader in READERS:
-        for folder in reader.folders():
-            if only is None:
-                paths = [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
-            else:
-                paths = [path for path in only if path.is_relative_to(folder)]
-            logs |= {path: reader for path in paths if reader.is_log(path)}
+        below = (walked for folder in reader.folders(roots) for walked in os.walk(folder))
+        paths = (Path(parent, name) for parent, _, names in below for name in names)
+        logs |= dict.fromkeys([*filter(reader.is_log, paths), *reader.files(roots)], reader)
     return logs
 
 
@@ -78,7 +86,7 @@ class Capture:
         for log, size in waiting.items():
             report(done, total)
             with locked(self._lock, timeout=600):
-                self._read(logs[log](log))
+                self._read(logs[log](log, self._places.roots))
             done += size
         if self._damaged:
             first = next(iter(self._damaged))
@@ -89,23 +97,21 @@ class Capture:
 
     def _read(self, transcript: Transcript, *, is_parent: bool = False) -> Progress:
         log = transcript.path
-        stamp, progress = file_stamp(log), self._ledger.progress(log)
+        stamp, progress = transcript.stamp(log), self._ledger.progress(log)
         if stamp is None or not log.is_file():
             return progress
         try:
             if progress.seam != _seam(log, progress.cursor.offset) or stamp[1] < progress.searched:
                 progress = Progress()
-            progress.relevant = (
-                progress.relevant or is_parent or transcript.concerns(self._places.roots, progress.searched)
-            )
+            progress.relevant = progress.relevant or is_parent or transcript.concerns(progress.searched)
             if progress.relevant:
                 conversation = self._converse(transcript, progress)
                 self._store(conversation)
                 progress.cursor.replay = sorted({*progress.cursor.replay, *conversation.needed()})
                 progress.seam = _seam(log, progress.cursor.offset)
                 self._report_skips(transcript, stamp[2] / 1e9, progress)
-            else:
-                progress.searched = stamp[1]
+            progress.searched = 0 if progress.relevant else stamp[1]
+            progress.size = stamp[1]
         except OSError as error:
             self._notice(f"Cannot read {log}: {cause(error)}.")
             return progress
@@ -134,9 +140,9 @@ class Capture:
 
     def _earlier_turn(self, transcript: Transcript, progress: Progress, moment: float) -> str | None:
         """The intent under way at that moment, in this log or the one that delegated to it."""
-        reader, log = type(transcript), transcript.parent()
+        reader, log, roots = type(transcript), transcript.parent(), transcript.roots
         if log and log != transcript.path:
-            progress = self._read(reader(log), is_parent=True)
+            progress = self._read(reader(log, roots), is_parent=True)
         intent = turn_at(progress.timeline, moment)
         if intent is None or self._is_stored(intent):
             return intent
@@ -144,7 +150,7 @@ class Capture:
         whole = Conversation(
             reader.agent, self._recorder, Places([]), self._since, [], lambda _: None, lambda id: False
         )
-        whole.read(reader(log or transcript.path).events(Progress().cursor))
+        whole.read(reader(log or transcript.path, roots).events(Progress().cursor))
         if not whole.keep(intent):
             return None
         self._store(whole)
@@ -158,18 +164,7 @@ class Capture:
         # Noted first: a turn that is awaited but never journalled is harmless.
         unseen = {record.intent_id for record in self._index.unjournalled(conversation.records)}
         self._ledger.await_publication({id: root for id, root in conversation.worktrees.items() if id in unseen})
-        self._tally(self._index.add(conversation.records))
-
-    def _tally(self, added: list[Record]) -> None:
-        imported = self._imported
-        imported.logs += bool(added)
-        for record in added:
-            if isinstance(record, IntentRecord):
-                imported.prompts += 1
-                imported.agents.add(record.agent)
-            elif isinstance(record, EditRecord):
-                imported.edits += 1
-                imported.files.add(record.path)
+        self._imported.add(self._index.add(conversation.records))
 
     def _report_skips(self, transcript: Transcript, modified: float, progress: Progress) -> None:
         if transcript.damaged:
@@ -180,7 +175,8 @@ class Capture:
         kinds = [kind for kind in sorted(transcript.unknown) if self._ledger.is_news(f"{transcript.agent}:{kind}")]
         if kinds:
             listed = one_line(", ".join(kinds), 120)
-            self._notice(f"Skipped {transcript.label} records of an unknown kind ({listed}); the rest was read.")
+            agent = agent_label(transcript.agent)
+            self._notice(f"Skipped {agent} records of an unknown kind ({listed}); the rest was read.")
 
 
 def _seam(log: Path, offset: int) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ctx_ls.history.recorder import Places, Recorder
 from ctx_ls.history.requests import content_words, is_follow_up
-from ctx_ls.history.transcripts.events import Change, Event, Prompt, Reply, Unprompted
+from ctx_ls.history.transcripts.events import Change, Event, NewConversation, Prompt, Reply, Unprompted
 from ctx_ls.store.records import Record
 from ctx_ls.text import digest
 
@@ -68,6 +68,10 @@ class Conversation:
                 case Unprompted():
                     self._close()
                     self._open, self._unprompted = [], event.at
+                case NewConversation():
+                    self._close()
+                    self._open, self._last_ask, self._turns = [], None, {}
+                    self._timeline.clear()
         self._close()
 
     def needed(self) -> list[int]:

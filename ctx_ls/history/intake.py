@@ -3,25 +3,30 @@
 import getpass
 import secrets
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
+from ctx_ls.clock import DAY, parse_age
 from ctx_ls.git import Git
+from ctx_ls.history.agent_trace import TraceReader
 from ctx_ls.history.blame import Blame
 from ctx_ls.history.capture import Capture, Imported, Logs, Report, find_logs
+from ctx_ls.history.clipboard import Paste
 from ctx_ls.history.ledger import Ledger
-from ctx_ls.history.publish import Publisher
+from ctx_ls.history.publish import Publisher, may_leave
 from ctx_ls.history.recorder import Places, Recorder
-from ctx_ls.history.transcripts.events import Prompt
+from ctx_ls.history.transcripts.events import Change, Prompt
 from ctx_ls.privacy import Policy
 from ctx_ls.problems import CtxError, Notices
-from ctx_ls.settings import PrivacyMode, PrivacySettings
+from ctx_ls.settings import PrivacyMode, ProjectSettings
+from ctx_ls.store.audit import AuditLog
+from ctx_ls.store.configuration import Configuration
 from ctx_ls.store.consent import Consent, load_consent, save_consent
 from ctx_ls.store.files import locked
 from ctx_ls.store.index import Index, Intent
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.records import Record
-from ctx_ls.text import digest, file_stamp
+from ctx_ls.text import digest
 
 
 class Intake:
@@ -33,16 +38,15 @@ class Intake:
         git: Git,
         index: Index,
         blame: Blame,
-        team_privacy: Callable[[], PrivacySettings],
+        configuration: Configuration,
         categorise: Callable[[str], str | None],
         notice: Notices,
     ) -> None:
-        """`team_privacy` raises while the team's settings cannot be relied on."""
         self._layout = layout
         self._git = git
         self._index = index
         self._blame = blame
-        self._team_privacy = team_privacy
+        self._configuration = configuration
         self._categorise = categorise
         self._notice = notice
         self._ledger = Ledger(layout)
@@ -52,52 +56,112 @@ class Intake:
 
     def policy(self) -> Policy:
         consent = self.consent()
-        return Policy(self._team_privacy(), consent.privacy if consent else "redacted")
+        return Policy(self._configuration.team_privacy(), consent.privacy if consent else "redacted")
 
-    def agree(self, *, history: bool, privacy: PrivacyMode | None = None, former_roots: Iterable[Path] = ()) -> Consent:
-        """Starts capture in this clone, or widens it."""
+    def shareable(self, intents: Collection[str]) -> set[str]:
+        """Those that are shared already, or may be."""
+        policy, shared = self.policy(), self._index.sources_of(intents)
+        return {intent for intent in intents if intent in shared or may_leave(intent, self._index, policy)}
+
+    def expired_before(self) -> float:
+        """Whole days, so that records are deleted once a day and not one by one."""
+        consent = self.consent()
+        return max(0, time.time() - parse_age(consent.delete_after)) // DAY * DAY if consent else 0
+
+    def audit(self, action: str, **details: object) -> None:
+        consent = self.consent()
+        if (consent and consent.audit) or self._configuration.team.privacy.audit:
+            AuditLog(self._layout).write(self._author(), action, details)
+
+    def agree(
+        self,
+        *,
+        history: bool,
+        privacy: PrivacyMode | None = None,
+        former_roots: Iterable[Path] = (),
+        terms: ProjectSettings | None = None,
+    ) -> Consent:
+        """Starts capture in this clone, or widens it. `terms` are the team's settings, as shown to the person."""
         with locked(self._layout.private / "locks" / "capture.lock", timeout=600):
             before = self.consent()
             consent = (before or Consent(since=time.time())).model_copy()
             consent.since = 0 if history else consent.since
             consent.privacy = privacy or consent.privacy
             consent.roots = sorted({*consent.roots, *map(str, [*self._git.worktrees(), *former_roots])})
+            if terms:
+                consent.audit, consent.delete_after = terms.privacy.audit, terms.retention.delete_after
             if before and (before.since, before.roots) != (consent.since, consent.roots):
                 self._ledger.start_over()
             if consent != before:
                 save_consent(self._layout, consent)
+                self.audit("consent", **consent.model_dump(include={"since", "privacy", "delete_after"}))
             return consent
 
-    def unread_logs(self, among: Iterable[Path] | None = None) -> Logs:
+    def places(self) -> Places:
+        """This repository's folders, now and in the past."""
+        consent = self.consent()
+        # A folder that this repository has left may since have become another's.
+        former = [root for root in map(Path, consent.roots if consent else []) if not (root / ".git").exists()]
+        return Places(list({*self._git.worktrees(), *former}))
+
+    def unread_logs(self, among: Logs | None = None) -> Logs:
         """Those that have changed, oldest first, so that a conversation comes before its forks."""
         consent = self.consent()
         if consent is None:
             return {}
-        logs = find_logs(among)
-        stamps = {log: stamp for log in logs if (stamp := file_stamp(log)) and stamp[2] / 1e9 >= consent.since - 2}
+        logs = find_logs(self.places().roots) if among is None else among
+        stamps = {log: stamp for log in logs if (stamp := logs[log].stamp(log)) and stamp[2] / 1e9 >= consent.since - 2}
         return {log: logs[log] for log in sorted(self._ledger.changed(stamps), key=lambda log: stamps[log][2])}
 
     def backlog(self, logs: Logs) -> int:
         """Roughly how many bytes there are to read."""
-        done = {log: max((progress := self._ledger.progress(log)).cursor.offset, progress.searched) for log in logs}
-        return sum(abs(stamp[1] - done[log]) for log in logs if (stamp := file_stamp(log)))
+        return sum(abs(stamp[1] - self._ledger.progress(log).size) for log in logs if (stamp := logs[log].stamp(log)))
 
     def capture(self, logs: Logs, report: Report = lambda done, total: None, *, live: bool = False) -> Imported:
         capture = self._capture() if logs else None
-        return capture.run(logs, report, live=live) if capture else Imported()
+        imported = capture.run(logs, report, live=live) if capture else Imported()
+        if imported.logs:
+            self.audit("capture", agents=sorted(imported.agents), prompts=imported.prompts, edits=imported.edits)
+        return imported
+
+    def import_trace(self, file: Path, tally: Imported) -> None:
+        records = TraceReader(self._git, self._recorder(), self.places(), self._notice).records(file)
+        self._index.refresh()
+        known = self._index.intents({record.intent_id for record in records})
+        # Our own export, come back: the records that it was made from say more.
+        fresh = [record for record in records if record.intent_id not in known or known[record.intent_id].source]
+        limit = self.expired_before()
+        if added := self._index.add([record for record in fresh if record.time >= limit]):
+            tally.add(added)
+            self.audit("import", source="agent-trace", records=len(added))
+
+    def copied_request(self, text: str) -> str:
+        """Returns its intent's id."""
+        now, id = time.time(), digest("clipboard", secrets.token_hex())
+        prompt = Prompt(id, now, "clipboard", text.strip(), None, self._git.branch())
+        self._index.add([self._recorder(private=True).intent(id, "clipboard", prompt)])
+        self.audit("clipboard", intents=[id])
+        return id
+
+    def pasted(self, paste: Paste, path: str) -> None:
+        change = Change(str(paste.time), paste.time, path, None, [("", paste.code)], "inferred", blind=True)
+        self._index.add([self._recorder(private=True).edit(paste.intent, "clipboard", change, path)])
 
     def _capture(self) -> Capture | None:
         if self.consent() is None:
             return None
         consent = self.agree(history=False)
-        worktrees = self._git.worktrees()
-        # A folder that this repository has left may since have become another's.
-        former = [root for root in map(Path, consent.roots) if not (root / ".git").exists()]
-        places = Places(list({*worktrees, *former}))
-        return Capture(self._layout, self._index, self._ledger, self._recorder(), places, consent.since, self._notice)
+        recorder, places = self._recorder(), self.places()
+        since = max(consent.since, self.expired_before())
+        return Capture(self._layout, self._index, self._ledger, recorder, places, since, self._notice)
 
-    def _recorder(self) -> Recorder:
-        return Recorder(self.policy(), self._git.text("config", "user.name") or _login_name(), self._categorise)
+    def _recorder(self, *, private: bool = False) -> Recorder:
+        policy = self.policy()
+        policy.mode = "local_only" if private else policy.mode
+        return Recorder(policy, self._author(), self._categorise)
+
+    def _author(self) -> str:
+        return self._git.text("config", "user.name") or _login_name()
 
     def note(self, text: str, targets: Sequence[tuple[str, str, range | None]]) -> Intent:
         """Records a person's own account. Each target is a path, its text, and some lines of it or None for all."""
@@ -111,6 +175,7 @@ class Intake:
         records += [recorder.marked_lines(id, now, *target) for target in targets]
         self._ledger.await_publication({id: self._layout.root})
         self._index.add(records)
+        self.audit("note", intents=[id])
         self.publish(thorough=False)
         return self._index.intents([id])[id]
 
@@ -118,7 +183,9 @@ class Intake:
         if not (self._layout.writable and self._index.journal.path.exists()):
             return []
         publisher = Publisher(self._layout, self._index, self._ledger, self._git, self._blame, self.policy())
-        return publisher.publish(thorough=thorough)
+        if written := publisher.publish(thorough=thorough):
+            self.audit("publish", files=written)
+        return written
 
 
 def _login_name() -> str:

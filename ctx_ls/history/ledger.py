@@ -28,6 +28,7 @@ class Progress:
     relevant: bool = False
     searched: int = 0
     """How much of a log that is about other folders has been searched for this one."""
+    size: int = 0
     seam: str = ""
     """A hash of the bytes before the cursor. It differs if the log was rewritten."""
     cursor: Cursor = field(default_factory=Cursor)

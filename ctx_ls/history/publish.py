@@ -16,6 +16,13 @@ from ctx_ls.store.shared import file_stem, write_shared
 from ctx_ls.text import read_text
 
 
+def may_leave(intent: str, index: Index, policy: Policy) -> bool:
+    """Whether others may see this intent. One that quotes a private request is private too."""
+    record = index.record(intent)
+    quoted = index.record(record["request_from"]) if "request_from" in record else {}
+    return policy.may_share(record.get("privacy", "redacted")) and quoted.get("privacy") != "local_only"
+
+
 class Publisher:
     def __init__(self, layout: Layout, index: Index, ledger: Ledger, git: Git, blame: Blame, policy: Policy) -> None:
         self._layout = layout
@@ -35,11 +42,7 @@ class Publisher:
                 missing[record.intent].append(record)
             begun = self._index.sources_of(missing)
             shareable = {intent: kept for intent, records in missing.items() if (kept := self._shareable(records))}
-            due = {
-                intent
-                for intent, records in shareable.items()
-                if intent in begun or self._is_awaited_here(awaited.get(intent)) or records[0].type == "tombstone"
-            }
+            due = {intent for intent in shareable if intent in begun or self._is_awaited_here(awaited.get(intent))}
             if thorough:
                 due.update(self._owning_lines({intent: shareable[intent] for intent in shareable.keys() - due}))
             groups: dict[str, list[str]] = defaultdict(list)
@@ -51,11 +54,9 @@ class Publisher:
             return written
 
     def _shareable(self, records: list[Stored]) -> list[Stored]:
-        intent = self._index.record(records[0].intent)
-        quoted = self._index.record(intent["request_from"]) if "request_from" in intent else {}
         if records[0].type == "tombstone":
-            return records if records[0].privacy != "local_only" else []
-        if not self._policy.may_share(intent.get("privacy", "redacted")) or quoted.get("privacy") == "local_only":
+            return records  # it is due only where a file holds its intent
+        if not may_leave(records[0].intent, self._index, self._policy):
             return []
         return [record for record in records if self._policy.may_share(record.privacy)]
 

@@ -54,6 +54,7 @@ class Places:
 class Recorder:
     def __init__(self, policy: Policy, author: str, categorise: Callable[[str], str | None]) -> None:
         self._policy = policy
+        self.storable = policy.storable
         self._author = author
         self._categorise = categorise
 
@@ -99,6 +100,12 @@ class Recorder:
         hunks = fingerprint_lines(text, wanted, self._policy.secrets) if self._may_hash(path) else []
         change = Change("", time, path, None, [], "manual", blind=lines is None)
         return self._edit(digest("edit", intent, path, lines), intent, change, path, hunks)
+
+    def stated_lines(self, intent: str, time: float, path: str, text: str, lines: range) -> EditRecord:
+        """Lines that another tool gives to an intent. They yield to every edit that we saw ourselves."""
+        marked = self.marked_lines(intent, time, path, text, lines)
+        id = digest("stated", intent, path, marked.hunks)
+        return marked.model_copy(update={"id": id, "evidence": "inferred", "blind": True, "stated": True})
 
     def _may_hash(self, path: str) -> bool:
         return not self._policy.is_sensitive(path) and not path.startswith(f"{CONTEXT}/intents/")

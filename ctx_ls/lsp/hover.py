@@ -7,7 +7,7 @@ from lsprotocol import types as lsp
 from ctx_ls import markdown
 from ctx_ls.clock import from_iso, local_date
 from ctx_ls.history.blame import Origin
-from ctx_ls.history.transcripts import agent_label
+from ctx_ls.history.wording import agent_label, caveat
 from ctx_ls.lsp.document import Document
 from ctx_ls.project import Project
 from ctx_ls.text import count, one_line, require_text
@@ -61,7 +61,7 @@ def hover(
 def _history(project: Project, origin: Origin, style: _Plain) -> Iterator[str]:
     if origin.intent is None:
         return
-    intents = project.index.intents([origin.intent, *origin.earlier])
+    intents = project.blame.intents([origin.intent, *origin.earlier])
     if (intent := intents.get(origin.intent)) is None:
         return
     yield style.labelled("Plan" if intent.plan else "Why", style.quote(intent.headline, 360))
@@ -70,7 +70,7 @@ def _history(project: Project, origin: Origin, style: _Plain) -> Iterator[str]:
     if intent.reason:
         yield style.labelled("Agent", style.quote(intent.reason, 300))
     who = intent.author if intent.agent == "manual" else f"{intent.author} with {agent_label(intent.agent)}"
-    how = {"inferred": ", inferred from a shell command", "manual": ", noted by hand"}.get(origin.evidence or "", "")
+    how = f", {note}" if (note := caveat(intent, origin.evidence)) else ""
     yield style.labelled("By", style.quote(f"{who}, {local_date(from_iso(intent.timestamp))}{how}", 160))
     if origin.commit:
         yield style.labelled("Commit", style.quote(f"{origin.commit.sha[:7]} {origin.commit.subject}", 110))

@@ -19,6 +19,9 @@ class Consent(BaseModel):
     since: float
     """Turns before this time are not captured; 0 once the history was asked for."""
     privacy: PrivacyMode = "redacted"
+    audit: bool = False
+    delete_after: str = "never"
+    """Copied from the team's settings when it was agreed to: checking out a branch must not delete anyone's records."""
     roots: list[str] = []
     """Every folder that this repository has been in, so that logs naming a deleted worktree still count."""
 

@@ -1,12 +1,14 @@
 """Creates a repository's `.context/`. Whatever is there already is kept."""
 
+import io
 from pathlib import Path
 
-from ctx_ls.settings import SETTINGS_VERSION, PrivacyMode
+from ctx_ls.settings import SETTINGS_VERSION, PrivacyMode, without_tabs
 from ctx_ls.store.files import replace_file, writing
 from ctx_ls.store.layout import CONTEXT, DECISIONS, PROJECT_FILE, Layout
-from ctx_ls.text import split_lines
+from ctx_ls.text import read_text, split_lines
 
+ENTERPRISE_RETENTION = "90d"
 _MACHINE_FILES = ("findings/", "live.json", ".ctxd/")
 _PROJECT_YAML = """\
 # The team's ctx-ls settings. Commit this file.
@@ -46,10 +48,10 @@ def create_store(layout: Layout, mode: PrivacyMode) -> None:
     context = layout.inside(CONTEXT)
     with writing(context):
         layout.inside(DECISIONS).mkdir(parents=True, exist_ok=True)
-    _add_lines(layout.inside(f"{CONTEXT}/.gitignore"), [f"/{name}" for name in _MACHINE_FILES])
+    add_lines(layout.inside(f"{CONTEXT}/.gitignore"), [f"/{name}" for name in _MACHINE_FILES])
     if layout.git_dirs:
         # Branches from before `ctx init` have no .context/.gitignore.
-        _add_lines(layout.git_dirs.common / "info/exclude", [f"**/{CONTEXT}/{name}" for name in _MACHINE_FILES])
+        add_lines(layout.git_dirs.common / "info/exclude", [f"**/{CONTEXT}/{name}" for name in _MACHINE_FILES])
     # project.yaml comes last: it tells a running server that the store is ready.
     project_yaml = _PROJECT_YAML.format(version=SETTINGS_VERSION, mode=mode)
     for name, text in ((f"{CONTEXT}/MANIFEST.md", _MANIFEST), (PROJECT_FILE, project_yaml)):
@@ -57,7 +59,26 @@ def create_store(layout: Layout, mode: PrivacyMode) -> None:
             replace_file(layout.inside(name), text.encode())
 
 
-def _add_lines(path: Path, wanted: list[str]) -> None:
+def make_enterprise(layout: Layout, *, has_shared_files: bool) -> None:
+    """Sets local-only privacy, an audit log and a retention, and keeps the rest of `project.yaml` as it is."""
+    from ruamel.yaml import YAML
+
+    path, yaml, written = layout.inside(PROJECT_FILE), YAML(), io.StringIO()
+    data = yaml.load(without_tabs(read_text(path, PROJECT_FILE))) or {}
+    for section in ("privacy", "retention"):
+        data[section] = data.get(section) or {}
+    data["privacy"].update(
+        {"audit": True} | ({} if data["privacy"].get("mode") == "minimal" else {"mode": "local_only"})
+    )
+    data["retention"].setdefault("delete_after", ENTERPRISE_RETENTION)
+    yaml.dump(data, written)
+    replace_file(path, written.getvalue().encode())
+    # Where records are shared already, their tombstones must still reach the team.
+    if not has_shared_files:
+        add_lines(layout.inside(f"{CONTEXT}/.gitignore"), ["/intents/", "/archive/"])
+
+
+def add_lines(path: Path, wanted: list[str]) -> None:
     with writing(path):
         existing = path.read_bytes() if path.exists() else b""
         present = split_lines(existing.decode("utf-8-sig", "replace"))

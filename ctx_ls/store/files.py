@@ -3,12 +3,13 @@
 import json
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ctx_ls.problems import CtxError, cause
+from ctx_ls.text import encode
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -47,6 +48,22 @@ def replace_file(
         finally:
             with suppress(OSError):
                 temporary.unlink()
+
+
+def append_lines(path: Path, lines: Iterable[str]) -> None:
+    """To a private file, and on disk when this returns. The caller holds the file's lock."""
+    data = encode("".join(f"{line}\n" for line in lines))
+    if not data:
+        return
+    with writing(path), open(path, "a+b", opener=lambda name, flags: os.open(name, flags, PRIVATE)) as file:
+        if file.tell():
+            # A writer that was killed may have left half a line; do not run into it.
+            file.seek(-1, os.SEEK_END)
+            if file.read(1) != b"\n":
+                data = b"\n" + data
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def read_json(path: Path) -> dict[str, Any] | None:

@@ -1,6 +1,7 @@
 """The union of the journal, `intents/` and `archive/`, by id, with tombstones applied."""
 
 import json
+import os
 import sqlite3
 import time
 from collections.abc import Collection, Iterable
@@ -36,11 +37,16 @@ class Intent:
     outcome: str
     branch: str | None
     plan: bool
+    source: str | None = None
+    """The other tool whose data this is, if it is not from a log."""
 
     @property
     def headline(self) -> str:
         """The request; or, where privacy kept no text, what is known of it."""
-        return self.request or f"({self.category or 'other'} work; the prompt was not stored)"
+        unknown = (
+            "no prompt was recorded" if self.source else f"{self.category or 'other'} work; the prompt was not stored"
+        )
+        return self.request or f"({unknown})"
 
     @staticmethod
     def from_view(view: str) -> "Intent":
@@ -157,7 +163,7 @@ class Index:
         """Copies other people's tombstones to the journal, so that they hold on every branch."""
         borrowed = f"""SELECT body FROM records WHERE type = 'tombstone'
                        AND NOT EXISTS (SELECT 1 FROM places WHERE record = id AND source = '{JOURNAL}')"""
-        if self._db.rows(borrowed):
+        if self._db.rows(borrowed) and os.access(self.journal.path.parent.parent, os.W_OK):
             with self.journal.lock():
                 self.refresh()
                 self.journal.append(line for (line,) in self._db.rows(borrowed))
@@ -212,6 +218,26 @@ class Index:
             [encode(path).decode()],
         )
         return [EditRecord.model_validate(json.loads(body)) for (body,) in rows]
+
+    def edits_of(self, intent: str) -> list[EditRecord]:
+        rows = self._db.rows("SELECT body FROM records WHERE intent = ? AND path IS NOT NULL", [intent])
+        return [EditRecord.model_validate(json.loads(body)) for (body,) in rows]
+
+    def session(self, id: str) -> list[Intent]:
+        """Oldest first."""
+        rows = self._db.rows("SELECT view FROM intents WHERE json_extract(view, '$.session') = ? ORDER BY time", [id])
+        return [Intent.from_view(view) for (view,) in rows]
+
+    def older_than(self, moment: float, *, shared: bool) -> set[str]:
+        """Intents in the journal; with `shared`, in any file."""
+        rows = self._db.rows(
+            f"SELECT id FROM intents JOIN places ON record = id WHERE time < ? AND (? OR source = '{JOURNAL}')",
+            [moment, shared],
+        )
+        return {id for (id,) in rows}
+
+    def totals(self) -> dict[str, int]:
+        return {table: self._db.rows(f"SELECT count(*) FROM {table}")[0][0] for table in ("intents", "sources")}
 
     def paths_holding(self, line_hashes: Collection[int]) -> list[tuple[int, str]]:
         return self._db.rows(f"SELECT hash, path FROM lines WHERE hash IN {_EACH}", [json.dumps(list(line_hashes))])

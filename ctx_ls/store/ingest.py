@@ -13,6 +13,7 @@ from typing import IO, Any, cast
 
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store import hunks
+from ctx_ls.store.cold import ColdStorage
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
 from ctx_ls.store.records import EditRecord, NewerFormat, parse_record
 from ctx_ls.store.words import searchable
@@ -33,6 +34,7 @@ CREATE TABLE IF NOT EXISTS intents(
     id TEXT UNIQUE, time REAL, author TEXT, agent TEXT, branch TEXT, category TEXT, request_from TEXT, view TEXT);
 CREATE INDEX IF NOT EXISTS intents_by_time ON intents(time);
 CREATE INDEX IF NOT EXISTS intents_by_request ON intents(request_from) WHERE request_from IS NOT NULL;
+CREATE INDEX IF NOT EXISTS intents_by_session ON intents(json_extract(view, '$.session'));
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(asked, other, tokenize='porter unicode61 remove_diacritics 2');
 CREATE TABLE IF NOT EXISTS lines(hash INTEGER, path TEXT, PRIMARY KEY(hash, path)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS generation(one INTEGER PRIMARY KEY, token BLOB);
@@ -47,16 +49,29 @@ class Source:
     stamp: str
 
 
-def list_sources(layout: Layout, journal: Path, notice: Notices) -> list[Source]:
-    found = [(JOURNAL, journal)]
-    for folder in (INTENTS, ARCHIVE):
-        try:
+def shared_sources(layout: Layout, notice: Notices) -> list[Source]:
+    """The files of `intents/` and `archive/`, and cold archives kept elsewhere."""
+    found = []
+    try:
+        for folder in (INTENTS, ARCHIVE):
             for parent, _, names in os.walk(layout.inside(folder)):
                 prefix = Path(parent).relative_to(layout.root).as_posix()
                 paths = [Path(parent, name) for name in sorted(names) if name.lower().endswith((".jsonl", ".jsonl.gz"))]
                 found += [(encode(f"{prefix}/{path.name}").decode(), path) for path in paths if not path.is_symlink()]
-        except CtxError as error:
-            notice(str(error))
+        external = ColdStorage(layout).external()
+        found += [(f"cold/{name}", path) for name, path in external.items() if path]
+        if None in external.values():
+            notice("Some old records are in cold storage elsewhere; `ctx archive --cold-folder FOLDER` says where.")
+    except CtxError as error:
+        notice(str(error))
+    return _stamped(found)
+
+
+def list_sources(layout: Layout, journal: Path, notice: Notices) -> list[Source]:
+    return [*_stamped([(JOURNAL, journal)]), *shared_sources(layout, notice)]
+
+
+def _stamped(found: list[tuple[str, Path]]) -> list[Source]:
     return [Source(name, path, json.dumps(stamp)) for name, path in found if (stamp := file_stamp(path))]
 
 

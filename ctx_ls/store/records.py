@@ -67,6 +67,7 @@ class IntentRecord(Record):
     author: str
     branch: str | None = None
     category: str | None = None
+    source: str | None = None
 
 
 class EditRecord(Record):
@@ -78,6 +79,8 @@ class EditRecord(Record):
     evidence: Evidence = "edit"
     blind: bool = False
     """The old text was unknown, so lines marked as added may have been there already."""
+    stated: bool = False
+    """Another tool said that these lines of a commit are the intent's; no edit was seen."""
     hunks: list[str] = []
 
 

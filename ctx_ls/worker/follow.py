@@ -1,6 +1,7 @@
 """Follows the agents' logs, and keeps `intents/` complete."""
 
 import json
+import os
 import sys
 import time
 from pathlib import Path
@@ -20,6 +21,8 @@ _BULK_BYTES = 1_000_000
 _BULK_RECORDS = 300
 # Events can be missed, and a failed reading must be tried again.
 _SWEEP_SECONDS = 60
+# Cursor writes to its database all the time.
+_POLL_SECONDS = 3
 
 
 class Follower:
@@ -30,6 +33,10 @@ class Follower:
         self._inbox = Inbox(self.loop.wake)
         self._watch: WholeFolders | None = None
         self._watched: set[Path] = set()
+        self._folders: Logs = {}
+        self._polled: Logs = {}
+        self._polled_stamps: object = None
+        self._next_poll = 0.0
         self._terms: object = None
         self._next_sweep = 0.0
         self._checkout: object = None
@@ -43,6 +50,7 @@ class Follower:
     def _step(self) -> None:
         project = self._project
         project.index.refresh()
+        project.index.keep_tombstones()
         consent = file_stamp(consent_file(project.layout))
         logs = self._changed_logs((consent, project.configuration.team_stamp())) if consent else {}
         journal = file_stamp(project.index.journal.path)
@@ -66,15 +74,32 @@ class Follower:
         return self._project.git.head(), file_stamp(self._project.root / INTENTS)
 
     def _changed_logs(self, terms: object) -> Logs:
+        intake, now = self._project.intake, time.monotonic()
         files, folders = self._inbox.take()
-        newly_watched = self._watch_folders()
-        if terms != self._terms or folders or newly_watched or time.monotonic() > self._next_sweep:
-            self._terms, self._next_sweep = terms, time.monotonic() + _SWEEP_SECONDS
-            return self._project.intake.unread_logs()
-        return self._project.intake.unread_logs(files) if files else {}
+        is_due = terms != self._terms or now > self._next_sweep
+        if is_due:
+            self._terms, self._next_sweep = terms, now + _SWEEP_SECONDS
+            self._project.upkeep.expire()
+            roots = intake.places().roots
+            self._folders = {folder: reader for reader in READERS for folder in reader.folders(roots)}
+            self._polled = {file: reader for reader in READERS for file in reader.files(roots)}
+        if self._watch_folders() or is_due or folders:
+            return intake.unread_logs()
+        touched = {
+            file: reader
+            for file in files
+            for folder, reader in self._folders.items()
+            if file.is_relative_to(folder) and reader.is_log(file)
+        }
+        if now > self._next_poll:
+            stamps = {file: reader.stamp(file) for file, reader in self._polled.items()}
+            if stamps != self._polled_stamps:
+                self._polled_stamps, self._next_poll = stamps, now + _POLL_SECONDS
+                touched |= self._polled
+        return intake.unread_logs(touched) if touched else {}
 
     def _watch_folders(self) -> bool:
-        present = {folder for reader in READERS for folder in reader.folders() if folder.is_dir()}
+        present = set(filter(os.path.isdir, self._folders))
         new, self._watched = present - self._watched, present
         for folder in new:
             try:

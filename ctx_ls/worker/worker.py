@@ -13,6 +13,7 @@ from ctx_ls.worker.loop import Loop, ShowProgress
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
+    from ctx_ls.worker.clipboard import ClipboardWatcher
     from ctx_ls.worker.follow import Follower
     from ctx_ls.worker.recheck import Rechecker
 
@@ -23,7 +24,7 @@ class Worker:
         self._show_progress = show_progress
         self._on_findings = on_findings
         self._lock: BaseFileLock | None = None
-        self._jobs: list[Follower | Rechecker] = []
+        self._jobs: list[ClipboardWatcher | Follower | Rechecker] = []
         self._closed = False
         self._changing = threading.Lock()
         self._candidacy = Loop("candidacy", self._stand, project.notice, rest=0)
@@ -36,6 +37,7 @@ class Worker:
             return
         if layout.initialised and not layout.writable and not os.access(layout.private, os.W_OK):
             return  # read-only throughout, which the layout has reported
+        from ctx_ls.worker.clipboard import ClipboardWatcher
         from ctx_ls.worker.follow import Follower
         from ctx_ls.worker.recheck import Rechecker
 
@@ -44,7 +46,7 @@ class Worker:
             if self._lock is None:
                 return
             self._candidacy.stop()
-            self._jobs.append(Follower(self._project, self._show_progress))
+            self._jobs += [Follower(self._project, self._show_progress), ClipboardWatcher(self._project)]
             if layout.writable:
                 self._jobs.append(Rechecker(self._project, self._show_progress, self._on_findings))
             for job in self._jobs:

@@ -2,13 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctx_ls.history.transcripts.base import Json, JsonLines, moment, optional, remember, sides, string
+from ctx_ls.history.transcripts.base import Cleanup, Json, moment, optional, remember, string
 from ctx_ls.history.transcripts.events import Change, Event, Prompt, Reply, Unprompted
+from ctx_ls.history.transcripts.json_lines import JsonLines
+from ctx_ls.history.transcripts.patches import sides
 from ctx_ls.history.transcripts.shell import shell_changes
+from ctx_ls.store.files import read_json
 
 _EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _DELEGATING_TOOLS = ("Agent", "Task")
@@ -45,17 +48,23 @@ def _config_folder() -> Path:
 
 class ClaudeCode(JsonLines):
     agent = "claude-code"
-    label = "Claude Code"
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
+    def __init__(self, path: Path, roots: Sequence[Path]) -> None:
+        super().__init__(path, roots)
         self._calls: dict[str, _Call] = {}
         self._queue: list[tuple[Json, int]] = []
         self._command: tuple[Json, str, int] | None = None
 
     @classmethod
-    def folders(cls) -> list[Path]:
+    def folders(cls, roots: Sequence[Path]) -> list[Path]:
         return [_config_folder() / "projects"]
+
+    @classmethod
+    def cleanup(cls) -> Cleanup | None:
+        file = _config_folder() / "settings.json"
+        days = (read_json(file) or {}).get("cleanupPeriodDays")
+        days = days if isinstance(days, int | float) else 30
+        return Cleanup(f"{days:g} days", file, ("cleanupPeriodDays",), 99999) if days < 3650 else None
 
     def parent(self) -> Path | None:
         if not self.path.name.startswith("agent-"):

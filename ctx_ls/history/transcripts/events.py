@@ -55,4 +55,9 @@ class Unprompted:
     at: list[int] = field(default_factory=list)
 
 
-Event = Prompt | Change | Reply | Unprompted
+@dataclass
+class NewConversation:
+    """In a log that holds several, what follows owes nothing to what came before."""
+
+
+Event = Prompt | Change | Reply | Unprompted | NewConversation

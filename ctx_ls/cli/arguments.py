@@ -1,0 +1,171 @@
+"""The commands of `ctx`, their arguments and their help. Each names the function that runs it."""
+
+import argparse
+from typing import NoReturn
+
+from ctx_ls import __version__
+from ctx_ls.problems import CtxError
+
+_EXAMPLES = """\
+examples:
+  ctx demo                     see it work, in a scratch project
+  ctx init --import-history    set up this repository and read your agents' past logs
+  ctx blame src/cart.py:12     why is this line here?
+  ctx check                    what is wrong now?
+
+exit status: 0 for success, 1 if `ctx check` found something blocking, 2 for an error"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise CtxError(f"{message}; see `{self.prog} --help`.")
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 2**31:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    raw = argparse.RawDescriptionHelpFormatter
+    parser = _Parser(
+        prog="ctx",
+        description="Why code is there, and what matters now.",
+        epilog=_EXAMPLES,
+        formatter_class=raw,
+    )
+    parser.add_argument("--version", action="version", version=f"ctx {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    def command(name: str, target: str, summary: str, *examples: str, json: bool = True) -> argparse.ArgumentParser:
+        epilog = "examples:\n" + "\n".join(f"  ctx {name} {example}".rstrip() for example in examples)
+        description = f"{summary[0].upper()}{summary[1:]}."
+        sub = commands.add_parser(name, help=summary, description=description, epilog=epilog, formatter_class=raw)
+        sub.set_defaults(target=target, json=False)
+        if json:
+            sub.add_argument("--json", action="store_true", help="print one JSON object; messages go to stderr")
+        return sub
+
+    def add_filters(sub: argparse.ArgumentParser, file_help: str) -> None:
+        sub.add_argument("--limit", "-n", type=_positive, default=20, metavar="N", help="at most N intents (20)")
+        sub.add_argument("--since", metavar="WHEN", help="only after an age (7d) or a date (2026-01-31)")
+        sub.add_argument("--author", metavar="NAME", help="only by authors whose name contains this")
+        sub.add_argument("--agent", metavar="NAME", help="only from this agent, such as claude-code or manual")
+        sub.add_argument("--branch", metavar="NAME", help="only those made on this branch")
+        sub.add_argument("--category", metavar="NAME", help="only feature, bugfix, refactoring, ...")
+        sub.add_argument("--file", action="append", default=[], metavar="PATH", help=file_help)
+
+    sub = command("demo", "demo:demo", "see the main job work, in a scratch project", "", "--keep", json=False)
+    sub.add_argument("--keep", action="store_true", help="keep the project, to open it in your editor")
+
+    sub = command(
+        "init",
+        "setup:init",
+        "create .context/ and start capturing your prompts",
+        "--import-history",
+        "--privacy local_only --yes",
+    )
+    sub.add_argument("--import-history", action="store_true", help="also read your agents' past logs")
+    sub.add_argument("--privacy", choices=["full", "redacted", "minimal", "local_only"], help="your mode in this clone")
+    sub.add_argument(
+        "--enterprise", action="store_true", help="for the team: local only, an audit log, 90 days' retention"
+    )
+    sub.add_argument("--yes", "-y", action="store_true", help="consent without being asked")
+
+    sub = command(
+        "import",
+        "setup:import_logs",
+        "read your agents' logs, past and new",
+        "",
+        "--from ~/old/place/of/this/repo",
+    )
+    sub.add_argument(
+        "--from",
+        dest="former",
+        action="append",
+        default=[],
+        metavar="FOLDER",
+        help="a folder where this repository used to be",
+    )
+    sub.add_argument(
+        "--agent-trace", action="append", default=[], metavar="FILE", help="also read these Agent Trace records"
+    )
+    sub.add_argument("--yes", "-y", action="store_true", help=argparse.SUPPRESS)
+
+    sub = command(
+        "blame",
+        "blame:blame",
+        "show the prompt behind each line",
+        "src/cart.py",
+        "src/cart.py:10-14",
+        "src --json",
+        "--base main > why.md",
+    )
+    sub.add_argument("targets", nargs="*", metavar="PATH[:LINE[-LINE]]", help="a file, some of its lines, or a folder")
+    sub.add_argument("--base", metavar="REF", help="only lines added since this git ref, as Markdown for a reviewer")
+
+    sub = command(
+        "log",
+        "intents:log",
+        "list recent intents, or record one",
+        "--since 7d",
+        '"Retry: the API drops calls" --file src/pay.py:40-52',
+    )
+    sub.add_argument("text", nargs="?", help="record this as the reason for --file")
+    sub.add_argument("--orphans", action="store_true", help="only changes that no commit carries")
+    add_filters(
+        sub,
+        "only those that changed this file or folder; with a text, the PATH[:LINE[-LINE]] that it explains",
+    )
+
+    sub = command(
+        "search",
+        "intents:search",
+        "search prompts, reasons and file names",
+        "rounding",
+        '"session cache" --since 30d',
+    )
+    sub.add_argument("query", nargs="+", help="words that must all occur")
+    add_filters(sub, "only those that changed this file or folder")
+
+    sub = command("check", "findings:check", "run the checkers on files as saved", "", "src/cart.py --json")
+    sub.add_argument("paths", nargs="*", metavar="PATH", help="files or folders (default: the whole repository)")
+    sub.add_argument("--all", action="store_true", help="list background findings too, however many")
+
+    sub = command("findings", "findings:findings", "show the stored findings, by tier", "", "--tier immediate --json")
+    sub.add_argument("paths", nargs="*", metavar="PATH", help="only in these files or folders")
+    sub.add_argument("--tier", choices=["immediate", "relevant", "background"], help="only this tier")
+    sub.add_argument("--all", action="store_true", help="list background findings too, however many")
+
+    sub = command("redact", "upkeep:redact", "remove intents from every file and index, for good", "3f9a2c1e")
+    sub.add_argument("ids", nargs="+", metavar="ID", help="an id from `ctx log`, or its first characters")
+    sub.add_argument("--yes", "-y", action="store_true", help=argparse.SUPPRESS)
+
+    sub = command("archive", "upkeep:archive", "compress old records", "--older-than 90d", "--cold-folder /mnt/cold")
+    sub.add_argument("--older-than", metavar="WHEN", help="an age or a date (default: retention.hot_storage, 90d)")
+    sub.add_argument("--cold-folder", metavar="FOLDER", help="keep yearly archives here, outside the repository")
+    sub.add_argument("--yes", "-y", action="store_true", help=argparse.SUPPRESS)
+
+    command("rebuild-index", "upkeep:rebuild_index", "build the index again from the records", "")
+
+    sub = command("audit", "upkeep:audit", "show the audit log, newest first", "", "--limit 1000 --json")
+    sub.add_argument("--limit", "-n", type=_positive, default=50, metavar="N", help="at most N entries (50)")
+
+    sub = command("export", "integrations:export", "print an Agent Trace record for HEAD", "> trace.json", "src")
+    sub.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
+
+    for name, summary in (("install", "add"), ("uninstall", "remove")):
+        summary += " the git hook that writes Context-Intent trailers"
+        sub = command(name, f"integrations:{name}", summary, "git-hooks", json=False)
+        sub.add_argument("what", choices=["git-hooks"])
+        sub.add_argument("--yes", "-y", action="store_true", help=argparse.SUPPRESS)
+
+    summary = "add Context-Intent trailers to a commit message, as the git hook does"
+    sub = command("trailers", "integrations:trailers", summary, ".git/COMMIT_EDITMSG", json=False)
+    sub.add_argument("message", metavar="FILE", help="the file that git passes to a commit-msg hook")
+
+    summary = "set your agents to stop deleting their old logs"
+    sub = command("keep-logs", "integrations:keep_logs", summary, "", "claude-code", json=False)
+    sub.add_argument("agent", nargs="?", choices=["claude-code", "gemini"], help="only this agent")
+    return parser

@@ -1,0 +1,84 @@
+"""`ctx redact`, `ctx archive`, `ctx rebuild-index` and `ctx audit`."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+
+from ctx_ls.cli.place import open_history, open_project, require_store
+from ctx_ls.cli.terminal import print_json, progress, say
+from ctx_ls.clock import parse_moment
+from ctx_ls.store.audit import AuditLog
+from ctx_ls.store.cold import ColdStorage
+from ctx_ls.text import count, one_line
+
+
+def redact(args: Namespace) -> None:
+    project = open_history()
+    intents = sorted({project.index.resolve(prefix) for prefix in args.ids})
+    with progress("Redacting"):
+        replaced, traces = project.upkeep.redact(intents)
+    if args.json:
+        files = [os.path.relpath(path, project.root).replace(os.sep, "/") for path in replaced]
+        held = {"in_git_history": bool(traces.commits), "commits": traces.commits, "staged": traces.staged}
+        print_json({"redacted": intents, "replaced_files": files, **held})
+        return
+    where = f"the journal, the index and {count(len(replaced), 'shared file')}"
+    say(("Redacted ", "green"), f"{', '.join(id[:8] for id in intents)} from {where}. It will not be imported again.")
+    if traces.commits:
+        commits = one_line(", ".join(sha[:7] for sha in traces.commits), 100)
+        say(("Git history still holds the text", "bold yellow"), f", in {commits}.")
+        say(
+            "Commit .context/ to hide it for everyone. If it is a secret, replace that secret: clones keep old commits."
+        )
+    elif traces.staged:
+        say(("The text is still staged", "bold yellow"), ". Run `git add .context` before you commit.")
+    elif project.git.dirs:
+        say("It is in no commit of this clone.")
+    say(("The agent's own log is not changed.", "dim"))
+
+
+def archive(args: Namespace) -> None:
+    older_than = None if args.older_than is None else parse_moment(args.older_than)
+    project = require_store(open_history())
+    if args.cold_folder:
+        ColdStorage(project.layout).choose(Path(os.path.realpath(os.path.expanduser(args.cold_folder))))
+    with progress("Archiving"):
+        project.intake.publish(thorough=False)
+        expired = project.upkeep.expire(shared=True)
+        done = project.upkeep.archive(project.configuration.team.retention, older_than)
+    if args.json:
+        files = [file.relative_to(project.root) if file.is_relative_to(project.root) else file for file in done.files]
+        print_json(vars(done) | {"files": [file.as_posix() for file in files], "expired": expired})
+        return
+    if expired:
+        say(f"Deleted {count(expired, 'intent')} past the retention.")
+    if not done.files:
+        say("Nothing is old enough to archive.")
+        return
+    sizes = f"{done.bytes_before:,} bytes in the repository became {done.bytes_after:,}"
+    say(("Archived ", "green"), f"{count(done.records, 'record')} in {count(len(done.files), 'file')}: {sizes}.")
+    say("They still answer `ctx blame` and `ctx search`. Commit .context/ to share the change.")
+
+
+def rebuild_index(args: Namespace) -> None:
+    project = open_project()
+    with progress("Rebuilding the index"):
+        project.index.rebuild()
+    totals = project.index.totals()
+    if args.json:
+        print_json(totals)
+    else:
+        say(("Indexed ", "green"), f"{count(totals['intents'], 'intent')} from {count(totals['sources'], 'file')}.")
+
+
+def audit(args: Namespace) -> None:
+    entries = AuditLog(open_project().layout).entries()[::-1][: args.limit]
+    if args.json:
+        print_json({"entries": entries})
+        return
+    if not entries:
+        say("The audit log is empty. `ctx init --enterprise` turns it on.")
+    for entry in entries:
+        when, user, action, _ = (entry.pop(key, "") for key in ("timestamp", "user", "action", "v"))
+        details = one_line(", ".join(f"{key}: {value}" for key, value in entry.items()), 200)
+        say((f"{when} {user} ", "dim"), (f"{action} ", "bold"), details, wrap=False)

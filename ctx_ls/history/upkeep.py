@@ -1,0 +1,48 @@
+"""Changes to what is already stored. Each is noted in the audit log, where there is one."""
+
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+from ctx_ls.clock import parse_age
+from ctx_ls.git import Git
+from ctx_ls.history.erasure import Eraser, Traces
+from ctx_ls.history.intake import Intake
+from ctx_ls.problems import Notices
+from ctx_ls.settings import RetentionSettings
+from ctx_ls.store.archive import Archived, archive
+from ctx_ls.store.index import Index
+from ctx_ls.store.layout import Layout
+
+
+class Upkeep:
+    def __init__(self, layout: Layout, git: Git, index: Index, intake: Intake, notice: Notices) -> None:
+        self._layout = layout
+        self._index = index
+        self._intake = intake
+        self._notice = notice
+        self._eraser = Eraser(layout, git, index, notice)
+
+    def redact(self, intents: Collection[str]) -> tuple[list[Path], Traces]:
+        result = self._eraser.redact(intents)
+        self._intake.audit("redact", intents=sorted(intents))
+        return result
+
+    def expire(self, *, shared: bool = False) -> int:
+        """Deletes what is older than the retention that this person agreed to. Tracked files need `shared`."""
+        limit = self._intake.expired_before()
+        self._index.refresh()
+        expired = self._index.older_than(limit, shared=shared) if limit else set()
+        if expired:
+            self._eraser.erase(expired, shared=shared)
+            self._intake.audit("expire", intents=sorted(expired))
+        return len(expired)
+
+    def archive(self, schedule: RetentionSettings, older_than: float | None) -> Archived:
+        now = time.time()
+        warm_before = now - parse_age(schedule.hot_storage) if older_than is None else older_than
+        done = archive(self._layout, warm_before, now - parse_age(schedule.warm_storage), self._notice)
+        self._index.refresh(thorough=True)
+        if done.files:
+            self._intake.audit("archive", records=done.records, files=[file.name for file in done.files])
+        return done

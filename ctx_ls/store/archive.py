@@ -1,0 +1,50 @@
+"""Old records are compressed: warm ones by month, cold ones by year. Readers treat them like the rest."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ctx_ls.clock import to_iso
+from ctx_ls.problems import Notices
+from ctx_ls.store.cold import YEARLY, ColdStorage
+from ctx_ls.store.create import add_lines
+from ctx_ls.store.files import locked
+from ctx_ls.store.ingest import shared_sources
+from ctx_ls.store.layout import ARCHIVE, CONTEXT, Layout
+from ctx_ls.store.rewrite import lines_of, newest_time, supersede
+
+
+@dataclass
+class Archived:
+    records: int = 0
+    bytes_before: int = 0
+    bytes_after: int = 0
+    """In the repository."""
+    files: list[Path] = field(default_factory=list)
+
+
+def archive(layout: Layout, warm_before: float, cold_before: float, notice: Notices) -> Archived:
+    """A file moves once its newest record is older than the limit."""
+    inside, outside, done = layout.inside(ARCHIVE), ColdStorage(layout).folder, Archived()
+    with locked(layout.lock_file("publish")):
+        groups: dict[str, list[Path]] = defaultdict(list)
+        for source in shared_sources(layout, notice):
+            is_cold = bool(YEARLY.fullmatch(source.path.name))
+            if is_cold and not (outside and source.path.is_relative_to(inside)):
+                continue
+            time = newest_time(lines_of(source.path))
+            if time is not None and (is_cold or time < min(warm_before, cold_before)):
+                groups[to_iso(time)[:4]].append(source.path)
+            elif time is not None and time < warm_before and not source.path.is_relative_to(inside):
+                groups[to_iso(time)[:7]].append(source.path)
+        for period, paths in sorted(groups.items()):
+            folder = inside
+            if len(period) == 4:
+                folder = outside or inside
+                add_lines(layout.inside(f"{CONTEXT}/.gitattributes"), [".archive-pointer merge=union"])
+            lines = [line for path in paths for line in lines_of(path)]
+            done.records += len(set(lines))
+            done.bytes_before += sum(path.stat().st_size for path in paths)
+            done.files.append(new := supersede(layout, paths, folder, period, ".jsonl.gz", lines))
+            done.bytes_after += new.stat().st_size if folder == inside else 0
+    return done

@@ -1,0 +1,68 @@
+"""Moving records to a new file, for archiving and redaction. Lines are carried over whole, understood or not."""
+
+import gzip
+import json
+import secrets
+import zlib
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ctx_ls.clock import from_iso
+from ctx_ls.problems import CtxError
+from ctx_ls.store.cold import YEARLY, ColdStorage
+from ctx_ls.store.files import replace_file, writing
+from ctx_ls.store.ingest import open_source
+from ctx_ls.store.layout import Layout
+
+
+def lines_of(path: Path) -> list[bytes]:
+    try:
+        with open_source(path) as file:
+            lines = (line.removeprefix(b"\xef\xbb\xbf").rstrip() for line in file)
+            return [line for line in lines if line]
+    except (OSError, EOFError, zlib.error) as error:
+        raise CtxError(f"Cannot read all of {path} ({error}); restore it from git, or delete it.") from error
+
+
+def newest_time(lines: Iterable[bytes]) -> float | None:
+    times = []
+    for line in lines:
+        with suppress(ValueError, KeyError, TypeError, RecursionError):
+            times.append(from_iso(json.loads(line)["timestamp"]))
+    return max(times, default=None)
+
+
+def without(intents: Collection[str], lines: Iterable[bytes]) -> Iterator[bytes]:
+    """The lines that remain once these intents are gone, with their copies in later turns. Tombstones stay."""
+    for line in lines:
+        try:
+            record = json.loads(line.decode("utf-8", "replace"))
+            is_named = record.get("intent", record.get("id")) in intents and record.get("type") != "tombstone"
+            if not is_named and record.get("request_from") in intents:
+                rest = {key: value for key, value in record.items() if key not in ("request", "request_from", "plan")}
+                line = json.dumps(rest, separators=(",", ":")).encode()
+        except (ValueError, AttributeError, TypeError, RecursionError):
+            is_named = any(intent.encode() in line for intent in intents)
+        if not is_named:
+            yield line
+
+
+def supersede(layout: Layout, old: Collection[Path], folder: Path, stem: str, suffix: str, lines: list[bytes]) -> Path:
+    """Writes the lines under a fresh name, and only then removes the files that they came from."""
+    new = folder / f"{stem}_{secrets.token_hex(4)}{suffix}"
+    if lines:
+        # One more space of indentation hides the likeness from git, whose renames would conflict in a merge.
+        data = b"".join(b" %b\n" % line for line in dict.fromkeys(lines))
+        with writing(folder):
+            folder.mkdir(exist_ok=True)
+        scratch = layout.cache() if folder.is_relative_to(layout.root) and layout.writable else None
+        replace_file(
+            new, gzip.compress(data, mtime=0) if suffix.endswith(".gz") else data, durable=True, scratch=scratch
+        )
+    added = [new.name] if lines and YEARLY.fullmatch(new.name) else []
+    ColdStorage(layout).relist(added=added, removed=[path.name for path in old])
+    for path in old:
+        with writing(path):
+            path.unlink(missing_ok=True)
+    return new
