@@ -9,6 +9,7 @@ from ctx_ls.settings import PrivacyMode, PrivacySettings
 from ctx_ls.text import encode
 
 MAX_STORED_CHARACTERS = 20_000
+_MARGIN = 1000
 SENSITIVE_PATHS = (
     *(".env", ".env.*", "*.env", "!.env.example", "!.env.sample", "!.env.template", ".envrc"),
     *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.tfvars", "*.tfstate"),
@@ -59,24 +60,26 @@ class Policy:
         allowed = [mode for mode, level in _TEXT_STRICTNESS.items() if level >= self._text and mode != "local_only"]
         return self.mode != "local_only" and captured_as in allowed
 
-    def storable(self, text: str) -> str:
+    def storable(self, text: str, limit: int = MAX_STORED_CHARACTERS) -> str:
         """A prompt or reply as it may be stored."""
         if self._text == _TEXT_STRICTNESS["minimal"]:
             return ""
-        # The margin keeps a secret that straddles the limit recognisable.
-        kept = self.redact(text[: 2 * MAX_STORED_CHARACTERS])
-        return kept if len(kept) <= MAX_STORED_CHARACTERS else kept[: MAX_STORED_CHARACTERS - 1] + "…"
+        head = text[: limit + _MARGIN]
+        return self.redact(head) if len(text) <= limit else self.redact(head, limit - 1) + "…"
 
-    def redact(self, text: str) -> str:
+    def redact(self, text: str, limit: int | None = None) -> str:
+        """With a `limit`, of the text up to there; what follows only helps to recognise a secret."""
         text = encode(text).decode()
         if self._text == _TEXT_STRICTNESS["full"]:
-            return text
+            return text[:limit]
         parts, done = [], 0
         for start, end, label in self.secrets(text):
+            if limit is not None and start >= limit:
+                break
             if start >= done:
                 parts += [text[done:start], f"[REDACTED:{label}]"]
             done = max(done, end)
-        return "".join(parts) + text[done:]
+        return "".join(parts) + text[done:limit]
 
     def secrets(self, text: str) -> list[tuple[int, int, str]]:
         """Start, end and kind of each secret, in order."""

@@ -1,5 +1,6 @@
 """The `ctx` program. A command's module is imported only when it runs."""
 
+import gc
 import importlib
 import os
 import sys
@@ -26,6 +27,8 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
+    # A command makes many objects and few cycles; collecting often only slows an import.
+    gc.set_threshold(100_000)
     try:
         sys.exit(run(sys.argv[1:]))
     except BrokenPipeError:

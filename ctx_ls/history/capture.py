@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,18 +24,19 @@ Report = Callable[[int, int], None]
 """Told how much of how much is done."""
 Logs = dict[Path, type[Transcript]]
 _STILL_WRITING_SECONDS = 5
+_BATCH_SECONDS = 1.5
 
 
 @dataclass
 class Imported:
-    logs: int = 0
+    records: int = 0
     prompts: int = 0
     edits: int = 0
     files: set[str] = field(default_factory=set)
     agents: set[str] = field(default_factory=set)
 
     def add(self, added: list[Record]) -> None:
-        self.logs += bool(added)
+        self.records += len(added)
         for record in added:
             if isinstance(record, IntentRecord):
                 self.prompts += 1
@@ -55,7 +57,7 @@ def find_logs(roots: Sequence[Path]) -> Logs:
 
 
 class Capture:
-    """One pass over logs. Several may run at once; they take turns log by log."""
+    """One pass over logs. Several may run at once; they take turns batch by batch."""
 
     def __init__(
         self,
@@ -77,17 +79,24 @@ class Capture:
         self._live = False
         self._imported = Imported()
         self._damaged: dict[Path, int] = {}
+        self._conversations: list[Conversation] = []
+        self._advances: dict[Path, tuple[object, Progress]] = {}
 
     def run(self, logs: Logs, report: Report, *, live: bool) -> Imported:
         """`live` says that the logs are being followed, so a half-written line is no news."""
         self._live = live
         waiting = {log: stamp[1] for log in logs if (stamp := file_stamp(log))}
         done, total = 0, sum(waiting.values())
-        for log, size in waiting.items():
-            report(done, total)
+        queue = deque(waiting)
+        while queue:
             with locked(self._lock, timeout=600):
-                self._read(logs[log](log, self._places.roots))
-            done += size
+                until = time.monotonic() + _BATCH_SECONDS
+                while queue and time.monotonic() < until:
+                    report(done, total)
+                    log = queue.popleft()
+                    self._read(logs[log](log, self._places.roots))
+                    done += waiting[log]
+                self._flush()
         if self._damaged:
             first = next(iter(self._damaged))
             others = f" and {count(len(self._damaged) - 1, 'other log')}" if len(self._damaged) > 1 else ""
@@ -97,6 +106,8 @@ class Capture:
 
     def _read(self, transcript: Transcript, *, is_parent: bool = False) -> Progress:
         log = transcript.path
+        if log in self._advances:
+            self._flush()
         stamp, progress = transcript.stamp(log), self._ledger.progress(log)
         if stamp is None or not log.is_file():
             return progress
@@ -106,7 +117,7 @@ class Capture:
             progress.relevant = progress.relevant or is_parent or transcript.concerns(progress.searched)
             if progress.relevant:
                 conversation = self._converse(transcript, progress)
-                self._store(conversation)
+                self._conversations.append(conversation)
                 progress.cursor.replay = sorted({*progress.cursor.replay, *conversation.needed()})
                 progress.seam = _seam(log, progress.cursor.offset)
                 self._report_skips(transcript, stamp[2] / 1e9, progress)
@@ -115,7 +126,7 @@ class Capture:
         except OSError as error:
             self._notice(f"Cannot read {log}: {cause(error)}.")
             return progress
-        self._ledger.save(log, stamp, progress)
+        self._advances[log] = (stamp, progress)
         return progress
 
     def _converse(self, transcript: Transcript, progress: Progress) -> Conversation:
@@ -153,18 +164,23 @@ class Capture:
         whole.read(reader(log or transcript.path, roots).events(Progress().cursor))
         if not whole.keep(intent):
             return None
-        self._store(whole)
+        self._conversations.append(whole)
         return intent
 
     def _is_stored(self, intent: str) -> bool:
+        self._flush()
         self._index.refresh()
         return bool(self._index.intents([intent]))
 
-    def _store(self, conversation: Conversation) -> None:
-        # Noted first: a turn that is awaited but never journalled is harmless.
-        unseen = {record.intent_id for record in self._index.unjournalled(conversation.records)}
-        self._ledger.await_publication({id: root for id, root in conversation.worktrees.items() if id in unseen})
-        self._imported.add(self._index.add(conversation.records))
+    def _flush(self) -> None:
+        """The order makes a crash harmless: a turn may be awaited and never come, or be read a second time."""
+        conversations, advances, self._conversations, self._advances = self._conversations, self._advances, [], {}
+        fresh = self._index.unjournalled(record for each in conversations for record in each.records)
+        unseen = {record.intent_id for record in fresh}
+        worktrees = {id: root for each in conversations for id, root in each.worktrees.items() if id in unseen}
+        self._ledger.await_publication(worktrees)
+        self._imported.add(self._index.add(fresh))
+        self._ledger.save(advances)
 
     def _report_skips(self, transcript: Transcript, modified: float, progress: Progress) -> None:
         if transcript.damaged:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ctx_ls.history.fingerprint import changed_region
 from ctx_ls.history.recorder import Places, Recorder
 from ctx_ls.history.requests import content_words, is_follow_up
 from ctx_ls.history.transcripts.events import Change, Event, NewConversation, Prompt, Reply, Unprompted
@@ -131,8 +132,8 @@ class Conversation:
         if len(self._open) == 1:
             return self._open[0]
         words = content_words(Path(change.path).name)
-        for old, new in change.parts:
-            words |= content_words(new) - content_words(old)
+        for old, new in (changed_region(*part) for part in change.parts):
+            words |= content_words("\n".join({*new} - {*old})) - content_words("\n".join({*old} - {*new}))
         return max(self._open, key=lambda turn: len(words & content_words(turn.prompt.plan or turn.prompt.text)))
 
     def _close(self) -> None:

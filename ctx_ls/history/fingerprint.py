@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from rapidfuzz import fuzz, process
+from rapidfuzz.distance import Postfix, Prefix
 
-from ctx_ls.history.tokens import segment_of, tokenize
+from ctx_ls.history.tokens import normalised, segment_of
 from ctx_ls.store.hunks import ADDED, BLANK, SECRET, Hunk, Line
 from ctx_ls.text import differences, split_lines
 
@@ -27,29 +28,32 @@ class _Block:
 class _Side:
     def __init__(self, lines: list[str]) -> None:
         self.lines = lines
-        self.tokens = [tokenize(line) for line in lines]
-        self.keys = [" ".join(tokens) or line.strip() for tokens, line in zip(self.tokens, lines, strict=True)]
+        self.tokens = list(map(normalised, lines))
+        self.keys = [tokens or line.strip() for tokens, line in zip(self.tokens, lines, strict=True)]
 
     def text(self, numbers: range) -> str:
         return "".join(f"{self.keys[number]} " for number in numbers if self.tokens[number])
 
-    def secret_lines(self, find_secrets: FindSecrets) -> set[int]:
-        text = "\n".join(self.lines)
+    def secret_lines(self, numbers: Sequence[int], find_secrets: FindSecrets) -> set[int]:
+        text = "\n".join([self.lines[number] for number in numbers])
         return {
-            number
-            for start, end, _ in find_secrets(text)
-            for number in range(text.count("\n", 0, start), text.count("\n", 0, end) + 1)
+            numbers[index]
+            for start, end, _ in (find_secrets(text) if text else ())
+            for index in range(text.count("\n", 0, start), text.count("\n", 0, end) + 1)
         }
 
 
 def fingerprint(old_text: str, new_text: str, find_secrets: FindSecrets) -> list[Hunk]:
-    old, new = map(_Side, _trimmed(split_lines(old_text), split_lines(new_text)))
+    old, new = map(_Side, changed_region(old_text, new_text))
     blocks = _changed_blocks(old, new)
     added = {number for block in blocks for number in _really_added(old, new, block)}
     if not added:
         return []
     earlier = {number: was for block in blocks for number, was in _revisions(old, new, block)}
-    old_secrets, new_secrets = old.secret_lines(find_secrets), new.secret_lines(find_secrets)
+    # The old lines that remain are scanned as new ones.
+    old_secrets = old.secret_lines([number for block in blocks for number in block.a], find_secrets)
+    kept = [block for block in _with_context(blocks, new) if not added.isdisjoint(block.b)]
+    new_secrets = new.secret_lines([number for block in kept for number in block.b], find_secrets)
 
     def line(number: int) -> Line:
         flags = ADDED if number in added else 0
@@ -64,11 +68,11 @@ def fingerprint(old_text: str, new_text: str, find_secrets: FindSecrets) -> list
         return Line(flags, segment, revised.hash if revised else None)
 
     hunks = []
-    for block in _with_context(blocks, new):
-        if not added.isdisjoint(block.b):
-            before = old.text(block.a)
-            telling = f" {before}" not in f" {new.text(block.b)}" and old_secrets.isdisjoint(block.a)
-            hunks.append(Hunk(tuple(map(line, block.b)), segment_of(before.split()) if telling else None))
+    for block in kept:
+        before = old.text(block.a)
+        is_safe = old_secrets.isdisjoint(block.a) and new_secrets.isdisjoint(block.b)
+        telling = is_safe and f" {before}" not in f" {new.text(block.b)}"
+        hunks.append(Hunk(tuple(map(line, block.b)), segment_of(before.rstrip()) if telling else None))
     return hunks
 
 
@@ -88,13 +92,15 @@ def fingerprint_lines(text: str, wanted: range, find_secrets: FindSecrets) -> li
     ]
 
 
-def _trimmed(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
-    """Without the equal start and end, but for a margin: most edits touch little of a file."""
-    shorter = min(len(old), len(new))
-    head = next((n for n in range(shorter) if old[n] != new[n]), shorter)
-    tail = next((n for n in range(shorter - head) if old[-1 - n] != new[-1 - n]), shorter - head)
-    head, tail = max(0, head - _MARGIN), max(0, tail - _MARGIN)
-    return old[head : len(old) - tail], new[head : len(new) - tail]
+def changed_region(old: str, new: str) -> tuple[list[str], list[str]]:
+    """The lines of each, without their equal start and end but for a margin: most edits touch little of a file."""
+    head = Prefix.similarity(old, new)
+    tail = len(new) - min(Postfix.similarity(old, new), min(len(old), len(new)) - head)
+    for _ in range(_MARGIN + 1):
+        head = max(0, new.rfind("\n", 0, head))
+        tail = new.find("\n", tail) + 1 or len(new)
+    head, kept = head and head + 1, len(new) - tail
+    return split_lines(old[head : len(old) - kept]), split_lines(new[head:tail])
 
 
 def _changed_blocks(old: _Side, new: _Side) -> list[_Block]:

@@ -120,7 +120,7 @@ class Intake:
     def capture(self, logs: Logs, report: Report = lambda done, total: None, *, live: bool = False) -> Imported:
         capture = self._capture() if logs else None
         imported = capture.run(logs, report, live=live) if capture else Imported()
-        if imported.logs:
+        if imported.records:
             self.audit("capture", agents=sorted(imported.agents), prompts=imported.prompts, edits=imported.edits)
         return imported
 

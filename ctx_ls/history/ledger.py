@@ -55,11 +55,10 @@ class Ledger:
         data = json.loads(rows[0][0])
         return Progress(**data | {"cursor": Cursor(**data["cursor"]), "timeline": list(map(tuple, data["timeline"]))})
 
-    def save(self, log: Path, stamp: object, progress: Progress) -> None:
-        self._db.rows(
-            "INSERT OR REPLACE INTO logs VALUES (?, ?, ?)",
-            [digest(log), json.dumps(stamp), json.dumps(progress, default=vars)],
-        )
+    def save(self, advances: Mapping[Path, tuple[object, Progress]]) -> None:
+        """Each log's stamp, and how far it was read."""
+        rows = [(digest(log), *(json.dumps(each, default=vars) for each in pair)) for log, pair in advances.items()]
+        self._many("INSERT OR REPLACE INTO logs VALUES (?, ?, ?)", rows)
 
     def start_over(self) -> None:
         self._db.rows("DELETE FROM logs")

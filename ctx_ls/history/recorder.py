@@ -16,6 +16,7 @@ from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, is_plain_relative
 from ctx_ls.store.records import EditRecord, FactRecord, IntentRecord
 from ctx_ls.text import MAX_FILE_BYTES, digest, encode
 
+_CLOSING_WORDS_READ = 1500
 _AGENT_WORKTREE = re.compile(r"^\.claude/worktrees/[^/]+/")
 
 
@@ -80,7 +81,7 @@ class Recorder:
         )
 
     def reason(self, intent: str, closing_message: str, time: float) -> FactRecord | None:
-        reason = reason_from(self._policy.storable(closing_message))
+        reason = reason_from(self._policy.storable(closing_message, _CLOSING_WORDS_READ))
         if not reason:
             return None
         id = digest("reason", intent, time)

@@ -72,7 +72,7 @@ def reason_from(closing_message: str) -> str:
 
 def _prose(markdown: str) -> str:
     """Without code blocks, tables and ornaments; each list item or heading ends like a clause."""
-    text = re.sub(r"(?ms)^\s*```.*?(?:^\s*```|\Z)", "", markdown[:8000])
+    text = re.sub(r"(?ms)^\s*```.*?(?:^\s*```|\Z)", "", markdown[:8000]) if "```" in markdown else markdown[:8000]
     text = re.sub(
         r"(?m)^\s*(?:\|.*|[-=*_\u2500]{3,}\s*|`?\u2605.*|`\u2500+`)$|\*\*|[\u2705\u2713\u2714\U0001f389]",
         "",

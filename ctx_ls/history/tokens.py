@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 from zlib import crc32
 
@@ -11,14 +12,27 @@ from ctx_ls.text import encode
 
 # A word, one Chinese or Japanese character, or one mark other than quotes and ( ) , ; \
 _TOKEN = re.compile("[^\\W\u3040-\u9fff]+|[^\\s\"'`(),;\\\\\ufeff]")
+# The same for ASCII, and much quicker.
+_ASCII_TOKEN = re.compile(r"[0-9A-Za-z_]+|[^\t-\r\x1c-\x20\"'`(),;\\]")
 
-tokenize = _TOKEN.findall
+
+def tokenize(line: str) -> list[str]:
+    return (_ASCII_TOKEN if line.isascii() else _TOKEN).findall(line)
 
 
-def segment_of(tokens: Sequence[str]) -> Segment | None:
-    if not 0 < len(tokens) <= MAX_TOKENS:
+# An edit's old and new text share most lines, and so do one file's successive edits.
+@lru_cache(8192)
+def normalised(line: str) -> str:
+    """The line's tokens, with a space between them."""
+    return " ".join(tokenize(line))
+
+
+def segment_of(tokens: str) -> Segment | None:
+    """Of normalised text."""
+    data = encode(tokens)
+    if not data or (size := data.count(b" ") + 1) > MAX_TOKENS:
         return None
-    return Segment(crc32(encode(" ".join(tokens))), len(tokens), crc32(encode(tokens[0])) & 0xFF)
+    return Segment(crc32(data), size, crc32(data.partition(b" ")[0]) & 0xFF)
 
 
 class Stream:
@@ -26,7 +40,7 @@ class Stream:
 
     def __init__(self, lines: Sequence[str]) -> None:
         self.lines = lines
-        by_line = [encode(" ".join(tokenize(line))) for line in lines]
+        by_line = [encode(normalised(line)) for line in lines]
         tokens = b" ".join(by_line).split()
         sizes = [line.count(b" ") + 1 if line else 0 for line in by_line]
         self.line_hashes = [crc32(line) for line in by_line]

@@ -109,5 +109,6 @@ class Database:
                     raise
                 time.sleep(0.02)
         db.execute("PRAGMA synchronous=NORMAL")
+        db.execute("PRAGMA cache_size=-8000")
         if not db.execute("PRAGMA user_version").fetchone()[0]:
             db.executescript(f"BEGIN IMMEDIATE; {self._schema}; PRAGMA user_version=1; COMMIT")

@@ -133,7 +133,9 @@ class Index:
         self._db.compact()
 
     def unjournalled(self, records: Iterable[Record]) -> list[Record]:
-        fresh = {record.id: record for record in records}
+        fresh: dict[str, Record] = {}
+        for record in records:
+            fresh.setdefault(record.id, record)
         if fresh:
             self.refresh()
             journalled = f"SELECT record FROM places WHERE source = '{JOURNAL}' AND record IN {_EACH}"

@@ -3,11 +3,13 @@
 import gzip
 import json
 import os
+import re
 import sqlite3
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -15,12 +17,13 @@ from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store import hunks
 from ctx_ls.store.cold import ColdStorage
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
-from ctx_ls.store.records import EditRecord, NewerFormat, parse_record
+from ctx_ls.store.records import EditRecord, NewerFormat, Record, parse_record
 from ctx_ls.store.words import searchable
 from ctx_ls.text import count, encode, file_stamp
 
 JOURNAL = "journal"
 MAX_RECORD_BYTES = 8_000_000
+_ID = re.compile(r'"id":"(\w+)"')
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS sources(name TEXT PRIMARY KEY, stamp TEXT, done INTEGER);
 CREATE TABLE IF NOT EXISTS records(
@@ -140,17 +143,19 @@ class Ingest:
         self._db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", [source.name, source.stamp, done])
 
     def _add(self, source: str, line: str) -> None:
-        record = parse_record(line)
-        if not self._db.execute("SELECT 1 FROM records WHERE id = ?", [record.id]).fetchone():
-            path = None
-            if isinstance(record, EditRecord):
-                path = record.path
-                marks = json.dumps(list(_landmarks(record)))
-                self._db.execute("INSERT OR IGNORE INTO lines SELECT value, ? FROM json_each(?)", [path, marks])
-            row = [record.id, record.type, record.intent_id, record.time, path, record.privacy, line]
-            self._db.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        # Most shared lines are copies of the journal's, and need no second parsing.
+        id = named[1] if (named := _ID.search(line, 0, 200)) else None
+        if not self._db.execute("SELECT 1 FROM records WHERE id = ? AND body = ?", [id, line]).fetchone():
+            id = self._insert(parse_record(line), line)
+        self._db.execute("INSERT OR IGNORE INTO places VALUES (?, ?)", [id, source])
+
+    def _insert(self, record: Record, line: str) -> str:
+        path, marks = (record.path, _landmarks(record)) if isinstance(record, EditRecord) else (None, set())
+        row = [record.id, record.type, record.intent_id, record.time, path, record.privacy, line]
+        if self._db.execute("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", row).rowcount:
             self._touched.add(record.intent_id)
-        self._db.execute("INSERT OR IGNORE INTO places VALUES (?, ?)", [record.id, source])
+            self._db.execute("INSERT OR IGNORE INTO lines SELECT value, ? FROM json_each(?)", [path, str([*marks])])
+        return record.id
 
     def _is_redacted(self, intent: str) -> bool:
         found = self._db.execute("SELECT 1 FROM records WHERE intent = ? AND type = 'tombstone'", [intent])
@@ -213,9 +218,9 @@ def _lines(source: Source, done: int) -> Iterator[tuple[str, int]]:
 
 def _landmarks(edit: EditRecord) -> set[int]:
     """Hashes of the lines by which this edit is found again in another file."""
-    marks = set()
-    for hunk in map(hunks.unpack, edit.hunks):
-        segments = [(line.segment, line.added) for line in hunk.lines if line.segment]
-        marks |= {segment.hash for segment, added in segments if added and segment.size >= 4}
-        marks |= {segment.hash for segment, _ in sorted(segments, key=lambda pair: -pair[0].size)[:2]}
+    marks: set[int] = set()
+    for hunk in edit.hunks:
+        segments = sorted(hunks.segments_in(hunk), key=itemgetter(1), reverse=True)
+        marks.update([hashed for hashed, size, added in segments if added and size >= 4])
+        marks.update(hashed for hashed, _, _ in segments[:2])
     return marks

@@ -11,6 +11,8 @@ that checkpoint's conversations.
 import argparse
 import random
 import re
+import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -65,15 +67,23 @@ def unpack_logs(clone, repo):
     return sessions, list(folder.iterdir())
 
 
-def measure_import(repo, logs):
-    started = time.perf_counter()
-    repo.run(sys.executable, "-c", PLAIN_PASS, *logs)
-    parsed = time.perf_counter()
-    output = repo.run(sys.executable, "-c", PEAK_MEMORY, BIN / "ctx", "init", "--import-history", "--yes").stdout
-    ratio = (time.perf_counter() - parsed) / (parsed - started)
+def measure_import(repo, logs, runs=5):
+    """The two alternate, so that a busy moment slows both."""
+    plain, ratios, peak = [], [], 0
+    for _ in range(runs):
+        for folder in (".context", ".git/ctx"):
+            shutil.rmtree(repo.root / folder, ignore_errors=True)
+        started = time.perf_counter()
+        repo.run(sys.executable, "-c", PLAIN_PASS, *logs)
+        parsed = time.perf_counter()
+        output = repo.run(sys.executable, "-c", PEAK_MEMORY, BIN / "ctx", "init", "--import-history", "--yes").stdout
+        ratios.append((time.perf_counter() - parsed) / (parsed - started))
+        plain.append(parsed - started)
+        peak = max(peak, int(output.split()[-1]))
     size, shared = (sum(path.stat().st_size for path in paths) for paths in (logs, repo.shared_files()))
-    print(f"{len(logs)} logs, {size / 1e6:.0f} MB; plain json.loads pass {parsed - started:.1f} s")
-    print(f"import: {ratio:.1f} times that, peak memory {int(output.split()[-1]) / 1024:.0f} MB")
+    print(f"{len(logs)} logs, {size / 1e6:.0f} MB; plain json.loads pass {statistics.median(plain):.1f} s")
+    spread = f"{min(ratios):.1f} to {max(ratios):.1f} over {runs} runs"
+    print(f"import: {statistics.median(ratios):.1f} times that ({spread}), peak memory {peak / 1024:.0f} MB")
     print(f"intents/: {shared / 1e6:.1f} MB, {shared / size:.2%} of the logs")
 
 

@@ -178,8 +178,9 @@ class ClaudeCode(JsonLines):
 
     def _assistant(self, message: Json, at: int, record: Json) -> Iterator[Event]:
         speaks_for_turn = message is record and not record.get("isSidechain") and "asked_at" not in self.state
-        for block in _blocks(message):
-            time = moment(message.get("timestamp") or record["timestamp"])
+        blocks = [block for block in _blocks(message) if block.get("type") in ("text", "tool_use")]
+        time = moment(message.get("timestamp") or record["timestamp"]) if blocks else 0
+        for block in blocks:
             if block.get("type") == "text" and speaks_for_turn and message["message"].get("model") != "<synthetic>":
                 yield Reply(time, string(block["text"]))
             elif block.get("type") == "tool_use":

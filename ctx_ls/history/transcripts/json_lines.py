@@ -4,7 +4,6 @@ import json
 import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 from pydantic_core import from_json
 
@@ -63,9 +62,11 @@ class JsonLines(Transcript):
 
 def records_in(line: bytes) -> tuple[list[Json], bool]:
     """The records in a line, and whether it was intact."""
-    with suppress(ValueError):
-        record = from_json(line)
+    try:
+        record = from_json(line, cache_strings="keys")
         return ([record], True) if isinstance(record, dict) else ([], False)
+    except ValueError:
+        pass
     # The slow way takes a byte order mark, lone surrogates, and records run together after a crash.
     text = line.decode("utf-8-sig", "replace").strip()
     records: list[Json] = []
