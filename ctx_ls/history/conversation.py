@@ -96,7 +96,7 @@ class Conversation:
     def _prompt(self, prompt: Prompt) -> None:
         if prompt.queued and any(turn.prompt.text == prompt.text for turn in self._open):
             return
-        ask = self._last_ask if not prompt.plan and is_follow_up(prompt.text) else None
+        ask = self._last_ask if not prompt.plan and (prompt.steers or is_follow_up(prompt.text)) else None
         turn = _Turn(digest("intent", self._agent, prompt.key), prompt, ask)
         self._turns[turn.id] = turn
         if prompt.queued and self._open:

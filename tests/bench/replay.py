@@ -8,9 +8,11 @@ line is `git blame -w`. The result is scored as it is, and after a squash, a ren
 
 import argparse
 import difflib
+import json
 import os
 import random
 import re
+import shutil
 import subprocess
 import tempfile
 import time
@@ -171,12 +173,18 @@ def main():
     parser.add_argument("--skip", type=int, default=0, help="leave out this many of the newest commits")
     parser.add_argument("--prettier", help="the prettier program")
     parser.add_argument("--show", choices=SCENARIOS, help="score only this scenario, and list its errors")
+    parser.add_argument("--keep", help="keep the replayed repositories in this folder, and use them again")
     args = parser.parse_args()
     pooled = defaultdict(Counter)
     for repository in args.repositories:
         with tempfile.TemporaryDirectory() as scratch:
-            repo = Repo(Path(scratch).resolve() / "repo", Path(scratch).resolve() / "home")
-            base, prompts = replay(repository, repo, args.commits, args.skip)
+            folder = Path(args.keep or scratch, Path(repository).name).resolve()
+            repo, saved = Repo(folder / "repo", folder / "home"), folder / "truth.json"
+            if not saved.exists():
+                saved.write_text(json.dumps(replay(repository, repo, args.commits, args.skip)))
+            base, prompts = json.loads(saved.read_text())
+            for store in (".context", ".git/ctx"):
+                shutil.rmtree(repo.root / store, ignore_errors=True)
             repo.write(".git/info/exclude", ".context/\n")
             repo.init()
             for name, steps in SCENARIOS.items():

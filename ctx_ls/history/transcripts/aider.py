@@ -62,7 +62,7 @@ class Aider(Transcript):
             elif kind == "prompt":
                 before = self.state | {"time": self._time}
                 if event := self._typed(text, at):
-                    if isinstance(event, Prompt) and not is_follow_up(event.text):
+                    if isinstance(event, Prompt) and not (event.steers or is_follow_up(event.text)):
                         cursor.offset, cursor.state = at, before
                     yield event
             elif kind == "model":
@@ -112,6 +112,7 @@ class Aider(Transcript):
         self._time = next(later, self._time + 0.01)
         key = f"{self.state['session']}+{at - self.state['at']}#{digest(wording)}"
         self._prompt = Prompt(key, self._time, digest(self.state["session"], self._root.name), wording, str(self._root))
+        self._prompt.steers = wording.startswith("/")
         return self._prompt
 
     def _aider_says(self, line: str) -> Iterator[Event]:
@@ -123,7 +124,8 @@ class Aider(Transcript):
             if "applied successfully" in said and "NoExactMatch" in said:
                 yield from self._apply(None)
             self._proposal = said
-            yield Reply(self._time, _prose(said))
+            if not self._applied:  # later replies only mend what the linter found
+                yield Reply(self._time, _prose(said))
         if applied := re.match(r"Applied edit to (.+)", line):
             yield from self._apply(applied[1].strip().replace("\\", "/"))
         elif "applied successfully" in line:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ctx_ls.history.transcripts.base import Cleanup, Json, moment, optional, remember, string
@@ -243,7 +243,7 @@ class ClaudeCode(JsonLines):
             said = _REJECTION.match(output) if isinstance(output, str) else None
             if said and record["type"] == "user" and not record.get("isSidechain"):
                 typed = _INJECTED.sub("", said[1]).split("\n\nNote: The user's next message")[0]
-                yield self._prompt(record, typed.strip(), [at])
+                yield replace(self._prompt(record, typed.strip(), [at]), steers=True)
             return
         if call is None:
             return

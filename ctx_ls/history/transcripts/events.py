@@ -17,6 +17,8 @@ class Prompt:
     cwd: str | None
     branch: str | None = None
     plan: str | None = None
+    steers: bool = False
+    """It corrects the work under way, so the earlier ask still explains that work."""
     queued: bool = False
     """Typed while the agent worked, so the turn's first prompt is still being carried out."""
     at: list[int] = field(default_factory=list)

@@ -1,0 +1,119 @@
+import os
+import pty
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from ctx_ls.cli.arguments import build_parser
+from ctx_ls.settings import PersonalSettings, ProjectSettings, Section
+from tests.claude import Session
+from tests.code import SHIP, SHIPPING
+from tests.sandbox import BIN
+
+CHECKOUT = Path(__file__).parent.parent
+COMMANDS = build_parser()._subparsers._group_actions[0].choices
+INTENT = {
+    "id",
+    "prompt",
+    "request",
+    "reason",
+    "agent",
+    "session",
+    "author",
+    "timestamp",
+    "files",
+    "category",
+    "outcome",
+}
+
+
+def in_terminal(repo, *args, typed=""):
+    ours, theirs = pty.openpty()
+    env = repo.env | {"TERM": "xterm"}
+    with subprocess.Popen([BIN / "ctx", *args], cwd=repo.root, env=env, stdin=theirs, stdout=theirs, stderr=theirs):
+        os.close(theirs)
+        os.write(ours, typed.encode())
+        screen = b""
+        try:
+            while chunk := os.read(ours, 4096):
+                screen += chunk
+        except OSError:
+            pass  # how Linux says that the other end has closed
+    os.close(ours)
+    return screen.decode()
+
+
+def test_the_demo_shows_the_main_job_and_touches_nothing(repo, home):
+    Session(repo).ask(SHIP)
+    shown = repo.ctx("demo").stdout
+    assert all(words in shown for words in ("Why:", "Decision:", "F401", "live.json", "Diagnostics left: 0"))
+    assert repo.stored_bytes() == b""
+
+
+def test_the_promised_json(repo):
+    Session(repo).ask(SHIP).write("src/ship.py", SHIPPING)
+    repo.init()
+    answer = repo.json("blame", "ship.py:2-3", cwd="src")
+    ((id, intent),) = answer["intents"].items()
+    (file,) = answer["files"]
+    assert (file["path"], file["decisions"]) == ("src/ship.py", [])
+    assert file["ranges"][0].items() >= {"start": 2, "end": 3, "intent": id, "evidence": "edit"}.items()
+    assert intent.keys() >= INTENT
+    assert repo.json("search", "euros")["intents"] == [intent]
+    assert repo.json("log")["intents"][0].items() >= intent.items()
+
+
+def test_a_terminal_gets_a_question_a_bar_and_colour_but_no_stored_escapes(repo):
+    Session(repo).ask("Ship \x1b]0;title\x07[bold]free[/bold] \x1b[2J").write("ship.py", SHIPPING)
+    assert "not being captured" in in_terminal(repo, "init", "--import-history", typed="n\n")
+    screen = in_terminal(repo, "init", "--import-history", typed="y\n")
+    assert "Reading agents' logs" in screen
+    assert "1 prompt and 1 edit" in screen
+    screen = in_terminal(repo, "blame", "ship.py")
+    assert "\x1b[33m" in screen
+    assert "[bold]free[/bold]" in screen
+    assert not any(escape in screen for escape in ("\x1b]", "\x1b[2J", "\x07"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["blame", "nothing.py"], "does not exist"),
+        (["blame", "a.py:9"], "has no line 9"),
+        (["blame", "a.py:2-1"], "names no lines"),
+        (["blame", "a.bin"], "binary file"),
+        (["blame", ".."], "is outside"),
+        (["blame"], "Name a file"),
+        (["log", "--since", "whenever"], "neither an age nor a date"),
+        (["log", "--limit", "-1"], "positive"),
+        (["log", "A note"], "run `ctx init` first"),
+        (["import"], "no store yet"),
+        (["archive"], "no store yet"),
+        (["frobnicate"], "invalid choice"),
+    ],
+)
+def test_an_error_is_one_line_and_status_2(repo, arguments, cause):
+    repo.write("a.py", "x = 1\ny = 2\n")
+    repo.write("a.bin", b"\0\1")
+    result = repo.ctx(*arguments, "--json", status=2)
+    assert (result.stdout, result.stderr.count("\n")) == ("", 1)
+    assert cause in result.stderr
+
+
+def test_every_command_option_and_setting_is_documented():
+    def settings(model):
+        for name, field in model.model_fields.items():
+            is_section = isinstance(field.annotation, type) and issubclass(field.annotation, Section)
+            yield from (f"{name}.{each}" for each in settings(field.annotation)) if is_section else [name]
+
+    manual = (CHECKOUT / "docs/commands.md").read_text()
+    for name, command in COMMANDS.items():
+        assert f"ctx {name}" in manual
+        assert f"  ctx {name}" in command.format_help()
+        options = [action.option_strings[0] for action in command._actions[1:] if action.option_strings]
+        assert [option for option in options if option not in manual] == []
+    manual = (CHECKOUT / "docs/settings.md").read_text()
+    assert [
+        name for name in (*settings(ProjectSettings), *settings(PersonalSettings)) if f"`{name}`" not in manual
+    ] == []
