@@ -217,6 +217,18 @@ class Git:
     def branch(self) -> str | None:
         return self.text("symbolic-ref", "--quiet", "--short", "HEAD") or None
 
+    def deleting_commit(self, path: str) -> str:
+        """Of a path that is gone; empty if its removal is not committed."""
+        if self.run("cat-file", "-e", f"HEAD:./{path}") is not None:
+            return ""
+        return self.text("--literal-pathspecs", "rev-list", "--max-count=1", "--no-merges", "HEAD", "--", path)
+
+    def renames(self, commit: str) -> dict[str, str]:
+        """New names by old ones. A low likeness is enough, since a formatter may have run too."""
+        options = ("-r", "-z", "-M20%", "-l2000", "--diff-filter=R", "--name-status", "--no-commit-id", "--relative")
+        fields = self.paths("diff-tree", *options, commit) if commit else []
+        return dict(zip(fields[1::3], fields[2::3], strict=True))
+
     def successors(self, gone: Collection[str]) -> set[str]:
         """Files that may have taken the place of these: changed along with one of them, or not yet committed."""
         if not gone:

@@ -13,7 +13,6 @@ from ctx_ls.store.records import EditRecord, Evidence
 
 CLOCK_SKEW = 5
 _MAX_EARLIER = 10
-_LEAST_MOVED = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +45,10 @@ class Moved(NamedTuple):
     """Edits made to another file, parts of which may have moved here."""
 
     edits: Sequence[Edit]
-    still_there: frozenset[int]
-    """Hashes of that file's lines now. What it still holds was copied, not moved."""
+    there: Stream
+    """That file as it is now. What it still holds was copied, not moved."""
+    floor: int
+    """The fewest tokens that count as a move."""
 
 
 class Attribution:
@@ -74,9 +75,9 @@ class Attribution:
                 if edit.blind:
                     self._apply(edit, withheld=frozenset() if edit.stated else frozenset(seen))
                 seen |= {segment.hash for segment in edit.segments()}
-        arrivals = [(edit, source.still_there) for source in moved for edit in source.edits]
-        for edit, still_there in sorted(arrivals, key=lambda arrival: -arrival[0].time):
-            self._apply(edit, still_there=still_there)
+        arrivals = [(edit, source) for source in moved for edit in source.edits]
+        for edit, source in sorted(arrivals, key=lambda arrival: -arrival[0].time):
+            self._apply(edit, source=source)
         return [self._owner_of(line) for line in range(len(self._stream.lines))]
 
     def _is_old_enough(self, edit: Edit, line: int) -> bool:
@@ -84,17 +85,15 @@ class Attribution:
         committed = self._committed[line]
         return committed is None or edit.stated or committed >= edit.time - CLOCK_SKEW
 
-    def _apply(
-        self, edit: Edit, withheld: frozenset[int] = frozenset(), still_there: frozenset[int] | None = None
-    ) -> None:
+    def _apply(self, edit: Edit, withheld: frozenset[int] = frozenset(), source: Moved | None = None) -> None:
         def is_free(position: int) -> bool:
             return self._claims[position] is None and self._is_old_enough(edit, self._stream.line_of[position])
 
         for hunk in edit.hunks:
-            floor = 0 if still_there is None else _LEAST_MOVED
+            floor = source.floor if source else 0
             placed = Placer(hunk, self._stream, is_free).place(self._twins[edit.intent, hunk], floor)
             self._twins[edit.intent, hunk] -= 1
-            if still_there and _mostly_among(still_there, [hunk.lines[number] for number in placed]):
+            if source and _mostly_in(source.there, [hunk.lines[number] for number in placed]):
                 continue
             for number, start in placed.items():
                 line = hunk.lines[number]
@@ -143,9 +142,9 @@ def _while_bare(stream: Stream, lines: range) -> list[int]:
     return list(takewhile(lambda line: not stream.size(line), lines))
 
 
-def _mostly_among(hashes: frozenset[int], lines: list[Line]) -> bool:
+def _mostly_in(stream: Stream, lines: list[Line]) -> bool:
     segments = [line.segment for line in lines if line.segment and line.added]
-    return 2 * sum(s.size for s in segments if s.hash in hashes) > sum(s.size for s in segments)
+    return 2 * sum(s.size for s in segments if stream.find(s)) > sum(s.size for s in segments)
 
 
 class Lineage:

@@ -12,6 +12,7 @@ from ctx_ls.store.hunks import SECRET, Hunk, Segment
 
 BEYOND_DOUBT = 40
 _SUBSTANTIAL = 12
+_MOVED_ALONE = 16
 _TELLING_LINE = 3
 _NEARBY = 60
 _MAX_SEED_COPIES = 48
@@ -47,10 +48,14 @@ class Placer:
         if not any(added and self._stream.find(s) for s, added in zip(self._segments, self._added, strict=True)):
             return {}
         runs = sorted(filter(self._can_claim, self._runs()), key=lambda run: (-run.weight, -run.whole_lines))
-        anchor = next((run for run in runs[:20] if self._copies(run, runs) <= twins), None)
-        if anchor is None:
+        anchors = (run for run in runs[:20] if self._copies(run, runs) <= twins)
+        if (anchor := next(anchors, None)) is None:
             return {}
         placed = self._grown(anchor, runs)
+        # The added lines may have been moved away from their context.
+        if not any(map(self._adds, placed)):
+            anchor = next((run for run in anchors if self._adds(run) and run.weight >= _MOVED_ALONE), anchor)
+            placed = self._grown(anchor, runs)
         if max(run.weight for run in placed) < floor or self._is_undone(placed) or not self._convinces(anchor, placed):
             return {}
         return {self._line_numbers[index]: start for run in placed for index, start in self._members(run)}
@@ -87,6 +92,9 @@ class Placer:
                 run = self._run(first, stop, start)
                 seen.update(self._members(run))
                 yield run
+
+    def _adds(self, run: _Run) -> bool:
+        return any(self._added[run.first : run.stop])
 
     def _can_claim(self, run: _Run) -> bool:
         added = [start for index, start in self._members(run) if self._added[index]]

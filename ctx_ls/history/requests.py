@@ -19,15 +19,16 @@ _EMPTY_WORDS = frozenset(
     i we you me us my our your it its it's this that that's these those them they there here one ones
     let let's lets i'd i'll can could would should will shall may do does did don't doing done go going ahead
     be is are was were have has had to of for with in on at as by from up about not no yes yeah yea yep yup y
-    ok okay sure sorry hmm please pls thanks thank good great fine cool perfect right alright agree agreed sounds looks lgtm
+    ok okay sure please pls thanks thank good great fine cool perfect right alright agree agreed sounds looks lgtm
     like think want need try again retry continue proceed keep carry start begin finish next same above well
     first second third last option options approach plan step steps item items point points suggestion suggestions
     suggested recommended proposed said way thing things stuff issue issues problem problems change changes
     make add fix apply implement address update use take get write handle test tests commit push b c d
-    oui ja si sí да 好 好的 可以 继续 はい""".split()  # noqa: SIM905
+    sorry hmm oui ja si sí да 好 好的 可以 继续 はい""".split()  # noqa: SIM905
 )
 _OPENER = re.compile(
-    r"(?:(?:all )?(?:done|set)|perfect|great|excellent|certainly|sure|of course|good|ok(?:ay)?|success|all (?:good|green|clean)|"
+    r"(?:(?:all )?(?:done|set)|perfect|great|excellent|good|ok(?:ay)?|success|all (?:good|green|clean)|"
+    r"certainly|sure|of course|"
     r"(?:you're|you are) (?:absolutely )?right|good (?:catch|point|call|idea)|"
     r"(?:all|both|everything|the|\d+|lint\w*|tests?|build|ci|format\w*)\b[^.!:\n]{0,70}?"
     r"\b(?:pass(?:es|ed|ing)?|clean(?:ly)?|green|succeed(?:s|ed)?|compiles?)\b[^.!:\n]{0,50}|"

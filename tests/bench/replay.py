@@ -3,7 +3,9 @@
     python -m tests.bench.replay [--commits 150] [--skip 0] [--prettier PATH] REPOSITORY...
 
 Two commits in three become prompts, each hunk an edit; the rest are a person's. The truth for each non-blank
-line is `git blame -w`. The result is scored as it is, and after a squash, a rename of every file and a formatter.
+line is `git blame -w`, except that a line which a person only moved (`-M -C`) keeps the prompt that wrote it. The
+figures in brackets make no such exception. The result is scored as it is, and after a squash, a rename of every
+file and a formatter.
 """
 
 import argparse
@@ -98,8 +100,13 @@ def replay(repository, repo, count, skip):
 
 
 def true_prompts(repo, path, prompts):
-    shas = re.findall(r"(?m)^([0-9a-f]{40}) \d+ \d+", repo.git("blame", "-w", "--porcelain", "--", path))
-    return [prompts.get(sha) for sha in shas]
+    """For each line: the prompt by plain blame, and the one that it keeps if a person only moved it."""
+
+    def blamed(*options):
+        shas = re.findall(r"(?m)^([0-9a-f]{40}) \d+ \d+", repo.git("blame", "-w", *options, "--porcelain", "--", path))
+        return [prompts.get(sha) for sha in shas]
+
+    return [(plain, plain or moved) for plain, moved in zip(blamed(), blamed("-M", "-C"), strict=True)]
 
 
 def reformat(repo, prettier):
@@ -156,10 +163,11 @@ def score(repo, base, prompts, steps, prettier, show):
             if span["intent"]
             for line in range(span["start"], span["end"] + 1)
         }
-        for number, prompt in expected.items():
+        for number, (plain, prompt) in expected.items():
             if lines[number].strip():
                 got = given.get(number)
                 tally.update(true=bool(prompt), given=bool(got), right=bool(prompt) and got == prompt)
+                tally.update(plain_true=bool(plain), plain_right=bool(plain) and got == plain)
                 if show and got != prompt:
                     verdict = "WRONG" if got else "missed"
                     print(f"{verdict} {file['path']}:{number + 1} {prompt} / {got}: {lines[number][:90]}")
@@ -197,8 +205,10 @@ def main():
 
 
 def row(repository, scenario, tally):
-    precision, recall = tally["right"] / max(1, tally["given"]), tally["right"] / max(1, tally["true"])
-    return f"{repository:10} {scenario:12} precision {precision:.3f}  recall {recall:.3f}  of {tally['true']:,} lines"
+    precision, plain_precision = (tally[right] / max(1, tally["given"]) for right in ("right", "plain_right"))
+    recall, plain_recall = (tally[f"{kind}right"] / max(1, tally[f"{kind}true"]) for kind in ("", "plain_"))
+    figures = f"precision {precision:.3f} ({plain_precision:.3f})  recall {recall:.3f} ({plain_recall:.3f})"
+    return f"{repository:10} {scenario:12} {figures}  of {tally['true']:,} lines"
 
 
 if __name__ == "__main__":

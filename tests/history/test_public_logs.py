@@ -15,7 +15,7 @@ IMPOSTOR = re.compile(
 WINDOW = ".config/Code/User/workspaceStorage/1"
 # For each file, in order of name: the number of prompts, and of files changed. Model-labelled.
 EXPECTED = {
-    "claude-code": "1 0, 1 1, 3 0, 1 2, 1 1, 7 1, 2 1, 2 1, 2 1, 5 2, 5 1, 3 1, 1 2, 2 2, 2 2",
+    "claude-code": "1 0, 1 1, 3 0, 1 2, 1 1, 7 1, 2 1, 2 1, 2 1, 5 2, 5 1, 3 1, 1 2, 2 2, 2 1",
     "codex": "1 0, 1 0",
     "gemini": "1 1, 1 1, 1 2",
     "aider": "12 4",

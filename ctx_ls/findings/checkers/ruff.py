@@ -14,7 +14,7 @@ from ctx_ls import processes
 from ctx_ls.findings.checkers.base import Checker, CheckerFailed, Reported
 from ctx_ls.findings.model import Fix, Problem, Replacement, Severity
 from ctx_ls.problems import cause
-from ctx_ls.text import encode, one_line, split_lines
+from ctx_ls.text import encode, file_stamp, one_line, split_lines
 
 _TIMEOUT_SECONDS = 30
 # `fix = true` in a project's configuration would otherwise rewrite its files.
@@ -56,7 +56,10 @@ class Ruff(Checker):
             items.get(names.get(item["filename"], ""), []).append(item)
         reports = {}
         for path, found in items.items():
-            if any(item["code"] in ("E902", "io-error") for item in found) or not texts[path].isascii():
+            stamp = file_stamp(self.root / path)
+            if not (texts[path].isascii() and stamp and stamp[1] == len(texts[path])) or any(
+                item["code"] in ("E902", "io-error") for item in found
+            ):
                 # ruff reads only UTF-8 from disk, and may be set not to say so.
                 reports[path] = self.check(path, texts[path])
             else:
