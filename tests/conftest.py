@@ -19,8 +19,12 @@ NO_SKIPS = bool(os.environ.get("CTX_NO_SKIPS"))
 NVIM = shutil.which("nvim")
 
 
-def unavailable(reason):
-    (pytest.fail if NO_SKIPS else pytest.skip)(reason)
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and NO_SKIPS:
+        report.outcome, report.longrepr = "failed", f"CTX_NO_SKIPS is set. {report.longrepr[-1]}"
+    return report
 
 
 @pytest.fixture(autouse=True)
@@ -48,14 +52,14 @@ def repo(scratch, home):
 @pytest.fixture
 def samples():
     if not SAMPLES:
-        unavailable("set CTX_SAMPLES to a folder of agents' logs (see docs/development.md)")
+        pytest.skip("set CTX_SAMPLES to a folder of agents' logs (see docs/development.md)")
     return Path(SAMPLES).resolve()
 
 
 @pytest.fixture
 def nvim():
     if not NVIM:
-        unavailable("Neovim 0.11 or later is not on PATH")
+        pytest.skip("Neovim 0.11 or later is not on PATH")
     return NVIM
 
 

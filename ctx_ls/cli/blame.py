@@ -1,8 +1,11 @@
 """`ctx blame`."""
 
+import os
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from functools import partial
 from typing import NamedTuple
 
 from ctx_ls.cli.intents import byline, say_intent
@@ -11,6 +14,7 @@ from ctx_ls.cli.review import review
 from ctx_ls.cli.stretches import BlamedFile, Stretch, line_numbers, stretches_of
 from ctx_ls.cli.terminal import print_json, progress, say
 from ctx_ls.clock import local_date, to_iso
+from ctx_ls.history.blame import Blame
 from ctx_ls.history.wording import caveat
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
@@ -78,18 +82,28 @@ def _changed(project: Project, base: str, targets: list[str]) -> Iterator[_Wante
 
 
 def _blamed_files(project: Project, wanted: list[_Wanted]) -> Iterator[BlamedFile]:
-    with progress("Blaming") as report:
-        for done, (path, lines, in_folder) in enumerate(wanted):
-            report(done, len(wanted))
-            try:
-                text = read_text(project.layout.inside(path), path)
-            except CtxError:
-                if in_folder:
-                    continue
-                raise
-            origins = project.blame.origins(path, text, all_commits=True)
-            stretches = list(stretches_of(origins, existing_lines(path, lines, len(origins))))
-            yield BlamedFile(path, split_lines(text), stretches, project.decisions.governing(path), in_folder)
+    # Most of the time is spent waiting for `git blame`.
+    pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1) + 1)
+    try:
+        with progress("Blaming") as report:
+            for done, file in enumerate(pool.map(partial(_blamed_file, project, project.blame), wanted), 1):
+                report(done, len(wanted))
+                yield from filter(None, [file])
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _blamed_file(project: Project, history: Blame, wanted: _Wanted) -> BlamedFile | None:
+    path, lines, in_folder = wanted
+    try:
+        text = read_text(project.layout.inside(path), path)
+    except CtxError:
+        if in_folder:
+            return None
+        raise
+    origins = history.origins(path, text, all_commits=True)
+    stretches = list(stretches_of(origins, existing_lines(path, lines, len(origins))))
+    return BlamedFile(path, split_lines(text), stretches, project.decisions.governing(path), in_folder)
 
 
 def _file_json(file: BlamedFile) -> dict[str, object]:

@@ -55,6 +55,9 @@ class Conversation:
         """The turn under way, and prompts queued during it."""
         self._last_ask: _Turn | None = None
         self._reply: Reply | None = None
+        self._last_words: Reply | None = None
+        self._announcement: Reply | None = None
+        """What the agent said before its first edit. It stands in if the turn is cut short."""
         self._unprompted: list[int] = []
 
     def read(self, events: Iterable[Event]) -> None:
@@ -66,6 +69,7 @@ class Conversation:
                     self._change(event)
                 case Reply():
                     self._reply = event
+                    self._last_words = event if event.text else self._last_words
                 case Unprompted():
                     self._close()
                     self._open, self._unprompted = [], event.at
@@ -126,6 +130,8 @@ class Conversation:
         if intent:
             self.records.append(self._recorder.edit(intent, self._agent, change, place[1]))
             self.worktrees[intent] = place[0]
+            if self._open and intent == self._open[0].id:
+                self._announcement = self._announcement or self._last_words
 
     def _best_fit(self, change: Change) -> _Turn:
         """Of the prompts that the agent is serving at once, the one whose words the change shares most."""
@@ -137,7 +143,8 @@ class Conversation:
         return max(self._open, key=lambda turn: len(words & content_words(turn.prompt.plan or turn.prompt.text)))
 
     def _close(self) -> None:
-        reply, self._reply = self._reply, None
-        if reply and reply.text:
+        reply = self._reply if self._reply and self._reply.text else self._announcement
+        self._reply = self._last_words = self._announcement = None
+        if reply:
             recorded = [turn.id for turn in self._open if turn.recorded or self._is_stored(turn.id)]
             self.records += filter(None, (self._recorder.reason(id, reply.text, reply.time) for id in recorded))

@@ -36,6 +36,15 @@ _OPENER = re.compile(
     r"(?:summary|changes)(?: of (?:the )?changes)?(?: made)?)(?:[.!:]+(?:\s+|$)|\s*\n|$)",
     re.I,
 )
+# Sentences and headings that only announce, wherever they stand.
+_FILLER = re.compile(
+    r"(?:^|(?<=[.!:] ))(?:(?:here['\u2019]s|here is|here are|let me provide) (?:a |an |the )?(?:quick |brief )?"
+    r"(?:summary|what|overview|changes)\b[^.!:\n]{0,60}|(?:the )?(?:summary|changes)(?: of (?:the )?changes)?(?: made)?|"
+    r"(?:all (?:\d+ )?tasks|(?:the )?implementation)(?: is| are)? complete|files (?:created|changed|modified)|"
+    r"status update|test results|(?:all )?(?:\d+ )?tests(?: and lint)? pass(?:ing)?)(?:[.!:;]+[ \t]*\n?|$)|"
+    r"(?:^|(?<=[.!] ))(?:want me to|would you like|shall I|should I|let me know)\b.*",
+    re.I | re.M,
+)
 
 
 def content_words(text: str) -> set[str]:
@@ -66,6 +75,7 @@ def plan_summary(plan: str) -> str:
 def reason_from(closing_message: str) -> str:
     """The agent's closing message, shortened, without openers such as "All tests pass"."""
     text = _prose(closing_message)
+    text = _FILLER.sub("", text).strip() or text
     while (opener := _OPENER.match(text)) and opener.end() and text[opener.end() :].strip():
         text = text[opener.end() :].lstrip()
     return _shortened(text, _MAX_REASON)

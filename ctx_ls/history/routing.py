@@ -48,10 +48,8 @@ class Router:
                 former_names.append(other)
             elif weight >= _LEAST_SHARED_TOKENS:
                 there = self._streams(heir, file_stamp(self._layout.root / heir)) if heir else Stream([])
-                if (
-                    sum(sizes[h] for h in holders.keys() - there.line_hashes if other in holders[h])
-                    >= _LEAST_SHARED_TOKENS
-                ):
+                left = sum(sizes[hashed] for hashed in holders.keys() - there.line_hashes if other in holders[hashed])
+                if left >= _LEAST_SHARED_TOKENS:
                     # With nowhere to look, a copy cannot be told from a move, so more is asked of it.
                     moved.append(Moved(edits_of(other), there, _LEAST_MOVED_TOKENS if heir else BEYOND_DOUBT))
         return former_names, moved

@@ -74,8 +74,9 @@ def _history(project: Project, origin: Origin, style: _Plain) -> Iterator[str]:
     yield style.labelled("By", style.quote(f"{who}, {local_date(from_iso(intent.timestamp))}{how}", 160))
     if origin.commit:
         yield style.labelled("Commit", style.quote(f"{origin.commit.sha[:7]} {origin.commit.subject}", 110))
-    for earlier in [intents[id] for id in origin.earlier if id in intents][:_MAX_EARLIER]:
-        yield style.labelled("Earlier", style.quote(earlier.headline, 140))
+    earlier = dict.fromkeys(intents[id].headline for id in origin.earlier if id in intents)
+    for headline in [each for each in earlier if each != intent.headline][:_MAX_EARLIER]:
+        yield style.labelled("Earlier", style.quote(headline, 140))
 
 
 def _decisions(project: Project, path: str, style: _Plain) -> Iterator[str]:
