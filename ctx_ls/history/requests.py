@@ -39,7 +39,8 @@ _OPENER = re.compile(
 # Sentences and headings that only announce, wherever they stand.
 _FILLER = re.compile(
     r"(?:^|(?<=[.!:] ))(?:(?:here['\u2019]s|here is|here are|let me provide) (?:a |an |the )?(?:quick |brief )?"
-    r"(?:summary|what|overview|changes)\b[^.!:\n]{0,60}|(?:the )?(?:summary|changes)(?: of (?:the )?changes)?(?: made)?|"
+    r"(?:summary|what|overview|changes)\b[^.!:\n]{0,60}|"
+    r"(?:the )?(?:summary|changes)(?: of (?:the )?changes)?(?: made)?|"
     r"(?:all (?:\d+ )?tasks|(?:the )?implementation)(?: is| are)? complete|files (?:created|changed|modified)|"
     r"status update|test results|(?:all )?(?:\d+ )?tests(?: and lint)? pass(?:ing)?)(?:[.!:;]+[ \t]*\n?|$)|"
     r"(?:^|(?<=[.!] ))(?:want me to|would you like|shall I|should I|let me know)\b.*",

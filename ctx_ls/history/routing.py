@@ -7,7 +7,7 @@ from functools import lru_cache
 from ctx_ls.git import Git
 from ctx_ls.history.attribution import Edit, Moved
 from ctx_ls.history.placement import BEYOND_DOUBT
-from ctx_ls.history.tokens import Stream
+from ctx_ls.history.tokens import Stream, line_hash
 from ctx_ls.problems import CtxError
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
@@ -19,6 +19,7 @@ _MAX_RENAMES = 8
 _LEAST_SHARED_TOKENS = 12
 _LEAST_MOVED_TOKENS = 16
 _RENAME_SHARE = 0.25
+_SAMPLE = 100
 
 
 class Router:
@@ -26,7 +27,8 @@ class Router:
         self._layout = layout
         self._index = index
         self._git = git
-        self._streams = lru_cache(16)(self._read)
+        self._streams = lru_cache(8)(lambda path, stamp: Stream(self._lines(path)))
+        self._hashes = lru_cache(256)(lambda path, stamp: frozenset(map(line_hash, self._lines(path))))
         self._next_name = lru_cache(1024)(lambda path, head: self._renames(git.deleting_commit(path)).get(path))
         self._renames = lru_cache(64)(git.renames)
 
@@ -47,11 +49,14 @@ class Router:
             if heir == path or (heir is None and _is_heir(edits_of(other), stream, weight)):
                 former_names.append(other)
             elif weight >= _LEAST_SHARED_TOKENS:
-                there = self._streams(heir, file_stamp(self._layout.root / heir)) if heir else Stream([])
-                left = sum(sizes[hashed] for hashed in holders.keys() - there.line_hashes if other in holders[hashed])
+                version = (heir, file_stamp(self._layout.root / heir) if heir else None)
+                left = sum(
+                    sizes[hashed] for hashed in holders.keys() - self._hashes(*version) if other in holders[hashed]
+                )
                 if left >= _LEAST_SHARED_TOKENS:
                     # With nowhere to look, a copy cannot be told from a move, so more is asked of it.
-                    moved.append(Moved(edits_of(other), there, _LEAST_MOVED_TOKENS if heir else BEYOND_DOUBT))
+                    floor = _LEAST_MOVED_TOKENS if heir else BEYOND_DOUBT
+                    moved.append(Moved(edits_of(other), self._streams(*version), floor))
         return former_names, moved
 
     def _heir(self, path: str) -> str | None:
@@ -63,17 +68,18 @@ class Router:
             name = self._next_name(name, self._git.head())
         return None
 
-    def _read(self, path: str, stamp: object) -> Stream:
+    def _lines(self, path: str | None) -> list[str]:
         try:
-            return Stream(split_lines(read_text(self._layout.inside(path), path)))
+            return split_lines(read_text(self._layout.inside(path), path)) if path else []
         except CtxError:
-            return Stream([])
+            return []
 
 
 def _is_heir(edits: Sequence[Edit], stream: Stream, shared_tokens: int) -> bool:
     """Whether this file took the place of one that is gone, or a large part of it."""
     if shared_tokens >= 0.5 * stream.starts[-1]:
         return True
-    segments = {segment for edit in edits for segment in edit.segments() if segment.size >= 3}
+    # Sorted by hash, the first few are a fair sample.
+    segments = sorted({segment for edit in edits for segment in edit.segments() if segment.size >= 3})[:_SAMPLE]
     found = [segment for segment in segments if stream.find(segment)]
     return sum(s.size for s in found) >= _LEAST_SHARED_TOKENS and len(found) >= _RENAME_SHARE * len(segments)

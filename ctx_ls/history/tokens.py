@@ -27,6 +27,10 @@ def normalised(line: str) -> str:
     return " ".join(tokenize(line))
 
 
+def line_hash(line: str) -> int:
+    return crc32(encode(normalised(line)))
+
+
 def segment_of(tokens: str) -> Segment | None:
     """Of normalised text."""
     data = encode(tokens)
