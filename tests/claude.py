@@ -8,6 +8,8 @@ import uuid
 
 from ctx_ls.clock import to_iso
 
+MODEL = "some-model"
+
 
 class Session:
     def __init__(self, repo, *, cwd=None, clock=None, parent=None):
@@ -25,11 +27,12 @@ class Session:
             self.clock += 1
         else:
             time.sleep(0.002)
+        model = {"model": MODEL} if kind == "assistant" else {}
         record = {
             "parentUuid": self._last,
             "isSidechain": bool(self.parent),
             "type": kind,
-            **({} if content is None else {"message": {"role": kind, "content": content}}),
+            **({} if content is None else {"message": {"role": kind, "content": content, **model}}),
             "uuid": str(uuid.uuid4()),
             "timestamp": to_iso(self.clock or time.time()),
             "cwd": str(self.cwd),
@@ -77,7 +80,9 @@ class Session:
             "Edit", file_path=str(file), old_string=old_string, new_string=new_string, replace_all=replace_all
         )
         self.repo.write(file, new)
-        return self.result(call, details=_change(old, new))
+        return self.result(
+            call, details={"filePath": str(file), "oldString": old_string, "newString": new_string, **_change(old, new)}
+        )
 
     def shell(self, command):
         call = self.call("Bash", command=command)
@@ -99,8 +104,9 @@ def _change(old, new):
     """The client keeps the original only for a small file."""
     hunks = []
     for line in list(difflib.unified_diff(old.split("\n"), new.split("\n"), lineterm=""))[2:]:
-        if line.startswith("@@"):
-            hunks.append({"lines": []})
+        if header := re.match(r"@@ -(\d+),?(\d*) \+(\d+),?(\d*)", line):
+            places = zip(("oldStart", "oldLines", "newStart", "newLines"), header.groups(), strict=True)
+            hunks.append({name: int(number or 1) for name, number in places} | {"lines": []})
         else:
             hunks[-1]["lines"].append(line)
     return {"originalFile": old if len(old) < 10_000 else None, "structuredPatch": hunks}
