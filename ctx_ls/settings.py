@@ -126,9 +126,11 @@ def personal_file() -> Path:
     return user_folder("config") / "settings.yaml"
 
 
-def without_tabs(text: str) -> str:
-    """YAML forbids tabs as indentation, but people type them."""
-    return re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].replace("\t", "    "), text)
+def with_plain_spaces(text: str) -> str:
+    """YAML forbids tabs as indentation, and no-break spaces as separators, but people type and paste them."""
+    text = re.sub(r"(?m)^[ \xa0-]+|:\xa0", lambda gap: gap[0].replace("\xa0", " "), text)
+    tab = " " * min(map(len, re.findall(r"(?m)^ +(?=[^\s#])", text)), default=4)
+    return re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].replace("\t", tab), text)
 
 
 def parse_yaml(text: str, name: str) -> Any:
@@ -136,7 +138,7 @@ def parse_yaml(text: str, name: str) -> Any:
     from ruamel.yaml.error import YAMLError
 
     try:
-        data = YAML(typ="safe", pure=True).load(without_tabs(text))
+        data = YAML(typ="safe", pure=True).load(with_plain_spaces(text))
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "not valid YAML"

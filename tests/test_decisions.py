@@ -8,6 +8,7 @@ FILES = ["src/api/deep/pay.py", "src/cart.py"]
     [
         ("---\nfiles: ['src/api/*']\n---\n# Cents\n", FILES[:1]),
         ("\ufeff---\r\nStatus: Accepted\r\nImpact:\r\n\tFiles: src/cart.py\r\n---\r\n# Cents\r\n", FILES[1:]),
+        ("---\nimpact:\n  owner:\xa0billing\n\tfiles: src/cart.py\n---\n#\xa0Cents\n", FILES[1:]),
         ("# ADR-7: Cents\n\n**Files:** `src/**/*.py`\n", FILES),
         ("# 7. Cents\n\n## Status\n\nAccepted\n\n## Decision\n\nTotals in `src/cart.py` are integers.\n", FILES[1:]),
         ("# Cents\n\nStatus: Superseded by ADR-9\n\nFiles: src/\n", []),

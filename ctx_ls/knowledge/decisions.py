@@ -78,6 +78,7 @@ class Decisions:
     def _read(self, path: PurePosixPath, index: Mapping[str, Mapping[str, Any]]) -> Decision | None:
         try:
             text = "\n".join(split_lines(read_text(self._layout.inside(str(path)), str(path)))) + "\n"
+            text = text.replace("\xa0", " ")
         except CtxError as error:
             self._notice(str(error))
             return None

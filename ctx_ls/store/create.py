@@ -3,7 +3,7 @@
 import io
 from pathlib import Path
 
-from ctx_ls.settings import SETTINGS_VERSION, PrivacyMode, without_tabs
+from ctx_ls.settings import SETTINGS_VERSION, PrivacyMode, with_plain_spaces
 from ctx_ls.store.files import replace_file, writing
 from ctx_ls.store.layout import CONTEXT, DECISIONS, PROJECT_FILE, Layout
 from ctx_ls.text import read_text, split_lines
@@ -64,7 +64,7 @@ def make_enterprise(layout: Layout, *, has_shared_files: bool) -> None:
     from ruamel.yaml import YAML
 
     path, yaml, written = layout.inside(PROJECT_FILE), YAML(), io.StringIO()
-    data = yaml.load(without_tabs(read_text(path, PROJECT_FILE))) or {}
+    data = yaml.load(with_plain_spaces(read_text(path, PROJECT_FILE))) or {}
     for section in ("privacy", "retention"):
         data[section] = data.get(section) or {}
     data["privacy"].update(
