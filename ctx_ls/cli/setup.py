@@ -19,6 +19,7 @@ from ctx_ls.settings import PrivacyMode, PrivacySettings, ProjectSettings
 from ctx_ls.store.create import ENTERPRISE_RETENTION, create_store, make_enterprise
 from ctx_ls.store.layout import ARCHIVE, INTENTS
 from ctx_ls.text import count
+from ctx_ls.worker.bulk import import_on_two_cores
 
 _SHARED = "are written to .context/intents/, and shared with everyone who can read the repository if you commit them."
 _OTHERWISE = "To keep them to yourself, run `ctx init --privacy local_only`; to store no text, `--privacy minimal`."
@@ -113,7 +114,7 @@ def import_logs(args: Namespace) -> None:
 
 def _import(project: Project, traces: list[Path], *, quiet: bool) -> dict[str, object]:
     with progress("Reading agents' logs") as report:
-        imported = project.intake.capture(project.intake.unread_logs(), report)
+        imported = import_on_two_cores(project, report)
     for trace in traces:
         project.intake.import_trace(trace, imported)
     if (project.root / USUAL_FILE).is_file():

@@ -16,7 +16,6 @@ from ctx_ls.history.wording import agent_label
 from ctx_ls.problems import Notices, cause
 from ctx_ls.store.files import locked
 from ctx_ls.store.index import Index
-from ctx_ls.store.layout import Layout
 from ctx_ls.store.records import EditRecord, IntentRecord, Record
 from ctx_ls.text import count, digest, file_stamp, one_line
 
@@ -34,6 +33,13 @@ class Imported:
     edits: int = 0
     files: set[str] = field(default_factory=set)
     agents: set[str] = field(default_factory=set)
+
+    def merge(self, other: "Imported") -> None:
+        self.records += other.records
+        self.prompts += other.prompts
+        self.edits += other.edits
+        self.files |= other.files
+        self.agents |= other.agents
 
     def add(self, added: list[Record]) -> None:
         self.records += len(added)
@@ -61,7 +67,7 @@ class Capture:
 
     def __init__(
         self,
-        layout: Layout,
+        lock: Path,
         index: Index,
         ledger: Ledger,
         recorder: Recorder,
@@ -69,7 +75,7 @@ class Capture:
         since: float,
         notice: Notices,
     ) -> None:
-        self._lock = layout.private / "locks" / "capture.lock"
+        self._lock = lock
         self._index = index
         self._ledger = ledger
         self._recorder = recorder

@@ -82,7 +82,7 @@ class Intake:
         terms: ProjectSettings | None = None,
     ) -> Consent:
         """Starts capture in this clone, or widens it. `terms` are the team's settings, as shown to the person."""
-        with locked(self._layout.private / "locks" / "capture.lock", timeout=600):
+        with locked(self._lock(helping=False), timeout=600), locked(self._lock(helping=True), timeout=600):
             before = self.consent()
             consent = (before or Consent(since=time.time())).model_copy()
             consent.since = 0 if history else consent.since
@@ -117,8 +117,11 @@ class Intake:
         """Roughly how many bytes there are to read."""
         return sum(abs(stamp[1] - self._ledger.progress(log).size) for log in logs if (stamp := logs[log].stamp(log)))
 
-    def capture(self, logs: Logs, report: Report = lambda done, total: None, *, live: bool = False) -> Imported:
-        capture = self._capture() if logs else None
+    def capture(
+        self, logs: Logs, report: Report = lambda done, total: None, *, live: bool = False, helping: bool = False
+    ) -> Imported:
+        """One that is `helping` runs beside another, on other logs."""
+        capture = self._capture(helping) if logs else None
         imported = capture.run(logs, report, live=live) if capture else Imported()
         if imported.records:
             self.audit("capture", agents=sorted(imported.agents), prompts=imported.prompts, edits=imported.edits)
@@ -147,13 +150,17 @@ class Intake:
         change = Change(str(paste.time), paste.time, path, None, [("", paste.code)], "inferred", blind=True)
         self._index.add([self._recorder(private=True).edit(paste.intent, "clipboard", change, path)])
 
-    def _capture(self) -> Capture | None:
-        if self.consent() is None:
+    def _lock(self, *, helping: bool) -> Path:
+        return self._layout.private / "locks" / ("capture-helper.lock" if helping else "capture.lock")
+
+    def _capture(self, helping: bool) -> Capture | None:
+        if (consent := self.consent()) is None:
             return None
-        consent = self.agree(history=False)
+        if not {*map(str, self._git.worktrees())} <= {*consent.roots}:
+            consent = self.agree(history=False)
         recorder, places = self._recorder(), self.places()
         since = max(consent.since, self.expired_before())
-        return Capture(self._layout, self._index, self._ledger, recorder, places, since, self._notice)
+        return Capture(self._lock(helping=helping), self._index, self._ledger, recorder, places, since, self._notice)
 
     def _recorder(self, *, private: bool = False) -> Recorder:
         policy = self.policy()

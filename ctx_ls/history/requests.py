@@ -75,7 +75,7 @@ def plan_summary(plan: str) -> str:
 
 def reason_from(closing_message: str) -> str:
     """The agent's closing message, shortened, without openers such as "All tests pass"."""
-    text = _prose(closing_message)
+    text = _prose(closing_message)[: 2 * _MAX_REASON]
     text = _FILLER.sub("", text).strip() or text
     while (opener := _OPENER.match(text)) and opener.end() and text[opener.end() :].strip():
         text = text[opener.end() :].lstrip()

@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -105,21 +105,21 @@ class Index:
         """Differs after every change to the index, whichever process made it."""
         return bytes(self._db.rows("SELECT token FROM generation")[0][0])
 
-    def refresh(self, *, thorough: bool = False) -> None:
+    def refresh(self, *, thorough: bool = False, parsed: Mapping[str, Record] | None = None) -> None:
         folders = [file_stamp(self._layout.root / folder) for folder in (INTENTS, ARCHIVE)]
         stamp = (file_stamp(self.journal.path), folders)
         if not thorough and self._checked[0] == (stamp, self.generation()) and time.monotonic() < self._checked[1]:
             return
         sources = list_sources(self._layout, self.journal.path, self._notice)
         if dict(self._db.rows("SELECT name, stamp FROM sources")) != {each.name: each.stamp for each in sources}:
-            self._db.transact(self._ingest)
+            self._db.transact(lambda db: self._ingest(db, parsed))
         # A folder changed within one tick of the file system's clock may change again under the same stamp.
         settled = all(not folder or abs(time.time_ns() - folder[2]) > 50_000_000 for folder in folders)
         self._checked = ((stamp, self.generation()), time.monotonic() + _QUICK_CHECK_SECONDS * settled)
 
-    def _ingest(self, db: sqlite3.Connection) -> None:
+    def _ingest(self, db: sqlite3.Connection, parsed: Mapping[str, Record] | None = None) -> None:
         # Listed again: another process may have moved on while we waited for the database.
-        Ingest(db, self._notice).run(list_sources(self._layout, self.journal.path, self._notice))
+        Ingest(db, self._notice, parsed or {}).run(list_sources(self._layout, self.journal.path, self._notice))
 
     def rebuild(self) -> None:
         def work(db: sqlite3.Connection) -> None:
@@ -157,8 +157,9 @@ class Index:
                 for record in fresh
                 if record.intent_id not in redacted or record.type == "tombstone"
             ]
-            self.journal.append(record.line() for record in added)
-        self.refresh()
+            lines = {record.line(): record for record in added}
+            self.journal.append(lines)
+        self.refresh(parsed=lines)
         return added
 
     def keep_tombstones(self) -> None:

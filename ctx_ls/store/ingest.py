@@ -7,7 +7,7 @@ import re
 import sqlite3
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
@@ -85,8 +85,10 @@ def open_source(path: Path) -> IO[bytes]:
 class Ingest:
     """One update of the index, inside one transaction."""
 
-    def __init__(self, db: sqlite3.Connection, notice: Notices) -> None:
+    def __init__(self, db: sqlite3.Connection, notice: Notices, parsed: Mapping[str, Record]) -> None:
+        """`parsed` holds records that this process has just written, by their lines."""
         self._db = db
+        self._parsed = parsed
         self._notice = notice
         self._touched: set[str] = set()
 
@@ -145,7 +147,9 @@ class Ingest:
     def _add(self, source: str, line: str) -> None:
         # Most shared lines are copies of the journal's, and need no second parsing.
         id = named[1] if (named := _ID.search(line, 0, 200)) else None
-        if not self._db.execute("SELECT 1 FROM records WHERE id = ? AND body = ?", [id, line]).fetchone():
+        if record := self._parsed.get(line):
+            id = self._insert(record, line)
+        elif not self._db.execute("SELECT 1 FROM records WHERE id = ? AND body = ?", [id, line]).fetchone():
             id = self._insert(parse_record(line), line)
         self._db.execute("INSERT OR IGNORE INTO places VALUES (?, ?)", [id, source])
 

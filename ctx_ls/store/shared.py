@@ -41,9 +41,10 @@ def write_shared(layout: Layout, git: Git, groups: dict[str, Sequence[str]]) -> 
                 with suppress(OSError):
                     earlier += split_lines(decode(path.read_bytes()))
                     superseded.append(path)
+        # Unless it replaces another, a file that a crash loses is written again from the journal.
         name = f"{stem}_{secrets.token_hex(4)}.jsonl"
         content = "".join(f"{line}\n" for line in dict.fromkeys([*earlier, *lines]))
-        replace_file(folder / name, encode(content), durable=True, scratch=layout.cache())
+        replace_file(folder / name, encode(content), durable=bool(earlier), scratch=layout.cache())
         written.append(f"{INTENTS}/{name}")
     for path in superseded:
         # A `git add` that has listed a file fails if it vanishes. A duplicate harms no one.

@@ -1,19 +1,17 @@
 """Follows the agents' logs, and keeps `intents/` complete."""
 
-import json
 import os
-import sys
 import time
 from pathlib import Path
 
-from ctx_ls import processes
 from ctx_ls.history.capture import Logs
 from ctx_ls.history.transcripts import READERS
-from ctx_ls.problems import CtxError, cause
+from ctx_ls.problems import cause
 from ctx_ls.project import Project
 from ctx_ls.store.consent import consent_file
 from ctx_ls.store.layout import INTENTS
 from ctx_ls.text import file_stamp
+from ctx_ls.worker.bulk import child_import
 from ctx_ls.worker.loop import Loop, ShowProgress
 from ctx_ls.worker.watch import Inbox, WholeFolders
 
@@ -62,7 +60,8 @@ class Follower:
         if restore:
             self._checkout = self._checkout_stamp()
         if project.intake.backlog(logs) > _BULK_BYTES or (restore and len(project.index.unshared()) > _BULK_RECORDS):
-            self._in_child()
+            with self._show_progress("Reading agents' logs") as report, child_import(project) as finish:
+                finish(report)
         else:
             project.intake.capture(logs, live=True)
             settled = self._checkout == self._checkout_stamp()
@@ -108,21 +107,3 @@ class Follower:
             except OSError as error:
                 self._project.notice(f"Cannot watch {folder} ({cause(error)}); it is read once a minute instead.")
         return bool(new)
-
-    def _in_child(self) -> None:
-        """Parsing holds the interpreter's lock; in a child it cannot slow a hover."""
-        # -P: a repository's own `json.py` must not be imported.
-        command = [sys.executable, "-P", "-m", "ctx_ls.worker.bulk"]
-        with (
-            self._show_progress("Reading agents' logs") as report,
-            processes.spawn(command, self._project.root) as child,
-        ):
-            assert child.stdout
-            for line in child.stdout:
-                message = json.loads(line)
-                if isinstance(message, str):
-                    self._project.notice(message)
-                else:
-                    report(*message)
-            if child.wait() > 0:
-                raise CtxError("Reading the agents' logs failed; run `ctx import` to see why.")

@@ -39,7 +39,8 @@ for log in sys.argv[1:]:
 PEAK_MEMORY = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """
 
 
@@ -69,7 +70,7 @@ def unpack_logs(clone, repo):
 
 def measure_import(repo, logs, runs=5):
     """The two alternate, so that a busy moment slows both."""
-    plain, ratios, peak = [], [], 0
+    plain, ratios, work, peak = [], [], [], 0
     for _ in range(runs):
         for folder in (".context", ".git/ctx"):
             shutil.rmtree(repo.root / folder, ignore_errors=True)
@@ -78,12 +79,14 @@ def measure_import(repo, logs, runs=5):
         parsed = time.perf_counter()
         output = repo.run(sys.executable, "-c", PEAK_MEMORY, BIN / "ctx", "init", "--import-history", "--yes").stdout
         ratios.append((time.perf_counter() - parsed) / (parsed - started))
+        work.append(float(output.split()[-2]) / (parsed - started))
         plain.append(parsed - started)
         peak = max(peak, int(output.split()[-1]))
     size, shared = (sum(path.stat().st_size for path in paths) for paths in (logs, repo.shared_files()))
     print(f"{len(logs)} logs, {size / 1e6:.0f} MB; plain json.loads pass {statistics.median(plain):.1f} s")
     spread = f"{min(ratios):.1f} to {max(ratios):.1f} over {runs} runs"
-    print(f"import: {statistics.median(ratios):.1f} times that ({spread}), peak memory {peak / 1024:.0f} MB")
+    print(f"import: {statistics.median(ratios):.1f} times that ({spread})")
+    print(f"processor time {statistics.median(work):.1f} times that; largest process {peak / 1024:.0f} MB")
     print(f"intents/: {shared / 1e6:.1f} MB, {shared / size:.2%} of the logs")
 
 

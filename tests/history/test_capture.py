@@ -59,6 +59,14 @@ def test_a_turn_added_to_a_huge_log_is_read_and_stored_alone(repo, open_project)
     assert journal.stat().st_size - size < 1000
 
 
+def test_a_large_import_that_two_processes_share(repo):
+    for number in range(4):
+        session = Session(repo).ask(f"Shipping for shop {number}").write(f"ship{number}.py", SHIPPING)
+        session.result(session.call("Read", file_path="big.txt"), "x" * 9_000_000)
+    summary = repo.json("init", "--import-history", "--yes")
+    assert (summary["prompts"], summary["edits"], len(summary["published"])) == (4, 4, 4)
+
+
 def test_subagents_and_failed_edits(repo):
     session = Session(repo).ask(SHIP)
     helper = session.subagent("Write the shipping module")
