@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from ctx_ls.problems import CtxError
 
 DAY = 86_400
-_UNITS = {"m": 60, "h": 3_600, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY, "y": 365 * DAY}
+_UNITS = {"s": 1, "m": 60, "min": 60, "h": 3_600, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY, "y": 365 * DAY}
 
 
 def to_iso(seconds: float) -> str:
@@ -27,7 +27,7 @@ def local_date(seconds: float) -> str:
 
 def parse_age(text: str) -> float:
     """Seconds, from an age such as `7d`; `forever` is endless."""
-    if age := re.fullmatch(r"(\d{1,6})\s*(mo|[mhdwy])", text.strip().lower()):
+    if age := re.fullmatch(r"(\d{1,6})\s*(mo|min|[smhdwy])", text.strip().lower()):
         return int(age[1]) * _UNITS[age[2]]
     if text.strip().lower() in ("forever", "never"):
         return math.inf

@@ -134,6 +134,19 @@ class Git:
                 renamed_from[path] = next(entries).removeprefix(self.prefix)
         return Status(frozenset(changed), frozenset(staged), renamed_from)
 
+    def changed_since(self, revision: str, *, staged: bool) -> dict[str, str | None]:
+        """Tracked paths that differ from a commit, deleted ones included, each with any former name."""
+        since = [] if revision == "HEAD" and staged else [revision]  # there may be no commit yet
+        options = ["--name-status", "--relative", "-M", "-z", "--ignore-submodules", *(["--cached"] if staged else [])]
+        fields = iter(self.paths("diff", *options, *since, "--"))
+        changed: dict[str, str | None] = {}
+        for status in fields:
+            path = next(fields)
+            changed[path] = None
+            if status[0] in "RC":
+                changed[next(fields)] = path
+        return changed
+
     def files(self, folder: str = ".") -> list[str]:
         """Tracked files, and untracked ones that are not ignored."""
         return sorted(

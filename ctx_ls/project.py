@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 from ctx_ls.git import Git
 from ctx_ls.problems import Notices
-from ctx_ls.store.configuration import Configuration
+from ctx_ls.store.configuration import Configuration, Preferences
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.tree import Tree
+from ctx_ls.store.trust import Trust
 
 if TYPE_CHECKING:
     from ctx_ls.findings.desk import Desk
@@ -20,19 +21,25 @@ if TYPE_CHECKING:
     from ctx_ls.history.blame import Blame
     from ctx_ls.history.intake import Intake
     from ctx_ls.history.upkeep import Upkeep
+    from ctx_ls.knowledge.constraints import Constraints
     from ctx_ls.knowledge.decisions import Decisions
 
 
 class Project:
-    def __init__(self, root: Path, notice: Notices) -> None:
+    def __init__(
+        self, root: Path, notice: Notices, preferences: Preferences | None = None, *, trusted: bool = False
+    ) -> None:
+        """An editor gives its own `preferences`, and says whether it trusts the workspace."""
         self.root = root
         self.notice = notice
         self.layout = Layout(root, notice)
         self.git = Git(root, self.layout.git_dirs, notice)
         self.tree = Tree(self.git)
         self.configuration = Configuration(self.layout, notice)
+        self.preferences = preferences or Preferences(notice)
+        self.trust = Trust(self.layout, by_editor=trusted)
         self.index = Index(self.layout, notice)
-        self._desk = lru_cache(1)(self._build_desk)
+        self._desk = lru_cache(1)(lambda settings_stamp: self.findings_since("HEAD"))
 
     @cached_property
     def blame(self) -> "Blame":
@@ -60,6 +67,12 @@ class Project:
         return Decisions(self.layout, self.notice)
 
     @cached_property
+    def constraints(self) -> "Constraints":
+        from ctx_ls.knowledge.constraints import Constraints
+
+        return Constraints(self.layout, self.notice)
+
+    @cached_property
     def editors(self) -> "Editors":
         from ctx_ls.findings.live import Editors
 
@@ -70,10 +83,12 @@ class Project:
         """For the team's settings as they are now."""
         return self._desk(self.configuration.team_stamp())
 
-    def _build_desk(self, settings_stamp: object) -> "Desk":
+    def findings_since(self, revision: str) -> "Desk":
         from ctx_ls.findings.desk import Desk
 
-        return Desk(self.layout, self.git, self.editors, self.configuration.team, self.notice)
+        knowledge = (self.trust, self.constraints, self.decisions)
+        settings, preferences = self.configuration.team, self.preferences.current
+        return Desk(self.layout, self.git, self.editors, settings, preferences, knowledge, self.notice, revision)
 
     def close(self) -> None:
         self.layout.close()

@@ -124,6 +124,9 @@ _RULES = (
         _is_card_number,
     ),
 )
+# Kinds that are known by the words around them, not by a shape of their own.
+_SHAPELESS = re.compile(r"^SECRET$|PASSWORD|BEARER|AUTHORIZATION|BASIC|JWT|OTP")
+_MADE_UP = re.compile(r"example|sample|dummy|fake|placeholder|change_?me|your[-_]|x{6}|0{8}", re.I)
 _HINTS = {hint for rule in _RULES for hint in rule.hints}
 
 
@@ -139,6 +142,29 @@ def find_secrets(text: str) -> list[tuple[int, int, str]]:
         if item.type != "contextual_secret" or item.action != "warn" or _is_not_code(text[item.start : item.end])
     ]
     return [*found, *_by_rules(text)]
+
+
+def find_credentials(text: str, *, in_example: bool) -> list[tuple[int, int, str]]:
+    """Those of the secrets that are sure enough to interrupt a person. Tests and manuals are full of made-up ones."""
+    found = []
+    for start, end, label in find_secrets(text):
+        value = text[start:end]
+        if label in ("CARD", "UNSCANNED") or (in_example and _MADE_UP.search(value)):
+            continue
+        if _SHAPELESS.search(label):
+            is_quoted = text[start - 1 : start] in ("'", '"') or text[end : end + 1] == "@"
+            if in_example or not is_quoted or not _looks_random(value):
+                continue
+        elif label == "PRIVATE_KEY" and not re.search(r"[A-Za-z0-9+/]{32}", value):
+            continue
+        found.append((start, end, label))
+    return sorted(found, key=lambda span: (span[0], bool(_SHAPELESS.search(span[2]))))
+
+
+def _looks_random(value: str) -> bool:
+    kinds = sum(bool(re.search(kind, value)) for kind in ("[a-z]", "[A-Z]", r"\d", r"[!@#%^&*+]"))
+    is_plain = bool(re.search(r"[\s{}$<>]|://", value) or _MADE_UP.search(value))
+    return len(value) >= 8 and kinds >= 2 and bool(re.search(r"\d", value)) and not is_plain
 
 
 def _by_rules(text: str) -> Iterator[tuple[int, int, str]]:

@@ -5,35 +5,38 @@ A bad value is reported and replaced by its default; the other values still coun
 
 import os
 import re
+import shlex
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
 
 from ctx_ls.clock import parse_age
 from ctx_ls.problems import CtxError
+from ctx_ls.regexes import regex_fault
 from ctx_ls.text import read_text
+from ctx_ls.yaml_text import Fault, Keys, parse_yaml, snake_case
 
 SETTINGS_VERSION = 1
-_MAX_YAML_VALUES = 100_000
 
 
 def _keyword(value: object) -> object:
     return re.sub(r"[- ]", "_", value.strip().lower()) if isinstance(value, str) else value
 
 
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+def listed(value: object) -> object:
+    if isinstance(value, list):
+        return [normalised(each) if isinstance(each, Mapping) else each for each in value]
+    return listed([value]) if isinstance(value, str | Mapping) else value
 
 
 def _regex(pattern: str) -> str:
-    try:
-        re.compile(pattern)
-    except re.error as error:
-        raise ValueError(f"not a regular expression ({error})") from None
+    if fault := regex_fault(pattern):
+        raise ValueError(fault)
     return pattern
 
 
@@ -44,7 +47,8 @@ def _age(value: object) -> str:
 
 PrivacyMode = Literal["full", "redacted", "minimal", "local_only"]
 Mode = Literal["flow", "balanced", "quality"]
-Strings = Annotated[list[str], BeforeValidator(_listed)]
+Keyword = BeforeValidator(_keyword)
+Strings = Annotated[list[str], BeforeValidator(listed)]
 Age = Annotated[str, BeforeValidator(_age)]
 
 
@@ -53,10 +57,10 @@ class Section(BaseModel):
 
 
 class PrivacySettings(Section):
-    mode: Annotated[PrivacyMode, BeforeValidator(_keyword)] = Field(
+    mode: Annotated[PrivacyMode, Keyword] = Field(
         default="redacted", description="The loosest privacy mode that anyone may use here."
     )
-    patterns: Annotated[list[Annotated[str, AfterValidator(_regex)]], BeforeValidator(_listed)] = Field(
+    patterns: Annotated[list[Annotated[str, AfterValidator(_regex)]], BeforeValidator(listed)] = Field(
         default=[], description="Regular expressions to redact, besides the built-in rules."
     )
     sensitive_paths: Strings = Field(
@@ -72,13 +76,43 @@ class RetentionSettings(Section):
     delete_after: Age = Field(default="never", description="After this, records are deleted, once `ctx init` agreed.")
 
 
+class Tool(Section):
+    name: str = Field(pattern=r"^[\w.-]+$", description="What its findings are called.")
+    command: str | list[str] = Field(description="Run without a shell, from the root. {files} stands for the files.")
+    files: Strings = Field(default=["*"], description="Globs of the files whose saving runs it.")
+    regex: Annotated[str, AfterValidator(_regex)] | None = Field(
+        default=None,
+        description="With the groups file, line and message; and column, severity and code if there are any.",
+    )
+    output: str | None = Field(default=None, description="The file that it writes, if it does not print.")
+    severity: Annotated[Literal["error", "warning", "info", "style"], Keyword] = Field(
+        default="warning", description="The most that its findings can be."
+    )
+    category: str = Field(default="lint", description="The category of its findings.")
+
+    @model_validator(mode="after")
+    def _can_run(self) -> "Tool":
+        if not (shlex.split(self.command) if isinstance(self.command, str) else self.command):
+            raise ValueError("needs a command")
+        groups = re.compile(self.regex or "").groupindex
+        if self.regex and not {"file", "line", "message"} <= groups.keys():
+            raise ValueError("needs a regex with the groups (?P<file>), (?P<line>) and (?P<message>)")
+        return self
+
+
 class FindingsSettings(Section):
+    enabled: bool = Field(default=True, description="False turns findings and live context off for everyone.")
     location: str = Field(
         default=".context/findings",
         description="The folder, inside the repository, for the six findings files.",
     )
     exclude: Strings = Field(default=[], description="Globs of files that are never checked.")
-    disabled_checkers: Strings = Field(default=[], description="Checkers not to run: `ruff`, `syntax`.")
+    disabled_checkers: Strings = Field(default=[], description="Checkers not to run.")
+    enabled_checkers: Strings = Field(default=[], description="Checkers to run though no configuration asks for them.")
+    timeout: float = Field(default=120, gt=0, description="Seconds after which a slow checker is killed.")
+    tools: Annotated[list[Tool], BeforeValidator(listed)] = Field(
+        default=[], description="Other tools to run after a save."
+    )
 
 
 class ProjectSettings(Section):
@@ -88,8 +122,35 @@ class ProjectSettings(Section):
     findings: FindingsSettings = Field(default_factory=FindingsSettings)
 
 
+class ModeSettings(Section):
+    """What is left out keeps the mode's own value."""
+
+    interrupt_threshold: Annotated[Literal["error_blocking_only", "error", "warning"], Keyword] | None = None
+    show_all_immediately: bool | None = None
+    defer_warnings: bool | None = None
+    auto_fix_style: bool | None = None
+    batch_interval: Age | None = None
+
+
+class Modes(Section):
+    flow: ModeSettings = Field(default_factory=ModeSettings)
+    balanced: ModeSettings = Field(default_factory=ModeSettings)
+    quality: ModeSettings = Field(default_factory=ModeSettings)
+
+
+class AutoFixSettings(Section):
+    enabled: bool | None = None
+    """Left out, the mode decides."""
+    categories: Strings = ["formatting", "import_order"]
+    max_per_file: int = Field(default=10, ge=0)
+    require_confirmation: bool = False
+
+
 class PersonalSettings(Section):
-    mode: Annotated[Mode, BeforeValidator(_keyword)] = Field(
+    enabled: bool = Field(default=True, description="False turns findings and live context off for you.")
+    modes: Modes = Field(default_factory=Modes)
+    auto_fix: AutoFixSettings = Field(default_factory=AutoFixSettings)
+    mode: Annotated[Mode, Keyword] = Field(
         default="balanced", description="What may be immediate: `flow`, `balanced` or `quality`."
     )
     show_background: bool = Field(default=True, description="Show background findings as faint hints.")
@@ -112,6 +173,7 @@ class Loaded(Generic[S]):
     problems: list[str]
     doubtful: frozenset[str]
     """Top-level keys that may not mean what their author wanted."""
+    faults: list[Fault] = field(default_factory=list)
 
 
 def user_folder(kind: Literal["config", "data"]) -> Path:
@@ -126,41 +188,6 @@ def personal_file() -> Path:
     return user_folder("config") / "settings.yaml"
 
 
-def with_plain_spaces(text: str) -> str:
-    """YAML forbids tabs as indentation, and no-break spaces as separators, but people type and paste them."""
-    text = re.sub(r"(?m)^[ \xa0-]+|:\xa0", lambda gap: gap[0].replace("\xa0", " "), text)
-    tab = " " * min(map(len, re.findall(r"(?m)^ +(?=[^\s#])", text)), default=4)
-    return re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].replace("\t", tab), text)
-
-
-def parse_yaml(text: str, name: str) -> Any:
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
-    try:
-        data = YAML(typ="safe", pure=True).load(with_plain_spaces(text))
-    except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", None) or "not valid YAML"
-        raise CtxError(f"{name}{f', line {mark.line + 1}' if mark else ''}: {problem}.") from None
-    except (RecursionError, ValueError, TypeError) as error:
-        raise CtxError(f"{name}: not valid YAML ({error}).") from None
-    _limit_expansion(data, name)
-    return data
-
-
-def _limit_expansion(data: object, name: str) -> None:
-    """Aliases can make a tiny file endless for whoever walks it."""
-    pending = [data]
-    for _ in range(_MAX_YAML_VALUES):
-        if not pending:
-            return
-        value = pending.pop()
-        if isinstance(value, dict | list):
-            pending.extend(value.values() if isinstance(value, dict) else value)
-    raise CtxError(f"{name}: expands to more than {_MAX_YAML_VALUES:,} values.")
-
-
 def load(model: type[S], path: Path, name: str) -> Loaded[S]:
     try:
         data = parse_yaml(read_text(path, name), name) if path.exists() else None
@@ -172,46 +199,62 @@ def load(model: type[S], path: Path, name: str) -> Loaded[S]:
 def validate(model: type[S], data: object, name: str) -> Loaded[S]:
     if not isinstance(data, Mapping | None):
         problem = f"{name}: expected `key: value` pairs. Using the defaults until that is mended."
-        return Loaded(model(), [problem], frozenset(model.model_fields))
-    values = _normalised(data or {})
-    problems, doubtful = [], set()
+        return Loaded(model(), [problem], frozenset(model.model_fields), [Fault((), "expected `key: value` pairs")])
+    values = normalised(data or {})
+    problems, faults, doubtful = [], [], set()
     try:
         settings = model.model_validate(values)
     except ValidationError as error:
-        for detail in error.errors():
-            keys = [key for key in detail["loc"] if isinstance(key, str)]
-            reason = detail["msg"].removeprefix("Value error, ").replace("Input should", "should")
-            if detail["type"] == "model_type":
-                reason = "should hold `key: value` pairs"
-            problems.append(f"{name}: {'.'.join(keys)}: {reason}. Using the default until that is mended.")
-            doubtful.add(keys[0])
-            (values[keys[0]] if len(keys) > 1 else values).pop(keys[-1], None)
+        for detail in reversed(error.errors()):
+            faults.append(Fault(detail["loc"], complaint(detail)))
+            dotted = ".".join(key for key in detail["loc"] if isinstance(key, str))
+            problems.append(f"{name}: {dotted}: {complaint(detail)}. Using the default until that is mended.")
+            doubtful.add(str(detail["loc"][0]))
+            _drop(values, detail["loc"])
         settings = model.model_validate(values)
-    for keys, meant in _misspelt(settings):
-        problems.append(f"{name}: {'.'.join(keys)} is not a setting; did you mean {meant}?")
-        doubtful.add(keys[0] if len(keys) > 1 else meant)
-    return Loaded(settings, problems, frozenset(doubtful))
+    for keys, meant in misspelt(settings):
+        faults.append(Fault(keys, f"is not a setting; did you mean {meant}?"))
+        problems.append(f"{name}: {'.'.join(map(str, keys))} is not a setting; did you mean {meant}?")
+        doubtful.add(str(keys[0]) if len(keys) > 1 else meant)
+    return Loaded(settings, problems, frozenset(doubtful), faults)
 
 
-def _normalised(data: Mapping[Any, Any]) -> dict[str, Any]:
+def complaint(detail: ErrorDetails) -> str:
+    plain = {"model_type": "should hold `key: value` pairs", "missing": "is missing"}
+    return plain.get(detail["type"]) or detail["msg"].removeprefix("Value error, ").replace("Input should", "should")
+
+
+def _drop(values: dict[str, Any], keys: Keys) -> None:
+    """The innermost setting on that path; a list goes whole."""
+    inner = values.get(key := str(keys[0]))
+    if isinstance(inner, dict) and len(keys) > 1 and keys[1] in inner:
+        _drop(inner, keys[1:])
+    else:
+        values.pop(key, None)
+
+
+def normalised(data: Mapping[Any, Any]) -> dict[str, Any]:
     """Keys in snake case, whichever way an editor or a person spells them; empty values left out."""
     return {
-        str(_keyword(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(key)))): (
-            _normalised(value) if isinstance(value, Mapping) else value
-        )
+        snake_case(key): normalised(value) if isinstance(value, Mapping) else value
         for key, value in data.items()
         if value is not None and value != {}
     }
 
 
-def _misspelt(section: Section) -> list[tuple[list[str], str]]:
+def misspelt(section: Section) -> list[tuple[Keys, str]]:
     """Unknown keys that resemble known ones. Others may belong to a later release, and pass."""
     import difflib
 
-    found = []
+    found: list[tuple[Keys, str]] = []
+    fields = type(section).model_fields
     for key, value in section:
-        if isinstance(value, Section):
-            found += [([key, *keys], meant) for keys, meant in _misspelt(value)]
-        elif key not in (known := type(section).model_fields):
-            found += [([key], meant) for meant in difflib.get_close_matches(key, known, 1, 0.75)]
+        if key not in fields:
+            known = [field.alias or name for name, field in fields.items()]
+            found += [((key,), meant) for meant in difflib.get_close_matches(key, known, 1, 0.75)]
+        elif isinstance(value, Section):
+            found += [((key, *keys), meant) for keys, meant in misspelt(value)]
+        elif isinstance(value, list):
+            inner = [(number, each) for number, each in enumerate(value) if isinstance(each, Section)]
+            found += [((key, number, *keys), meant) for number, each in inner for keys, meant in misspelt(each)]
     return found

@@ -4,7 +4,7 @@ import codecs
 import hashlib
 import re
 import stat
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 
 from ctx_ls.problems import CtxError, cause
@@ -47,9 +47,12 @@ def differences(old: Sequence[str], new: Sequence[str]) -> list[tuple[range, ran
 
 def same_lines(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
     """For each line of `new` that a diff calls unchanged, white space aside, its index in `old`."""
+    return matching_lines(*(["".join(line.split()) for line in lines] for lines in (old, new)))
+
+
+def matching_lines(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:
     from rapidfuzz.distance import Indel
 
-    old, new = (["".join(line.split()) for line in lines] for lines in (old, new))
     blocks = Indel.opcodes(old, new).as_matching_blocks()
     return {block.b + offset: block.a + offset for block in blocks for offset in range(block.size)}
 
@@ -100,6 +103,16 @@ def file_stamp(path: Path) -> tuple[int, int, int] | None:
     except (OSError, ValueError):
         return None
     return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def file_path(uri: str) -> str:
+    """The path of a `file:` URI; other text is a path already."""
+    if not uri.startswith("file:"):
+        return uri
+    from urllib.parse import unquote, urlsplit
+
+    path = unquote(urlsplit(uri).path)
+    return path[1:] if path[2:3] == ":" else path
 
 
 def digest(*parts: object) -> str:

@@ -4,6 +4,7 @@ import argparse
 from typing import NoReturn
 
 from ctx_ls import __version__
+from ctx_ls.cli.findings_arguments import add_findings_commands
 from ctx_ls.problems import CtxError
 
 _EXAMPLES = """\
@@ -129,14 +130,7 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("query", nargs="+", help="words that must all occur")
     add_filters(sub, "only those that changed this file or folder")
 
-    sub = command("check", "findings:check", "run the checkers on files as saved", "", "src/cart.py --json")
-    sub.add_argument("paths", nargs="*", metavar="PATH", help="files or folders (default: the whole repository)")
-    sub.add_argument("--all", action="store_true", help="list background findings too, however many")
-
-    sub = command("findings", "findings:findings", "show the stored findings, by tier", "", "--tier immediate --json")
-    sub.add_argument("paths", nargs="*", metavar="PATH", help="only in these files or folders")
-    sub.add_argument("--tier", choices=["immediate", "relevant", "background"], help="only this tier")
-    sub.add_argument("--all", action="store_true", help="list background findings too, however many")
+    add_findings_commands(command)
 
     sub = command("redact", "upkeep:redact", "remove intents from every file and index, for good", "3f9a2c1e")
     sub.add_argument("ids", nargs="+", metavar="ID", help="an id from `ctx log`, or its first characters")
@@ -169,3 +163,10 @@ def build_parser() -> argparse.ArgumentParser:
     sub = command("keep-logs", "integrations:keep_logs", summary, "", "claude-code", json=False)
     sub.add_argument("agent", nargs="?", choices=["claude-code", "gemini"], help="only this agent")
     return parser
+
+
+def with_whole_command(arguments: list[str]) -> list[str]:
+    """A command of two words, such as `findings add`, as one argument."""
+    second_words = {"add": arguments[1:2], "findings": ["add", "clear", "dismiss", "snooze", "restore", "raise"]}
+    is_pair = len(arguments) > 1 and arguments[1] in second_words.get(arguments[0], ())
+    return [" ".join(arguments[:2]), *arguments[2:]] if is_pair else arguments

@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ctx_ls.cli.intents import byline, say_intent
-from ctx_ls.cli.place import existing_lines, open_history, parse_target, relative_path
+from ctx_ls.cli.place import existing_lines, fork_point, open_history, parse_target, relative_path
 from ctx_ls.cli.review import review
 from ctx_ls.cli.stretches import BlamedFile, Stretch, line_numbers, stretches_of
 from ctx_ls.cli.terminal import print_json, progress, say
@@ -19,7 +19,7 @@ from ctx_ls.history.wording import caveat
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
 from ctx_ls.store.index import Intent
-from ctx_ls.store.layout import CONTEXT
+from ctx_ls.store.layout import CONTEXT, is_within
 from ctx_ls.text import count, one_line, read_text, split_lines
 
 
@@ -69,15 +69,12 @@ def _named(project: Project, targets: list[str]) -> Iterator[_Wanted]:
 
 def _changed(project: Project, base: str, targets: list[str]) -> Iterator[_Wanted]:
     """The lines added since this branch left `base`, committed or not."""
-    fork = "" if base.startswith("-") else project.git.text("merge-base", base, "HEAD")
-    if not fork:
-        raise CtxError(f"git finds no commit that {base!r} and HEAD share; check the name, or fetch that branch.")
+    fork = fork_point(project, base)
     folders = [relative_path(project, target) for target in targets] or ["."]
     added = project.git.added_lines("diff", fork)
     untracked = project.git.paths("ls-files", "-z", "--others", "--exclude-standard")
     for path in sorted({*added, *project.tree.kept(untracked)}):
-        is_named = any(folder in (".", path) or path.startswith(f"{folder}/") for folder in folders)
-        if is_named and not path.startswith(f"{CONTEXT}/"):
+        if is_within(path, folders) and not path.startswith(f"{CONTEXT}/"):
             yield _Wanted(path, [number - 1 for number in added[path]] if path in added else None, True)
 
 

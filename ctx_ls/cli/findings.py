@@ -1,110 +1,187 @@
-"""`ctx check` and `ctx findings`."""
+"""`ctx findings`, and its commands for adding to the store and for dismissing."""
 
+import sys
+import time
 from argparse import Namespace
-from collections import Counter
+from pathlib import Path
 
-from ctx_ls.cli.place import open_project, relative_path
-from ctx_ls.cli.terminal import print_json, progress, say, warn
-from ctx_ls.findings.model import TIERS, Finding
-from ctx_ls.problems import CtxError
+from ctx_ls.cli.disclosure import disclose
+from ctx_ls.cli.place import open_project, relative_path, require_store
+from ctx_ls.cli.terminal import print_json, say, warn
+from ctx_ls.clock import parse_age
+from ctx_ls.findings import scoring
+from ctx_ls.findings.desk import Desk
+from ctx_ls.findings.formats import read_report
+from ctx_ls.findings.model import Finding, Observed
+from ctx_ls.problems import CtxError, cause
 from ctx_ls.project import Project
-from ctx_ls.settings import Mode
-from ctx_ls.store.configuration import Preferences
-from ctx_ls.text import NotText, count, one_line, read_text
+from ctx_ls.store.layout import is_within
+from ctx_ls.text import count, one_line
 
-_COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "style": "blue"}
-_BACKGROUND_SHOWN = 20
+_OFF = "Findings are turned off, by findings.enabled in project.yaml or enabled in your settings."
 
 
-def personal_mode(project: Project) -> Mode:
-    return Preferences(project.notice).current().mode
-
-
-def check(args: Namespace) -> int:
-    project = open_project()
-    if project.layout.git_dirs is None:
-        warn(project.layout.without_git)
-    targets = [relative_path(project, path) for path in args.paths] or ["."]
-    files = {file for target in targets for file in _files_to_check(project, target)}
-    disk = project.findings.disk
-    with progress("Checking") as report:
-        complete = disk.check([*files, *disk.stale()], report, force=True)
-    found = [finding for finding in _current(project)[0] if finding.file in files]
-    _show(found, [], args)
-    if any(finding.blocking for finding in found):
-        return 1
-    if not complete:
-        raise CtxError("Not every check could run, so this result is incomplete; mend the cause above.")
-    return 0
-
-
-def _files_to_check(project: Project, target: str) -> list[str]:
-    if (project.root / target).is_dir():
-        return project.tree.files(target)
-    try:
-        if not project.findings.inspector.checks(target, read_text(project.root / target, target)):
-            warn(f"Skipped {target}: no checker is on for it.")
-    except NotText as error:
-        project.notice(str(error))
-    return [target]
+def _refreshed(project: Project) -> Desk:
+    """A finding is never served at a place that its file has left. In a read-only store, changed files stand in."""
+    desk = project.findings
+    in_progress = [] if project.layout.writable or not project.layout.initialised else project.git.status().changed
+    desk.disk.check([*desk.disk.stale(), *project.tree.kept(in_progress)])
+    return desk
 
 
 def findings(args: Namespace) -> None:
     project = open_project()
     if not project.layout.initialised:
         warn("This repository has no store yet; run `ctx init`, or `ctx check` for a single look.")
-    targets = [relative_path(project, path, must_exist=False) for path in args.paths] or ["."]
-    disk = project.findings.disk
-    # A finding is never served at a place that its file has left. Without a store to read, the changed files stand in.
-    in_progress = [] if project.layout.writable or not project.layout.initialised else project.git.status().changed
-    disk.check([*disk.stale(), *project.tree.kept(in_progress)])
-    found, unsaved_files = _current(project)
-    wanted = [
-        finding
-        for finding in found
-        if args.tier in (None, finding.tier)
-        and any(target in (".", finding.file) or finding.file.startswith(f"{target}/") for target in targets)
-    ]
-    _show(wanted, unsaved_files, args)
-
-
-def _current(project: Project) -> tuple[list[Finding], list[str]]:
-    board, mode = project.findings.board, personal_mode(project)
-    board.post(mode)
-    picture = board.picture(mode)
-    return picture.findings, picture.unsaved_files
-
-
-def _show(found: list[Finding], unsaved_files: list[str], args: Namespace) -> None:
-    if args.json:
-        print_json({"findings": [finding.model_dump() for finding in found], "unsaved_files": unsaved_files})
+    if args.explain:
+        _explain(_refreshed(project), args)
         return
-    for tier in TIERS:
-        own = [finding for finding in found if finding.tier == tier]
-        shown = own if tier != "background" or args.all else own[:_BACKGROUND_SHOWN]
-        if own:
-            say((tier.capitalize(), "bold"), (f" ({len(own):,})", "dim"))
-        for finding in shown:
-            notes = [note for note, applies in _notes(finding).items() if applies]
-            say(
-                (f"{one_line(finding.file, 400)}:{finding.line}:{finding.column} ", "cyan"),
-                (f"{finding.severity} ", _COLOURS[finding.severity]),
-                one_line(finding.message, 300),
-                (f" [{', '.join([finding.code, *notes])}]", "dim"),
-                indent=2,
-                wrap=False,
+    targets = [relative_path(project, path, must_exist=False) for path in [*args.paths, *args.file]] or ["."]
+    board, wanted, unsaved_files = project.findings.board, [], []
+    if board.is_on:
+        desk, categories = _refreshed(project), [category.lower() for category in args.category]
+        picture = board.picture(categories)
+        unsaved_files = picture.unsaved_files
+        wanted = [
+            finding
+            for finding in picture.findings
+            if is_within(finding.file, targets)
+            and (args.tier or finding.tier, args.severity or finding.severity) == (finding.tier, finding.severity)
+            and finding.category in (categories or [finding.category])
+            and args.source in (None, finding.agent)
+            and (finding.is_new or not args.new)
+        ]
+        if not args.json:
+            desk.table.disclose(
+                [finding.id for finding in disclose(wanted, args.level, everything=args.all)], args.level
             )
-        if len(shown) < len(own):
-            say((f"and {len(own) - len(shown):,} more; --all lists them", "dim"), indent=2)
-    totals = Counter(note for finding in found for note, applies in _notes(finding).items() if applies)
-    details = "".join(f", {number:,} {note}" for note, number in totals.items())
-    say(f"{count(len(found), 'finding')}{details}." if found else ("No findings.", "green"))
-    if unsaved_files:
-        say(
-            ("Unsaved in an editor, so the buffer may differ: ", "yellow"),
-            one_line(", ".join(unsaved_files), 400),
+    else:
+        warn(_OFF)
+    board.post()
+    if args.json:
+        print_json({"findings": [finding.model_dump() for finding in wanted], "unsaved_files": unsaved_files})
+    elif unsaved_files and args.level > 1:
+        say(("Unsaved in an editor, so the buffer may differ: ", "yellow"), one_line(", ".join(unsaved_files), 400))
+
+
+def _named(desk: Desk, id: str) -> Observed:
+    stored = desk.table.findings()
+    matches = [each for each in stored if each.id == id] or [each for each in stored if id in each.id and len(id) >= 4]
+    if len(matches) != 1:
+        owner = "Several findings have" if matches else "No finding has"
+        raise CtxError(f"{owner} the id {id!r}; `ctx findings --level 4` shows ids.")
+    return matches[0]
+
+
+def _explain(desk: Desk, args: Namespace) -> None:
+    finding, situation = _named(desk, args.explain), desk.board.picture().situation
+    parts = {name: points / 100 for name, points in scoring.parts(finding, situation).items()}
+    points, tier, reason = scoring.verdict(finding, situation)
+    is_hidden = situation.leanings.hides(finding)
+    if args.json:
+        scored = scoring.score(finding, situation).model_dump()
+        details = {"parts": parts, "score": points / 100, "tier": tier, "reason": reason, "dismissed": is_hidden}
+        print_json({"finding": scored, "mode": situation.rules.mode, "phase": situation.phase, **details})
+        return
+    say((f"{one_line(finding.file, 400)}:{finding.line} ", "cyan"), one_line(finding.message, 300))
+    about = {
+        "file": {0.5: "being edited", 0.3: "open, or changed lately", 0.2: "related"}.get(parts["file"], "elsewhere"),
+        "severity": "blocking" if finding.blocking else finding.severity,
+        "novelty": "new" if finding.is_new else "already at HEAD",
+        "request": f"{finding.category} was {'' if parts['request'] else 'not '}asked for",
+        "phase": situation.phase,
+        "learned": f"from how you have treated {finding.code}",
+    }
+    for name, value in parts.items():
+        say(f"{value:+.2f} {name:9}", (about[name], "dim"), indent=2)
+    say((f" {points / 100:.2f} ", "bold"), f"in {situation.rules.mode} mode it is {tier}: {reason}", indent=2)
+    if is_hidden:
+        say("You dismissed it; `ctx findings restore` brings it back.")
+
+
+def add(args: Namespace) -> None:
+    desk = require_store(open_project()).findings
+    if not desk.board.is_on:
+        raise CtxError(_OFF)
+    files, reports = desk.added.collector(), []
+    for name in args.reports or ["-"]:
+        try:
+            if name == "-" and sys.stdin.isatty():
+                raise CtxError("Name a report, or pipe one in; see `ctx findings add --help`.")
+            reports.append(read_report(sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes(), files))
+        except OSError as error:
+            raise CtxError(f"Cannot read {name}: {cause(error)}.") from error
+        except ValueError as error:
+            raise CtxError(f"Nothing was added from {'the input' if name == '-' else name}: {error}.") from None
+    whole = reports[0]
+    for report in reports[1:]:
+        whole.merge(report)
+    if args.replace:
+        whole.whole.update(entry.source for entry in whole.entries)
+    ids, left_out = desk.added.add(whole, files)
+    desk.board.post()
+    if left_out:
+        warn(
+            f"Left out {count(left_out, 'finding')} about files that are excluded, sensitive or outside the repository."
         )
+    if args.json:
+        print_json({"added": len(ids), "ids": ids, "left_out": left_out})
+    else:
+        say(("Added ", "green"), f"{count(len(ids), 'finding')}.")
 
 
-def _notes(finding: Finding) -> dict[str, bool]:
-    return {"blocking": finding.blocking, "new": finding.is_new, "fixable": finding.auto_fixable}
+def clear(args: Namespace) -> None:
+    desk = require_store(open_project()).findings
+    if args.source not in (sources := {source for source, _ in desk.table.sources("added")}):
+        raise CtxError(
+            f"No added findings come from {args.source!r}; there are {', '.join(sorted(sources)) or 'none'}."
+        )
+    desk.table.put("added", [], {}, scopes=[(args.source, ".")])
+    desk.board.post()
+    say(f"Cleared the findings of {args.source}.")
+
+
+def _until(age: str | None) -> float | None:
+    try:
+        return None if age is None else min(time.time() + parse_age(age), 1e11)
+    except ValueError as error:
+        raise CtxError(f"--for {error}.") from None
+
+
+def dismiss(args: Namespace) -> None:
+    if not (args.ids or args.rule):
+        raise CtxError("Give a finding's id, or --rule CODE; `ctx findings --level 4` shows both.")
+    desk, until = _refreshed(require_store(open_project())), _until(args.duration)
+    found: list[Finding] = [scoring.score(_named(desk, id), scoring.Situation()) for id in args.ids]
+    security = {"secret", *(each.code for each in desk.table.findings() if each.category == "security")}
+    if refused := security.intersection(args.rule):
+        raise CtxError(f"{min(refused)} is a security rule, which cannot be turned off; dismiss single findings by id.")
+    for finding in found:
+        desk.habits.dismiss(finding, until)
+    for code in args.rule:
+        desk.habits.dismiss_rule(code, until)
+    desk.board.post()
+    names = ", ".join([*(finding.id for finding in found), *args.rule])
+    say(f"{f'Snoozed for {args.duration}' if until else 'Dismissed'}: {names}. `ctx findings restore` undoes it.")
+
+
+def restore(args: Namespace) -> None:
+    desk = open_project().findings
+    if not args.names:
+        hidden = desk.habits.leanings().dismissed
+        for key, each in desk.habits.kept.dismissed.items():
+            if key in hidden:
+                say((key.removeprefix("rule:"), "yellow"), f" {one_line(each.label, 200)}", wrap=False)
+        say("Name one of these to restore it." if hidden else "Nothing is dismissed.")
+    for name in args.names:
+        if not desk.habits.restore(name):
+            raise CtxError(f"{name!r} is not dismissed; `ctx findings restore` lists what is.")
+        say(f"Restored {name}.")
+    desk.board.post()
+
+
+def raise_category(args: Namespace) -> None:
+    desk = require_store(open_project()).findings
+    desk.habits.request(args.category.lower(), _until(args.duration) or 0)
+    desk.board.post()
+    say(f"Findings of the category {args.category} score 0.5 more for {args.duration}.")

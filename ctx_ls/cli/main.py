@@ -6,14 +6,14 @@ import os
 import sys
 from typing import NoReturn
 
-from ctx_ls.cli.arguments import build_parser
+from ctx_ls.cli.arguments import build_parser, with_whole_command
 from ctx_ls.problems import CtxError, cause
 from ctx_ls.text import printable
 
 
 def run(arguments: list[str]) -> int:
     parser = build_parser()
-    args = parser.parse_args(arguments)
+    args = parser.parse_args(with_whole_command(arguments))
     if "target" not in args:
         parser.print_help()
         return 0

@@ -84,11 +84,10 @@ def _further_terms(team: ProjectSettings, *, enterprise: bool) -> str:
 
 def _first_look(project: Project) -> None:
     """Agents find the findings files from the start, true of the work in progress."""
-    from ctx_ls.cli.findings import personal_mode
-
+    desk = project.findings
     with progress("Checking changed files") as report:
-        project.findings.disk.check(project.tree.kept(project.git.status().changed), report)
-    project.findings.board.post(personal_mode(project))
+        desk.disk.check(project.tree.kept(project.git.status().changed) if desk.board.is_on else [], report)
+    desk.board.post()
 
 
 def import_logs(args: Namespace) -> None:

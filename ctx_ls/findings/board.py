@@ -1,53 +1,92 @@
 """Joins the stored findings with the live context, for whoever asks and for the files that agents read."""
 
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import lru_cache
 
+from ctx_ls.findings.habits import Habits
 from ctx_ls.findings.live import Editors, EditorState, situation_of
+from ctx_ls.findings.model import Finding
+from ctx_ls.findings.modes import rules_of
 from ctx_ls.findings.reports import Picture, Reports
 from ctx_ls.findings.scoring import Situation, ranked
 from ctx_ls.findings.table import FindingsTable
 from ctx_ls.git import Git
 from ctx_ls.problems import CtxError, Notices
-from ctx_ls.settings import Mode
+from ctx_ls.settings import FindingsSettings, PersonalSettings
 from ctx_ls.store.files import locked
 from ctx_ls.store.layout import Layout
+
+_IN_FULL = 4
 
 
 class Board:
     def __init__(
-        self, layout: Layout, git: Git, table: FindingsTable, editors: Editors, location: str, notice: Notices
+        self,
+        layout: Layout,
+        git: Git,
+        table: FindingsTable,
+        editors: Editors,
+        habits: Habits,
+        settings: FindingsSettings,
+        preferences: Callable[[], PersonalSettings],
+        notice: Notices,
     ) -> None:
         self._layout = layout
         self._git = git
         self._table = table
         self._editors = editors
+        self._habits = habits
+        self._settings = settings
+        self._preferences = preferences
         self._notice = notice
-        self._reports = Reports(layout, location)
+        self._reports = Reports(layout, settings.location)
         self._staged = lru_cache(1)(lambda stamp: sorted(git.status().staged))
-        self._ranked = lru_cache(2)(lambda generation, situation: ranked(table.findings(), situation))
+        self._ranked = lru_cache(2)(self._rank)
 
-    def situation(self, editors: list[EditorState], mode: Mode, *, heed_typing: bool = True) -> Situation:
+    @property
+    def is_on(self) -> bool:
+        return self._settings.enabled and self._preferences().enabled
+
+    def situation(self, editors: list[EditorState], *, heed_typing: bool = True) -> Situation:
+        """The editor used last decides the mode."""
         staged = bool(self._staged(self._git.stamp()))
-        return situation_of(editors, self._table.recently_changed(), staged=staged, mode=mode, heed_typing=heed_typing)
+        found = situation_of(editors, self._table.recently_changed(), staged=staged, heed_typing=heed_typing)
+        mode = max(editors, key=lambda editor: editor.active_at).mode if editors else None
+        return replace(found, rules=rules_of(self._preferences(), mode), leanings=self._habits.leanings())
 
-    def picture(self, mode: Mode) -> Picture:
+    def picture(self, requested: Collection[str] = ()) -> Picture:
+        """`requested` are categories that are asked for just now."""
         editors = self._editors.states()
-        situation = self.situation(editors, mode)
+        situation = self.situation(editors)
+        leanings = replace(situation.leanings, requested=situation.leanings.requested.union(requested))
+        situation = replace(situation, leanings=leanings)
         buffered = {f.id: f for editor in editors for document in editor.documents for f in document.findings}
+        on_screen = {editor.active for editor in editors}
         return Picture(
             situation,
             editors,
             self._ranked(self._table.generation(), situation),
-            ranked(buffered.values(), situation),
+            ranked(
+                buffered.values(), situation, {id: _IN_FULL for id, each in buffered.items() if each.file in on_screen}
+            ),
             self._table.recently_changed(),
             self._staged(self._git.stamp()),
+            self._table.fixes(),
         )
 
-    def post(self, mode: Mode) -> None:
+    def _rank(self, generation: bytes, situation: Situation) -> list[Finding]:
+        kept = (finding for finding in self._table.findings() if not situation.leanings.hides(finding))
+        return ranked(kept, situation, self._table.levels())
+
+    def post(self) -> None:
         """Writes the files that agents read, where there is a store to write in."""
         if self._layout.writable:
             try:
                 with locked(self._layout.cache() / "reports.lock"):
-                    self._reports.write(self.picture(mode))
+                    if self.is_on:
+                        self._reports.write(self.picture())
+                    else:
+                        self._reports.remove()
             except CtxError as error:
                 self._notice(str(error))

@@ -4,22 +4,29 @@ import os
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 
-from ctx_ls.findings.inspector import Inspector
+from ctx_ls.findings.checkers.own_files import OWN_FILES
+from ctx_ls.findings.inspector import Inspection, Inspector
+from ctx_ls.findings.moving import marks_of
 from ctx_ls.findings.table import Checked, FindingsTable, Seen
+from ctx_ls.findings.tally import Tally
 from ctx_ls.git import Git, Status
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.layout import CONTEXT, Layout
+from ctx_ls.syntax.languages import language_of
 from ctx_ls.text import digest, encode, file_stamp, read_text
 
 _BATCH = 100
 
 
 class DiskChecks:
-    def __init__(self, layout: Layout, git: Git, inspector: Inspector, table: FindingsTable, notice: Notices) -> None:
+    def __init__(
+        self, layout: Layout, git: Git, inspector: Inspector, table: FindingsTable, tally: Tally, notice: Notices
+    ) -> None:
         self._layout = layout
         self._git = git
         self._inspector = inspector
         self._table = table
+        self._tally = tally
         self._notice = notice
 
     def check(
@@ -30,12 +37,19 @@ class DiskChecks:
         force: bool = False,
     ) -> bool:
         """Checks those of the files that have changed since they were last checked. False if a checker failed."""
-        # A name that is not valid Unicode cannot be stored or shown.
-        paths = sorted({path for path in paths if encode(path).decode() == path and not path.startswith(f"{CONTEXT}/")})
+        paths = sorted(
+            {
+                path
+                for path in paths
+                if encode(path).decode() == path and (not path.startswith(f"{CONTEXT}/") or path in OWN_FILES)
+            }
+        )
         if not paths:
             return True
         status = self._git.status()
-        self._note_changes([path for path in paths if path in status.changed or not self._git.dirs])
+        self._note_changes(
+            [path for path in paths if path not in OWN_FILES and (path in status.changed or not self._git.dirs)]
+        )
         complete = True
         for start in range(0, len(paths), _BATCH):
             report(start, len(paths))
@@ -48,7 +62,9 @@ class DiskChecks:
         return [
             path
             for path, seen in self._table.seen().items()
-            if (seen.stamp, seen.conditions) != (self._stamp(path), conditions(path))
+            if seen.stamp != self._stamp(path)
+            # A file that only other tools have reported on needs no check of ours.
+            or (seen.text_hash and seen.conditions != conditions(path))
             or not self._inspector.may_check(path)
         ]
 
@@ -72,23 +88,39 @@ class DiskChecks:
         self._table.update({}, times)
 
     def _check_batch(self, paths: Collection[str], status: Status, force: bool) -> bool:
-        before, conditions = self._table.seen(paths), self._conditions()
+        before, conditions, head = self._table.seen(paths), self._conditions(), self._git.head() or ""
         results: dict[str, Checked | None] = {}
-        texts, seen = {}, {}
+        texts: dict[str, str] = {}
+        seen, inspections = {}, {}
         for path in paths:
             stamp, text = self._stamp(path), self._read(path)
-            if text is None:
-                results |= {path: None} if path in before else {}
-            elif (now := Seen(stamp, digest(text), conditions(path))) != before.get(path) or force:
-                texts[path], seen[path] = text, now
+            seen[path] = Seen(stamp, digest(text), conditions(path), head)
+            if text is not None:
+                texts |= {path: text} if force or seen[path] != before.get(path) else {}
+            elif path in status.changed and (unread := self._inspector.inspect_unreadable(path)).findings:
+                inspections[path] = unread
+            elif path in before:
+                results[path] = None
         committed = self._git.tracked(*texts) - status.changed if texts else set()
-        inspections = self._inspector.inspect_saved(texts, committed.__contains__)
+        inspections |= self._inspector.inspect_saved(texts, committed.__contains__)
         for path, inspection in inspections.items():
             # If the file changed while a tool read it, we cannot say which text it saw: the next check will.
             if self._stamp(path) == seen[path].stamp:
-                results[path] = Checked(seen[path], inspection.findings)
+                results[path] = Checked(seen[path], marks_of(texts.get(path, "")), inspection.findings)
+                if inspection.complete and path not in OWN_FILES:
+                    self._count(path, before.get(path), seen[path], inspection, is_changed=path not in committed)
         self._table.update(results, {})
         return all(inspection.complete for inspection in inspections.values())
+
+    def _count(self, path: str, before: Seen | None, now: Seen, inspection: Inspection, *, is_changed: bool) -> None:
+        same_commit = before is None or before.head in ("", now.head)
+        is_save = (is_changed or bool(before and same_commit and before.text_hash)) and (
+            not before or before.text_hash != now.text_hash
+        )
+        if is_save or not same_commit:
+            self._tally.note(
+                self._table.of_file(path, "quick"), inspection.findings, same_commit=same_commit, is_save=is_save
+            )
 
     def _read(self, path: str) -> str | None:
         file = self._layout.root / path
@@ -97,7 +129,6 @@ class DiskChecks:
         try:
             return read_text(self._layout.inside(path), path)
         except CtxError as error:
-            # A file without an extension is only looked at in case it is a script.
-            if file.suffix:
+            if language_of(path):  # no one expects an image to be checked
                 self._notice(str(error))
             return None

@@ -1,7 +1,7 @@
-"""Runs the checkers on a text, and compares what they find with the same file at HEAD."""
+"""Runs the quick checkers on a text, and compares what they find with the same file as committed."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -9,74 +9,82 @@ from typing import Any
 
 from ctx_ls.clock import to_iso
 from ctx_ls.findings.checkers import CHECKERS
-from ctx_ls.findings.checkers.base import Checker, CheckerFailed, Reported
+from ctx_ls.findings.checkers.base import Checker, CheckerFailed, Reported, Surroundings
+from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.findings.model import Fix, Observed, Problem
 from ctx_ls.findings.novelty import are_new, identify
 from ctx_ls.git import Git
 from ctx_ls.globs import glob_matcher
 from ctx_ls.privacy import Policy
 from ctx_ls.problems import Notices
-from ctx_ls.settings import FindingsSettings
+from ctx_ls.store.layout import CONTEXT
 from ctx_ls.syntax.languages import language_of
-from ctx_ls.text import digest, file_stamp, split_lines
+from ctx_ls.text import digest, encode, file_stamp, split_lines
+
+_MAX_WORDING = 1000
 
 
 @dataclass
 class Inspection:
-    findings: dict[str, list[Observed]] = field(default_factory=dict)
-    """By checker. One that failed is absent."""
+    findings: list[Observed] = field(default_factory=list)
     fixes: dict[str, Fix] = field(default_factory=dict)
-    """By finding id. They hold code, so they are never stored."""
+    """By finding id."""
     complete: bool = True
-
-    def all(self) -> list[Observed]:
-        return [finding for findings in self.findings.values() for finding in findings]
 
 
 class Inspector:
-    def __init__(self, git: Git, settings: FindingsSettings, policy: Policy, notice: Notices) -> None:
+    def __init__(self, around: Surroundings, git: Git, policy: Policy, notice: Notices) -> None:
+        self._around = around
         self._git = git
         self._policy = policy
         self._notice = notice
-        self._checkers = [checker for checker in CHECKERS if checker.name not in settings.disabled_checkers]
-        self._is_excluded = glob_matcher(settings.exclude)
-        self._redacted = lru_cache(4096)(policy.redact)
-        self._baseline = lru_cache(64)(self._check_head)
-        self._renames = lru_cache(1)(lambda stamp: git.status().renamed_from)
+        self._checkers = [checker for checker in CHECKERS if checker.name not in around.settings.disabled_checkers]
+        self._configuration_files = {name for checker in self._checkers for name in checker.configuration_files}
+        self._settings = around.settings.model_dump_json()
+        self._is_excluded = glob_matcher(around.settings.exclude)
+        self.redacted = lru_cache(8192)(policy.redact)
+        self._baseline = lru_cache(64)(self._check_committed)
 
     def may_check(self, path: str) -> bool:
-        """Judged by the name alone; a file without an extension may turn out to be a script."""
-        known = language_of(path) is not None or not PurePosixPath(path).suffix
-        return known and not self._is_excluded(path) and not self._policy.is_sensitive(path)
-
-    def checks(self, path: str, text: str) -> bool:
-        return bool(self._checkers_for(path, text))
+        # A name that is not valid Unicode cannot be stored or shown.
+        if encode(path).decode() != path or (path.startswith(f"{CONTEXT}/") and path not in OWN_FILES):
+            return False
+        return not self._is_excluded(path) and not self._policy.is_sensitive(path)
 
     def _checkers_for(self, path: str, text: str) -> list[Checker]:
-        language = language_of(path, text) if self.may_check(path) else None
-        return [checker for kind in self._checkers if (checker := kind(self._git.root)).handles(language)]
+        language = language_of(path, text)
+        checkers = (kind(self._around) for kind in self._checkers if self.may_check(path))
+        return [checker for checker in checkers if checker.handles(path, language)]
 
     def conditions(self, path: str) -> str:
         """Differs when the same text might get other findings: after a commit, or a change of configuration."""
-        names = [name for checker in self._checkers for name in checker.configuration_files]
-        stamps = [
-            file_stamp(self._git.root / folder / name) for folder in PurePosixPath(path).parents for name in names
-        ]
-        return digest(self._git.head(), stamps, [checker.name for checker in self._checkers])
+        root, names = self._git.root, sorted(self._configuration_files)
+        stamps = [file_stamp(root / folder / name) for folder in PurePosixPath(path).parents for name in names]
+        return digest(
+            self._git.head(), stamps, self._settings, self._around.constraints.stamp(), bool(self._around.trust)
+        )
 
     def inspect(self, path: str, text: str) -> Inspection:
-        return self._inspect({path: text}, lambda checker, texts: {path: checker.check(path, text)}, lambda _: False)[
-            path
-        ]
+        return self._inspect({path: text}, lambda checker, _: {path: checker.check(path, text)}, lambda _: None)[path]
 
     def inspect_saved(self, texts: Mapping[str, str], is_as_committed: Callable[[str], bool]) -> dict[str, Inspection]:
-        return self._inspect(texts, lambda checker, texts: checker.check_saved(texts), is_as_committed)
+        return self._inspect(
+            texts,
+            lambda checker, share: checker.check_saved(share),
+            lambda path: False if is_as_committed(path) else None,
+        )
+
+    def inspect_unreadable(self, path: str) -> Inspection:
+        """Of a changed file that is deleted, binary or too large."""
+        return self._inspect({path: ""}, lambda checker, _: {path: checker.check_unreadable(path)}, lambda _: True)[
+            path
+        ]
 
     def _inspect(
         self,
         texts: Mapping[str, str],
         run: Callable[[Checker, Mapping[str, str]], Mapping[str, list[Reported]]],
-        is_as_committed: Callable[[str], bool],
+        known_novelty: Callable[[str], bool | None],
     ) -> dict[str, Inspection]:
         inspections = {path: Inspection() for path in texts}
         shares: dict[type[Checker], dict[str, str]] = {}
@@ -84,10 +92,11 @@ class Inspector:
             for checker in self._checkers_for(path, text):
                 shares.setdefault(type(checker), {})[path] = text
         for kind, share in shares.items():
-            checker = kind(self._git.root)
+            checker = kind(self._around)
             try:
                 for path, reports in run(checker, share).items():
-                    self._observe(checker, path, texts[path], reports, is_as_committed(path), inspections[path])
+                    if reports:
+                        self._take(checker, path, texts[path], reports, known_novelty(path), inspections[path])
                 trouble = checker.degraded
             except CheckerFailed as failure:
                 trouble = str(failure)
@@ -97,46 +106,35 @@ class Inspector:
                     inspections[path].complete = False
         return inspections
 
-    def _observe(
-        self,
-        checker: Checker,
-        path: str,
-        text: str,
-        reports: list[Reported],
-        as_committed: bool,
-        into: Inspection,
+    def _take(
+        self, checker: Checker, path: str, text: str, reports: list[Reported], is_new: bool | None, into: Inspection
     ) -> None:
         problems, lines = [report.problem for report in reports], split_lines(text)
-        new = [False] * len(problems)
-        if problems and not as_committed:
+        new = [bool(is_new)] * len(problems)
+        if is_new is None:
             new = are_new(problems, lines, *self._baseline(type(checker), path, self.conditions(path)))
-        now, found = to_iso(time.time()), []
-        for (problem, fix), id, is_new in zip(reports, identify(checker.name, path, problems, lines), new, strict=True):
-            # Messages quote the code.
-            words: dict[str, Any] = {"message": self._redacted(problem.message)}
-            if problem.suggestion:
-                words["suggestion"] = self._redacted(problem.suggestion)
-            found.append(
-                Observed(
-                    **vars(problem) | words,
-                    id=id,
-                    agent=checker.name,
-                    file=path,
-                    timestamp=now,
-                    is_new=is_new,
-                )
-            )
-            if fix:
-                into.fixes[id] = fix
-        into.findings[checker.name] = found
+        found = self.observed(checker.name, path, lines, reports, new)
+        into.findings += found
+        into.fixes |= {finding.id: fix for finding, (_, fix) in zip(found, reports, strict=True) if fix}
 
-    def _check_head(self, kind: type[Checker], path: str, conditions: str) -> tuple[list[Problem], list[str]]:
-        text = self._git.show(path)
-        if text is None and (former := self._renames(self._git.stamp()).get(path)):
-            text = self._git.show(former)
-        if text is None:
+    def observed(
+        self, checker: str, path: str, lines: Sequence[str], reports: Sequence[Reported], new: Sequence[bool]
+    ) -> list[Observed]:
+        """The problems with their ids, and without the secrets that their messages may quote."""
+        now, found = to_iso(time.time()), []
+        ids = identify(checker, path, [report.problem for report in reports], lines)
+        for (problem, fix), id, is_new in zip(reports, ids, new, strict=True):
+            fields: dict[str, Any] = vars(problem) | {"suggestion": problem.suggestion or (fix and fix.title)}
+            for name in ("message", "suggestion", "detail", "fix_command"):
+                fields[name] = fields[name] and self.redacted(fields[name], _MAX_WORDING)
+            fields["auto_fixable"] = problem.auto_fixable or bool(fix and fix.safe)
+            found.append(Observed(**fields, id=id, agent=checker, file=path, timestamp=now, is_new=is_new))
+        return found
+
+    def _check_committed(self, kind: type[Checker], path: str, conditions: str) -> tuple[list[Problem], list[str]]:
+        if (text := self._around.committed(path)) is None:
             return [], []
-        return [report.problem for report in kind(self._git.root).check(path, text)], split_lines(text)
+        return [report.problem for report in kind(self._around).check(path, text)], split_lines(text)
 
     def fix_all(self, path: str, text: str, skip: list[str]) -> str:
         try:

@@ -52,10 +52,8 @@ def situation_of(
     changed: Iterable[str],
     *,
     staged: bool,
-    mode: Mode,
     heed_typing: bool = True,
 ) -> Situation:
-    """`mode` applies when no editor has one; otherwise the editor used last decides."""
     now = time.time()
     documents = [document for editor in editors for document in editor.documents]
     idle = {
@@ -69,9 +67,7 @@ def situation_of(
         editing=frozenset(editing),
         recent=frozenset([*changed, *(document.path for document in documents)]),
         related=frozenset(path for each in documents if each.path in editing for path in each.related),
-        on_screen=frozenset(active),
         phase=phase,
-        mode=max(editors, key=lambda editor: editor.active_at).mode if editors else mode,
     )
 
 

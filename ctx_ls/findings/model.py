@@ -1,6 +1,7 @@
 """A finding, from a checker's report to the form that agents read."""
 
-from typing import Literal, NamedTuple
+import json
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
@@ -56,6 +57,23 @@ class Observed(Problem):
     file: str
     timestamp: str
     is_new: bool
+    is_caused: bool = False
+    """By the person's recent change, though it may lie in a file that they did not touch."""
+    fix: Fix | None = None
+    """Kept only where its checker cannot be asked again at once."""
+
+    def to_row(self, first_seen: str | None) -> str:
+        """Without names, which would double the table's size."""
+        values = [first_seen or self.timestamp, *(getattr(self, name) for name in _ROW[1:])]
+        return json.dumps(values, separators=(",", ":"))
+
+    @staticmethod
+    def from_row(values: list[Any], **known: Any) -> "Observed":
+        return Observed(**dict(zip(_ROW, values, strict=True)), **known)
+
+
+# A change here needs a new name for the table's file.
+_ROW = ("timestamp", *Problem.model_fields, "is_new", "is_caused", "fix")
 
 
 class WorkflowHints(Model):

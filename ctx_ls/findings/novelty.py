@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 
 from ctx_ls.findings.model import Problem
-from ctx_ls.text import digest, same_lines
+from ctx_ls.text import differences, digest, same_lines, split_lines
 
 _POSITION = re.compile(r"\b(line|column|cell) \d+|\(\d+ > \d+\)")
 
 
-def _kind(problem: Problem) -> tuple[str, str]:
+def kind_of(problem: Problem) -> tuple[str, str]:
     return problem.code, _POSITION.sub("", problem.message)
 
 
@@ -23,10 +23,20 @@ def identify(checker: str, path: str, problems: Sequence[Problem], lines: Sequen
     seen: Counter[object] = Counter()
     ids = []
     for problem in problems:
-        key = (_kind(problem), _source(problem, lines))
+        # An id is a hash, and a secret's line is never hashed.
+        key = (kind_of(problem), "" if problem.code == "secret" else _source(problem, lines))
         ids.append(f"{checker}_{digest(path, key, seen[key])[:12]}")
         seen[key] += 1
     return ids
+
+
+def on_changed_lines(problems: Sequence[Problem], lines: Sequence[str], committed: str | None) -> list[bool]:
+    if committed is None:
+        return [True] * len(problems)
+    changed = {number + 1 for _, now in differences(split_lines(committed), lines) for number in now}
+    # An error may span a whole function; a formatter's finding is about every line that it spans.
+    spans = (range(each.line, (each.end_line if each.category == "formatting" else each.line) + 1) for each in problems)
+    return [not changed.isdisjoint(span) for span in spans]
 
 
 def are_new(
@@ -45,16 +55,17 @@ def are_new(
     passes: list[tuple[Key, Key]] = [
         (lambda now: same.get(now.line - 1), lambda old: old.line - 1),
         (lambda now: _source(now, lines), lambda old: _source(old, committed_lines)),
-        (lambda now: stretch[now.line - 1], lambda old: old_stretch[old.line - 1]),
+        # Another secret in the place of an old one is a new one.
+        (lambda now: None if now.code == "secret" else stretch[now.line - 1], lambda old: old_stretch[old.line - 1]),
     ]
     new = [True] * len(problems)
     unmatched = list(committed)
     for key_now, key_then in passes:
         pool: dict[object, list[Problem]] = defaultdict(list)
         for old in unmatched:
-            pool[_kind(old), key_then(old)].append(old)
+            pool[kind_of(old), key_then(old)].append(old)
         for index, problem in enumerate(problems):
-            if new[index] and (matches := pool.get((_kind(problem), key_now(problem)))):
+            if new[index] and (matches := pool.get((kind_of(problem), key_now(problem)))):
                 matches.pop()
                 new[index] = False
         unmatched = [old for matches in pool.values() for old in matches]

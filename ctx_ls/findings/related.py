@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from ctx_ls.git import Git
 from ctx_ls.problems import CtxError
 from ctx_ls.store.layout import Layout
+from ctx_ls.store.tree import Tree
 from ctx_ls.syntax.imports import Import, imports_of
 from ctx_ls.syntax.languages import SUFFIXES, language_of
 from ctx_ls.text import file_stamp, read_text
@@ -49,6 +50,13 @@ class Relations:
         self._layout = layout
         self._git = git
         self._imports = lru_cache(512)(self._read_imports)
+
+    def of_saved(self, path: str) -> list[str]:
+        try:
+            text = read_text(self._layout.inside(path), path)
+        except CtxError:
+            text = ""
+        return self.related(path, text, Tree(self._git).files())
 
     def related(self, path: str, text: str, files: Sequence[str]) -> list[str]:
         language, family = language_of(path), _family(path)

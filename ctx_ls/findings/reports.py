@@ -11,6 +11,7 @@ from ctx_ls.clock import to_iso
 from ctx_ls.findings.live import EditorState
 from ctx_ls.findings.model import TIERS, Finding, Tier
 from ctx_ls.findings.scoring import Situation
+from ctx_ls.findings.summary import by_severity, deferred, summary
 from ctx_ls.problems import CtxError
 from ctx_ls.store.files import read_json, refuse_newer, replace_file, writing
 from ctx_ls.store.layout import CONTEXT, LIVE_FILE, Layout, is_plain_relative
@@ -34,6 +35,7 @@ class Picture:
     """Of editors' buffers that differ from the disk."""
     recently_changed: list[str]
     staged: list[str]
+    fixed: list[dict[str, object]]
 
     @property
     def unsaved_files(self) -> list[str]:
@@ -57,10 +59,20 @@ class Reports:
                 "unsaved": [f.model_dump() for f in unsaved],
             }
             self._write(f"{self._location}/{tier}.json", {"tier": tier, "count": len(findings), **content})
-        # Only a fix that was really applied without asking is logged, and none is.
-        self._write(f"{self._location}/auto_fixed.json", {"tier": "auto_fixed", "count": 0, "findings": []})
+        self._write(
+            f"{self._location}/auto_fixed.json",
+            {"tier": "auto_fixed", "count": len(picture.fixed), "findings": picture.fixed},
+        )
         self._write(f"{self._location}/metadata.json", _metadata(picture))
         self._write(f"{self._location}/index.json", _index(picture))
+
+    def remove(self) -> None:
+        """Files that nothing updates would mislead whoever read them."""
+        names = [f"{self._location}/{name}.json" for name in _NAMES] if is_plain_relative(self._location) else []
+        for path in map(self._layout.inside, [LIVE_FILE, *names]):
+            if (read_json(path) or {}).get("generator") == "ctx-ls":
+                with writing(path):
+                    path.unlink()
 
     def _prepare_folder(self) -> None:
         if not is_plain_relative(self._location):
@@ -75,7 +87,7 @@ class Reports:
 
     def _write(self, name: str, content: Json) -> None:
         path = self._layout.inside(name)
-        body = json.dumps(content, ensure_ascii=False)
+        body = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
         fingerprint = digest(body)
         last_fingerprint, last_stamp = self._written.get(name, ("", None))
         stamp = file_stamp(path)
@@ -128,8 +140,8 @@ def _preview(findings: list[Finding]) -> str:
 def _index(picture: Picture) -> Json:
     immediate, relevant, background = (_in(tier, picture.findings) for tier in TIERS)
     severities = Counter(finding.severity for finding in relevant)
-    nouns = {"error": "error", "warning": "warning", "info": "note", "style": "style issue"}
     keys = {"error": "errors", "warning": "warnings"}
+    held = deferred(picture.findings)
     unsaved_now = _in("immediate", picture.unsaved)
     return {
         "check_now": {
@@ -141,10 +153,10 @@ def _index(picture: Picture) -> Json:
         "mention_if_relevant": {
             "count": len(relevant),
             "categories": {keys.get(severity, severity): number for severity, number in severities.items()},
-            "summary": ", ".join(count(number, nouns[severity]) for severity, number in severities.items())
-            or "Nothing",
+            "summary": by_severity(relevant) or "Nothing",
         },
         "deferred": {"count": len(background), "summary": count(len(background), "background item")},
+        "before_commit": {"count": len(held), "summary": summary(held) if held else "Nothing"},
         "unsaved": {
             "files": picture.unsaved_files,
             "count": len(unsaved_now),
@@ -156,7 +168,7 @@ def _index(picture: Picture) -> Json:
 def _metadata(picture: Picture) -> Json:
     tiers = Counter(finding.tier for finding in picture.findings)
     return {
-        "mode": picture.situation.mode,
+        "mode": picture.situation.rules.mode,
         "total": len(picture.findings),
         "new": sum(finding.is_new for finding in picture.findings),
         "files": len({finding.file for finding in picture.findings}),

@@ -9,9 +9,9 @@ from typing import Any
 
 from ctx_ls.globs import glob_matcher
 from ctx_ls.problems import CtxError, Notices
-from ctx_ls.settings import parse_yaml
 from ctx_ls.store.layout import DECISIONS, Layout
 from ctx_ls.text import file_stamp, read_text, split_lines
+from ctx_ls.yaml_text import parse_yaml
 
 _INDEX = "_index.yaml"
 _NOT_A_DECISION = re.compile(r"^_|^(?:readme|index)\.|(?:^|[\W_\d])template\.", re.I)
@@ -46,6 +46,14 @@ class Decisions:
     def governing(self, path: str) -> list[Decision]:
         """The decisions in force that name this file."""
         return [each for each in self.all() if each.status not in _NO_LONGER_BINDING and each.names(path)]
+
+    def named(self, id: str) -> Decision | None:
+        """`ADR-4` finds `ADR-004`."""
+
+        def plain(name: str) -> str:
+            return re.sub(r"(?<!\d)0+|[\W_]", "", name.lower()).removeprefix("adr")
+
+        return next((each for each in self.all() if plain(each.id) == plain(id)), None)
 
     def all(self) -> list[Decision]:
         root = self._layout.root

@@ -1,13 +1,13 @@
 """Fixes as code actions. The editor applies them, so it can undo them; we never write a source file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from lsprotocol import types as lsp
 
-from ctx_ls.findings.model import Finding, Fix
+from ctx_ls.findings.model import Finding, Fix, Replacement
 from ctx_ls.lsp.diagnostics import to_diagnostic
 from ctx_ls.lsp.document import Document
-from ctx_ls.text import differences, lines_with_ends
+from ctx_ls.text import differences, split_lines
 
 
 def is_wanted(kind: str, params: lsp.CodeActionParams) -> bool:
@@ -21,27 +21,49 @@ def _plain(kind: str) -> str:
     return kind.value if isinstance(kind, lsp.CodeActionKind) else kind
 
 
+def text_edits(document: Document, replacements: Iterable[Replacement]) -> list[lsp.TextEdit]:
+    """With the document's own line ends."""
+    line_end = "\r\n" if document.lines[0].endswith("\r\n") else "\n"
+    return [
+        lsp.TextEdit(document.range(start, end), text.replace("\r\n", "\n").replace("\n", line_end))
+        for start, end, text in sorted(replacements)
+    ]
+
+
+def workspace_edit(
+    uri: str, document: Document, edits: list[lsp.TextEdit], client: lsp.ClientCapabilities
+) -> lsp.WorkspaceEdit:
+    workspace = client.workspace
+    if not (workspace and workspace.workspace_edit and workspace.workspace_edit.document_changes):
+        return lsp.WorkspaceEdit(changes={uri: edits})
+    target = lsp.OptionalVersionedTextDocumentIdentifier(uri=uri, version=document.version)
+    return lsp.WorkspaceEdit(document_changes=[lsp.TextDocumentEdit(text_document=target, edits=edits)])
+
+
 class Actions:
     def __init__(self, params: lsp.CodeActionParams, document: Document, client: lsp.ClientCapabilities) -> None:
         self._params = params
         self._document = document
         self._client = client
 
-    def quick_fixes(self, findings: list[Finding], fixes: dict[str, Fix]) -> Iterator[lsp.CodeAction]:
-        """For findings on the requested lines, those under the cursor first."""
+    def here(self, findings: list[Finding]) -> list[Finding]:
+        """Those on the requested lines, the ones under the cursor first."""
         start, end = (self._document.point(each) for each in (self._params.range.start, self._params.range.end))
         last_line = end[0] - 1 if end[1] == 0 and end[0] > start[0] else end[0]
-        here = [f for f in findings if f.id in fixes and f.line - 1 <= last_line and f.end_line - 1 >= start[0]]
+        here = [f for f in findings if f.line - 1 <= last_line and f.end_line - 1 >= start[0]]
         here.sort(key=lambda f: not ((f.line - 1, f.column - 1) <= end and (f.end_line - 1, f.end_column) >= start))
+        return here
+
+    def quick_fixes(self, findings: list[Finding], fixes: dict[str, Fix]) -> Iterator[lsp.CodeAction]:
         offered = []
-        for finding in here:
-            fix = fixes[finding.id]
-            if fix in offered:
+        for finding in self.here(findings):
+            if (fix := fixes.get(finding.id)) is None or fix in offered:
                 continue
             offered.append(fix)
-            edits = [lsp.TextEdit(self._document.range(each.start, each.end), each.text) for each in fix.replacements]
+            edits = text_edits(self._document, fix.replacements)
+            caution = "" if fix.safe or finding.category == "constraint" else "; may change behaviour"
             yield lsp.CodeAction(
-                title=f"{fix.title} ({finding.code}{'' if fix.safe else '; may change behaviour'})",
+                title=f"{fix.title} ({finding.code}{caution})",
                 kind=lsp.CodeActionKind.QuickFix,
                 diagnostics=[to_diagnostic(finding, self._document, self._client)],
                 is_preferred=fix.safe,
@@ -50,19 +72,16 @@ class Actions:
 
     def fix_all(self, fixed: str) -> Iterator[lsp.CodeAction]:
         """Only the lines that differ are replaced, so that the cursor and marks stay where they are."""
-        old, new = (lines_with_ends(text.removeprefix("\ufeff")) for text in (self._document.text, fixed))
-        edits = [
-            lsp.TextEdit(self._document.range((was.start, 0), (was.stop, 0)), "".join(new[now.start : now.stop]))
+        old, new = (split_lines(text.removeprefix("\ufeff")) for text in (self._document.text, fixed))
+        changes = [
+            Replacement((was.start, 0), (was.stop, 0), "".join(f"{new[number]}\n" for number in now))
             for was, now in differences(old, new)
         ]
+        edits = text_edits(self._document, changes)
         if edits:
             yield lsp.CodeAction(
                 "Fix all that can be fixed safely", lsp.CodeActionKind.SourceFixAll, edit=self._edit(edits)
             )
 
     def _edit(self, edits: list[lsp.TextEdit]) -> lsp.WorkspaceEdit:
-        uri, workspace = self._params.text_document.uri, self._client.workspace
-        if not (workspace and workspace.workspace_edit and workspace.workspace_edit.document_changes):
-            return lsp.WorkspaceEdit(changes={uri: edits})
-        target = lsp.OptionalVersionedTextDocumentIdentifier(uri=uri, version=self._document.version)
-        return lsp.WorkspaceEdit(document_changes=[lsp.TextDocumentEdit(text_document=target, edits=edits)])
+        return workspace_edit(self._params.text_document.uri, self._document, edits, self._client)

@@ -4,30 +4,19 @@ from lsprotocol import types as lsp
 
 from ctx_ls.findings.model import Finding
 from ctx_ls.lsp.document import Document
-from ctx_ls.settings import PersonalSettings
 
-MAX_DIAGNOSTICS = 500
 _SEVERITIES = {
     "error": lsp.DiagnosticSeverity.Error,
     "warning": lsp.DiagnosticSeverity.Warning,
     "info": lsp.DiagnosticSeverity.Information,
     "style": lsp.DiagnosticSeverity.Information,
 }
+_OWN_CHECKERS = ("ruff", "syntax", "secrets", "constraints", "settings")
 _LOUDEST = {
     "immediate": lsp.DiagnosticSeverity.Error,
     "relevant": lsp.DiagnosticSeverity.Warning,
     "background": lsp.DiagnosticSeverity.Hint,
 }
-
-
-def visible(findings: list[Finding], settings: PersonalSettings) -> list[Finding]:
-    """`findings` are ranked, so the cap drops those that matter least."""
-    shown = (
-        finding
-        for finding in findings
-        if finding.agent not in settings.hide_sources and (settings.show_background or finding.tier != "background")
-    )
-    return list(shown)[:MAX_DIAGNOSTICS]
 
 
 def to_diagnostic(finding: Finding, document: Document, client: lsp.ClientCapabilities) -> lsp.Diagnostic:
@@ -43,7 +32,7 @@ def to_diagnostic(finding: Finding, document: Document, client: lsp.ClientCapabi
         severity=max(_SEVERITIES[finding.severity], _LOUDEST[finding.tier]),
         code=finding.code,
         code_description=lsp.CodeDescription(href=url) if url and support.code_description_support else None,
-        source="ctx",
+        source="ctx" if finding.agent in _OWN_CHECKERS else f"ctx {finding.agent}",
         tags=[lsp.DiagnosticTag.Unnecessary] if is_unused and support.tag_support else None,
         data={"id": finding.id, "tier": finding.tier} if support.data_support else None,
     )

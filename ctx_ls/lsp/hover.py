@@ -1,4 +1,4 @@
-"""The hover: the request first, then the agent's reason, who and when, then the decisions that govern the file."""
+"""The hover: the request first, then the agent's reason, who and when, then the file's decisions and constraints."""
 
 from collections.abc import Iterator
 
@@ -10,9 +10,11 @@ from ctx_ls.history.blame import Origin
 from ctx_ls.history.wording import agent_label, caveat
 from ctx_ls.lsp.document import Document
 from ctx_ls.project import Project
+from ctx_ls.store.layout import CONSTRAINTS_FILE, CONTEXT
 from ctx_ls.text import count, one_line, require_text
 
-_MAX_DECISIONS = 3
+_MAX_DECISIONS = 2
+_MAX_CONSTRAINTS = 2
 _MAX_EARLIER = 2
 
 
@@ -54,7 +56,7 @@ def hover(
     style = _Markdown() if formats and formats[0] == lsp.MarkupKind.Markdown else _Plain()
     project.index.refresh()
     origin = project.blame.origins(path, require_text(path, document.text))[line]
-    lines = [*_history(project, origin, style), *_decisions(project, path, style)]
+    lines = [*_history(project, origin, style), *_decisions(project, path, style), *_constraints(project, path, style)]
     return lsp.Hover(lsp.MarkupContent(style.kind, style.separator.join(lines))) if lines else None
 
 
@@ -87,3 +89,18 @@ def _decisions(project: Project, path: str, style: _Plain) -> Iterator[str]:
         yield style.labelled("Decision", link + status)
     if rest := decisions[_MAX_DECISIONS:]:
         yield style.labelled(count(len(rest), "more decision"), style.quote(", ".join(each.id for each in rest), 100))
+
+
+def _constraints(project: Project, path: str, style: _Plain) -> Iterator[str]:
+    """Advice comes first: nothing else will show it."""
+    found = [] if path.startswith(f"{CONTEXT}/") else project.constraints.governing(path)
+    found.sort(key=lambda constraint: bool(constraint.forbid))
+    for constraint in found[:_MAX_CONSTRAINTS]:
+        name = style.link(constraint.id, CONSTRAINTS_FILE, (project.root / CONSTRAINTS_FILE).as_uri())
+        decision = project.decisions.named(constraint.decision) if constraint.decision else None
+        why = f" {style.link(decision.id, decision.path, (project.root / decision.path).as_uri())}" if decision else ""
+        yield style.labelled(
+            "Frozen" if constraint.freeze else "Rule", f"{name} {style.quote(constraint.rule, 160)}{why}"
+        )
+    if rest := found[_MAX_CONSTRAINTS:]:
+        yield style.labelled(count(len(rest), "more rule"), style.quote(", ".join(each.id for each in rest), 100))

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ctx_ls.lsp.service import Service
 
 FOCUS = "ctx/focus"
+COMMANDS = ("ctx.dismiss", "ctx.snooze", "ctx.dismissRule", "ctx.snoozeRule")
 _GOODBYE_SECONDS = 3
 log = logging.getLogger(__name__)
 
@@ -144,8 +145,24 @@ def _register(server: Server) -> None:
         server.service.changed(params)
 
     @server.feature(lsp.TEXT_DOCUMENT_DID_SAVE)
-    def saved(params: lsp.DidSaveTextDocumentParams) -> None:
-        server.service.saved(params.text_document.uri)
+    async def saved(params: lsp.DidSaveTextDocumentParams) -> None:
+        await server.service.saved(params.text_document.uri)
+
+    @server.feature(lsp.TEXT_DOCUMENT_WILL_SAVE_WAIT_UNTIL)
+    async def will_save(params: lsp.WillSaveTextDocumentParams) -> list[lsp.TextEdit]:
+        return await server.service.will_save(params)
+
+    @server.feature(lsp.TEXT_DOCUMENT_COMPLETION)
+    async def complete(params: lsp.CompletionParams) -> list[lsp.CompletionItem] | None:
+        return await server.service.complete(params)
+
+    def add_command(name: str) -> None:
+        @server.command(name)
+        async def execute(uri: str, id: str) -> None:
+            await server.service.execute(name, uri, id)
+
+    for name in COMMANDS:
+        add_command(name)
 
     @server.feature(lsp.TEXT_DOCUMENT_DID_CLOSE)
     def closed(params: lsp.DidCloseTextDocumentParams) -> None:

@@ -11,16 +11,20 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
+from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.findings.live import Selection
-from ctx_ls.lsp.actions import Actions, is_wanted
+from ctx_ls.findings.modes import rules_of
+from ctx_ls.lsp import commands, saving
+from ctx_ls.lsp.actions import Actions, is_wanted, workspace_edit
 from ctx_ls.lsp.client import Client
-from ctx_ls.lsp.diagnostics import to_diagnostic, visible
+from ctx_ls.lsp.completion import completions
+from ctx_ls.lsp.diagnostics import to_diagnostic
 from ctx_ls.lsp.document import Document
 from ctx_ls.lsp.hover import hover
 from ctx_ls.lsp.workspace import Buffer, Checked, Workspace, real_path
 from ctx_ls.problems import Notices
 from ctx_ls.store.configuration import Preferences
-from ctx_ls.text import one_line
+from ctx_ls.text import count, one_line, printable
 from ctx_ls.worker.loop import contained
 
 T = TypeVar("T")
@@ -42,7 +46,9 @@ class Service:
         self._checks = ThreadPoolExecutor(4, "check")
         self._requests = ThreadPoolExecutor(4, "request")
         editor = one_line(params.client_info.name, 80) if params.client_info else "editor"
-        self.workspace = Workspace(self._client, editor, self._preferences.current, self.notice, self._recheck)
+        # Only the editor itself can say so here; a repository can supply its workspace settings.
+        trusted = isinstance(self._options, Mapping) and self._options.get("trusted") is True
+        self.workspace = Workspace(self._client, editor, self._preferences, trusted, self.notice, self._recheck)
         self.folders_changed()
 
     def folders_changed(self) -> None:
@@ -73,9 +79,67 @@ class Service:
             buffer.session.presence.edited(buffer.path)
             self._recheck(buffer)
 
-    def saved(self, uri: str) -> None:
-        if buffer := self.workspace.find(uri):
-            buffer.session.presence.saved(buffer.path)
+    async def will_save(self, params: lsp.WillSaveTextDocumentParams) -> list[lsp.TextEdit]:
+        buffer, settings = self.workspace.find(params.text_document.uri), self._preferences.current()
+        # An automatic save comes in the middle of typing.
+        is_timely = params.reason != lsp.TextDocumentSaveReason.AfterDelay
+        if buffer is None or settings.auto_fix.require_confirmation or not is_timely:
+            return []
+        buffer.offered = offer = await self._offer(buffer)
+        return offer.edits if offer else []
+
+    async def saved(self, uri: str) -> None:
+        if (buffer := self.workspace.find(uri)) is None:
+            return
+        buffer.session.presence.saved(buffer.path)
+        offer, buffer.offered = buffer.offered, None
+        sync = self._capabilities.text_document and self._capabilities.text_document.synchronization
+        asks_first = self._preferences.current().auto_fix.require_confirmation
+        if isinstance(offer, saving.Offer):
+            if saving.was_made(offer, buffer):
+                await self._in(self._requests, partial(saving.log, buffer, offer))
+        elif asks_first or not (sync and sync.will_save_wait_until):
+            await self._fix_after_save(buffer, ask=asks_first)
+
+    async def _offer(self, buffer: Buffer) -> "saving.Offer | None":
+        document = buffer.document
+        if not rules_of(self._preferences.current()).silent_categories:
+            return None
+        offer = await self._in(self._checks, partial(saving.offer_for, buffer, document))
+        return offer if buffer.document is document else None
+
+    async def _fix_after_save(self, buffer: Buffer, *, ask: bool) -> None:
+        document, workspace = buffer.document, self._capabilities.workspace
+        if not (workspace and workspace.apply_edit) or (offer := await self._offer(buffer)) is None:
+            return
+        question = printable(f"ctx-ls: Apply {count(len(offer.edits), 'style change')} to {buffer.path}?")
+        choices = [lsp.MessageActionItem(title) for title in ("Apply", "Not now")]
+        with suppress(JsonRpcException):
+            if ask:
+                asked = lsp.ShowMessageRequestParams(lsp.MessageType.Info, question, choices)
+                answer = await self._server.window_show_message_request_async(asked)
+                if answer is None or answer.title != "Apply" or buffer.document is not document:
+                    return
+            edit = workspace_edit(buffer.uri, document, offer.edits, self._capabilities)
+            if (await self._server.workspace_apply_edit_async(lsp.ApplyWorkspaceEditParams(edit))).applied:
+                await self._in(self._requests, partial(saving.log, buffer, offer))
+
+    async def execute(self, command: str, uri: str, id: str) -> None:
+        buffer = self.workspace.find(uri)
+        if buffer and buffer.checked and (finding := next((f for f in buffer.checked.findings if f.id == id), None)):
+            project = buffer.session.project
+            await self._in(self._requests, lambda: commands.execute(command, finding, project.findings.habits))
+            buffer.session.presence.wake()
+
+    async def complete(self, params: lsp.CompletionParams) -> list[lsp.CompletionItem] | None:
+        buffer = self.workspace.find(params.text_document.uri)
+        if buffer is None or buffer.path not in OWN_FILES:
+            return None
+        lines, (line, column) = buffer.document.lines, buffer.document.point(params.position)
+        return await self._in(
+            self._requests,
+            partial(completions, buffer.session.project, buffer.path, lines[:line], lines[line][:column]),
+        )
 
     def closed(self, uri: str) -> None:
         if buffer := self.workspace.find(uri):
@@ -110,20 +174,20 @@ class Service:
         if buffer.checked is None or buffer.checked.document is not document:
             return []
         _, findings, fixes = buffer.checked
-        hidden = self._preferences.current().hide_sources
-        findings = [finding for finding in findings if finding.agent not in hidden]
         actions = Actions(params, document, self._capabilities)
         found: list[lsp.CodeAction] = []
         if is_wanted(lsp.CodeActionKind.QuickFix.value, params):
             found += actions.quick_fixes(findings, fixes)
         if is_wanted(lsp.CodeActionKind.SourceFixAll.value, params) and any(each.auto_fixable for each in findings):
-            found += actions.fix_all(await self._fixed_text(buffer, document, hidden))
+            found += actions.fix_all(await self._fixed_text(buffer, document))
+        # An editor that asks for quick fixes alone may apply the only one unseen.
+        if not params.context.only:
+            found += [action for finding in actions.here(findings)[:1] for action in commands.dismissals(uri, finding)]
         return found if buffer.document is document else []
 
-    async def _fixed_text(self, buffer: Buffer, document: Document, skip: list[str]) -> str:
+    async def _fixed_text(self, buffer: Buffer, document: Document) -> str:
         if buffer.fixed is None or buffer.fixed[0] is not document:
-            project, path = buffer.session.project, buffer.path
-            text = await self._in(self._checks, lambda: project.findings.inspector.fix_all(path, document.text, skip))
+            text = await self._in(self._checks, partial(saving.all_fixed, buffer, document))
             buffer.fixed = (document, document.text if text is None else text)
         return buffer.fixed[1]
 
@@ -148,8 +212,7 @@ class Service:
         return self.workspace.buffers.get(buffer.uri) is buffer
 
     def _publish(self, buffer: Buffer, checked: Checked) -> None:
-        shown = visible(checked.findings, self._preferences.current())
-        diagnostics = [to_diagnostic(finding, checked.document, self._capabilities) for finding in shown]
+        diagnostics = [to_diagnostic(finding, checked.document, self._capabilities) for finding in checked.findings]
         params = lsp.PublishDiagnosticsParams(buffer.uri, diagnostics, checked.document.version)
         if params != buffer.published:
             buffer.published = params

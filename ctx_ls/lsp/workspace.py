@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.document import Document
 from ctx_ls.problems import Notices
 from ctx_ls.project import Project
-from ctx_ls.settings import PersonalSettings
+from ctx_ls.store.configuration import Preferences
 from ctx_ls.store.consent import consent_file
 from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, find_root
 from ctx_ls.text import encode
@@ -74,6 +75,8 @@ class Buffer:
     checked: Checked | None = None
     fixed: tuple[Document, str] | None = None
     published: object = None
+    offered: object = None
+    """Fixes handed to the editor at a save, until we see whether it made them."""
     wants_check: bool = False
     check: "asyncio.Task[None] | None" = None
 
@@ -83,16 +86,19 @@ class Workspace:
         self,
         client: Client,
         editor: str,
-        settings: Callable[[], PersonalSettings],
+        preferences: Preferences,
+        trusted: bool,
         notice: Notices,
         recheck: Callable[[Buffer], None],
     ) -> None:
         self._client = client
         self._editor = editor
-        self._settings = settings
+        self._preferences = preferences
+        self._trusted = trusted
         self._notice = notice
         self._recheck = recheck
-        self._hint = Notices(lambda message: client.tell(message, lsp.MessageType.Info))
+        self._inform = partial(client.tell, kind=lsp.MessageType.Info)
+        self._hint = Notices(self._inform)
         self._sessions: dict[Site, Session] = {}
         self.folders: list[Path] = []
         self.buffers: dict[str, Buffer] = {}
@@ -150,9 +156,14 @@ class Workspace:
 
     def _session(self, site: Site) -> Session:
         if site not in self._sessions:
-            project = Project(site.root, self._notice)
+            project = Project(
+                site.root,
+                self._notice,
+                self._preferences,
+                trusted=self._trusted and any(site.root.is_relative_to(folder) for folder in self.folders),
+            )
             presence = Presence(
-                project, self._editor, self._settings, lambda: self._client.soon(lambda: self._shift(project))
+                project, self._editor, lambda: self._client.soon(lambda: self._shift(project)), self._inform
             )
             self._sessions[site] = Session(project, presence, Worker(project, self._client.progress, presence.wake))
             self._introduce(project)
@@ -170,5 +181,5 @@ class Workspace:
             return
         if layout.git_dirs is None:
             self._hint(layout.without_git)
-        if not layout.initialised and not consent_file(layout).exists() and self._settings().offer_init:
+        if not layout.initialised and not consent_file(layout).exists() and self._preferences.current().offer_init:
             self._hint(f"Run `ctx init --import-history` in {project.root.name} to see the prompts behind its code.")

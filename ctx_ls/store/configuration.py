@@ -1,6 +1,7 @@
 """Settings, read again whenever their files change."""
 
 from functools import lru_cache
+from typing import Any
 
 from ctx_ls import settings
 from ctx_ls.problems import CtxError, Notices
@@ -60,7 +61,13 @@ class Preferences:
     def _merge(self, stamp: object) -> PersonalSettings:
         path = settings.personal_file()
         loaded = _reported(settings.load(PersonalSettings, path, str(path)), self._notice)
-        return loaded.settings.model_copy(update=self._from_editor)
+        return PersonalSettings.model_validate(_overlaid(loaded.settings.model_dump(), self._from_editor))
+
+
+def _overlaid(below: Any, above: Any) -> Any:
+    if not (isinstance(below, dict) and isinstance(above, dict)):
+        return above
+    return below | {key: _overlaid(below.get(key), value) for key, value in above.items()}
 
 
 def _reported(loaded: Loaded[S], notice: Notices) -> Loaded[S]:

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 import threading
 import weakref
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from ctx_ls.text import digest, file_stamp
 
 CONTEXT = ".context"
 PROJECT_FILE = ".context/project.yaml"
+CONSTRAINTS_FILE = ".context/constraints.yaml"
 INTENTS = ".context/intents"
 ARCHIVE = ".context/archive"
 DECISIONS = ".context/decisions"
@@ -35,6 +37,11 @@ def is_plain_relative(path: str) -> bool:
     """True of a `/`-separated path that cannot lead upwards or elsewhere by its spelling."""
     parts = path.replace("\\", "/").split("/")
     return "\0" not in path and path[1:2] != ":" and all(part not in ("", ".", "..") for part in parts)
+
+
+def is_within(path: str, places: Iterable[str]) -> bool:
+    """Whether it is one of these files, or lies in one of these folders."""
+    return any(place in (".", path) or path.startswith(f"{place}/") for place in places)
 
 
 class Layout:

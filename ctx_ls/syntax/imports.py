@@ -1,6 +1,7 @@
 """What a file imports, as paths that it may mean."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -31,6 +32,13 @@ _QUERIES = {
     "php": "(namespace_use_clause (qualified_name) @path)",
     "bash": """(command name: (command_name) @call . argument: (word) @path (#any-of? @call "source" "."))""",
 }
+# Imports that never lead to a file of the project, but may be forbidden.
+_LIBRARY_QUERIES = {
+    **dict.fromkeys(("c", "cpp"), "(preproc_include path: (system_lib_string) @path)"),
+    "c_sharp": "(using_directive [(qualified_name) (identifier)] @path .)",
+    "python": """(call function: (_) @call arguments: (argument_list . (string (string_content) @path))
+                   (#any-of? @call "__import__" "import_module" "importlib.import_module"))""",
+}
 
 
 class Import(NamedTuple):
@@ -40,18 +48,42 @@ class Import(NamedTuple):
 
 
 @cache
-def _query(language: str) -> Query:
-    return Query(grammar(language), _QUERIES[language])
+def _query(language: str, source: str) -> Query:
+    return Query(grammar(language), source)
 
 
 def imports_of(language: str, path: str, text: str) -> list[Import]:
     if language not in _QUERIES:
         return []
     found: list[Import] = []
-    for _, captures in QueryCursor(_query(language)).matches(parse(language, text)):
+    for _, captures in QueryCursor(_query(language, _QUERIES[language])).matches(parse(language, text)):
         names = [_text(node).split()[0] for node in captures.get("name", [])]
         found += _candidates(language, posixpath.dirname(path), _text(captures["path"][0]), names)
     return list(dict.fromkeys(found))
+
+
+class Imported(NamedTuple):
+    names: list[str]
+    """The module as written and resolved, and each member taken from it; with `/` between the parts."""
+    start: tuple[int, int]
+    end: tuple[int, int]
+    """Lines and bytes, from 0."""
+
+
+def imported_modules(language: str, path: str, text: str) -> Iterator[Imported]:
+    source = _QUERIES.get(language, "") + _LIBRARY_QUERIES.get(language, "")
+    for _, captures in QueryCursor(_query(language, source)).matches(parse(language, text)) if source else []:
+        node, members = captures["path"][0], [_text(each).split()[0] for each in captures.get("name", [])]
+        written = _text(node).strip("<>") if language not in ("python", "rust") else _text(node).split(" as ")[0]
+        head, _, group = written.partition("::{")
+        members += [member.strip(" \n}").split(" as ")[0] for member in group.split(",")] if group else []
+        resolved = _candidates(language, posixpath.dirname(path), written, members) if written.startswith(".") else []
+        names = [head, *(f"{head}/{member}" for member in members), *(each.path for each in resolved)]
+        yield Imported([module_path(name) for name in names], node.start_point, node.end_point)
+
+
+def module_path(name: str) -> str:
+    return "/".join(filter(None, re.split(r"::|[./\\]", name.removeprefix("node:"))))
 
 
 def _text(node: Node) -> str:

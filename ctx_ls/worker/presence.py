@@ -4,19 +4,25 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from ctx_ls.findings.inspector import Inspection
 from ctx_ls.findings.live import TYPING_SECONDS, EditorState, OpenDocument, Selection
-from ctx_ls.findings.model import Finding, Fix
+from ctx_ls.findings.model import Finding, Fix, Observed
+from ctx_ls.findings.modes import rules_of
+from ctx_ls.findings.moving import marks_of, moved
+from ctx_ls.findings.reports import Picture
 from ctx_ls.findings.scoring import Situation, ranked
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
-from ctx_ls.settings import PersonalSettings
 from ctx_ls.store.layout import LIVE_FILE
 from ctx_ls.text import MAX_FILE_BYTES, NotText, file_stamp, read_text, require_text, split_lines
+from ctx_ls.worker.breakpoints import Breakpoints
 from ctx_ls.worker.loop import Loop, contained
 
 _MAX_SHARED_FINDINGS = 200
+MAX_SHOWN = 500
+_IN_SUMMARY, _IN_FULL = 2, 4
 
 
 @dataclass
@@ -27,6 +33,7 @@ class _OpenFile:
     """The last text known to match the disk. While the buffer holds it, a change on disk is not the person's."""
     disk: tuple[object, list[str] | None] = (0, None)
     inspected: tuple[object, str, Inspection] = field(default_factory=lambda: (None, "", Inspection()))
+    shown: list[Finding] = field(default_factory=list)
     related: list[str] = field(default_factory=list)
     surveyed: tuple[object, float | None] = (None, None)
 
@@ -36,13 +43,17 @@ class Presence:
         self,
         project: Project,
         editor: str,
-        settings: Callable[[], PersonalSettings],
         on_shift: Callable[[], None],
+        tell: Callable[[str], None],
     ) -> None:
         """`on_shift` is called when the same buffers may deserve other findings or tiers."""
         self._project = project
         self._editor = editor
-        self._settings = settings
+        self._settings = project.preferences.current
+        self._say = tell
+        self._breakpoints = Breakpoints(self._bring_up)
+        self._branch = lru_cache(1)(lambda stamp: project.git.branch())
+        self._picture: Picture | None = None
         self._on_shift = on_shift
         self._files: dict[str, _OpenFile] = {}
         self._active: tuple[str | None, Selection | None, float] = (None, None, 0)
@@ -86,22 +97,43 @@ class Presence:
     def wake(self) -> None:
         self._teller.wake()
 
-    def findings(self, path: str, text: str) -> tuple[list[Finding], dict[str, Fix]]:
-        """The findings of a buffer, and their fixes. Slow unless this text was the last one checked."""
-        file, inspector = self._files.get(path), self._project.findings.inspector
-        if file is None:
-            return [], {}
-        conditions = (inspector, inspector.conditions(path))
-        inspection = file.inspected[2]
+    def inspection(self, path: str, text: str) -> Inspection:
+        """All that this person wants to know of a buffer. Slow unless this text was the last one checked."""
+        file, desk = self._files.get(path), self._project.findings
+        if file is None or not desk.board.is_on:
+            return Inspection()
+        conditions = (desk, desk.inspector.conditions(path))
+        quick = file.inspected[2]
         if file.inspected[:2] != (conditions, text):
             try:
-                inspection = inspector.inspect(path, require_text(path, text))
+                quick = desk.inspector.inspect(path, require_text(path, text))
             except NotText as error:
                 self._project.notice(str(error))
-                inspection = Inspection()
-            file.inspected = (conditions, text, inspection)
+                quick = Inspection()
+            file.inspected = (conditions, text, quick)
             self.wake()
-        return ranked(inspection.all(), self._resting_situation()), inspection.fixes
+        saved = desk.table.of_file(path, "slow", "added")
+        saved = list(moved(saved, desk.table.marks(path) or b"", marks_of(text))) if saved else []
+        # A syntax error is told once, by the checker that saw this very text.
+        if any(each.category == "syntax_error" for each in quick.findings):
+            saved = [each for each in saved if each.category != "syntax_error"]
+        hidden = self._settings().hide_sources
+        findings = [each for each in self._unhidden([*quick.findings, *saved]) if each.agent not in hidden]
+        return Inspection(findings, quick.fixes | {each.id: each.fix for each in saved if each.fix})
+
+    def findings(self, path: str, text: str) -> tuple[list[Finding], dict[str, Fix]]:
+        """Those to show, the most pressing first, and their fixes."""
+        inspection, with_background = self.inspection(path, text), self._settings().show_background
+        found = ranked(inspection.findings, self._resting_situation(), limit=MAX_SHOWN)
+        found = [each for each in found if with_background or each.tier != "background"]
+        if file := self._files.get(path):
+            file.shown = found
+            self.wake()
+        return found, inspection.fixes
+
+    def _unhidden(self, findings: list[Observed]) -> list[Observed]:
+        leanings = self._project.findings.habits.leanings()
+        return [finding for finding in findings if not leanings.hides(finding)]
 
     def close(self) -> None:
         self._teller.stop()
@@ -110,12 +142,12 @@ class Presence:
             self._closed = True
             if self._announced:
                 self._project.editors.withdraw()
-                self._project.findings.board.post(self._settings().mode)
+                self._project.findings.board.post()
 
     def _resting_situation(self) -> Situation:
         """Typing lowers scores for agents. On screen it would make marks flicker at every pause."""
-        editors, mode = [self._state(), *self._others[1]], self._settings().mode
-        return replace(self._project.findings.board.situation(editors, mode, heed_typing=False), mode=mode)
+        situation = self._project.findings.board.situation([self._state(), *self._others[1]], heed_typing=False)
+        return replace(situation, rules=rules_of(self._settings()))
 
     def _state(self) -> EditorState:
         documents = []
@@ -123,7 +155,11 @@ class Presence:
             text = file.text()
             dirty = self._is_dirty(path, file, text)
             found = (
-                sorted(file.inspected[2].all(), key=lambda each: (not each.is_new, not each.blocking)) if dirty else []
+                sorted(
+                    self._unhidden(file.inspected[2].findings), key=lambda each: (not each.is_new, not each.blocking)
+                )
+                if dirty
+                else []
             )
             documents.append(
                 OpenDocument(
@@ -163,35 +199,50 @@ class Presence:
         return False
 
     def _tell(self) -> None:
-        project = self._project
-        desk, mode = project.findings, self._settings().mode
+        project, desk = self._project, self._project.findings
         with self._telling:
             if self._closed:
                 return
-            if project.layout.writable:
-                state = self._state()
-                if state != self._announced or not project.editors.is_announced():
-                    self._announced = state
-                    project.editors.announce(state)
-                stamps = {path: file_stamp(path) for path in project.editors.others()}
-                if stamps != self._others[0]:
-                    self._others = (stamps, project.editors.states(stamps))
-                situation = desk.board.situation([state, *self._others[1]], mode)
-                everything = (desk, desk.table.generation(), situation, state, stamps, project.git.stamp())
-                if everything != self._posted or not (project.root / LIVE_FILE).exists():
-                    self._posted = everything
-                    desk.board.post(mode)
+            if project.layout.writable and desk.board.is_on:
+                self._share()
+            elif project.layout.writable and self._posted != "off":
+                self._announced, self._posted = None, "off"
+                project.editors.withdraw()
+                desk.board.post()
         if self._files:
             conditions = [desk.inspector.conditions(path) for path in self._files]
-            shift = (desk, conditions, self._resting_situation(), self._settings())
+            shift = (desk, conditions, desk.table.generation(), self._resting_situation(), self._settings())
             if shift != self._shift:
                 self._shift = shift
                 self._on_shift()
 
+    def _share(self) -> None:
+        project, desk, state = self._project, self._project.findings, self._state()
+        if state != self._announced or not project.editors.is_announced():
+            self._announced = state
+            project.editors.announce(state)
+        stamps = {path: file_stamp(path) for path in project.editors.others()}
+        if stamps != self._others[0]:
+            self._others = (stamps, project.editors.states(stamps))
+        situation, on_screen = desk.board.situation([state, *self._others[1]]), self._files.get(state.active or "")
+        shown = [finding.id for finding in on_screen.shown] if on_screen else []
+        everything = (desk, situation, state, stamps, project.git.stamp(), shown)
+        if (everything, desk.table.generation()) != self._posted or not (project.root / LIVE_FILE).exists():
+            desk.table.disclose(shown, _IN_FULL)
+            self._posted = (everything, desk.table.generation())
+            desk.board.post()
+            self._picture = desk.board.picture()
+        if self._picture:
+            self._breakpoints.look(self._picture, self._branch(project.git.stamp()), state.active)
+
+    def _bring_up(self, message: str, findings: list[Finding]) -> None:
+        self._say(message)
+        self._project.findings.table.disclose([finding.id for finding in findings], _IN_SUMMARY)
+
     def _survey(self) -> None:
         """Finds each open file's relatives, and checks them and it as they are on disk."""
         project = self._project
-        if not project.layout.writable:
+        if not (project.layout.writable and project.findings.board.is_on):
             return
         desk, tree = project.findings, None
         for path, file in self._files.items():

@@ -1,9 +1,10 @@
 """Rechecks files that change on disk."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ctx_ls.findings.checkers import CHECKERS
+from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.problems import cause
 from ctx_ls.project import Project
 from ctx_ls.worker.loop import Loop, ShowProgress
@@ -14,10 +15,10 @@ _MANY_FILES = 200
 
 
 class Rechecker:
-    def __init__(self, project: Project, show_progress: ShowProgress, on_change: Callable[[], None]) -> None:
+    def __init__(self, project: Project, show_progress: ShowProgress, listeners: Sequence[Callable[[], None]]) -> None:
         self._project = project
         self._show_progress = show_progress
-        self._on_change = on_change
+        self._listeners = listeners
         self.loop = Loop("recheck", self._step, project.notice, rest=0.1)
         self._inbox = Inbox(self.loop.wake)
         self._watch: TreeWatch | None = None
@@ -30,6 +31,10 @@ class Rechecker:
 
     def _step(self) -> None:
         project = self._project
+        if not project.findings.board.is_on:
+            self._inbox.take()
+            self._conditions = self._conditions and "off"
+            return
         if self._conditions is None:
             try:
                 self._watch = TreeWatch(project.tree, self._inbox, project.notice)
@@ -47,9 +52,15 @@ class Rechecker:
         if len(paths) > _MANY_FILES and project.git.dirs:
             # A checkout, not a person: what is as committed can wait until it is opened.
             paths &= project.git.status().changed
-        conditions = (project.git.stamp(), project.configuration.team_stamp(), project.layout.cache_stamp())
+        conditions = (
+            project.git.stamp(),
+            project.configuration.team_stamp(),
+            project.layout.cache_stamp(),
+            project.constraints.stamp(),
+            bool(project.trust),
+        )
         if conditions != self._conditions or names & _CONFIGURATION_FILES:
-            paths.update(project.tree.kept(project.git.status().changed))
+            paths.update(project.tree.kept(project.git.status().changed), OWN_FILES)
         elif not (paths or files or new_folders):
             return
         self._conditions = conditions
@@ -61,7 +72,8 @@ class Rechecker:
                 self._project.findings.disk.check(paths, report)
         else:
             self._project.findings.disk.check(paths)
-        self._on_change()
+        for listener in self._listeners:
+            listener()
 
     def _relative(self, paths: set[Path]) -> list[str]:
         root = self._project.root

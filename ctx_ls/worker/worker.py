@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ctx_ls.worker.clipboard import ClipboardWatcher
     from ctx_ls.worker.follow import Follower
     from ctx_ls.worker.recheck import Rechecker
+    from ctx_ls.worker.slow import SlowRunner
 
 
 class Worker:
@@ -24,7 +25,7 @@ class Worker:
         self._show_progress = show_progress
         self._on_findings = on_findings
         self._lock: BaseFileLock | None = None
-        self._jobs: list[ClipboardWatcher | Follower | Rechecker] = []
+        self._jobs: list[ClipboardWatcher | Follower | Rechecker | SlowRunner] = []
         self._closed = False
         self._changing = threading.Lock()
         self._candidacy = Loop("candidacy", self._stand, project.notice, rest=0)
@@ -40,6 +41,7 @@ class Worker:
         from ctx_ls.worker.clipboard import ClipboardWatcher
         from ctx_ls.worker.follow import Follower
         from ctx_ls.worker.recheck import Rechecker
+        from ctx_ls.worker.slow import SlowRunner
 
         with self._changing:
             self._lock = None if self._closed else try_lock(layout.lock_file("worker"))
@@ -48,7 +50,9 @@ class Worker:
             self._candidacy.stop()
             self._jobs += [Follower(self._project, self._show_progress), ClipboardWatcher(self._project)]
             if layout.writable:
-                self._jobs.append(Rechecker(self._project, self._show_progress, self._on_findings))
+                slow = SlowRunner(self._project, self._on_findings)
+                listeners = (self._on_findings, slow.files_changed)
+                self._jobs += [slow, Rechecker(self._project, self._show_progress, listeners)]
             for job in self._jobs:
                 job.loop.start()
 

@@ -1,6 +1,7 @@
 import pytest
 
 from ctx_ls.findings.model import Observed
+from ctx_ls.findings.modes import DEFAULTS
 from ctx_ls.findings.scoring import Situation, score
 
 
@@ -32,5 +33,7 @@ def test_score_and_tier(place, severity, is_new, phase, mode, expected):
         blocking=severity == "blocking",
         category=severity,
     )
-    scored = score(finding, Situation(phase=phase, mode=mode, **({place: frozenset(["a.py"])} if place else {})))
+    scored = score(
+        finding, Situation(phase=phase, rules=DEFAULTS[mode], **({place: frozenset(["a.py"])} if place else {}))
+    )
     assert (scored.relevance_score, scored.tier) == expected

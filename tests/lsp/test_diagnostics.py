@@ -146,7 +146,7 @@ async def test_fix_all_applies_only_safe_fixes_and_leaves_the_disk_alone(repo, s
     assert [edit.new_text for edit in action.edit.document_changes[0].edits] == ["", 'print("a", kept == None)\r\n']
     editor.apply("a.py", action)
     assert await editor.codes("a.py") == ["E711"]
-    (unsafe,) = await editor.actions("a.py", span(1, 0))
+    (unsafe,) = await editor.actions("a.py", span(1, 0), ["quickfix"])
     assert "may change behaviour" in unsafe.title
     assert not unsafe.is_preferred
     assert repo.read("a.py") == CLEAN

@@ -1,7 +1,31 @@
 """The checkers: one file for each tool, and one line here."""
 
-from ctx_ls.findings.checkers.base import Checker
+from ctx_ls.findings.checkers.base import Checker, SlowChecker
+from ctx_ls.findings.checkers.clippy import Clippy
+from ctx_ls.findings.checkers.constraints import ConstraintChecker
+from ctx_ls.findings.checkers.eslint import ESLint
+from ctx_ls.findings.checkers.go import Gofmt, GoVet
+from ctx_ls.findings.checkers.mypy import Mypy
+from ctx_ls.findings.checkers.own_files import OwnFiles
+from ctx_ls.findings.checkers.prettier import Prettier
+from ctx_ls.findings.checkers.pyright import Pyright
+from ctx_ls.findings.checkers.pytest import Pytest
 from ctx_ls.findings.checkers.ruff import Ruff
+from ctx_ls.findings.checkers.ruff_format import RuffFormat
+from ctx_ls.findings.checkers.secrets import Secrets
+from ctx_ls.findings.checkers.shellcheck import ShellCheck
 from ctx_ls.findings.checkers.syntax import Syntax
+from ctx_ls.findings.checkers.tsc import Tsc
 
-CHECKERS: tuple[type[Checker], ...] = (Ruff, Syntax)
+# Formatters come after linters, whose fixes they may tidy.
+CHECKERS: tuple[type[Checker], ...] = (
+    Ruff,
+    Syntax,
+    ShellCheck,
+    Secrets,
+    ConstraintChecker,
+    OwnFiles,
+    RuffFormat,
+    Gofmt,
+)
+SLOW_CHECKERS: tuple[type[SlowChecker], ...] = (Mypy, Pyright, ESLint, Tsc, Prettier, GoVet, Clippy, Pytest)

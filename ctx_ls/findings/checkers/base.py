@@ -1,12 +1,19 @@
 """What a checker is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 from typing import ClassVar, NamedTuple
 
 from ctx_ls.findings.model import Fix, Problem
+from ctx_ls.knowledge.constraints import Constraints
+from ctx_ls.knowledge.decisions import Decisions
 from ctx_ls.problems import CtxError
+from ctx_ls.settings import FindingsSettings
+from ctx_ls.store.layout import Layout
+from ctx_ls.store.trust import Trust
+from ctx_ls.text import read_text
 
 
 class CheckerFailed(CtxError):
@@ -18,18 +25,55 @@ class Reported(NamedTuple):
     fix: Fix | None = None
 
 
-class Checker(ABC):
-    name: ClassVar[str]
+@dataclass(frozen=True)
+class Surroundings:
+    layout: Layout
+    settings: FindingsSettings
+    trust: Trust
+    constraints: Constraints
+    decisions: Decisions
+    committed: Callable[[str], str | None]
+    """A file's text at the commit that decides what is new."""
+    related: Callable[[str], list[str]]
+
+
+class Tooling(ABC):
+    name: str
     configuration_files: ClassVar[tuple[str, ...]] = ()
     """Names that, in a file's folder or above it, change what is reported."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self.degraded: str | None = None
-        """Why the last run checked less than it should have."""
+    def __init__(self, around: Surroundings) -> None:
+        self.around = around
+        self.root = around.layout.root
 
     @abstractmethod
-    def handles(self, language: str | None) -> bool: ...
+    def handles(self, path: str, language: str | None) -> bool: ...
+
+    @property
+    def is_asked_for(self) -> bool:
+        return self.name in self.around.settings.enabled_checkers
+
+    def text(self, path: str) -> str:
+        """Empty if there is no such file."""
+        try:
+            return read_text(self.around.layout.inside(path), path)
+        except CtxError:
+            return ""
+
+    def configured_in(self, path: str, marks: Mapping[str, str]) -> str | None:
+        """The nearest folder, from the file's up to the root, with one of these files holding its mark."""
+        for folder in PurePosixPath(path).parents:
+            for name, mark in marks.items():
+                if Path(self.root, folder, name).is_file() and (not mark or mark in self.text(str(folder / name))):
+                    return str(folder)
+        return "." if self.is_asked_for else None
+
+
+class Checker(Tooling):
+    """Quick enough to run on the buffer."""
+
+    degraded: str | None = None
+    """Why the last run checked less than it should have."""
 
     @abstractmethod
     def check(self, path: str, text: str) -> list[Reported]:
@@ -39,6 +83,33 @@ class Checker(ABC):
         """For files that are on disk as given, which some tools check much faster together."""
         return {path: self.check(path, text) for path, text in texts.items()}
 
+    def check_unreadable(self, path: str) -> list[Reported]:
+        """For a changed file that is deleted, binary or too large."""
+        return []
+
     def fix_all(self, path: str, text: str) -> str:
         """The text with every safe fix applied."""
         return text
+
+
+class Run(NamedTuple):
+    covered: list[str]
+    """The files and folders whose findings this replaces."""
+    reports: dict[str, list[Reported]]
+
+
+class SlowChecker(Tooling):
+    """The project's own tool. It runs on saved files, and only in a trusted repository."""
+
+    presumes_new: ClassVar[bool] = False
+    """Whether a fault on an unchanged line is blamed on the uncommitted work, when no earlier run can tell."""
+
+    @abstractmethod
+    def unit(self, path: str, language: str | None) -> str | None:
+        """The folder in which the tool runs for this file; None if it has nothing to do with it."""
+
+    @abstractmethod
+    def run(self, unit: str, paths: Sequence[str]) -> Run: ...
+
+    def handles(self, path: str, language: str | None) -> bool:
+        return self.unit(path, language) is not None

@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
@@ -40,7 +41,7 @@ class Ruff(Checker):
     name = "ruff"
     configuration_files = ("pyproject.toml", "ruff.toml", ".ruff.toml")
 
-    def handles(self, language: str | None) -> bool:
+    def handles(self, path: str, language: str | None) -> bool:
         return language == "python"
 
     def check(self, path: str, text: str) -> list[Reported]:
@@ -69,37 +70,36 @@ class Ruff(Checker):
 
     def fix_all(self, path: str, text: str) -> str:
         arguments = ["--fix-only", "--no-unsafe-fixes", "--quiet", f"--stdin-filename={self.root / path}"]
-        return self._run(arguments, text).decode()
+        return run_ruff(self.root, "check", arguments, text).decode()
 
     def _report(self, arguments: list[str], text: str) -> list[Any]:
         try:
-            output = self._run([*_REPORT, *arguments], text)
-        except _Misconfigured as failure:
+            output = run_ruff(self.root, "check", [*_REPORT, *arguments], text)
+        except Misconfigured as failure:
             self.degraded = f"{failure} Until that is mended, it reports only syntax errors and undefined names."
-            output = self._run([*_REPORT, *_ESSENTIALS, *arguments], text)
+            output = run_ruff(self.root, "check", [*_REPORT, *_ESSENTIALS, *arguments], text)
         try:
             return list(json.loads(output or "[]"))
         except ValueError:
             raise CheckerFailed("ruff gave an answer that is not JSON; reinstall ctx-ls.") from None
 
-    def _run(self, arguments: list[str], text: str) -> bytes:
-        env = {name: value for name, value in os.environ.items() if not name.startswith("RUFF_")} | {"NO_COLOR": "1"}
-        try:
-            command = [_binary(), "check", "--no-cache", "--force-exclude", *arguments]
-            result = processes.run(command, self.root, stdin=encode(text), env=env, timeout=_TIMEOUT_SECONDS)
-        except OSError as error:
-            raise CheckerFailed(f"Cannot run ruff: {one_line(cause(error), 200)}.") from error
-        if result.returncode in (0, 1):
-            return result.stdout
-        stderr = result.stderr.decode("utf-8", "replace")
-        complaint = one_line(re.sub(r"(?m)^(?:ruff failed|warning:.*|[\s\d]*\|.*)$|Cause: ", "", stderr), 300).rstrip(
-            "."
-        )
-        failure = _Misconfigured if result.returncode == 2 else CheckerFailed
-        raise failure(f"ruff failed: {complaint or f'exit status {result.returncode}'}.")
+
+def run_ruff(root: Path, action: str, arguments: list[str], text: str) -> bytes:
+    env = {name: value for name, value in os.environ.items() if not name.startswith("RUFF_")} | {"NO_COLOR": "1"}
+    try:
+        command = [_binary(), action, "--no-cache", "--force-exclude", *arguments]
+        result = processes.run(command, root, stdin=encode(text), env=env, timeout=_TIMEOUT_SECONDS)
+    except OSError as error:
+        raise CheckerFailed(f"Cannot run ruff: {one_line(cause(error), 200)}.") from error
+    if result.returncode in (0, 1):
+        return result.stdout
+    stderr = result.stderr.decode("utf-8", "replace")
+    complaint = one_line(re.sub(r"(?m)^(?:ruff failed|warning:.*|[\s\d]*\|.*)$|Cause: ", "", stderr), 300).rstrip(".")
+    failure = Misconfigured if result.returncode == 2 else CheckerFailed
+    raise failure(f"ruff failed: {complaint or f'exit status {result.returncode}'}.")
 
 
-class _Misconfigured(CheckerFailed):
+class Misconfigured(CheckerFailed):
     pass
 
 

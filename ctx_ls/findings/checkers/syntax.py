@@ -9,7 +9,7 @@ from ctx_ls.syntax.languages import language_of
 class Syntax(Checker):
     name = "syntax"
 
-    def handles(self, language: str | None) -> bool:
+    def handles(self, path: str, language: str | None) -> bool:
         # ruff has a complete parser for Python.
         return language not in (None, "python")
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar, NamedTuple
-from urllib.parse import unquote, urlsplit
 
 from ctx_ls.clock import from_iso
 from ctx_ls.history.transcripts.events import Event
@@ -135,11 +134,3 @@ def remember(recent: Json, key: str, value: object, most: int = 50) -> None:
     recent[key] = value
     if len(recent) > most:
         del recent[next(iter(recent))]
-
-
-def file_path(uri: str) -> str:
-    """The path of a `file:` URI; other text is a path already."""
-    if not uri.startswith("file:"):
-        return uri
-    path = unquote(urlsplit(uri).path)
-    return path[1:] if path[2:3] == ":" else path

@@ -8,12 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ctx_ls.history.transcripts.base import Json, file_path, moment, optional, remember, string
+from ctx_ls.history.transcripts.base import Json, moment, optional, remember, string
 from ctx_ls.history.transcripts.events import Change, Event, Prompt, Reply, Unprompted
 from ctx_ls.history.transcripts.json_lines import JsonLines
 from ctx_ls.history.transcripts.patches import FilePatch, Parts, arguments_of, diff_parts, envelope_patches, first_of
 from ctx_ls.history.transcripts.shell import shell_changes
-from ctx_ls.text import digest
+from ctx_ls.text import digest, file_path
 
 _KNOWN = re.compile(r"turn_context|compacted|world_state|token_usage_record|inter_agent_\w+")
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")

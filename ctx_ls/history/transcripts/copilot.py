@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ctx_ls.history.transcripts.base import MALFORMED, Cursor, Json, Transcript, file_path, moment, optional, string
+from ctx_ls.history.transcripts.base import MALFORMED, Cursor, Json, Transcript, moment, optional, string
 from ctx_ls.history.transcripts.events import Change, Event, Prompt, Reply, Unprompted
 from ctx_ls.history.transcripts.json_lines import JsonLines, records_in
 from ctx_ls.history.transcripts.patches import EDITING_TOOLS, arguments_of, tool_changes
 from ctx_ls.history.transcripts.vscode import user_folder, window_folder, windows
 from ctx_ls.store.files import read_json
+from ctx_ls.text import file_path
 
 _EDITORS = ("Code", "Code - Insiders", "VSCodium")
 # What the buttons of a confirmation send in the person's name.

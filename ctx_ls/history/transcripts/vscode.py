@@ -6,8 +6,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ctx_ls.history.transcripts.base import file_path, optional
+from ctx_ls.history.transcripts.base import optional
 from ctx_ls.store.files import read_json
+from ctx_ls.text import file_path
 
 
 def user_folder(editor: str) -> Path:

@@ -1,0 +1,73 @@
+"""The Python interface, for programs that have findings of their own."""
+
+import logging
+import os
+import threading
+from collections.abc import Generator, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ctx_ls.findings.formats import native
+from ctx_ls.findings.formats.report import Report
+from ctx_ls.problems import CtxError, Notices
+from ctx_ls.project import Project
+from ctx_ls.store.layout import find_root
+
+_GATHERING_SECONDS = 0.25
+
+
+class FindingId(str):
+    """It can be awaited, so that `add_finding` suits plain and asynchronous callers alike."""
+
+    def __await__(self) -> Generator[None, None, str]:
+        yield from ()
+        return str(self)
+
+
+class ContextStore:
+    """The store of the repository that holds `path`. Any number of threads and processes may use it at once."""
+
+    def __init__(self, path: str | os.PathLike[str] = ".") -> None:
+        folder = Path(path).resolve()
+        self._project = Project(find_root(folder) or folder, Notices(logging.getLogger("ctx_ls").warning))
+        if not self._project.layout.initialised:
+            raise CtxError(f"{self._project.root} has no store yet; run `ctx init` first.")
+        self._lock = threading.Lock()
+        self._timer: threading.Timer | None = None
+
+    def add_finding(self, finding: Mapping[str, Any]) -> FindingId:
+        """It is stored when this returns; the JSON files follow within a moment. The id is empty if it was left out."""
+        return FindingId(next(iter(self.add_findings([finding])), ""))
+
+    def add_findings(self, findings: Iterable[Mapping[str, Any]]) -> list[str]:
+        """All or none. Findings about sensitive or excluded files are left out, as are all if the store is off."""
+        desk = self._project.findings
+        files = desk.added.collector()
+        try:
+            report = Report([native.entry(finding, files) for finding in findings])
+        except (ValueError, AttributeError) as error:
+            raise CtxError(f"Nothing was added: {error}.") from None
+        if not desk.board.is_on:
+            return []
+        ids = desk.added.add(report, files).ids
+        with self._lock:
+            if self._timer is None:
+                # Not a daemon: the process waits for the files to be written before it ends.
+                self._timer = threading.Timer(_GATHERING_SECONDS, self.flush)
+                self._timer.daemon = False
+                self._timer.start()
+        return ids
+
+    def findings(self) -> list[dict[str, Any]]:
+        """As `ctx findings --json` gives them."""
+        desk = self._project.findings
+        desk.disk.check(desk.disk.stale())
+        return [finding.model_dump() for finding in desk.board.picture().findings] if desk.board.is_on else []
+
+    def flush(self) -> None:
+        """Writes the JSON files now."""
+        with self._lock:
+            if self._timer:
+                self._timer.cancel()
+            self._timer = None
+        self._project.findings.board.post()

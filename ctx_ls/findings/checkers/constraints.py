@@ -1,0 +1,119 @@
+"""Runs the team's constraints."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from ctx_ls.findings.checkers.base import Checker, CheckerFailed, Reported
+from ctx_ls.findings.checkers.waivers import unless_waived, waiver_in, with_hint
+from ctx_ls.findings.model import Fix, Problem, Replacement
+from ctx_ls.findings.spans import character_at, span
+from ctx_ls.knowledge.constraints import Constraint, Forbidden
+from ctx_ls.store.layout import CONSTRAINTS_FILE, CONTEXT
+from ctx_ls.syntax.imports import imported_modules, module_path
+from ctx_ls.syntax.languages import language_of
+from ctx_ls.syntax.patterns import Match, Searchable, pattern_language, reads
+from ctx_ls.text import differences, one_line, split_lines
+
+_REGEX_SECONDS = 2
+
+
+class _Source:
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.lines = split_lines(text.removeprefix("\ufeff"))
+        self.text = "".join(f"{line}\n" for line in self.lines)
+        self._language = pattern_language(path, self.text)
+
+    @cached_property
+    def _searchable(self) -> Searchable:
+        return Searchable(self.text, self._language or "")
+
+    def matches(self, forbidden: Forbidden) -> Iterator[Match]:
+        if forbidden.language and not reads(forbidden.language, self._language or ""):
+            return
+        if forbidden.pattern and self._language:
+            yield from self._searchable.matches(forbidden.pattern, forbidden.fix)
+        elif forbidden.module:
+            yield from self._imports(module_path(forbidden.module))
+        elif forbidden.regex:
+            import regex  # unlike `re`, it can be given a time limit
+
+            for found in regex.finditer(forbidden.regex, self.text, flags=regex.M, timeout=_REGEX_SECONDS):
+                if found[0]:
+                    fix = None if forbidden.fix is None else found.expand(forbidden.fix)
+                    yield Match(self._point(found.start()), self._point(found.end()), fix)
+
+    def _imports(self, module: str) -> Iterator[Match]:
+        for names, *ends in imported_modules(language_of(self.path, self.text) or "", self.path, self.text):
+            if any(f"{name}/".startswith(f"{module}/") for name in names):
+                start, end = ((row, character_at(self.lines[row], byte, "utf-8")) for row, byte in ends)
+                yield Match(start, end, None)
+
+    def _point(self, offset: int) -> tuple[int, int]:
+        return self.text.count("\n", 0, offset), offset - self.text.rfind("\n", 0, offset) - 1
+
+
+class ConstraintChecker(Checker):
+    name = "constraints"
+
+    def handles(self, path: str, language: str | None) -> bool:
+        return bool(self.around.constraints.stamp()) and not path.startswith(f"{CONTEXT}/")
+
+    def _governing(self, path: str) -> list[Constraint]:
+        if faults := [fault for fault in self.around.constraints.rulebook.faults if not fault.is_doubt]:
+            self.degraded = f"Not every rule in {CONSTRAINTS_FILE} can run ({faults[0].named}); see `ctx constraints`."
+        return self.around.constraints.governing(path)
+
+    def check(self, path: str, text: str) -> list[Reported]:
+        source, found = _Source(path, text), []
+        for constraint in self._governing(path):
+            try:
+                matches = {match[:2]: match for each in constraint.forbid for match in source.matches(each)}
+            except TimeoutError:
+                raise CheckerFailed(f"The regular expression of {constraint.id} is too slow; simplify it.") from None
+            reports = [self._violation(constraint, source.lines, match) for match in matches.values()]
+            found += unless_waived(reports, source.lines)
+            found += self._thawed(constraint, source) if constraint.freeze else []
+        return found
+
+    def check_unreadable(self, path: str) -> list[Reported]:
+        return [self._frozen(each, [], 0) for each in self._governing(path) if each.freeze]
+
+    def _thawed(self, constraint: Constraint, source: _Source) -> list[Reported]:
+        committed = self.around.committed(source.path)
+        changes = differences(split_lines(committed or ""), source.lines)
+        if committed is not None and not changes:
+            return []
+        # A waiver covers the change that it comes with, and no later one.
+        waived = waiver_in((source.lines[number] for _, now in changes for number in now), constraint.id)
+        report = self._frozen(constraint, source.lines, changes[0][1].start if changes else 0)
+        return [] if waived else [report if waived is None else with_hint(report)]
+
+    def _frozen(self, constraint: Constraint, lines: list[str], number: int) -> Reported:
+        until = f" until {constraint.expires}" if constraint.expires else ""
+        message = f"This file is frozen{until}. {constraint.rule}".strip()
+        return Reported(self._problem(constraint, span(lines, (number, None), None, "characters"), message))
+
+    def _violation(self, constraint: Constraint, lines: list[str], match: Match) -> Reported:
+        place = span(lines, match.start, match.end, "characters")
+        problem = self._problem(constraint, place, constraint.rule or f"Forbidden by {constraint.id}")
+        if match.replacement is None:
+            return Reported(problem)
+        title = f"Replace with `{one_line(match.replacement, 60)}`" if match.replacement else "Remove it"
+        # Not safe: the replacement may need an import.
+        return Reported(problem, Fix(title, [Replacement(match.start, match.end, match.replacement)], safe=False))
+
+    def _problem(self, constraint: Constraint, place: dict[str, Any], message: str) -> Problem:
+        decision = self.around.decisions.named(constraint.decision) if constraint.decision else None
+        examples = "; ".join(constraint.violation_examples)
+        return Problem(
+            **place,
+            code=constraint.id,
+            message=one_line(message, 400) + (f" ({constraint.decision})" if constraint.decision else ""),
+            detail=one_line(f"For example: {examples}", 400) if examples else None,
+            severity=constraint.severity,
+            category="constraint",
+            blocking=constraint.severity == "error",
+            documentation_url=(self.root / decision.path).as_uri() if decision else None,
+        )

@@ -1,0 +1,78 @@
+"""Any other tool, as the team's settings describe it."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+
+from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker, Surroundings
+from ctx_ls.findings.checkers.programs import batches, failure, run_program, understanding
+from ctx_ls.findings.formats import read_report
+from ctx_ls.findings.formats.report import Entry, severity_of
+from ctx_ls.findings.model import SEVERITIES
+from ctx_ls.findings.spans import Collector
+from ctx_ls.globs import glob_matcher
+from ctx_ls.settings import Tool
+from ctx_ls.text import decode, file_stamp, printable, split_lines
+
+
+class Custom(SlowChecker):
+    def __init__(self, around: Surroundings, tool: Tool) -> None:
+        super().__init__(around)
+        self.name = tool.name
+        self._tool = tool
+        self._wants = glob_matcher(tool.files)
+        self._command = shlex.split(tool.command) if isinstance(tool.command, str) else tool.command
+
+    def unit(self, path: str, language: str | None) -> str | None:
+        return "." if self._wants(path) else None
+
+    def run(self, unit: str, paths: Sequence[str]) -> Run:
+        found, present = Collector(self.root, unit, self.text), [path for path in paths if (self.root / path).is_file()]
+        commands, covered = [self._command], ["."]
+        if "{files}" in self._command:
+            at, covered = self._command.index("{files}"), list(paths)
+            commands = [[*self._command[:at], *files, *self._command[at + 1 :]] for files in batches(self, present)]
+        elif any("{file}" in word for word in self._command):
+            covered = list(paths)
+            commands = [[word.replace("{file}", str(self.root / path)) for word in self._command] for path in present]
+        for entry in (entry for command in commands for entry in self._entries(command, found)):
+            problem = entry.problem
+            if problem.category == "lint":
+                problem.category = self._tool.category
+                problem.severity = max(problem.severity, self._tool.severity, key=SEVERITIES.index)
+            found.found[entry.path].append(Reported(problem, entry.fix))
+        return Run(covered, found.found)
+
+    def _entries(self, command: list[str], found: Collector) -> list[Entry]:
+        file = self.around.layout.inside(self._tool.output) if self._tool.output else None
+        before = file and file_stamp(file)
+        result = run_program(self, command, fine=None)
+        if file and file_stamp(file) in (None, before):
+            raise failure(self, result)
+        output = file.read_bytes() if file else result.stdout
+        with understanding(self, result):
+            if self._tool.regex:
+                entries = list(self._matches(decode(output) + "\n" + decode(result.stderr), found))
+            else:
+                entries = read_report(output, found, "error").entries
+        # Tools exit with a failure when they find something; with nothing found, it was their own.
+        if result.returncode and not entries:
+            raise failure(self, result)
+        return entries
+
+    def _matches(self, output: str, found: Collector) -> Iterator[Entry]:
+        for match in filter(
+            None, (re.search(self._tool.regex or "", printable(line[:2000])) for line in split_lines(output))
+        ):
+            said = match.groupdict()
+            if path := found.relative(said["file"].strip()):
+                column = said.get("column") or said.get("col")
+                problem = found.problem(
+                    path,
+                    (int(said["line"] or 1) - 1, int(column) - 1 if column else None),
+                    code=said.get("code") or self.name,
+                    message=said["message"].strip(),
+                    severity=severity_of(said.get("severity") or self._tool.severity),
+                    category="lint",
+                )
+                yield Entry(self.name, path, problem)

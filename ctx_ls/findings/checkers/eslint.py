@@ -1,0 +1,68 @@
+"""The project's ESLint."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
+from ctx_ls.findings.checkers.programs import batches, run_program, understanding
+from ctx_ls.findings.model import Fix, Replacement
+from ctx_ls.findings.spans import Collector, character_at
+from ctx_ls.text import lines_with_ends
+
+SCRIPTS = ("javascript", "typescript", "tsx")
+_MARKS = {
+    **{f"eslint.config.{suffix}": "" for suffix in ("js", "mjs", "cjs", "ts", "mts", "cts")},
+    **{f".eslintrc{suffix}": "" for suffix in ("", ".js", ".cjs", ".json", ".yaml", ".yml")},
+    "package.json": '"eslintConfig"',
+}
+_UNDEFINED = ("no-undef", "react/jsx-no-undef")
+
+
+class ESLint(SlowChecker):
+    name = "eslint"
+    configuration_files = tuple(_MARKS)
+
+    def unit(self, path: str, language: str | None) -> str | None:
+        return self.configured_in(path, _MARKS) if language in SCRIPTS else None
+
+    def run(self, unit: str, paths: Sequence[str]) -> Run:
+        found = Collector(self.root, unit, self.text)
+        for files in batches(self, [path for path in paths if (self.root / path).is_file()]):
+            result = run_program(self, ["eslint", "--format=json", *files], unit)
+            with understanding(self, result):
+                for file in json.loads(result.stdout):
+                    if path := found.relative(file["filePath"]):
+                        # A message without a line says that the file is ignored.
+                        found.found[path] += [
+                            self._reported(found, path, each) for each in file["messages"] if each.get("line")
+                        ]
+        return Run(list(paths), found.found)
+
+    def _reported(self, found: Collector, path: str, item: Any) -> Reported:
+        rule, is_fatal = item.get("ruleId"), bool(item.get("fatal"))
+        blocking = is_fatal or rule in _UNDEFINED
+        problem = found.problem(
+            path,
+            (item["line"] - 1, item["column"] - 1),
+            (item["endLine"] - 1, item["endColumn"] - 1) if "endLine" in item else None,
+            "utf-16",
+            code=rule or ("syntax-error" if is_fatal else "directive"),
+            message=item["message"],
+            severity="error" if blocking else "warning",
+            category="syntax_error" if is_fatal else "undefined_name" if blocking else "lint",
+            blocking=blocking,
+            documentation_url=f"https://eslint.org/docs/latest/rules/{rule}" if rule and "/" not in rule else None,
+        )
+        offer = item if "fix" in item else next(iter(item.get("suggestions") or []), None)
+        if offer is None:
+            return Reported(problem)
+        text = self.text(path)
+        start, end = (_point(text, offset) for offset in offer["fix"]["range"])
+        edits = [Replacement(start, end, offer["fix"]["text"])]
+        return Reported(problem, Fix(offer.get("desc", "Apply ESLint's fix"), edits, safe=offer is item))
+
+
+def _point(text: str, offset: int) -> tuple[int, int]:
+    lines = lines_with_ends(text[: character_at(text, max(0, offset), "utf-16")] + " ")
+    return len(lines) - 1, len(lines[-1]) - 1

@@ -1,0 +1,57 @@
+"""The project's Prettier."""
+
+from collections.abc import Sequence
+
+from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
+from ctx_ls.findings.checkers.eslint import SCRIPTS
+from ctx_ls.findings.checkers.formatting import unformatted
+from ctx_ls.findings.checkers.programs import batches, failure, run_program
+from ctx_ls.findings.spans import Collector
+from ctx_ls.text import decode, split_lines
+
+_MARKS = {
+    **{
+        f".prettierrc{suffix}": ""
+        for suffix in ("", ".json", ".json5", ".yaml", ".yml", ".toml", ".js", ".cjs", ".mjs")
+    },
+    **{f"prettier.config.{suffix}": "" for suffix in ("js", "cjs", "mjs", "ts")},
+    "package.json": '"prettier"',
+}
+_SUFFIXES = (".css", ".scss", ".less", ".vue", ".html", ".json", ".md", ".yaml", ".yml", ".graphql")
+# Each file that is shown in detail costs a start of Node.
+_MAX_IN_DETAIL = 10
+
+
+class Prettier(SlowChecker):
+    name = "prettier"
+    configuration_files = (*_MARKS, ".prettierignore", ".editorconfig")
+
+    def unit(self, path: str, language: str | None) -> str | None:
+        return self.configured_in(path, _MARKS) if language in SCRIPTS or path.endswith(_SUFFIXES) else None
+
+    def run(self, unit: str, paths: Sequence[str]) -> Run:
+        found = Collector(self.root, unit, self.text)
+        present = [path for path in paths if (self.root / path).is_file()]
+        different = present if len(present) == 1 else self._different(unit, present, found)
+        for path in different[:_MAX_IN_DETAIL]:
+            text = self.text(path)
+            output = self._prettier(unit, [f"--stdin-filepath={self.root / path}"], text)
+            found.found[path] = unformatted("Prettier", text, output) if output else []
+        for path in different[_MAX_IN_DETAIL:]:
+            message = "Prettier would format this file differently"
+            problem = found.problem(
+                path, (0, None), code="format", message=message, severity="style", category="formatting"
+            )
+            found.found[path].append(Reported(problem))
+        return Run(list(paths), found.found)
+
+    def _different(self, unit: str, paths: list[str], found: Collector) -> list[str]:
+        outputs = (self._prettier(unit, ["--list-different", *files]) for files in batches(self, paths))
+        return [path for output in outputs for name in split_lines(output) if (path := found.relative(name))]
+
+    def _prettier(self, unit: str, arguments: list[str], text: str = "") -> str:
+        result = run_program(self, ["prettier", "--ignore-unknown", *arguments], unit, stdin=text, fine=(0, 1, 2))
+        # A file that does not parse is another checker's to report.
+        if result.returncode == 2 and b"SyntaxError" not in result.stderr:
+            raise failure(self, result)
+        return decode(result.stdout)

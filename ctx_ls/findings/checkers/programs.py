@@ -1,0 +1,84 @@
+"""Finding and running other people's tools."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+from ctx_ls import processes
+from ctx_ls.findings.checkers.base import CheckerFailed, Tooling
+from ctx_ls.problems import cause
+from ctx_ls.text import decode, encode, one_line
+
+_PROJECT_FOLDERS = ("node_modules/.bin", ".venv/bin", "venv/bin", ".venv/Scripts", "venv/Scripts")
+_MAX_ARGUMENTS = 400
+
+
+def find_program(tool: Tooling, name: str, folder: str = ".") -> str | None:
+    """The project's own copy comes first, but only once the project is trusted: even if PATH leads into it."""
+    if tool.around.trust:
+        near = (PurePosixPath(folder), *PurePosixPath(folder).parents)
+        own = [str(tool.root / each / bin) for each in near for bin in _PROJECT_FOLDERS]
+        named = str(tool.root / name) if "/" in name else name
+        return shutil.which(named, path=os.pathsep.join([*own, *os.get_exec_path()]))
+    outside = [each for each in os.get_exec_path() if os.path.isabs(each) and not _is_within(each, tool.root)]
+    return shutil.which(name, path=os.pathsep.join(outside)) if outside else None
+
+
+def _is_within(folder: str, root: Path) -> bool:
+    return Path(os.path.realpath(folder)).is_relative_to(root)
+
+
+def run_program(
+    tool: Tooling,
+    command: Sequence[str],
+    folder: str = ".",
+    *,
+    stdin: str = "",
+    env: Mapping[str, str] | None = None,
+    fine: Collection[int] | None = (0, 1),
+) -> subprocess.CompletedProcess[bytes]:
+    """`fine` holds the exit statuses that mean that the tool did its work; None leaves that to the caller."""
+    if (program := find_program(tool, command[0], folder)) is None:
+        raise CheckerFailed(
+            f"{tool.name} is set up here, but `{command[0]}` is not installed; "
+            f"install it, or add {tool.name} to findings.disabled_checkers."
+        )
+    whole_env = {**os.environ, "NO_COLOR": "1", **(env or {})}
+    try:
+        timeout = tool.around.settings.timeout
+        result = processes.run(
+            [program, *command[1:]], tool.root / folder, stdin=encode(stdin), env=whole_env, timeout=timeout
+        )
+    except TimeoutError as error:
+        raise CheckerFailed(f"{tool.name} was stopped: {error}; findings.timeout sets that limit.") from None
+    except OSError as error:
+        raise CheckerFailed(f"Cannot run {tool.name}: {one_line(cause(error), 200)}.") from error
+    if fine is not None and result.returncode not in fine:
+        raise failure(tool, result)
+    return result
+
+
+def failure(tool: Tooling, result: subprocess.CompletedProcess[bytes]) -> CheckerFailed:
+    said = re.sub(r"(?m)^\s+at .*$", "", decode(result.stderr.strip() or result.stdout))
+    return CheckerFailed(
+        f"{tool.name} failed: {one_line(said, 300).rstrip('.') or f'exit status {result.returncode}'}."
+    )
+
+
+@contextmanager
+def understanding(tool: Tooling, result: subprocess.CompletedProcess[bytes]) -> Iterator[None]:
+    """Output that cannot be parsed is a crash, whatever the exit status."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise failure(tool, result) from None
+
+
+def batches(tool: Tooling, paths: Sequence[str]) -> Iterator[list[str]]:
+    """Absolute paths, which no tool takes for options, few enough for one command line."""
+    for start in range(0, len(paths), _MAX_ARGUMENTS):
+        yield [str(tool.root / path) for path in paths[start : start + _MAX_ARGUMENTS]]

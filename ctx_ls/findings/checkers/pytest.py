@@ -1,0 +1,48 @@
+"""The tests related to a saved file. It runs only where the settings ask for it."""
+
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
+from ctx_ls.findings.checkers.programs import failure, run_program, understanding
+from ctx_ls.findings.formats import read_report
+from ctx_ls.findings.spans import Collector
+
+_MARKS = {"pytest.ini": "", "pyproject.toml": "[tool.pytest", "tox.ini": "[pytest]", "setup.cfg": "[tool:pytest]"}
+_TEST = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$")
+_NO_TESTS = 5
+
+
+class Pytest(SlowChecker):
+    name = "pytest"
+    configuration_files = (*_MARKS, "conftest.py")
+    presumes_new = True
+
+    def unit(self, path: str, language: str | None) -> str | None:
+        return self.configured_in(path, _MARKS) if self.is_asked_for and path.endswith(".py") else None
+
+    def run(self, unit: str, paths: Sequence[str]) -> Run:
+        sources = [path for path in paths if not _TEST.search(path)]
+        near = [*paths, *(each for path in sources[:50] for each in self.around.related(path))]
+        tests = [path for path in dict.fromkeys(near) if _TEST.search(path) and (self.root / path).is_file()]
+        found = Collector(self.root, unit, self.text)
+        if not tests:
+            return Run([], {})
+        with tempfile.TemporaryDirectory(prefix="ctx-ls-") as scratch:
+            junit, coverage = Path(scratch, "junit.xml"), Path(scratch, "coverage.xml")
+            options = ["-q", "--tb=short", "--maxfail=0", "--continue-on-collection-errors", f"--junitxml={junit}"]
+            options += ["-o", "junit_family=xunit1", "-o", f"cache_dir={scratch}", f"--rootdir={self.root / unit}"]
+            if any("--cov" in self.text(f"{unit}/{name}") for name in _MARKS):
+                options += [f"--cov-report=xml:{coverage}", "--cov-fail-under=0"]
+            env = {"PYTHONDONTWRITEBYTECODE": "1", "COVERAGE_FILE": str(Path(scratch, "coverage"))}
+            command = ["pytest", *options, *(str(self.root / path) for path in tests)]
+            result = run_program(self, command, unit, env=env, fine=(0, 1, _NO_TESTS))
+            if not junit.exists():
+                raise failure(self, result)
+            with understanding(self, result):
+                for file in filter(Path.exists, (junit, coverage)):
+                    for entry in read_report(file.read_bytes(), found).entries:
+                        found.found[entry.path].append(Reported(entry.problem))
+        return Run([*tests, *sources], found.found)

@@ -1,0 +1,29 @@
+"""ruff's formatter, for projects whose configuration says that they use it."""
+
+from ctx_ls.findings.checkers.base import Checker, Reported
+from ctx_ls.findings.checkers.formatting import unformatted
+from ctx_ls.findings.checkers.ruff import Misconfigured, Ruff, run_ruff
+from ctx_ls.text import decode
+
+_MARKS = {
+    "pyproject.toml": "[tool.ruff.format]",
+    **dict.fromkeys(("ruff.toml", ".ruff.toml"), "[format]"),
+    ".pre-commit-config.yaml": "ruff-format",
+}
+
+
+class RuffFormat(Checker):
+    name = "ruff-format"
+    configuration_files = (*Ruff.configuration_files, ".pre-commit-config.yaml")
+
+    def handles(self, path: str, language: str | None) -> bool:
+        return language == "python" and self.configured_in(path, _MARKS) is not None
+
+    def check(self, path: str, text: str) -> list[Reported]:
+        return unformatted("ruff format", text, self.fix_all(path, text))
+
+    def fix_all(self, path: str, text: str) -> str:
+        try:
+            return decode(run_ruff(self.root, "format", [f"--stdin-filename={self.root / path}"], text))
+        except Misconfigured:
+            return text  # a syntax error or a broken configuration, which the linter reports

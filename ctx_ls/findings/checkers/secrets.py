@@ -1,0 +1,38 @@
+"""Credentials in source."""
+
+import re
+
+from ctx_ls.findings.checkers.base import Checker, Reported
+from ctx_ls.findings.checkers.waivers import unless_waived
+from ctx_ls.findings.model import Problem
+from ctx_ls.findings.spans import span
+from ctx_ls.secret_scan import find_credentials
+from ctx_ls.text import split_lines
+
+_EXAMPLE = re.compile(
+    r"(?:^|[/_.-])(?:tests?|specs?|testdata|fixtures?|examples?|samples?|docs?)[/_.-]|\.(?:md|rst)$", re.I
+)
+
+
+class Secrets(Checker):
+    name = "secrets"
+
+    def handles(self, path: str, language: str | None) -> bool:
+        return True
+
+    def check(self, path: str, text: str) -> list[Reported]:
+        lines = split_lines(text.removeprefix("\ufeff"))
+        source, found = "\n".join(lines), {}
+        for start, end, label in reversed(find_credentials(source, in_example=bool(_EXAMPLE.search(path)))):
+            number, column = source.count("\n", 0, start), start - source.rfind("\n", 0, start) - 1
+            stop = min(column + end - start, len(lines[number]))
+            found[number] = Problem(
+                **span(lines, (number, column), (number, stop), "characters"),
+                code="secret",
+                message=f"This looks like a real credential ({label.lower().replace('_', ' ')})",
+                suggestion="Read it from the environment, and replace it if it was ever committed",
+                severity="error",
+                category="security",
+                blocking=True,
+            )
+        return unless_waived([Reported(found[number]) for number in sorted(found)], lines)

@@ -1,0 +1,49 @@
+"""ShellCheck, wherever it is installed. Its configuration is only data."""
+
+import json
+from pathlib import PurePosixPath
+from typing import Any
+
+from ctx_ls.findings.checkers.base import Checker, Reported
+from ctx_ls.findings.checkers.programs import find_program, run_program, understanding
+from ctx_ls.findings.model import Fix, Problem, Replacement
+from ctx_ls.findings.spans import span
+from ctx_ls.text import split_lines
+
+_SYNTAX_ERRORS = (1072, 1073)
+
+
+class ShellCheck(Checker):
+    name = "shellcheck"
+    configuration_files = (".shellcheckrc", "shellcheckrc")
+
+    def handles(self, path: str, language: str | None) -> bool:
+        marks = dict.fromkeys(self.configuration_files, "")
+        return language == "bash" and bool(self.configured_in(path, marks) or find_program(self, self.name))
+
+    def check(self, path: str, text: str) -> list[Reported]:
+        folder = next(each for each in PurePosixPath(path).parents if (self.root / each).is_dir())
+        lines = split_lines(text.removeprefix("\ufeff"))
+        result = run_program(self, [self.name, "--format=json1", "-"], str(folder), stdin="\n".join([*lines, ""]))
+        with understanding(self, result):
+            return [_reported(comment, lines) for comment in json.loads(result.stdout)["comments"]]
+
+
+def _ends(item: Any) -> tuple[tuple[int, int], tuple[int, int]]:
+    return (item["line"] - 1, item["column"] - 1), (item["endLine"] - 1, item["endColumn"] - 1)
+
+
+def _reported(comment: Any, lines: list[str]) -> Reported:
+    code, is_syntax = f"SC{comment['code']}", comment["code"] in _SYNTAX_ERRORS
+    problem = Problem(
+        **span(lines, *_ends(comment), "characters"),
+        code=code,
+        message=comment["message"],
+        severity="error" if is_syntax else "warning" if comment["level"] == "error" else comment["level"],
+        category="syntax_error" if is_syntax else "lint",
+        blocking=is_syntax,
+        documentation_url=f"https://www.shellcheck.net/wiki/{code}",
+    )
+    edits = [Replacement(*_ends(each), each["replacement"]) for each in (comment["fix"] or {}).get("replacements", [])]
+    # Quoting a variable can change what a script does.
+    return Reported(problem, Fix("Apply ShellCheck's suggestion", sorted(edits), safe=False) if edits else None)

@@ -1,0 +1,43 @@
+"""Reports of other tools, told apart by their content."""
+
+import json
+from typing import Any
+from xml.etree import ElementTree
+
+from ctx_ls.findings.formats import coverage, junit, native, sarif
+from ctx_ls.findings.formats.report import Report
+from ctx_ls.findings.model import Severity
+from ctx_ls.findings.spans import Collector
+from ctx_ls.text import decode, printable, split_lines
+
+
+def read_report(data: bytes, files: Collector, most: Severity = "warning") -> Report:
+    """Raises ValueError, with the reason, if it is none that we know. `most` caps the severity of SARIF's lint."""
+    text = decode(data).strip()
+    try:
+        if text.startswith("<"):
+            # Test runners copy control characters from the output, which XML forbids.
+            root = ElementTree.fromstring(printable(text.replace("\r\n", "\n")))
+            return coverage.cobertura(root, files) if root.tag == "coverage" else junit.read(root, files)
+        if text.startswith(("TN:", "SF:")):
+            return coverage.lcov(text, files)
+        document = _json(text)
+        if isinstance(document, dict) and "runs" in document:
+            return sarif.read(document, files, most)
+        listed = document.get("findings", [document]) if isinstance(document, dict) else document
+        return Report([native.entry(each, files) for each in listed])
+    except ElementTree.ParseError as error:
+        raise ValueError(f"it is not well-formed XML ({error})") from None
+    except (LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise ValueError(f"it lacks something that its format requires ({error})") from None
+
+
+def _json(text: str) -> Any:
+    """One document, or one on each line."""
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        try:
+            return [json.loads(line) for line in split_lines(text) or [""] if line.strip() or not text]
+        except ValueError:
+            raise ValueError(f"it is not SARIF, JUnit XML, Cobertura, LCOV or JSON ({error})") from None

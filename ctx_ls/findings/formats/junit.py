@@ -1,0 +1,64 @@
+"""JUnit XML. It has no standard for where a test is, so that is worked out from what there is."""
+
+import re
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from ctx_ls.findings.formats.report import Entry, Report
+from ctx_ls.findings.spans import Collector
+from ctx_ls.text import file_path, one_line
+
+SOURCE = "tests"
+_FRAME = re.compile(r"""((?:file://|[A-Za-z]:)?[^\s"'():]+\.[A-Za-z]\w{0,4})(?:", line |:)(\d+)""")
+
+
+def read(root: Element, files: Collector) -> Report:
+    if root.tag not in ("testsuites", "testsuite"):
+        raise ValueError(f"its root element is <{root.tag}>, where JUnit has <testsuites> and Cobertura <coverage>")
+    report = Report()
+    for suite in root.iter():
+        for case in suite.findall("testcase"):
+            name = case.get("name", "")
+            key = f"{case.get('classname') or suite.get('name', '')}::{name}"
+            fault = next((each for each in case if each.tag in ("failure", "error")), None)
+            if fault is None:
+                report.cleared.append((SOURCE, key))
+                continue
+            said = fault.get("message") or fault.text or fault.get("type") or "failed"
+            cause = re.findall(r"(?m)^E +(\S.*)", fault.text or "") if said == "collection failure" else []
+            path, line = _place(suite, case, fault.text or "", files)
+            problem = files.problem(
+                path,
+                (line - 1, None),
+                code="test-failure",
+                message=one_line(
+                    f"{name} failed: {(cause or said.strip().splitlines() or [''])[-1 if cause else 0]}", 300
+                ),
+                detail=one_line(said, 400) if "\n" in said.strip() else None,
+                severity="error",
+                category="test_failure",
+            )
+            report.entries.append(Entry(SOURCE, path, problem, key=key))
+    return report
+
+
+def _place(suite: Element, case: Element, trace: str, files: Collector) -> tuple[str, int]:
+    """The line of the test's own file on which it failed; else its first line; else any of ours in the trace."""
+    frames = [(path, int(line)) for name, line in _FRAME.findall(trace) if (path := files.located(file_path(name)))]
+    own = next(filter(None, map(files.located, _names(suite, case))), None)
+    if own is None:
+        return next(
+            (frame for frame in frames if re.search("test|spec", frame[0], re.I)), frames[0] if frames else (".", 1)
+        )
+    if lines := [line for path, line in frames if path == own]:
+        return own, lines[0]
+    title = re.split(r"[\[(/]", case.get("name", ""))[0].rpartition(" > ")[2]
+    return own, next((number for number, line in enumerate(files.lines(own), 1) if title and title in line), 1)
+
+
+def _names(suite: Element, case: Element) -> Iterator[str]:
+    named = case.get("classname") or case.get("name", "")
+    yield from filter(None, (case.get("file"), suite.get("file"), named, suite.get("name")))
+    parts = named.partition("$")[0].split(".")
+    for end in range(len(parts), 0, -1):
+        yield from ("/".join(parts[:end]) + suffix for suffix in (".py", ".java", ".kt", ".rb", ".cs", ".php"))

@@ -1,0 +1,60 @@
+"""Checks a change for CI or a commit hook: only its files, and against the commit that it starts from."""
+
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from ctx_ls.findings.desk import Desk
+from ctx_ls.findings.model import Observed
+from ctx_ls.git import Git
+from ctx_ls.problems import CtxError, Notices
+from ctx_ls.store.layout import is_within
+from ctx_ls.store.tree import Tree
+from ctx_ls.text import NotText, decode, read_text, require_text
+
+
+class Verdict(NamedTuple):
+    findings: list[Observed]
+    """Only the new ones."""
+    files: list[str]
+    complete: bool
+
+
+def check_change(
+    desk: Desk, git: Git, within: Collection[str], notice: Notices, report: Callable[[int, int], None], *, staged: bool
+) -> Verdict:
+    """`desk` is built for that commit. Nothing is stored."""
+    changed = git.changed_since(desk.revision, staged=staged)
+    untracked = [] if staged else Tree(git).kept(git.paths("ls-files", "-z", "--others", "--exclude-standard"))
+    paths = [
+        path for path in sorted({*changed, *untracked}) if is_within(path, within) and desk.inspector.may_check(path)
+    ]
+    findings, complete = [], True
+    for done, path in enumerate(paths):
+        report(done, len(paths))
+        text = _staged_text(git, path) if staged else _saved_text(desk, path)
+        inspection = desk.inspector.inspect_unreadable(path) if text is None else desk.inspector.inspect(path, text)
+        findings += inspection.findings
+        complete &= inspection.complete
+    unstaged = set(git.paths("diff", "--name-only", "--relative", "-z")) & {*paths} if staged else set()
+    for job in desk.slow.jobs(paths):
+        outcome = desk.slow.observe(job, remember=False)
+        complete &= outcome is not None
+        findings += [each for each in outcome.findings if each.file not in unstaged] if outcome else []
+        if mixed := sorted(unstaged.intersection(job.paths)):
+            notice(f"{job.checker.name} reads the working copy, so it skips {mixed[0]}, which is only partly staged.")
+    return Verdict([finding for finding in findings if finding.is_new], paths, complete)
+
+
+def _staged_text(git: Git, path: str) -> str | None:
+    data = git.run("cat-file", "blob", f":./{path}")
+    try:
+        return None if data is None else require_text(path, decode(data))
+    except NotText:
+        return None
+
+
+def _saved_text(desk: Desk, path: str) -> str | None:
+    try:
+        return read_text(desk.around.layout.inside(path), path)
+    except CtxError:
+        return None

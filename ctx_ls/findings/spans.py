@@ -1,0 +1,87 @@
+"""Other tools' positions, as ours."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal
+
+from ctx_ls.findings.model import Problem
+from ctx_ls.text import split_lines
+
+Unit = Literal["characters", "utf-8", "utf-16"]
+_WORD = re.compile(r"[\w$]+")
+
+
+def character_at(line: str, offset: int, unit: Unit) -> int:
+    """Both count from 0."""
+    if unit == "characters" or line.isascii():
+        return offset
+    codec, size = ("utf-8", 1) if unit == "utf-8" else ("utf-16-le", 2)
+    return len(line.encode(codec, "replace")[: offset * size].decode(codec, "ignore"))
+
+
+def span(lines: list[str], start: tuple[int, int | None], end: tuple[int, int] | None, unit: Unit) -> dict[str, Any]:
+    """From positions that count from 0, the end excluded. Without a column it is the line; without an end, a word."""
+
+    def within(number: int) -> tuple[int, str]:
+        number = max(0, min(number, len(lines) - 1) if lines else number)
+        return number, lines[number] if lines else ""
+
+    first, text = within(start[0])
+    column = len(text) - len(text.lstrip()) if start[1] is None else character_at(text, max(0, start[1]), unit)
+    column = min(column, max(0, len(text) - 1)) if lines else column
+    if end is None:
+        word = _WORD.match(text, column)
+        last, stop = first, len(text.rstrip()) if start[1] is None else word.end() if word else 0
+    else:
+        last, text = within(max(first, end[0] - (end[1] <= 0)))
+        stop = character_at(text, end[1], unit) if last == end[0] else len(text)
+    stop = max(stop, column + 1 if last == first else 1)
+    return {"line": first + 1, "column": column + 1, "end_line": last + 1, "end_column": stop}
+
+
+class Collector:
+    """Gathers problems by file, from a tool that names files in its own way."""
+
+    def __init__(
+        self, root: Path, folder: str, read: Callable[[str], str], tree: Callable[[], list[str]] = list
+    ) -> None:
+        """`tree` lists the files among which a partial name is looked for."""
+        self._tree = lru_cache(1)(tree)
+        self._root = root
+        self._folder = root / folder
+        self.lines = lru_cache(64)(lambda path: split_lines(read(path)))
+        self.found: dict[str, list[Any]] = defaultdict(list)
+
+    def relative(self, name: str) -> str | None:
+        """None for a file outside the repository."""
+        path = Path(os.path.realpath(self._folder / name.replace("\\", "/").replace("\0", "")))
+        return path.relative_to(self._root).as_posix() if path.is_relative_to(self._root) else None
+
+    def located(self, name: str) -> str | None:
+        """A file that exists, by a name that may be another machine's path, or only the end of ours."""
+        if len(name) > 1000:
+            return None
+        if (path := self.relative(name)) and os.path.isfile(self._root / path):
+            return path
+        parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".", "..")]
+        if parts and not {"site-packages", "node_modules"}.intersection(parts):
+            tails = ("/".join(parts[start:]) for start in range(1, len(parts) - 1))
+            if tail := next((tail for tail in tails if os.path.isfile(self._root / tail)), None):
+                return tail
+            ends = [path for path in self._tree() if path.endswith("/" + "/".join(parts))]
+            return ends[0] if len(ends) == 1 else None
+        return None
+
+    def problem(
+        self,
+        path: str,
+        start: tuple[int, int | None],
+        end: tuple[int, int] | None = None,
+        unit: Unit = "characters",
+        **fields: Any,
+    ) -> Problem:
+        return Problem(**span(self.lines(path), start, end, unit), **fields)

@@ -1,0 +1,164 @@
+"""The team's rules, from `.context/constraints.yaml`. A faulty one is reported on its line; the others still hold."""
+
+import datetime
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, ValidationError
+
+from ctx_ls.globs import glob_matcher
+from ctx_ls.problems import CtxError, Notices
+from ctx_ls.regexes import regex_fault
+from ctx_ls.settings import Keyword, Section, Strings, complaint, listed, misspelt, normalised
+from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
+from ctx_ls.syntax.patterns import Searchable, canonical, pattern_fault
+from ctx_ls.text import file_stamp, read_text
+from ctx_ls.yaml_text import Fault, Keys, YamlError, parse_yaml
+
+KINDS = ("technical", "regulatory", "business")
+Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]
+_CODE_EXAMPLE = re.compile(r"\s*(?:[\w.$]+\(.*\);?|(?:import|from) \S+.*)\s*", re.S)
+_matcher = lru_cache(256)(glob_matcher)
+
+
+class Forbidden(Section):
+    pattern: Text | None = Field(default=None, description="An ast-grep pattern, such as print($$$ARGS).")
+    language: Annotated[str, BeforeValidator(lambda name: canonical(str(name)))] | None = Field(
+        default=None, description="The pattern's language. Without it, any file in scope is tried."
+    )
+    module: Text | None = Field(default=None, alias="import", description="A module, with all that is under it.")
+    regex: Text | None = Field(default=None, description="A regular expression.")
+    fix: Text | None = Field(default=None, description="What replaces a match; it may use what was captured.")
+
+
+class Constraint(Section):
+    id: Text = Field(min_length=1, description="A short name, such as NO-PRINT.")
+    rule: Text = Field(default="", description="The rule and its reason, in a sentence.")
+    scope: Strings = Field(default=["*"], description="Globs of the files that it binds.")
+    decision: Text | None = Field(default=None, description="The decision behind it, such as ADR-004.")
+    severity: Annotated[Literal["error", "warning", "info", "style"], Keyword] = Field(
+        default="error", description="An error blocks."
+    )
+    status: Annotated[Literal["active", "accepted", "proposed", "expired", "deprecated", "disabled"], Keyword] = Field(
+        default="active", description="Only an active or accepted constraint binds."
+    )
+    expires: datetime.date | None = Field(default=None, description="The last day on which it binds.")
+    freeze: bool = Field(default=False, description="Forbid any change to the scope.")
+    forbid: Annotated[list[Forbidden], BeforeValidator(listed)] = Field(default=[], description="What is flagged.")
+    violation_examples: Strings = Field(default=[], description="What breaking it looks like.")
+
+    @property
+    def standing(self) -> str:
+        """`active` if it binds today."""
+        if self.status not in ("active", "accepted"):
+            return self.status
+        return "expired" if self.expires and self.expires < datetime.date.today() else "active"
+
+    def binds(self, path: str) -> bool:
+        return self.standing == "active" and _matcher(tuple(self.scope))(path)
+
+
+@dataclass
+class Rulebook:
+    entries: list[tuple[str, Constraint]] = field(default_factory=list)
+    """Each with its kind."""
+    faults: list[Fault] = field(default_factory=list)
+
+
+def read_rulebook(text: str) -> Rulebook:
+    book = Rulebook()
+    try:
+        data = parse_yaml(text, CONSTRAINTS_FILE)
+    except YamlError as error:
+        return Rulebook(faults=[error.fault])
+    top: Keys = ()
+    if isinstance(data, dict) and "constraints" in (data := normalised(data) or {"constraints": None}):
+        top, data = ("constraints",), data["constraints"]
+    groups = data.items() if isinstance(data, dict) else [(None, data or [])]
+    for kind, entries in groups:
+        place = (*top, kind) if kind else top
+        if isinstance(entries, list):
+            for number, entry in enumerate(entries):
+                _add(book, kind or KINDS[0], entry, (*place, number))
+        elif kind != "version":
+            book.faults.append(Fault(place, "should be a list of constraints, each starting with `- id:`"))
+    return book
+
+
+def _add(book: Rulebook, kind: str, entry: Any, place: Keys) -> None:
+    try:
+        constraint = Constraint.model_validate(normalised(entry) if isinstance(entry, dict) else entry)
+    except ValidationError as error:
+        book.faults += [Fault((*place, *detail["loc"]), complaint(detail)) for detail in error.errors()]
+        return
+    faults = [Fault(keys, f"is not a field; did you mean {meant}?") for keys, meant in misspelt(constraint)]
+    if any(other.id.lower() == constraint.id.lower() for _, other in book.entries):
+        faults.append(Fault(("id",), f"{constraint.id} is used twice"))
+    sound = []
+    for number, forbidden in enumerate(constraint.forbid):
+        if fault := _fault_of(forbidden):
+            faults.append(Fault(("forbid", number, fault[0]), fault[1]))
+        else:
+            sound.append(forbidden)
+    constraint.forbid = sound
+    for number, example in enumerate(constraint.violation_examples):
+        if not faults and sound and _CODE_EXAMPLE.fullmatch(example) and not any(_may_catch(f, example) for f in sound):
+            faults.append(Fault(("violation_examples", number), "nothing in `forbid` matches this", is_doubt=True))
+    book.entries.append((kind, constraint))
+    book.faults += [fault._replace(keys=(*place, *fault.keys)) for fault in faults]
+
+
+def _fault_of(forbidden: Forbidden) -> tuple[str, str] | None:
+    if sum(map(bool, (forbidden.pattern, forbidden.module, forbidden.regex))) != 1:
+        return "pattern", "give exactly one of `pattern`, `import` and `regex`"
+    if forbidden.pattern and (fault := pattern_fault(forbidden.pattern, forbidden.language, forbidden.fix)):
+        return "pattern", fault
+    if forbidden.regex:
+        if fault := regex_fault(forbidden.regex):
+            return "regex", fault
+        try:
+            re.compile(forbidden.regex).sub(forbidden.fix or "", "")
+        except (re.error, IndexError) as error:
+            return "fix", f"not a replacement for this regular expression ({error})"
+    return None
+
+
+def _may_catch(forbidden: Forbidden, example: str) -> bool:
+    if forbidden.regex:
+        return bool(re.search(forbidden.regex, example[:2000], re.M))
+    if forbidden.pattern:
+        # Only these read a lone statement as a whole file.
+        if forbidden.language not in ("python", "javascript", "typescript", "tsx", "ruby"):
+            return True
+        return any(Searchable(example, forbidden.language).matches(forbidden.pattern, None))
+    return (forbidden.module or "").split(".")[0] in example
+
+
+class Constraints:
+    """Read again whenever the file changes."""
+
+    def __init__(self, layout: Layout, notice: Notices) -> None:
+        self._layout = layout
+        self._notice = notice
+        self._book = lru_cache(1)(self._load)
+
+    def stamp(self) -> object:
+        """Differs when the file does, and on the day after one may have expired."""
+        stamp = file_stamp(self._layout.root / CONSTRAINTS_FILE)
+        return stamp and (stamp, datetime.date.today())
+
+    @property
+    def rulebook(self) -> Rulebook:
+        return self._book(self.stamp())
+
+    def governing(self, path: str) -> list[Constraint]:
+        return [constraint for _, constraint in self.rulebook.entries if constraint.binds(path)]
+
+    def _load(self, stamp: object) -> Rulebook:
+        try:
+            return read_rulebook(read_text(self._layout.inside(CONSTRAINTS_FILE), CONSTRAINTS_FILE) if stamp else "")
+        except CtxError as error:
+            self._notice(str(error))
+            return Rulebook(faults=[Fault((), str(error))])

@@ -1,0 +1,32 @@
+"""Whether this person lets the repository's own tools run. It is kept outside the repository, which cannot forge it."""
+
+import json
+from pathlib import Path
+
+from ctx_ls.settings import user_folder
+from ctx_ls.store.files import PRIVATE, private_folder, replace_file, writing
+from ctx_ls.store.layout import Layout
+from ctx_ls.text import digest
+
+
+class Trust:
+    def __init__(self, layout: Layout, *, by_editor: bool = False) -> None:
+        self._layout = layout
+        self._by_editor = by_editor
+
+    @property
+    def _file(self) -> Path:
+        """One for all of a clone's worktrees."""
+        return user_folder("data") / "trusted" / f"{digest(self._layout.private)}.json"
+
+    def __bool__(self) -> bool:
+        return self._by_editor or self._file.exists()
+
+    def grant(self) -> None:
+        with writing(self._file):
+            private_folder(self._file.parent)
+        replace_file(self._file, json.dumps({"version": 1, "root": str(self._layout.root)}).encode(), mode=PRIVATE)
+
+    def revoke(self) -> None:
+        with writing(self._file):
+            self._file.unlink(missing_ok=True)

@@ -1,0 +1,103 @@
+"""YAML as people write it, and the lines on which its values stand."""
+
+import io
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ctx_ls.problems import CtxError
+
+Keys = tuple[str | int, ...]
+_MAX_YAML_VALUES = 100_000
+
+
+class Fault(NamedTuple):
+    keys: Keys
+    message: str
+    line: int | None = None
+    is_doubt: bool = False
+    """It may be meant so, and nothing is disabled by it."""
+
+    @property
+    def named(self) -> str:
+        names = [key for key in self.keys if isinstance(key, str)]
+        return f"{names[-1]}: {self.message}" if names else self.message
+
+
+class YamlError(CtxError):
+    def __init__(self, name: str, problem: str, line: int | None = None) -> None:
+        super().__init__(f"{name}{f', line {line}' if line else ''}: {problem}.")
+        self.fault = Fault((), problem, line)
+
+
+def snake_case(key: object) -> str:
+    return re.sub(r"[- ]|(?<=[a-z])(?=[A-Z])", "_", str(key).strip()).lower()
+
+
+def with_plain_spaces(text: str) -> str:
+    """YAML forbids tabs as indentation, and no-break spaces as separators, but people type and paste them."""
+    text = re.sub(r"(?m)^[ \xa0-]+|:\xa0", lambda gap: gap[0].replace("\xa0", " "), text)
+    tab = " " * min(map(len, re.findall(r"(?m)^ +(?=[^\s#])", text)), default=4)
+    return re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].replace("\t", tab), text)
+
+
+def parse_yaml(text: str, name: str) -> Any:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        data = YAML(typ="safe", pure=True).load(with_plain_spaces(text))
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or "not valid YAML"
+        raise YamlError(name, problem, mark and mark.line + 1) from None
+    except (RecursionError, ValueError, TypeError) as error:
+        raise YamlError(name, f"not valid YAML ({error})") from None
+    _limit_expansion(data, name)
+    return data
+
+
+def _limit_expansion(data: object, name: str) -> None:
+    """Aliases can make a tiny file endless for whoever walks it."""
+    pending = [data]
+    for _ in range(_MAX_YAML_VALUES):
+        if not pending:
+            return
+        value = pending.pop()
+        if isinstance(value, dict | list):
+            pending.extend(value.values() if isinstance(value, dict) else value)
+    raise YamlError(name, f"expands to more than {_MAX_YAML_VALUES:,} values")
+
+
+def line_of(text: str, fault: Fault) -> int:
+    """Counted from 1: the line of the fault's last key, or of the nearest one above it that is there."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    line = fault.line or 1
+    with suppress(YAMLError, LookupError, TypeError, AttributeError, StopIteration, RecursionError):
+        node: Any = YAML(typ="safe", pure=True).compose(with_plain_spaces(text)) if fault.keys else None
+        for key in fault.keys:
+            if isinstance(key, int):
+                named = node = node.value[key] if node.id == "sequence" else node
+            else:
+                named, node = next(pair for pair in node.value if snake_case(pair[0].value) == key)
+            line = named.start_mark.line + 1
+    return line
+
+
+def edited(text: str, change: Callable[[Any], None]) -> str:
+    """After a change to its mapping. Comments, order and line ends are kept."""
+    from ruamel.yaml import YAML
+
+    yaml, written = YAML(), io.StringIO()
+    yaml.preserve_quotes, yaml.width = True, 4096
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    plain = with_plain_spaces(text).replace("\r\n", "\n")
+    if (data := yaml.load(plain)) is None:
+        data = {}
+        written.write(f"{plain.rstrip()}\n".lstrip())
+    change(data)
+    yaml.dump(data, written)
+    return written.getvalue().replace("\n", "\r\n" if "\r\n" in text else "\n")
