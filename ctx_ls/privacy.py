@@ -39,12 +39,12 @@ _TEXT_STRICTNESS: dict[PrivacyMode, int] = {"full": 0, "redacted": 1, "local_onl
 class Policy:
     """The stricter of the repository's privacy and this person's."""
 
-    def __init__(self, team: PrivacySettings, personal: PrivacyMode) -> None:
+    def __init__(self, team: PrivacySettings, *personal: PrivacyMode) -> None:
         self._team = team
-        self._text = max(_TEXT_STRICTNESS[team.mode], _TEXT_STRICTNESS[personal])
+        self._text = max(_TEXT_STRICTNESS[mode] for mode in (team.mode, *personal))
         self._own_rules = [re.compile(pattern) for pattern in team.patterns]
         shared_modes: list[PrivacyMode] = ["full", "redacted", "minimal"]
-        self.mode: PrivacyMode = "local_only" if "local_only" in (team.mode, personal) else shared_modes[self._text]
+        self.mode: PrivacyMode = "local_only" if "local_only" in (team.mode, *personal) else shared_modes[self._text]
 
     @cached_property
     def _sensitive(self) -> Callable[[str], bool]:
@@ -59,6 +59,11 @@ class Policy:
         """A record stays private if it was, or if it holds more than today's mode allows."""
         allowed = [mode for mode, level in _TEXT_STRICTNESS.items() if level >= self._text and mode != "local_only"]
         return self.mode != "local_only" and captured_as in allowed
+
+    def forbids(self, stored: str) -> bool:
+        """Whether it matches one of the team's patterns, which must have come after it was stored."""
+        pieces = re.split(r"\[REDACTED:\w+\]", stored) if self._text != _TEXT_STRICTNESS["full"] else []
+        return any(hit[0] for rule in self._own_rules for piece in pieces for hit in rule.finditer(piece))
 
     def storable(self, text: str, limit: int = MAX_STORED_CHARACTERS) -> str:
         """A prompt or reply as it may be stored."""

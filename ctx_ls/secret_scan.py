@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import redact_secret
 
@@ -17,6 +17,7 @@ class _Rule:
     pattern: re.Pattern[str]
     """Its last matching group is the secret."""
     confirm: Callable[[str], bool] = bool
+    reads_next_line: bool = False
 
 
 _STAND_IN = re.compile(
@@ -28,21 +29,33 @@ _CODE = re.compile(
 )
 
 
+_PATH = re.compile(r"~?/[a-z]+/")
+
+
 def _is_literal(value: str) -> bool:
     return not _STAND_IN.match(value)
 
 
 def _is_not_code(value: str) -> bool:
-    return _is_literal(value) and not _CODE.match(value)
+    return _is_literal(value) and not _CODE.match(value) and not _PATH.match(value)
 
 
 def _is_not_a_word(value: str) -> bool:
     """True of `hunter2` and `c0rrect!horse`; false of `reset`, `re-entered` and `SHA-256`."""
     if re.fullmatch(
-        r"(?:sha|md|aes|argon|pbkdf|base|utf|oauth)-?\d+\w*|\d{1,3}\+?(?:-?[a-z]+)?|https?:.*", value, re.I
+        r"(?:sha|md|aes|argon|pbkdf|base|utf|oauth)-?\d+[\w-]*|\d{1,3}(?:\+|-\d{1,3})?(?:-?[a-z]+)?|https?:.*|~?/\w+/.*",
+        value,
+        re.I,
     ):
         return False
     return len(value) >= 4 and _is_not_code(value) and bool(re.search(r"[\d@#$%^&*+=~]|!.", value))
+
+
+def _is_strong(value: str) -> bool:
+    """For places where words and names are far more common than passwords."""
+    return (
+        _is_not_a_word(value) and len(value) >= 8 and all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", r"\d"))
+    )
 
 
 def _is_card_number(value: str) -> bool:
@@ -58,11 +71,16 @@ _NAME_HINTS = (*_PASSWORD_HINTS, "secret", "api", "access", "auth")
 _QUOTED = r"""(?:"([^"\n]{3,200})"|'([^'\n]{3,200})'|`([^`\n]{3,200})`)"""
 _ARGUMENT = r"""(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`-][^\s"'`]*))"""
 _WORD = r"""([^\s"'`]{3,200}?)(?=[.,;:?)]*(?:[\s"'`]|$))"""
-_IS = r"(?: (?:for|of|on|to|in)(?: [\w@.'-]+){1,4}?)? (?:is|was|to|is now|should be|will be):? "
+_IS = r"(?:'s|(?: (?:for|of|on|to|in)(?: [\w@.'-]+){1,4}?)? (?:is now|is|was|to|should be|will be)):? "
+_OPAQUE = r"((?=[\w+/%-]*\d)(?=[\w+/%-]*[A-Za-z0-9]{16})[\w+/%-]{20,}=*)"
 
 
 def _rule(label: str, hints: tuple[str, ...], pattern: str, confirm: Callable[[str], bool] = _is_literal) -> _Rule:
     return _Rule(label, hints, re.compile(pattern), confirm)
+
+
+def _two_lines(rule: _Rule) -> _Rule:
+    return replace(rule, reads_next_line=True)
 
 
 # What the scanner misses: cut-off keys, weak passwords, prose, command lines and card numbers.
@@ -80,7 +98,38 @@ _RULES = (
     _rule("PASSWORD", (*_PASSWORD_HINTS, "pw"), rf"(?i)(?:{_PASSWORD}|\bpw:?) {_WORD}", _is_not_a_word),
     _rule("PASSWORD", _PASSWORD_HINTS, rf"(?i){_PASSWORD}(?:{_IS}| ){_QUOTED}"),
     _rule("PASSWORD", _PASSWORD_HINTS, rf"(?i){_PASSWORD} (?:is|was):? ([a-z]{{14,}}|[a-z]+(?:-[a-z]+){{3,}})\b"),
-    _rule("PASSWORD", ("://",), r"://[^\s/:@]*:([^\s/]+)@[\w\[]"),
+    _rule(
+        "PASSWORD", _PASSWORD_HINTS, rf"(?i){_WORD} (?:as|for) (?:the |my |a |its )?(?:\w+ )?{_PASSWORD}", _is_strong
+    ),
+    _two_lines(_rule("PASSWORD", ("password:", "password*"), rf"(?i:password)\**:\**\s+{_WORD}", _is_not_a_word)),
+    _rule("PASSWORD", ("pass ", "pass:"), rf"(?i)\bpass(?: is |: ?){_WORD}", _is_strong),
+    _rule("PASSWORD", ("??",), r"(?:密码|密碼|パスワード)[是为為は:\uff1a\s]+([!-~]{4,200})", _is_not_a_word),
+    _rule(
+        "PASSWORD",
+        ("cred", "log"),
+        rf"(?i)\b(?:cred(?:ential)?s|log ?in)\b[^\n/]{{1,30}}?[\w@.-]+(?::| ?/ ?){_WORD}",
+        _is_strong,
+    ),
+    _rule("PASSWORD", _NAME_HINTS, rf"(?i)<[\w:-]*{_SECRET_NAME}>([^<\n]{{3,200}})</"),
+    _rule("PASSWORD", _NAME_HINTS, rf"""(?i){_SECRET_NAME}["'](?:\] ?= ?|, ?){_QUOTED}""", _is_not_a_word),
+    _two_lines(
+        _rule("PASSWORD", ("name: ",), rf"""name: "?\w*(?i:{_SECRET_NAME})"?\s+value: ["']?([^\s"']{{3,200}})""")
+    ),
+    _rule("PASSWORD", ("identified",), rf"(?i)\bidentified (?:with \w+ )?by {_QUOTED}"),
+    _rule("PASSWORD", ("auth", "login"), rf"""(?i)(?:auth ?=? ?|login)\(["'][^"'\n]+["'], ?{_QUOTED}\)"""),
+    _rule("PASSWORD", ("sqlcmd", "bcp "), rf"\b(?:sqlcmd|bcp)(?: [^\n|;&]{{0,200}}?)? -P ?{_ARGUMENT}"),
+    _rule("PASSWORD", ("pass",), rf"(?<!\S)-(?:\w*(?:store|key)pass |pass(?:in|out)? pass:){_ARGUMENT}"),
+    _rule("PASSWORD", ("://",), r"://[^\s/:@]*:(?!\d+[/?#])(\S+)@[\w\[]"),
+    _rule("PASSWORD", ("://",), r"://([A-Za-z0-9_-]{24,})@[\w\[]"),
+    _rule(
+        "WEBHOOK", ("hook",), r"(?:hooks\.slack\.com/services/\w+|discord(?:app)?\.com/api/webhooks)/\w+/([\w-]{20,})"
+    ),
+    _rule(
+        "SECRET",
+        ("key", "token", "secret", "sig", "session"),
+        r"(?i)(?:(?<!public.)key|token|secret|[?&]sig(?:nature)?|session_?id)"
+        rf"""(?:{_IS}|["']? ?[=:] ?| for \w+:? )["']?{_OPAQUE}""",
+    ),
     _rule(
         "PASSWORD",
         ("--pass",),
@@ -168,13 +217,14 @@ def _looks_random(value: str) -> bool:
 
 
 def _by_rules(text: str) -> Iterator[tuple[int, int, str]]:
-    # Unlike `str.lower`, this keeps every character in its place.
+    # Unlike `str.lower`, this keeps every character in its place. Those beyond ASCII become `?`.
     lowered = text.encode("ascii", "replace").lower().decode()
     lines_with = {hint: list(_lines_holding(hint, lowered)) for hint in _HINTS if hint in lowered}
     for rule in _RULES:
         spans = {span for hint in rule.hints for span in lines_with.get(hint, ())} if rule.hints else {(0, len(text))}
         for start, end in spans:
-            for match in rule.pattern.finditer(text, start, end):
+            stop = text.find("\n", end + 1) % (len(text) + 1) if rule.reads_next_line else end
+            for match in rule.pattern.finditer(text, start, stop):
                 group = match.lastindex or 0
                 if rule.confirm(match[group]):
                     yield *match.span(group), rule.label

@@ -26,7 +26,7 @@ def open_history() -> Project:
     project = open_project()
     project.index.refresh(thorough=True)
     try:
-        project.index.keep_tombstones()
+        project.upkeep.follow_team()
         if consent_file(project.layout).exists():
             project.upkeep.expire()
             if logs := project.intake.unread_logs():

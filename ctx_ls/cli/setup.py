@@ -106,6 +106,8 @@ def import_logs(args: Namespace) -> None:
     ):
         raise CtxError(f"{taken} is still a repository of its own; --from is for a folder that was moved or deleted.")
     project.intake.agree(history=True, former_roots=former, terms=None if before else project.configuration.team)
+    project.index.refresh()
+    project.upkeep.follow_team()
     summary = _import(project, list(map(Path, args.agent_trace)), quiet=args.json)
     if args.json:
         print_json(summary)

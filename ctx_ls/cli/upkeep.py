@@ -15,15 +15,23 @@ from ctx_ls.text import count, one_line
 def redact(args: Namespace) -> None:
     project = open_history()
     intents = sorted({project.index.resolve(prefix) for prefix in args.ids})
+    quoted = sorted(
+        project.index.intents({project.index.record(id).get("request_from", "") for id in intents} - {*intents})
+    )
     with progress("Redacting"):
         replaced, traces = project.upkeep.redact(intents)
     if args.json:
         files = [os.path.relpath(path, project.root).replace(os.sep, "/") for path in replaced]
         held = {"in_git_history": bool(traces.commits), "commits": traces.commits, "staged": traces.staged}
-        print_json({"redacted": intents, "replaced_files": files, **held})
+        print_json({"redacted": intents, "replaced_files": files, "still_quoted": quoted, **held})
         return
     where = f"the journal, the index and {count(len(replaced), 'shared file')}"
     say(("Redacted ", "green"), f"{', '.join(id[:8] for id in intents)} from {where}. It will not be imported again.")
+    for id in quoted:
+        say(
+            ("Its request is still stored", "bold yellow"),
+            f" as an earlier turn; `ctx redact {id[:8]}` removes that too.",
+        )
     if traces.commits:
         commits = one_line(", ".join(sha[:7] for sha in traces.commits), 100)
         say(("Git history still holds the text", "bold yellow"), f", in {commits}.")

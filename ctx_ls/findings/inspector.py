@@ -43,6 +43,7 @@ class Inspector:
         self._settings = around.settings.model_dump_json()
         self._is_excluded = glob_matcher(around.settings.exclude)
         self.redacted = lru_cache(8192)(policy.redact)
+        self._secrets_in = lru_cache(8192)(lambda text: [text[start:end] for start, end, _ in policy.secrets(text)])
         self._baseline = lru_cache(64)(self._check_committed)
 
     def may_check(self, path: str) -> bool:
@@ -125,8 +126,11 @@ class Inspector:
         ids = identify(checker, path, [report.problem for report in reports], lines)
         for (problem, fix), id, is_new in zip(reports, ids, new, strict=True):
             fields: dict[str, Any] = vars(problem) | {"suggestion": problem.suggestion or (fix and fix.title)}
-            for name in ("message", "suggestion", "detail", "fix_command"):
-                fields[name] = fields[name] and self.redacted(fields[name], _MAX_WORDING)
+            quotable = self._secrets_in("\n".join(lines[max(0, problem.line - 2) : problem.line])[:_MAX_WORDING])
+            for name in filter(fields.get, ("message", "suggestion", "detail", "fix_command")):
+                for secret in quotable:
+                    fields[name] = fields[name].replace(secret, "[REDACTED]")
+                fields[name] = self.redacted(fields[name], _MAX_WORDING)
             fields["auto_fixable"] = problem.auto_fixable or bool(fix and fix.safe)
             found.append(Observed(**fields, id=id, agent=checker, file=path, timestamp=now, is_new=is_new))
         return found

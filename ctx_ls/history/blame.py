@@ -1,6 +1,6 @@
 """Why each line of a file is there: its intent by content, and its commit."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,7 +12,7 @@ from ctx_ls.history.tokens import Stream
 from ctx_ls.problems import Notices
 from ctx_ls.store.index import Index, Intent
 from ctx_ls.store.layout import Layout
-from ctx_ls.store.records import Evidence
+from ctx_ls.store.records import EditRecord, Evidence
 from ctx_ls.text import same_lines, split_lines
 
 
@@ -88,4 +88,19 @@ class Blame:
         return lines, commits if len(commits) == len(lines) else []
 
     def _load_edits(self, path: str, generation: bytes) -> list[Edit]:
-        return [Edit.of(record) for record in self._index.edits(path) if record.hunks]
+        records = [record for record in self._index.edits(path) if record.hunks]
+        abandoned = set(self._abandoned(records))
+        return [Edit.of(record) for record in records if record.id not in abandoned]
+
+    def _abandoned(self, records: list[EditRecord]) -> Iterator[str]:
+        """When two branches made the very same edit, the one whose records were merged here is the one that counts."""
+        alike: dict[tuple[str, ...], list[EditRecord]] = {}
+        for record in records:
+            alike.setdefault(tuple(record.hunks), []).append(record)
+        for twins in (twins for twins in alike.values() if len(twins) > 1):
+            merged = self._index.sources_of([twin.id for twin in twins])
+            branches = {id: each.branch for id, each in self._index.intents([twin.intent for twin in twins]).items()}
+            here = {branches.get(twin.intent) for twin in twins if twin.id in merged}
+            if here:
+                here.add(self._git.branch())
+                yield from (twin.id for twin in twins if branches.get(twin.intent) not in here)

@@ -151,6 +151,7 @@ class Capture:
             progress.timeline,
             earlier_turn,
             self._is_stored,
+            lambda intent: bool(self._index.edits_of(intent)),
         )
         conversation.read(transcript.events(progress.cursor))
         return conversation
@@ -165,7 +166,7 @@ class Capture:
             return intent
         # The turn was held in another folder, and only now turns out to concern this one.
         whole = Conversation(
-            reader.agent, self._recorder, Places([]), self._since, [], lambda _: None, lambda id: False
+            reader.agent, self._recorder, Places([]), self._since, [], lambda _: None, lambda _: False, lambda _: False
         )
         whole.read(reader(log or transcript.path, roots).events(Progress().cursor))
         if not whole.keep(intent):

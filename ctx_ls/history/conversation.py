@@ -6,11 +6,12 @@ from pathlib import Path
 
 from ctx_ls.history.fingerprint import changed_region
 from ctx_ls.history.recorder import Places, Recorder
-from ctx_ls.history.requests import content_words, is_follow_up
+from ctx_ls.history.requests import content_words, dependence
 from ctx_ls.history.transcripts.events import Change, Event, NewConversation, Prompt, Reply, Unprompted
 from ctx_ls.store.records import Record
 from ctx_ls.text import digest
 
+_SEQUEL_SECONDS = 6 * 3600
 Timeline = list[tuple[float, str]]
 """When each turn of a conversation began, and its intent's id."""
 
@@ -38,6 +39,7 @@ class Conversation:
         timeline: Timeline,
         earlier_turn: Callable[[float], str | None],
         is_stored: Callable[[str], bool],
+        has_edits: Callable[[str], bool],
     ) -> None:
         """`earlier_turn` gives the recorded intent under way at a moment that this reading has not seen."""
         self.records: list[Record] = []
@@ -50,6 +52,7 @@ class Conversation:
         self._timeline = timeline
         self._earlier_turn = earlier_turn
         self._is_stored = is_stored
+        self._has_edits = has_edits
         self._turns: dict[str, _Turn] = {}
         self._open: list[_Turn] = []
         """The turn under way, and prompts queued during it."""
@@ -100,7 +103,7 @@ class Conversation:
     def _prompt(self, prompt: Prompt) -> None:
         if prompt.queued and any(turn.prompt.text == prompt.text for turn in self._open):
             return
-        ask = self._last_ask if not prompt.plan and (prompt.steers or is_follow_up(prompt.text)) else None
+        ask = self._last_ask if self._follows(prompt) else None
         turn = _Turn(digest("intent", self._agent, prompt.key), prompt, ask)
         self._turns[turn.id] = turn
         if prompt.queued and self._open:
@@ -114,6 +117,14 @@ class Conversation:
         # Talk held in another folder is none of this repository's business, unless it changes a file here.
         if self._places.holds(prompt.cwd):
             self.keep(turn.id)
+
+    def _follows(self, prompt: Prompt) -> bool:
+        """A quoted ask is published, so a sequel never quotes mere talk."""
+        kind = None if prompt.plan else "answer" if prompt.steers else dependence(prompt.text)
+        recent = (turn.id for turn in self._open if prompt.time - turn.prompt.time < _SEQUEL_SECONDS)
+        return kind == "answer" or (
+            kind == "sequel" and any(id in self.worktrees or self._has_edits(id) for id in recent)
+        )
 
     def _change(self, change: Change) -> None:
         place = self._places.locate(change.path, change.cwd)

@@ -1,5 +1,6 @@
 """Turns an edit's old and new text into hunks of hashes."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -12,6 +13,8 @@ from ctx_ls.store.hunks import ADDED, BLANK, SECRET, Hunk, Line
 from ctx_ls.text import differences, split_lines
 
 FindSecrets = Callable[[str], Sequence[tuple[int, int, str]]]
+_IMPORT = re.compile(r"(?:from \S+ )?import |use [\w:]+.*;|#include ")
+_RESPELLABLE = re.compile(r"\b(0[xX][0-9a-fA-F]+)\b|(?<=[\s(\[,])(?:[0-9]+\.[0-9]*|\.[0-9]+)(?![\w.\"'])")
 _CONTEXT_LINES = 3
 _MARGIN = 10
 _MAX_PAIRS_COMPARED = 10_000
@@ -47,7 +50,9 @@ def fingerprint(old_text: str, new_text: str, find_secrets: FindSecrets) -> list
     old, new = map(_Side, changed_region(old_text, new_text))
     blocks = _changed_blocks(old, new)
     added = {number for block in blocks for number in _really_added(old, new, block)}
-    if not added:
+    tidied = {_tidied(old.lines[number]) for block in blocks for number in block.a} - {None}
+    added = {number for number in added if _tidied(new.lines[number]) not in tidied} if tidied else added
+    if not any(new.keys[number] for number in added) and (tidied or not added):
         return []
     earlier = {number: was for block in blocks for number, was in _revisions(old, new, block)}
     # The old lines that remain are scanned as new ones.
@@ -74,6 +79,18 @@ def fingerprint(old_text: str, new_text: str, find_secrets: FindSecrets) -> list
         telling = is_safe and f" {before}" not in f" {new.text(block.b)}"
         hunks.append(Hunk(tuple(map(line, block.b)), segment_of(before.rstrip()) if telling else None))
     return hunks
+
+
+def _tidied(line: str) -> object:
+    """Equal for an import however it is sorted, and for a line however its numbers are spelt; None for other lines."""
+    if _IMPORT.match(line):
+        head, _, names = line.partition("import ")
+        return normalised(head), *sorted(map(normalised, re.split("[,{}]", names)))
+    if _RESPELLABLE.search(line):
+        return normalised(
+            _RESPELLABLE.sub(lambda number: number[0].lower() if number[1] else repr(float(number[0])), line)
+        )
+    return None
 
 
 def fingerprint_lines(text: str, wanted: range, find_secrets: FindSecrets) -> list[Hunk]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ctx_ls.clock import from_iso, to_iso
 from ctx_ls.git import Blamed, Git
-from ctx_ls.history.requests import is_follow_up
+from ctx_ls.history.requests import dependence
 from ctx_ls.history.transcripts.base import MALFORMED, optional
 from ctx_ls.history.wording import agent_named
 from ctx_ls.problems import Notices
@@ -99,7 +99,8 @@ class GitAiNotes:
     def _own_intent(self, session: str, before: float) -> str | None:
         """A note names a session, not a turn; that settles the prompt only if the session made one request."""
         turns = [turn for turn in self._index.session(session) if from_iso(turn.timestamp) <= before]
-        return turns[0].id if len({turn.request for turn in turns}) == 1 else None
+        asks = [turn for turn in turns if not dependence(turn.prompt)]
+        return asks[0].id if len({turn.request for turn in asks}) == 1 else None
 
     def _made_up(self, session: dict[str, Any], line: Blamed, text: str) -> str:
         prompt, request = _asked(session.get("messages") or [], text)
@@ -133,7 +134,7 @@ def _asked(messages: list[dict[str, Any]], line: str) -> tuple[str, str]:
     for message in messages:
         if message.get("type") == "user" and (text := (optional(message.get("text")) or "").strip()):
             if not re.match(r"<[\w-]+>|\[Request interrupted|Caveat: ", text):
-                turns.append((text, turns[-1][1] if turns and is_follow_up(text) else text))
+                turns.append((text, turns[-1][1] if turns and dependence(text) else text))
         elif turns and message.get("type") == "tool_use" and len(needle) >= 12:
             given = message.get("input")
             halves = (

@@ -1,9 +1,11 @@
 """The ways into the journal, and from there into `intents/`."""
 
 import getpass
+import math
 import secrets
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from ctx_ls.clock import DAY, parse_age
@@ -55,8 +57,19 @@ class Intake:
         return load_consent(self._layout)
 
     def policy(self) -> Policy:
-        consent = self.consent()
-        return Policy(self._configuration.team_privacy(), consent.privacy if consent else "redacted")
+        return self._policies()(math.inf)
+
+    def _policies(self, *more: PrivacyMode) -> Callable[[float], Policy]:
+        """By the time of a turn."""
+        consent, team = self.consent() or Consent(since=0), self._configuration.team_privacy()
+        by_modes = lru_cache(None)(lambda modes: Policy(team, *modes, *more))
+        return lambda moment: by_modes(consent.modes_at(moment))
+
+    def heed_team(self) -> None:
+        """Notes the team's privacy mode, if it is news."""
+        consent, mode = self.consent(), self._configuration.team_privacy().mode
+        if consent and self._layout.initialised and mode not in consent.team_modes:
+            self.agree(history=False)
 
     def shareable(self, intents: Collection[str]) -> set[str]:
         """Those that are shared already, or may be."""
@@ -88,6 +101,12 @@ class Intake:
             consent.since = 0 if history else consent.since
             consent.privacy = privacy or consent.privacy
             consent.roots = sorted({*consent.roots, *map(str, [*self._git.worktrees(), *former_roots])})
+            if before and terms:
+                consent.team_modes, now = [], time.time()
+                loosened = {before.privacy, *before.team_modes} - {consent.privacy, terms.privacy.mode}
+                consent.former_modes = [*before.former_modes, *((now, mode) for mode in sorted(loosened))]
+            if self._layout.initialised:
+                consent.team_modes = sorted({*consent.team_modes, self._configuration.team.privacy.mode})
             if terms:
                 consent.audit, consent.delete_after = terms.privacy.audit, terms.retention.delete_after
             if before and (before.since, before.roots) != (consent.since, consent.roots):
@@ -163,9 +182,7 @@ class Intake:
         return Capture(self._lock(helping=helping), self._index, self._ledger, recorder, places, since, self._notice)
 
     def _recorder(self, *, private: bool = False) -> Recorder:
-        policy = self.policy()
-        policy.mode = "local_only" if private else policy.mode
-        return Recorder(policy, self._author(), self._categorise)
+        return Recorder(self._policies("local_only") if private else self._policies(), self._author(), self._categorise)
 
     def _author(self) -> str:
         return self._git.text("config", "user.name") or _login_name()
@@ -176,6 +193,8 @@ class Intake:
             raise CtxError(f"{self._layout.root} has no store to record this in; run `ctx init` first.")
         if not text.strip():
             raise CtxError('There is nothing to record; give the reason, as in: ctx log "Retry, the API drops calls".')
+        if not self.policy().storable(text):
+            self._notice("In minimal privacy mode no text is stored; only this note's category, time and files are.")
         recorder, now, id = self._recorder(), time.time(), digest("manual", secrets.token_hex())
         prompt = Prompt(id, now, "manual", text.strip(), None, self._git.branch())
         records: list[Record] = [recorder.intent(id, "manual", prompt)]
@@ -189,7 +208,9 @@ class Intake:
     def publish(self, *, thorough: bool) -> list[str]:
         if not (self._layout.writable and self._index.journal.path.exists()):
             return []
-        publisher = Publisher(self._layout, self._index, self._ledger, self._git, self._blame, self.policy())
+        publisher = Publisher(
+            self._layout, self._index, self._ledger, self._git, self._blame, self.policy(), self._notice
+        )
         if written := publisher.publish(thorough=thorough):
             self.audit("publish", files=written)
         return written

@@ -73,7 +73,8 @@ class Linker:
             if not links and not (is_waiting and any(written.values())):
                 best = max((_weighed(intent, change) for change in later), key=lambda link: link[2], default=None)
                 links = [best] if best and best.confidence > _THRESHOLD else []
-            found[intent.id] = Links(links, bool(intent.files and self._git.dirs) and not links and not is_waiting)
+            changed_files = bool(intent.files and self._git.dirs) and intent.agent != "manual"
+            found[intent.id] = Links(links, changed_files and not links and not is_waiting)
         return found
 
     def _changes(self, since: float) -> Iterator[_Change]:

@@ -1,14 +1,16 @@
 """Decides which journal records belong in this worktree's `intents/`."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from ctx_ls.git import Git
 from ctx_ls.history.blame import Blame
 from ctx_ls.history.ledger import Ledger
 from ctx_ls.privacy import Policy
-from ctx_ls.problems import CtxError
+from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.files import locked
 from ctx_ls.store.index import Index, Stored
 from ctx_ls.store.layout import Layout
@@ -20,17 +22,25 @@ def may_leave(intent: str, index: Index, policy: Policy) -> bool:
     """Whether others may see this intent. One that quotes a private request is private too."""
     record = index.record(intent)
     quoted = index.record(record["request_from"]) if "request_from" in record else {}
-    return policy.may_share(record.get("privacy", "redacted")) and quoted.get("privacy") != "local_only"
+    is_private = quoted.get("privacy") == "local_only" or _is_forbidden(record, policy)
+    return policy.may_share(record.get("privacy", "redacted")) and not is_private
+
+
+def _is_forbidden(record: Mapping[str, Any], policy: Policy) -> bool:
+    return any(policy.forbids(record.get(field) or "") for field in ("prompt", "request", "reason"))
 
 
 class Publisher:
-    def __init__(self, layout: Layout, index: Index, ledger: Ledger, git: Git, blame: Blame, policy: Policy) -> None:
+    def __init__(
+        self, layout: Layout, index: Index, ledger: Ledger, git: Git, blame: Blame, policy: Policy, notice: Notices
+    ) -> None:
         self._layout = layout
         self._index = index
         self._ledger = ledger
         self._git = git
         self._blame = blame
         self._policy = policy
+        self._notice = notice
 
     def publish(self, *, thorough: bool) -> list[str]:
         """Returns the files written. `thorough` also restores what a stash, clean or checkout took away."""
@@ -56,6 +66,10 @@ class Publisher:
     def _shareable(self, records: list[Stored]) -> list[Stored]:
         if records[0].type == "tombstone":
             return records  # it is due only where a file holds its intent
+        if any(_is_forbidden(json.loads(each.line), self._policy) for each in records if not each.path):
+            if self._ledger.is_news(f"forbidden {records[0].intent}"):
+                self._notice(f"{records[0].intent[:8]} matches a later privacy pattern, so it is not published.")
+            return []
         if not may_leave(records[0].intent, self._index, self._policy):
             return []
         return [record for record in records if self._policy.may_share(record.privacy)]

@@ -1,5 +1,6 @@
 """Makes records for this repository. All text passes the privacy policy here, and nowhere else."""
 
+import math
 import os
 import re
 from collections.abc import Callable
@@ -53,24 +54,28 @@ class Places:
 
 
 class Recorder:
-    def __init__(self, policy: Policy, author: str, categorise: Callable[[str], str | None]) -> None:
-        self._policy = policy
-        self.storable = policy.storable
+    def __init__(
+        self, policy_at: Callable[[float], Policy], author: str, categorise: Callable[[str], str | None]
+    ) -> None:
+        self._policy_at = policy_at
+        self._policy = policy_at(math.inf)
+        self.storable = self._policy.storable
         self._author = author
         self._categorise = categorise
 
     def intent(self, id: str, agent: str, prompt: Prompt, earlier: tuple[str, Prompt] | None = None) -> IntentRecord:
         """`earlier` is the turn whose ask this prompt only answers."""
         ask = earlier[1] if earlier else prompt
+        policy, of_ask = self._policy_at(prompt.time), self._policy_at(ask.time)
         # Redacted before it is cut: half a secret is no longer recognisable.
-        request = plan_summary(self._policy.storable(ask.plan)) if ask.plan else self._policy.storable(ask.text)
-        typed = self._policy.storable(prompt.text) if earlier or ask.plan else request
+        request = plan_summary(of_ask.storable(ask.plan)) if ask.plan else of_ask.storable(ask.text)
+        typed = policy.storable(prompt.text) if earlier or ask.plan else request
         return IntentRecord(
             id=id,
             timestamp=to_iso(prompt.time),
-            privacy=self._policy.mode,
+            privacy=policy.mode,
             prompt=typed,
-            request=request if request != typed else None,
+            request=request if request and request != typed else None,
             request_from=earlier[0] if earlier else None,
             plan=bool(ask.plan),
             agent=agent,
@@ -81,11 +86,12 @@ class Recorder:
         )
 
     def reason(self, intent: str, closing_message: str, time: float) -> FactRecord | None:
-        reason = reason_from(self._policy.storable(closing_message, _CLOSING_WORDS_READ))
+        policy = self._policy_at(time)
+        reason = reason_from(policy.storable(closing_message, _CLOSING_WORDS_READ))
         if not reason:
             return None
         id = digest("reason", intent, time)
-        return FactRecord(id=id, intent=intent, timestamp=to_iso(time), privacy=self._policy.mode, reason=reason)
+        return FactRecord(id=id, intent=intent, timestamp=to_iso(time), privacy=policy.mode, reason=reason)
 
     def edit(self, intent: str, agent: str, change: Change, path: str) -> EditRecord:
         hunks = []
@@ -116,7 +122,7 @@ class Recorder:
             id=id,
             intent=intent,
             timestamp=to_iso(change.time),
-            privacy=self._policy.mode,
+            privacy=self._policy_at(change.time).mode,
             path=path,
             evidence=change.evidence,
             blind=change.blind,

@@ -1,17 +1,19 @@
 """Picks the words that explain a turn: the real ask, and the agent's account."""
 
 import re
+from typing import Literal
 
 from ctx_ls.text import one_line
 
 _MAX_REASON = 400
 _MAX_PLAN_SUMMARY = 600
 _WORD = re.compile("[^\\W_\u3040-\u9fff]+(?:'[a-z]+)?|[\u3040-\u9fff]{1,2}")
-_ASSENT = re.compile(
-    r"\W*(?:y|ye[sp]|yeah|yea|yup|ok(?:ay)?|sure|agreed?|sounds good|lgtm|go ahead|go for it|great|perfect|cool|"
-    r"alright|oui|ja|s[ií]|да|好的?|可以|はい)\b",
-    re.I,
+_YES = re.compile(
+    r"\W*(?:y|ye[sp]|yeah|yea|yup|sure|agreed?|go ahead|go for it|oui|ja|s[ií]|да|好的?|可以|はい)\b", re.I
 )
+_ASSENT = re.compile(r"\W*(?:ok(?:ay)?|sounds good|lgtm|great|perfect|cool|alright|(?:let'?s )?go with)\b", re.I)
+_NEW_TASK = re.compile(r"\b(?:now|also|next|then|add|write|create|fix|make|update|remove|delete|rename)\b", re.I)
+_CHORE = re.compile(r"\b(?:tests?|commit|push)\b", re.I)
 _POINTER = re.compile(r"\b(?:it|this|that|these|those|them|same|above|both|again|option|\d)\b", re.I)
 # Words that ask for nothing in particular.
 _EMPTY_WORDS = frozenset(
@@ -53,12 +55,16 @@ def content_words(text: str) -> set[str]:
     return {word for word in words if word not in _EMPTY_WORDS and not (word.isdigit() and len(word) == 1)}
 
 
-def is_follow_up(prompt: str) -> bool:
-    """True of a prompt that means nothing without what came before it, such as "yes, do it"."""
+def dependence(prompt: str) -> Literal["answer", "sequel"] | None:
+    """An answer ("yes, do it") means nothing alone. A sequel ("add tests") asks for more of the work just done."""
     if len(prompt) > 200 or prompt.startswith("/"):
-        return False
-    allowed = 2 if _ASSENT.match(prompt) else 1 if _POINTER.search(prompt) else 0
-    return len(content_words(prompt)) <= allowed
+        return None
+    words, is_task = len(content_words(prompt)), bool(_NEW_TASK.search(prompt))
+    if not words:
+        return "sequel" if _CHORE.search(prompt) and not _YES.match(prompt) else "answer"
+    if words <= 2 and (_YES.match(prompt) or (_ASSENT.match(prompt) and not is_task)):
+        return "answer"
+    return "sequel" if words == 1 and _POINTER.search(prompt) else None
 
 
 def plan_summary(plan: str) -> str:

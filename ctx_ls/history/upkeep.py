@@ -28,6 +28,12 @@ class Upkeep:
         self._intake.audit("redact", intents=sorted(intents))
         return result
 
+    def follow_team(self) -> None:
+        """Applies what a pull may have brought: a stricter privacy mode, and other people's redactions."""
+        if redacted := self._index.keep_tombstones():
+            self._eraser.erase(redacted, shared=False)
+        self._intake.heed_team()
+
     def expire(self, *, shared: bool = False) -> int:
         """Deletes what is older than the retention that this person agreed to. Tracked files need `shared`."""
         limit = self._intake.expired_before()

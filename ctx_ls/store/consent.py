@@ -19,11 +19,20 @@ class Consent(BaseModel):
     since: float
     """Turns before this time are not captured; 0 once the history was asked for."""
     privacy: PrivacyMode = "redacted"
+    team_modes: list[PrivacyMode] = []
+    """Those that project.yaml has had since the last `ctx init`: an older branch must not loosen privacy."""
+    former_modes: list[tuple[float, PrivacyMode]] = []
+    """Until when each earlier mode held. A turn keeps the mode in which it was typed, however late it is read."""
     audit: bool = False
     delete_after: str = "never"
     """Copied from the team's settings when it was agreed to: checking out a branch must not delete anyone's records."""
     roots: list[str] = []
     """Every folder that this repository has been in, so that logs naming a deleted worktree still count."""
+
+    def modes_at(self, moment: float) -> tuple[PrivacyMode, ...]:
+        """All that limit a turn of that time."""
+        ends = min((until for until, _ in self.former_modes if until > moment), default=None)
+        return self.privacy, *self.team_modes, *(mode for until, mode in self.former_modes if until == ends)
 
 
 def consent_file(layout: Layout) -> Path:

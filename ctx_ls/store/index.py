@@ -162,14 +162,22 @@ class Index:
         self.refresh(parsed=lines)
         return added
 
-    def keep_tombstones(self) -> None:
-        """Copies other people's tombstones to the journal, so that they hold on every branch."""
+    def keep_tombstones(self) -> set[str]:
+        """Copies other people's tombstones to the journal, so that they hold on every branch.
+
+        Returns the redacted intents whose text the journal still holds.
+        """
         borrowed = f"""SELECT body FROM records WHERE type = 'tombstone'
                        AND NOT EXISTS (SELECT 1 FROM places WHERE record = id AND source = '{JOURNAL}')"""
-        if self._db.rows(borrowed) and os.access(self.journal.path.parent.parent, os.W_OK):
+        if not os.access(self.journal.path.parent.parent, os.W_OK):
+            return set()
+        if self._db.rows(borrowed):
             with self.journal.lock():
                 self.refresh()
                 self.journal.append(line for (line,) in self._db.rows(borrowed))
+        held = f"""SELECT intent FROM records WHERE type = 'tombstone'
+                   AND EXISTS (SELECT 1 FROM places WHERE record = intent AND source = '{JOURNAL}')"""
+        return {intent for (intent,) in self._db.rows(held)}
 
     def redacted(self) -> set[str]:
         return {intent for (intent,) in self._db.rows("SELECT intent FROM records WHERE type = 'tombstone'")}

@@ -36,7 +36,8 @@ def find_root(folder: Path) -> Path | None:
 def is_plain_relative(path: str) -> bool:
     """True of a `/`-separated path that cannot lead upwards or elsewhere by its spelling."""
     parts = path.replace("\\", "/").split("/")
-    return "\0" not in path and path[1:2] != ":" and all(part not in ("", ".", "..") for part in parts)
+    has_drive = path[1:2] == ":" and (os.name == "nt" or len(parts[0]) == 2)
+    return "\0" not in path and not has_drive and all(part not in ("", ".", "..") for part in parts)
 
 
 def is_within(path: str, places: Iterable[str]) -> bool:

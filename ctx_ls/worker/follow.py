@@ -48,7 +48,7 @@ class Follower:
     def _step(self) -> None:
         project = self._project
         project.index.refresh()
-        project.index.keep_tombstones()
+        project.upkeep.follow_team()
         consent = file_stamp(consent_file(project.layout))
         logs = self._changed_logs((consent, project.configuration.team_stamp())) if consent else {}
         journal = file_stamp(project.index.journal.path)

@@ -44,6 +44,18 @@ SECRETS = [
     ("my password for the staging db is {}", "Tr0ub4dor&3"),
     ("log in with password '{}'", "blue horse"),
     ('{{"password": "{}"}}', "letmeinplease"),
+    ("postgres://app:{}@db/shop", "p@ss#W0rd/9z"),
+    ("Clone https://{}@example.invalid/a.git", made_up(40, string.hexdigits)),
+    ("Post to https://hooks.slack.com/services/T0123ABCD/B0123ABCD/{}", made_up(24)),
+    *((sentence, "7" + made_up(39)) for sentence in [
+        "use this token: {}", "ENCRYPTION_KEY={}", "AccountKey={}==;", "Cookie: sessionid={}", "/blob?sv=2020&sig={}",
+    ]),
+    *((sentence, "Tr0ub4dor9xQ") for sentence in [
+        "the password is now {}", "use {} as the password", "**Password:** {}", "Password:\n{}", "the password's {}",
+        "pass is {}", "creds are admin:{}", "log in with admin / {}", "密码是{}", "<password>{}</password>",
+        "define('DB_PASSWORD', '{}');", "- name: DB_PASSWORD\n  value: {}", "CREATE USER a IDENTIFIED BY '{}';",
+        "auth=('admin', '{}')", "sqlcmd -U sa -P {}", "keytool -storepass {}", "openssl enc -pass pass:{}",
+    ]),
     ("Charge {} again", "4111 1111 1111 1111"),
     ("card={}", "378282246310005"),
 ]  # fmt: skip
@@ -52,6 +64,9 @@ HARMLESS = [
     "The password is hashed with bcrypt; the token is checked by middleware",
     "Add a password field, and make the API key optional",
     "password = request.form['password']",
+    "the password is base64-encoded, and the password is 8-64 characters long",
+    "pwd: /home/dev/app2",
+    "The login page is at app/Login2Page.tsx; the key is test_every_setting_2_is_documented",
     "Use Bearer tokens for the API",
     "Order 1234567890123456 failed at 1700000000000 in commit 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b",
     "Read the key from os.environ['OPENAI_API_KEY'], as in api_key=settings.key",
@@ -131,6 +146,59 @@ def test_a_change_of_mode_never_publishes_older_records(repo):
     shared = b"".join(path.read_bytes() for path in repo.shared_files()) + repo.ctx("export").stdout.encode()
     assert LEVY.encode() in shared
     assert SHIP.encode() not in shared
+
+
+@pytest.mark.parametrize("mode", ["local_only", "minimal"])
+def test_a_turn_keeps_the_mode_in_which_it_was_typed(repo, mode):
+    repo.init("--privacy", mode)
+    session = Session(repo).ask(SHIP).write("ship.py", SHIPPING).reply("Shipping is free now.")
+    repo.init("--privacy", "redacted")
+    session.ask(LEVY).write("tax.py", TAX)
+    repo.ctx("import")
+    shared = b"".join(path.read_bytes() for path in repo.shared_files())
+    assert (LEVY.encode() in shared, b"Ship" in shared) == (True, False)
+
+
+def test_an_older_branch_does_not_loosen_the_teams_mode(repo):
+    repo.init()
+    before = repo.commit()
+    repo.write(".context/project.yaml", "privacy: {mode: local_only}\n")
+    repo.commit()
+    repo.ctx("log")
+    Session(repo).ask(SHIP).write("ship.py", SHIPPING)
+    repo.git("checkout", "-q", before)
+    repo.ctx("import")
+    assert (repo.prompts(), repo.shared_files()) == ([SHIP], [])
+
+
+def test_a_later_pattern_keeps_a_record_from_being_published_again(repo):
+    Session(repo).ask("Add shipping for ACME-12345").write("ship.py", SHIPPING)
+    repo.init()
+    repo.shared_files()[0].unlink()
+    repo.write(".context/project.yaml", "privacy: {patterns: ['ACME-\\d+']}\n")
+    assert "not published" in repo.ctx("import").stderr
+    assert repo.shared_files() == []
+    assert "ACME" not in repo.ctx("export", status=None).stdout
+
+
+def test_a_teammates_redaction_reaches_the_authors_journal(repo, scratch):
+    Session(repo).ask(SHIP).write("ship.py", SHIPPING)
+    repo.init()
+    repo.commit()
+    other = repo.clone(scratch / "other", scratch / "other-home")
+    other.ctx("redact", other.why("ship.py", "id")[1])
+    other.commit()
+    repo.git("pull", "-q", other.root)
+    assert repo.prompts() == []
+    assert SHIP.encode() not in repo.stored_bytes()
+
+
+def test_redacting_an_answer_names_the_turn_that_it_quoted(repo):
+    Session(repo).ask(SHIP).reply("Shall I?").ask("yes").write("ship.py", SHIPPING)
+    repo.init()
+    (quoted,) = repo.json("redact", repo.why("ship.py", "id")[1])["still_quoted"]
+    repo.ctx("redact", quoted)
+    assert SHIP.encode() not in repo.stored_bytes()
 
 
 def test_enterprise_is_local_audited_and_forgets(repo, scratch):

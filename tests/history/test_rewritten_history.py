@@ -197,3 +197,31 @@ def test_a_line_that_no_agent_wrote_shows_its_commit(work):
     assert (span["start"], span["end"], span["intent"], span["evidence"]) == (number, number + 1, None, "commit")
     assert span["commit"]["subject"] == "Add refunds"
     assert "commit, no recorded prompt" in work.ctx("blame", f"shop.py:{number}").stdout
+
+
+def test_sorted_imports_and_respelt_numbers_are_formatting(repo):
+    repo.write(
+        "a.js", "import { b, a } from 'z';\nimport c from 'c';\nconst rate = 1.50;\nconst mask = 0XFF;\nlet n = 2.5;\n"
+    )
+    repo.commit(at=1)
+    tidy = "import c from 'c';\nimport { a, b } from 'z';\nconst rate = 1.5;\nconst mask = 0xff;\nlet n = 3.5;\n"
+    Session(repo).ask("Tidy the constants").write("a.js", tidy)
+    repo.init()
+    assert list(repo.why("a.js").values()) == [None] * 4 + ["Tidy the constants"]
+
+
+def test_of_two_branches_with_one_edit_the_squashed_one_counts(repo):
+    repo.write("a.py", "import os\n\nTIMEOUT = 30\nRETRIES = 3\n")
+    repo.init()
+    repo.commit()
+    for branch in ("kept", "abandoned"):
+        repo.git("checkout", "-qb", branch, "main")
+        session = Session(repo)
+        session.branch = branch
+        session.ask(f"The {branch} attempt").edit("a.py", "30", "60")
+        repo.ctx("import")
+        repo.commit()
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "--squash", "kept")
+    repo.commit()
+    assert repo.why("a.py")[3] == "The kept attempt"

@@ -1,22 +1,36 @@
 import pytest
 
-from ctx_ls.history.requests import is_follow_up, reason_from
+from ctx_ls.history.requests import dependence, reason_from
 from tests.claude import Session
-from tests.code import SHIP, SHIPPING
+from tests.code import LEVY, SHIP, SHIPPING, TAX
 
 
 @pytest.mark.parametrize(
-    "prompt", ["yes, do it", "go with 1", "do 1, 2 and 5", "can we add a test?", "好的", "ok, commit"]
+    ("kind", "prompts"),
+    [
+        ("answer", ["yes, do it", "go with 1", "do 1, 2 and 5", "好的", "ok, use sqlite", "yes, add the index"]),
+        ("sequel", ["can we add a test?", "fix the tests", "make it faster", "ok, commit"]),
+        (None, ["fix the login", "/review", "yes, and cache the tax rates", "ok now add a license header"]),
+    ],
 )
-def test_a_prompt_that_needs_the_earlier_ask(prompt):
-    assert is_follow_up(prompt)
+def test_how_much_a_prompt_needs_the_earlier_ask(kind, prompts):
+    assert {prompt: dependence(prompt) for prompt in prompts} == dict.fromkeys(prompts, kind)
 
 
-@pytest.mark.parametrize(
-    "prompt", ["fix the login", "Rename items to lines", "/review", "yes, and cache the tax rates"]
-)
-def test_a_prompt_that_stands_alone(prompt):
-    assert not is_follow_up(prompt)
+def test_a_sequel_quotes_earlier_work_but_never_mere_talk(repo):
+    Session(repo).ask("Draft a note to my manager").reply("Here.").ask("add tests").write("a.py", TAX)
+    session = Session(repo).ask(SHIP).write("ship.py", SHIPPING)
+    repo.init()
+    session.ask("add tests").write("b.py", "assert shipping(5000) == 0\n")
+    assert (repo.why("a.py", "request")[1], repo.why("b.py", "request")[1]) == ("add tests", SHIP)
+    assert not any(b"manager" in path.read_bytes() for path in repo.shared_files())
+
+
+def test_a_turn_of_only_an_image_is_not_the_last_prompts(repo):
+    session = Session(repo).ask(LEVY).write("tax.py", TAX).reply("Tax follows the country.")
+    session.ask([{"type": "image", "source": {}}]).write("ship.py", SHIPPING).reply("Matched the picture.")
+    repo.init()
+    assert (repo.why("ship.py")[1], repo.why("tax.py", "reason")[1]) == (None, "Tax follows the country.")
 
 
 @pytest.mark.parametrize(

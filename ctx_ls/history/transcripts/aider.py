@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from ctx_ls.history.requests import is_follow_up
+from ctx_ls.history.requests import dependence
 from ctx_ls.history.transcripts.base import Cursor, Transcript
 from ctx_ls.history.transcripts.events import Event, Prompt, Reply, Unprompted
 from ctx_ls.history.transcripts.patches import FilePatch, diff_parts, envelope_patches
@@ -62,7 +62,7 @@ class Aider(Transcript):
             elif kind == "prompt":
                 before = self.state | {"time": self._time}
                 if event := self._typed(text, at):
-                    if isinstance(event, Prompt) and not (event.steers or is_follow_up(event.text)):
+                    if isinstance(event, Prompt) and not (event.steers or dependence(event.text)):
                         cursor.offset, cursor.state = at, before
                     yield event
             elif kind == "model":

@@ -134,6 +134,11 @@ class ClaudeCode(JsonLines):
             return
         texts = (_INJECTED.sub("", string(block["text"])).strip() for block in blocks if block.get("type") == "text")
         text = "\n\n".join(text for text in texts if text and not _HARNESS_TEXT.match(text))
+        is_own = not any(map(record.get, ("isMeta", "isSidechain", "sourceToolUseID")))
+        if not text and is_own and any(block.get("type") in ("image", "document") for block in blocks):
+            # A turn without words: what follows is not the last prompt's doing.
+            self.state.pop("asked_at", None)
+            yield Unprompted([at])
         if not text or record.get("isCompactSummary") or record.get("sourceToolUseID"):
             return
         command, self._command = self._command, None

@@ -171,7 +171,8 @@ class Codex(JsonLines):
             return
         cwd = os.path.join(self.state.get("cwd") or "", optional(call.arguments.get("workdir")) or "")
         text = _script(first_of(call.arguments, "input", "patch", "cmd", "command"))
-        if call.name == "apply_patch" or ("*** Begin Patch" in text and "Success. Updated" in output):
+        is_bare_patch = call.name == "apply_patch" or text.startswith("*** Begin Patch")
+        if is_bare_patch or ("*** Begin Patch" in text and "Success. Updated" in output):
             if folder := re.match(r"\s*cd +['\"]?([^\s'\"]+)['\"]? *&&", text):
                 cwd = os.path.join(cwd, folder[1])
             yield from (self._change(patch, key, call.time, cwd) for patch in envelope_patches(text))

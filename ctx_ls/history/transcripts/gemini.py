@@ -147,6 +147,9 @@ class Gemini(JsonLines):
 
     def _user(self, message: Json, time: float, at: int) -> Iterator[Event]:
         text = _INJECTED.sub("", _text(message.get("displayContent") or message.get("content"))).strip()
+        parts = message.get("content")
+        if not text and isinstance(parts, list) and all("inlineData" in part or "text" in part for part in parts):
+            yield from [Unprompted([at])] if any("inlineData" in part for part in parts) else []
         if not text or _HARNESS_TEXT.match(text) or self._is_hook_feedback(time):
             return
         self.state |= {"asked": time, "resumed": False}
