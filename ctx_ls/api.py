@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+import time
 from collections.abc import Generator, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from ctx_ls.problems import CtxError, Notices
 from ctx_ls.project import Project
 from ctx_ls.store.layout import find_root
 
-_GATHERING_SECONDS = 0.25
+_GATHERING_SECONDS, _LONGEST_GATHERING = 0.25, 2.0
 
 
 class FindingId(str):
@@ -33,6 +34,7 @@ class ContextStore:
         if not self._project.layout.initialised:
             raise CtxError(f"{self._project.root} has no store yet; run `ctx init` first.")
         self._lock = threading.Lock()
+        self._gathering = _GATHERING_SECONDS
         self._timer: threading.Timer | None = None
 
     def add_finding(self, finding: Mapping[str, Any]) -> FindingId:
@@ -53,7 +55,7 @@ class ContextStore:
         with self._lock:
             if self._timer is None:
                 # Not a daemon: the process waits for the files to be written before it ends.
-                self._timer = threading.Timer(_GATHERING_SECONDS, self.flush)
+                self._timer = threading.Timer(self._gathering, self.flush)
                 self._timer.daemon = False
                 self._timer.start()
         return ids
@@ -70,4 +72,7 @@ class ContextStore:
             if self._timer:
                 self._timer.cancel()
             self._timer = None
+        started = time.monotonic()
         self._project.findings.board.post()
+        # With many writers or findings, the files are rewritten less often, and never most of the time.
+        self._gathering = min(_LONGEST_GATHERING, max(_GATHERING_SECONDS, 8 * (time.monotonic() - started)))

@@ -132,6 +132,7 @@ class Git:
                 staged.add(path)
             if "R" in entry[:2] or "C" in entry[:2]:
                 renamed_from[path] = next(entries).removeprefix(self.prefix)
+                changed.update([renamed_from[path]] if "R" in entry[:2] else [])
         return Status(frozenset(changed), frozenset(staged), renamed_from)
 
     def changed_since(self, revision: str, *, staged: bool) -> dict[str, str | None]:

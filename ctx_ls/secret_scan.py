@@ -125,7 +125,7 @@ _RULES = (
         "WEBHOOK", ("hook",), r"(?:hooks\.slack\.com/services/\w+|discord(?:app)?\.com/api/webhooks)/\w+/([\w-]{20,})"
     ),
     _rule(
-        "SECRET",
+        "KEY",
         ("key", "token", "secret", "sig", "session"),
         r"(?i)(?:(?<!public.)key|token|secret|[?&]sig(?:nature)?|session_?id)"
         rf"""(?:{_IS}|["']? ?[=:] ?| for \w+:? )["']?{_OPAQUE}""",
@@ -198,7 +198,7 @@ def find_credentials(text: str, *, in_example: bool) -> list[tuple[int, int, str
     found = []
     for start, end, label in find_secrets(text):
         value = text[start:end]
-        if label in ("CARD", "UNSCANNED") or (in_example and _MADE_UP.search(value)):
+        if label in ("CARD", "KEY", "UNSCANNED") or (in_example and _MADE_UP.search(value)):
             continue
         if _SHAPELESS.search(label):
             is_quoted = text[start - 1 : start] in ("'", '"') or text[end : end + 1] == "@"

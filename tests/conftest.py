@@ -17,6 +17,8 @@ settings.load_profile("seeded")
 SAMPLES = os.environ.get("CTX_SAMPLES")
 NO_SKIPS = bool(os.environ.get("CTX_NO_SKIPS"))
 NVIM = shutil.which("nvim")
+OUTER_PATH = os.environ["PATH"]
+RUSTUP_HOME = os.environ.get("RUSTUP_HOME") or str(Path.home() / ".rustup")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -61,6 +63,20 @@ def nvim():
     if not NVIM:
         pytest.skip("Neovim 0.11 or later is not on PATH")
     return NVIM
+
+
+@pytest.fixture
+def install(repo):
+    """Puts real programs of this machine on the scratch repository's PATH."""
+
+    def add(*names):
+        for name in names:
+            if not (program := shutil.which(name, path=OUTER_PATH)):
+                pytest.skip(f"{name} is not on PATH (see docs/development.md)")
+            repo.env["PATH"] += os.pathsep + str(Path(program).parent)
+        repo.env["RUSTUP_HOME"] = RUSTUP_HOME
+
+    return add
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """An editor for the tests: pytest-lsp's client around the real server process."""
 
+import ast
 import asyncio
 import inspect
 import time
@@ -92,7 +93,23 @@ class Editor:
     def save(self, path, text):
         self.change(path, text)
         self.repo.write(path, text)
+        self.saved(path)
+
+    def saved(self, path):
         self.client.text_document_did_save(lsp.DidSaveTextDocumentParams(self._identifier(path)))
+
+    async def will_save(self, path):
+        params = lsp.WillSaveTextDocumentParams(self._identifier(path), lsp.TextDocumentSaveReason.Manual)
+        return list(await self.client.text_document_will_save_wait_until_async(params) or [])
+
+    async def execute(self, action):
+        # lsprotocol takes an action that has a command for a bare command, whose name is then that command's repr.
+        await self.client.workspace_execute_command_async(
+            lsp.ExecuteCommandParams(*map(ast.literal_eval(action.command).get, ("command", "arguments")))
+        )
+
+    def answer(self, method, received, reply):
+        self.client.protocol.fm.features[method] = lambda params: received.append(params) or reply
 
     def close(self, path):
         self.client.text_document_did_close(lsp.DidCloseTextDocumentParams(self._identifier(path)))
@@ -131,5 +148,8 @@ class Editor:
     def apply(self, path, action):
         (change,) = action.edit.document_changes
         assert change.text_document.version == self.versions[path]
-        for edit in sorted(change.edits, key=lambda edit: edit.range.start, reverse=True):
+        self.edit(path, change.edits)
+
+    def edit(self, path, edits):
+        for edit in sorted(edits, key=lambda edit: edit.range.start, reverse=True):
             self.change(path, edit.new_text, edit.range)

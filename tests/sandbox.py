@@ -104,6 +104,10 @@ class Repo:
         """Oldest first."""
         return [intent["prompt"] for intent in self.json("log", "--limit", "100000", *options)["intents"]][::-1]
 
+    def found(self, *args, fields=("file", "line", "code"), status=None, **options):
+        """Some fields of each finding that a command lists."""
+        return [tuple(map(each.get, fields)) for each in self.json(*args, status=status, **options)["findings"]]
+
     def report(self, name):
         """One of the JSON files that agents read; None until it exists."""
         path = self.root / ".context" / (name if name == "live.json" else f"findings/{name}")

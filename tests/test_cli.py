@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import subprocess
 from pathlib import Path
 
@@ -114,6 +115,5 @@ def test_every_command_option_and_setting_is_documented():
         options = [action.option_strings[0] for action in command._actions[1:] if action.option_strings]
         assert [option for option in options if option not in manual] == []
     manual = (CHECKOUT / "docs/settings.md").read_text()
-    assert [
-        name for name in (*settings(ProjectSettings), *settings(PersonalSettings)) if f"`{name}`" not in manual
-    ] == []
+    names = [re.sub(r"^modes\.\w+", "modes.MODE", name) for name in settings(PersonalSettings)]
+    assert [name for name in (*settings(ProjectSettings), *names) if f"`{name}`" not in manual] == []

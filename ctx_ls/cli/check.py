@@ -55,7 +55,7 @@ def _check_change(project: Project, targets: list[str], args: Namespace) -> tupl
 def _check_files(project: Project, targets: list[str]) -> tuple[list[Observed], list[str], bool]:
     desk = project.findings
     files = {file for target in targets for file in _files_in(project, target)}
-    files.update(path for path in (*OWN_FILES, *project.git.status().renamed_from.values()) if is_within(path, targets))
+    files.update(path for path in OWN_FILES if is_within(path, targets))
     files.update(
         path for path in project.git.status().changed if is_within(path, targets) and not (project.root / path).exists()
     )
