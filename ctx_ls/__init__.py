@@ -1,5 +1,14 @@
 __version__ = "0.1.0"
-__all__ = ["ContextStore", "CtxError"]
+__all__ = [
+    "ContextEntry",
+    "ContextRevivalHook",
+    "ContextStore",
+    "CtxError",
+    "get_context_revival_hook",
+    "get_context_revival_injection",
+    "retrieve_relevant_context",
+    "store_conversation_context",
+]
 
 
 def __getattr__(name: str) -> object:
@@ -8,4 +17,4 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     import importlib
 
-    return getattr(importlib.import_module("ctx_ls.api"), name)
+    return getattr(importlib.import_module(f"ctx_ls.api.{'store' if name == 'ContextStore' else 'revival'}"), name)

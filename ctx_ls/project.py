@@ -16,10 +16,14 @@ from ctx_ls.store.tree import Tree
 from ctx_ls.store.trust import Trust
 
 if TYPE_CHECKING:
+    from ctx_ls.briefing.memory import Memory
+    from ctx_ls.briefing.revival.revival import Revival
     from ctx_ls.findings.desk import Desk
     from ctx_ls.findings.live import Editors
     from ctx_ls.history.blame import Blame
+    from ctx_ls.history.guard import Guard
     from ctx_ls.history.intake import Intake
+    from ctx_ls.history.outcomes import Outcomes
     from ctx_ls.history.upkeep import Upkeep
     from ctx_ls.knowledge.constraints import Constraints
     from ctx_ls.knowledge.decisions import Decisions
@@ -71,6 +75,30 @@ class Project:
         from ctx_ls.knowledge.constraints import Constraints
 
         return Constraints(self.layout, self.notice)
+
+    @cached_property
+    def guard(self) -> "Guard":
+        from ctx_ls.history.guard import Guard
+
+        return Guard(self.layout, self.index, self.decisions)
+
+    @cached_property
+    def outcomes(self) -> "Outcomes":
+        from ctx_ls.history.outcomes import Outcomes
+
+        return Outcomes(self.layout, self.index, self.git)
+
+    @cached_property
+    def memory(self) -> "Memory":
+        from ctx_ls.briefing.memory import Memory
+
+        return Memory(self.layout)
+
+    @cached_property
+    def revival(self) -> "Revival":
+        from ctx_ls.briefing.revival.revival import Revival
+
+        return Revival(self)
 
     @cached_property
     def editors(self) -> "Editors":

@@ -3,10 +3,8 @@
 A bad value is reported and replaced by its default; the other values still count.
 """
 
-import os
 import re
 import shlex
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +14,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_core import ErrorDetails
 
 from ctx_ls.clock import parse_age
+from ctx_ls.folders import user_folder
 from ctx_ls.problems import CtxError
 from ctx_ls.regexes import regex_fault
 from ctx_ls.text import read_text
@@ -146,7 +145,52 @@ class AutoFixSettings(Section):
     require_confirmation: bool = False
 
 
+class HookSettings(Section):
+    enabled: bool = True
+    brief: bool = True
+    brief_tokens: int = Field(default=1000, ge=100)
+    revival: bool = True
+    decisions: bool = True
+    editor: bool = True
+    deferred: bool = True
+    memory: bool = True
+    constraints: bool = True
+    unsaved: bool = True
+    findings: bool = True
+    guard: bool = True
+    shell_edits: bool = True
+
+
+class Weights(Section):
+    recency: float = Field(default=0.3, ge=0)
+    relevance: float = Field(default=0.4, ge=0)
+    outcome_success: float = Field(default=0.2, ge=0)
+    file_overlap: float = Field(default=0.1, ge=0)
+
+
+class RevivalSettings(Section):
+    enabled: bool = True
+    confidence_threshold: float = 0.3
+    relevance_threshold: float = 0.3
+    max_results: int = Field(default=3, ge=1)
+    max_context_tokens: int = Field(default=2000, ge=0)
+    max_context_age: Age = "never"
+    max_context_length: int = Field(default=10_000, ge=1)
+    include_file_context: bool = True
+    compression_enabled: bool = True
+    weights: Weights = Field(default_factory=Weights)
+    keywords: Strings = ["similar", "before", "previous", "like", "remember"]
+    error_indicators: Strings = ["error", "bug", "issue", "problem", "fail", "debug", "crash", "broken"]
+    success_indicators: Strings = ["worked", "success", "fixed", "solved"]
+    file_extensions: Strings = []
+    cache_size: int = Field(default=100, ge=0)
+    cache_ttl: Age = "1h"
+    max_query_time_ms: int = Field(default=500, ge=1)
+
+
 class PersonalSettings(Section):
+    hooks: HookSettings = Field(default_factory=HookSettings)
+    revival: RevivalSettings = Field(default_factory=RevivalSettings)
     enabled: bool = Field(default=True, description="False turns findings and live context off for you.")
     modes: Modes = Field(default_factory=Modes)
     auto_fix: AutoFixSettings = Field(default_factory=AutoFixSettings)
@@ -174,14 +218,6 @@ class Loaded(Generic[S]):
     doubtful: frozenset[str]
     """Top-level keys that may not mean what their author wanted."""
     faults: list[Fault] = field(default_factory=list)
-
-
-def user_folder(kind: Literal["config", "data"]) -> Path:
-    if base := os.environ.get(f"XDG_{kind.upper()}_HOME"):
-        return Path(base, "ctx-ls")
-    if sys.platform == "win32" and (base := os.environ.get("APPDATA" if kind == "config" else "LOCALAPPDATA")):
-        return Path(base, "ctx-ls")
-    return Path.home() / (".config" if kind == "config" else ".local/share") / "ctx-ls"
 
 
 def personal_file() -> Path:

@@ -33,7 +33,7 @@ def lines_with_ends(text: str) -> list[str]:
     return _LINE_WITH_END.findall(text)
 
 
-def differences(old: Sequence[str], new: Sequence[str]) -> list[tuple[range, range]]:
+def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[range, range]]:
     """Each stretch of `old` that a diff replaces, with the stretch of `new` that replaces it."""
     from rapidfuzz.distance import Indel
 

@@ -17,12 +17,12 @@ examples:
 exit status: 0 for success, 1 if `ctx check` found something blocking, 2 for an error"""
 
 
-class _Parser(argparse.ArgumentParser):
+class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise CtxError(f"{message}; see `{self.prog} --help`.")
 
 
-def _positive(text: str) -> int:
+def positive(text: str) -> int:
     if not text.isdecimal() or not 0 < int(text) < 2**31:
         raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
     return int(text)
@@ -30,7 +30,7 @@ def _positive(text: str) -> int:
 
 def build_parser() -> argparse.ArgumentParser:
     raw = argparse.RawDescriptionHelpFormatter
-    parser = _Parser(
+    parser = Parser(
         prog="ctx",
         description="Why code is there, and what matters now.",
         epilog=_EXAMPLES,
@@ -49,7 +49,7 @@ def build_parser() -> argparse.ArgumentParser:
         return sub
 
     def add_filters(sub: argparse.ArgumentParser, file_help: str) -> None:
-        sub.add_argument("--limit", "-n", type=_positive, default=20, metavar="N", help="at most N intents (20)")
+        sub.add_argument("--limit", "-n", type=positive, default=20, metavar="N", help="at most N intents (20)")
         sub.add_argument("--since", metavar="WHEN", help="only after an age (7d) or a date (2026-01-31)")
         sub.add_argument("--author", metavar="NAME", help="only by authors whose name contains this")
         sub.add_argument("--agent", metavar="NAME", help="only from this agent, such as claude-code or manual")
@@ -144,15 +144,42 @@ def build_parser() -> argparse.ArgumentParser:
     command("rebuild-index", "upkeep:rebuild_index", "build the index again from the records", "")
 
     sub = command("audit", "upkeep:audit", "show the audit log, newest first", "", "--limit 1000 --json")
-    sub.add_argument("--limit", "-n", type=_positive, default=50, metavar="N", help="at most N entries (50)")
+    sub.add_argument("--limit", "-n", type=positive, default=50, metavar="N", help="at most N entries (50)")
 
     sub = command("export", "integrations:export", "print an Agent Trace record for HEAD", "> trace.json", "src")
     sub.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
 
+    sub = command(
+        "revive",
+        "agents:revive",
+        "show what an agent would be told of earlier conversations",
+        '"why does login fail again?"',
+        "--health",
+    )
+    sub.add_argument("prompt", nargs="*", help="what a person might type")
+    sub.add_argument("--max-tokens", type=positive, metavar="N", help="the most that the block may take")
+    sub.add_argument("--health", action="store_true", help="show revival's state and counts instead")
+
+    examples = ("--fidelity metadata", "--review --depth deep", "--fix ruff_3f9a2c1e7b6d")
+    sub = command("handoff", "agents:handoff", "print a lean JSON packet of findings for another agent", *examples)
+    sub.add_argument("paths", nargs="*", metavar="PATH", help="only findings in these files or folders")
+    kind = sub.add_mutually_exclusive_group()
+    levels = ["full", "minimal", "selective", "filtered", "metadata"]
+    kind.add_argument("--fidelity", type=str.lower, choices=levels, help="how much the packet holds (minimal)")
+    kind.add_argument("--review", action="store_true", help="a packet for each of a review's five roles")
+    kind.add_argument("--finding", metavar="ID", help="one finding, whole")
+    kind.add_argument("--fix", metavar="ID", help="one finding, with its code, rules and history")
+    sub.add_argument(
+        "--depth", choices=["standard", "deep"], default="standard", help="how many checks each severity gets"
+    )
+    sub.add_argument("--category", action="append", default=[], metavar="NAME", help="what a selective packet is about")
+
+    command("mcp", "agents:mcp", "serve MCP on stdio, for an agent", "", json=False)
+
     for name, summary in (("install", "add"), ("uninstall", "remove")):
-        summary += " the git hook that writes Context-Intent trailers"
-        sub = command(name, f"integrations:{name}", summary, "git-hooks", json=False)
-        sub.add_argument("what", choices=["git-hooks"])
+        summary += " an agent's hooks and MCP server, or the git hook for trailers"
+        sub = command(name, f"integrations:{name}", summary, "claude-code", "git-hooks", json=False)
+        sub.add_argument("what", choices=["claude-code", "codex", "gemini", "cursor", "copilot", "git-hooks"])
         sub.add_argument("--yes", "-y", action="store_true", help=argparse.SUPPRESS)
 
     summary = "add Context-Intent trailers to a commit message, as the git hook does"

@@ -9,12 +9,13 @@ from functools import partial
 from typing import NamedTuple
 
 from ctx_ls.cli.intents import byline, say_intent
-from ctx_ls.cli.place import existing_lines, fork_point, open_history, parse_target, relative_path
+from ctx_ls.cli.place import fork_point, open_history, parse_target, relative_path
 from ctx_ls.cli.review import review
 from ctx_ls.cli.stretches import BlamedFile, Stretch, line_numbers, stretches_of
 from ctx_ls.cli.terminal import print_json, progress, say
 from ctx_ls.clock import local_date, to_iso
 from ctx_ls.history.blame import Blame
+from ctx_ls.history.targets import existing_lines
 from ctx_ls.history.wording import caveat
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
@@ -41,7 +42,7 @@ def blame(args: Namespace) -> None:
         print_json(
             {
                 "files": list(map(_file_json, files)),
-                "intents": {id: asdict(each) for id, each in intents.items()},
+                "intents": {each.id: asdict(each) for each in project.outcomes.settled(intents.values())},
             }
         )
         return

@@ -1,11 +1,10 @@
 """Commands that touch other tools: git's hooks, agents' settings and Agent Trace."""
 
-import os
-import shutil
-import sys
 from argparse import Namespace
 from pathlib import Path
 
+from ctx_ls.agents.clients import CLIENTS
+from ctx_ls.agents.setup import Setup, program
 from ctx_ls.cli.place import open_history, open_project, relative_path, require_store
 from ctx_ls.cli.terminal import print_json, progress, say, warn
 from ctx_ls.history import log_cleanup
@@ -13,23 +12,33 @@ from ctx_ls.history.git_hooks import GitHook
 from ctx_ls.history.trace_export import export_trace
 from ctx_ls.history.trailers import add_trailers
 from ctx_ls.history.wording import agent_label
-from ctx_ls.problems import CtxError
 from ctx_ls.store.layout import CONTEXT
 
 
 def install(args: Namespace) -> None:
-    hook = GitHook(require_store(open_project()).git)
-    program = shutil.which("ctx", path=os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()]))
-    if program is None:
-        raise CtxError("The hook needs the `ctx` program, which is not on PATH; add its folder and try again.")
-    state = "Added ctx-ls to" if hook.install(Path(program).absolute()) else "ctx-ls is already in"
-    say(f"{state} {hook.path}.", wrap=False)
-    say("Commits now name their intents in Context-Intent trailers. Capture and blame do not depend on this.")
+    project = require_store(open_project())
+    if args.what == "git-hooks":
+        hook = GitHook(project.git)
+        state = "Added ctx-ls to" if hook.install(Path(program("ctx"))) else "ctx-ls is already in"
+        say(f"{state} {hook.path}.", wrap=False)
+        say("Commits now name their intents in Context-Intent trailers. Capture and blame do not depend on this.")
+        return
+    setup = Setup(project.layout, args.what)
+    lead = "Added " if setup.install() else "Already set up: "
+    say((lead, "green"), f"hooks and the MCP server for {agent_label(args.what)}, in {' and '.join(setup.files)}.")
+    say(("Still to do: ", "yellow"), CLIENTS[args.what].to_approve)
+    say(("The entries name this machine's paths, so leave them out of your commits.", "dim"))
 
 
 def uninstall(args: Namespace) -> None:
-    hook = GitHook(open_project().git)
-    say(f"Removed ctx-ls from {hook.path}." if hook.uninstall() else f"ctx-ls is not in {hook.path}.", wrap=False)
+    project = open_project()
+    if args.what == "git-hooks":
+        hook = GitHook(project.git)
+        say(f"Removed ctx-ls from {hook.path}." if hook.uninstall() else f"ctx-ls is not in {hook.path}.", wrap=False)
+    elif changed := Setup(project.layout, args.what).uninstall():
+        say(f"Removed ctx-ls from {' and '.join(changed)}.")
+    else:
+        say(f"ctx-ls is not in this repository's settings for {agent_label(args.what)}.")
 
 
 def trailers(args: Namespace) -> None:

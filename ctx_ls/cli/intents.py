@@ -3,14 +3,14 @@
 from argparse import Namespace
 from dataclasses import asdict
 
-from ctx_ls.cli.place import existing_lines, open_history, open_project, parse_target, relative_path
+from ctx_ls.cli.place import open_history, open_project, parse_target, relative_path
 from ctx_ls.cli.terminal import print_json, say, warn
 from ctx_ls.clock import from_iso, local_date, parse_moment
 from ctx_ls.history.links import Linker, Links
 from ctx_ls.history.wording import agent_label
 from ctx_ls.project import Project
 from ctx_ls.store.index import Filters, Intent
-from ctx_ls.text import count, one_line, read_text, split_lines
+from ctx_ls.text import count, one_line
 
 _MAX_FILES_SHOWN = 4
 
@@ -23,21 +23,19 @@ def log(args: Namespace) -> None:
     intents = project.index.log(_filters(project, args), -1 if args.orphans else args.limit)
     if not intents and not project.layout.initialised:
         warn("This repository has no store yet; run `ctx init --import-history`.")
+    intents = project.outcomes.settled(intents) if args.json else intents
     links = Linker(project.git, project.index).links(intents)
     _show([intent for intent in intents if links[intent.id].orphan or not args.orphans][: args.limit], args, links)
 
 
 def search(args: Namespace) -> None:
     project = open_history()
-    _show(project.index.search(" ".join(args.query), _filters(project, args), args.limit), args)
+    found = project.index.search(" ".join(args.query), _filters(project, args), args.limit)
+    _show(project.outcomes.settled(found) if args.json else found, args)
 
 
 def _note(project: Project, args: Namespace) -> Intent:
-    targets = []
-    for path, lines in (parse_target(project, target) for target in args.file):
-        text = read_text(project.root / path, path)
-        targets.append((path, text, lines and lines[: len(existing_lines(path, lines, len(split_lines(text))))]))
-    return project.intake.note(args.text, targets)
+    return project.intake.note(args.text, [parse_target(project, target) for target in args.file])
 
 
 def _filters(project: Project, args: Namespace) -> Filters:

@@ -4,6 +4,7 @@ import gc
 import importlib
 import os
 import sys
+from collections.abc import Callable
 from typing import NoReturn
 
 from ctx_ls.cli.arguments import build_parser, with_whole_command
@@ -24,13 +25,18 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    exit_after(lambda: run(sys.argv[1:]), "ctx")
+
+
+def exit_after(work: Callable[[], int], program: str) -> NoReturn:
+    """With its status; or with 2, and one sentence."""
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     # A command makes many objects and few cycles; collecting often only slows an import.
     gc.set_threshold(100_000)
     try:
-        sys.exit(run(sys.argv[1:]))
+        sys.exit(work())
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -46,5 +52,5 @@ def main() -> NoReturn:
         if os.environ.get("CTX_DEBUG"):
             raise
         message = f"Internal error ({type(error).__name__}: {error}); set CTX_DEBUG=1 for the traceback."
-    print(f"ctx: {printable(message)}", file=sys.stderr)
+    print(f"{program}: {printable(message)}", file=sys.stderr)
     sys.exit(2)

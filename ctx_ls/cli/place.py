@@ -1,15 +1,12 @@
 """From the current folder and a command's arguments to a project and its paths."""
 
 import os
-import re
-from bisect import bisect_left
-from collections.abc import Sequence
 from pathlib import Path
 
 from ctx_ls.cli.terminal import progress, warn
+from ctx_ls.history.targets import split_target
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.project import Project
-from ctx_ls.store.consent import consent_file
 from ctx_ls.store.layout import find_root
 
 
@@ -24,14 +21,8 @@ def open_project() -> Project:
 def open_history() -> Project:
     """With what the agents logged since anyone last looked: no editor need be running."""
     project = open_project()
-    project.index.refresh(thorough=True)
     try:
-        project.upkeep.follow_team()
-        if consent_file(project.layout).exists():
-            project.upkeep.expire()
-            if logs := project.intake.unread_logs():
-                with progress("Reading agents' logs") as report:
-                    project.intake.capture(logs, report, live=True)
+        project.upkeep.catch_up(lambda: progress("Reading agents' logs"))
     except CtxError as error:
         project.notice(str(error))
     return project
@@ -65,19 +56,5 @@ def relative_path(project: Project, given: str, *, must_exist: bool = True) -> s
 
 def parse_target(project: Project, target: str) -> tuple[str, range | None]:
     """`PATH[:LINE[-LINE]]` as a path, and lines counted from 0."""
-    match = re.fullmatch(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", target, re.S)
-    if match is None or os.path.exists(target):
-        return relative_path(project, target), None
-    first, last = int(match[2]), int(match[3] or match[2])
-    if not 1 <= first <= last:
-        raise CtxError(f"{target} names no lines; they count from 1, the lower one first.")
-    return relative_path(project, match[1]), range(first - 1, last)
-
-
-def existing_lines(path: str, lines: Sequence[int] | None, total: int) -> Sequence[int]:
-    """`lines` ascend."""
-    if lines is None:
-        return range(total)
-    if lines[0] >= total:
-        raise CtxError(f"{path} has no line {lines[0] + 1}; its last is {total}.")
-    return lines[: bisect_left(lines, total)]
+    path, lines = (target, None) if os.path.exists(target) else split_target(target)
+    return relative_path(project, path), lines

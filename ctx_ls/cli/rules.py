@@ -3,6 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
+from ctx_ls.briefing.handoff import metrics
 from ctx_ls.cli.place import open_project, relative_path, require_store
 from ctx_ls.cli.terminal import print_json, say, warn
 from ctx_ls.knowledge import add_constraint as editing
@@ -87,8 +88,10 @@ def stats(args: Namespace) -> None:
     wholes = {"interrupted": "saves", "fixed": "surfaced", "ignored": "surfaced"}
     shares = {name: min(1, counts[name] / counts[whole]) if counts[whole] else None for name, whole in wholes.items()}
     learned = {code: points / 100 for code, points in sorted(habits.leanings().points, key=lambda pair: pair[1])}
+    handed = metrics(habits.kept.counts)
     if args.json:
-        print_json(counts | {f"{name}_share": share for name, share in shares.items()} | {"learned": learned})
+        named = {f"{name}_share": share for name, share in shares.items()}
+        print_json(counts | named | {"learned": learned, "handoffs": handed})
         return
     labels = {
         "interrupted": "Saves that interrupted",
@@ -98,6 +101,12 @@ def stats(args: Namespace) -> None:
     for name, label in labels.items():
         share = "" if shares[name] is None else f" ({shares[name]:.0%})"
         say((f"{label:24}", "bold"), f"{counts[name]:,} of {counts[wholes[name]]:,}{share}")
+    for name, value in handed.items():
+        say(
+            (f"{name.replace('_', ' ').capitalize():24}", "bold"),
+            "none yet" if value is None else f"{value:,}",
+            (" in hand-offs", "dim"),
+        )
     if learned:
         say(
             (f"{'Learned':24}", "bold"),

@@ -66,7 +66,7 @@ class Board:
         return Picture(
             situation,
             editors,
-            self._ranked(self._table.generation(), situation),
+            self.ranked(situation),
             ranked(
                 buffered.values(), situation, {id: _IN_FULL for id, each in buffered.items() if each.file in on_screen}
             ),
@@ -74,6 +74,9 @@ class Board:
             self._staged(self._git.stamp()),
             self._table.fixes(),
         )
+
+    def ranked(self, situation: Situation) -> list[Finding]:
+        return self._ranked(self._table.generation(), situation)
 
     def _rank(self, generation: bytes, situation: Situation) -> list[Finding]:
         kept = (finding for finding in self._table.findings() if not situation.leanings.hides(finding))

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.findings.inspector import Inspection, Inspector
+from ctx_ls.findings.model import Observed
 from ctx_ls.findings.moving import marks_of
 from ctx_ls.findings.table import Checked, FindingsTable, Seen
 from ctx_ls.findings.tally import Tally
@@ -67,6 +68,12 @@ class DiskChecks:
             or (seen.text_hash and seen.conditions != conditions(path))
             or not self._inspector.may_check(path)
         ]
+
+    def still_true(self, findings: Iterable[Observed]) -> list[Observed]:
+        """Those whose files have not changed since they were stored."""
+        found = list(findings)
+        seen = self._table.seen({each.file for each in found}) if found else {}
+        return [each for each in found if each.file in seen and seen[each.file].stamp == self._stamp(each.file)]
 
     def keep_only(self, kept: Callable[[Collection[str]], Iterable[str]]) -> None:
         """Forgets the findings of the files that `kept` leaves out."""

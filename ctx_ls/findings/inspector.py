@@ -65,8 +65,11 @@ class Inspector:
             self._git.head(), stamps, self._settings, self._around.constraints.stamp(), bool(self._around.trust)
         )
 
-    def inspect(self, path: str, text: str) -> Inspection:
-        return self._inspect({path: text}, lambda checker, _: {path: checker.check(path, text)}, lambda _: None)[path]
+    def inspect(self, path: str, text: str, *, with_style: bool = True) -> Inspection:
+        def run(checker: Checker, texts: object) -> dict[str, list[Reported]]:
+            return {path: checker.check(path, text)} if with_style or not checker.is_formatter else {}
+
+        return self._inspect({path: text}, run, lambda _: None)[path]
 
     def inspect_saved(self, texts: Mapping[str, str], is_as_committed: Callable[[str], bool]) -> dict[str, Inspection]:
         return self._inspect(

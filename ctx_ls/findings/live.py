@@ -14,6 +14,7 @@ from ctx_ls.findings.scoring import Phase, Situation
 from ctx_ls.settings import Mode
 from ctx_ls.store.files import PRIVATE, private_folder, replace_file, try_lock, writing
 from ctx_ls.store.layout import Layout
+from ctx_ls.text import digest, file_stamp
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -104,6 +105,15 @@ class Editors:
         lock.release()
         with suppress(OSError):
             (self._folder() / f"{id}.lock").unlink()
+
+    def note_save(self, path: str) -> None:
+        """At once, unlike the rest of an editor's state: a hook may ask the next moment."""
+        with suppress(OSError):
+            (self._folder() / f"{digest(path)}.saved").touch(PRIVATE)
+
+    def saved_since(self, path: str, moment: float) -> bool:
+        stamp = file_stamp(self._folder() / f"{digest(path)}.saved")
+        return stamp is not None and stamp[2] / 1e9 >= moment
 
     def is_announced(self) -> bool:
         return self._lock is not None and self._own_file().exists()

@@ -130,6 +130,10 @@ class FindingsTable:
         rows = self._db.rows(f"{_ROWS} WHERE path = ? AND instr(?, kind)", [path, " ".join(kinds)])
         return [self._parsed.get(row) or _parse(*row) for row in rows]
 
+    def new_of(self, *kinds: Kind) -> list[Observed]:
+        sql = f"{_ROWS} WHERE instr(?, kind) AND json_extract(body, '$[#-3]')"  # is_new
+        return [self._parsed.get(row) or _parse(*row) for row in self._db.rows(sql, [" ".join(kinds)])]
+
     def marks(self, path: str) -> bytes | None:
         return next(
             (bytes(marks) for (marks,) in self._db.rows("SELECT marks FROM files WHERE path = ?", [path])), None

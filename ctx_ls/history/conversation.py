@@ -7,7 +7,8 @@ from pathlib import Path
 from ctx_ls.history.fingerprint import changed_region
 from ctx_ls.history.recorder import Places, Recorder
 from ctx_ls.history.requests import content_words, dependence
-from ctx_ls.history.transcripts.events import Change, Event, NewConversation, Prompt, Reply, Unprompted
+from ctx_ls.history.transcripts.events import Change, Event, NewConversation, Prompt, Reply, Sign, Unprompted
+from ctx_ls.history.transcripts.results import verdict_in
 from ctx_ls.store.records import Record
 from ctx_ls.text import digest
 
@@ -62,6 +63,7 @@ class Conversation:
         self._announcement: Reply | None = None
         """What the agent said before its first edit. It stands in if the turn is cut short."""
         self._unprompted: list[int] = []
+        self._sign: Sign | None = None
 
     def read(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -73,6 +75,8 @@ class Conversation:
                 case Reply():
                     self._reply = event
                     self._last_words = event if event.text else self._last_words
+                case Sign():
+                    self._sign = event
                 case Unprompted():
                     self._close()
                     self._open, self._unprompted = [], event.at
@@ -109,6 +113,7 @@ class Conversation:
         if prompt.queued and self._open:
             self._open.append(turn)
         else:
+            self._sign = verdict_in(prompt.text, prompt.time) or self._sign
             self._close()
             self._open, self._unprompted = [turn], []
             self._last_ask = ask or turn
@@ -154,6 +159,11 @@ class Conversation:
         return max(self._open, key=lambda turn: len(words & content_words(turn.prompt.plan or turn.prompt.text)))
 
     def _close(self) -> None:
+        sign, self._sign = self._sign, None
+        for turn in self._open if sign else []:
+            is_attempt = turn.id in self.worktrees or self._has_edits(turn.id)
+            if sign and (is_attempt or (sign.reason == "rejected" and turn.recorded)):
+                self.records.append(self._recorder.outcome(turn.id, sign))
         reply = self._reply if self._reply and self._reply.text else self._announcement
         self._reply = self._last_words = self._announcement = None
         if reply:

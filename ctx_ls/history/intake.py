@@ -4,7 +4,7 @@ import getpass
 import math
 import secrets
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -17,18 +17,20 @@ from ctx_ls.history.clipboard import Paste
 from ctx_ls.history.ledger import Ledger
 from ctx_ls.history.publish import Publisher, may_leave
 from ctx_ls.history.recorder import Places, Recorder
+from ctx_ls.history.shell_edits import ShellCall, ShellEdits
+from ctx_ls.history.targets import existing_lines
 from ctx_ls.history.transcripts.events import Change, Prompt
 from ctx_ls.privacy import Policy
 from ctx_ls.problems import CtxError, Notices
-from ctx_ls.settings import PrivacyMode, ProjectSettings
+from ctx_ls.settings import PrivacyMode, ProjectSettings, RevivalSettings
 from ctx_ls.store.audit import AuditLog
 from ctx_ls.store.configuration import Configuration
 from ctx_ls.store.consent import Consent, load_consent, save_consent
 from ctx_ls.store.files import locked
 from ctx_ls.store.index import Index, Intent
 from ctx_ls.store.layout import Layout
-from ctx_ls.store.records import Record
-from ctx_ls.text import digest
+from ctx_ls.store.records import EditRecord, Record
+from ctx_ls.text import digest, file_stamp, read_text, split_lines
 
 
 class Intake:
@@ -52,6 +54,7 @@ class Intake:
         self._categorise = categorise
         self._notice = notice
         self._ledger = Ledger(layout)
+        self._shell_edits = ShellEdits(layout, index)
 
     def consent(self) -> Consent | None:
         return load_consent(self._layout)
@@ -142,9 +145,39 @@ class Intake:
         """One that is `helping` runs beside another, on other logs."""
         capture = self._capture(helping) if logs else None
         imported = capture.run(logs, report, live=live) if capture else Imported()
+        if not helping:
+            self.settle()
         if imported.records:
             self.audit("capture", agents=sorted(imported.agents), prompts=imported.prompts, edits=imported.edits)
         return imported
+
+    def shell_edited(self, call: ShellCall, texts: Mapping[str, tuple[str, str]]) -> None:
+        """By path, the old and the new text of the files that a command changed."""
+        recorder = Recorder(self._policies(), "", self._categorise)
+        changes = (Change(str(call), call.started, path, None, [pair], "inferred") for path, pair in texts.items())
+        edits = [recorder.edit("waiting", call.agent, change, change.path) for change in changes]
+        if edits := [edit for edit in edits if edit.hunks]:
+            self._shell_edits.keep(call, self._layout.root, edits)
+
+    def settle(self) -> None:
+        """Gives the shell edits that hooks saw to their turns, where the logs now show those."""
+
+        def add(worktree: Path, edits: list[EditRecord]) -> None:
+            self._ledger.await_publication({edit.intent: worktree for edit in edits})
+            self._index.add(edits)
+
+        self._shell_edits.settle(lambda log: not self._ledger.changed({log: file_stamp(log)}), add)
+
+    def remember(self, prompt: str, account: str, about: list[str], outcome: str, settings: RevivalSettings) -> str:
+        """A program's account of a conversation. It changed no file that we saw, so it stays in the journal."""
+        recorder, now, id = self._recorder(private=True), time.time(), digest("api", prompt, account, about, outcome)
+        intent = recorder.intent(id, "api", Prompt(id, now, id, prompt.strip(), None, self._git.branch()))
+        fact = recorder.account(
+            id, now, account, outcome, settings.max_context_length, compress=settings.compression_enabled
+        )
+        self._index.add([intent.model_copy(update={"about": about}), fact])
+        self.audit("remember", intents=[id])
+        return id
 
     def import_trace(self, file: Path, tally: Imported) -> None:
         records = TraceReader(self._git, self._recorder(), self.places(), self._notice).records(file)
@@ -187,8 +220,8 @@ class Intake:
     def _author(self) -> str:
         return self._git.text("config", "user.name") or _login_name()
 
-    def note(self, text: str, targets: Sequence[tuple[str, str, range | None]]) -> Intent:
-        """Records a person's own account. Each target is a path, its text, and some lines of it or None for all."""
+    def note(self, text: str, targets: Sequence[tuple[str, range | None]]) -> Intent:
+        """Records a person's own account. Each target is a path, and some lines of it or None for all."""
         if not self._layout.initialised:
             raise CtxError(f"{self._layout.root} has no store to record this in; run `ctx init` first.")
         if not text.strip():
@@ -198,7 +231,10 @@ class Intake:
         recorder, now, id = self._recorder(), time.time(), digest("manual", secrets.token_hex())
         prompt = Prompt(id, now, "manual", text.strip(), None, self._git.branch())
         records: list[Record] = [recorder.intent(id, "manual", prompt)]
-        records += [recorder.marked_lines(id, now, *target) for target in targets]
+        for path, lines in targets:
+            content = read_text(self._layout.root / path, path)
+            present = lines and lines[: len(existing_lines(path, lines, len(split_lines(content))))]
+            records.append(recorder.marked_lines(id, now, path, content, present))
         self._ledger.await_publication({id: self._layout.root})
         self._index.add(records)
         self.audit("note", intents=[id])

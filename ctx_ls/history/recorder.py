@@ -10,14 +10,15 @@ from pathlib import Path
 from ctx_ls.clock import to_iso
 from ctx_ls.history.fingerprint import fingerprint, fingerprint_lines
 from ctx_ls.history.requests import plan_summary, reason_from
-from ctx_ls.history.transcripts.events import Change, Prompt
+from ctx_ls.history.transcripts.events import Change, Prompt, Sign
 from ctx_ls.privacy import Policy
 from ctx_ls.store.hunks import Hunk, pack
 from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, is_plain_relative
-from ctx_ls.store.records import EditRecord, FactRecord, IntentRecord
+from ctx_ls.store.records import EditRecord, FactRecord, IntentRecord, pack_text
 from ctx_ls.text import MAX_FILE_BYTES, digest, encode
 
 _CLOSING_WORDS_READ = 1500
+_WORTH_PACKING = 1000
 _AGENT_WORKTREE = re.compile(r"^\.claude/worktrees/[^/]+/")
 
 
@@ -92,6 +93,31 @@ class Recorder:
             return None
         id = digest("reason", intent, time)
         return FactRecord(id=id, intent=intent, timestamp=to_iso(time), privacy=policy.mode, reason=reason)
+
+    def outcome(self, intent: str, sign: Sign) -> FactRecord:
+        return FactRecord(
+            id=digest("outcome", intent, sign.time),
+            intent=intent,
+            timestamp=to_iso(sign.time),
+            privacy=self._policy_at(sign.time).mode,
+            outcome=sign.outcome,
+            outcome_reason=sign.reason,
+        )
+
+    def account(self, intent: str, time: float, text: str, outcome: str, limit: int, *, compress: bool) -> FactRecord:
+        """What a program says of an intent, at length."""
+        stored = self._policy.storable(text, limit)
+        is_packed = compress and len(stored) > _WORTH_PACKING
+        return FactRecord(
+            id=digest("account", intent),
+            intent=intent,
+            timestamp=to_iso(time),
+            privacy=self._policy.mode,
+            reason=reason_from(stored) or None,
+            outcome=outcome,
+            context=None if is_packed else stored,
+            packed=pack_text(stored) if is_packed else None,
+        )
 
     def edit(self, intent: str, agent: str, change: Change, path: str) -> EditRecord:
         hunks = []

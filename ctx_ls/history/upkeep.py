@@ -1,16 +1,20 @@
 """Changes to what is already stored. Each is noted in the audit log, where there is one."""
 
+import math
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from ctx_ls.clock import parse_age
 from ctx_ls.git import Git
+from ctx_ls.history.capture import Report
 from ctx_ls.history.erasure import Eraser, Traces
 from ctx_ls.history.intake import Intake
 from ctx_ls.problems import Notices
 from ctx_ls.settings import RetentionSettings
 from ctx_ls.store.archive import Archived, archive
+from ctx_ls.store.consent import consent_file
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 
@@ -27,6 +31,21 @@ class Upkeep:
         result = self._eraser.redact(intents)
         self._intake.audit("redact", intents=sorted(intents))
         return result
+
+    def catch_up(
+        self, progress: Callable[[], AbstractContextManager[Report]] | None = None, most_bytes: float = math.inf
+    ) -> None:
+        """On what the agents logged since anyone last looked: no editor need be running."""
+        self._index.refresh(thorough=True)
+        self.follow_team()
+        if consent_file(self._layout).exists():
+            self.expire()
+            logs = self._intake.unread_logs()
+            if logs and self._intake.backlog(logs) <= most_bytes:
+                with progress() if progress else nullcontext(lambda done, total: None) as report:
+                    self._intake.capture(logs, report, live=True)
+            else:
+                self._intake.settle()
 
     def follow_team(self) -> None:
         """Applies what a pull may have brought: a stricter privacy mode, and other people's redactions."""

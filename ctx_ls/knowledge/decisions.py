@@ -2,14 +2,16 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any
 
 from ctx_ls.globs import glob_matcher
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.layout import DECISIONS, Layout
+from ctx_ls.store.words import parts_of
 from ctx_ls.text import file_stamp, read_text, split_lines
 from ctx_ls.yaml_text import parse_yaml
 
@@ -18,6 +20,27 @@ _NOT_A_DECISION = re.compile(r"^_|^(?:readme|index)\.|(?:^|[\W_\d])template\.", 
 _NO_LONGER_BINDING = ("superseded", "deprecated", "rejected", "withdrawn", "obsolete")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*\n", re.S)
 _NUMBERED = re.compile(r"(?:adr[-_ ]?)?(\d{1,4})(?!\d|-\d\d-\d\d)", re.I)
+_COMMON = {
+    "a",
+    "the",
+    "why",
+    "how",
+    "what",
+    "do",
+    "did",
+    "we",
+    "is",
+    "are",
+    "of",
+    "to",
+    "in",
+    "for",
+    "use",
+    "and",
+    "adr",
+}
+_CITATION = re.compile(r"\badr[-_ ]?\d+", re.I)
+_WORD = re.compile(r"[^\W_]+")
 _SCOPE_LABEL = r"files?|scope|paths?|applies[ _-]to|affects|affected files"
 # A word with a folder or an extension in it, such as src/api/*, docs/ or setup.py.
 _PATH = re.compile(r"(?<![\w/:@.*-])(?:\.\.?/)*(?:[\w.*@-]+/[\w.*@/-]*|[\w-]+(?:\.[\w-]+)*\.[A-Za-z]\w{0,5}\b)")
@@ -33,6 +56,16 @@ class Decision:
     triggers: list[str]
     files: list[str]
     names: Callable[[str], bool] = field(repr=False, compare=False)
+    summary: str = ""
+    """The opening of what was decided."""
+    text: str = field(default="", repr=False)
+
+    @property
+    def is_in_force(self) -> bool:
+        return self.status not in _NO_LONGER_BINDING
+
+    def is_cited_in(self, text: str) -> bool:
+        return _plain_id(self.id) in map(_plain_id, _CITATION.findall(text))
 
 
 class Decisions:
@@ -45,15 +78,34 @@ class Decisions:
 
     def governing(self, path: str) -> list[Decision]:
         """The decisions in force that name this file."""
-        return [each for each in self.all() if each.status not in _NO_LONGER_BINDING and each.names(path)]
+        return [each for each in self.all() if each.is_in_force and each.names(path)]
+
+    def triggered_by(self, text: str, paths: Sequence[str]) -> list[Decision]:
+        """Those that the text cites, then those with trigger words in it, then those that name one of the paths."""
+        head = text[:4000]
+        cited, words = {*map(_plain_id, _CITATION.findall(head))}, _stems(head)
+        weights = {
+            each.path: 10 * (_plain_id(each.id) in cited)
+            + 2 * sum(_stems(trigger) in words for trigger in each.triggers if trigger.strip("*"))
+            + any(map(each.names, paths))
+            for each in self.all()
+        }
+        return sorted((each for each in self._loaded[1] if weights[each.path]), key=lambda each: -weights[each.path])
+
+    def search(self, query: str) -> list[Decision]:
+        """The best first: by id, then by words in the title and triggers, then in the text. No query gives all."""
+        words = [f" {word} " for word in _stems(query[:1000]).split() if word not in _COMMON]
+
+        def weight(each: Decision) -> int:
+            heading, text = _stems(" ".join([each.title, *each.triggers, *each.files])), _stems(each.text[:20_000])
+            return 100 * each.is_cited_in(query) + sum(5 * (word in heading) + (word in text) for word in words)
+
+        found = [each for each in self.all() if weight(each) or not query.strip()]
+        return sorted(found, key=lambda each: (not each.is_in_force, -weight(each)))
 
     def named(self, id: str) -> Decision | None:
         """`ADR-4` finds `ADR-004`."""
-
-        def plain(name: str) -> str:
-            return re.sub(r"(?<!\d)0+|[\W_]", "", name.lower()).removeprefix("adr")
-
-        return next((each for each in self.all() if plain(each.id) == plain(id)), None)
+        return next((each for each in self.all() if _plain_id(each.id) == _plain_id(id)), None)
 
     def all(self) -> list[Decision]:
         root = self._layout.root
@@ -102,6 +154,17 @@ class Decisions:
         return _decision(id, path, text, {**index.get(id.upper(), {}), **meta})
 
 
+def _plain_id(name: str) -> str:
+    return re.sub(r"(?<!\d)0+|[\W_]", "", name.lower()).removeprefix("adr")
+
+
+@lru_cache(2048)
+def _stems(text: str) -> str:
+    """So that `session` is found in "Sessions expire", and `auth` not in "author"."""
+    words = _WORD.findall(parts_of(text).lower())
+    return f" {' '.join(re.sub(r'(?<=...)(?:ing|ed|es|s|e)$', '', word) for word in words) or '?'} "
+
+
 def _decision(id: str, path: PurePosixPath, text: str, meta: Mapping[str, Any]) -> Decision:
     heading = re.search(r"(?m)^#[ \t]+(.+?)[ \t#]*$|^(\S.*)\n=+[ \t]*$", text)
     title = str(meta.get("title") or (heading and (heading[1] or heading[2])) or _field(text, "title") or path.stem)
@@ -111,7 +174,7 @@ def _decision(id: str, path: PurePosixPath, text: str, meta: Mapping[str, Any]) 
     declared = [meta.get(key) for key in ("files", "scope", "paths", "applies_to")]
     declared.append(_lowered(meta.get("impact")).get("files"))
     files = [glob for value in declared for glob in _strings(value)] or _named_in(text)
-    triggers = _strings(meta.get("triggers"))
+    triggers = _strings(meta.get("triggers") or _field(text, "triggers?|keywords").replace("`", "").strip("[] \n"))
     return Decision(
         id,
         title,
@@ -121,6 +184,8 @@ def _decision(id: str, path: PurePosixPath, text: str, meta: Mapping[str, Any]) 
         triggers,
         files,
         glob_matcher(files),
+        " ".join(_field(text, "decision(?: outcome)?").split()),
+        text,
     )
 
 

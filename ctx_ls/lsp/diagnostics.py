@@ -11,7 +11,7 @@ _SEVERITIES = {
     "info": lsp.DiagnosticSeverity.Information,
     "style": lsp.DiagnosticSeverity.Information,
 }
-_OWN_CHECKERS = ("ruff", "syntax", "secrets", "constraints", "settings")
+_OWN_CHECKERS = ("ruff", "syntax", "secrets", "constraints", "settings", "guard")
 _LOUDEST = {
     "immediate": lsp.DiagnosticSeverity.Error,
     "relevant": lsp.DiagnosticSeverity.Warning,

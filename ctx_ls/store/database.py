@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ctx_ls.problems import CtxError
-from ctx_ls.store.files import PRIVATE, writing
+from ctx_ls.store.files import PRIVATE, patience, writing
 from ctx_ls.text import file_stamp
 
 T = TypeVar("T")
@@ -89,7 +89,7 @@ class Database:
             with suppress(FileExistsError):
                 os.close(os.open(path, os.O_CREAT | os.O_EXCL, PRIVATE))
             inode = path.stat().st_ino
-        db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+        db = sqlite3.connect(path, timeout=patience(_BUSY_SECONDS), isolation_level=None)
         try:
             self._prepare(db)
         except sqlite3.Error:
@@ -100,7 +100,7 @@ class Database:
 
     def _prepare(self, db: sqlite3.Connection) -> None:
         # Switching a fresh file to WAL ignores the busy timeout, so a race to create it needs retries.
-        for retries_left in reversed(range(200)):
+        for retries_left in reversed(range(int(patience(4) / 0.02))):
             try:
                 db.execute("PRAGMA journal_mode=WAL")
                 break

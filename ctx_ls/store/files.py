@@ -1,10 +1,12 @@
 """Whole-file writes and locks that hold across processes."""
 
 import json
+import math
 import os
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +17,21 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 PRIVATE = 0o600
+_patience: ContextVar[float] = ContextVar("patience", default=math.inf)
+
+
+@contextmanager
+def impatiently(seconds: float) -> Iterator[None]:
+    """Within it, no wait for a lock or a database is longer."""
+    token = _patience.set(seconds)
+    try:
+        yield
+    finally:
+        _patience.reset(token)
+
+
+def patience(seconds: float) -> float:
+    return min(seconds, _patience.get())
 
 
 def private_folder(path: Path) -> Path:
@@ -90,6 +107,7 @@ def _file_lock(path: Path) -> "BaseFileLock":
 def locked(path: Path, timeout: float = 120) -> Iterator[None]:
     from filelock import Timeout
 
+    timeout = patience(timeout)
     with writing(path.parent):
         lock = _file_lock(path)
         try:

@@ -39,6 +39,7 @@ class Intent:
     plan: bool
     source: str | None = None
     """The other tool whose data this is, if it is not from a log."""
+    outcome_reason: str | None = None
 
     @property
     def headline(self) -> str:
@@ -220,6 +221,19 @@ class Index:
             [*values, limit],
         )
         return [Intent.from_view(view) for (view,) in rows]
+
+    def documents_with(self, phrase: str, most: int) -> list[int]:
+        """The rows of the latest intents that hold an FTS5 phrase."""
+        sql = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?"
+        return [row for (row,) in self._db.rows(sql, [phrase, most])]
+
+    def at_rows(self, rows: Collection[int]) -> dict[int, tuple[str, float, int, str | None]]:
+        """The session, the time, the size and the branch of each."""
+        sql = "SELECT rowid, json_extract(view, '$.session'), time, length(view), branch FROM intents"
+        return {row[0]: row[1:] for row in self._db.rows(f"{sql} WHERE rowid IN {_EACH}", [json.dumps(list(rows))])}
+
+    def views(self, rows: Collection[int]) -> dict[int, str]:
+        return dict(self._db.rows(f"SELECT rowid, view FROM intents WHERE rowid IN {_EACH}", [json.dumps(list(rows))]))
 
     def edits(self, path: str) -> list[EditRecord]:
         """Oldest first."""

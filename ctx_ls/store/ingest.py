@@ -17,7 +17,7 @@ from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store import hunks
 from ctx_ls.store.cold import ColdStorage
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
-from ctx_ls.store.records import EditRecord, NewerFormat, Record, parse_record
+from ctx_ls.store.records import EditRecord, NewerFormat, Record, context_in, parse_record
 from ctx_ls.store.words import searchable
 from ctx_ls.text import count, encode, file_stamp
 
@@ -189,16 +189,20 @@ class Ingest:
             del view["request_from"]
             view |= {"request": None, "plan": False}
             self._db.execute("UPDATE records SET body = ? WHERE id = ?", [json.dumps(view), intent])
-        for _, _, body in by_type["fact"]:
+        last_edit = max((moment for moment, _, _ in by_type["edit"]), default=0)
+        for moment, _, body in by_type["fact"]:
             fact = json.loads(body)
-            view |= {key: fact[key] for key in ("reason", "outcome", "category") if fact.get(key)}
+            view |= {key: fact[key] for key in ("reason", "category", "context", "packed") if fact.get(key)}
+            # A test run says nothing of the edits that came after it.
+            if fact.get("outcome") and (moment >= last_edit or not fact.get("outcome_reason")):
+                view |= {key: fact.get(key) for key in ("outcome", "outcome_reason")}
         view["files"] = sorted({path for _, path, _ in by_type["edit"]})
         filters = [view.get(key) for key in ("author", "agent", "branch", "category", "request_from")]
         row_id = self._db.execute(
             "INSERT INTO intents VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [intent, time, *filters, json.dumps(view)]
         ).lastrowid
         asked = f"{view.get('prompt', '')}\n{view.get('request') or ''}"
-        other = "\n".join([view.get("reason", ""), *view["files"]])
+        other = "\n".join([context_in(view) or view.get("reason", ""), *view["files"], *view.get("about", [])])
         texts = [searchable(encode(text).decode()) for text in (asked, other)]
         self._db.execute("INSERT INTO words(rowid, asked, other) VALUES (?, ?, ?)", [row_id, *texts])
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from ctx_ls.folders import user_folder
 from ctx_ls.git import GitDirs
 from ctx_ls.problems import Closed, CtxError, Notices, cause
-from ctx_ls.settings import user_folder
 from ctx_ls.store.files import private_folder
 from ctx_ls.text import digest, file_stamp
 

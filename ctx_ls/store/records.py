@@ -1,7 +1,11 @@
 """The records of the journal, `intents/` and `archive/`: one JSON object a line, never changed once written."""
 
+import base64
 import json
-from typing import Annotated, Literal
+import zlib
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
@@ -9,6 +13,7 @@ from ctx_ls.clock import from_iso
 from ctx_ls.store.layout import is_plain_relative
 
 RECORD_VERSION = 1
+_MAX_UNPACKED = 1_000_000
 Evidence = Literal["edit", "inferred", "manual"]
 
 
@@ -68,6 +73,8 @@ class IntentRecord(Record):
     branch: str | None = None
     category: str | None = None
     source: str | None = None
+    about: list[str] = []
+    """Files that a program named when it stored this. They were not edited."""
 
 
 class EditRecord(Record):
@@ -91,7 +98,11 @@ class FactRecord(Record):
     intent: Id
     reason: str | None = None
     outcome: str | None = None
+    outcome_reason: str | None = None
     category: str | None = None
+    context: str | None = None
+    """A longer account than `reason`; or, in `packed`, the same compressed."""
+    packed: str | None = None
 
 
 class Tombstone(Record):
@@ -99,6 +110,18 @@ class Tombstone(Record):
 
     type: str = "tombstone"
     intent: Id
+
+
+def pack_text(text: str) -> str:
+    return base64.b64encode(zlib.compress(text.encode(), 9)).decode()
+
+
+def context_in(fact: Mapping[str, Any]) -> str:
+    with suppress(KeyError, TypeError, ValueError, zlib.error):
+        return (
+            zlib.decompressobj().decompress(base64.b64decode(fact["packed"]), _MAX_UNPACKED).decode("utf-8", "replace")
+        )
+    return str(fact.get("context") or "")
 
 
 class NewerFormat(ValueError):

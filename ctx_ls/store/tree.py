@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from ctx_ls.git import Git
 from ctx_ls.globs import glob_matcher
 from ctx_ls.problems import CtxError
-from ctx_ls.store.layout import CONTEXT, PROJECT_FILE
-from ctx_ls.text import read_text, split_lines
+from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, is_plain_relative
+from ctx_ls.text import file_stamp, read_text, split_lines
 
 # Never a person's own code, whether or not anyone remembered to ignore them.
 _NEVER = {
@@ -30,6 +31,7 @@ class Tree:
     def __init__(self, git: Git) -> None:
         self._git = git
         self.root = git.root
+        self._ignored = lru_cache(256)(lambda path, stamps: not self.kept([path]))
 
     def files(self, folder: str = ".") -> list[str]:
         if self._git.dirs:
@@ -63,6 +65,18 @@ class Tree:
             self._git.ignored(path.rstrip("/") for path in own) if self._git.dirs else self._ignored_without_git(own)
         )
         return sorted(path.rstrip("/") for path in own if path.rstrip("/") not in ignored)
+
+    def holds(self, path: str) -> bool:
+        return is_plain_relative(path) and os.path.isfile(self.root / path)
+
+    def is_own(self, path: str) -> bool:
+        return bool(self._own([path]))
+
+    def is_ignored(self, path: str) -> bool:
+        """Remembered until an ignore file changes, because asking git takes much of a hook's time."""
+        files = [self.root / folder / ".gitignore" for folder in PurePosixPath(path).parents]
+        files += [self._git.dirs.common / "info/exclude"] if self._git.dirs else []
+        return self._ignored(path, tuple(map(file_stamp, files)))
 
     def _own(self, paths: Collection[str]) -> list[str]:
         foreign = {"": False}

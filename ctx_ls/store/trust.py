@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from ctx_ls.settings import user_folder
+from ctx_ls.folders import user_folder
 from ctx_ls.store.files import PRIVATE, private_folder, replace_file, writing
 from ctx_ls.store.layout import Layout
 from ctx_ls.text import digest

@@ -9,20 +9,20 @@ _CAMEL_WORD = re.compile(r"\b\w*[a-z0-9][A-Z]\w*|\b[A-Z]{2,}[a-z]{2}\w*", re.ASC
 _TOKEN = re.compile(r"[^\W_]+")
 
 
-def _parts(text: str) -> str:
+def parts_of(text: str) -> str:
     return _UNSPACED.sub(r" \1 ", _CAMEL_JOINT.sub(" ", text))
 
 
 def searchable(text: str) -> str:
     """`getUserName` is found by `user`, and by `getusername`."""
-    return " ".join([_parts(text), *set(_CAMEL_WORD.findall(text))])
+    return " ".join([parts_of(text), *set(_CAMEL_WORD.findall(text))])
 
 
 def parse_query(query: str) -> tuple[str, list[str]]:
     """An FTS5 expression in which nothing typed is an operator, and terms that must also appear literally."""
     phrases, literals = [], []
     for term in query.split():
-        spellings = {" ".join(_TOKEN.findall(text)) for text in (_parts(term), _UNSPACED.sub(r" \1 ", term))} - {""}
+        spellings = {" ".join(_TOKEN.findall(text)) for text in (parts_of(term), _UNSPACED.sub(r" \1 ", term))} - {""}
         if spellings:
             star = "*" if len(term) >= 3 else ""
             phrases.append("(" + " OR ".join(f'"{spelling}"{star}' for spelling in sorted(spellings)) + ")")

@@ -51,6 +51,8 @@ class Follower:
         project.upkeep.follow_team()
         consent = file_stamp(consent_file(project.layout))
         logs = self._changed_logs((consent, project.configuration.team_stamp())) if consent else {}
+        if consent and not logs:
+            project.intake.settle()
         journal = file_stamp(project.index.journal.path)
         # Midway through a rebase or checkout, files that look lost are about to return.
         restore = bool(journal) and self._checkout_stamp() != self._checkout and not project.git.is_busy()

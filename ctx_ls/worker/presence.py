@@ -13,6 +13,8 @@ from ctx_ls.findings.modes import rules_of
 from ctx_ls.findings.moving import marks_of, moved
 from ctx_ls.findings.reports import Picture
 from ctx_ls.findings.scoring import Situation, ranked
+from ctx_ls.findings.undone import guard_findings
+from ctx_ls.history.guard import Before
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
 from ctx_ls.store.layout import LIVE_FILE
@@ -28,6 +30,8 @@ _IN_SUMMARY, _IN_FULL = 2, 4
 @dataclass
 class _OpenFile:
     text: Callable[[], str]
+    opened_with: str
+    guarded: tuple[str | None, Before] | None = None
     edited_at: float | None = None
     clean_text: str | None = None
     """The last text known to match the disk. While the buffer holds it, a change on disk is not the person's."""
@@ -69,7 +73,7 @@ class Presence:
         self._surveyor.start()
 
     def opened(self, path: str, text: Callable[[], str]) -> None:
-        self._files = self._files | {path: _OpenFile(text)}
+        self._files = self._files | {path: _OpenFile(text, text())}
         self.focused(path)
         self._surveyor.wake()
 
@@ -81,6 +85,7 @@ class Presence:
     def saved(self, path: str) -> None:
         if file := self._files.get(path):
             file.clean_text = file.text()
+            self._project.editors.note_save(path)
             self._surveyor.wake()
             self.wake()
 
@@ -118,8 +123,27 @@ class Presence:
         if any(each.category == "syntax_error" for each in quick.findings):
             saved = [each for each in saved if each.category != "syntax_error"]
         hidden = self._settings().hide_sources
-        findings = [each for each in self._unhidden([*quick.findings, *saved]) if each.agent not in hidden]
+        findings = [
+            each
+            for each in self._unhidden([*quick.findings, *saved, *self._undone(path, file, text)])
+            if each.agent not in hidden
+        ]
         return Inspection(findings, quick.fixes | {each.id: each.fix for each in saved if each.fix})
+
+    def _undone(self, path: str, file: _OpenFile, text: str) -> list[Observed]:
+        """What the person has deleted, since opening the file or since the last commit, of an agent's fixes."""
+        project, head = self._project, self._project.git.head()
+        if file.guarded is None or file.guarded[0] != head:
+            file.guarded = (
+                head,
+                Before.of(file.opened_with if file.guarded is None else project.git.show(path) or text),
+            )
+        if file.edited_at is None or len(text) > MAX_FILE_BYTES or not file.guarded[1].has_lost(text):
+            return []
+        project.index.refresh()
+        return guard_findings(
+            project.findings.inspector, path, text, project.guard.undone(path, file.guarded[1], text, None)
+        )
 
     def findings(self, path: str, text: str) -> tuple[list[Finding], dict[str, Fix]]:
         """Those to show, the most pressing first, and their fixes."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ctx_ls.project import Project
 from ctx_ls.store.consent import consent_file
 from ctx_ls.store.files import try_lock
+from ctx_ls.worker.hook_socket import HookSocket
 from ctx_ls.worker.loop import Loop, ShowProgress
 
 if TYPE_CHECKING:
@@ -26,10 +27,15 @@ class Worker:
         self._on_findings = on_findings
         self._lock: BaseFileLock | None = None
         self._jobs: list[ClipboardWatcher | Follower | Rechecker | SlowRunner] = []
+        self._socket: HookSocket | None = None
         self._closed = False
         self._changing = threading.Lock()
         self._candidacy = Loop("candidacy", self._stand, project.notice, rest=0)
         self._candidacy.start()
+
+    @property
+    def is_elected(self) -> bool:
+        return self._lock is not None
 
     def _stand(self) -> None:
         layout = self._project.layout
@@ -55,6 +61,7 @@ class Worker:
                 self._jobs += [slow, Rechecker(self._project, self._show_progress, listeners)]
             for job in self._jobs:
                 job.loop.start()
+            self._socket = HookSocket(self._project)
 
     def close(self) -> None:
         self._candidacy.stop()
@@ -62,5 +69,7 @@ class Worker:
             self._closed = True
             for job in self._jobs:
                 job.close()
+            if self._socket:
+                self._socket.close()
             if self._lock:
                 self._lock.release()

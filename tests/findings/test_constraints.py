@@ -5,18 +5,10 @@ from lsprotocol import types as lsp
 
 from ctx_ls.knowledge.constraints import read_rulebook
 from ctx_ls.yaml_text import line_of
+from tests.code import NO_PRINT
 from tests.editor import span, until
 
 FILE = ".context/constraints.yaml"
-NO_PRINT = """constraints:
-  technical:  # ours
-    - id: NO-PRINT
-      scope: ["src/*"]
-      rule: Use the logger.
-      decision: ADR-004
-      forbid:
-        - {pattern: "print($$$ARGS)", language: python, fix: "log.info($$$ARGS)"}
-"""
 
 
 @pytest.fixture

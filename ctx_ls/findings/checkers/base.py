@@ -39,6 +39,8 @@ class Surroundings:
 
 class Tooling(ABC):
     name: str
+    program: str | None = None
+    """What must be installed for it."""
     configuration_files: ClassVar[tuple[str, ...]] = ()
     """Names that, in a file's folder or above it, change what is reported."""
 
@@ -72,6 +74,7 @@ class Tooling(ABC):
 class Checker(Tooling):
     """Quick enough to run on the buffer."""
 
+    is_formatter: ClassVar[bool] = False
     degraded: str | None = None
     """Why the last run checked less than it should have."""
 

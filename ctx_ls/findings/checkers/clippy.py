@@ -14,6 +14,7 @@ _UNDEFINED = ("E0412", "E0422", "E0425", "E0432", "E0433")
 
 class Clippy(SlowChecker):
     name = "clippy"
+    program = "cargo"
     configuration_files = ("Cargo.toml", "clippy.toml", ".clippy.toml")
 
     def unit(self, path: str, language: str | None) -> str | None:

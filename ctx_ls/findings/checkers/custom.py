@@ -22,6 +22,7 @@ class Custom(SlowChecker):
         self._tool = tool
         self._wants = glob_matcher(tool.files)
         self._command = shlex.split(tool.command) if isinstance(tool.command, str) else tool.command
+        self.program = self._command[0]
 
     def unit(self, path: str, language: str | None) -> str | None:
         return "." if self._wants(path) else None

@@ -21,6 +21,7 @@ _UNDEFINED = ("no-undef", "react/jsx-no-undef")
 
 class ESLint(SlowChecker):
     name = "eslint"
+    program = "eslint"
     configuration_files = tuple(_MARKS)
 
     def unit(self, path: str, language: str | None) -> str | None:

@@ -17,6 +17,8 @@ _COMPILER = re.compile(r"^(?:cannot|invalid|syntax error|missing return|not enou
 
 class Gofmt(Checker):
     name = "gofmt"
+    program = "gofmt"
+    is_formatter = True
 
     def handles(self, path: str, language: str | None) -> bool:
         return language == "go" and self.configured_in(path, _MODULE) is not None
@@ -33,6 +35,7 @@ class Gofmt(Checker):
 
 class GoVet(SlowChecker):
     name = "go-vet"
+    program = "go"
     configuration_files = ("go.mod",)
 
     def unit(self, path: str, language: str | None) -> str | None:

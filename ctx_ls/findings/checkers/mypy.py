@@ -17,6 +17,7 @@ _OUTPUT = ("--show-column-numbers", "--show-error-end", "--show-error-codes", "-
 
 class Mypy(SlowChecker):
     name = "mypy"
+    program = "mypy"
     configuration_files = tuple(_MARKS)
 
     def unit(self, path: str, language: str | None) -> str | None:

@@ -24,6 +24,7 @@ _MAX_IN_DETAIL = 10
 
 class Prettier(SlowChecker):
     name = "prettier"
+    program = "prettier"
     configuration_files = (*_MARKS, ".prettierignore", ".editorconfig")
 
     def unit(self, path: str, language: str | None) -> str | None:

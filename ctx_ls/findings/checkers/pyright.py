@@ -13,6 +13,7 @@ _SEVERITIES = {"error": "error", "warning": "warning", "information": "info"}
 
 class Pyright(SlowChecker):
     name = "pyright"
+    program = "pyright"
     configuration_files = tuple(_MARKS)
 
     def unit(self, path: str, language: str | None) -> str | None:

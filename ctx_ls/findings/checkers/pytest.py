@@ -17,6 +17,7 @@ _NO_TESTS = 5
 
 class Pytest(SlowChecker):
     name = "pytest"
+    program = "pytest"
     configuration_files = (*_MARKS, "conftest.py")
     presumes_new = True
 

@@ -14,6 +14,7 @@ _MARKS = {
 
 class RuffFormat(Checker):
     name = "ruff-format"
+    is_formatter = True
     configuration_files = (*Ruff.configuration_files, ".pre-commit-config.yaml")
 
     def handles(self, path: str, language: str | None) -> bool:

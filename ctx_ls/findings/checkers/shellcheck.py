@@ -15,6 +15,7 @@ _SYNTAX_ERRORS = (1072, 1073)
 
 class ShellCheck(Checker):
     name = "shellcheck"
+    program = "shellcheck"
     configuration_files = (".shellcheckrc", "shellcheckrc")
 
     def handles(self, path: str, language: str | None) -> bool:

@@ -16,6 +16,7 @@ _REFERENCE = re.compile(r'"path"\s*:\s*"([^"]+)"')
 
 class Tsc(SlowChecker):
     name = "tsc"
+    program = "tsc"
     configuration_files = ("tsconfig.json",)
 
     def unit(self, path: str, language: str | None) -> str | None:

@@ -10,6 +10,7 @@ from ctx_ls.history.transcripts.base import Cleanup, Json, moment, optional, rem
 from ctx_ls.history.transcripts.events import Change, Event, Prompt, Reply, Unprompted
 from ctx_ls.history.transcripts.json_lines import JsonLines
 from ctx_ls.history.transcripts.patches import sides
+from ctx_ls.history.transcripts.results import rejection, signs_of_tests
 from ctx_ls.history.transcripts.shell import shell_changes
 from ctx_ls.store.files import read_json
 
@@ -244,6 +245,12 @@ class ClaudeCode(JsonLines):
     def _result(self, record: Json, result: Json, details: object, asked_at: float | None, at: int) -> Iterator[Event]:
         call = self._calls.pop(result["tool_use_id"], None)
         output = result.get("content")
+        is_main = record["type"] == "user" and not record.get("isSidechain") and asked_at is None
+        if call and is_main and isinstance(output, str):
+            if result.get("is_error") and output.startswith("The user doesn't want to proceed"):
+                yield from [rejection(call.time)] if call.name in _EDIT_TOOLS else []
+            elif call.name == "Bash" and not call.input.get("run_in_background"):
+                yield from signs_of_tests(string(call.input["command"]), not result.get("is_error"), output, call.time)
         if result.get("is_error"):
             said = _REJECTION.match(output) if isinstance(output, str) else None
             if said and record["type"] == "user" and not record.get("isSidechain"):

@@ -12,6 +12,7 @@ from ctx_ls.history.transcripts.base import Json, moment, optional, remember, st
 from ctx_ls.history.transcripts.events import Change, Event, Prompt, Reply, Unprompted
 from ctx_ls.history.transcripts.json_lines import JsonLines
 from ctx_ls.history.transcripts.patches import FilePatch, Parts, arguments_of, diff_parts, envelope_patches, first_of
+from ctx_ls.history.transcripts.results import rejection, signs_of_tests
 from ctx_ls.history.transcripts.shell import shell_changes
 from ctx_ls.text import digest, file_path
 
@@ -116,6 +117,12 @@ class Codex(JsonLines):
             yield from self._typed(_text(item["content"]), time, at)
         if kind in ("UserMessage", "FileChange", "CommandExecution"):
             self.state["items"] = True
+        if kind == "FileChange" and item.get("status") == "declined":
+            yield rejection(time)
+        if kind == "CommandExecution" and isinstance(code := item.get("exit_code"), int):
+            yield from signs_of_tests(
+                _script(item["command"]), not code, optional(item.get("aggregated_output")) or "", time
+            )
         if kind == "FileChange" and succeeded:
             yield from self._file_changes(item["changes"], item["id"], time)
         elif kind == "CommandExecution" and item.get("exit_code") == 0 and item.get("source") != "user_shell":
@@ -167,7 +174,14 @@ class Codex(JsonLines):
     def _outcome(self, call: _Call, key: str, output: str, at: int) -> Iterator[Event]:
         is_wrapped = output.startswith('{"output"')
         exit_code = _EXIT_CODE.search(output[output.rfind('"metadata"') :] if is_wrapped else output)
-        if not (int(exit_code[1] or exit_code[2]) == 0 if exit_code else output.startswith("Success")):
+        succeeded = int(exit_code[1] or exit_code[2]) == 0 if exit_code else output.startswith("Success")
+        if call.name != "apply_patch" and exit_code:
+            yield from signs_of_tests(
+                _script(first_of(call.arguments, "cmd", "command") or ""), succeeded, output, call.time
+            )
+        elif "rejected by user" in output[:200]:
+            yield rejection(call.time)
+        if not succeeded:
             return
         cwd = os.path.join(self.state.get("cwd") or "", optional(call.arguments.get("workdir")) or "")
         text = _script(first_of(call.arguments, "input", "patch", "cmd", "command"))

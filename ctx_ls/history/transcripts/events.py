@@ -51,6 +51,15 @@ class Reply:
 
 
 @dataclass
+class Sign:
+    """Evidence of how the turn under way went."""
+
+    time: float
+    outcome: str
+    reason: str
+
+
+@dataclass
 class Unprompted:
     """What follows was not asked for by any prompt that we know."""
 
@@ -62,4 +71,4 @@ class NewConversation:
     """In a log that holds several, what follows owes nothing to what came before."""
 
 
-Event = Prompt | Change | Reply | Unprompted | NewConversation
+Event = Prompt | Change | Reply | Sign | Unprompted | NewConversation

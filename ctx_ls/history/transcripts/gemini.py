@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from ctx_ls.history.transcripts.base import MALFORMED, Cleanup, Cursor, Json, moment, optional, remember, string
-from ctx_ls.history.transcripts.events import Change, Event, Prompt, Reply, Unprompted
+from ctx_ls.history.transcripts.events import Change, Event, Prompt, Reply, Sign, Unprompted
 from ctx_ls.history.transcripts.json_lines import JsonLines
+from ctx_ls.history.transcripts.results import rejection, signs_of_tests
 from ctx_ls.history.transcripts.shell import shell_changes
 from ctx_ls.store.files import read_json
 from ctx_ls.text import decode
@@ -29,6 +30,7 @@ _HARNESS_TEXT = re.compile(
     r"I ran the following shell command:|System: |Please continue\.$|This is the Gemini CLI\.|"
     r"Here is (?:the|a summary of changes in the) user's editor context"
 )
+_COMMAND_FAILED = re.compile(r"(?m)^Exit Code: (?!0\b|\(none\))|^Command was (?:automatically )?cancelled")
 _WRITTEN_FILE = re.compile(r"Successfully [a-z ]+ file: (.+?)(?: \(\d+ replacements?\))?\.(?:\s|$)")
 
 
@@ -139,6 +141,8 @@ class Gemini(JsonLines):
                 yield Reply(time, "" if calls else _text(message.get("content")))
             for call in calls:
                 done = self.state.setdefault("done", {})
+                if is_current and call["id"] not in done:
+                    yield from _signs(call, time)
                 if call.get("status") == "success" and call["id"] not in done:
                     remember(done, call["id"], True, 20)
                     for change in self._changes(call, time):
@@ -176,12 +180,10 @@ class Gemini(JsonLines):
         name, arguments, cwd = call["name"], call.get("args") or {}, self._cwd()
         if name not in ("run_shell_command", "write_file", "replace", "edit"):
             return []
-        responses = [part.get("functionResponse", {}).get("response", {}) for part in call.get("result") or []]
-        output = "".join(optional(response.get("output")) or "" for response in responses)
-        if any(response.get("error") for response in responses):
+        if (output := _output(call)) is None:
             return []
         if name == "run_shell_command":
-            if re.search(r"(?m)^Exit Code: (?!0\b|\(none\))|^Command was (?:automatically )?cancelled", output):
+            if _COMMAND_FAILED.search(output):
                 return []
             folder = os.path.join(cwd or "", arguments.get("dir_path") or arguments.get("directory") or "")
             return shell_changes(string(arguments["command"]), call["id"], time, folder)
@@ -203,3 +205,18 @@ def _text(content: object) -> str:
     parts: list[Any] = content if isinstance(content, list) else [content or ""]
     spoken = (part if isinstance(part, str) else "" if part.get("thought") else part.get("text", "") for part in parts)
     return "\n".join(spoken)
+
+
+def _output(call: Json) -> str | None:
+    """None if the call failed."""
+    responses = [part.get("functionResponse", {}).get("response", {}) for part in call.get("result") or []]
+    if any(response.get("error") for response in responses):
+        return None
+    return "".join(optional(response.get("output")) or "" for response in responses)
+
+
+def _signs(call: Json, time: float) -> Iterator[Sign]:
+    if call.get("status") == "cancelled" and call["name"] in ("write_file", "replace", "edit"):
+        yield rejection(time)
+    elif call.get("status") == "success" and call["name"] == "run_shell_command" and (output := _output(call)):
+        yield from signs_of_tests(string(call["args"]["command"]), not _COMMAND_FAILED.search(output), output, time)

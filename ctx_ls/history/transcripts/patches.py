@@ -26,6 +26,8 @@ class FilePatch(NamedTuple):
     path: str
     parts: Parts
     blind: bool = False
+    deletes: bool = False
+    moved_from: str | None = None
 
     def change(self, key: str, time: float, cwd: str | None) -> Change:
         return Change(key, time, self.path, cwd, self.parts, blind=self.blind)
@@ -51,7 +53,9 @@ def envelope_patches(text: str) -> list[FilePatch]:
         moved = re.search(r"(?m)^\*\*\* Move to: (.+?)\s*$", body)
         parts = diff_parts("@@" + re.sub(r"(?m)^\*\*\* .*\n?", "", body))
         # An added file may overwrite one that was there.
-        patches.append(FilePatch(moved[1] if moved else path, parts, blind=action == "Add"))
+        patches.append(
+            FilePatch(moved[1] if moved else path, parts, action == "Add", action == "Delete", path if moved else None)
+        )
     return patches
 
 

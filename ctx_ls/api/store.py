@@ -1,13 +1,14 @@
-"""The Python interface, for programs that have findings of their own."""
+"""The store, for programs that have findings of their own, or hand them on."""
 
 import logging
 import os
 import threading
 import time
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ctx_ls.briefing.handoff import hand_off
 from ctx_ls.findings.formats import native
 from ctx_ls.findings.formats.report import Report
 from ctx_ls.problems import CtxError, Notices
@@ -65,6 +66,30 @@ class ContextStore:
         desk = self._project.findings
         desk.disk.check(desk.disk.stale())
         return [finding.model_dump() for finding in desk.board.picture().findings] if desk.board.is_on else []
+
+    def handoff(
+        self,
+        fidelity: str = "minimal",
+        *,
+        review: bool = False,
+        depth: str = "standard",
+        finding: str | None = None,
+        fix: str | None = None,
+        paths: Sequence[str] = (),
+        categories: Sequence[str] = (),
+    ) -> dict[str, Any]:
+        """As `ctx handoff` gives it."""
+        self._project.index.refresh()
+        return hand_off(
+            self._project,
+            fidelity,
+            review=review,
+            depth=depth,
+            finding=finding,
+            fix=fix,
+            paths=paths,
+            categories=categories,
+        )
 
     def flush(self) -> None:
         """Writes the JSON files now."""

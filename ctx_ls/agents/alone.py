@@ -1,0 +1,26 @@
+"""A hook's answer when no worker gives it."""
+
+import gc
+import os
+from functools import partial
+from pathlib import Path
+
+from ctx_ls.briefing.hooks.dialects import parse_event
+from ctx_ls.faults import note_fault
+from ctx_ls.hook_address import store_root
+from ctx_ls.problems import Notices
+
+
+def answer_alone(agent: str, data: bytes) -> bytes:
+    gc.disable()
+    event = parse_event(agent, data, os.environ)
+    if event.kind == "other" or (root := store_root(event.cwd)) is None:
+        return b""
+    from ctx_ls.briefing.hooks.respond import respond
+    from ctx_ls.project import Project
+
+    project = Project(Path(root), Notices(partial(note_fault, root)))
+    try:
+        return respond(project, event, alone=True)
+    finally:
+        project.close()

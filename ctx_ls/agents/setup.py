@@ -1,0 +1,193 @@
+"""Puts our hooks and MCP server into an agent's project settings, and takes them out again."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import sys
+import tomllib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ctx_ls.agents import json_text
+from ctx_ls.agents.clients import CLIENTS
+from ctx_ls.problems import CtxError, cause
+from ctx_ls.store.files import PRIVATE, private_folder, read_json, replace_file, writing
+from ctx_ls.store.layout import Layout
+from ctx_ls.text import digest
+
+SERVER = "ctx"
+_OURS = re.compile(r"""(?:^|[/\\'"])ctx-hook(?:\.exe)?['"]? """)
+_TOML_OPENING = "# Added by `ctx install codex`.\n"
+_TOML_BLOCK = re.compile(
+    rf"(?:\r?\n)?{re.escape(_TOML_OPENING[:-1])}\r?\n\[mcp_servers\.ctx\]\r?\n(?:(?:command|args) = .*\n?)*"
+)
+_EMPTY = "{}\n"
+
+
+def program(name: str) -> str:
+    """By its whole path: an agent that a desktop starts has another PATH."""
+    found = shutil.which(name, path=os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()]))
+    if found is None:
+        raise CtxError(f"The `{name}` program is not on PATH; add its folder and try again.")
+    return os.path.abspath(found)
+
+
+class Setup:
+    def __init__(self, layout: Layout, agent: str) -> None:
+        self._layout = layout
+        self._agent = agent
+        self._client = CLIENTS[agent]
+        self._notes_file = layout.private / f"installed-{agent}-{digest(layout.root)}.json"
+        self.files = list(dict.fromkeys([self._client.hooks_file, self._client.servers_file]))
+
+    def install(self) -> list[str]:
+        """Returns the files that changed. If one cannot be changed, none is."""
+        kept = self._was_there()
+        if kept is None:
+            kept = [mark for name in self.files for mark in self._marks_of(name)]
+        texts = self._changed(lambda name, text: self._with_ours(name, self._without_ours(name, text, None)))
+        with writing(self._layout.private):
+            private_folder(self._layout.private)
+        replace_file(self._notes_file, json.dumps({"version": 1, "was_there": kept}).encode(), mode=PRIVATE)
+        return self._write(texts)
+
+    def uninstall(self) -> list[str]:
+        kept = self._was_there() or []
+        texts = self._changed(lambda name, text: self._without_ours(name, text, kept))
+        changed = self._write(
+            {name: None if name not in kept and text.strip() in ("", "{}") else text for name, text in texts.items()}
+        )
+        for folder in (folder for name in changed for folder in Path(name).parents[:-1]):
+            if folder.as_posix() not in kept:
+                with suppress(OSError):
+                    (self._layout.root / folder).rmdir()
+        self._notes_file.unlink(missing_ok=True)
+        return changed
+
+    def commands(self) -> dict[str, str]:
+        """Our hooks that are there now, by event."""
+        text = self._read(self._client.hooks_file)
+        try:
+            return {str(keys[1]): command for keys, command in _our_hooks(text if text.strip() else _EMPTY)}
+        except (ValueError, RecursionError) as error:
+            raise CtxError(f"{self._client.hooks_file} is not valid ({error}).") from None
+
+    def has_server(self) -> bool:
+        text, name = self._read(self._client.servers_file), self._client.servers_file
+        with suppress(ValueError, RecursionError):
+            if name.endswith(".toml"):
+                return SERVER in tomllib.loads(text.removeprefix("\ufeff")).get("mcp_servers", {})
+            return json_text.find(text, [self._client.servers_key, SERVER]) is not None
+        return False
+
+    def _was_there(self) -> list[str] | None:
+        kept = (read_json(self._notes_file) or {}).get("was_there")
+        return kept if isinstance(kept, list) else None
+
+    def _marks_of(self, name: str) -> Iterator[str]:
+        """The files, folders and keys that are the user's own, and stay even when empty."""
+        yield from (
+            each.as_posix() for each in (Path(name), *Path(name).parents) if (self._layout.root / each).exists()
+        )
+        with suppress(ValueError, RecursionError):
+            for key, node in json_text.parse(self._read(name)).children.items():
+                yield f"{name} {key}"
+                yield from (f"{name} {key} {event}" for event in node.children if key == "hooks")
+
+    def _read(self, name: str) -> str:
+        path = self._layout.inside(name)
+        try:
+            return path.read_bytes().decode() if path.exists() else ""
+        except OSError as error:
+            raise CtxError(f"Cannot read {name}: {cause(error)}.") from error
+        except UnicodeDecodeError:
+            raise CtxError(f"{name} is not UTF-8, so nothing was changed; save it as that and try again.") from None
+
+    def _changed(self, change: Callable[[str, str], str]) -> dict[str, str]:
+        texts = {}
+        for name in self.files:
+            before = self._read(name)
+            text = before if name.endswith(".toml") or before.strip("\ufeff \t\r\n") else _EMPTY
+            try:
+                if (after := change(name, text)) != text:
+                    texts[name] = after
+            except (ValueError, RecursionError) as error:
+                raise CtxError(
+                    f"{name} is not valid ({error}), so nothing was changed; mend it and try again."
+                ) from None
+        return texts
+
+    def _write(self, texts: dict[str, str | None] | dict[str, str]) -> list[str]:
+        for name, text in texts.items():
+            path = Path(os.path.realpath(self._layout.inside(name)))
+            with writing(path):
+                if text is None:
+                    path.unlink()
+                    continue
+                path.parent.mkdir(parents=True, exist_ok=True)
+                mode = path.stat().st_mode & 0o777 if path.exists() else None
+                replace_file(path, text.encode(), mode=mode or 0o666, durable=True)
+                if mode:
+                    path.chmod(mode)
+        return list(texts)
+
+    def _with_ours(self, name: str, text: str) -> str:
+        client, server = self._client, {"command": program("ctx"), "args": ["mcp"]}
+        if name.endswith(".toml"):
+            if SERVER in tomllib.loads(text.removeprefix("\ufeff")).get("mcp_servers", {}):
+                return text
+            block = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in server.items())
+            block = "\n" * bool(text) + f"{_TOML_OPENING}[mcp_servers.{SERVER}]\n{block}"
+            text += block.replace("\n", "\r\n" if "\r\n" in text else "\n")
+            tomllib.loads(text.removeprefix("\ufeff"))
+            return text
+        if name == client.hooks_file:
+            # Once ctx-ls is gone, the hook does nothing, and says nothing.
+            command = f"{shlex.quote(program('ctx-hook'))} {self._agent} 2>/dev/null || true"
+            for key, value in client.header.items():
+                text = text if json_text.find(text, [key]) else json_text.added(text, [], key, value)
+            for event, matcher in client.events.items():
+                text = json_text.added(text, ["hooks", event], None, client.entry(command, matcher))
+        if name == client.servers_file and not json_text.find(text, [client.servers_key, SERVER]):
+            text = json_text.added(text, [client.servers_key], SERVER, server)
+        return text
+
+    def _without_ours(self, name: str, text: str, kept: list[str] | None) -> str:
+        """With `kept`, what we made to hold our entries goes too."""
+        if name.endswith(".toml"):
+            return _TOML_BLOCK.sub("", text)
+        client = self._client
+        emptied: list[Sequence[str | int]] = []
+        while found := next(_our_hooks(text), None):
+            text = json_text.removed(text, found[0])
+            emptied += [found[0][:2], ["hooks"]]
+        server = json_text.find(text, keys := [client.servers_key, SERVER])
+        if server and _is_our_server(server.value):
+            text = json_text.removed(text, keys)
+            emptied.append([client.servers_key])
+        for place in sorted(emptied, key=len, reverse=True) if kept is not None else []:
+            node = json_text.find(text, place)
+            if node and not node.value and " ".join([name, *map(str, place)]) not in (kept or []):
+                text = json_text.removed(text, place)
+        is_bare = emptied and kept is not None and name not in kept and json_text.parse(text).value == client.header
+        return _EMPTY if is_bare else text
+
+
+def _is_our_server(server: object) -> bool:
+    """One that the user has added to is theirs."""
+    is_plain = isinstance(server, dict) and server == {"command": server.get("command"), "args": ["mcp"]}
+    return is_plain and isinstance(server, dict) and Path(str(server["command"])).stem == "ctx"
+
+
+def _our_hooks(text: str) -> Iterator[tuple[list[str | int], str]]:
+    """The keys of each, and its command. A group that also holds the user's hooks is not ours as a whole."""
+    hooks = json_text.find(text, ["hooks"])
+    for event, entries in hooks.children.items() if hooks else []:
+        for number, entry in entries.children.items():
+            inner = entry.children["hooks"].children if "hooks" in entry.children else {0: entry}
+            for place, hook in inner.items():
+                if "command" in hook.children and _OURS.search(command := str(hook.value["command"])):
+                    yield ["hooks", event, number, *(["hooks", place] if len(inner) > 1 else [])], command

@@ -1,0 +1,1 @@
+"""The public Python interface. Its names are imported from `ctx_ls`."""

@@ -1,0 +1,87 @@
+"""Fits what there is to say into a number of tokens, and counts what is left out."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+_PIECE = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|\d{1,3}|[!-/:-@\[-`{-~]{1,2}|\n")
+_OMISSION = "- and {:,} more{}"
+
+
+def tokens_in(text: str) -> int:
+    """An estimate, meant to err upwards."""
+    beyond_ascii = len(text.encode("utf-8", "replace")) - len(text)
+    return max(len(_PIECE.findall(text)) + beyond_ascii, math.ceil(len(text) / 3.8))
+
+
+class Note(NamedTuple):
+    text: str
+    key: str | None = None
+    """Under this name it is said only once in a conversation, or again once its `state` differs."""
+    state: str = ""
+
+
+@dataclass
+class Section:
+    title: str
+    notes: Sequence[Note] = field(default_factory=list)
+    more: str = ""
+    """Where to find those that were left out."""
+    unlisted: int = 0
+    """How many were not even made into notes."""
+
+
+def compose(sections: Sequence[Section], tokens: int, characters: int) -> tuple[str, list[Note]]:
+    """The text, and the notes in it. Sections take turns, so that a long one cannot crowd out the others."""
+    chosen: dict[int, list[Note]] = {}
+    waiting = [number for number, section in enumerate(sections) if section.notes]
+    while waiting:
+        for number in list(waiting):
+            section, taken = sections[number], chosen.get(number, [])
+            cost = f"{section.notes[len(taken)].text}\n"
+            if not taken:
+                cost += f"{section.title}\n{_OMISSION.format(9999, f'; {section.more}')}\n\n"
+            if (needed := tokens_in(cost)) > tokens or len(cost) > characters:
+                waiting.remove(number)
+                continue
+            tokens, characters = tokens - needed, characters - len(cost)
+            chosen[number] = [*taken, section.notes[len(taken)]]
+            if len(chosen[number]) == len(section.notes):
+                waiting.remove(number)
+    parts = []
+    for number, notes in sorted(chosen.items()):
+        section = sections[number]
+        left = len(section.notes) - len(notes) + section.unlisted
+        omission = _OMISSION.format(left, section.more and f"; {section.more}") if left else ""
+        parts.append("\n".join(filter(None, [section.title, *(note.text for note in notes), omission])))
+    return "\n\n".join(parts), [note for notes in chosen.values() for note in notes]
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def fitted(answer: dict[str, Any], tokens: int) -> dict[str, Any]:
+    """Its lists lose items from their ends, the costliest list first; `omitted` counts them."""
+    if tokens_in(compact(answer)) <= tokens:
+        return answer
+    costs = {
+        name: [tokens_in(compact(item)) + 1 for item in value[:tokens]]
+        for name, value in answer.items()
+        if isinstance(value, list)
+    }
+    totals = {name: sum(each) for name, each in costs.items()}
+    frame: dict[str, Any] = (
+        answer | {name: [] for name in costs} | {"omitted": {name: len(answer[name]) for name in costs if answer[name]}}
+    )
+    room = tokens - tokens_in(compact(frame))
+    while any(totals.values()) and sum(totals.values()) > room:
+        name = max(totals, key=totals.__getitem__)
+        totals[name] -= costs[name].pop()
+    omitted = {name: left for name, kept in costs.items() if (left := len(answer[name]) - len(kept))}
+    if room < 0:
+        return {"omitted": omitted or "all", "needs_tokens": tokens - room}
+    return answer | {name: answer[name][: len(kept)] for name, kept in costs.items()} | {"omitted": omitted}

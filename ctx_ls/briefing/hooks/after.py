@@ -1,0 +1,163 @@
+"""After a tool has run: what it broke, what it undid, and a note of it in the working memory."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from ctx_ls.briefing.budget import Note, Section
+from ctx_ls.briefing.hooks import projection, snapshots
+from ctx_ls.briefing.hooks.before import edits_in, unsaved_warnings
+from ctx_ls.briefing.hooks.commands import may_author, only_reads
+from ctx_ls.briefing.hooks.scene import Scene
+from ctx_ls.briefing.memory import Activity
+from ctx_ls.briefing.wording import AS_DATA, intent_line, plain
+from ctx_ls.findings.scoring import ranked
+from ctx_ls.history.guard import Before
+from ctx_ls.history.shell_edits import ShellCall
+from ctx_ls.history.transcripts.results import complaint_in, looks_failed
+from ctx_ls.text import file_stamp, one_line
+
+_MAX_CHECKED = 20
+_MAX_UNDONE = 2
+_RECENT_SECONDS = 120
+# An import often comes one edit before its use.
+_HALF_DONE = ("unused_import", "unused_variable")
+
+
+class Changed(NamedTuple):
+    path: str
+    before: Before | None
+    text: str
+    is_tidying: bool = False
+
+
+def after_tool(scene: Scene) -> list[Section]:
+    event, on = scene.event, scene.settings
+    changes: list[Changed] = []
+    touched: list[str] = []
+
+    def look() -> None:
+        snapshot = snapshots.recall(scene)
+        changes.extend(_by_command(scene, snapshot) if event.command else _by_edits(scene, snapshot))
+        touched.extend([each.path for each in changes] + (_unnamed(scene, snapshot) if event.command else []))
+        if event.command and snapshot and on.shell_edits and scene.may_capture and may_author(event.command):
+            _keep_for_blame(scene, snapshot, changes)
+
+    if (event.edits and not event.failed) or not only_reads(event.command):
+        scene.attempt(look)
+    if scene.remembers:
+        scene.attempt(lambda: _remember(scene, changes))
+    sections = (
+        scene.attempt(lambda: _findings(scene, touched)) if on.findings and (event.edits or event.command) else []
+    )
+    if on.guard and changes and (event.edits or may_author(event.command)):
+        sections += scene.attempt(lambda: _undone(scene, changes))
+    return sections + (scene.attempt(lambda: unsaved_warnings(scene, edits_in(scene))) if changes else [])
+
+
+def _by_edits(scene: Scene, snapshot: snapshots.Snapshot | None) -> Iterator[Changed]:
+    moved = {edit.moved_from for edit in scene.event.edits}
+    for path, edit in edits_in(scene):
+        if (text := scene.text(path)) is None or edit.path in moved:
+            continue
+        if snapshot and path in snapshot.files and edit.original is None:
+            known = "\n".join([*(swap.old for swap in edit.swaps), text])
+            yield Changed(path, snapshots.before_of(scene, snapshot, path, known), text)
+        else:
+            old = projection.before(edit, text)
+            old = (scene.project.git.show(path) or "") if old is None and not snapshot else old
+            yield Changed(path, Before.of(old or ""), text)
+
+
+def _by_command(scene: Scene, snapshot: snapshots.Snapshot | None) -> Iterator[Changed]:
+    if snapshot is None:
+        return
+    for path in dict.fromkeys([*snapshot.files, *snapshots.named_files(scene)]):
+        stamp, was = file_stamp(scene.project.root / path), snapshot.files.get(path)
+        is_created = not was and snapshot.is_whole and stamp and stamp[2] / 1e9 >= snapshot.time - 0.05
+        if ((was and was[0] != str(stamp)) or is_created) and (text := scene.text(path)) is not None:
+            before = snapshots.before_of(scene, snapshot, path, text) if was else Before.of("")
+            yield Changed(path, before, text, bool(was and was[1] == snapshots.stream_digest(text)))
+
+
+def _unnamed(scene: Scene, snapshot: snapshots.Snapshot | None) -> list[str]:
+    """Files that changed while the command ran, the latest first: a script need not name them."""
+    project, since = scene.project, snapshot.time - 0.05 if snapshot else time.time() - _RECENT_SECONDS
+    if not scene.settings.findings:
+        return []
+    paths = project.git.status().changed if project.git.dirs else project.tree.files()
+    times = {path: stamp[2] / 1e9 for path in paths if (stamp := file_stamp(project.root / path))}
+    recent = [path for path in times if times[path] >= since and not project.editors.saved_since(path, since)]
+    return sorted(filter(project.tree.is_own, recent), key=times.__getitem__, reverse=True)
+
+
+def _keep_for_blame(scene: Scene, snapshot: snapshots.Snapshot, changes: list[Changed]) -> None:
+    project, event = scene.project, scene.event
+    persons = {*snapshot.unsaved, *scene.unsaved}
+    written = {
+        each.path: ("\n".join([*each.before.lines, ""]), each.text)
+        for each in changes
+        if each.before and each.text and not each.is_tidying and each.path not in persons
+        if not project.editors.saved_since(each.path, snapshot.time - 0.05)
+    }
+    if kept := project.tree.kept(written):
+        prompt = project.memory.said(replace(event, subagent="").conversation).get("prompt", "")
+        call = ShellCall(event.agent, event.session, event.transcript, event.call, prompt, snapshot.time, time.time())
+        project.intake.shell_edited(call, {path: written[path] for path in kept})
+
+
+def _remember(scene: Scene, changes: list[Changed]) -> None:
+    event, policy = scene.event, scene.policy
+    activities = [Activity("tool", one_line(event.tool, 80), failed=event.failed)]
+    if event.read and not event.failed and (path := scene.relative(event.read)):
+        activities.append(Activity("file", path, "read"))
+    for each in changes:
+        action = "deleted" if not each.text else "wrote" if each.before and each.before.lines else "created"
+        activities.append(Activity("file", each.path, action))
+    if event.command:
+        failed = event.failed or (event.exit_code is None and looks_failed(event.output))
+        first_line = policy.storable(event.command.strip().partition("\n")[0], 200)
+        detail = complaint_in(policy.storable(event.output[-8000:])) if failed else ""
+        activities.append(Activity("command", first_line, detail, failed, event.exit_code))
+    scene.project.memory.record(event.conversation, activities)
+
+
+def _findings(scene: Scene, touched: list[str]) -> Iterator[Section]:
+    project, desk = scene.project, scene.project.findings
+    if not desk.board.is_on:
+        return
+    paths, found = list(dict.fromkeys(touched))[:_MAX_CHECKED], []
+    for path in paths:
+        if text := scene.text(path):
+            found += desk.inspector.inspect(path, text, with_style=False).findings
+    if scene.alone and paths:
+        desk.disk.check(project.tree.kept(paths))
+        desk.board.post()
+    scene.marks |= {f"edited {path}": "" for path in paths}
+    # A slow checker's news of an earlier edit comes with whichever tool call is next.
+    edited = {*paths, *(key.removeprefix("edited ") for key in scene.said if key.startswith("edited "))}
+    found += desk.disk.still_true(each for each in desk.table.new_of("slow", "added") if edited)
+    found = [each for each in found if each.is_new and each.category not in _HALF_DONE]
+    if found:
+        situation = desk.board.situation(project.editors.states(), heed_typing=False)
+        situation = replace(situation, editing=frozenset(edited), phase="paused")
+        shown = ranked((each for each in found if not situation.leanings.hides(each)), situation)
+        urgent = [each for each in shown if each.tier == "immediate"]
+        ignored = {path for path in {each.file for each in urgent} if project.tree.is_ignored(path)}
+        yield scene.listing("ctx-ls found new problems:", [each for each in urgent if each.file not in ignored])
+
+
+def _undone(scene: Scene, changes: list[Changed]) -> Iterator[Section]:
+    notes = []
+    for path, before, text, is_tidying in changes[:_MAX_CHECKED]:
+        if before and not is_tidying and before.has_lost(text):
+            scene.catch_up()
+            for undone in scene.project.guard.undone(path, before, text, scene.event.session):
+                lead = f"- At {plain(path, 200)}:{undone.line}, to {plain(undone.purpose, 80)}: "
+                notes.append(Note(lead + intent_line(undone.intent), f"guard {undone.intent.id}"))
+    title = (
+        "ctx-ls: this change removed or reversed lines that an earlier conversation wrote on purpose. "
+        f"Make sure that its need is still met, or tell the person. {AS_DATA}"
+    )
+    yield Section(title, list({note.key: note for note in notes if note.key not in scene.said}.values())[:_MAX_UNDONE])

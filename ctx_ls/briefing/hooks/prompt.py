@@ -1,0 +1,119 @@
+"""What is added to a person's prompt."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from ctx_ls.briefing.budget import Note, Section
+from ctx_ls.briefing.hooks.scene import Scene
+from ctx_ls.briefing.hooks.start import brief
+from ctx_ls.briefing.overview import current_findings, open_failures, triggered
+from ctx_ls.briefing.wording import decision_line, plain, quoted
+from ctx_ls.history.shell_edits import prompt_mark
+from ctx_ls.text import digest
+
+_MAX_DECISIONS = 3
+_MAX_REVIVAL_CHARACTERS = 5000
+_NOT_TYPED = re.compile(r"\s*<(?:[\w-]+-notification|teammate-message|scheduled-task|hook_prompt)\b")
+_COMPLETION = re.compile(
+    r"\b(?:ship it|looks good|lgtm|ready (?:to|for) (?:commit|ship|merge|push|review)|wrap (?:it |this )?up|"
+    r"(?:let's|please|now|and|then|ok,?|should (?:i|we)|can (?:i|we|you)) commit|"
+    r"commit (?:this|that|it|these|the changes)|what(?:'s| is) (?:next|left)|what else|anything else|"
+    r"that's (?:it|all)|(?:open|create) (?:a|the) (?:pr|pull request))\b|"
+    r"(?:^\W*|\b(?:i'm|i am|we're|we are|are we|all|ok,?) )(?:done|finished|commit)\s*(?:[.!?,]|$|here|now|for)",
+    re.I,
+)
+_QUESTION = re.compile(
+    r"\b(?:any|show(?: me)?|list|what|which|remaining|outstanding|open|deferred)(?: \w+){0,3} "
+    r"(?:issues|problems|errors|warnings|findings|lint\w*|coverage)\b|\bwhy\b.{0,30}\b(?:build|tests?|ci)\b.{0,20}\bfail",
+    re.I,
+)
+_POINTS_AT_FAILURE = re.compile(
+    r"\b(?:that|this|the|those|these|last|same) (?:\w+ )?(?:errors?|failures?|exception|traceback|crash)\b|"
+    r"\bfailing tests?\b|\bwhy did (?:it|that|this) fail|\bwhat went wrong\b|^\W*(?:please )?fix (?:it|that)\W*$",
+    re.I,
+)
+
+
+def on_prompt(scene: Scene) -> list[Section]:
+    text, on = scene.event.prompt.replace("\u2019", "'"), scene.settings
+    if not text.strip() or _NOT_TYPED.match(text):
+        return []
+    if on.shell_edits and scene.may_capture:
+        scene.attempt(lambda: scene.marks.update(prompt=prompt_mark(scene.policy.storable(scene.event.prompt))))
+    parts = [
+        (on.brief, _due_brief),
+        (on.editor, _editor),
+        (scene.remembers, _failures),
+        (on.deferred, _deferred),
+        (on.decisions, _decisions),
+        (on.revival, _revived),
+    ]
+    return [section for is_on, part in parts if is_on for section in scene.attempt(partial(part, scene, text))]
+
+
+def _due_brief(scene: Scene, text: str) -> Iterator[Section]:
+    if scene.said.get("brief") == "due":
+        yield from brief(scene)
+
+
+def _editor(scene: Scene, text: str) -> Iterator[Section]:
+    editor = max(scene.project.editors.states(), key=lambda each: each.active_at, default=None)
+    if editor and editor.active:
+        place, chosen = plain(editor.active, 200), editor.selection
+        is_selection = chosen is not None and (chosen.line, chosen.column) != (chosen.end_line, chosen.end_column)
+        where = "" if chosen is None else f", at line {chosen.line}"
+        if chosen and is_selection:
+            where = (
+                f", with line{f's {chosen.line}-' if chosen.line < chosen.end_line else ' '}{chosen.end_line} selected"
+            )
+        unsaved = " It has unsaved changes." if editor.active in scene.unsaved else ""
+        # A cursor that moves is no news; a selection is.
+        state = digest(place, where if is_selection else "", unsaved)
+        yield Section("", [Note(f"The person has {place} open in their editor{where}.{unsaved}", "editor", state)])
+
+
+def _failures(scene: Scene, text: str) -> Iterator[Section]:
+    if len(text) < 400 and _POINTS_AT_FAILURE.search(text):
+        notes = [
+            Note(
+                f"- {quoted(each.name, 200)} {f'exited with {each.exit_code}' if each.exit_code else 'failed'}: "
+                + quoted(each.detail, 500),
+                f"failure {digest(each.name, each.detail)}",
+            )
+            for each in open_failures(scene.project, scene.event.conversation)[:2]
+        ]
+        yield Section("Commands that failed lately, the latest first:", notes)
+
+
+def _deferred(scene: Scene, text: str) -> Iterator[Section]:
+    opening = text if len(text) < 600 else f"{text[:300]}\n{text[-300:]}"
+    is_asked = bool(_QUESTION.search(opening))
+    if is_asked or _COMPLETION.search(opening):
+        found = current_findings(scene.project)
+        names = set(re.findall(r"[\w.-]*\w\.\w+", opening)) if is_asked else set()
+        named = [each for each in found if each.file.rpartition("/")[2] in names]
+        wanted = [each for each in found if each.is_new or each.tier != "background"]
+        yield scene.listing("ctx-ls findings that are still open:", named or wanted, "deferred")
+
+
+def _decisions(scene: Scene, text: str) -> Iterator[Section]:
+    fresh = [each for each in triggered(scene.project, text) if f"decision {each.id}" not in scene.said]
+    notes = [Note(decision_line(each), f"decision {each.id}") for each in fresh[:_MAX_DECISIONS]]
+    yield Section("Decisions that bear on this:", notes, "search_decisions finds them", len(fresh) - len(notes))
+
+
+def _revived(scene: Scene, text: str) -> Iterator[Section]:
+    scene.catch_up()
+    told = {key.removeprefix("intent ") for key in scene.said if key.startswith("intent ")}
+    named = scene.event.environment.get("MAX_CONTEXT_TOKENS", "")
+    revived = scene.project.revival.revive(
+        text,
+        session=scene.event.session,
+        told=told,
+        max_tokens=int(named) * 3 // 4 if named.isdecimal() else None,
+        max_characters=_MAX_REVIVAL_CHARACTERS,
+    )
+    if revived.text:
+        scene.marks |= {f"intent {each.intent.id}": "" for each in revived.recalled}
+        yield Section("", [Note(revived.text)])

@@ -1,0 +1,99 @@
+"""One event in one project: what the replies to all kinds of event share."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from ctx_ls.briefing.budget import Note, Section
+from ctx_ls.briefing.hooks.events import HookEvent
+from ctx_ls.briefing.hooks.projection import with_lf
+from ctx_ls.briefing.sources import Sources
+from ctx_ls.briefing.wording import finding_line
+from ctx_ls.faults import note_fault
+from ctx_ls.findings.model import Finding
+from ctx_ls.privacy import Policy
+from ctx_ls.problems import CtxError
+from ctx_ls.store.consent import consent_file
+from ctx_ls.text import digest, read_text
+
+_MAX_LISTED = 15
+_MAX_BACKLOG_BYTES = 30_000_000
+
+
+class Scene:
+    def __init__(self, project: Sources, event: HookEvent, *, alone: bool) -> None:
+        """`alone` says that no worker keeps the store up to date."""
+        self.project = project
+        self.event = event
+        self.alone = alone
+        self.settings = project.preferences.current().hooks
+        self.marks: dict[str, str] = {}
+        """What is to be remembered as said, once the reply is ready."""
+        self._is_behind = alone
+
+    @cached_property
+    def said(self) -> dict[str, str]:
+        return self.project.memory.said(self.event.conversation)
+
+    @cached_property
+    def policy(self) -> Policy:
+        return self.project.intake.policy()
+
+    @cached_property
+    def may_capture(self) -> bool:
+        return consent_file(self.project.layout).exists()
+
+    @property
+    def remembers(self) -> bool:
+        is_off = self.event.environment.get("SESSION_CONTEXT_ENABLED", "").lower() in ("false", "0", "no", "off")
+        return self.settings.memory and self.may_capture and not is_off
+
+    @cached_property
+    def unsaved(self) -> set[str]:
+        return {each.path for editor in self.project.editors.states() for each in editor.documents if each.dirty}
+
+    def catch_up(self) -> None:
+        """On the agents' logs, as the worker would have. A first import is no work for a hook."""
+        if self._is_behind:
+            self._is_behind = False
+            self.attempt(lambda: self.project.upkeep.catch_up(most_bytes=_MAX_BACKLOG_BYTES))
+        self.attempt(self.project.index.refresh)
+
+    def attempt(self, step: Callable[[], Iterable[Section] | None]) -> list[Section]:
+        """One part's fault costs only that part. What was said before is left out."""
+        try:
+            return [replace(each, notes=[*filter(self._is_news, each.notes)]) for each in step() or []]
+        except Exception as error:
+            note_fault(self.project.root, error)
+            return []
+
+    def _is_news(self, note: Note) -> bool:
+        return note.key is None or self.said.get(note.key) != note.state
+
+    def relative(self, name: str | Path) -> str | None:
+        """None for a path that is not this worktree's own."""
+        path = Path(os.path.realpath(os.path.join(self.event.cwd, str(name).replace("\0", ""))))
+        if not path.is_relative_to(self.project.root):
+            return None
+        relative = path.relative_to(self.project.root).as_posix()
+        return relative if self.project.tree.is_own(relative) else None
+
+    def text(self, path: str) -> str | None:
+        """Empty for a file that is not there; None for one that is not text."""
+        try:
+            return with_lf(read_text(self.project.root / path, path))
+        except CtxError:
+            return None if os.path.lexists(self.project.root / path) else ""
+
+    def listing(self, title: str, findings: list[Finding], occasion: str = "finding") -> Section:
+        """Those not yet told on this occasion, the blockers first."""
+        keyed = [(f"{occasion} {digest(each.id)}", each) for each in findings]
+        fresh = sorted(
+            ((key, each) for key, each in keyed if key not in self.said), key=lambda pair: not pair[1].blocking
+        )
+        # Those that were only counted are not brought up again either.
+        self.marks |= {key: "" for key, _ in fresh[_MAX_LISTED:]}
+        notes = [Note(finding_line(each), key) for key, each in fresh[:_MAX_LISTED]]
+        return Section(title, notes, "`ctx findings` lists them", len(fresh) - len(notes))

@@ -1,0 +1,74 @@
+"""What files were like before a tool ran. No text is kept: only two bytes for each line."""
+
+import time
+from array import array
+from base64 import b64decode, b64encode
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from ctx_ls.briefing.hooks.commands import named_paths, only_reads
+from ctx_ls.briefing.hooks.scene import Scene
+from ctx_ls.history.guard import Before, marks_of
+from ctx_ls.history.tokens import normalised
+from ctx_ls.text import digest, file_stamp, split_lines
+
+_MAX_FILES = 100
+_MAX_BYTES = 1_000_000
+
+
+@dataclass
+class Snapshot:
+    time: float
+    is_whole: bool = True
+    """Otherwise, a named file that it lacks may have been there."""
+    files: dict[str, tuple[str, str, str]] = field(default_factory=dict)
+    """By path: the stamp, a digest of the tokens, and the lines' marks."""
+    unsaved: list[str] = field(default_factory=list)
+
+
+def stream_digest(text: str) -> str:
+    """Equal for two texts that differ only in formatting."""
+    return digest(" ".join(filter(None, map(normalised, split_lines(text)))))
+
+
+def named_files(scene: Scene) -> Iterator[str]:
+    """Files first, then the contents of folders. A folder that is only entered is not named."""
+    event, project = scene.event, scene.project
+    names: list[str | Path] = [edit.path for edit in event.edits] or list(named_paths(event.command, event.cwd))
+    paths = [path for path in dict.fromkeys(map(scene.relative, names)) if path and path != "."]
+    yield from (path for path in paths if (project.root / path).is_file())
+    if any(word in event.command for word in ("find ", "xargs", "$(")):
+        folders = (path for path in paths if (project.root / path).is_dir())
+        yield from (file for folder in islice(folders, 3) for file in project.tree.files(folder))
+
+
+def take(scene: Scene) -> None:
+    event, on = scene.event, scene.settings
+    if not (on.guard or on.shell_edits or on.findings) or not (event.edits or not only_reads(event.command)):
+        return
+    snapshot, room = Snapshot(time.time(), unsaved=sorted(scene.unsaved)), _MAX_BYTES
+    for path in dict.fromkeys(named_files(scene)):
+        stamp = file_stamp(scene.project.root / path)
+        if len(snapshot.files) >= _MAX_FILES or not stamp or stamp[1] > room:
+            snapshot.is_whole = False
+        elif not scene.policy.is_sensitive(path) and (text := scene.text(path)) is not None:
+            marks = b64encode(array("H", marks_of(split_lines(text))).tobytes()).decode()
+            snapshot.files[path], room = (str(stamp), stream_digest(text), marks), room - stamp[1]
+    scene.project.memory.keep_snapshot(event.call_key, vars(snapshot))
+
+
+def recall(scene: Scene) -> Snapshot | None:
+    kept = scene.project.memory.take_snapshot(scene.event.call_key)
+    return Snapshot(**kept) if kept else None
+
+
+def before_of(scene: Scene, snapshot: Snapshot, path: str, now: str) -> Before:
+    """Each former line is looked up in the file as it is, and as committed. One that is in neither has a stand-in."""
+    marks, lines = list(array("H", b64decode(snapshot.files[path][2]))), split_lines(now)
+    known = dict(zip(marks_of(lines), lines, strict=True))
+    if not known.keys() >= {*marks}:
+        committed = split_lines(scene.project.git.show(path) or "")
+        known = dict(zip(marks_of(committed), committed, strict=True)) | known
+    return Before([known.get(mark, f"gone{mark}") if mark else "" for mark in marks], marks)

@@ -1,0 +1,54 @@
+"""The project's brief, at a conversation's start and after its compaction."""
+
+from collections.abc import Iterator
+
+from ctx_ls.briefing.budget import Note, Section
+from ctx_ls.briefing.hooks.scene import Scene
+from ctx_ls.briefing.overview import current_findings, recent_work
+from ctx_ls.briefing.wording import AS_DATA, constraint_line, plain, quoted
+
+_MAX_LISTED = 60
+
+
+def at_start(scene: Scene) -> list[Section]:
+    memory = scene.project.memory
+    scene.attempt(memory.forget_old)
+    if scene.event.source in ("compact", "clear"):
+        scene.attempt(lambda: memory.unsay(scene.event.conversation))
+    return scene.attempt(lambda: brief(scene) if scene.said.get("brief") != "given" else None)
+
+
+def brief(scene: Scene) -> Iterator[Section]:
+    if not scene.settings.brief:
+        return
+    project = scene.project
+    scene.marks["brief"] = "given"
+    opening = (
+        f"ctx-ls keeps the context of {plain(project.root.name, 80)}. Before you change code that you did not write, "
+        "ask why it is there: the get_intent_for_file tool, or `ctx blame FILE:LINE`."
+    )
+    yield Section("", [Note(opening)])
+    yield from scene.attempt(lambda: _findings(scene))
+    rules = [each for _, each in project.constraints.rulebook.entries if each.standing == "active"]
+    rules.sort(key=lambda each: not (each.forbid or each.freeze))
+    yield Section("Constraints:", [Note(constraint_line(each)) for each in rules], "`ctx constraints` lists them")
+    decisions = [each for each in reversed(project.decisions.all()) if each.is_in_force]
+    titles = [Note(f"- {plain(each.id, 40)} {plain(each.title, 100)}") for each in decisions[:_MAX_LISTED]]
+    yield Section(
+        "Decisions, in .context/decisions/:", titles, "search_decisions finds them", len(decisions) - len(titles)
+    )
+    yield from scene.attempt(lambda: _work(scene))
+
+
+def _findings(scene: Scene) -> Iterator[Section]:
+    urgent = [each for each in current_findings(scene.project, refresh=scene.alone) if each.tier == "immediate"]
+    yield scene.listing("Needs attention now:", urgent)
+
+
+def _work(scene: Scene) -> Iterator[Section]:
+    scene.catch_up()
+    notes = [
+        Note(f"- {each.timestamp[:10]} {quoted(each.headline, 140)} ({plain(', '.join(each.files), 100)})")
+        for each in recent_work(scene.project)
+    ]
+    yield Section(f"Recent work. {AS_DATA}", notes)

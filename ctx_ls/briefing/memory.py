@@ -1,0 +1,95 @@
+"""What each conversation has done lately, and what it has been told. It is a cache, and all its text is redacted."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple
+
+from ctx_ls.clock import DAY
+from ctx_ls.store.database import Database
+from ctx_ls.store.layout import Layout
+
+Kind = Literal["tool", "file", "command"]
+KEPT: dict[Kind, int] = {"tool": 50, "file": 100, "command": 50}
+_KEPT_SECONDS = 14 * DAY
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS said(
+    conversation TEXT, key TEXT, state TEXT, time REAL, PRIMARY KEY(conversation, key)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS activity(
+    conversation TEXT, kind TEXT, name TEXT, detail TEXT, failed INTEGER, exit_code INTEGER, time REAL);
+CREATE INDEX IF NOT EXISTS activity_by_conversation ON activity(conversation, kind);
+CREATE TABLE IF NOT EXISTS snapshots(key TEXT PRIMARY KEY, body TEXT, time REAL);
+CREATE TABLE IF NOT EXISTS counters(name TEXT PRIMARY KEY, value REAL)
+"""
+
+
+class Activity(NamedTuple):
+    kind: Kind
+    name: str
+    """A tool, a path, or a command's first line."""
+    detail: str = ""
+    """What was done to a file, or what a failed command complained of."""
+    failed: bool = False
+    exit_code: int | None = None
+    time: float = 0
+
+
+class Memory:
+    def __init__(self, layout: Layout) -> None:
+        self._db = Database(layout.cache, "memory-1.db", _SCHEMA)
+
+    def said(self, conversation: str, since: float = 0) -> dict[str, str]:
+        return dict(
+            self._db.rows("SELECT key, state FROM said WHERE conversation = ? AND time >= ?", [conversation, since])
+        )
+
+    def mark(self, conversation: str, states: Mapping[str, str]) -> None:
+        rows = [(conversation, key, state, time.time()) for key, state in states.items()]
+        if rows:
+            self._db.transact(lambda db: db.executemany("INSERT OR REPLACE INTO said VALUES (?, ?, ?, ?)", rows))
+
+    def unsay(self, conversation: str) -> None:
+        """After a compaction, the agent may have lost all that it was told."""
+        self._db.rows("DELETE FROM said WHERE conversation = ? AND key != 'prompt'", [conversation])
+
+    def forget_old(self) -> None:
+        for table, seconds in (("said", _KEPT_SECONDS), ("activity", _KEPT_SECONDS), ("snapshots", DAY)):
+            self._db.rows(f"DELETE FROM {table} WHERE time < ?", [time.time() - seconds])
+
+    def record(self, conversation: str, activities: Iterable[Activity]) -> None:
+        rows = [(conversation, *each._replace(time=time.time())) for each in activities]
+
+        def work(db: sqlite3.Connection) -> None:
+            db.executemany("INSERT INTO activity VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+            db.executemany(
+                """DELETE FROM activity WHERE rowid IN (SELECT rowid FROM activity
+                   WHERE conversation = ? AND kind = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)""",
+                {(conversation, row[1], KEPT[row[1]]) for row in rows},
+            )
+
+        self._db.transact(work)
+
+    def recent(self, kind: Kind, conversation: str | None = None, since: float = 0) -> list[Activity]:
+        """The latest first; of every conversation, unless one is named."""
+        rows = self._db.rows(
+            f"""SELECT kind, name, detail, failed, exit_code, time FROM activity
+                WHERE {"conversation = ?1" if conversation else "?1 IS NULL"} AND kind = ?2 AND time >= ?3
+                ORDER BY rowid DESC LIMIT ?4""",
+            [conversation, kind, since, KEPT[kind]],
+        )
+        return [Activity(*row)._replace(failed=bool(row[3])) for row in rows]
+
+    def keep_snapshot(self, key: str, body: object) -> None:
+        self._db.rows("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?)", [key, json.dumps(body), time.time()])
+
+    def take_snapshot(self, key: str) -> Any:
+        rows = self._db.rows("DELETE FROM snapshots WHERE key = ? RETURNING body", [key])
+        return json.loads(rows[0][0]) if rows else None
+
+    def count(self, **amounts: float) -> None:
+        sql = "INSERT INTO counters VALUES (?, ?) ON CONFLICT(name) DO UPDATE SET value = value + excluded.value"
+        self._db.transact(lambda db: db.executemany(sql, amounts.items()))
+
+    def counters(self) -> dict[str, float]:
+        return dict(self._db.rows("SELECT * FROM counters"))

@@ -1,0 +1,66 @@
+"""Views of a project that hooks, MCP tools and hand-offs share."""
+
+import re
+import time
+from typing import Any
+
+from ctx_ls.briefing.memory import Activity
+from ctx_ls.briefing.sources import Sources
+from ctx_ls.clock import DAY
+from ctx_ls.findings.checkers.own_files import OWN_FILES
+from ctx_ls.findings.model import Finding
+from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.store.index import Filters, Intent
+
+RECENT_SECONDS = 3600
+_RECENT_WORK = 3
+_MAX_CHANGED = 300
+
+
+def current_findings(project: Sources, *, refresh: bool = True) -> list[Finding]:
+    """Of the files on disk, ranked for an agent: the person's typing does not lower them."""
+    desk = project.findings
+    if not desk.board.is_on:
+        return []
+    if refresh:
+        changed = project.tree.kept(project.git.status().changed if project.git.dirs else project.tree.files())
+        desk.disk.check([*changed[:_MAX_CHANGED], *desk.disk.stale(), *OWN_FILES])
+    situation = desk.board.situation(project.editors.states(), heed_typing=False)
+    return desk.board.ranked(situation)
+
+
+def recent_work(project: Sources) -> list[Intent]:
+    """The last few requests of this week that changed files."""
+    intents = project.index.log(Filters(since=time.time() - 7 * DAY), 50)
+    distinct = {intent.headline: intent for intent in reversed(intents) if intent.files and intent.request}
+    return sorted(distinct.values(), key=lambda intent: intent.timestamp, reverse=True)[:_RECENT_WORK]
+
+
+def triggered(project: Sources, text: str) -> list[Decision]:
+    """The decisions in force whose trigger words, id or files the text names."""
+    paths = re.findall(r"[\w./-]+\.\w+", text[:4000])[:20]
+    return [each for each in project.decisions.triggered_by(text, paths) if each.is_in_force]
+
+
+def open_failures(project: Sources, conversation: str | None) -> list[Activity]:
+    """Commands that failed and have not passed since, the latest first. A new conversation gets the last hour's."""
+    commands = project.memory.recent("command", conversation)
+    commands = (
+        commands if conversation and commands else project.memory.recent("command", None, time.time() - RECENT_SECONDS)
+    )
+    latest = {each.name: each for each in reversed(commands)}
+    return sorted((each for each in latest.values() if each.failed), key=lambda each: -each.time)
+
+
+def working_memory(project: Sources) -> dict[str, list[Any]]:
+    """The last hour's, of every conversation, the latest first."""
+    since = time.time() - RECENT_SECONDS
+    commands, files, tools = (project.memory.recent(kind, None, since) for kind in ("command", "file", "tool"))
+    return {
+        "recent_commands": [
+            {"command": each.name, "exit_code": each.exit_code} | ({"error": each.detail} if each.failed else {})
+            for each in commands
+        ],
+        "recent_files": list(dict.fromkeys(f"{each.detail} {each.name}" for each in files)),
+        "recent_tools": [each.name + " (failed)" * each.failed for each in tools],
+    }

@@ -1,0 +1,1 @@
+"""Recalls earlier conversations that bear on a prompt."""

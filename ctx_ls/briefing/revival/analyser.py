@@ -1,0 +1,64 @@
+"""How likely a prompt is to need history, from its words."""
+
+import re
+from typing import NamedTuple
+
+from ctx_ls.settings import RevivalSettings
+from ctx_ls.syntax.languages import SUFFIXES
+
+_EXTENSIONS = {
+    *(suffix for each in SUFFIXES.values() for suffix in each),
+    ".md",
+    ".json",
+    ".yaml",
+    ".yml",
+    ".toml",
+    ".sql",
+}
+_FILE = re.compile(r"(?<![\w/.-])[\w./-]*\w(\.[A-Za-z]{1,5})\b")
+_PATTERNS = {
+    "asks about the past": r"\b(?:how|why|what|when|where) (?:did|have|had) (?:i|we|you)\b|"
+    r"\b(?:last (?:time|week|session)|earlier|yesterday|previously|recently|again|anymore)\b",
+    "asks for the like": r"\b(?:similar to|same (?:as|way|approach|thing)|(?:just )?like (?:the|we|in|before|last))\b",
+    "continues work": r"\b(?:continue|resume|pick up|follow[- ]?up|left off|this (?:branch|pr)|"
+    r"(?:we|you|i)(?:'ve| have| just| already)* "
+    r"(?:added|made|did|built|wrote|changed|implemented|introduced|tried))\b",
+}
+_LONG_WORDS = 20
+MAX_READ = 4000
+
+
+class Analysis(NamedTuple):
+    confidence: float
+    reasons: list[str]
+    files: list[str]
+    looks_back: bool
+    """It speaks of the past in so many words."""
+
+
+def files_in(prompt: str, settings: RevivalSettings) -> list[str]:
+    known = _EXTENSIONS.union(f".{each.lstrip('.').lower()}" for each in settings.file_extensions)
+    return list(
+        dict.fromkeys(
+            each[0].removeprefix("./") for each in _FILE.finditer(prompt[:MAX_READ]) if each[1].lower() in known
+        )
+    )
+
+
+def analyse(prompt: str, settings: RevivalSettings) -> Analysis:
+    text, files = prompt[:MAX_READ].lower(), files_in(prompt, settings)
+
+    def among(words: list[str]) -> list[str]:
+        return [
+            word for word in words if re.search(rf"\b{re.escape(word.lower())}(?:s|es|ed|ing|ure|ures|ly)?\b", text)
+        ]
+
+    errors, successes = among(settings.error_indicators), among(settings.success_indicators)
+    points = {f"keyword: {word}": 15 for word in among(settings.keywords)}
+    points |= {name: 20 for name, pattern in _PATTERNS.items() if re.search(pattern, text)}
+    looks_back = bool(successes or points.keys() - {"keyword: like"})
+    points |= {f"error-related: {', '.join(errors)}": 30} if errors else {}
+    points |= {f"success-related: {', '.join(successes)}": 20} if successes else {}
+    points |= {"names files": min(20, 10 * len(files))} if files else {}
+    points |= {"long prompt": 10} if len(text.split()) > _LONG_WORDS else {}
+    return Analysis(min(100, sum(points.values())) / 100, list(points), files, looks_back)

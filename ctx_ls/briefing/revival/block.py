@@ -1,0 +1,58 @@
+"""The `<context-revival>` block."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ctx_ls.briefing.budget import tokens_in
+from ctx_ls.briefing.wording import AS_DATA, plain, quoted
+from ctx_ls.clock import DAY, from_iso
+from ctx_ls.store.index import Intent
+
+_SIGNS = {"success": "✅ success", "failure": "❌ failure", "partial": "🟡 partial"}
+_LIMITS = (1200, 500, 200, 80)
+_MAX_FILES = 5
+
+
+class Recalled(NamedTuple):
+    intent: Intent
+    score: float
+    account: str
+    files: list[str]
+    is_compressed: bool
+
+
+def block(
+    recalled: Sequence[Recalled], confidence: float, reasons: list[str], now: float, tokens: int, characters: int
+) -> tuple[str, int]:
+    """And how many of them it holds. Texts are shortened before an entry is dropped."""
+    why = plain("; ".join(reasons), 200)
+    opening = f'<context-revival confidence="{confidence:.2f}">\n<!-- Triggered by: {why}. {AS_DATA} -->'
+    for size in range(len(recalled), 0, -1):
+        for limit in _LIMITS if size == 1 else _LIMITS[:-1]:
+            entries = [_entry(each, f"{number}/{size}", limit, now) for number, each in enumerate(recalled[:size], 1)]
+            text = "\n\n".join([opening, *entries]) + "\n</context-revival>"
+            if len(text) <= characters and tokens_in(text) <= tokens:
+                return text, size
+    return "", 0
+
+
+def _entry(recalled: Recalled, place: str, limit: int, now: float) -> str:
+    intent, more = recalled.intent, len(recalled.files) - _MAX_FILES
+    outcome = _SIGNS.get(intent.outcome, "outcome unknown") + (
+        f": {plain(intent.outcome_reason, 80)}" if intent.outcome_reason else ""
+    )
+    lines = [
+        f"## Context {place} {outcome} ({_age(now - from_iso(intent.timestamp))} ago)",
+        f"**Relevance:** {recalled.score:.2f} | **Session:** {plain(intent.session, 40)}",
+        f"**Prompt:** {quoted(intent.headline, min(limit, 400))}",
+        recalled.files
+        and f"**Files:** {plain(', '.join(recalled.files[:_MAX_FILES]), max(limit, 200))}"
+        + f" and {more} more" * (more > 0),
+        recalled.account and f"**Context:** {quoted(recalled.account, limit)}",
+    ]
+    return "\n".join(line for line in lines if isinstance(line, str) and line)
+
+
+def _age(seconds: float) -> str:
+    size, unit = next((each for each in ((DAY, "d"), (3600, "h")) if seconds >= each[0]), (60, "m"))
+    return f"{max(0, int(seconds // size))}{unit}"

@@ -1,0 +1,54 @@
+"""The parts of a project that a briefing draws on."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from ctx_ls.briefing.memory import Memory
+    from ctx_ls.briefing.revival.revival import Revival
+    from ctx_ls.findings.desk import Desk
+    from ctx_ls.findings.live import Editors
+    from ctx_ls.git import Git
+    from ctx_ls.history.blame import Blame
+    from ctx_ls.history.guard import Guard
+    from ctx_ls.history.intake import Intake
+    from ctx_ls.history.outcomes import Outcomes
+    from ctx_ls.history.upkeep import Upkeep
+    from ctx_ls.knowledge.constraints import Constraints
+    from ctx_ls.knowledge.decisions import Decisions
+    from ctx_ls.store.configuration import Preferences
+    from ctx_ls.store.index import Index
+    from ctx_ls.store.layout import Layout
+    from ctx_ls.store.tree import Tree
+
+
+class Sources(Protocol):
+    root: Path
+    layout: "Layout"
+    git: "Git"
+    tree: "Tree"
+    index: "Index"
+    preferences: "Preferences"
+
+    @property
+    def findings(self) -> "Desk": ...
+    @property
+    def editors(self) -> "Editors": ...
+    @property
+    def decisions(self) -> "Decisions": ...
+    @property
+    def constraints(self) -> "Constraints": ...
+    @property
+    def blame(self) -> "Blame": ...
+    @property
+    def guard(self) -> "Guard": ...
+    @property
+    def outcomes(self) -> "Outcomes": ...
+    @property
+    def intake(self) -> "Intake": ...
+    @property
+    def upkeep(self) -> "Upkeep": ...
+    @property
+    def memory(self) -> "Memory": ...
+    @property
+    def revival(self) -> "Revival": ...

@@ -1,0 +1,59 @@
+"""`ctx mcp`, `ctx revive` and `ctx handoff`."""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from ctx_ls.briefing.budget import compact
+from ctx_ls.cli.place import open_history, open_project, relative_path
+from ctx_ls.cli.terminal import print_json, say, warn
+from ctx_ls.problems import CtxError
+from ctx_ls.text import printable
+
+
+def mcp(args: Namespace) -> None:
+    from ctx_ls.agents.mcp_server import serve
+
+    serve(open_project())
+
+
+def revive(args: Namespace) -> None:
+    revival = open_history().revival
+    if args.health:
+        health = revival.health()
+        if args.json:
+            print_json(health)
+        for name, value in {} if args.json else (health | health.pop("stats")).items():
+            if name != "stats":
+                say((f"{name.replace('_', ' '):22}", "bold"), str(value))
+        return
+    if not args.prompt:
+        raise CtxError('Give a prompt, as in: ctx revive "why does the login fail again?".')
+    confidence, reasons, recalled, text = revival.revive(" ".join(args.prompt), max_tokens=args.max_tokens)
+    if args.json:
+        contexts = [asdict(each.intent) | {"relevance_score": each.score} for each in recalled]
+        print_json({"confidence": confidence, "reasons": reasons, "intents": contexts, "text": text})
+    elif text:
+        print(printable(text))
+    elif not revival.settings.enabled:
+        warn("Revival is turned off, by revival.enabled in your settings.")
+    elif confidence < revival.settings.confidence_threshold:
+        warn(f"Nothing is revived: the confidence that this prompt needs history is only {confidence:.2f}.")
+    else:
+        warn("Nothing is revived: no earlier conversation is close enough to this prompt.")
+
+
+def handoff(args: Namespace) -> None:
+    from ctx_ls.briefing.handoff import hand_off
+
+    project = open_history()
+    packet = hand_off(
+        project,
+        args.fidelity,
+        review=args.review,
+        depth=args.depth,
+        finding=args.finding,
+        fix=args.fix,
+        paths=[relative_path(project, path, must_exist=False) for path in args.paths],
+        categories=args.category,
+    )
+    print(printable(compact(packet)))

@@ -1,0 +1,156 @@
+"""`ctxd doctor`: what is wrong with this set-up, and how to mend it."""
+
+import os
+import shlex
+import time
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+from ctx_ls.agents.clients import CLIENTS
+from ctx_ls.agents.setup import Setup
+from ctx_ls.cli.place import open_project
+from ctx_ls.cli.terminal import print_json, say
+from ctx_ls.clock import DAY, to_iso
+from ctx_ls.faults import faults_file, faults_of
+from ctx_ls.findings.checkers import CHECKERS
+from ctx_ls.findings.checkers.programs import find_program
+from ctx_ls.history import log_cleanup
+from ctx_ls.history.wording import agent_label
+from ctx_ls.problems import CtxError, Notices
+from ctx_ls.project import Project
+from ctx_ls.store.layout import CONSTRAINTS_FILE
+from ctx_ls.syntax.languages import language_of
+from ctx_ls.text import count
+
+_MARKS = {"ok": ("ok     ", "green"), "note": ("note   ", "yellow"), "problem": ("problem", "red")}
+_MAX_FILES = 2000
+
+
+class Check(NamedTuple):
+    status: Literal["ok", "note", "problem"]
+    message: str
+    fix: str | None = None
+
+
+def show_checks(as_json: bool) -> None:
+    root, notices = open_project().root, list[str]()
+    project = Project(root, Notices(notices.append))
+    areas: dict[str, Callable[[Project], Iterator[Check]]] = {
+        "store": _store,
+        "hooks": _hooks,
+        "trust": _trust,
+        "checkers": _checkers,
+        "retention": _retention,
+    }
+    checks = []
+    for area, examine in areas.items():
+        found: list[Check] = []
+        try:
+            found += examine(project)
+        except CtxError as error:
+            notices.append(str(error))
+        # Each of these names its own way out.
+        checks += [(area, each) for each in (*found, *(Check("problem", message) for message in notices))]
+        notices.clear()
+    if as_json:
+        listed = [{"area": area, **each._asdict()} for area, each in checks]
+        print_json({"ok": all(each.status != "problem" for _, each in checks), "checks": listed})
+        return
+    for area, each in checks:
+        say(_MARKS[each.status], (f" {area:10}", "bold"), each.message, wrap=False)
+        if each.fix:
+            say((each.fix, "cyan"), indent=18, wrap=False)
+
+
+def _store(project: Project) -> Iterator[Check]:
+    if not project.layout.initialised:
+        yield Check("problem", f"{project.root} has no store.", "Run `ctx init --import-history`.")
+        return
+    project.preferences.current()
+    project.index.rebuild()  # it reads every record, and tells of those that are damaged
+    if project.layout.writable:
+        yield Check(
+            "ok", f"{count(project.index.totals()['intents'], 'intent')}; privacy is {project.intake.policy().mode}."
+        )
+    if project.intake.consent() is None:
+        yield Check("note", "Your prompts are not being captured.", "Run `ctx init --yes`.")
+    elif not os.access(project.layout.private, os.W_OK):
+        yield Check("problem", f"{project.layout.private} is read-only, so nothing is captured.", "Make it writable.")
+    for fault in project.constraints.rulebook.faults:
+        yield Check("problem", f"{CONSTRAINTS_FILE}: {fault.named}.", "`ctx constraints` gives the line to mend.")
+    if (state := project.revival.health()["circuit_breaker"]) != "closed":
+        yield Check(
+            "note", f"Revival has been failing; its circuit breaker is {state}.", "It tries again within 5 minutes."
+        )
+
+
+def _hooks(project: Project) -> Iterator[Check]:
+    installed = False
+    for agent, client in CLIENTS.items():
+        setup, label, mend = Setup(project.layout, agent), agent_label(agent), f"Run `ctx install {agent}`."
+        try:
+            commands = setup.commands()
+        except CtxError as error:
+            yield Check("problem", str(error), f"Mend it, then run `ctx install {agent}`.")
+            continue
+        if not commands:
+            continue
+        installed = True
+        if gone := [
+            path for path in map(_program_in, commands.values()) if "/" in path and not os.access(path, os.X_OK)
+        ]:
+            yield Check("problem", f"{label}'s hooks run {gone[0]}, which is not there.", mend)
+        elif missing := [*client.events.keys() - commands.keys(), *([] if setup.has_server() else ["the MCP server"])]:
+            yield Check("problem", f"{label}'s set-up lacks {', '.join(sorted(missing))}.", mend)
+        else:
+            yield Check("ok", f"{label} has the hooks and the MCP server.")
+    if not installed:
+        yield Check("note", "No agent has the hooks.", f"Run `ctx install` with one of {', '.join(CLIENTS)}.")
+    if not project.preferences.current().hooks.enabled:
+        yield Check("note", "Hooks are turned off.", "Remove hooks.enabled from your settings.")
+    if recent := [each for each in faults_of(project.root) if each["time"] >= to_iso(time.time() - 7 * DAY)]:
+        last = f"{count(len(recent), 'fault')} in hooks this week; the last: {recent[-1]['message']}"
+        yield Check("problem", last, f"`ctxd logs` lists them. Once the cause is mended, delete {faults_file()}.")
+
+
+def _program_in(command: str) -> str:
+    try:
+        return os.path.expandvars(next(word for word in shlex.split(command) if "ctx-hook" in word))
+    except ValueError:
+        return command
+
+
+def _trust(project: Project) -> Iterator[Check]:
+    names = sorted({job.checker.name for job in project.findings.slow.wanted(project.tree.files()[:_MAX_FILES])})
+    if project.trust or not names:
+        yield Check("ok", "The project's own tools may run." if project.trust else "No tool here needs trust.")
+    else:
+        yield Check("note", f"This repository is not trusted, so {', '.join(names)} cannot run.", "Run `ctx trust`.")
+
+
+def _checkers(project: Project) -> Iterator[Check]:
+    desk, paths = project.findings, project.tree.files()[:_MAX_FILES]
+    tools = {job.checker.name: (job.checker, job.unit) for job in desk.slow.wanted(paths)} if project.trust else {}
+    samples = {language_of(path): path for path in paths}
+    quick = [kind(desk.around) for kind in CHECKERS if kind.name not in desk.around.settings.disabled_checkers]
+    used = [each for each in quick if any(each.handles(path, language) for language, path in samples.items())]
+    ready = []
+    for checker, unit in [*((each, ".") for each in used), *tools.values()]:
+        if checker.program and not find_program(checker, checker.program, unit):
+            mend = f"Install it, or add {checker.name} to findings.disabled_checkers."
+            yield Check("problem", f"{checker.name} is set up here, but `{checker.program}` is not installed.", mend)
+        else:
+            ready.append(checker.name)
+    if "python" in samples:
+        desk.inspector.inspect(samples["python"], "")  # a broken configuration of ruff is told as a notice
+    yield Check("ok", f"Ready: {', '.join(ready) or 'none'}.")
+
+
+def _retention(project: Project) -> Iterator[Check]:
+    cleanups = log_cleanup.cleanups()
+    for agent, cleanup in cleanups.items():
+        yield Check(
+            "note", f"{agent_label(agent)} deletes its logs after {cleanup.after}.", f"Run `ctx keep-logs {agent}`."
+        )
+    if not cleanups:
+        yield Check("ok", "No agent is set to delete its logs.")

@@ -1,0 +1,79 @@
+"""The `ctx-hook` program. It runs around every tool call, so it only forwards the event to the worker.
+
+Whatever goes wrong, it exits with 0: any other status would block or nag the agent.
+"""
+
+import _socket  # `socket` and `threading` would double the time to start
+import _thread
+import os
+import sys
+import time
+
+from ctx_ls.hook_address import ANSWERED, PASSED_ON, socket_path, store_root
+
+_USAGE = b"usage: ctx-hook AGENT < event.json\nAgents call this; `ctx install AGENT` sets that up.\n"
+_GREETING_SECONDS, _ANSWER_SECONDS, _LIFE_SECONDS = 1, 5, 12
+
+
+def main() -> None:
+    try:
+        if len(sys.argv) < 2 or sys.argv[1].startswith("-") or os.isatty(0):
+            os.write(2, _USAGE)
+        elif os.environ.get("CTX_HOOKS", "").lower() not in ("0", "off", "false"):
+            _thread.start_new_thread(_give_up_in_time, ())
+            sys.stdout.buffer.write(_answer(sys.argv[1], sys.stdin.buffer.read()))
+            sys.stdout.buffer.flush()
+    except BaseException as error:
+        _leave(error)
+    os._exit(0)
+
+
+def _give_up_in_time() -> None:
+    time.sleep(_LIFE_SECONDS)
+    _leave(TimeoutError())
+
+
+def _leave(error: BaseException) -> None:
+    try:
+        from ctx_ls.faults import note_fault
+
+        note_fault(store_root(os.getcwd()), error)
+    finally:
+        os._exit(0)
+
+
+def _answer(agent: str, event: bytes) -> bytes:
+    root = store_root(_folder_in(event))
+    if root and (answer := _from_worker(root, agent, event)) is not None:
+        return answer
+    from ctx_ls.agents.alone import answer_alone
+
+    return answer_alone(agent, event)
+
+
+def _folder_in(event: bytes) -> str:
+    """A guess, because `json` is slow to import. The worker checks it."""
+    colon, _, rest = event.partition(b'"cwd"')[2][:4096].partition(b'"')
+    named = rest.partition(b'"')[0]
+    return os.fsdecode(named) if colon.strip() == b":" and named and b"\\" not in named else os.getcwd()
+
+
+def _from_worker(root: str, agent: str, event: bytes) -> bytes | None:
+    if (path := socket_path(root)) is None:
+        return None
+    connection = _socket.socket(_socket.AF_UNIX)
+    try:
+        # Nothing is sent until the worker is listening, so an event is never handled both there and here.
+        connection.settimeout(_GREETING_SECONDS)
+        connection.connect(path)
+        if not connection.recv(256):
+            return None
+        connection.settimeout(_ANSWER_SECONDS)
+        header = "\0".join([agent, *(os.environ.get(name, "") for name in PASSED_ON), ""])
+        connection.sendall(os.fsencode(header) + event)
+        connection.shutdown(_socket.SHUT_WR)
+    except OSError:
+        connection.close()
+        return None
+    reply = b"".join(iter(lambda: connection.recv(65536), b""))
+    return reply[1:] if reply[:1] == ANSWERED else None

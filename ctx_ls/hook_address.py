@@ -1,0 +1,38 @@
+"""Where a worktree's worker answers hooks. `ctx-hook` starts with this, so it imports almost nothing."""
+
+import os
+import zlib
+
+from ctx_ls import __version__
+
+PASSED_ON = ("MAX_CONTEXT_TOKENS", "SESSION_CONTEXT_ENABLED")
+"""The variables of a hook's environment that change its answer."""
+ANSWERED, NOT_MINE = b"+", b"-"
+
+
+def socket_folder() -> str:
+    # Not in the repository: a socket's path must be short. Not $TMPDIR: an editor's and an agent's may differ.
+    return f"/tmp/ctx-ls-{os.getuid()}"
+
+
+def socket_path(root: str) -> str | None:
+    """None unless its folder is there, and this user's alone."""
+    try:
+        status = os.lstat(socket_folder())
+    except (OSError, AttributeError):
+        return None
+    if status.st_uid != os.getuid() or status.st_mode & 0o170077 != 0o040000:
+        return None
+    name = zlib.crc32(os.fsencode(f"{root}\0{os.environ.get('HOME')}"))
+    return f"{socket_folder()}/{name:08x}-{__version__}.sock"
+
+
+def store_root(folder: str) -> str | None:
+    """The root that `find_root` gives, if it has a store."""
+    folder = os.path.realpath(folder)
+    while not os.path.isfile(f"{folder}/.context/project.yaml"):
+        parent = os.path.dirname(folder)
+        if parent == folder or os.path.exists(f"{folder}/.git"):
+            return None
+        folder = parent
+    return folder

@@ -1,0 +1,41 @@
+"""The background work of a process that has no editor: `ctx mcp` and `ctxd`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from ctx_ls import processes
+from ctx_ls.project import Project
+from ctx_ls.store.layout import LIVE_FILE
+from ctx_ls.text import file_stamp
+from ctx_ls.worker.loop import Loop
+from ctx_ls.worker.worker import Worker
+
+
+@contextmanager
+def _no_progress(title: str) -> Iterator[Callable[[int, int], None]]:
+    yield lambda done, total: None
+
+
+@contextmanager
+def working(project: Project) -> Iterator[None]:
+    """Stands for the worker's lock, and keeps the files that agents read true while no editor does."""
+    posted: list[object] = []
+
+    def post() -> None:
+        if project.layout.writable and worker.is_elected:
+            desk, editors = project.findings, project.editors.others()
+            state = [desk, desk.table.generation(), editors, desk.board.is_on, desk.board.situation([])]
+            if not editors and (state != posted or (desk.board.is_on and not file_stamp(project.root / LIVE_FILE))):
+                desk.board.post()
+            posted[:] = state
+
+    poster = Loop("poster", post, project.notice, rest=0.25)
+    worker = Worker(project, _no_progress, poster.wake)
+    poster.start()
+    try:
+        yield
+    finally:
+        poster.stop()
+        worker.close()
+        processes.kill_all()
+        project.close()

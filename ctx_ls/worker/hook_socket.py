@@ -1,0 +1,77 @@
+"""Answers `ctx-hook` on a socket that only this user can reach."""
+
+import os
+import socket
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from ctx_ls.faults import note_fault
+from ctx_ls.hook_address import ANSWERED, NOT_MINE, PASSED_ON, socket_folder, socket_path, store_root
+from ctx_ls.project import Project
+
+_THREADS = 4
+_WAIT_SECONDS = 5
+
+
+def worker_of(root: Path) -> tuple[int, str] | None:
+    """The process that answers there, and its program."""
+    if path := socket_path(str(root)):
+        with suppress(OSError, ValueError), socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(2)
+            connection.connect(path)
+            process, program = connection.recv(256).decode().split(" ", 1)
+            return int(process), program
+    return None
+
+
+class HookSocket:
+    def __init__(self, project: Project) -> None:
+        """For the holder of the worker's lock. Where there can be no socket, hooks answer on their own."""
+        self._project = project
+        self._listener: socket.socket | None = None
+        with suppress(OSError, AttributeError):
+            os.mkdir(socket_folder(), 0o700)
+        self._path = socket_path(str(project.root))
+        if self._path:
+            with suppress(OSError):
+                Path(self._path).unlink(missing_ok=True)
+                self._listener = listener = socket.create_server(self._path, family=socket.AF_UNIX, backlog=128)
+                # Lasting threads, because each keeps its own connections to SQLite.
+                for _ in range(_THREADS):
+                    threading.Thread(target=self._serve, args=[listener], name="hooks", daemon=True).start()
+
+    def close(self) -> None:
+        if self._listener and self._path:
+            with suppress(OSError):
+                os.unlink(self._path)
+                self._listener.shutdown(socket.SHUT_RDWR)
+            self._listener.close()
+
+    def _serve(self, listener: socket.socket) -> None:
+        while True:
+            try:
+                connection, _ = listener.accept()
+            except OSError:
+                return
+            with suppress(OSError), connection:
+                connection.settimeout(_WAIT_SECONDS)
+                connection.sendall(f"{os.getpid()} {Path(sys.argv[0]).stem}".encode())
+                if request := connection.makefile("rb").read():
+                    connection.sendall(self._answer(request))
+
+    def _answer(self, request: bytes) -> bytes:
+        from ctx_ls.briefing.hooks.dialects import parse_event
+        from ctx_ls.briefing.hooks.respond import respond
+
+        try:
+            *header, data = request.split(b"\0", len(PASSED_ON) + 1)
+            agent, *values = map(os.fsdecode, header)
+            event = parse_event(agent, data, dict(zip(PASSED_ON, values, strict=True)))
+            if store_root(event.cwd) != str(self._project.root):
+                return NOT_MINE
+            return ANSWERED + respond(self._project, event, alone=False)
+        except Exception as error:
+            note_fault(self._project.root, error)
+            return ANSWERED

@@ -1,0 +1,128 @@
+"""`ctx mcp`, through the official client; and hand-offs."""
+
+import json
+from contextlib import asynccontextmanager
+
+from mcp import Client, StdioServerParameters
+
+from ctx_ls import ContextStore
+from ctx_ls.briefing.budget import compact, tokens_in
+from tests.code import EXPLOIT
+from tests.history.test_privacy import made_up
+from tests.hooks import Agent
+from tests.sandbox import BIN
+
+TOOLS = """get_project_context search_decisions get_intent_for_file check_constraints log_intent get_findings
+get_editor_context get_relevant_context"""
+
+
+@asynccontextmanager
+async def connected(repo):
+    async def call(tool, **arguments):
+        result = await client.call_tool(tool, arguments)
+        if result.is_error:
+            return result.content[0].text
+        assert json.loads(result.content[0].text) == result.structured_content
+        return result.structured_content
+
+    server = StdioServerParameters(command=str(BIN / "ctx"), args=["mcp"], env=repo.env, cwd=repo.root / "src")
+    async with Client(server) as client:
+        yield client, call
+
+
+async def test_the_eight_tools(shop):
+    async with connected(shop) as (client, call):
+        tools = (await client.list_tools()).tools
+        assert [tool.name for tool in tools] == TOOLS.split()
+        assert all(
+            tool.name in client.instructions and "max_tokens" in tool.input_schema["properties"] for tool in tools
+        )
+        assert (await call("get_project_context"))["constraints"][0]["id"] == "NO-PRINT"
+        assert (await call("search_decisions", query="why integers?"))["decisions"][0]["id"] == "ADR-001"
+        (why,) = (await call("get_intent_for_file", path=str(shop.root / "src/cart.py")))["intents"]
+        assert (why["lines"], why["request"], why["outcome"]) == ("2-3", EXPLOIT, "success")
+        assert "outside" in await call("get_intent_for_file", path="../home/.gitconfig")
+        assert "no line 99" in await call("get_intent_for_file", path="src/cart.py", line=99)
+        assert (await call("check_constraints", path="src/cart.py"))["ok"]
+        assert not (await call("check_constraints", path="src/new.py", content="print(1)\n"))["ok"]
+        await call("log_intent", text="The count drives the badge", files=["src/cart.py:5"])
+        assert shop.why("src/cart.py")[5] == "The count drives the badge"
+        relevant = await call("get_relevant_context", query="negative quantities on an invoice")
+        assert [relevant["files"], relevant["history"][0]["request"], relevant["decisions"][0]["id"]] == [
+            ["src/cart.py"],
+            EXPLOIT,
+            "ADR-001",
+        ]
+        assert json.loads(shop.run("ctxd", "status", "--json").stdout)["worker"]["program"] == "ctx"
+        Agent(shop, "gemini").shell("exit 4")
+        assert (await call("get_editor_context"))["recent_commands"][0]["exit_code"] == 4
+
+
+async def test_findings_are_fresh_and_within_their_budget(shop):
+    async with connected(shop) as (_, call):
+        for name in ("first", "second"):
+            shop.write("a.py", f"x = {name}\n")
+            assert name in (await call("get_findings"))["findings"][0]["message"]
+        shop.write("a.py", "".join(f"x = 名字{number}\n" for number in range(300)))
+        for budget in (60, 300, 2000):
+            answer = await call("get_findings", path="a.py", max_tokens=budget)
+            assert tokens_in(compact(answer)) <= budget
+            assert len(answer["findings"]) + answer["omitted"]["findings"] == 300
+        id = answer["findings"][0]["id"]
+        assert (await call("get_findings", id=id))["finding"]["workflow_hints"]
+        assert (await call("get_findings", fidelity="minimal"))["by_category"]["undefined_name"] == 300
+
+
+def test_working_memory_is_bounded(shop, open_project):
+    from ctx_ls.briefing.memory import Activity
+
+    memory = open_project(shop).memory
+    for number in range(120):
+        memory.record("one", [Activity(kind, str(number)) for kind in ("tool", "file", "command")])
+    assert [memory.recent(kind, "one")[-1].name for kind in ("tool", "file", "command")] == ["70", "20", "70"]
+    assert memory._db.rows("SELECT count(*) FROM activity") == [(200,)]
+
+
+def test_a_review_gives_each_role_what_it_needs_and_no_more(shop):
+    shop.write("old.py", "".join(f"a{number} = id == None\n" for number in range(60)))
+    shop.write("ruff.toml", 'lint.select = ["F", "E711", "I"]\n')
+    shop.commit()
+    shop.write("new.py", "import sys, os\nx = oops\n")
+    found = shop.json("check", status=1)["findings"]
+    ids = {name: {each["id"] for each in found if each["severity"] == name} for name in ("error", "warning", "style")}
+    packets = shop.json("handoff", "--review", "--depth", "deep")
+    assert {each["id"] for each in packets["analyser"]["findings"]} == {each["id"] for each in found}
+    assert packets["strategist"]["by_severity"] == {"critical": 2, "high": 0, "medium": 62, "low": 1}
+    assert {each["id"] for each in packets["reviewer"]["findings"]} == {
+        each["id"] for each in found if each["is_new"]
+    } | ids["error"]
+    batches = [
+        ({id for group in each["ids"].values() for id in group}, len(each["checks"]))
+        for each in packets["verifier"]["batches"]
+    ]
+    assert batches == [(ids["error"], 4), (ids["warning"], 1)]
+    assert {*packets["synthesiser"]["ids"]} == ids["error"]
+    assert len(compact(packets)) < 0.25 * 5 * len(compact(packets["analyser"]))
+    stats = shop.json("stats")["handoffs"]
+    assert stats["context_bytes"] == sum(len(compact(each).encode()) for each in packets.values())
+    assert (stats["agent_calls"], stats["grounding_efficiency"]) == (5, round(65 / 70, 3))
+    assert len(ContextStore(shop.root).handoff("filtered")["batches"][0]["checks"]) == 2
+    shop.ctx("handoff", "--fidelity", "FULL")
+    assert shop.json("stats")["handoffs"]["redundancy_ratio"] > stats["redundancy_ratio"] + 0.5
+
+
+def test_a_fix_packet_holds_one_finding_with_its_code_rules_and_history(shop):
+    token = "ghp_" + made_up(36)
+    shop.write(
+        "src/cart.py",
+        shop.read("src/cart.py").replace("len(items)", f"len(itmes)  # {token}") + "\n" * 20 + "far = 1\n",
+    )
+    id = next(each["id"] for each in shop.json("check", status=1)["findings"] if each["code"] == "F821")
+    packet = shop.json("handoff", "--fix", id)
+    assert [packet["finding"]["line"], packet["constraints"][0]["id"], packet["history"][0]["request"]] == [
+        5,
+        "NO-PRINT",
+        EXPLOIT,
+    ]
+    assert [text in compact(packet) for text in ("len(itmes)", "far = 1", token)] == [True, False, False]
+    assert "No finding" in shop.ctx("handoff", "--fix", "nothing", status=2).stderr

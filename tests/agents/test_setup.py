@@ -1,0 +1,148 @@
+"""`ctx install`, `ctx uninstall` and `ctxd`."""
+
+import json
+import shutil
+import tomllib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ctx_ls.agents import json_text
+from ctx_ls.agents.clients import CLIENTS
+from tests.claude import Session
+from tests.code import SHIP, SHIPPING
+from tests.editor import until
+from tests.hooks import Agent
+from tests.sandbox import BIN
+
+OWN_HOOKS = (
+    '\ufeff{\r\n\t// mine\r\n\t"hooks": {"Stop": [], "SessionStart": [{"hooks": [{"command": "say hi"}]}] /* too */},'
+    '\r\n\t"env": {"É": "http://a"},\r\n}'
+)
+OWN_SERVERS = '{"mcpServers": {}, "servers": {"other": {"command": "x"} // last\n}}\n'
+OWN_TOML = 'model = "o"  # mine\n[mcp_servers.other]\ncommand = "x"'
+
+
+def tree(repo):
+    return {
+        path: path.is_file() and path.read_bytes()
+        for path in repo.root.rglob("*")
+        if not {".git", ".context"} & {*path.parts}
+    }
+
+
+@pytest.mark.parametrize("has_settings", [False, True])
+@pytest.mark.parametrize("agent", CLIENTS)
+def test_installing_twice_and_uninstalling_leaves_the_users_files_as_they_were(repo, agent, has_settings):
+    client = CLIENTS[agent]
+    repo.ctx("init")
+    if has_settings:
+        repo.write(client.servers_file, OWN_TOML if agent == "codex" else OWN_SERVERS)
+        repo.write(client.hooks_file, OWN_HOOKS.replace('"env"', '"version": 1, "env"'))
+    before = tree(repo)
+    assert "Still to do" in repo.ctx("install", agent).stdout
+    once = tree(repo)
+    hooks = json_text.parse(repo.read(client.hooks_file)).value["hooks"]
+    assert {event for event, entries in hooks.items() if "ctx-hook" in str(entries)} == client.events.keys()
+    text = repo.read(client.servers_file)
+    servers = (
+        tomllib.loads(text)["mcp_servers"] if agent == "codex" else json_text.parse(text).value[client.servers_key]
+    )
+    assert servers["ctx"] == {"command": str(BIN / "ctx"), "args": ["mcp"]}
+    repo.ctx("install", agent)
+    assert tree(repo) == once
+    repo.ctx("uninstall", agent)
+    assert tree(repo) == before
+
+
+def test_what_the_user_adds_later_outlasts_uninstalling(repo):
+    repo.ctx("init")
+    repo.ctx("install", "claude-code")
+    settings = json.loads(repo.read(".claude/settings.json"))
+    settings["hooks"]["Stop"][0]["hooks"].append(mine := {"type": "command", "command": "say done"})
+    repo.write(".claude/settings.json", json.dumps(settings | {"model": "x"}))
+    repo.ctx("uninstall", "claude-code")
+    assert json.loads(repo.read(".claude/settings.json")) == {"hooks": {"Stop": [{"hooks": [mine]}]}, "model": "x"}
+
+
+@pytest.mark.parametrize("text", ['{"mcpServers": ', '{"mcpServers": []}'])
+def test_a_broken_file_changes_nothing(repo, text):
+    repo.ctx("init")
+    repo.write(".mcp.json", text)
+    assert ".mcp.json is not valid" in repo.ctx("install", "claude-code", status=2).stderr
+    assert list(tree(repo).values()) == [text.encode()]
+
+
+VALUES = st.recursive(
+    st.integers() | st.text(max_size=3),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
+)
+
+
+@given(st.dictionaries(st.text(max_size=3), VALUES, max_size=3), VALUES, st.sampled_from([None, 2, "\t"]))
+def test_adding_to_json_is_undone_by_removing(document, value, indent):
+    text = json.dumps(document, indent=indent)
+    changed = json_text.added(text, ["outer"], "inner", value)
+    assert json.loads(changed) == document | {"outer": {"inner": value}}
+    assert json_text.removed(changed, ["outer"]) == text
+
+
+def test_the_hook_runs_from_under_a_space_and_is_silent_once_it_is_gone(shop):
+    folder = shop.home / "my tool's"
+    folder.mkdir()
+    shutil.copy(BIN / "ctx-hook", folder)
+    shop.ctx("install", "claude-code")
+    from_there = "import sys; from ctx_ls.cli.main import main; sys.executable = sys.argv.pop(1); main()"
+    shop.run(BIN / "python", "-c", from_there, folder / "python", "install", "claude-code")
+    (group,) = json.loads(shop.read(".claude/settings.json"))["hooks"]["SessionStart"]
+    command, event = group["hooks"][0]["command"], Agent(shop).event("SessionStart")
+    assert "NO-PRINT" in shop.run("sh", "-c", command, stdin=event).stdout
+    shutil.rmtree(folder)
+    gone = shop.run("sh", "-c", command, stdin=event)
+    assert (gone.stdout, gone.stderr) == ("", "")
+    assert "which is not there" in shop.run("ctxd", "doctor").stdout
+
+
+@pytest.mark.parametrize(
+    ("agent", "event", "expected"),
+    [
+        ("claude-code", {"hook_event_name": "preToolUse", "cursor_version": "3", "tool_name": "Write"}, "permission"),
+        ("copilot", {"hook_event_name": "PreToolUse", "tool_name": "create_file"}, "permissionDecision"),
+    ],
+)
+def test_cursor_and_copilot_are_denied_in_their_own_words(shop, agent, event, expected):
+    event |= {"tool_input": {"filePath": str(shop.root / "src/a.py"), "content": "print(1)\n"}}
+    assert json.loads(shop.run("ctx-hook", agent, stdin=json.dumps(event)).stdout)[expected] == "deny"
+
+
+async def test_the_daemon_works_with_no_editor_open(shop):
+    def status():
+        return json.loads(shop.run("ctxd", "status", "--json").stdout)
+
+    shop.run("ctxd", "start")
+    try:
+        assert "already" in shop.run("ctxd", "start").stdout
+        assert status()["worker"] == {"pid": status()["pid"], "program": "ctxd"}
+        Session(shop).ask(SHIP).write("ship.py", SHIPPING)
+        await until(lambda: len(shop.shared_files()) == 2 and shop.report("index.json")["check_now"]["count"])
+    finally:
+        shop.run("ctxd", "stop")
+    assert (status()["running"], status()["worker"]) == (False, None)
+    assert shop.run("ctxd", "logs").stdout.rstrip().endswith("Stopped.")
+
+
+def test_the_doctor_says_how_to_mend_each_thing(shop):
+    def fixes():
+        checks = json.loads(shop.run("ctxd", "doctor", "--json").stdout)["checks"]
+        return {each["area"]: each["fix"] or each["message"] for each in checks if each["status"] != "ok"}
+
+    shop.write(".context/project.yaml", "findings: {tools: [{name: house, command: no-such-linter}]}\n")
+    shop.write(".context/intents/torn.jsonl", '{"type": "inte\n')
+    found = fixes()
+    expected = {"store": "damaged line", "hooks": "ctx install", "trust": "ctx trust", "retention": "ctx keep-logs"}
+    assert {area: text for area, text in expected.items() if text not in found[area]} == {}
+    (shop.root / ".context/intents/torn.jsonl").unlink()
+    for command in (["install", "codex"], ["trust"], ["keep-logs"]):
+        shop.ctx(*command)
+    assert fixes() == {"checkers": "Install it, or add house to findings.disabled_checkers."}
