@@ -11,7 +11,7 @@ from ctx_ls.git import Git
 from ctx_ls.problems import Notices
 from ctx_ls.store.configuration import Configuration, Preferences
 from ctx_ls.store.index import Index
-from ctx_ls.store.layout import Layout
+from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
 from ctx_ls.store.tree import Tree
 from ctx_ls.store.trust import Trust
 
@@ -111,10 +111,15 @@ class Project:
         """For the team's settings as they are now."""
         return self._desk(self.configuration.team_stamp())
 
-    def findings_since(self, revision: str) -> "Desk":
+    def findings_since(self, revision: str, *, staged: bool = False) -> "Desk":
+        """With `staged`, under the constraints that are about to be committed."""
         from ctx_ls.findings.desk import Desk
+        from ctx_ls.knowledge.constraints import Constraints
 
-        knowledge = (self.trust, self.constraints, self.decisions)
+        rules = (
+            Constraints(self.layout, self.notice, self.git.show(CONSTRAINTS_FILE, "")) if staged else self.constraints
+        )
+        knowledge = (self.trust, rules, self.decisions)
         settings, preferences = self.configuration.team, self.preferences.current
         return Desk(self.layout, self.git, self.editors, settings, preferences, knowledge, self.notice, revision)
 

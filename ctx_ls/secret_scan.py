@@ -91,7 +91,11 @@ _RULES = (
         r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:(?:\s|\\n)*(?:[A-Za-z0-9+/=]{16,}|(?:Proc-Type|DEK-Info):.*))*"
         r"(?:(?:\s|\\n)*[A-Za-z0-9+/=]*(?:\s|\\n)*-----END [A-Z ]*-----|\n[A-Za-z0-9+/=]+(?=\n|$))?)",
     ),
-    _rule("PASSWORD", _NAME_HINTS, rf"""(?i){_SECRET_NAME}["']?[ \t]*(?::=|=>|[=:])[ \t]*{_QUOTED}"""),
+    _rule(
+        "PASSWORD",
+        _NAME_HINTS,
+        rf"""(?i){_SECRET_NAME}["']?[ \t]*(?::=|=>|:[ \w|&\[\]]{{2,30}}=|[=:])[ \t]*{_QUOTED}""",
+    ),
     _rule("PASSWORD", _NAME_HINTS, rf"""(?i){_SECRET_NAME}=([^\s"'`=&;,)][^\s"'`&;,)]{{2,}})""", _is_not_code),
     _rule("PASSWORD", _PASSWORD_HINTS, rf"(?im){_PASSWORD}[ \t]*:[ \t]*([^\s\"'`,;]{{6,}})[ \t\r]*$", _is_not_code),
     _rule("PASSWORD", _NAME_HINTS, rf"(?i){_SECRET_NAME}(?:{_IS}|[ \t]*[=:][ \t]*){_WORD}", _is_not_a_word),
@@ -193,16 +197,22 @@ def find_secrets(text: str) -> list[tuple[int, int, str]]:
     return [*found, *_by_rules(text)]
 
 
-def find_credentials(text: str, *, in_example: bool) -> list[tuple[int, int, str]]:
+def find_credentials(text: str, *, in_example: bool, is_code: bool) -> list[tuple[int, int, str]]:
     """Those of the secrets that are sure enough to interrupt a person. Tests and manuals are full of made-up ones."""
     found = []
     for start, end, label in find_secrets(text):
         value = text[start:end]
-        if label in ("CARD", "KEY", "UNSCANNED") or (in_example and _MADE_UP.search(value)):
+        if label in ("CARD", "KEY", "UNSCANNED") or "EXAMPLE" in value or (in_example and _MADE_UP.search(value)):
             continue
         if _SHAPELESS.search(label):
             is_quoted = text[start - 1 : start] in ("'", '"') or text[end : end + 1] == "@"
-            if in_example or not is_quoted or not _looks_random(value):
+            # In settings and scripts, a value needs no quotes.
+            is_bare = (
+                not is_code
+                and _is_strong(value)
+                and bool(re.search(r"\w(?:=|: | = )$", text[max(0, start - 4) : start]))
+            )
+            if in_example or not (is_quoted or is_bare) or not _looks_random(value):
                 continue
         elif label == "PRIVATE_KEY" and not re.search(r"[A-Za-z0-9+/]{32}", value):
             continue
@@ -212,7 +222,7 @@ def find_credentials(text: str, *, in_example: bool) -> list[tuple[int, int, str
 
 def _looks_random(value: str) -> bool:
     kinds = sum(bool(re.search(kind, value)) for kind in ("[a-z]", "[A-Z]", r"\d", r"[!@#%^&*+]"))
-    is_plain = bool(re.search(r"[\s{}$<>]|://", value) or _MADE_UP.search(value))
+    is_plain = bool(re.search(r"[\s{}<>]|^\$|\$[(A-Z_]{2}|://", value) or _MADE_UP.search(value))
     return len(value) >= 8 and kinds >= 2 and bool(re.search(r"\d", value)) and not is_plain
 
 

@@ -47,7 +47,7 @@ def check(args: Namespace) -> int:
 
 
 def _check_change(project: Project, targets: list[str], args: Namespace) -> tuple[list[Observed], list[str], bool]:
-    desk = project.findings_since("HEAD" if args.staged else fork_point(project, args.base))
+    desk = project.findings_since("HEAD" if args.staged else fork_point(project, args.base), staged=args.staged)
     with progress("Checking") as report:
         return check_change(desk, project.git, targets, project.notice, report, staged=args.staged)
 
@@ -102,6 +102,7 @@ def _show(project: Project, found: list[Finding], not_run: list[str], complete: 
             project.findings.table.disclose([finding.id for finding in shown], args.level)
         else:
             say("Nothing found by the checkers that ran.")
+        project.findings.disk.check(project.findings.disk.stale() if args.staged else [])
         listed_ids = {finding.id for finding in found}
         if args.staged and (
             held := [f for f in deferred(project.findings.board.picture().findings) if f.id not in listed_ids]

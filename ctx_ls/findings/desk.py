@@ -43,7 +43,9 @@ class Desk:
         self._renames = lru_cache(1)(lambda stamp: git.changed_since(revision, staged=False))
         self._show = lru_cache(64)(lambda path, head: git.show(path, revision))
         self.relations = Relations(layout, git)
-        self.around = Surroundings(layout, settings.findings, *knowledge, self._committed, self.relations.of_saved)
+        self.around = Surroundings(
+            layout, settings.findings, *knowledge, revision, self._committed, self._name_then, self.relations.of_saved
+        )
         self.table = FindingsTable(layout)
         self.habits = Habits(layout, notice)
         self.inspector = Inspector(self.around, git, Policy(settings.privacy, "redacted"), notice)
@@ -53,9 +55,9 @@ class Desk:
         self.added = Added(self.around, git, self.inspector, self.table)
         self.board = Board(layout, git, self.table, editors, self.habits, settings.findings, preferences, notice)
 
+    def _name_then(self, path: str) -> str:
+        is_same = self._show(path, self._git.head()) is not None
+        return path if is_same else self._renames(self._git.stamp()).get(path) or path
+
     def _committed(self, path: str) -> str | None:
-        """Under its former name, if it was renamed since."""
-        head = self._git.head()
-        if (text := self._show(path, head)) is None and (former := self._renames(self._git.stamp()).get(path)):
-            return self._show(former, head)
-        return text
+        return self._show(self._name_then(path), self._git.head())

@@ -28,6 +28,9 @@ def check_change(
     paths = [
         path for path in sorted({*changed, *untracked}) if is_within(path, within) and desk.inspector.may_check(path)
     ]
+    for path in filter(desk.inspector.is_sensitive, sorted(changed)):
+        if is_within(path, within) and (git.root / path).exists():
+            notice(f"{path} is a sensitive path, so it is not checked. Make sure that it belongs in a commit.")
     findings, complete = [], True
     for done, path in enumerate(paths):
         report(done, len(paths))

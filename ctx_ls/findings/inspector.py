@@ -36,7 +36,7 @@ class Inspector:
     def __init__(self, around: Surroundings, git: Git, policy: Policy, notice: Notices) -> None:
         self._around = around
         self._git = git
-        self._policy = policy
+        self.is_sensitive = policy.is_sensitive
         self._notice = notice
         self._checkers = [checker for checker in CHECKERS if checker.name not in around.settings.disabled_checkers]
         self._configuration_files = {name for checker in self._checkers for name in checker.configuration_files}
@@ -50,7 +50,7 @@ class Inspector:
         # A name that is not valid Unicode cannot be stored or shown.
         if encode(path).decode() != path or (path.startswith(f"{CONTEXT}/") and path not in OWN_FILES):
             return False
-        return not self._is_excluded(path) and not self._policy.is_sensitive(path)
+        return not self._is_excluded(path) and not self.is_sensitive(path)
 
     def _checkers_for(self, path: str, text: str) -> list[Checker]:
         language = language_of(path, text)
@@ -139,9 +139,11 @@ class Inspector:
         return found
 
     def _check_committed(self, kind: type[Checker], path: str, conditions: str) -> tuple[list[Problem], list[str]]:
-        if (text := self._around.committed(path)) is None:
+        """Under the name that it had: a file may have moved into a rule's scope."""
+        checker, name, text = kind(self._around), self._around.name_then(path), self._around.committed(path)
+        if text is None or not checker.handles(name, language_of(name, text)):
             return [], []
-        return [report.problem for report in kind(self._around).check(path, text)], split_lines(text)
+        return [report.problem for report in checker.check(name, text)], split_lines(text)
 
     def fix_all(self, path: str, text: str, skip: list[str]) -> str:
         try:

@@ -8,6 +8,11 @@ from itertools import accumulate
 from ctx_ls.findings.model import Problem
 from ctx_ls.text import differences, digest, same_lines, split_lines
 
+_DEFINITION = re.compile(
+    r"\s*(?:(?:export|default|pub(?:\(\w+\))?|async|abstract|declare) )*"
+    r"(?:def|class|func(?: \([^)]*\))?|fn|function|type|struct|enum|trait|interface|mod) (\w+)|"
+    r"(?:(?:export|pub|const|static|let|var) )*(\w+)(?::[^=]+)? ="
+)
 _POSITION = re.compile(r"\b(line|column|cell) \d+|\(\d+ > \d+\)")
 
 
@@ -37,6 +42,30 @@ def on_changed_lines(problems: Sequence[Problem], lines: Sequence[str], committe
     # An error may span a whole function; a formatter's finding is about every line that it spans.
     spans = (range(each.line, (each.end_line if each.category == "formatting" else each.line) + 1) for each in problems)
     return [not changed.isdisjoint(span) for span in spans]
+
+
+def redefined(committed: str, now: str) -> set[str]:
+    """The names whose definitions begin on a line that differs."""
+    old, new = split_lines(committed), split_lines(now)
+    lines = (
+        text[number]
+        for pair in differences(old, new)
+        for text, numbers in zip((old, new), pair, strict=True)
+        for number in numbers
+    )
+    return {found[1] or found[2] for line in lines if (found := _DEFINITION.match(line))}
+
+
+def is_about(problem: Problem, lines: Sequence[str], names: set[str]) -> bool:
+    """Whether it is an error over one of these names, as its message and its line both tell."""
+    said, written = (
+        set(re.findall(r"\w+", text)) for text in (problem.message, "".join(lines[problem.line - 1 : problem.line]))
+    )
+    return (
+        problem.severity == "error"
+        and bool(names & written)
+        and (bool(names & written & said) or "argument" in problem.message.lower())
+    )
 
 
 def are_new(

@@ -56,7 +56,7 @@ class Relations:
             text = read_text(self._layout.inside(path), path)
         except CtxError:
             text = ""
-        return self.related(path, text, Tree(self._git).files())
+        return self.related(path, text, sorted({path, *Tree(self._git).files()}))
 
     def related(self, path: str, text: str, files: Sequence[str]) -> list[str]:
         language, family = language_of(path), _family(path)

@@ -18,7 +18,8 @@ def silent_fixes(
             lines = {
                 line
                 for start, end, _ in fix.replacements
-                for line in range(start[0], max(start[0] + 1, end[0] + bool(end[1])))
+                # Lines that are put between two others touch both.
+                for line in range(start[0] - (start == end), max(start[0] + 1, end[0] + bool(end[1])))
             }
             if taken.isdisjoint(lines):
                 chosen.append((finding, fix))

@@ -1,11 +1,14 @@
 """Runs the project's own tools on saved files, and stores what they find.
 
-They cannot be run on the commit, so what is new is judged by their first run after it, and by which lines changed.
+They cannot be run on the commit, so what is new is judged by their first run after it, and by what changed.
 """
 
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from operator import or_
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ctx_ls.findings.checkers import SLOW_CHECKERS
@@ -14,16 +17,17 @@ from ctx_ls.findings.checkers.custom import Custom
 from ctx_ls.findings.inspector import Inspector
 from ctx_ls.findings.model import Observed
 from ctx_ls.findings.moving import marks_of
-from ctx_ls.findings.novelty import kind_of, on_changed_lines
+from ctx_ls.findings.novelty import is_about, kind_of, on_changed_lines, redefined
 from ctx_ls.findings.table import FindingsTable, Version
 from ctx_ls.findings.tally import Tally
 from ctx_ls.git import Git
-from ctx_ls.problems import Notices
+from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.layout import CONTEXT, is_within
 from ctx_ls.syntax.languages import language_of
-from ctx_ls.text import digest, file_stamp, split_lines
+from ctx_ls.text import digest, file_stamp, read_text, split_lines
 
 _MAX_FIX_CHARACTERS = 20_000
+_MAX_COMPARED = 200
 
 
 class Job(NamedTuple):
@@ -132,6 +136,17 @@ class SlowChecks:
             findings += observed
         return Outcome(covered, findings, {path: Version(str(stamps[path]), marks_of(texts[path])) for path in texts})
 
+    def _redefined(self, changed: Iterable[str]) -> set[str]:
+        """The names that a change may have broken callers of; for a file that is gone, also its own."""
+        names: set[str] = set()
+        for path in sorted(filter(language_of, changed))[:_MAX_COMPARED]:
+            if (committed := self._around.committed(path)) is not None:
+                with suppress(CtxError):
+                    is_gone = not (self._git.root / path).exists()
+                    names |= redefined(committed, "" if is_gone else read_text(self._git.root / path, path))
+                    names |= {PurePosixPath(path).stem} if is_gone else set()
+        return names
+
     def _novelty(
         self,
         job: Job,
@@ -142,14 +157,20 @@ class SlowChecks:
     ) -> dict[str, list[bool]]:
         status = self._git.status()
         changed = {path for path in status.changed if not path.startswith(f"{CONTEXT}/")}
+        changed |= set() if remember else self._git.changed_since(self._around.revision, staged=False).keys()
         new = {
             path: on_changed_lines([each.problem for each in found], lines[path], self._around.committed(path))
             if path in changed or not (remember and self._git.dirs)
             else [False] * len(found)
             for path, found in reports.items()
         }
+        names = self._redefined(changed) if reports else set()
+        caused = {
+            path: [job.checker.presumes_new or is_about(each.problem, lines[path], names) for each in found]
+            for path, found in reports.items()
+        }
         if not remember:
-            return {path: [True] * len(flags) for path, flags in new.items()} if job.checker.presumes_new else new
+            return {path: list(map(or_, new[path], caused[path])) for path in reports}
         conditions = self.conditions(job)
         fresh: dict[str, Counter[str]] = {}
         for scope in covered:
@@ -165,7 +186,7 @@ class SlowChecks:
                     elif known is not None:
                         new[path][index] = excuses[kind] <= 0
                         excuses[kind] -= 1
-                    elif changed and job.checker.presumes_new:
+                    elif changed and caused[path][index]:
                         new[path][index] = True
                     old[kind] += not new[path][index]
             fresh |= {scope: old} if known is None else {}

@@ -108,10 +108,11 @@ class Guard:
         generation, wanted = self._index.generation(), {before.marks[number] for number in removed}
         edits = [edit for name in (*sorted(former)[:3], path) for edit in self._edits(name, generation)]
         owners: dict[int, _Owner] = {}
+        file = _File(before.marks)
         for edit in sorted(edits, key=lambda edit: edit.time):
             for hunk in edit.hunks if edit.time < until and not edit.blind else []:
                 if any(line.added and line.segment and line.segment.hash & _MARK in wanted for line in hunk.lines):
-                    owners |= {number: _Owner(edit, hunk, line) for number, line in _placed(hunk, before.marks)}
+                    owners |= {number: _Owner(edit, hunk, line) for number, line in _placed(hunk, file)}
         return owners
 
     def _purpose(self, intent: Intent, path: str, hunk: Hunk) -> str | None:
@@ -132,22 +133,28 @@ def _size(line: Line) -> int:
     return line.segment.size if line.segment else 0
 
 
-def _placed(hunk: Hunk, marks: list[int]) -> Iterator[tuple[int, Line]]:
+class _File:
+    """The lines that have tokens, with a -1 before the first and after the last."""
+
+    def __init__(self, marks: list[int]) -> None:
+        self.numbers = [-1, *(number for number, mark in enumerate(marks) if mark)]
+        self.marks = [-1, *filter(None, marks), -1]
+        self.places: dict[int, list[int]] = defaultdict(list)
+        for at, mark in enumerate(self.marks):
+            self.places[mark].append(at)
+
+
+def _placed(hunk: Hunk, file: _File) -> Iterator[tuple[int, Line]]:
     """The hunk's added lines, where the lines beside them confirm it."""
-    numbers = [number for number, mark in enumerate(marks) if mark]
-    file = [-1, *(marks[number] for number in numbers), -1]
     lines = [line for line in hunk.lines if line.segment]
     own = [-1, *(line.segment.hash & _MARK for line in lines if line.segment), -1]
-    places = defaultdict(list)
-    for at, mark in enumerate(file):
-        places[mark].append(at)
     for index, line in enumerate(lines, 1):
         if line.added and _size(line) >= _TELLING_TOKENS:
-            candidates = places.get(own[index], [])
+            candidates = file.places.get(own[index], [])
             needed = 2 if len(candidates) > 1 else int(_size(line) < _TELLING_ALONE)
             for at in candidates:
-                if (file[at - 1] == own[index - 1]) + (file[at + 1] == own[index + 1]) >= needed:
-                    yield numbers[at - 1], line
+                if (file.marks[at - 1] == own[index - 1]) + (file.marks[at + 1] == own[index + 1]) >= needed:
+                    yield file.numbers[at], line
 
 
 def _gone(lines: dict[int, Line], removed: dict[int, range], before: Before, after: list[str]) -> Iterator[int]:

@@ -27,6 +27,7 @@ def normalised(line: str) -> str:
     return " ".join(tokenize(line))
 
 
+@lru_cache(8192)
 def line_hash(line: str) -> int:
     return crc32(encode(normalised(line)))
 

@@ -139,14 +139,16 @@ def _may_catch(forbidden: Forbidden, example: str) -> bool:
 class Constraints:
     """Read again whenever the file changes."""
 
-    def __init__(self, layout: Layout, notice: Notices) -> None:
+    def __init__(self, layout: Layout, notice: Notices, text: str | None = None) -> None:
+        """A `text` stands in for the file's."""
+        self._text = text
         self._layout = layout
         self._notice = notice
         self._book = lru_cache(1)(self._load)
 
     def stamp(self) -> object:
         """Differs when the file does, and on the day after one may have expired."""
-        stamp = file_stamp(self._layout.root / CONSTRAINTS_FILE)
+        stamp = self._text or file_stamp(self._layout.root / CONSTRAINTS_FILE)
         return stamp and (stamp, datetime.date.today())
 
     @property
@@ -157,6 +159,8 @@ class Constraints:
         return [constraint for _, constraint in self.rulebook.entries if constraint.binds(path)]
 
     def _load(self, stamp: object) -> Rulebook:
+        if self._text:
+            return read_rulebook(self._text)
         try:
             return read_rulebook(read_text(self._layout.inside(CONSTRAINTS_FILE), CONSTRAINTS_FILE) if stamp else "")
         except CtxError as error:

@@ -24,10 +24,14 @@ def _plain(kind: str) -> str:
 def text_edits(document: Document, replacements: Iterable[Replacement]) -> list[lsp.TextEdit]:
     """With the document's own line ends."""
     line_end = "\r\n" if document.lines[0].endswith("\r\n") else "\n"
-    return [
-        lsp.TextEdit(document.range(start, end), text.replace("\r\n", "\n").replace("\n", line_end))
-        for start, end, text in sorted(replacements)
-    ]
+    edits = []
+    for start, end, text in sorted(replacements):
+        text = text.replace("\r\n", "\n")
+        # To Neovim, a break after an unended last line is one more line.
+        if start[0] < len(document.lines) <= end[0] and document.lines[-1]:
+            text = text.removesuffix("\n")
+        edits.append(lsp.TextEdit(document.range(start, end), text.replace("\n", line_end)))
+    return edits
 
 
 def workspace_edit(

@@ -19,6 +19,9 @@ def main() -> None:
         print("ctx-ls is waiting for an editor on stdin. To see what it does, run `ctx demo`.", file=sys.stderr)
     logging.basicConfig(level=logging.ERROR, format="ctx-ls: %(name)s: %(message)s")
 
+    # A request changes threads many times, and each change waits this long while a big check runs.
+    sys.setswitchinterval(0.001)
+
     from ctx_ls.lsp.server import serve
 
     serve()

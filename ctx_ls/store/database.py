@@ -78,6 +78,9 @@ class Database:
         opened: tuple[sqlite3.Connection, Path, int] | None = getattr(self._local, "opened", None)
         # `git clean -x` may delete the file under us.
         if opened and (stamp := file_stamp(opened[1])) and stamp[0] == opened[2]:
+            if self._local.patience != (seconds := patience(_BUSY_SECONDS)):
+                self._local.patience = seconds
+                opened[0].execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
             return opened[0]
         self._disconnect()
         path = self._folder() / self._name
@@ -95,7 +98,7 @@ class Database:
         except sqlite3.Error:
             db.close()
             raise
-        self._local.opened = (db, path, inode)
+        self._local.opened, self._local.patience = (db, path, inode), patience(_BUSY_SECONDS)
         return db
 
     def _prepare(self, db: sqlite3.Connection) -> None:

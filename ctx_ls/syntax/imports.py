@@ -35,6 +35,7 @@ _QUERIES = {
 # Imports that never lead to a file of the project, but may be forbidden.
 _LIBRARY_QUERIES = {
     **dict.fromkeys(("c", "cpp"), "(preproc_include path: (system_lib_string) @path)"),
+    **dict.fromkeys(("typescript", "tsx"), "(import_require_clause source: (string (string_fragment) @path))"),
     "c_sharp": "(using_directive [(qualified_name) (identifier)] @path .)",
     "python": """(call function: (_) @call arguments: (argument_list . (string (string_content) @path))
                    (#any-of? @call "__import__" "import_module" "importlib.import_module"))""",
@@ -77,13 +78,25 @@ def imported_modules(language: str, path: str, text: str) -> Iterator[Imported]:
         written = _text(node).strip("<>") if language not in ("python", "rust") else _text(node).split(" as ")[0]
         head, _, group = written.partition("::{")
         members += [member.strip(" \n}").split(" as ")[0] for member in group.split(",")] if group else []
-        resolved = _candidates(language, posixpath.dirname(path), written, members) if written.startswith(".") else []
-        names = [head, *(f"{head}/{member}" for member in members), *(each.path for each in resolved)]
+        names = [head, *(f"{head}/{member}" for member in members)]
+        if written.startswith("."):
+            # Any folder above the file may be the root from which the project names its modules.
+            resolved = [
+                each.path.split("/") for each in _candidates(language, posixpath.dirname(path), written, members)
+            ]
+            folders = path.split("/")[:-1]
+            names += [
+                "/".join(parts[at:])
+                for parts in resolved
+                for at in range(len(parts) - 1)
+                if not at or parts[: at + 1] == folders[: at + 1]
+            ]
         yield Imported([module_path(name) for name in names], node.start_point, node.end_point)
 
 
 def module_path(name: str) -> str:
-    return "/".join(filter(None, re.split(r"::|[./\\]", name.removeprefix("node:"))))
+    """A relative one keeps one leading dot."""
+    return "/".join(filter(None, ["." * name.startswith("."), *re.split(r"::|[./\\]", name.removeprefix("node:"))]))
 
 
 def _text(node: Node) -> str:

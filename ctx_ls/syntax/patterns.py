@@ -146,7 +146,10 @@ class Searchable:
         def captured(variable: re.Match[str]) -> str:
             name = variable[2] or ""
             nodes = node.get_multiple_matches(name) if variable[1] else list(filter(None, [node.get_match(name)]))
-            return self._text[nodes[0].range().start.index : nodes[-1].range().end.index] if nodes else ""
+            text = self._text[nodes[0].range().start.index : nodes[-1].range().end.index] if nodes else ""
+            # A comment at the end would swallow the rest of the fix.
+            return text + line_break if nodes and "comment" in nodes[-1].kind() else text
 
         line = self._text[node.range().start.index - node.range().start.column : node.range().start.index]
-        return _VARIABLE.sub(captured, fix.rstrip("\n").replace("\n", "\n" + line[: len(line) - len(line.lstrip())]))
+        line_break = "\n" + line[: len(line) - len(line.lstrip())]
+        return _VARIABLE.sub(captured, fix.rstrip("\n").replace("\n", line_break))

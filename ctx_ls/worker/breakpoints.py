@@ -32,7 +32,7 @@ class Breakpoints:
         if picture.staged and not before[2]:
             self._say("Before you commit", held)
         elif branch != before[0]:
-            self._say(f"Left on {before[0] or 'the last commit'}", earlier)
+            self._say(f"Left on {before[0] or 'the last commit'}", earlier or self._waiting)
         elif now - self._told_at < interval or picture.situation.phase == "typing":
             return
         elif area != before[1] and before[1]:

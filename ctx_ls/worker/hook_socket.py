@@ -4,6 +4,7 @@ import os
 import socket
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,9 +39,7 @@ class HookSocket:
             with suppress(OSError):
                 Path(self._path).unlink(missing_ok=True)
                 self._listener = listener = socket.create_server(self._path, family=socket.AF_UNIX, backlog=128)
-                # Lasting threads, because each keeps its own connections to SQLite.
-                for _ in range(_THREADS):
-                    threading.Thread(target=self._serve, args=[listener], name="hooks", daemon=True).start()
+                threading.Thread(target=self._accept, args=[listener], name="hooks", daemon=True).start()
 
     def close(self) -> None:
         if self._listener and self._path:
@@ -49,17 +48,21 @@ class HookSocket:
                 self._listener.shutdown(socket.SHUT_RDWR)
             self._listener.close()
 
-    def _serve(self, listener: socket.socket) -> None:
-        while True:
-            try:
+    def _accept(self, listener: socket.socket) -> None:
+        """A hook is greeted at once: left waiting, it would do all the work itself."""
+        # Lasting threads, because each keeps its own connections to SQLite.
+        with ThreadPoolExecutor(_THREADS, "hook") as pool, suppress(OSError, RuntimeError):
+            while True:
                 connection, _ = listener.accept()
-            except OSError:
-                return
-            with suppress(OSError), connection:
-                connection.settimeout(_WAIT_SECONDS)
-                connection.sendall(f"{os.getpid()} {Path(sys.argv[0]).stem}".encode())
-                if request := connection.makefile("rb").read():
-                    connection.sendall(self._answer(request))
+                with suppress(OSError):
+                    connection.sendall(f"{os.getpid()} {Path(sys.argv[0]).stem}".encode())
+                pool.submit(self._serve, connection)
+
+    def _serve(self, connection: socket.socket) -> None:
+        with suppress(OSError), connection, connection.makefile("rb") as incoming:
+            connection.settimeout(_WAIT_SECONDS)
+            if request := incoming.read():
+                connection.sendall(self._answer(request))
 
     def _answer(self, request: bytes) -> bytes:
         from ctx_ls.briefing.hooks.dialects import parse_event

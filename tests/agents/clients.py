@@ -32,7 +32,7 @@ numbers = itertools.count()
 
 
 def run_client(repo, agent, prompt, steps):
-    """Steps are ("read", path), ("edit", path, old, new) and ("mcp", tool, arguments). Returns what the model was sent."""
+    """Steps are ("read", path), ("edit", path, old, new) and ("mcp", tool, arguments). Returns the requests."""
     repo.write(repo.home / ".codex/config.toml", CODEX_SETTINGS.format(url=URL, root=repo.root))
     gemini = {
         "security": {"auth": {"selectedType": "gemini-api-key"}},

@@ -67,7 +67,7 @@ def test_without_a_worker_the_answers_are_the_same(shop):
 
 
 def test_with_a_worker_a_hook_loads_almost_nothing(shop, daemon):
-    script = "import sys; from ctx_ls.hook import _answer; assert _answer('codex', sys.stdin.buffer.read()); print(*sys.modules)"
+    script = "import sys, ctx_ls.hook as h; assert h._answer('codex', sys.stdin.buffer.read()); print(*sys.modules)"
     loaded = shop.run(sys.executable, "-c", script, stdin=Agent(shop).event("SessionStart")).stdout.split()
     bare = shop.run(sys.executable, "-c", "import sys; print(*sys.modules)").stdout.split()
     assert {*loaded} - {*bare} <= {"ctx_ls", "ctx_ls.hook", "ctx_ls.hook_address", "_socket", "zlib"}

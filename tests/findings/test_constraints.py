@@ -4,6 +4,7 @@ import pytest
 from lsprotocol import types as lsp
 
 from ctx_ls.knowledge.constraints import read_rulebook
+from ctx_ls.syntax.patterns import Searchable
 from ctx_ls.yaml_text import line_of
 from tests.code import NO_PRINT
 from tests.editor import span, until
@@ -34,6 +35,9 @@ CASES = [
     ({"import": "requests"}, "b.py", "import requests_mock\n# import requests\nfrom requests.auth import a"),
     ({"import": "os.path"}, "c.py", "from os import sep\nfrom os import path"),
     ({"import": "app.db"}, "app/web/d.py", "from . import db\nfrom ..db import query"),
+    ({"import": "pkg.db"}, "src/pkg/e.py", "import db\nfrom . import db"),
+    ({"import": "requests"}, "src/pkg/f.py", "from .requests import a\nfrom . import requests\nimport requests"),
+    ({"import": "lodash"}, "a.ts", "import './lodash';\nimport a = require('lodash');"),
     ({"import": "lodash"}, "a.js", "import 'lodash-es';\nconst a = require('lodash/get');"),
     ({"import": "net/http"}, "b.go", 'package a\nimport "net"\nimport h "net/http"'),
     ({"regex": "card_number$"}, "a.sql", "\ufeffcard_number_hash\r\ncard_number\r"),
@@ -114,6 +118,31 @@ def test_a_rule_that_cannot_run_is_reported_on_its_line(line, said):
     (fault,) = book.faults
     assert (line_of(text, fault), said in fault.message) == (10, True), fault
     assert book.entries[0][1].forbid
+
+
+def test_a_freezes_waiver_covers_one_change(project):
+    rules(project, {"id": "SALE", "freeze": True})
+    project.commit()
+    project.write("a.py", "a = 3  # ctx-allow SALE: a hotfix\n")
+    assert project.found("check") == []
+    project.commit()
+    project.write("a.py", "a = 4  # ctx-allow SALE: a hotfix\n")
+    assert project.found("check") == [("a.py", 1, "SALE")]
+
+
+def test_a_move_into_the_scope_is_judged_by_the_staged_rules(project):
+    project.write(FILE, NO_PRINT)
+    project.write("src/kept.py", "")
+    project.write("a.py", "print(1)\n")
+    project.commit()
+    project.git("mv", "a.py", "src/a.py")
+    project.write(FILE, "constraints: {}\n")
+    assert project.found("check", "--staged", status=1) == [("src/a.py", 1, "NO-PRINT")]
+
+
+def test_a_fix_outlasts_a_comment_among_the_arguments():
+    (match,) = Searchable("print(1,  # why\n)\n", "python").matches("print($$$A)", "log.info($$$A)")
+    assert match.replacement == "log.info(1,  # why\n)"
 
 
 def test_a_faulty_rule_fails_the_check_and_the_others_still_run(project):

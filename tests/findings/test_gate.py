@@ -42,6 +42,21 @@ def test_a_branch_in_every_format(repo):
     assert "fetch" in repo.ctx("check", "--base", "nowhere", status=2).stderr
 
 
+@pytest.mark.parametrize("change", ["def tax(cents: int, land: str) -> int:\n    return cents\n", None])
+def test_a_change_that_breaks_another_file_is_to_blame_for_that_alone(repo, change):
+    repo.write("mypy.ini", "[mypy]\n")
+    repo.write("tax.py", "def tax(cents: int) -> int:\n    return cents\n")
+    repo.write("cart.py", 'from tax import tax\n\ntax(1)\nold: int = "a"\n')
+    repo.commit()
+    repo.ctx("trust")
+    repo.write("tax.py", change) if change else repo.git("rm", "-q", "tax.py")
+    repo.write(".env", "A=1\n")
+    repo.git("add", "-A")
+    assert ".env is a sensitive path" in repo.ctx("check", "--staged").stderr
+    repo.commit()
+    assert repo.found("check", "--base", "HEAD~", fields=("file", "line")) == [("cart.py", 3 if change else 1)]
+
+
 def test_the_pre_commit_hook_stops_a_secret(repo):
     (hook,) = parse_yaml((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text(), "hooks")
     repo.write(".git/hooks/pre-commit", f"#!/bin/sh\nexec {shlex.join(shlex.split(hook['entry']))}\n").chmod(0o755)
@@ -61,6 +76,11 @@ def test_the_pre_commit_hook_stops_a_secret(repo):
         ("deploy.yaml", "url: postgres://app:Tr0ub4dor9xQ@db/shop", True),
         ("tests/test_app.py", f'KEY = "sk_live_{made_up(24)}"', True),
         ("tests/test_app.py", 'login(password="Tr0ub4dor9xQ")', False),
+        ("app.py", 'password: str = "Xk9$mQ2vL8nQ5rT1"', True),
+        ("deploy.yaml", "password: hT7rPz4Wq9Lc2Vx8", True),
+        ("Dockerfile", "ENV DB_PASSWORD=hT7rPz4Wq9Lc2Vx8", True),
+        ("app.py", "connect(password=argon2Hash9)", False),
+        ("app.py", 'KEY = "AKIAIOSFODNN7EXAMPLE"', False),
         ("app.py", 'PASSWORD = "changeme123"', False),
         ("app.py", 'password = input("Password: ")', False),
         ("app.js", f'const cacheKey = "{made_up(24)}";', False),

@@ -37,6 +37,8 @@ def test_a_command_with_a_regex_runs_only_while_trusted(repo):
     assert [json.loads(refused.stdout)[key] for key in ("findings", "untrusted")] == [[], ["house"]]
     assert "house" in repo.ctx("trust").stdout
     assert repo.found("check", fields=("file", "line", "message")) == [("my $notes.txt", 2, "TODO later")]
+    repo.write("clean.txt", "fine\n")
+    assert repo.found("check", "clean.txt", status=0) == []
     repo.ctx("trust", "--revoke")
     assert repo.found("check") == []
 

@@ -46,6 +46,19 @@ async def test_silent_fixes_go_through_the_editor_and_are_logged(repo, start_edi
         assert sorted(each["code"] for each in logged) == fixed
 
 
+@pytest.mark.parametrize(
+    ("text", "new_texts"),
+    [
+        ("import sys\nimport os\ndef f():\n    return os, sys\n", ["import os\nimport sys\n\n\n"]),
+        ("x = 1\ny=2", ["y = 2"]),
+    ],
+)
+async def test_silent_fixes_add_no_stray_lines(repo, start_editor, text, new_texts):
+    editor = await start_editor(repo, options={"mode": "flow"})
+    editor.open("a.py", text)
+    assert [edit.new_text for edit in await editor.will_save("a.py")] == new_texts
+
+
 async def test_a_fix_that_the_editor_dropped_is_not_logged(repo, start_editor):
     editor = await start_editor(repo, options={"mode": "flow"})
     editor.open("a.py", UNTIDY)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from ctx_ls.briefing.hooks.commands import may_author, only_reads
 from ctx_ls.briefing.hooks.scene import Scene
 from ctx_ls.briefing.memory import Activity
 from ctx_ls.briefing.wording import AS_DATA, intent_line, plain
+from ctx_ls.findings.inspector import Inspection
 from ctx_ls.findings.scoring import ranked
 from ctx_ls.history.guard import Before
 from ctx_ls.history.shell_edits import ShellCall
@@ -23,6 +25,8 @@ _MAX_UNDONE = 2
 _RECENT_SECONDS = 120
 # An import often comes one edit before its use.
 _HALF_DONE = ("unused_import", "unused_variable")
+# While a linter runs, the rest of the reply is worked out.
+_checkers = ThreadPoolExecutor(2, "hook-check")
 
 
 class Changed(NamedTuple):
@@ -35,25 +39,36 @@ class Changed(NamedTuple):
 def after_tool(scene: Scene) -> list[Section]:
     event, on = scene.event, scene.settings
     changes: list[Changed] = []
-    touched: list[str] = []
+    checks: dict[str, Future[Inspection]] = {}
+
+    def check(path: str, text: str | None) -> None:
+        if (
+            on.findings
+            and text
+            and path not in checks
+            and len(checks) < _MAX_CHECKED
+            and scene.project.findings.board.is_on
+        ):
+            checks[path] = _checkers.submit(scene.project.findings.inspector.inspect, path, text, with_style=False)
 
     def look() -> None:
         snapshot = snapshots.recall(scene)
-        changes.extend(_by_command(scene, snapshot) if event.command else _by_edits(scene, snapshot))
-        touched.extend([each.path for each in changes] + (_unnamed(scene, snapshot) if event.command else []))
+        for change in _by_command(scene, snapshot) if event.command else _by_edits(scene, snapshot):
+            changes.append(change)
+            check(change.path, change.text)
         if event.command and snapshot and on.shell_edits and scene.may_capture and may_author(event.command):
-            _keep_for_blame(scene, snapshot, changes)
+            scene.attempt(lambda: _keep_for_blame(scene, snapshot, changes))
+        for path in _unnamed(scene, snapshot)[:_MAX_CHECKED] if event.command and on.findings else []:
+            check(path, scene.text(path))
 
     if (event.edits and not event.failed) or not only_reads(event.command):
         scene.attempt(look)
     if scene.remembers:
         scene.attempt(lambda: _remember(scene, changes))
-    sections = (
-        scene.attempt(lambda: _findings(scene, touched)) if on.findings and (event.edits or event.command) else []
-    )
-    if on.guard and changes and (event.edits or may_author(event.command)):
-        sections += scene.attempt(lambda: _undone(scene, changes))
-    return sections + (scene.attempt(lambda: unsaved_warnings(scene, edits_in(scene))) if changes else [])
+    is_guarded = on.guard and changes and (event.edits or may_author(event.command))
+    undone = scene.attempt(lambda: _undone(scene, changes)) if is_guarded else []
+    found = scene.attempt(lambda: _findings(scene, checks)) if on.findings and (event.edits or event.command) else []
+    return found + undone + (scene.attempt(lambda: unsaved_warnings(scene, edits_in(scene))) if changes else [])
 
 
 def _by_edits(scene: Scene, snapshot: snapshots.Snapshot | None) -> Iterator[Changed]:
@@ -62,8 +77,8 @@ def _by_edits(scene: Scene, snapshot: snapshots.Snapshot | None) -> Iterator[Cha
         if (text := scene.text(path)) is None or edit.path in moved:
             continue
         if snapshot and path in snapshot.files and edit.original is None:
-            known = "\n".join([*(swap.old for swap in edit.swaps), text])
-            yield Changed(path, snapshots.before_of(scene, snapshot, path, known), text)
+            quoted = "\n".join(swap.old for swap in edit.swaps)
+            yield Changed(path, snapshots.before_of(scene, snapshot, path, text, quoted), text)
         else:
             old = projection.before(edit, text)
             old = (scene.project.git.show(path) or "") if old is None and not snapshot else old
@@ -84,8 +99,6 @@ def _by_command(scene: Scene, snapshot: snapshots.Snapshot | None) -> Iterator[C
 def _unnamed(scene: Scene, snapshot: snapshots.Snapshot | None) -> list[str]:
     """Files that changed while the command ran, the latest first: a script need not name them."""
     project, since = scene.project, snapshot.time - 0.05 if snapshot else time.time() - _RECENT_SECONDS
-    if not scene.settings.findings:
-        return []
     paths = project.git.status().changed if project.git.dirs else project.tree.files()
     times = {path: stamp[2] / 1e9 for path in paths if (stamp := file_stamp(project.root / path))}
     recent = [path for path in times if times[path] >= since and not project.editors.saved_since(path, since)]
@@ -101,7 +114,7 @@ def _keep_for_blame(scene: Scene, snapshot: snapshots.Snapshot, changes: list[Ch
         if each.before and each.text and not each.is_tidying and each.path not in persons
         if not project.editors.saved_since(each.path, snapshot.time - 0.05)
     }
-    if kept := project.tree.kept(written):
+    if kept := [path for path in written if not project.tree.is_ignored(path)]:
         prompt = project.memory.said(replace(event, subagent="").conversation).get("prompt", "")
         call = ShellCall(event.agent, event.session, event.transcript, event.call, prompt, snapshot.time, time.time())
         project.intake.shell_edited(call, {path: written[path] for path in kept})
@@ -123,17 +136,13 @@ def _remember(scene: Scene, changes: list[Changed]) -> None:
     scene.project.memory.record(event.conversation, activities)
 
 
-def _findings(scene: Scene, touched: list[str]) -> Iterator[Section]:
+def _findings(scene: Scene, checks: dict[str, Future[Inspection]]) -> Iterator[Section]:
     project, desk = scene.project, scene.project.findings
     if not desk.board.is_on:
         return
-    paths, found = list(dict.fromkeys(touched))[:_MAX_CHECKED], []
-    for path in paths:
-        if text := scene.text(path):
-            found += desk.inspector.inspect(path, text, with_style=False).findings
+    paths, found = list(checks), [finding for check in checks.values() for finding in check.result().findings]
     if scene.alone and paths:
-        desk.disk.check(project.tree.kept(paths))
-        desk.board.post()
+        scene.attempt(lambda: _update_store(scene, paths))
     scene.marks |= {f"edited {path}": "" for path in paths}
     # A slow checker's news of an earlier edit comes with whichever tool call is next.
     edited = {*paths, *(key.removeprefix("edited ") for key in scene.said if key.startswith("edited "))}
@@ -146,6 +155,13 @@ def _findings(scene: Scene, touched: list[str]) -> Iterator[Section]:
         urgent = [each for each in shown if each.tier == "immediate"]
         ignored = {path for path in {each.file for each in urgent} if project.tree.is_ignored(path)}
         yield scene.listing("ctx-ls found new problems:", [each for each in urgent if each.file not in ignored])
+
+
+def _update_store(scene: Scene, paths: list[str]) -> None:
+    """As the worker would."""
+    desk = scene.project.findings
+    desk.disk.check(scene.project.tree.kept(paths))
+    desk.board.post()
 
 
 def _undone(scene: Scene, changes: list[Changed]) -> Iterator[Section]:

@@ -9,7 +9,7 @@ from ctx_ls.store.files import impatiently
 
 # Above 10,000, Claude Code and Codex cut what a hook says.
 MAX_CHARACTERS = 9_000
-_PATIENCE_SECONDS = 0.5
+_PATIENCE_SECONDS = 2
 
 
 def respond(project: Sources, event: HookEvent, *, alone: bool) -> bytes:

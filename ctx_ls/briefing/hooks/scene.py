@@ -16,9 +16,11 @@ from ctx_ls.findings.model import Finding
 from ctx_ls.privacy import Policy
 from ctx_ls.problems import CtxError
 from ctx_ls.store.consent import consent_file
+from ctx_ls.store.files import impatiently
 from ctx_ls.text import digest, read_text
 
 _MAX_LISTED = 15
+_INDEX_SECONDS = 0.3
 _MAX_BACKLOG_BYTES = 30_000_000
 
 
@@ -56,10 +58,12 @@ class Scene:
 
     def catch_up(self) -> None:
         """On the agents' logs, as the worker would have. A first import is no work for a hook."""
-        if self._is_behind:
-            self._is_behind = False
-            self.attempt(lambda: self.project.upkeep.catch_up(most_bytes=_MAX_BACKLOG_BYTES))
-        self.attempt(self.project.index.refresh)
+        index, is_behind, self._is_behind = self.project.index, self._is_behind, False
+        # While someone else writes the index, what it holds already will do.
+        with impatiently(_INDEX_SECONDS):
+            self.attempt(
+                lambda: self.project.upkeep.catch_up(most_bytes=_MAX_BACKLOG_BYTES) if is_behind else index.refresh()
+            )
 
     def attempt(self, step: Callable[[], Iterable[Section] | None]) -> list[Section]:
         """One part's fault costs only that part. What was said before is left out."""

@@ -12,7 +12,7 @@ from ctx_ls.briefing.hooks.commands import named_paths, only_reads
 from ctx_ls.briefing.hooks.scene import Scene
 from ctx_ls.history.guard import Before, marks_of
 from ctx_ls.history.tokens import normalised
-from ctx_ls.text import digest, file_stamp, split_lines
+from ctx_ls.text import digest, file_stamp, matching_lines, split_lines
 
 _MAX_FILES = 100
 _MAX_BYTES = 1_000_000
@@ -64,11 +64,11 @@ def recall(scene: Scene) -> Snapshot | None:
     return Snapshot(**kept) if kept else None
 
 
-def before_of(scene: Scene, snapshot: Snapshot, path: str, now: str) -> Before:
-    """Each former line is looked up in the file as it is, and as committed. One that is in neither has a stand-in."""
-    marks, lines = list(array("H", b64decode(snapshot.files[path][2]))), split_lines(now)
-    known = dict(zip(marks_of(lines), lines, strict=True))
-    if not known.keys() >= {*marks}:
-        committed = split_lines(scene.project.git.show(path) or "")
-        known = dict(zip(marks_of(committed), committed, strict=True)) | known
-    return Before([known.get(mark, f"gone{mark}") if mark else "" for mark in marks], marks)
+def before_of(scene: Scene, snapshot: Snapshot, path: str, text: str, quoted: str = "") -> Before:
+    """A line that is gone is looked up in what the tool call `quoted`, and in the commit; else it has a stand-in."""
+    marks, lines = list(array("H", b64decode(snapshot.files[path][2]))), split_lines(text)
+    kept = {was: lines[now] for now, was in matching_lines(marks, marks_of(lines)).items()}
+    gone = {mark for number, mark in enumerate(marks) if mark and number not in kept}
+    others = [*split_lines(scene.project.findings.around.committed(path) or ""), *split_lines(quoted)] if gone else []
+    known = {0: "", **dict(zip(marks_of(others), others, strict=True))}
+    return Before([kept[at] if at in kept else known.get(mark, f"gone{mark}") for at, mark in enumerate(marks)], marks)

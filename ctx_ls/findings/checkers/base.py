@@ -32,8 +32,11 @@ class Surroundings:
     trust: Trust
     constraints: Constraints
     decisions: Decisions
+    revision: str
+    """The commit that decides what is new."""
     committed: Callable[[str], str | None]
-    """A file's text at the commit that decides what is new."""
+    """A file's text there."""
+    name_then: Callable[[str], str]
     related: Callable[[str], list[str]]
 
 

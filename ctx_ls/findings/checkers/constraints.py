@@ -1,5 +1,6 @@
 """Runs the team's constraints."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -16,6 +17,7 @@ from ctx_ls.syntax.patterns import Match, Searchable, pattern_language, reads
 from ctx_ls.text import differences, one_line, split_lines
 
 _REGEX_SECONDS = 2
+_WAIVER = re.compile(r"\bctx[-:].*", re.I)
 
 
 class _Source:
@@ -81,12 +83,17 @@ class ConstraintChecker(Checker):
         return [self._frozen(each, [], 0) for each in self._governing(path) if each.freeze]
 
     def _thawed(self, constraint: Constraint, source: _Source) -> list[Reported]:
-        committed = self.around.committed(source.path)
+        committed = self.around.committed(source.path) if self.around.name_then(source.path) == source.path else None
         changes = differences(split_lines(committed or ""), source.lines)
         if committed is not None and not changes:
             return []
         # A waiver covers the change that it comes with, and no later one.
-        waived = waiver_in((source.lines[number] for _, now in changes for number in now), constraint.id)
+        written = (
+            waiver[0] for _, now in changes for number in now if (waiver := _WAIVER.search(source.lines[number]))
+        )
+        waived = waiver_in(
+            (each for each in written if f"{each}\n" not in f"{committed}\n".replace("\r", "")), constraint.id
+        )
         report = self._frozen(constraint, source.lines, changes[0][1].start if changes else 0)
         return [] if waived else [report if waived is None else with_hint(report)]
 

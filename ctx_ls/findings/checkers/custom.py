@@ -57,7 +57,8 @@ class Custom(SlowChecker):
             else:
                 entries = read_report(output, found, "error").entries
         # Tools exit with a failure when they find something; with nothing found, it was their own.
-        if result.returncode and not entries:
+        is_like_grep = result.returncode == 1 and self._tool.regex and not (result.stdout or result.stderr)
+        if result.returncode and not entries and not is_like_grep:
             raise failure(self, result)
         return entries
 

@@ -7,11 +7,13 @@ from ctx_ls.findings.checkers.waivers import unless_waived
 from ctx_ls.findings.model import Problem
 from ctx_ls.findings.spans import span
 from ctx_ls.secret_scan import find_credentials
+from ctx_ls.syntax.languages import language_of
 from ctx_ls.text import split_lines
 
 _EXAMPLE = re.compile(
     r"(?:^|[/_.-])(?:tests?|specs?|testdata|fixtures?|examples?|samples?|docs?)[/_.-]|\.(?:md|rst)$", re.I
 )
+_OTHER_CODE = (".kt", ".swift", ".scala", ".dart", ".lua", ".vue", ".svelte", ".tf")
 
 
 class Secrets(Checker):
@@ -23,7 +25,9 @@ class Secrets(Checker):
     def check(self, path: str, text: str) -> list[Reported]:
         lines = split_lines(text.removeprefix("\ufeff"))
         source, found = "\n".join(lines), {}
-        for start, end, label in reversed(find_credentials(source, in_example=bool(_EXAMPLE.search(path)))):
+        is_code = language_of(path, source) not in (None, "bash") or path.endswith(_OTHER_CODE)
+        credentials = find_credentials(source, in_example=bool(_EXAMPLE.search(path)), is_code=is_code)
+        for start, end, label in reversed(credentials):
             number, column = source.count("\n", 0, start), start - source.rfind("\n", 0, start) - 1
             stop = min(column + end - start, len(lines[number]))
             found[number] = Problem(
