@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from ctx_ls.history.upkeep import Upkeep
     from ctx_ls.knowledge.constraints import Constraints
     from ctx_ls.knowledge.decisions import Decisions
+    from ctx_ls.knowledge.glossary import Glossary
 
 
 class Project:
@@ -68,7 +69,13 @@ class Project:
     def decisions(self) -> "Decisions":
         from ctx_ls.knowledge.decisions import Decisions
 
-        return Decisions(self.layout, self.notice)
+        return Decisions(self.layout, self.git, self.notice, lambda: self.configuration.team.decision_folders)
+
+    @cached_property
+    def glossary(self) -> "Glossary":
+        from ctx_ls.knowledge.glossary import Glossary
+
+        return Glossary(self.layout, self.notice)
 
     @cached_property
     def constraints(self) -> "Constraints":

@@ -119,6 +119,7 @@ class ProjectSettings(Section):
     privacy: PrivacySettings = Field(default_factory=PrivacySettings)
     retention: RetentionSettings = Field(default_factory=RetentionSettings)
     findings: FindingsSettings = Field(default_factory=FindingsSettings)
+    decision_folders: Strings = Field(default=[], description="Folders of decision records, besides those found.")
 
 
 class ModeSettings(Section):
@@ -202,6 +203,8 @@ class PersonalSettings(Section):
         default=[],
         description="Checkers to hide in the editor, because another server shows them. Agents keep them.",
     )
+    code_lens: bool = Field(default=True, description="Show a definition's prompts and decisions above it.")
+    inlay_hints: bool = Field(default=False, description="Show the prompt at the end of the lines that it wrote.")
     debounce_ms: int = Field(default=40, ge=0, le=10_000, description="The wait between an edit and its check.")
     offer_init: bool = Field(default=True, description="Mention `ctx init` in a repository that has no store.")
     clipboard: bool = Field(default=False, description="Capture requests that you copy. Only the file can set it.")

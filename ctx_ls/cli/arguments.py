@@ -146,6 +146,12 @@ def build_parser() -> argparse.ArgumentParser:
     sub = command("audit", "upkeep:audit", "show the audit log, newest first", "", "--limit 1000 --json")
     sub.add_argument("--limit", "-n", type=positive, default=50, metavar="N", help="at most N entries (50)")
 
+    summary = "write one HTML page that shows why the repository's code is there"
+    sub = command("report", "report:report", summary, "--open", "src --output why.html", json=False)
+    sub.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
+    sub.add_argument("--output", "-o", metavar="FILE", help="where to write it")
+    sub.add_argument("--open", action="store_true", help="open it in your browser")
+
     sub = command("export", "integrations:export", "print an Agent Trace record for HEAD", "> trace.json", "src")
     sub.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
 

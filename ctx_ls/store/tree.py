@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 from pathlib import PurePosixPath
 
 from ctx_ls.git import Git
@@ -25,6 +26,7 @@ _NEVER = {
     ".ruff_cache",
 }
 _OWN_WORLD_MARKERS = (".git", PROJECT_FILE, "pyvenv.cfg")
+_FOLDERS_AT_A_GLANCE = 500
 
 
 class Tree:
@@ -34,11 +36,21 @@ class Tree:
         self._ignored = lru_cache(256)(lambda path, stamps: not self.kept([path]))
 
     def files(self, folder: str = ".") -> list[str]:
+        return self._own(self._git.files(folder)) if self._git.dirs else self._files_in(self.folders(folder))
+
+    def files_named(self, *fragments: str) -> list[str]:
+        """Those with one of these lower-case fragments anywhere in their path."""
         if self._git.dirs:
-            return self._own(self._git.files(folder))
+            patterns = [f":(icase)*{fragment}*" for fragment in fragments]
+            return self._own(self._git.paths("ls-files", "-z", "-co", "--exclude-standard", "--", *patterns))
+        # Without git or a store, the root may be a home folder, which takes too long to walk.
+        folders = islice(self.folders(), None if os.path.isfile(self.root / PROJECT_FILE) else _FOLDERS_AT_A_GLANCE)
+        return [path for path in self._files_in(folders) if any(each in path.lower() for each in fragments)]
+
+    def _files_in(self, folders: Iterable[str]) -> list[str]:
         found = [
             (PurePosixPath(each) / entry.name).as_posix()
-            for each in self.folders(folder)
+            for each in folders
             for entry in self._entries(each)
             if entry.is_file(follow_symlinks=False)
         ]

@@ -1,0 +1,185 @@
+"""All of a repository's decisions, and which of them bear on a file or a text."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from ctx_ls.git import Git
+from ctx_ls.knowledge.decisions.markup import lowered
+from ctx_ls.knowledge.decisions.places import INDEX, Places
+from ctx_ls.knowledge.decisions.record import CITATION, Decision, id_of, plain_id, read_record, stem_of
+from ctx_ls.problems import CtxError, Notices
+from ctx_ls.store.layout import DECISIONS, Layout
+from ctx_ls.store.words import parts_of
+from ctx_ls.text import file_stamp, read_text
+from ctx_ls.yaml_text import parse_yaml
+
+_COMMON = frozenset("a the why how what do did we is are of to in for use and adr".split())  # noqa: SIM905
+_WORD = re.compile(r"[^\W_]+")
+
+
+class Citation(NamedTuple):
+    start: int
+    end: int
+    decision: Decision
+
+
+class Decisions:
+    """Read again whenever a record changes."""
+
+    def __init__(self, layout: Layout, git: Git, notice: Notices, folders: Callable[[], Sequence[str]] = list) -> None:
+        self._layout = layout
+        self._notice = notice
+        self._places = Places(layout, git, folders)
+        self._loaded: tuple[object, list[Decision]] = (None, [])
+        self._defined = lru_cache(64)(self._names_defined)
+
+    def stamp(self) -> object:
+        return self._places.files()
+
+    def all(self) -> list[Decision]:
+        files = self._places.files()
+        if files != self._loaded[0]:
+            index = self._index() if INDEX in files else {}
+            found = (self._read(path, files[path][1], index) for path in sorted(files.keys() - {INDEX}, key=_naturally))
+            self._loaded = (files, _linked([each for each in found if each]))
+        return self._loaded[1]
+
+    def governing(self, path: str, text: str = "") -> list[Decision]:
+        """Those in force that name this file or something that it defines; then those that its `text` cites."""
+        in_force = [each for each in self.all() if each.is_in_force and each.path != path]
+        symbols = frozenset(name for each in in_force for name in each.symbols)
+        defined = self._defined(path, file_stamp(self._layout.root / path), symbols) if symbols else frozenset()
+        found = [each for each in in_force if each.names(path) or not defined.isdisjoint(each.symbols)]
+        cited = [each.decision for each in self.cited_in(text, path) if each.decision in in_force]
+        return list({each.path: each for each in [*found, *cited]}.values())
+
+    def cited_in(self, text: str, path: str = "") -> list[Citation]:
+        """Mentions such as `ADR-12`, in a text of the file at `path`."""
+        mentions = list(CITATION.finditer(text))
+        known = self.all() if mentions else []
+        return [Citation(*each.span(), found) for each in mentions if (found := _nearest(known, each[0], path))]
+
+    def triggered_by(self, text: str, paths: Sequence[str]) -> list[Decision]:
+        """Those that the text cites, then those with trigger words in it, then those that name one of the paths."""
+        head, known = text[:4000], self.all()
+        cited, words, names = {*map(plain_id, CITATION.findall(head))}, _stems(head), {*re.findall(r"\w+", head)}
+        weights = {
+            each.path: 10 * (plain_id(each.id) in cited)
+            + 2 * sum(_stems(trigger) in words for trigger in each.triggers if trigger.strip("*"))
+            + (any(map(each.names, paths)) or not names.isdisjoint(each.symbols))
+            for each in known
+        }
+        return sorted((each for each in known if weights[each.path]), key=lambda each: -weights[each.path])
+
+    def search(self, query: str) -> list[Decision]:
+        """The best first: by id, then by words in the title and triggers, then in the text. No query gives all."""
+        words = [f" {word} " for word in _stems(query[:1000]).split() if word not in _COMMON]
+
+        def weight(each: Decision) -> int:
+            heading, text = _stems(" ".join([each.title, *each.triggers, *each.files])), _stems(each.text[:20_000])
+            return 100 * each.is_cited_in(query) + sum(5 * (word in heading) + (word in text) for word in words)
+
+        found = [each for each in self.all() if weight(each) or not query.strip()]
+        return sorted(found, key=lambda each: (not each.is_in_force, -weight(each)))
+
+    def titled_like(self, text: str) -> list[Decision]:
+        """Those in force whose title shares two telling words with the text, or its only one."""
+        words = {*_stems(text[:4000]).split()}
+        titles = [(each, {*_stems(each.title).split()} - _COMMON) for each in self.all() if each.is_in_force]
+        return [each for each, title in titles if title and len(title & words) >= min(2, len(title))]
+
+    def named(self, id: str, near: str = "") -> Decision | None:
+        """`ADR-4` finds `ADR-004`. Where packages number their own, the one nearest to that path."""
+        return _nearest(self.all(), id, near)
+
+    def _names_defined(self, path: str, stamp: object, wanted: frozenset[str]) -> frozenset[str]:
+        from ctx_ls.syntax.languages import language_of
+        from ctx_ls.syntax.symbols import definitions
+
+        try:
+            text = read_text(self._layout.inside(path), path) if (language := language_of(path)) else ""
+        except CtxError:
+            return frozenset()
+        is_named = language and any(name in text for name in wanted)
+        return frozenset(each.name for each in definitions(language, text)) if language and is_named else frozenset()
+
+    def _index(self) -> dict[str, Mapping[str, Any]]:
+        """By path, or by id where it gives none."""
+        try:
+            data = parse_yaml(read_text(self._layout.inside(INDEX), INDEX), INDEX)
+        except CtxError as error:
+            self._notice(str(error))
+            return {}
+        entries = lowered(data).get("decisions") if isinstance(data, dict) else data
+        listed = [lowered(entry) for entry in entries] if isinstance(entries, list) else []
+        return {str(entry.get("path") or plain_id(str(entry.get("id")))): entry for entry in listed}
+
+    def _read(self, path: str, sections: int, index: Mapping[str, Mapping[str, Any]]) -> Decision | None:
+        try:
+            text = read_text(self._layout.inside(path), path)
+        except CtxError as error:
+            self._notice(str(error))
+            return None
+        # An entry with a path was written by us: its title and status are copies, which the record may have outdated.
+        own = {key: value for key, value in index.get(path, {}).items() if key in ("triggers", "files", "symbols")}
+        record = read_record(path, text, own or index.get(plain_id(id_of(path)), {}), sections)
+        if record and not own and (by_own_id := index.get(plain_id(record.id))):
+            return read_record(path, text, by_own_id, sections)
+        return record
+
+
+def _naturally(path: str) -> list[str]:
+    return [part.zfill(12) if part.isdecimal() else part for part in re.split(r"(\d+)", path)]
+
+
+def _nearest(known: Sequence[Decision], name: str, near: str) -> Decision | None:
+    def closeness(each: Decision) -> tuple[int, bool, int]:
+        shared = takewhile(bool, map(str.__eq__, each.path.split("/"), near.split("/")))
+        return sum(shared), each.path.startswith(DECISIONS), -each.path.count("/")
+
+    wanted = plain_id(name)
+    found = [each for each in known if plain_id(each.id) == wanted or stem_of(each.path) == name]
+    return max(found, key=closeness, default=None)
+
+
+def _linked(records: list[Decision]) -> list[Decision]:
+    """Either of two records may be the only one to say that one replaces the other."""
+
+    def resolved(names: list[str], own: Decision) -> Iterator[Decision | str]:
+        for name in names:
+            found = _nearest(records, name, own.path) or _nearest(records, id_of(f"{name}.md"), own.path)
+            if found is not own:
+                yield found or id_of(f"{name}.md")
+
+    older = {each.path: list(resolved(each.supersedes, each)) for each in records}
+    newer = {each.path: list(resolved(each.superseded_by, each)) for each in records}
+    for each in records:
+        for other in older[each.path]:
+            if isinstance(other, Decision) and (each.binds or each.status == "superseded"):
+                newer[other.path].append(each)
+        for other in newer[each.path]:
+            if isinstance(other, Decision):
+                older[other.path].append(each)
+
+    def ids(others: list[Decision | str]) -> list[str]:
+        return list(dict.fromkeys(other if isinstance(other, str) else other.id for other in others))
+
+    def status(each: Decision) -> str | None:
+        is_overtaken = len(newer[each.path]) > len(each.superseded_by) and each.status != "partly superseded"
+        return "superseded" if is_overtaken and not each.is_retired else each.status
+
+    return [
+        replace(each, status=status(each), supersedes=ids(older[each.path]), superseded_by=ids(newer[each.path]))
+        for each in records
+    ]
+
+
+@lru_cache(2048)
+def _stems(text: str) -> str:
+    """So that `session` is found in "Sessions expire", and `auth` not in "author"."""
+    words = _WORD.findall(parts_of(text).lower())
+    return f" {' '.join(re.sub(r'(?<=...)(?:ing|ed|es|s|e)$', '', word) for word in words) or '?'} "

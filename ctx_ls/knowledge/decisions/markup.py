@@ -1,0 +1,100 @@
+"""Markdown, reStructuredText and AsciiDoc, reduced to the same few shapes: `#` headings, fields and prose."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+from ctx_ls.problems import CtxError
+from ctx_ls.text import split_lines
+from ctx_ls.yaml_text import parse_yaml
+
+_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)(?:\1|\.\.\.)[ \t]*\n", re.S)
+_RULE = re.compile(r"""([=~^#*+"'`-])\1{2,}""")
+_FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`]*$)|~{3,})")
+_ASCIIDOC_FENCE = re.compile(r"(-{4,}|\.{4,}|/{4,}|```)")
+_LITERAL_BLOCK = re.compile(
+    r"(?m)^(?:\.\. (?:code|code-block|sourcecode|toctree)::.*|(?!\.\.)(.*)::)\n(?:(?:[ \t].*)?\n)*"
+)
+_MAX_LINE = 4000
+
+
+def lowered(value: object) -> dict[str, Any]:
+    return {str(key).lower().replace("-", "_"): each for key, each in value.items()} if isinstance(value, dict) else {}
+
+
+def read_markup(suffix: str, source: str) -> tuple[dict[str, Any], str]:
+    """The front matter, and the text without comments and code blocks: an example's fields are not the record's."""
+    text = "".join(f"{line[:_MAX_LINE].rstrip()}\n" for line in split_lines(source.replace("\xa0", " ")))
+    meta: dict[str, Any] = {}
+    if front := _FRONT_MATTER.match(text):
+        meta, text = _front_matter(front[2]), text[front.end() :]
+    if suffix == ".rst":
+        text = _LITERAL_BLOCK.sub(lambda block: f"{block[1] or ''}\n\n", text).replace("``", "`")
+        text = re.sub(r"(?m)^\.\. _.*\n", "", text)
+    elif suffix in (".adoc", ".asciidoc"):
+        text = _unfenced(text, _ASCIIDOC_FENCE)
+        text = re.sub(r"(?m)^=+(?= )", lambda marks: "#" * len(marks[0]), re.sub(r"(?m)^(?://.*|\|===+)\n", "", text))
+        text = re.sub(r"(?m)^(\|[^|\n]+)\n(?=\|)", r"\1", text)
+    else:
+        text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", _unfenced(text, _FENCE))
+    return meta, _with_marked_headings(text, _RULE if suffix == ".rst" else re.compile("={3,}|-{3,}"))
+
+
+def _front_matter(text: str) -> dict[str, Any]:
+    with suppress(CtxError):
+        return lowered(parse_yaml(text, "front matter"))
+    # Site generators accept what YAML does not, such as a colon in a bare title.
+    pairs = re.findall(r"(?m)^([\w-]+) ?[:=][ \t]*(\S.*)$", text)
+    return lowered({key: value.strip("'\"") for key, value in pairs})
+
+
+def _unfenced(text: str, opening: re.Pattern[str]) -> str:
+    kept, fence = [], ""
+    for line in text.split("\n"):
+        if fence:
+            fence = "" if line.strip().startswith(fence) and not line.strip(f"{fence} \t") else fence
+        elif opened := opening.match(line):
+            fence = opened[1]
+        else:
+            kept.append(line)
+    return "\n".join(kept) + "\n"
+
+
+def _with_marked_headings(text: str, rule: re.Pattern[str]) -> str:
+    lines: list[str] = []
+    for line in text.split("\n"):
+        if not rule.fullmatch(line):
+            lines.append(line)
+        elif lines and lines[-1] and not lines[-1].startswith(("#", "|", "- ", "* ")) and not any(lines[-2:-1]):
+            lines[-1] = f"# {lines[-1].strip()}"
+        else:
+            lines.append("")
+    return "\n".join(lines)
+
+
+def inline_field(text: str, label: str) -> str:
+    """The value after `Label:`, or beside or under the label in a table."""
+    column = re.search(rf"(?im)^(\|(?:[^|\n]*\|)*?)[ *]*(?:{label})[ *]*\|.*\n[ |:-]+\n(\|.*)", text)
+    row = re.search(rf"(?im)^(?:#+ )?[ \t>*_|:+-]*(?:{label})[*_]*[ \t]*(?:[:\uff1a]:?|\|)[*_ \t]*([^\s*_].*)$", text)
+    # A two-column table without headings has its first field where the headings would be.
+    if column and (column[0].partition("\n")[0].count("|") > 3 or column[1] != "|" or not row):
+        return "".join(column[2].split("|")[column[1].count("|") :][:1]).strip()
+    return row[1].strip("| ") if row else ""
+
+
+def section(text: str, label: str) -> str:
+    """What stands under a heading of that name, up to the next heading."""
+    heading = rf"#+[ \t]*(?:[\d.]+ |[^\w\s#]+ )?[*_]*(?:{label})[*_: #]*|[*_]*(?:{label})(?:[*_]*:|[*_]+)[*_]*"
+    found = re.search(rf"(?im)^(?:{heading})\n((?:(?!#+ ).*\n)*)", text + "\n")
+    return found[1].strip() if found else ""
+
+
+def field(text: str, label: str) -> str:
+    """An inline value, or else the first paragraph of the section."""
+    return inline_field(text, label) or section(text, label).partition("\n\n")[0]
+
+
+def plain(text: str) -> str:
+    """On one line, without links' targets and emphasis."""
+    text = re.sub(r"!?\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])", r"\1", text)
+    return " ".join(re.sub(r"\*\*|(?<!\w)\*(?=\w)|(?<=\w)\*(?![\w.*/])", "", text).split())

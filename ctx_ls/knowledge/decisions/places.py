@@ -1,0 +1,77 @@
+"""Where a repository keeps its decision records."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+from ctx_ls.git import Git
+from ctx_ls.problems import CtxError
+from ctx_ls.store.layout import DECISIONS, Layout, is_plain_relative
+from ctx_ls.store.tree import Tree
+from ctx_ls.text import file_stamp, read_text
+
+INDEX = f"{DECISIONS}/_index.yaml"
+_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc")
+_FOLDER = re.compile(
+    r"(?:^|/)[\d._ -]*(?:[a-z]+[-_ ])?"
+    r"(?:m?adrs?|(?:architectur(?:e|al))?decisions|decision(?:[-_ ]?(?:records?|logs?))?)/",
+    re.I,
+)
+_NAME = re.compile(r"(?:^|/)adr[-_ ]?\d", re.I)
+_NUMBERED_DESIGN = re.compile(r"architecture/\d{3,4}-[^/]*$", re.I)
+_NOT_OURS = re.compile(r"(?:^|/)(?:(?:\w+-)?tests?|__tests__|testdata|_*fixtures_*|vendor|third[-_]party)/", re.I)
+# A folder of records that git does not know yet, deep in the tree, is found within this time.
+_SEARCH_SECONDS = 30
+
+
+class Places:
+    def __init__(self, layout: Layout, git: Git, named: Callable[[], Sequence[str]]) -> None:
+        """`named` gives the folders that the team's settings add."""
+        self._layout = layout
+        self._git = git
+        self._named = named
+        self._folders = lru_cache(1)(self._search)
+
+    def files(self) -> dict[str, tuple[object, int]]:
+        """Each with its stamp, and the number of a record's usual sections that it needs to count as one."""
+        root = self._layout.root
+        near = [file_stamp(root / name) for name in (".", "docs", "doc", ".adr-dir")]
+        found: dict[str, tuple[object, int]] = {}
+        declared, likely = self._folders(
+            (self._git.stamp(), *near, time.monotonic() // _SEARCH_SECONDS), (*self._named(),)
+        )
+        for folder, is_declared in (*((each, True) for each in declared), *((each, False) for each in likely)):
+            for path, entry in self._walk(folder, deep=is_declared):
+                needed = 0 if is_declared else _sections_needed(path)
+                if needed is not None and (path == INDEX or path.lower().endswith(_SUFFIXES)):
+                    with suppress(OSError):
+                        status = entry.stat()
+                        found.setdefault(path, ((status.st_ino, status.st_size, status.st_mtime_ns), needed))
+        return found
+
+    def _walk(self, folder: str, *, deep: bool) -> list[tuple[str, os.DirEntry[str]]]:
+        try:
+            with os.scandir(f"{self._layout.root}/{folder}") as listing:
+                entries = [(f"{folder}/{entry.name}".lstrip("/"), entry) for entry in listing]
+        except (OSError, ValueError):
+            return []
+        below = [path for path, entry in entries if deep and entry.is_dir(follow_symlinks=False)]
+        return entries + [each for path in below for each in self._walk(path, deep=True)]
+
+    def _search(self, stamp: object, named: Sequence[str]) -> tuple[list[str], list[str]]:
+        declared = [DECISIONS, *named]
+        with suppress(CtxError):
+            declared.append(read_text(self._layout.inside(".adr-dir"), ".adr-dir"))
+        spelled = (folder.strip().replace("\\", "/").removeprefix("./").strip("/") for folder in declared)
+        paths = Tree(self._git).files_named("adr", "decision", "architecture")
+        records = (path for path in paths if path.lower().endswith(_SUFFIXES) and _sections_needed(path) is not None)
+        return list(filter(is_plain_relative, spelled)), sorted({path.rpartition("/")[0] for path in records})
+
+
+def _sections_needed(path: str) -> int | None:
+    if _NOT_OURS.search(path):
+        return None
+    return 1 if _FOLDER.search(path) or _NAME.search(path) else 4 if _NUMBERED_DESIGN.search(path) else None

@@ -1,0 +1,195 @@
+"""One decision, from its file's text."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Any
+
+from ctx_ls.globs import glob_matcher
+from ctx_ls.knowledge.decisions import markup
+from ctx_ls.knowledge.decisions.standing import REPLACED, RETIRED, UNDECIDED, date_in, known_status, status_in
+
+CITATION = re.compile(r"(?<![^\W_])adr[-_ :]?#?\d+(?![^\W_])", re.I)
+_NUMBERED = re.compile(r"(?:(?:m?adr|dr|decision)[-_ ]?)?(\d{1,5})(?!\d|-\d\d-\d\d)", re.I)
+_LISTING = re.compile(r"_.*|readme.*|index|toc|summary|contributing", re.I)
+_TEMPLATE_NAME = re.compile(
+    r"(?:[\W_\dx]|adr|madr|nnn+|yyyy|mm|dd|decision|record|bare|minimal|short|long|full)*"
+    r"(?:template|vorlage|mod[eè]le|plantilla|skeleton)(?:[\W_](?:adr|bare|minimal|short|long|full|v?\d+|[a-z]{2}))*",
+    re.I,
+)
+_PLACEHOLDER = re.compile(
+    r"[\[{<][^\]}>]*[\]}>]+|(?:short |decision |adr )?title\b(?: of .*| here)?|.*\b(?:NNN+|XXX+)\b.*", re.I
+)
+_NUMBER_IN_TITLE = re.compile(
+    r"(?i)^(?:\[?(?:adr|decision(?: record)?)[-_ #]*\d+\]?\s*[.:\uff1a|\u2013\u2014-]?|adr:|\d+[.:)]\s|"
+    r"\d+ ?[\u2013\u2014-] |0\d+[ -])\s*"
+)
+_STATUS = "status|statut|état|estado|stato|статус|状态|ステータス|state"
+_DATE = "(?:decision |creation )?date|datum|fecha|дата|日期|日付|created|decided(?: on)?|data"
+_OUTCOME = "(?:the )?decisions?(?: outcome)?|décision|entscheidung|decisión|decisão|decisione|besluit|решение|决策|決定"
+_CONTEXT = "[ck]onte[xk]te?o?"
+_BODY = rf"(?im)^#+ (?:[\d.]+ )?(?:{_OUTCOME}|{_STATUS}|{_CONTEXT}|problem|background|summary|abstract|consequences)\b"
+_SCOPE = r"files?|scope|paths?|applies[ _-]to|affects|affected files"
+_SUPERSEDES = r"super[sc]edes|replaces|remplace|ersetzt(?! durch)|reemplaza a"
+# A word with a folder or an extension in it, such as src/api/*, docs/ or setup.py.
+_PATH = re.compile(r"(?<![\w/:@.*-])(?:\.\.?/)*(?:[\w.*@-]+/[\w.*@/-]*|[\w-]+(?:\.[\w-]+)*\.[A-Za-z]\w{0,5}\b)")
+# Prose that names one of these in passing does not mean every file in it.
+_TOO_WIDE = re.compile(r"(?:src|lib|app|packages|docs?|tests?)/?|.*\.(?:md|rst|adoc|png|svg|jpg)|[*./]*")
+_SYMBOL = re.compile(r"`(?:[\w.:]*[.:])?(\w*(?:[a-z][A-Z]|[^\W_]_[^\W_])\w*|\w{4,}(?=\(\)))(?:\(\))?`")
+
+
+@dataclass(frozen=True)
+class Decision:
+    id: str
+    title: str
+    status: str | None
+    date: str | None
+    path: str
+    triggers: list[str]
+    files: list[str]
+    lists_files: bool
+    """Otherwise `files` are only whatever looked like a path in its prose."""
+    symbols: list[str]
+    summary: str
+    """The opening of what was decided."""
+    is_inferred: bool
+    supersedes: list[str]
+    superseded_by: list[str]
+    """Ids, or the names of files that were not found."""
+    text: str = field(repr=False)
+
+    @cached_property
+    def names(self) -> Callable[[str], bool]:
+        return glob_matcher(self.files)
+
+    @property
+    def is_retired(self) -> bool:
+        return self.status in RETIRED
+
+    @property
+    def binds(self) -> bool:
+        return not self.is_retired and self.status not in UNDECIDED
+
+    @property
+    def is_in_force(self) -> bool:
+        """Worth showing beside code: a person's proposal is, a guess that no one has accepted is not."""
+        return self.binds or not (self.is_retired or self.is_inferred)
+
+    def is_cited_in(self, text: str) -> bool:
+        return plain_id(self.id) in map(plain_id, CITATION.findall(text))
+
+
+def plain_id(name: str) -> str:
+    """Equal for `ADR-4`, `adr004` and `4`."""
+    return re.sub(r"(?<!\d)0+(?=\d)|[\W_]", "", name.lower()).removeprefix("adr")
+
+
+def stem_of(path: str) -> str:
+    """A record may be the README of a folder of its own."""
+    name = PurePosixPath(path)
+    has_folder = name.stem.lower() in ("readme", "index") and re.match(
+        r"(?i)(?:adr[-_]?)?\d+[-_](?!adr|dec)", name.parent.name
+    )
+    return name.parent.name if has_folder else name.stem
+
+
+def id_of(path: str) -> str:
+    return f"ADR-{number[1]}" if (number := _NUMBERED.match(stem_of(path))) else stem_of(path)
+
+
+def read_record(path: str, source: str, indexed: Mapping[str, Any], sections: int) -> Decision | None:
+    """None for a template or a listing, or if it has fewer `sections` of a record than its place calls for."""
+    if _LISTING.fullmatch(stem := stem_of(path)):
+        return None
+    meta, text = markup.read_markup(PurePosixPath(path).suffix.lower(), source)
+    meta = {**indexed, **meta}
+    # Further down, `Status:` or `Date:` belongs to an option, an example or a later revision.
+    head = re.split(rf"(?im)^#+ (?:{_OUTCOME}|considered options|{_CONTEXT})\b(?! record)(?![ -]\d)", text)[0]
+    said = str(meta.get("status") or "") or markup.inline_field(head, _STATUS) or markup.section(text, _STATUS)
+    said = said or markup.inline_field(text, "status").partition("|")[0][:60]
+    title, tagged = _title(str(meta.get("title") or ""), text, stem)
+    dated = (
+        str(meta.get("date") or meta.get("created") or "") or markup.field(head, _DATE) or markup.section(text, "date")
+    )
+    is_english = bool(re.search(r"\b(?:the|we|and)\b", text))
+    date = date_in(dated, day_first="/" not in dated or not is_english) or date_in(said) or date_in(stem[:10])
+    is_form = bool(_TEMPLATE_NAME.fullmatch(stem)) and not (date and known_status(said) and not re.search("[|/]", said))
+    found = len(re.findall(_BODY, text)) + bool(said) + bool(_NUMBERED.match(stem))
+    if is_form or _PLACEHOLDER.fullmatch(title) or found < sections:
+        return None
+    notice = re.search(
+        rf"(?i)\bthis (?:adr|decision|record) (?:is|was|has been) (?:now )?({REPLACED}|deprecated)", head
+    )
+    status = status_in(said) or tagged or (known_status(notice[1]) if notice else None)
+    successors = _strings(meta.get("superseded_by")) or _links(
+        f"{said}\n{text if status and 'superseded' in status else head}",
+        f"(?:{REPLACED})(?: in part)?[ -](?:by|par|durch|por)",
+    )
+    given = str(meta.get("id") or "")
+    files = _listed_files(meta, text)
+    return Decision(
+        id=given if given and not (_NUMBERED.match(stem) and re.match(r"[a-z]{4}|\d+$", given)) else id_of(path),
+        title=title,
+        status=status or ("superseded" if successors else None),
+        date=date,
+        path=path,
+        triggers=_strings(meta.get("triggers") or markup.field(text, "triggers?|keywords")),
+        files=files or _mentioned_files(text),
+        lists_files=bool(files),
+        symbols=_strings(meta.get("symbols")) or ([] if files else list(dict.fromkeys(_SYMBOL.findall(text)))),
+        summary=markup.plain(markup.field(text, _OUTCOME) or str(meta.get("summary") or "")),
+        is_inferred=meta.get("inferred") is True,
+        supersedes=_strings(meta.get("supersedes"))
+        or _links(f"{said}\n{text}", rf"^[\W_]*(?:\w+[,.;] )?(?:{_SUPERSEDES})"),
+        superseded_by=successors,
+        text=text,
+    )
+
+
+def _title(given: str, text: str, stem: str) -> tuple[str, str | None]:
+    """And a status that is only a tag in it, as in `[superseded] Use fetch`."""
+    heading = re.search(r"(?m)^#+[ \t]+(.+?)(?:[ \t]+#+)?$", text)
+    is_title = heading and not re.fullmatch(rf"{_BODY}\W*|^#+ title", heading[0])
+    title = given or (heading[1] if heading and is_title else markup.field(text, "title"))
+    title = _NUMBER_IN_TITLE.sub("", re.sub(r"\s*\{#[\w-]+\}$", "", markup.plain(title)))
+    tag = re.search(r"^[\[(](\w+)[\])]\s+|\s+[\[(](\w+)[\])]$", title)
+    if tag and (status := known_status(tag[0])):
+        return _NUMBER_IN_TITLE.sub("", title.replace(tag[0], "")), status
+    return title or re.sub(r"[-_]+", " ", _NUMBERED.sub("", stem, 1)).strip().capitalize() or stem, None
+
+
+def _links(text: str, verb: str) -> list[str]:
+    """The files, or else the ids, that follow the verb on its line."""
+    found = []
+    for rest in re.findall(rf"(?im){verb}\b[*_:| ]*(.{{1,400}})", text):
+        files = re.findall(r"([\w.%-]+)\.(?:md|rst|adoc)\b", rest) or re.findall(
+            r":doc:`(?:[^`<]*<)?[./]*([\w-]+)", rest
+        )
+        found += files or CITATION.findall(rest) or re.findall(r"^\W*(\d{1,4})\b(?!-\d)", rest)
+    return list(dict.fromkeys(found))
+
+
+def _listed_files(meta: Mapping[str, Any], text: str) -> list[str]:
+    declared = [
+        *map(meta.get, ("files", "scope", "paths", "applies_to")),
+        markup.lowered(meta.get("impact")).get("files"),
+    ]
+    listed = markup.field(text, _SCOPE)
+    words = re.split(r"""[\s,`"'\[\]()|]+""", listed)
+    globs = [word.rstrip(".") for word in words if re.search(r"\w[/.]\w|\w/|\*[./]", word) and "://" not in word]
+    # Under "Scope", many write a paragraph.
+    is_list = len(words) <= 3 * len(globs) + 3
+    return list(dict.fromkeys([glob for value in declared for glob in _strings(value)] or (globs if is_list else [])))
+
+
+def _mentioned_files(text: str) -> list[str]:
+    words = (re.sub(r"^(?:\.\.?/)+", "", word.rstrip(".")) for word in _PATH.findall(text))
+    bare = (word[2:-2] if re.fullmatch(r"\*\*\w.*\w\*\*", word) else word for word in words)
+    return list(dict.fromkeys(word for word in bare if re.search(r"\w\w", word) and not _TOO_WIDE.fullmatch(word)))
+
+
+def _strings(value: object) -> list[str]:
+    items = value if isinstance(value, list) else re.split(r"[,\n]", str(value)) if isinstance(value, str | int) else []
+    return [text for item in items if (text := re.sub(r"^[-*] ", "", str(item).strip()).strip("[]`'\" "))]
