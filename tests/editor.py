@@ -4,10 +4,13 @@ import ast
 import asyncio
 import inspect
 import time
+from pathlib import Path
 
 import pytest_lsp
 from lsprotocol import types as lsp
+from pygls.protocol.json_rpc import JsonRPCResponseMessage
 
+from ctx_ls.text import file_path
 from tests.sandbox import BIN
 
 
@@ -31,9 +34,14 @@ class Editor:
     def __init__(self, repo):
         self.repo = repo
         self.client = pytest_lsp.make_test_lsp_client()
+        # pygls would turn the answers to our own requests into named tuples.
+        self.client.protocol._converter.register_structure_hook(JsonRPCResponseMessage, lambda data, kind: kind(**data))
         self.publications = []
         self.versions = {}
         self.client.protocol.fm.features[lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS] = self.publications.append
+        self.refreshes = []
+        self.answer(lsp.WORKSPACE_CODE_LENS_REFRESH, self.refreshes, None)
+        self.answer(lsp.WORKSPACE_INLAY_HINT_REFRESH, [], None)
 
     async def start(
         self, *, capabilities=None, encodings=None, roots=None, name="test", options=None, prefix=(), **params
@@ -107,6 +115,22 @@ class Editor:
         await self.client.workspace_execute_command_async(
             lsp.ExecuteCommandParams(*map(ast.literal_eval(action.command).get, ("command", "arguments")))
         )
+
+    async def command(self, name, *arguments):
+        await self.client.workspace_execute_command_async(lsp.ExecuteCommandParams(name, list(arguments)))
+
+    async def ask(self, method, **params):
+        """The plain JSON of the answer to one of the server's own requests."""
+        return await self.client.protocol.send_request_async(method, params)
+
+    def forward(self, path, *diagnostics, **params):
+        params = {"uri": self.uri(path), "diagnostics": list(diagnostics), **params}
+        self.client.protocol.notify("ctx/diagnostics", params)
+
+    @property
+    def page(self):
+        """The file that the server had the editor open last."""
+        return Path(file_path(self.client.shown_documents[-1].uri))
 
     def answer(self, method, received, reply):
         self.client.protocol.fm.features[method] = lambda params: received.append(params) or reply

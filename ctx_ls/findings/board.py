@@ -76,6 +76,7 @@ class Board:
         )
 
     def ranked(self, situation: Situation) -> list[Finding]:
+        self._table.forget_dead_editors()
         return self._ranked(self._table.generation(), situation)
 
     def _rank(self, generation: bytes, situation: Situation) -> list[Finding]:

@@ -46,7 +46,7 @@ class Desk:
         self.around = Surroundings(
             layout, settings.findings, *knowledge, revision, self._committed, self._name_then, self.relations.of_saved
         )
-        self.table = FindingsTable(layout)
+        self.table = FindingsTable(layout, editors.living)
         self.habits = Habits(layout, notice)
         self.inspector = Inspector(self.around, git, Policy(settings.privacy, "redacted"), notice)
         tally = Tally(layout, git, self.habits, lambda: rules_of(preferences()), notice)

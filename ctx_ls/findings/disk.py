@@ -5,14 +5,14 @@ from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 
 from ctx_ls.findings.checkers.own_files import OWN_FILES
-from ctx_ls.findings.inspector import Inspection, Inspector
+from ctx_ls.findings.inspector import Inspection, Inspector, is_generated
 from ctx_ls.findings.model import Observed
 from ctx_ls.findings.moving import marks_of
 from ctx_ls.findings.table import Checked, FindingsTable, Seen
 from ctx_ls.findings.tally import Tally
 from ctx_ls.git import Git, Status
 from ctx_ls.problems import CtxError, Notices
-from ctx_ls.store.layout import CONTEXT, Layout
+from ctx_ls.store.layout import Layout
 from ctx_ls.syntax.languages import language_of
 from ctx_ls.text import digest, encode, file_stamp, read_text
 
@@ -38,13 +38,7 @@ class DiskChecks:
         force: bool = False,
     ) -> bool:
         """Checks those of the files that have changed since they were last checked. False if a checker failed."""
-        paths = sorted(
-            {
-                path
-                for path in paths
-                if encode(path).decode() == path and (not path.startswith(f"{CONTEXT}/") or path in OWN_FILES)
-            }
-        )
+        paths = sorted({path for path in paths if encode(path).decode() == path and not is_generated(path)})
         if not paths:
             return True
         status = self._git.status()

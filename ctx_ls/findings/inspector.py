@@ -17,11 +17,17 @@ from ctx_ls.git import Git
 from ctx_ls.globs import glob_matcher
 from ctx_ls.privacy import Policy
 from ctx_ls.problems import Notices
-from ctx_ls.store.layout import CONTEXT
+from ctx_ls.store.layout import CONTEXT, DECISIONS
 from ctx_ls.syntax.languages import language_of
 from ctx_ls.text import digest, encode, file_stamp, split_lines
 
 _MAX_WORDING = 1000
+
+
+def is_generated(path: str) -> bool:
+    """Of the store's files, people write only the settings, the constraints and the decisions."""
+    is_record = path.startswith(f"{DECISIONS}/") and path.endswith(".md")
+    return path.startswith(f"{CONTEXT}/") and path not in OWN_FILES and not is_record
 
 
 @dataclass
@@ -48,7 +54,7 @@ class Inspector:
 
     def may_check(self, path: str) -> bool:
         # A name that is not valid Unicode cannot be stored or shown.
-        if encode(path).decode() != path or (path.startswith(f"{CONTEXT}/") and path not in OWN_FILES):
+        if encode(path).decode() != path or is_generated(path):
             return False
         return not self._is_excluded(path) and not self.is_sensitive(path)
 
@@ -61,9 +67,8 @@ class Inspector:
         """Differs when the same text might get other findings: after a commit, or a change of configuration."""
         root, names = self._git.root, sorted(self._configuration_files)
         stamps = [file_stamp(root / folder / name) for folder in PurePosixPath(path).parents for name in names]
-        return digest(
-            self._git.head(), stamps, self._settings, self._around.constraints.stamp(), bool(self._around.trust)
-        )
+        knowledge = (self._around.constraints.stamp(), self._around.decisions.stamp())
+        return digest(self._git.head(), stamps, self._settings, knowledge, bool(self._around.trust))
 
     def inspect(self, path: str, text: str, *, with_style: bool = True) -> Inspection:
         def run(checker: Checker, texts: object) -> dict[str, list[Reported]]:

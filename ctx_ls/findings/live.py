@@ -77,7 +77,7 @@ class Editors:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._id = secrets.token_hex(6)
+        self.id = secrets.token_hex(6)
         self._lock: BaseFileLock | None = None
 
     def _folder(self) -> Path:
@@ -89,14 +89,14 @@ class Editors:
             if folder.is_symlink():
                 folder.unlink()
             private_folder(folder)
-        lock_file = folder / f"{self._id}.lock"
+        lock_file = folder / f"{self.id}.lock"
         if self._lock is None or not lock_file.exists():
             self._lock = try_lock(lock_file)
         replace_file(self._own_file(), state.model_dump_json(exclude_defaults=True).encode(), mode=PRIVATE)
 
     def withdraw(self) -> None:
         if self._lock:
-            self._remove(self._id, self._lock)
+            self._remove(self.id, self._lock)
             self._lock = None
 
     def _remove(self, id: str, lock: "BaseFileLock") -> None:
@@ -119,7 +119,7 @@ class Editors:
         return self._lock is not None and self._own_file().exists()
 
     def _own_file(self) -> Path:
-        return self._folder() / f"{self._id}.json"
+        return self._folder() / f"{self.id}.json"
 
     def others(self) -> list[Path]:
         """The state files of other editors that live. Those of the dead are removed."""
@@ -130,6 +130,10 @@ class Editors:
             else:
                 living.append(path)
         return living
+
+    def living(self) -> list[str]:
+        """The ids of all editors that run."""
+        return [path.stem for path in self.others()] + ([self.id] if self._lock else [])
 
     def states(self, files: Iterable[Path] | None = None) -> list[EditorState]:
         """Of these files, or else of every living editor."""

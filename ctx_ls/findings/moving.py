@@ -2,10 +2,13 @@
 
 from array import array
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
 from zlib import crc32
 
-from ctx_ls.findings.model import Observed
+from ctx_ls.findings.model import Problem
 from ctx_ls.text import encode, matching_lines, split_lines
+
+P = TypeVar("P", bound=Problem)
 
 
 def marks_of(text: str) -> bytes:
@@ -13,7 +16,7 @@ def marks_of(text: str) -> bytes:
     return array("H", [crc32(encode(line)) & 0xFFFF for line in split_lines(text.removeprefix("\ufeff"))]).tobytes()
 
 
-def moved(findings: Iterable[Observed], old_marks: bytes, new_marks: bytes) -> Iterator[Observed]:
+def moved(findings: Iterable[P], old_marks: bytes, new_marks: bytes) -> Iterator[P]:
     """A finding whose first line was changed is dropped, and so is a fix for changed lines."""
     if old_marks == new_marks:
         yield from findings
@@ -23,7 +26,7 @@ def moved(findings: Iterable[Observed], old_marks: bytes, new_marks: bytes) -> I
     for finding in findings:
         if (line := now_at.get(finding.line - 1)) is None:
             continue
-        shift, fix = line + 1 - finding.line, finding.fix
+        shift, fix = line + 1 - finding.line, getattr(finding, "fix", None)
         if fix:
             lines = range(fix.replacements[0].start[0], min(fix.replacements[-1].end[0] + 1, len(old)))
             edits = [
@@ -32,4 +35,5 @@ def moved(findings: Iterable[Observed], old_marks: bytes, new_marks: bytes) -> I
             ]
             fix = fix._replace(replacements=edits) if all(now_at.get(each) == each + shift for each in lines) else None
         end_line = min(finding.end_line + shift, len(new))
-        yield finding.model_copy(update={"line": line + 1, "end_line": end_line, "fix": fix})
+        has_fix = {"fix": fix} if hasattr(finding, "fix") else {}
+        yield finding.model_copy(update={"line": line + 1, "end_line": end_line, **has_fix})

@@ -97,7 +97,9 @@ class SlowChecks:
             return False
         name = job.checker.name
         before = [
-            each for each in self._table.findings() if each.agent == name and is_within(each.file, outcome.covered)
+            each
+            for each in self._table.findings(forwarded=False)
+            if each.agent == name and is_within(each.file, outcome.covered)
         ]
         self._table.put("slow", outcome.findings, outcome.versions, scopes=[(name, scope) for scope in outcome.covered])
         self._tally.note(before, outcome.findings, same_commit=self._tally.is_same_commit(name), is_save=False)
@@ -136,7 +138,7 @@ class SlowChecks:
             findings += observed
         return Outcome(covered, findings, {path: Version(str(stamps[path]), marks_of(texts[path])) for path in texts})
 
-    def _redefined(self, changed: Iterable[str]) -> set[str]:
+    def redefined_names(self, changed: Iterable[str]) -> set[str]:
         """The names that a change may have broken callers of; for a file that is gone, also its own."""
         names: set[str] = set()
         for path in sorted(filter(language_of, changed))[:_MAX_COMPARED]:
@@ -164,7 +166,7 @@ class SlowChecks:
             else [False] * len(found)
             for path, found in reports.items()
         }
-        names = self._redefined(changed) if reports else set()
+        names = self.redefined_names(changed) if reports else set()
         caused = {
             path: [job.checker.presumes_new or is_about(each.problem, lines[path], names) for each in found]
             for path, found in reports.items()

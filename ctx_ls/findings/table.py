@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 
 from ctx_ls.findings.model import Observed
 from ctx_ls.findings.moving import moved
+from ctx_ls.findings.twins import unlike
 from ctx_ls.store.database import Database
 from ctx_ls.store.layout import Layout
 
 RECENT_SECONDS = 1800
-Kind = Literal["quick", "slow", "added"]
+Kind = Literal["quick", "slow", "added", "forwarded"]
 _MAX_LOGGED_FIXES = 200
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files(
@@ -20,6 +21,8 @@ CREATE TABLE IF NOT EXISTS files(
 CREATE TABLE IF NOT EXISTS findings(
     checker TEXT, id TEXT, path TEXT, kind TEXT, body TEXT, PRIMARY KEY(checker, id)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS findings_by_path ON findings(path);
+CREATE TABLE IF NOT EXISTS forwarded(
+    path TEXT, editor TEXT, checker TEXT, id TEXT, body TEXT, PRIMARY KEY(path, editor, id)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS baselines(
     checker TEXT, scope TEXT, conditions TEXT, kinds TEXT, PRIMARY KEY(checker, scope));
 CREATE TABLE IF NOT EXISTS disclosed(id TEXT PRIMARY KEY, level INTEGER) WITHOUT ROWID;
@@ -29,6 +32,8 @@ CREATE TABLE IF NOT EXISTS generation(one INTEGER PRIMARY KEY, token BLOB);
 INSERT OR IGNORE INTO generation VALUES (1, randomblob(8))
 """
 _ROWS = "SELECT checker, id, path, body FROM findings"
+_FORWARDED_ROWS = "SELECT checker, id, path, body FROM forwarded"
+_IDS = "SELECT id FROM findings UNION SELECT id FROM forwarded"
 
 
 class Seen(NamedTuple):
@@ -54,14 +59,15 @@ class Version(NamedTuple):
 
 
 class FindingsTable:
-    def __init__(self, layout: Layout) -> None:
-        self._db = Database(layout.cache, "findings-2.db", _SCHEMA)
+    def __init__(self, layout: Layout, living_editors: Callable[[], Collection[str]]) -> None:
+        self._db = Database(layout.cache, "findings-3.db", _SCHEMA)
+        self._living_editors = living_editors
         self._parsed: dict[tuple[str, ...], Observed] = {}
 
     def generation(self) -> bytes:
         return bytes(self._db.rows("SELECT token FROM generation")[0][0])
 
-    def _change(self, work: Callable[[sqlite3.Connection], None]) -> None:
+    def _change(self, work: Callable[[sqlite3.Connection], object]) -> None:
         def and_count(db: sqlite3.Connection) -> None:
             work(db)
             db.execute("UPDATE generation SET token = randomblob(8)")
@@ -70,7 +76,8 @@ class FindingsTable:
 
     def seen(self, paths: Collection[str] | None = None) -> dict[str, Seen]:
         """For these files, or else for all that have findings."""
-        wanted = "SELECT path FROM findings" if paths is None else "SELECT value FROM json_each(?)"
+        flagged = "SELECT path FROM findings UNION SELECT path FROM forwarded"
+        wanted = flagged if paths is None else "SELECT value FROM json_each(?)"
         sql = f"SELECT path, stamp, text_hash, conditions, head FROM files WHERE path IN ({wanted})"
         return {
             path: Seen(*rest) for path, *rest in self._db.rows(sql, [] if paths is None else [json.dumps([*paths])])
@@ -82,8 +89,8 @@ class FindingsTable:
         def work(db: sqlite3.Connection) -> None:
             for path, result in checked.items():
                 if result is None:
-                    db.execute("DELETE FROM findings WHERE path = ?", [path])
-                    db.execute("DELETE FROM files WHERE path = ?", [path])
+                    for table in ("findings", "forwarded", "files"):
+                        db.execute(f"DELETE FROM {table} WHERE path = ?", [path])
                     continue
                 first_seen = _take(db, "path = ? AND kind = 'quick'", [path])
                 _advance(db, path, Version(result.seen.stamp, result.marks))
@@ -121,10 +128,42 @@ class FindingsTable:
 
         self._change(work)
 
-    def findings(self) -> list[Observed]:
+    def forward(self, editor: str, files: Mapping[str, tuple[Version | None, list[Observed]]]) -> None:
+        """Replaces what other servers told this editor of each file."""
+
+        def work(db: sqlite3.Connection) -> None:
+            for path, (version, findings) in files.items():
+                first_seen = _take(db, "path = ? AND editor = ?", [path, editor], "forwarded")
+                if version:
+                    _advance(db, path, version)
+                    _insert_forwarded(db, editor, findings, first_seen)
+
+        if files:
+            self._change(work)
+
+    def forget_dead_editors(self) -> None:
+        """No one is left to say when their findings are mended."""
+        editors = {editor for (editor,) in self._db.rows("SELECT DISTINCT editor FROM forwarded")}
+        if editors and (dead := editors.difference(self._living_editors())):
+            sql = "DELETE FROM forwarded WHERE editor IN (SELECT value FROM json_each(?))"
+            self._change(lambda db: db.execute(sql, [json.dumps([*dead])]))
+
+    def findings(self, *, forwarded: bool = True) -> list[Observed]:
         known = self._parsed
         self._parsed = parsed = {row: known.get(row) or _parse(*row) for row in self._db.rows(_ROWS)}
-        return list(parsed.values())
+        return [*parsed.values(), *(self._forwarded() if forwarded else [])]
+
+    def _forwarded(self) -> list[Observed]:
+        """Without those that our own checkers, or another editor, report too."""
+        self.forget_dead_editors()
+        by_file: dict[str, dict[str, Observed]] = {}
+        for row in self._db.rows(_FORWARDED_ROWS):
+            by_file.setdefault(row[2], {})[row[1]] = _parse(*row)
+        return [
+            finding
+            for path, found in by_file.items()
+            for finding in unlike(found.values(), self.of_file(path, "quick", "slow", "added"))
+        ]
 
     def of_file(self, path: str, *kinds: Kind) -> list[Observed]:
         rows = self._db.rows(f"{_ROWS} WHERE path = ? AND instr(?, kind)", [path, " ".join(kinds)])
@@ -132,7 +171,8 @@ class FindingsTable:
 
     def new_of(self, *kinds: Kind) -> list[Observed]:
         sql = f"{_ROWS} WHERE instr(?, kind) AND json_extract(body, '$[#-3]')"  # is_new
-        return [self._parsed.get(row) or _parse(*row) for row in self._db.rows(sql, [" ".join(kinds)])]
+        own = [self._parsed.get(row) or _parse(*row) for row in self._db.rows(sql, [" ".join(kinds)])]
+        return own + ([each for each in self._forwarded() if each.is_new] if "forwarded" in kinds else [])
 
     def marks(self, path: str) -> bytes | None:
         return next(
@@ -156,10 +196,10 @@ class FindingsTable:
 
     def disclose(self, ids: Iterable[str], level: int) -> None:
         def work(db: sqlite3.Connection) -> None:
-            db.execute("DELETE FROM disclosed WHERE id NOT IN (SELECT id FROM findings)")
+            db.execute(f"DELETE FROM disclosed WHERE id NOT IN ({_IDS})")
             db.executemany("INSERT OR REPLACE INTO disclosed VALUES (?, ?)", [(id, level) for id in risen])
 
-        lower = """SELECT id FROM findings LEFT JOIN disclosed USING (id)
+        lower = f"""SELECT id FROM ({_IDS}) LEFT JOIN disclosed USING (id)
                    WHERE id IN (SELECT value FROM json_each(?)) AND coalesce(level, 0) < ?"""
         if risen := [id for (id,) in self._db.rows(lower, [json.dumps(list(ids)), level])]:
             self._change(work)
@@ -187,14 +227,21 @@ def _parse(checker: str, id: str, path: str, body: str) -> Observed:
     return Observed.from_row(json.loads(body), agent=checker, id=id, file=path)
 
 
-def _take(db: sqlite3.Connection, where: str, values: list[str]) -> dict[str, str]:
+def _take(db: sqlite3.Connection, where: str, values: list[str], table: str = "findings") -> dict[str, str]:
     """Deletes findings, and tells when each was first seen."""
-    return dict(db.execute(f"DELETE FROM findings WHERE {where} RETURNING id, json_extract(body, '$[0]')", values))
+    return dict(db.execute(f"DELETE FROM {table} WHERE {where} RETURNING id, json_extract(body, '$[0]')", values))
 
 
 def _insert(db: sqlite3.Connection, kind: str, findings: Iterable[Observed], first_seen: Mapping[str, str]) -> None:
     rows = [(each.agent, each.id, each.file, kind, each.to_row(first_seen.get(each.id))) for each in findings]
     db.executemany("INSERT OR REPLACE INTO findings VALUES (?, ?, ?, ?, ?)", rows)
+
+
+def _insert_forwarded(
+    db: sqlite3.Connection, editor: str, findings: Iterable[Observed], first_seen: Mapping[str, str]
+) -> None:
+    rows = [(each.file, editor, each.agent, each.id, each.to_row(first_seen.get(each.id))) for each in findings]
+    db.executemany("INSERT OR REPLACE INTO forwarded VALUES (?, ?, ?, ?, ?)", rows)
 
 
 def _advance(db: sqlite3.Connection, path: str, version: Version) -> None:
@@ -208,3 +255,7 @@ def _advance(db: sqlite3.Connection, path: str, version: Version) -> None:
             rows = db.execute(f"{_ROWS} WHERE path = ? AND kind = ?", [path, kind]).fetchall()
             db.execute("DELETE FROM findings WHERE path = ? AND kind = ?", [path, kind])
             _insert(db, kind, moved([_parse(*each) for each in rows], row[1], version.marks), {})
+        for (editor,) in db.execute("SELECT DISTINCT editor FROM forwarded WHERE path = ?", [path]).fetchall():
+            rows = db.execute(f"{_FORWARDED_ROWS} WHERE path = ? AND editor = ?", [path, editor]).fetchall()
+            db.execute("DELETE FROM forwarded WHERE path = ? AND editor = ?", [path, editor])
+            _insert_forwarded(db, editor, moved([_parse(*each) for each in rows], row[1], version.marks), {})

@@ -4,16 +4,21 @@ import asyncio
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from ctx_ls.text import printable
 
 
 class Client:
-    def __init__(self, server: LanguageServer) -> None:
+    def __init__(self, server: LanguageServer, name: str) -> None:
         self._server = server
+        window = server.client_capabilities.window
+        # Helix shows documents, but does not say so.
+        self.can_show = bool(window and window.show_document and window.show_document.support) or name == "helix"
         self._loop = asyncio.get_running_loop()
 
     def soon(self, action: Callable[[], object]) -> None:
@@ -24,6 +29,16 @@ class Client:
     def tell(self, message: str, kind: lsp.MessageType = lsp.MessageType.Warning) -> None:
         params = lsp.ShowMessageParams(type=kind, message=f"ctx-ls: {printable(message)}")
         self.soon(lambda: self._server.window_show_message(params))
+
+    async def show(self, file: Path) -> bool:
+        """On the event loop only. False if the editor did not open it."""
+        if not self.can_show:
+            return False
+        try:
+            params = lsp.ShowDocumentParams(file.as_uri(), take_focus=True)
+            return (await self._server.window_show_document_async(params)).success
+        except JsonRpcException:
+            return False
 
     @contextmanager
     def progress(self, title: str) -> Iterator[Callable[[int, int], None]]:

@@ -1,32 +1,178 @@
-"""What a code action can ask the server to do."""
+"""What a code action, a lens or a link can ask the server to do."""
 
+import re
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
 
 from lsprotocol import types as lsp
 
 from ctx_ls.clock import DAY
-from ctx_ls.findings.habits import Habits
-from ctx_ls.findings.model import Finding
-from ctx_ls.lsp.server import COMMANDS
-from ctx_ls.text import one_line
+from ctx_ls.findings.modes import DEFAULTS
+from ctx_ls.history.targets import existing_lines
+from ctx_ls.knowledge.add_decision import Draft, add_decision
+from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.lsp import names, pages, params
+from ctx_ls.lsp.client import Client
+from ctx_ls.lsp.notes import Question, line_span
+from ctx_ls.lsp.params import positional
+from ctx_ls.lsp.pools import Pool
+from ctx_ls.lsp.workspace import Place, Workspace
+from ctx_ls.problems import CtxError
+from ctx_ls.project import Project
+from ctx_ls.store.index import Intent
+from ctx_ls.text import one_line, read_text, require_text, same_lines, split_lines
 
-DISMISS, SNOOZE, DISMISS_RULE, SNOOZE_RULE = COMMANDS
+_MAX_QUOTED = 4000
+_MAX_FILES = 10
 
 
-def dismissals(uri: str, finding: Finding) -> Iterator[lsp.CodeAction]:
-    code = one_line(finding.code, 60)
-    titles = {DISMISS: f"Dismiss this {code}", SNOOZE: f"Snooze this {code} for a day"}
-    if finding.category != "security":
-        titles |= {DISMISS_RULE: f"Dismiss every {code}", SNOOZE_RULE: f"Snooze every {code} for a day"}
-    for command, title in titles.items():
-        call = lsp.Command(title=title, command=command, arguments=[uri, finding.id])
-        yield lsp.CodeAction(title, lsp.CodeActionKind.QuickFix, command=call)
+class Commands:
+    def __init__(self, workspace: Workspace, client: Client, pool: Pool, set_mode: Callable[[str], None]) -> None:
+        self._workspace = workspace
+        self._client = client
+        self._pool = pool
+        self._set_mode = set_mode
+        self._inform = partial(client.tell, kind=lsp.MessageType.Info)
+        self._questions: list[Question] = []
+
+    async def execute(self, name: str, arguments: tuple[object, ...]) -> None:
+        """The person asked for this, so a fault is told each time."""
+        try:
+            await self._start(name, arguments)
+        except CtxError as error:
+            self._client.tell(str(error))
+
+    def _start(self, name: str, arguments: tuple[object, ...]) -> Awaitable[None]:
+        if name == names.SET_MODE:
+            return self._switch(arguments[0] if arguments else None)
+        if name == names.RECORD_WHY:
+            return self._record_why(positional(params.Note, name, arguments))
+        if name in (names.WHY, names.DRAFT_DECISION):
+            act = self._why if name == names.WHY else self._draft_decision
+            asked = positional(params.Line, name, arguments)
+            return act(self._workspace.locate(asked.uri), asked.line)
+        named = positional(params.Named, name, arguments)
+        if name in names.DISMISSALS:
+            return self._dismiss(name, named.uri or "", named.id)
+        project = self._workspace.session_for(named.uri).project
+        if name == names.OPEN_INTENT:
+            return self._open_intent(project, named.id)
+        return self._open_decision(project, named.id, self._workspace.locate(named.uri).path if named.uri else "")
+
+    async def _dismiss(self, command: str, uri: str, id: str) -> None:
+        buffer = self._workspace.find(uri)
+        if buffer and buffer.checked and (finding := next((f for f in buffer.checked.findings if f.id == id), None)):
+            habits = buffer.session.project.findings.habits
+            until = time.time() + DAY if command in (names.SNOOZE, names.SNOOZE_RULE) else None
+            if command in (names.DISMISS, names.SNOOZE):
+                await self._pool.run(lambda: habits.dismiss(finding, until))
+            else:
+                await self._pool.run(lambda: habits.dismiss_rule(finding.code, until))
+            buffer.session.presence.wake()
+
+    async def _switch(self, mode: object) -> None:
+        if not isinstance(mode, str) or (mode := mode.strip().lower()) not in DEFAULTS:
+            raise CtxError(f"{one_line(repr(mode), 40)} is not a mode; choose flow, balanced or quality.")
+        self._set_mode(mode)
+        self._inform(f"This editor is now in {mode} mode.")
+
+    async def _why(self, place: Place, line: int) -> None:
+        intent, *earlier = await self._pool.run(partial(_intents_of_line, place, line))
+        await self._show_intent(place.session.project, intent, earlier)
+
+    async def _open_intent(self, project: Project, id: str) -> None:
+        await self._show_intent(project, await self._pool.run(partial(pages.intent_named, project, id)), [])
+
+    async def _show_intent(self, project: Project, intent: Intent, earlier: list[Intent]) -> None:
+        def write() -> Path:
+            return pages.write(project, f"why-{intent.id[:16]}", pages.intent_page(project, intent, earlier))
+
+        if not (self._client.can_show and await self._client.show(await self._pool.run(write))):
+            reason = f" Agent: {one_line(intent.reason, 300)}" if intent.reason else ""
+            self._inform(f"{one_line(intent.headline, 600)} ({one_line(pages.byline(intent), 160)}){reason}")
+
+    async def _open_decision(self, project: Project, id: str, near: str) -> None:
+        if (decision := await self._pool.run(lambda: project.decisions.named(id, near=near))) is None:
+            raise CtxError(f"No decision has the id {one_line(id, 80)}; `ctx decisions` lists them.")
+        if not await self._client.show(project.root / decision.path):
+            summary = f": {one_line(decision.summary, 400)}" if decision.summary else ""
+            self._inform(f"{one_line(f'{decision.id} {decision.title}', 200)}, in {decision.path}{summary}")
+
+    async def _draft_decision(self, place: Place, line: int) -> None:
+        project = _with_store(place.session.project)
+        intent = (await self._pool.run(partial(_intents_of_line, place, line)))[0]
+        file = project.root / (await self._pool.run(partial(_drafted, project, intent, place.path))).path
+        if not await self._client.show(file):
+            self._inform(f"Drafted {file.relative_to(project.root).as_posix()}. It binds no one until it is accepted.")
+
+    async def _record_why(self, asked: params.Note) -> None:
+        place = self._workspace.locate(asked.uri)
+        project, text = _with_store(place.session.project), await self._pool.run(place.text)
+        first, last = sorted([asked.first_line, asked.last_line])
+        lines = range(first, first + len(existing_lines(place.path, range(first, last + 1), len(split_lines(text)))))
+        if asked.text is not None:
+            await self._record(project, place.path, text, lines, asked.text)
+            return
+        question = await self._pool.run(partial(Question.put, project, place.path, text, lines))
+        self._questions.append(question)
+        if not await self._client.show(question.file):
+            self._inform(f"Write the reason in {question.file}, and save it.")
+
+    async def _record(self, project: Project, path: str, text: str, lines: range, reason: str) -> None:
+        await self._pool.run(partial(_note, project, path, text, lines, reason))
+        self._inform(f"Recorded why {path}:{line_span(lines)} is there.")
+
+    async def collect_answers(self) -> None:
+        """By looking: an editor need not tell us of a save in a file of that type."""
+        for each in self._questions:
+            try:
+                if answer := each.new_answer():
+                    await self._record(each.project, each.path, each.text, each.lines, answer)
+            except CtxError as error:
+                self._client.tell(str(error))
 
 
-def execute(command: str, finding: Finding, habits: Habits) -> None:
-    until = time.time() + DAY if command in (SNOOZE, SNOOZE_RULE) else None
-    if command in (DISMISS, SNOOZE):
-        habits.dismiss(finding, until)
-    else:
-        habits.dismiss_rule(finding.code, until)
+def _with_store(project: Project) -> Project:
+    if not project.layout.initialised:
+        raise CtxError(f"{project.root} has no store to record this in; run `ctx init` first.")
+    return project
+
+
+def _drafted(project: Project, intent: Intent, path: str) -> Decision:
+    """Asked again, it gives the draft that is there."""
+    if not intent.request:
+        raise CtxError("That line's prompt was not stored; run `ctx add decision` to write one yourself.")
+    source = f"Drafted from the intent {intent.id} ({pages.byline(intent)})."
+    if known := next((each for each in project.decisions.all() if f"the intent {intent.id}" in each.text), None):
+        return known
+    title = re.split(r"(?<=[.!?])\s|\n", intent.request.strip(), maxsplit=1)[0].rstrip(".")
+    draft = Draft(
+        one_line(title[:1].upper() + title[1:], 80),
+        context=f"{intent.request[:_MAX_QUOTED]}\n\n{source}",
+        decision=intent.reason or "",
+        files=list(dict.fromkeys([path, *intent.files]))[:_MAX_FILES],
+    )
+    return add_decision(project.layout, project.decisions, draft)
+
+
+def _intents_of_line(place: Place, line: int) -> list[Intent]:
+    """The one that wrote it, then those before."""
+    project = place.session.project
+    project.index.refresh()
+    origins = project.blame.origins(place.path, place.text(), all_commits=True)
+    origin = origins[existing_lines(place.path, [line], len(origins))[0]]
+    intents = project.blame.intents([origin.intent, *origin.earlier]) if origin.intent else {}
+    if origin.intent not in intents:
+        commit = origin.commit and one_line(f"{origin.commit.sha[:7]} {origin.commit.subject}", 120)
+        known = f" It came with the commit {commit}" if commit else ""
+        raise CtxError(f"No prompt is recorded for {place.path}:{line + 1}.{known}")
+    return [intents[id] for id in (origin.intent, *origin.earlier) if id in intents]
+
+
+def _note(project: Project, path: str, text: str, lines: range, reason: str) -> None:
+    saved = same_lines(split_lines(read_text(project.layout.inside(path), path)), split_lines(require_text(path, text)))
+    if not all(line in saved for line in lines):
+        raise CtxError(f"Save {path} first: those lines are not in the file yet.")
+    project.intake.note(reason, [(path, range(saved[lines[0]], saved[lines[-1]] + 1))])

@@ -75,6 +75,11 @@ class Document:
             units += self._width(character)
         return position.line, len(body)
 
+    def checker_point(self, position: lsp.Position) -> Point:
+        """As a checker counts: without a byte order mark."""
+        line, character = self.point(position)
+        return line, max(0, character - (not line and self.lines[0].startswith("\ufeff")))
+
     def position(self, point: Point) -> lsp.Position:
         line, character = point
         if line >= len(self.lines):

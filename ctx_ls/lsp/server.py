@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, lsp_method
+from pygls.protocol.json_rpc import JsonRPCNotification, JsonRPCRequestMessage
 
 from ctx_ls import __version__, processes
+from ctx_ls.lsp import names
 
 if TYPE_CHECKING:
     from ctx_ls.lsp.service import Service
 
-FOCUS = "ctx/focus"
-COMMANDS = ("ctx.dismiss", "ctx.snooze", "ctx.dismissRule", "ctx.snoozeRule")
 _GOODBYE_SECONDS = 3
 log = logging.getLogger(__name__)
 
@@ -33,6 +33,14 @@ class _Protocol(LanguageServerProtocol):
         if general and lsp.PositionEncodingKind.Utf16 in (general.position_encodings or []):
             general.position_encodings = [lsp.PositionEncodingKind.Utf16]
         return (yield from super().lsp_initialize(params))
+
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        """Our own messages keep their plain JSON, which params.py checks."""
+        if "jsonrpc" not in data or (method := data.get("method")) not in (*names.QUERIES, *names.NOTIFICATIONS):
+            return super().structure_message(data)
+        if "id" in data:
+            return JsonRPCRequestMessage(data["id"], method, data["jsonrpc"], data.get("params"))
+        return JsonRPCNotification(method, data["jsonrpc"], data.get("params"))
 
 
 class Server(LanguageServer):
@@ -62,7 +70,7 @@ class Server(LanguageServer):
         while editor is None or _is_running(editor):
             await asyncio.sleep(TICK_SECONDS)
             with contained(self.service.notice):
-                self.service.workspace.review()
+                await self.service.tick()
         self.leave()
 
     def report_server_error(self, error: Exception, source: object) -> None:
@@ -158,21 +166,30 @@ def _register(server: Server) -> None:
 
     def add_command(name: str) -> None:
         @server.command(name)
-        async def execute(uri: str, id: str) -> None:
-            await server.service.execute(name, uri, id)
+        async def execute(*arguments: Any) -> None:
+            await server.service.commands.execute(name, arguments)
 
-    for name in COMMANDS:
+    def add_query(method: str) -> None:
+        @server.feature(method)
+        async def answer(params: Any) -> object:
+            return await server.service.answer(method, params)
+
+    for name in names.COMMANDS:
         add_command(name)
+    for method in names.QUERIES:
+        add_query(method)
+
+    @server.feature(names.DIAGNOSTICS)
+    def forwarded(params: Any) -> None:
+        server.service.forwarded(params)
 
     @server.feature(lsp.TEXT_DOCUMENT_DID_CLOSE)
     def closed(params: lsp.DidCloseTextDocumentParams) -> None:
         server.service.closed(params.text_document.uri)
 
-    @server.feature(FOCUS)
+    @server.feature(names.FOCUS)
     def focused(params: Any) -> None:
-        span = getattr(params, "range", None)
-        ends = [lsp.Position(each.line, each.character) for each in (span.start, span.end)] if span else None
-        server.service.focused(params.uri, lsp.Range(*ends) if ends else None)
+        server.service.focus_reported(params)
 
     @server.feature(lsp.TEXT_DOCUMENT_HOVER)
     async def hover(params: lsp.HoverParams) -> lsp.Hover | None:

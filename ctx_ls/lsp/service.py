@@ -1,11 +1,9 @@
 """What the server does for each message. Slow work leaves the event loop, so no handler blocks another."""
 
 import asyncio
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
@@ -14,20 +12,24 @@ from pygls.lsp.server import LanguageServer
 from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.findings.live import Selection
 from ctx_ls.findings.modes import rules_of
-from ctx_ls.lsp import commands, saving
+from ctx_ls.findings.twins import is_same_rule
+from ctx_ls.lsp import names, offers, queries, saving
 from ctx_ls.lsp.actions import Actions, is_wanted, workspace_edit
 from ctx_ls.lsp.client import Client
+from ctx_ls.lsp.commands import Commands
 from ctx_ls.lsp.completion import completions
 from ctx_ls.lsp.diagnostics import to_diagnostic
 from ctx_ls.lsp.document import Document
 from ctx_ls.lsp.hover import hover
+from ctx_ls.lsp.news import News
+from ctx_ls.lsp.params import Focus, Forwarded, parsed
+from ctx_ls.lsp.pools import Pool
 from ctx_ls.lsp.workspace import Buffer, Checked, Workspace, real_path
-from ctx_ls.problems import Notices
+from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.configuration import Preferences
 from ctx_ls.text import count, one_line, printable
 from ctx_ls.worker.loop import contained
 
-T = TypeVar("T")
 SECTION = "ctx"
 _FIX_WAIT_SECONDS = 5
 
@@ -35,21 +37,32 @@ _FIX_WAIT_SECONDS = 5
 class Service:
     def __init__(self, server: LanguageServer, params: lsp.InitializeParams) -> None:
         self._server = server
-        self._client = Client(server)
+        editor = one_line(params.client_info.name, 80) if params.client_info else "editor"
+        self._client = Client(server, editor)
         self.notice = Notices(self._client.tell)
         self._capabilities = params.capabilities
         self._encoding = server.workspace.position_encoding or lsp.PositionEncodingKind.Utf16
         self._preferences = Preferences(self.notice)
         self._options = _own_section(params.initialization_options, or_all=True)
+        self._configured = self._options
+        self._chosen_mode: dict[str, str] = {}
         self._preferences.override(self._options)
         # Two pools: hung checkers must not hold up hover.
-        self._checks = ThreadPoolExecutor(4, "check")
-        self._requests = ThreadPoolExecutor(4, "request")
-        editor = one_line(params.client_info.name, 80) if params.client_info else "editor"
+        self._checks = Pool("check", self.notice)
+        self._requests = Pool("request", self.notice)
         # Only the editor itself can say so here; a repository can supply its workspace settings.
-        trusted = isinstance(self._options, Mapping) and self._options.get("trusted") is True
+        trusted = _is_set(params.initialization_options, "trusted")
         self.workspace = Workspace(self._client, editor, self._preferences, trusted, self.notice, self._recheck)
+        self.commands = Commands(self.workspace, self._client, self._requests, self._set_mode)
+        self._news = News(
+            server, self._requests, notify_changes=_is_set(params.initialization_options, "notifyChanges")
+        )
         self.folders_changed()
+
+    async def tick(self) -> None:
+        self.workspace.review()
+        await self.commands.collect_answers()
+        await self._news.look(self.workspace.sessions)
 
     def folders_changed(self) -> None:
         known = self._server.workspace
@@ -66,15 +79,32 @@ class Service:
                 section = next(iter(await self._server.workspace_configuration_async(asked) or []), None)
         if section is not None:
             both = isinstance(section, Mapping) and isinstance(self._options, Mapping)
-            self._preferences.override({**self._options, **section} if both else section)  # type: ignore[dict-item]
-            for buffer in self.workspace.buffers.values():
-                self._recheck(buffer)
+            configured = {**self._options, **section} if both else section  # type: ignore[dict-item]
+            if _mode_in(configured) != _mode_in(self._configured):
+                self._chosen_mode = {}
+            self._configured = configured
+            self._apply_settings()
+
+    def _set_mode(self, mode: str) -> None:
+        """It holds until the editor ends, or its settings name another mode."""
+        self._chosen_mode = {"mode": mode}
+        self._apply_settings()
+
+    def _apply_settings(self) -> None:
+        configured = self._configured
+        self._preferences.override(
+            {**configured, **self._chosen_mode} if isinstance(configured, Mapping) else self._chosen_mode or configured
+        )
+        self._news.changed()
+        for buffer in self.workspace.buffers.values():
+            self._recheck(buffer)
 
     def opened(self, item: lsp.TextDocumentItem) -> None:
         self.workspace.open(item.uri, Document.of(item.text, item.version, self._encoding))
 
     def changed(self, params: lsp.DidChangeTextDocumentParams) -> None:
         if buffer := self.workspace.find(params.text_document.uri):
+            buffer.earlier.append(buffer.document)
             buffer.document = buffer.document.changed(params.content_changes, params.text_document.version)
             buffer.session.presence.edited(buffer.path)
             self._recheck(buffer)
@@ -97,7 +127,7 @@ class Service:
         asks_first = self._preferences.current().auto_fix.require_confirmation
         if isinstance(offer, saving.Offer):
             if saving.was_made(offer, buffer):
-                await self._in(self._requests, partial(saving.log, buffer, offer))
+                await self._requests.attempt(partial(saving.log, buffer, offer))
         elif asks_first or not (sync and sync.will_save_wait_until):
             await self._fix_after_save(buffer, ask=asks_first)
 
@@ -105,7 +135,7 @@ class Service:
         document = buffer.document
         if not rules_of(self._preferences.current()).silent_categories:
             return None
-        offer = await self._in(self._checks, partial(saving.offer_for, buffer, document))
+        offer = await self._checks.attempt(partial(saving.offer_for, buffer, document))
         return offer if buffer.document is document else None
 
     async def _fix_after_save(self, buffer: Buffer, *, ask: bool) -> None:
@@ -122,29 +152,53 @@ class Service:
                     return
             edit = workspace_edit(buffer.uri, document, offer.edits, self._capabilities)
             if (await self._server.workspace_apply_edit_async(lsp.ApplyWorkspaceEditParams(edit))).applied:
-                await self._in(self._requests, partial(saving.log, buffer, offer))
+                await self._requests.attempt(partial(saving.log, buffer, offer))
 
-    async def execute(self, command: str, uri: str, id: str) -> None:
-        buffer = self.workspace.find(uri)
-        if buffer and buffer.checked and (finding := next((f for f in buffer.checked.findings if f.id == id), None)):
-            project = buffer.session.project
-            await self._in(self._requests, lambda: commands.execute(command, finding, project.findings.habits))
-            buffer.session.presence.wake()
+    async def answer(self, method: str, given: object) -> object:
+        try:
+            work = queries.prepared(self.workspace, method, given)
+            # Findings may wait for a checker.
+            return await (self._checks if method in ("ctx/status", "ctx/findings") else self._requests).run(work)
+        except CtxError as error:
+            raise JsonRpcException(str(error), lsp.LSPErrorCodes.RequestFailed) from None
+
+    def forwarded(self, given: object) -> None:
+        with contained(self.notice):
+            told = parsed(Forwarded, names.DIAGNOSTICS, given)
+            if buffer := self.workspace.find(told.uri):
+                versions = (buffer.document, *reversed(buffer.earlier))
+                document = next((each for each in versions if told.version in (None, each.version)), None)
+                # Of a text that we no longer have, no place can be trusted.
+                diagnostics = told.in_document(document) if document else []
+                buffer.session.presence.relay.hear(buffer.path, diagnostics, (document or buffer.document).text)
+                if buffer.checked and buffer.checked.document is buffer.document:
+                    self._publish(buffer, buffer.checked)
+                return
+            # Other servers also speak of libraries, and of files that are gone.
+            with suppress(CtxError):
+                place = self.workspace.locate(told.uri)
+                document = Document.of(place.text() if told.diagnostics else "", 0, self._encoding)
+                place.session.presence.relay.hear(place.path, told.in_document(document), document.text)
 
     async def complete(self, params: lsp.CompletionParams) -> list[lsp.CompletionItem] | None:
         buffer = self.workspace.find(params.text_document.uri)
         if buffer is None or buffer.path not in OWN_FILES:
             return None
         lines, (line, column) = buffer.document.lines, buffer.document.point(params.position)
-        return await self._in(
-            self._requests,
+        return await self._requests.attempt(
             partial(completions, buffer.session.project, buffer.path, lines[:line], lines[line][:column]),
         )
 
     def closed(self, uri: str) -> None:
         if buffer := self.workspace.find(uri):
             self.workspace.close(buffer)
+            self._news.changed()
             self._server.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(buffer.uri, []))
+
+    def focus_reported(self, given: object) -> None:
+        with contained(self.notice):
+            focus = parsed(Focus, names.FOCUS, given)
+            self.focused(focus.uri, focus.range.to_lsp() if focus.range else None)
 
     def focused(self, uri: str, span: lsp.Range | None) -> Buffer | None:
         buffer = self.workspace.find(uri)
@@ -157,8 +211,8 @@ class Service:
         if buffer is None:
             return None
         project, path, document = buffer.session.project, buffer.path, buffer.document
-        return await self._in(
-            self._requests, lambda: hover(project, path, document, params.position.line, self._capabilities)
+        return await self._requests.attempt(
+            lambda: hover(project, path, document, params.position.line, self._capabilities)
         )
 
     async def code_actions(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
@@ -174,6 +228,9 @@ class Service:
         if buffer.checked is None or buffer.checked.document is not document:
             return []
         _, findings, fixes = buffer.checked
+        if others := buffer.session.presence.relay.on_screen(buffer.path, document.text):
+            # A tool's own server offers the same fix.
+            findings = [each for each in findings if not any(is_same_rule(each, twin) for twin in others.of(each))]
         actions = Actions(params, document, self._capabilities)
         found: list[lsp.CodeAction] = []
         if is_wanted(lsp.CodeActionKind.QuickFix.value, params):
@@ -182,12 +239,12 @@ class Service:
             found += actions.fix_all(await self._fixed_text(buffer, document))
         # An editor that asks for quick fixes alone may apply the only one unseen.
         if not params.context.only:
-            found += [action for finding in actions.here(findings)[:1] for action in commands.dismissals(uri, finding)]
+            found += [action for finding in actions.here(findings)[:1] for action in offers.dismissals(uri, finding)]
         return found if buffer.document is document else []
 
     async def _fixed_text(self, buffer: Buffer, document: Document) -> str:
         if buffer.fixed is None or buffer.fixed[0] is not document:
-            text = await self._in(self._checks, partial(saving.all_fixed, buffer, document))
+            text = await self._checks.attempt(partial(saving.all_fixed, buffer, document))
             buffer.fixed = (document, document.text if text is None else text)
         return buffer.fixed[1]
 
@@ -203,7 +260,7 @@ class Service:
                 await asyncio.sleep(self._preferences.current().debounce_ms / 1000)
             buffer.wants_check = False
             document = buffer.document
-            result = await self._in(self._checks, partial(buffer.session.presence.findings, buffer.path, document.text))
+            result = await self._checks.attempt(partial(buffer.session.presence.findings, buffer.path, document.text))
             if buffer.document is document and self._is_open(buffer):
                 buffer.checked, buffer.fixed = Checked(document, *(result or ([], {}))), None
                 self._publish(buffer, buffer.checked)
@@ -212,19 +269,14 @@ class Service:
         return self.workspace.buffers.get(buffer.uri) is buffer
 
     def _publish(self, buffer: Buffer, checked: Checked) -> None:
-        diagnostics = [to_diagnostic(finding, checked.document, self._capabilities) for finding in checked.findings]
+        others = buffer.session.presence.relay.on_screen(buffer.path, checked.document.text)
+        shown = [finding for finding in checked.findings if not (others and any(others.of(finding)))]
+        diagnostics = [to_diagnostic(finding, checked.document, self._capabilities) for finding in shown]
         params = lsp.PublishDiagnosticsParams(buffer.uri, diagnostics, checked.document.version)
         if params != buffer.published:
             buffer.published = params
+            self._news.changed()
             self._server.text_document_publish_diagnostics(params)
-
-    async def _in(self, pool: ThreadPoolExecutor, work: Callable[[], T]) -> T | None:
-        def guarded() -> T | None:
-            with contained(self.notice):
-                return work()
-            return None
-
-        return await asyncio.get_running_loop().run_in_executor(pool, guarded)
 
 
 def _own_section(settings: object, *, or_all: bool = False) -> object:
@@ -234,6 +286,16 @@ def _own_section(settings: object, *, or_all: bool = False) -> object:
                 return settings[name] or {}
     # An empty Lua table arrives as a list.
     return (settings or {}) if or_all else None
+
+
+def _is_set(options: object, name: str) -> bool:
+    """In `initializationOptions`, or in their section of ours."""
+    places = (options, _own_section(options))
+    return any(isinstance(each, Mapping) and each.get(name) is True for each in places)
+
+
+def _mode_in(settings: object) -> object:
+    return settings.get("mode") if isinstance(settings, Mapping) else None
 
 
 def _selection(document: Document, span: lsp.Range) -> Selection:

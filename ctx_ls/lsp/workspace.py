@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,14 +13,15 @@ from lsprotocol import types as lsp
 from pygls.uris import to_fs_path
 
 from ctx_ls.findings.model import Finding, Fix
+from ctx_ls.lsp import pages
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.document import Document
-from ctx_ls.problems import Notices
+from ctx_ls.problems import CtxError, Notices
 from ctx_ls.project import Project
 from ctx_ls.store.configuration import Preferences
 from ctx_ls.store.consent import consent_file
 from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, find_root
-from ctx_ls.text import encode
+from ctx_ls.text import encode, one_line, read_text, require_text
 from ctx_ls.worker.presence import Presence
 from ctx_ls.worker.worker import Worker
 
@@ -58,6 +60,19 @@ class Session(NamedTuple):
         self.project.close()
 
 
+class Place(NamedTuple):
+    """A file, open or not."""
+
+    session: Session
+    path: str
+    document: Document | None
+
+    def text(self) -> str:
+        if self.document:
+            return require_text(self.path, self.document.text)
+        return read_text(self.session.project.layout.inside(self.path), self.path)
+
+
 class Checked(NamedTuple):
     document: Document
     findings: list[Finding]
@@ -75,6 +90,8 @@ class Buffer:
     checked: Checked | None = None
     fixed: tuple[Document, str] | None = None
     published: object = None
+    earlier: "deque[Document]" = field(default_factory=lambda: deque(maxlen=8))
+    """Its last versions, which other servers may still be speaking of."""
     offered: object = None
     """Fixes handed to the editor at a save, until we see whether it made them."""
     wants_check: bool = False
@@ -109,12 +126,49 @@ class Workspace:
         file = real_path(uri)
         return next((buffer for buffer in self.buffers.values() if buffer.file == file), None)
 
+    @property
+    def sessions(self) -> list[Session]:
+        return list(self._sessions.values())
+
+    def session_for(self, uri: str | None) -> Session:
+        """That of a file or folder; without one, that of the first workspace folder."""
+        if uri is None:
+            found = self._session(self._site_of(self.folders[0])) if self.folders else next(iter(self.sessions), None)
+            if found is None:
+                raise CtxError("No folder or file is open.")
+            return found
+        if buffer := self.find(uri):
+            return buffer.session
+        if file := real_path(uri):
+            site = self._site_of(file if os.path.isdir(file) else file.parent)
+            if site in self._sessions:
+                return self._sessions[site]
+        raise CtxError(f"{one_line(uri, 200)} is not in a project that is open.")
+
+    def locate(self, uri: str) -> Place:
+        if buffer := self.find(uri):
+            return Place(buffer.session, buffer.path, buffer.document)
+        session = self.session_for(uri)
+        file = real_path(uri) or session.project.root
+        return Place(session, file.relative_to(session.project.root).as_posix(), None)
+
+    def speller(self, session: Session) -> Callable[[str], str]:
+        """From a path to its URI, as the editor spells it if it is open. Any thread may call the result."""
+        spelt = {buffer.path: buffer.uri for buffer in self.buffers.values() if buffer.session is session}
+        return lambda path: spelt.get(path) or (session.project.root / path).as_uri()
+
     def open(self, uri: str, document: Document) -> None:
         if uri in self.buffers:
             self.close(self.buffers[uri])
-        if (file := real_path(uri)) and file.name:
+        if (file := real_path(uri)) and file.name and not self._is_page(file):
             buffer = self.buffers[uri] = Buffer(uri, file, document)
             self._attach(buffer, self._site_of(file.parent))
+
+    def _is_page(self, file: Path) -> bool:
+        """Our own pages are not what the person is working on."""
+        return file.parent.name == pages.FOLDER and any(
+            file.parent == pages.folder_of(s.project) for s in self.sessions
+        )
 
     def close(self, buffer: Buffer) -> None:
         del self.buffers[buffer.uri]

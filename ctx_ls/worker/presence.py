@@ -13,6 +13,7 @@ from ctx_ls.findings.modes import rules_of
 from ctx_ls.findings.moving import marks_of, moved
 from ctx_ls.findings.reports import Picture
 from ctx_ls.findings.scoring import Situation, ranked
+from ctx_ls.findings.twins import unlike
 from ctx_ls.findings.undone import guard_findings
 from ctx_ls.history.guard import Before
 from ctx_ls.problems import CtxError
@@ -21,6 +22,7 @@ from ctx_ls.store.layout import LIVE_FILE
 from ctx_ls.text import MAX_FILE_BYTES, NotText, file_stamp, read_text, require_text, split_lines
 from ctx_ls.worker.breakpoints import Breakpoints
 from ctx_ls.worker.loop import Loop, contained
+from ctx_ls.worker.relay import Relay
 
 _MAX_SHARED_FINDINGS = 200
 MAX_SHOWN = 500
@@ -64,9 +66,11 @@ class Presence:
         self._announced: EditorState | None = None
         self._others: tuple[object, list[EditorState]] = (None, [])
         self._posted: object = None
-        self._shift: object = None
+        self.outlook: object = None
+        """Differs when the buffers may deserve other findings or tiers."""
         self._closed = False
         self._telling = threading.Lock()
+        self.relay = Relay(project, self._buffer_text, self.wake)
         self._teller = Loop("presence", self._tell, project.notice, rest=0.25)
         self._surveyor = Loop("survey", self._survey, project.notice, rest=0.05)
         self._teller.start()
@@ -87,6 +91,7 @@ class Presence:
             file.clean_text = file.text()
             self._project.editors.note_save(path)
             self._surveyor.wake()
+            self.relay.wake()
             self.wake()
 
     def focused(self, path: str, selection: Selection | None = None) -> None:
@@ -101,6 +106,9 @@ class Presence:
 
     def wake(self) -> None:
         self._teller.wake()
+
+    def _buffer_text(self, path: str) -> str | None:
+        return file.text() if (file := self._files.get(path)) else None
 
     def inspection(self, path: str, text: str) -> Inspection:
         """All that this person wants to know of a buffer. Slow unless this text was the last one checked."""
@@ -155,6 +163,19 @@ class Presence:
             self.wake()
         return found, inspection.fixes
 
+    def overview(self) -> list[Finding]:
+        """Those of the whole project, with each buffer's standing in for its file's."""
+        desk, files = self._project.findings, self._files
+        if not desk.board.is_on:
+            return []
+        situation, buffered = self._resting_situation(), []
+        for path, file in files.items():
+            own = self.inspection(path, text := file.text()).findings
+            buffered += own + self._unhidden(unlike(self.relay.findings(path, text), own))
+        desk.disk.check(desk.disk.stale())
+        stored = self._unhidden([each for each in desk.table.findings() if each.file not in files])
+        return ranked([*buffered, *stored], situation, desk.table.levels())
+
     def _unhidden(self, findings: list[Observed]) -> list[Observed]:
         leanings = self._project.findings.habits.leanings()
         return [finding for finding in findings if not leanings.hides(finding)]
@@ -162,6 +183,7 @@ class Presence:
     def close(self) -> None:
         self._teller.stop()
         self._surveyor.stop()
+        self.relay.close()
         with self._telling, contained(self._project.notice):
             self._closed = True
             if self._announced:
@@ -178,13 +200,9 @@ class Presence:
         for path, file in self._files.items():
             text = file.text()
             dirty = self._is_dirty(path, file, text)
-            found = (
-                sorted(
-                    self._unhidden(file.inspected[2].findings), key=lambda each: (not each.is_new, not each.blocking)
-                )
-                if dirty
-                else []
-            )
+            own = file.inspected[2].findings
+            found = self._unhidden([*own, *unlike(self.relay.findings(path, text), own)]) if dirty else []
+            found.sort(key=lambda each: (not each.is_new, not each.blocking))
             documents.append(
                 OpenDocument(
                     path=path,
@@ -236,8 +254,8 @@ class Presence:
         if self._files:
             conditions = [desk.inspector.conditions(path) for path in self._files]
             shift = (desk, conditions, desk.table.generation(), self._resting_situation(), self._settings())
-            if shift != self._shift:
-                self._shift = shift
+            if shift != self.outlook:
+                self.outlook = shift
                 self._on_shift()
 
     def _share(self) -> None:

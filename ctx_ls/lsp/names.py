@@ -1,0 +1,15 @@
+"""Our own messages and commands. docs/protocol.md describes them."""
+
+NOTIFICATIONS = FOCUS, DIAGNOSTICS = "ctx/focus", "ctx/diagnostics"
+CHANGED = "ctx/changed"
+QUERIES = ("ctx/why", "ctx/status", "ctx/findings", "ctx/decisions", "ctx/search", "ctx/intent")
+
+DISMISSALS = DISMISS, SNOOZE, DISMISS_RULE, SNOOZE_RULE = (
+    "ctx.dismiss",
+    "ctx.snooze",
+    "ctx.dismissRule",
+    "ctx.snoozeRule",
+)
+WHY, OPEN_INTENT, RECORD_WHY = "ctx.why", "ctx.openIntent", "ctx.recordWhy"
+OPEN_DECISION, DRAFT_DECISION, SET_MODE = "ctx.openDecision", "ctx.draftDecision", "ctx.setMode"
+COMMANDS = (*DISMISSALS, WHY, OPEN_INTENT, RECORD_WHY, OPEN_DECISION, DRAFT_DECISION, SET_MODE)

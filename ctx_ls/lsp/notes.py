@@ -1,0 +1,45 @@
+"""Asks for a reason in a file, as git asks for a commit message: LSP has no way to ask for text."""
+
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+
+from ctx_ls.lsp import pages
+from ctx_ls.project import Project
+from ctx_ls.text import file_stamp, one_line, read_text, split_lines
+
+_SCISSORS = "<!-- Write above this line"
+
+
+@dataclass
+class Question:
+    project: Project
+    path: str
+    text: str
+    """The whole buffer, as it was when the question was put."""
+    lines: range
+    file: Path
+    stamp: object
+    answer: str = ""
+
+    @staticmethod
+    def put(project: Project, path: str, text: str, lines: range) -> "Question":
+        place = one_line(f"{path}:{line_span(lines)}", 200).replace("-->", "")
+        form = f"\n{_SCISSORS} why {place} is there.\n     Saving records it. Close the file unsaved to give up. -->\n"
+        file = pages.write(project, f"note-{secrets.token_hex(3)}", form)
+        return Question(project, path, text, lines, file, file_stamp(file))
+
+    def new_answer(self) -> str | None:
+        """What the person saved, if it is not what they saved before."""
+        if (stamp := file_stamp(self.file)) in (None, self.stamp):
+            return None
+        self.stamp = stamp
+        written = read_text(self.file, self.file.name).partition(_SCISSORS)[0]
+        if (answer := "\n".join(split_lines(written)).strip()) in ("", self.answer):
+            return None
+        self.answer = answer
+        return answer
+
+
+def line_span(lines: range) -> str:
+    return str(lines.stop) if len(lines) == 1 else f"{lines.start + 1}-{lines.stop}"

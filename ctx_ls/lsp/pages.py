@@ -1,0 +1,94 @@
+"""A whole intent as a Markdown page, and the files in which an editor is shown such pages."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ctx_ls import markdown
+from ctx_ls.clock import from_iso, local_date
+from ctx_ls.history.links import Linker
+from ctx_ls.history.wording import agent_label
+from ctx_ls.problems import CtxError
+from ctx_ls.project import Project
+from ctx_ls.store.files import PRIVATE, private_folder, replace_file, writing
+from ctx_ls.store.index import Intent
+from ctx_ls.text import count, encode, printable, split_lines
+
+FOLDER = "pages"
+_WIDTH = 80
+_MAX_FILES = 40
+
+
+def intent_named(project: Project, id: str) -> Intent:
+    project.index.refresh()
+    found = project.blame.intents([id]) or project.blame.intents([project.index.resolve(id)])
+    if not found:
+        raise CtxError(f"The intent {id} was redacted.")
+    return next(iter(found.values()))
+
+
+def byline(intent: Intent) -> str:
+    who = intent.author if intent.agent == "manual" else f"{intent.author} with {agent_label(intent.agent)}"
+    return f"{who}, {local_date(from_iso(intent.timestamp))}"
+
+
+def intent_page(project: Project, intent: Intent, earlier: Sequence[Intent] = ()) -> str:
+    """`earlier` are the intents whose lines it rewrote."""
+    (intent,) = project.outcomes.settled([intent])
+    parts = [f"# {markdown.literal(intent.headline, _WIDTH - 2)}", "\n".join(_facts(project, intent))]
+    texts = {
+        "Note" if intent.agent == "manual" else "Plan" if intent.plan else "Request": intent.request,
+        "Then": intent.prompt if intent.prompt != intent.request else None,
+        "The agent's account": intent.reason,
+    }
+    parts += [f"## {title}\n\n{_quoted(text)}" for title, text in texts.items() if text]
+    if intent.files:
+        files = [f"- {markdown.code(path)}" for path in intent.files[:_MAX_FILES]]
+        rest = [f"- and {count(len(intent.files) - _MAX_FILES, 'more file')}"] if intent.files[_MAX_FILES:] else []
+        parts.append("## Files\n\n" + "\n".join(files + rest))
+    for each in earlier:
+        parts.append(f"## Earlier: {markdown.literal(byline(each), 160)}\n\n{_quoted(each.headline)}")
+    return "\n\n".join(parts) + "\n"
+
+
+def _facts(project: Project, intent: Intent) -> Iterator[str]:
+    outcome = "" if intent.outcome == "unknown" else intent.outcome
+    commits = Linker(project.git, project.index).links([intent])[intent.id].commits
+    facts = [
+        ("By", byline(intent)),
+        ("Branch", intent.branch),
+        *(
+            ("Probably commit" if by == "weights" else "Commit", f"{commit.sha[:7]} {commit.subject}")
+            for commit, by, _ in commits
+        ),
+        ("Category", intent.category),
+        ("Outcome", f"{outcome} ({intent.outcome_reason})" if outcome and intent.outcome_reason else outcome),
+        ("Intent", intent.id),
+    ]
+    return (f"- **{label}:** {markdown.literal(text, 200)}" for label, text in facts if text)
+
+
+def _quoted(text: str) -> str:
+    """In a fence, so that it reads the same whether or not the editor renders Markdown."""
+    lines = (
+        textwrap.fill(printable(line), _WIDTH, break_long_words=False, break_on_hyphens=False)
+        for line in split_lines(text.strip())
+    )
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text := "\n".join(lines))), default=0))
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def folder_of(project: Project) -> Path:
+    return project.layout.cache() / FOLDER
+
+
+def write(project: Project, name: str, text: str) -> Path:
+    folder = folder_of(project)
+    with writing(folder):
+        if folder.is_symlink():
+            folder.unlink()
+        private_folder(folder)
+    path = folder / f"{re.sub(r'[^A-Za-z0-9-]', '-', name)}.md"
+    replace_file(path, encode(text), mode=PRIVATE)
+    return path

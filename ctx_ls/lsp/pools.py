@@ -1,0 +1,30 @@
+"""Slow work leaves the event loop, so that no handler blocks another."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from ctx_ls.problems import Notices
+from ctx_ls.worker.loop import contained
+
+T = TypeVar("T")
+
+
+class Pool:
+    def __init__(self, name: str, notice: Notices) -> None:
+        self._threads = ThreadPoolExecutor(4, name)
+        self._notice = notice
+
+    async def run(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+
+    async def attempt(self, work: Callable[[], T]) -> T | None:
+        """A fault is shown once, and gives None."""
+
+        def guarded() -> T | None:
+            with contained(self._notice):
+                return work()
+            return None
+
+        return await self.run(guarded)
