@@ -37,6 +37,8 @@ class Diagnostic(NamedTuple):
     severity: int
     is_unnecessary: bool
     url: str | None
+    given_line: int
+    """As it was sent, even past the end of the text."""
 
 
 class Telling:
@@ -66,17 +68,19 @@ class Telling:
 
     def is_repeated_by(self, other: "Telling") -> bool:
         """An editor lists a server's last word until the next one, however far the lines have moved since."""
-        numbers = [each.start[0] for each in self.diagnostics]
+        said, again = ([(each.given_line, each.message) for each in told.diagnostics] for told in (self, other))
         return (
-            self.diagnostics == other.diagnostics
+            said == again
             and len(self.lines) != len(other.lines)
-            and any(self.lines[line : line + 1] != other.lines[line : line + 1] for line in numbers)
+            and any(self.lines[line : line + 1] != other.lines[line : line + 1] for line, _ in said)
         )
 
 
 def tellings(diagnostics: Iterable[Diagnostic], text: str, earlier: Iterable[Telling]) -> list[Telling]:
     by_source: dict[str, list[Diagnostic]] = {}
-    for diagnostic in sorted(diagnostics, key=lambda each: (each.severity, each.start))[:MAX_FORWARDED]:
+    for diagnostic in sorted(diagnostics, key=lambda each: (each.severity, each.given_line, each.message))[
+        :MAX_FORWARDED
+    ]:
         source = re.sub(r"[^\w.-]+", "-", one_line(diagnostic.source, 40).lower()).strip("-") or "editor"
         by_source.setdefault("tsserver" if source in _TYPESCRIPT else source, []).append(diagnostic)
     before = {each.source: each for each in earlier}

@@ -94,6 +94,7 @@ class Forwarded(File):
                 each.severity or lsp.DiagnosticSeverity.Error,
                 lsp.DiagnosticTag.Unnecessary in (each.tags or []),
                 each.code_description.href if each.code_description else None,
+                each.range.start.line,
             )
             for each in self.diagnostics
             if (each.source or "").partition(" ")[0] != "ctx"
