@@ -10,6 +10,7 @@ import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, Literal
 
 from ctx_ls.agents import json_text
 from ctx_ls.agents.clients import CLIENTS
@@ -23,6 +24,10 @@ _OURS = re.compile(r"""(?:^|[/\\'"])ctx-hook(?:\.exe)?['"]? """)
 _TOML_OPENING = "# Added by `ctx install codex`.\n"
 _TOML_BLOCK = re.compile(
     rf"(?:\r?\n)?{re.escape(_TOML_OPENING[:-1])}\r?\n\[mcp_servers\.ctx\]\r?\n(?:(?:command|args) = .*\n?)*"
+)
+_TOML_TABLE = re.compile(
+    rf"(?m)(?:^{re.escape(_TOML_OPENING[:-1])}\s*)?^[ \t]*\[mcp_servers\.ctx\].*\n"
+    r"(?:\s*command\s*=.*\n?|\s*args\s*=\s*\[[^\]]*\].*\n?)*"
 )
 _EMPTY = "{}\n"
 
@@ -76,12 +81,31 @@ class Setup:
             raise CtxError(f"{self._client.hooks_file} is not valid ({error}).") from None
 
     def has_server(self) -> bool:
+        return self._server() is not None
+
+    def _server(self) -> object:
         text, name = self._read(self._client.servers_file), self._client.servers_file
         with suppress(ValueError, RecursionError):
             if name.endswith(".toml"):
-                return SERVER in tomllib.loads(text.removeprefix("\ufeff")).get("mcp_servers", {})
-            return json_text.find(text, [self._client.servers_key, SERVER]) is not None
-        return False
+                return _server_in_toml(text)
+            return node.value if (node := json_text.find(text, [self._client.servers_key, SERVER])) else None
+        return None
+
+    def users_server(self) -> Literal["changed", "foreign"] | None:
+        """Of a server `ctx` that is not as we write it, and that we therefore leave alone."""
+        server = self._server()
+        if server is None or _is_our_server(server):
+            return None
+        fields = server if isinstance(server, dict) else {}
+        words = re.findall(r"[\w.-]+", f"{fields.get('command')} {fields.get('args')}")
+        return "changed" if "mcp" in words and {"ctx", "ctx.exe"} & {*words} else "foreign"
+
+    @property
+    def name_is_taken(self) -> str:
+        return (
+            f"{self._client.servers_file} already has another MCP server named `{SERVER}`, so ours was not added. "
+            f"Rename that one, and run `ctx install {self._agent}` again."
+        )
 
     def _was_there(self) -> list[str] | None:
         kept = (read_json(self._notes_file) or {}).get("was_there")
@@ -137,12 +161,12 @@ class Setup:
     def _with_ours(self, name: str, text: str) -> str:
         client, server = self._client, {"command": program("ctx"), "args": ["mcp"]}
         if name.endswith(".toml"):
-            if SERVER in tomllib.loads(text.removeprefix("\ufeff")).get("mcp_servers", {}):
+            if _server_in_toml(text) is not None:
                 return text
             block = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in server.items())
             block = "\n" * bool(text) + f"{_TOML_OPENING}[mcp_servers.{SERVER}]\n{block}"
             text += block.replace("\n", "\r\n" if "\r\n" in text else "\n")
-            tomllib.loads(text.removeprefix("\ufeff"))
+            _toml(text)
             return text
         if name == client.hooks_file:
             # Once ctx-ls is gone, the hook does nothing, and says nothing.
@@ -158,7 +182,7 @@ class Setup:
     def _without_ours(self, name: str, text: str, kept: list[str] | None) -> str:
         """With `kept`, what we made to hold our entries goes too."""
         if name.endswith(".toml"):
-            return _TOML_BLOCK.sub("", text)
+            return _without_our_table(text)
         client = self._client
         emptied: list[Sequence[str | int]] = []
         while found := next(_our_hooks(text), None):
@@ -180,6 +204,38 @@ def _is_our_server(server: object) -> bool:
     """One that the user has added to is theirs."""
     is_plain = isinstance(server, dict) and server == {"command": server.get("command"), "args": ["mcp"]}
     return is_plain and isinstance(server, dict) and Path(str(server["command"])).stem == "ctx"
+
+
+def _toml(text: str) -> dict[str, Any]:
+    return tomllib.loads(text.removeprefix("\ufeff"))
+
+
+def _server_in_toml(text: str) -> object:
+    servers = _toml(text).get("mcp_servers", {})
+    if not isinstance(servers, dict):
+        raise ValueError("mcp_servers is not a table")
+    return servers.get(SERVER)
+
+
+def _without_our_table(text: str) -> str:
+    """Unchanged if the user has added to it, or if anything else would be read differently."""
+    if not _is_our_server(_server_in_toml(text)):
+        return text
+    wanted = _toml(text)
+    del wanted["mcp_servers"][SERVER]
+    # The second is for a table that another program has written out again.
+    for pattern in (_TOML_BLOCK, _TOML_TABLE):
+        rest = pattern.sub(lambda found: _line_end_for(found, text), text)
+        with suppress(ValueError):
+            if {"mcp_servers": {}} | _toml(rest) == wanted:
+                return rest
+    return text
+
+
+def _line_end_for(block: re.Match[str], text: str) -> str:
+    """The block may hold the end of the line before it, which what follows needs."""
+    is_between = text[: block.start()].strip("\ufeff") and text[block.end() :] and text[block.start() - 1] != "\n"
+    return ("\r\n" if "\r\n" in text else "\n") if is_between else ""
 
 
 def _our_hooks(text: str) -> Iterator[tuple[list[str | int], str]]:

@@ -25,6 +25,7 @@ from ctx_ls.store.files import PRIVATE, locked, private_folder, try_lock, writin
 from ctx_ls.text import digest, printable, split_lines
 
 _WAIT_SECONDS = 20
+_FOLLOW_SECONDS = 0.3
 _MAX_LOG_BYTES = 1_000_000
 
 
@@ -130,18 +131,28 @@ def status(args: argparse.Namespace) -> None:
         say(f"Editors: {', '.join(editors)}.")
 
 
+def _logged(project: Project) -> list[list[str]]:
+    """The daemon's whole lines, and the faults of hooks."""
+    log = _own_file(project, "log")
+    own = log.read_bytes().rpartition(b"\n")[0].decode("utf-8", "replace") if log.exists() else ""
+    return [split_lines(own), [f"{each['time']} hook: {each['message']}" for each in faults_of(project.root)]]
+
+
 def logs(args: argparse.Namespace) -> None:
     project = open_project()
-    log = _own_file(project, "log")
-    own = split_lines(log.read_bytes().decode("utf-8", "replace")) if log.exists() else []
-    lines = [
-        *own[-args.limit :],
-        *(f"{each['time']} hook: {each['message']}" for each in faults_of(project.root)[-args.limit :]),
-    ]
+    logged = _logged(project)
+    lines = [line for each in logged for line in each[-args.limit :]]
     if args.json:
         print_json({"lines": lines})
-    else:
-        print(*map(printable, lines or ["Nothing has been logged."]), sep="\n")
+    elif lines or not args.follow:
+        print(*map(printable, lines or ["Nothing has been logged."]), sep="\n", flush=True)
+    while args.follow:
+        time.sleep(_FOLLOW_SECONDS)
+        earlier, logged = logged, _logged(project)
+        for old, new in zip(earlier, logged, strict=True):
+            # A log that has grown long loses its first lines.
+            for line in new[len(old) :] if new[: len(old)] == old else [each for each in new if each not in old]:
+                print(printable(line), flush=True)
 
 
 def doctor(args: argparse.Namespace) -> None:
@@ -172,8 +183,10 @@ def build_parser() -> argparse.ArgumentParser:
                 "--foreground", action="store_true", help="stay in this terminal, or under a service manager"
             )
         elif function is not stop:
-            sub.add_argument("--json", action="store_true", help="print one JSON object")
+            output = sub.add_mutually_exclusive_group()
+            output.add_argument("--json", action="store_true", help="print one JSON object")
         if function is logs:
+            output.add_argument("--follow", "-f", action="store_true", help="go on printing new lines, until Ctrl-C")
             sub.add_argument(
                 "--limit", "-n", type=positive, default=50, metavar="N", help="the last N lines of each (50)"
             )

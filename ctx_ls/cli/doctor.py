@@ -100,6 +100,8 @@ def _hooks(project: Project) -> Iterator[Check]:
             path for path in map(_program_in, commands.values()) if "/" in path and not os.access(path, os.X_OK)
         ]:
             yield Check("problem", f"{label}'s hooks run {gone[0]}, which is not there.", mend)
+        elif setup.users_server() == "foreign":
+            yield Check("problem", setup.name_is_taken)
         elif missing := [*client.events.keys() - commands.keys(), *([] if setup.has_server() else ["the MCP server"])]:
             yield Check("problem", f"{label}'s set-up lacks {', '.join(sorted(missing))}.", mend)
         else:

@@ -25,7 +25,11 @@ def install(args: Namespace) -> None:
         return
     setup = Setup(project.layout, args.what)
     lead = "Added " if setup.install() else "Already set up: "
-    say((lead, "green"), f"hooks and the MCP server for {agent_label(args.what)}, in {' and '.join(setup.files)}.")
+    if setup.users_server() == "foreign":
+        say((lead, "green"), f"hooks for {agent_label(args.what)}, in {setup.files[0]}.")
+        warn(setup.name_is_taken)
+    else:
+        say((lead, "green"), f"hooks and the MCP server for {agent_label(args.what)}, in {' and '.join(setup.files)}.")
     say(("Still to do: ", "yellow"), CLIENTS[args.what].to_approve)
     say(("The entries name this machine's paths, so leave them out of your commits.", "dim"))
 
@@ -35,9 +39,13 @@ def uninstall(args: Namespace) -> None:
     if args.what == "git-hooks":
         hook = GitHook(project.git)
         say(f"Removed ctx-ls from {hook.path}." if hook.uninstall() else f"ctx-ls is not in {hook.path}.", wrap=False)
-    elif changed := Setup(project.layout, args.what).uninstall():
+        return
+    setup = Setup(project.layout, args.what)
+    if changed := setup.uninstall():
         say(f"Removed ctx-ls from {' and '.join(changed)}.")
-    else:
+    if setup.has_server() and setup.users_server() != "foreign":
+        warn(f"The MCP server `ctx` stays in {setup.files[-1]}, because it was changed there; remove it yourself.")
+    elif not changed:
         say(f"ctx-ls is not in this repository's settings for {agent_label(args.what)}.")
 
 

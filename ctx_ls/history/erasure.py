@@ -66,6 +66,8 @@ class Eraser:
         for root in self._git.worktrees():
             layout = self._layout if root == self._layout.root else Layout(root, self._notice)
             replaced += self._erase_shared(layout, intents) if shared else []
+            for cached in (root / CACHE).glob("inference-*"):  # a model's replies may quote what is erased
+                cached.unlink(missing_ok=True)
             if layout is self._layout:
                 self._index.rebuild()
             else:

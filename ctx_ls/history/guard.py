@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -22,6 +22,12 @@ _REVISED_LIKENESS = 70
 _LOST_SHARE, _LOST_TOKENS = 0.5, 4
 _SMALL_EDIT_LINES = 30
 _ASIDE = re.compile(r"\s*(?:#(?!\w)|//|/?\*|--\s|import |from \S+ import |use [\w:]+.*;)")
+_BLOCK_COMMENT = re.compile(r"\s*(/\*|<!--)")
+_CLOSERS = {"/*": "*/", "<!--": "-->"}
+_COMMENT = re.compile(r"^\s*(?:#|//|/\*|--|<!--).*|\s(?:#\s|//\s|/\*).*")
+_LOGIC = re.compile(r"(->|=>|<<|>>)|[!=]==?|[<>]=?|!|&&|\|\||\b(?:not|and|or|true|false|min|max|any|all)\b", re.I)
+# A bound that moves by one, or a stricter equality, is a revision.
+_SENSE = {"<=": "<", ">=": ">", "===": "==", "!=": "not ==", "!==": "not ==", "!": "not", "&&": "and", "||": "or"}
 _BUG = re.compile(
     r"\b(?:bugs?|crash\w*|regression|exploit\w*|vulnerab\w+|race condition|deadlock\w*|incident|outage)\b", re.I
 )
@@ -43,7 +49,20 @@ class Before(NamedTuple):
         return Before(lines, marks_of(lines))
 
     def has_lost(self, text: str) -> bool:
-        return bool(Counter(filter(None, self.marks)) - Counter(marks_of(split_lines(text))))
+        return bool(Counter(filter(None, self.live_marks())) - Counter(Before.of(text).live_marks()))
+
+    def gained(self, text: str) -> Iterator[int]:
+        return (Counter(Before.of(text).live_marks()) - Counter(self.live_marks())).elements()
+
+    def live_marks(self) -> list[int]:
+        """With 0 for the lines inside a block comment."""
+        marks, closer = list(self.marks), ""
+        for number, line in enumerate(self.lines):
+            if closer:
+                marks[number], closer = (marks[number], "") if closer in line else (0, closer)
+            elif (opener := _BLOCK_COMMENT.match(line)) and _CLOSERS[opener[1]] not in line:
+                closer = _CLOSERS[opener[1]]
+        return list(self.marks) if closer else marks
 
 
 class Undone(NamedTuple):
@@ -68,11 +87,17 @@ class Guard:
             lambda path, generation: [Edit.of(each) for each in index.edits(path) if each.hunks]
         )
 
-    def undone(self, path: str, before: Before, text: str, session: str | None, until: float = 1e12) -> list[Undone]:
-        """`session` made the change, and may undo its own work. Records later than `until` do not count."""
-        after = split_lines(text)
-        marks = marks_of(after)
-        lost = Counter(before.marks) - Counter(marks)
+    def undone(
+        self, path: str, before: Before, text: str, session: str | None, until: float = 1e12, moved: Iterable[int] = ()
+    ) -> list[Undone]:
+        """`session` made the change, and may undo its own work. Records later than `until` do not count.
+
+        `moved` has the marks of the lines that other files gained in the same change.
+        """
+        changed = Before.of(text)
+        before, marks = Before(before.lines, before.live_marks()), changed.live_marks()
+        after = [line if mark else "" for line, mark in zip(changed.lines, marks, strict=True)]
+        lost = Counter(before.marks) - Counter(marks) - Counter(moved)
         removed = {
             number: now
             for was, now in differences(before.marks, marks)
@@ -97,7 +122,8 @@ class Guard:
             if hit and id not in found and (purpose := self._purpose(intents[id], path, hunk)):
                 gone = _gone({number: owners[number].line for number in hit}, removed, before, after)
                 lost_size, size = (sum(_size(owners[each].line) for each in some) for some in (gone, numbers))
-                if lost_size >= min(_LOST_TOKENS, _LOST_SHARE * size):
+                is_reversed = any(_is_reversed(before.lines[each], _now(after, removed[each])) for each in hit)
+                if is_reversed or lost_size >= min(_LOST_TOKENS, _LOST_SHARE * size):
                     found[id] = Undone(intents[id], purpose, max(1, min(removed[hit[0]].start + 1, len(after))))
         return list(found.values())
 
@@ -157,13 +183,40 @@ def _placed(hunk: Hunk, file: _File) -> Iterator[tuple[int, Line]]:
                     yield file.numbers[at], line
 
 
+def _now(after: list[str], place: range) -> list[str]:
+    return after[place.start : place.stop][:200]
+
+
 def _gone(lines: dict[int, Line], removed: dict[int, range], before: Before, after: list[str]) -> Iterator[int]:
-    """Those that were put back as they had been, or that nothing like them has replaced."""
+    """Those that were put back as they had been, or that no code like them has replaced."""
     for number, line in lines.items():
-        now = [normalised(each) for each in after[removed[number].start : removed[number].stop][:200]]
+        was, now = before.lines[number], _now(after, removed[number])
         if line.earlier is not None and line.earlier in map(line_hash, now):
             yield number
-        elif not (line.segment and Stream(now).find(line.segment)):
-            was = normalised(before.lines[number])
-            if not process.extractOne(was, now, scorer=fuzz.ratio, score_cutoff=_REVISED_LIKENESS):
-                yield number
+            continue
+        # What looks like a comment in the line itself, such as `#if` or `a // b`, is code in its successor too.
+        marker = found[0].split()[0][:2] if (found := _COMMENT.search(was)) else None
+        code = [
+            normalised(each if marker and each.count(marker) <= was.count(marker) else _COMMENT.sub("", each))
+            for each in now
+        ]
+        is_kept = line.segment and Stream(code).find(line.segment)
+        if not is_kept and not process.extractOne(
+            normalised(was), code, scorer=fuzz.ratio, score_cutoff=_REVISED_LIKENESS
+        ):
+            yield number
+
+
+def _is_reversed(was: str, now: list[str]) -> bool:
+    """Whether it is there again, but with other comparisons, negations or truth values."""
+    rest, sense = _logic_of(was)
+    senses = [other for words, other in map(_logic_of, now) if words == rest]
+    return bool(rest and senses) and sense not in senses
+
+
+def _logic_of(line: str) -> tuple[str, tuple[list[str], int]]:
+    """Its other tokens; and its operators, with whether it is negated."""
+    code = re.sub(r"(\"|').*?\1", lambda text: _LOGIC.sub(" ", text[0]), _COMMENT.sub("", line)[:1000])
+    words = " ".join(_SENSE.get(each[0], each[0].lower()) for each in _LOGIC.finditer(code) if not each[1]).split()
+    rest = normalised(_LOGIC.sub(lambda each: each[1] or " ", code))
+    return rest, ([word for word in words if word != "not"], words.count("not") % 2)

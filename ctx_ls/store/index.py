@@ -40,6 +40,7 @@ class Intent:
     source: str | None = None
     """The other tool whose data this is, if it is not from a log."""
     outcome_reason: str | None = None
+    summary: str | None = None
 
     @property
     def headline(self) -> str:
@@ -231,6 +232,13 @@ class Index:
         """The session, the time, the size and the branch of each."""
         sql = "SELECT rowid, json_extract(view, '$.session'), time, length(view), branch FROM intents"
         return {row[0]: row[1:] for row in self._db.rows(f"{sql} WHERE rowid IN {_EACH}", [json.dumps(list(rows))])}
+
+    def own_last_edit(self, branch: str | None, since: float, until: float) -> list[tuple[int, float]]:
+        """The row and time of the journal's latest intent that changed files, if there is one."""
+        sql = f"""SELECT intents.rowid, time FROM intents JOIN places ON record = id AND source = '{JOURNAL}'
+                  WHERE time >= ? AND time < ? AND coalesce(branch = ?, 1) AND json_array_length(view, '$.files')
+                  ORDER BY time DESC LIMIT 1"""
+        return self._db.rows(sql, [since, until, branch])
 
     def views(self, rows: Collection[int]) -> dict[int, str]:
         return dict(self._db.rows(f"SELECT rowid, view FROM intents WHERE rowid IN {_EACH}", [json.dumps(list(rows))]))

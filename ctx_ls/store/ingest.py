@@ -192,7 +192,7 @@ class Ingest:
         last_edit = max((moment for moment, _, _ in by_type["edit"]), default=0)
         for moment, _, body in by_type["fact"]:
             fact = json.loads(body)
-            view |= {key: fact[key] for key in ("reason", "category", "context", "packed") if fact.get(key)}
+            view |= {key: fact[key] for key in ("reason", "category", "summary", "context", "packed") if fact.get(key)}
             # A test run says nothing of the edits that came after it.
             if fact.get("outcome") and (moment >= last_edit or not fact.get("outcome_reason")):
                 view |= {key: fact.get(key) for key in ("outcome", "outcome_reason")}
@@ -202,7 +202,8 @@ class Ingest:
             "INSERT INTO intents VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [intent, time, *filters, json.dumps(view)]
         ).lastrowid
         asked = f"{view.get('prompt', '')}\n{view.get('request') or ''}"
-        other = "\n".join([context_in(view) or view.get("reason", ""), *view["files"], *view.get("about", [])])
+        accounts = [context_in(view) or view.get("reason"), view.get("summary")]
+        other = "\n".join(map(str, filter(None, [*accounts, *view["files"], *view.get("about", [])])))
         texts = [searchable(encode(text).decode()) for text in (asked, other)]
         self._db.execute("INSERT INTO words(rowid, asked, other) VALUES (?, ?, ?)", [row_id, *texts])
 

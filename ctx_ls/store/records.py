@@ -100,6 +100,8 @@ class FactRecord(Record):
     outcome: str | None = None
     outcome_reason: str | None = None
     category: str | None = None
+    summary: str | None = None
+    """A model's short title for the request."""
     context: str | None = None
     """A longer account than `reason`; or, in `packed`, the same compressed."""
     packed: str | None = None

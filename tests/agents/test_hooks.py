@@ -124,17 +124,48 @@ async def test_the_persons_editor_is_seen_and_its_unsaved_file_is_spared_once(sh
     assert agent.edit(CART, "len(items)", "len(items) + 0").count("unsaved changes") == 1
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "is_told"),
-    [
-        ('"quantity must be positive"', '"the quantity must be positive"', False),
-        (CHECK, '    if qty < 1: raise ValueError(\n        "quantity must be positive")\n', False),
-        ("    items.append((sku, qty))\n", "", False),
-        ('raise ValueError("quantity must be positive")', "pass", True),
-    ],
-)
-def test_the_guard_tells_a_removal_from_a_revision(shop, old, new, is_told):
-    assert (EXPLOIT in Agent(shop).edit(CART, old, new, announce=False)) == is_told
+def test_the_guard_tells_a_removal_from_a_revision(shop):
+    raising = 'raise ValueError("quantity must be positive")'
+    cases = {
+        ('"quantity must be positive"', '"the quantity must not be negative"'): False,
+        (CHECK, '    if qty < 1: raise ValueError(\n        "quantity must be positive")\n'): False,
+        ("    items.append((sku, qty))\n", ""): False,
+        ("qty < 1:", "qty <= 0:"): False,
+        ("qty < 1:", "qty < 1:  # and not > 1"): False,
+        (raising, "pass"): True,
+        (raising, f"pass  # {raising}"): True,
+        (CHECK, "".join(f"#{line.strip()}\n" for line in CHECK.splitlines())): True,
+        (CHECK, CHECK.replace("    if", "    # if").replace("    raise", "# raise")): True,
+        (CHECK, f"/*\n{CHECK}*/\n"): True,
+        ("qty < 1:", "qty > 1:"): True,
+        ("if qty < 1:", "if not qty < 1:"): True,
+    }
+
+    def is_told(old, new):
+        shop.git("checkout", CART)
+        return EXPLOIT in Agent(shop, quick=True).edit(CART, old, new, announce=False)
+
+    assert {case: is_told(*case) for case in cases} == cases
+
+
+def test_the_guard_is_silent_when_a_fix_moves_to_another_file(shop):
+    move = f"sed -n 1,3p {CART} > src/checks.py && sed -i 2,3d {CART}"
+    assert EXPLOIT not in Agent(shop, quick=True).shell(move)
+    shop.git("checkout", CART)
+    assert EXPLOIT in Agent(shop, quick=True).shell(move.replace("1,3p", "1p").replace("checks", "other"))
+
+
+def test_a_finding_that_comes_back_is_told_again_and_open_ones_are_counted(shop):
+    agent, right, wrong = Agent(shop, quick=True), "len(items)", "len(itmes)"
+    for mend in (lambda: agent.edit(CART, wrong, right), lambda: shop.git("checkout", CART)):
+        assert "[F821]" in agent.edit(CART, right, wrong)
+        assert agent.edit(CART, "def add", "# Adds.\ndef add") == ""
+        mend()
+    assert "[F821]" in agent.edit(CART, right, wrong)
+    assert "[F821]" in agent.prompt("ship it")
+    assert agent.prompt("ship it").startswith("Still open, as told before: 2 ctx-ls findings (2 blocking).")
+    agent.edit(CART, wrong, right)
+    assert "1 ctx-ls finding (1 blocking)" in agent.prompt("ship it")
 
 
 def test_the_guard_sees_sed_and_a_reversal_but_not_ones_own_work(shop, daemon):
@@ -180,7 +211,7 @@ def test_a_scripts_edit_gets_its_prompt_once_the_log_shows_the_turn(shop):
         "sleep 0; touch ship.py",
     ],
 )
-async def test_what_git_a_formatter_or_the_person_changes_is_not_the_agents(shop, start_editor, command):
+async def test_what_git_a_formatter_or_the_person_changes_is_not_the_agents(shop, start_editor, open_project, command):
     theirs = "import sys\nimport os\n" + SHIPPING
     shop.write("../theirs.py", theirs)
     shop.git("checkout", "-qb", "other")
@@ -191,12 +222,13 @@ async def test_what_git_a_formatter_or_the_person_changes_is_not_the_agents(shop
     session = Session(shop).ask(SHIP)
     agent, editor = Agent(shop, session=session), await start_editor(shop)
     editor.open("ship.py")
+    await until(lambda: "ship.py" in json.dumps(shop.report("live.json")))
     fields = {"tool_name": "Bash", "tool_input": {"command": command}}
     agent.hook("PreToolUse", **fields)
     shop.run("bash", "-c", command)
     if "touch" in command:
         editor.save("ship.py", theirs)
-        await editor.hover("ship.py", 1)
+        await until(lambda: open_project(shop).editors.saved_since("ship.py", 0))
     agent.hook("PostToolUse", **fields)
     session.reply("Done.")
     assert set(shop.why("ship.py").values()) == {None}

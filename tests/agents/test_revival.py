@@ -136,3 +136,30 @@ def test_the_breaker_opens_after_five_failures_and_closes_after_three_trials(sho
     state.write_text(json.dumps(json.loads(state.read_text()) | {"failed_at": time.time() - 301}))
     states = [project.revival.revive(EXPLOIT).text and project.revival.health()["circuit_breaker"] for _ in range(3)]
     assert states == ["half_open", "half_open", "closed"]
+
+
+def test_follow_ups_and_a_rare_identifier_are_recalled(repo, open_project):
+    Session(repo, clock=time.time() - 9000).ask("Add applyVoucher to the GitHub checkout").write("voucher.py", SHIPPING)
+    Session(repo, clock=time.time() - 8000).ask("Round invoice totals half up").write("invoice.py", TAX)
+    Session(repo, clock=time.time() - 7000).ask("Show a spinner while loading").write("spinner.py", TAX)
+    Session(repo, clock=time.time() - 6000).ask("What is a monad?").reply("A monoid in a category.")
+    busy = Session(repo, clock=time.time() - 9900).ask("Tidy the footer").write("footer.py", TAX)
+    repo.init()
+    revival = open_project(repo).revival
+
+    def files(prompt, **options):
+        return [file for each in revival.revive(prompt, **options).recalled for file in each.files]
+
+    expected = {
+        "the invoice totals are still wrong": ["invoice.py"],
+        "do the same for invoice refunds": ["invoice.py"],
+        "It\u2019s still wrong": ["spinner.py"],
+        "now do the same for the sidebar": ["spinner.py"],
+        "applyVoucher": ["voucher.py"],
+        "could you give apply_voucher a docstring and a changelog entry": ["voucher.py"],
+        "Is GitHub down?": [],
+        "rename someOtherName": [],
+        "I still want a sidebar": [],
+    }
+    assert {prompt: files(prompt) for prompt in expected} == expected
+    assert files("it is still wrong", session=busy.id) == []

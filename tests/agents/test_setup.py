@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 import tomllib
 
 import pytest
@@ -10,6 +11,8 @@ from hypothesis import strategies as st
 
 from ctx_ls.agents import json_text
 from ctx_ls.agents.clients import CLIENTS
+from ctx_ls.agents.setup import Setup
+from ctx_ls.faults import note_fault
 from tests.claude import Session
 from tests.code import SHIP, SHIPPING
 from tests.editor import until
@@ -146,3 +149,50 @@ def test_the_doctor_says_how_to_mend_each_thing(shop):
     for command in (["install", "codex"], ["trust"], ["keep-logs"]):
         shop.ctx(*command)
     assert fixes() == {"checkers": "Install it, or add house to findings.disabled_checkers."}
+
+
+@pytest.mark.parametrize(
+    ("addition", "stays"),
+    [
+        ("startup_timeout_sec = 30\n", True),
+        ('\n[mcp_servers.ctx.env]\nA = "1"\n', True),
+        ('[mcp_servers.later]\ncommand = "y"\n', False),
+        ("# a note\n[tui]\nanimations = false\n", False),
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_uninstalling_never_changes_what_else_codexs_settings_mean(repo, open_project, addition, stays, line_end):
+    setup = Setup(open_project(repo).layout, "codex")
+    repo.write(".codex/config.toml", OWN_TOML.replace("\n", line_end))
+    setup.install()
+    repo.write(".codex/config.toml", repo.read(".codex/config.toml") + addition.replace("\n", line_end))
+    before = tomllib.loads(repo.read(".codex/config.toml"))
+    setup.install()
+    assert tomllib.loads(repo.read(".codex/config.toml")) == before
+    setup.uninstall()
+    if not stays:
+        del before["mcp_servers"]["ctx"]
+    assert (tomllib.loads(repo.read(".codex/config.toml")), setup.has_server()) == (before, stays)
+
+
+def test_a_server_that_is_left_alone_is_mentioned(repo):
+    repo.ctx("init")
+    repo.write(".mcp.json", foreign := '{"mcpServers": {"ctx": {"command": "context-tool"}}}')
+    done = repo.ctx("install", "claude-code")
+    assert ("another MCP server named `ctx`" in done.stderr, "and the MCP server for" in done.stdout) == (True, False)
+    assert "another MCP server named `ctx`" in repo.run("ctxd", "doctor").stdout
+    repo.ctx("install", "codex")
+    repo.write(".codex/config.toml", repo.read(".codex/config.toml") + "enabled = false\n")
+    assert "stays in .codex/config.toml" in repo.ctx("uninstall", "codex").stderr
+    assert repo.read(".mcp.json") == foreign
+
+
+def test_the_logs_can_be_followed(repo):
+    note_fault(repo.root, "The first.")
+    with subprocess.Popen([BIN / "ctxd", "logs", "-f"], cwd=repo.root, stdout=subprocess.PIPE, text=True) as logs:
+        try:
+            assert logs.stdout.readline().endswith("hook: The first.\n")
+            note_fault(repo.root, "The second.")
+            assert logs.stdout.readline().endswith("hook: The second.\n")
+        finally:
+            logs.kill()

@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ctx_ls.briefing.budget import Note, Section
-from ctx_ls.briefing.hooks import projection, snapshots
+from ctx_ls.briefing.hooks import projection, snapshots, told
 from ctx_ls.briefing.hooks.before import edits_in, unsaved_warnings
-from ctx_ls.briefing.hooks.commands import may_author, only_reads
+from ctx_ls.briefing.hooks.commands import authored_paths, only_reads
 from ctx_ls.briefing.hooks.scene import Scene
 from ctx_ls.briefing.memory import Activity
 from ctx_ls.briefing.wording import AS_DATA, intent_line, plain
@@ -18,6 +18,7 @@ from ctx_ls.findings.scoring import ranked
 from ctx_ls.history.guard import Before
 from ctx_ls.history.shell_edits import ShellCall
 from ctx_ls.history.transcripts.results import complaint_in, looks_failed
+from ctx_ls.store.layout import is_within
 from ctx_ls.text import file_stamp, one_line
 
 _MAX_CHECKED = 20
@@ -33,7 +34,8 @@ class Changed(NamedTuple):
     path: str
     before: Before | None
     text: str
-    is_tidying: bool = False
+    is_authored: bool = True
+    """By the agent, and not by git, a formatter or a test run."""
 
 
 def after_tool(scene: Scene) -> list[Section]:
@@ -56,7 +58,7 @@ def after_tool(scene: Scene) -> list[Section]:
         for change in _by_command(scene, snapshot) if event.command else _by_edits(scene, snapshot):
             changes.append(change)
             check(change.path, change.text)
-        if event.command and snapshot and on.shell_edits and scene.may_capture and may_author(event.command):
+        if event.command and snapshot and on.shell_edits and scene.may_capture:
             scene.attempt(lambda: _keep_for_blame(scene, snapshot, changes))
         for path in _unnamed(scene, snapshot)[:_MAX_CHECKED] if event.command and on.findings else []:
             check(path, scene.text(path))
@@ -65,8 +67,7 @@ def after_tool(scene: Scene) -> list[Section]:
         scene.attempt(look)
     if scene.remembers:
         scene.attempt(lambda: _remember(scene, changes))
-    is_guarded = on.guard and changes and (event.edits or may_author(event.command))
-    undone = scene.attempt(lambda: _undone(scene, changes)) if is_guarded else []
+    undone = scene.attempt(lambda: _undone(scene, changes)) if on.guard and changes else []
     found = scene.attempt(lambda: _findings(scene, checks)) if on.findings and (event.edits or event.command) else []
     return found + undone + (scene.attempt(lambda: unsaved_warnings(scene, edits_in(scene))) if changes else [])
 
@@ -88,12 +89,17 @@ def _by_edits(scene: Scene, snapshot: snapshots.Snapshot | None) -> Iterator[Cha
 def _by_command(scene: Scene, snapshot: snapshots.Snapshot | None) -> Iterator[Changed]:
     if snapshot is None:
         return
+    places = authored_paths(scene.event.command, scene.event.cwd)
+    named, excepted = ([*filter(None, map(scene.relative, each))] for each in places)
     for path in dict.fromkeys([*snapshot.files, *snapshots.named_files(scene)]):
         stamp, was = file_stamp(scene.project.root / path), snapshot.files.get(path)
         is_created = not was and snapshot.is_whole and stamp and stamp[2] / 1e9 >= snapshot.time - 0.05
         if ((was and was[0] != str(stamp)) or is_created) and (text := scene.text(path)) is not None:
             before = snapshots.before_of(scene, snapshot, path, text) if was else Before.of("")
-            yield Changed(path, before, text, bool(was and was[1] == snapshots.stream_digest(text)))
+            is_tidying = was and was[1] == snapshots.stream_digest(text)
+            yield Changed(
+                path, before, text, not is_tidying and is_within(path, named) and not is_within(path, excepted)
+            )
 
 
 def _unnamed(scene: Scene, snapshot: snapshots.Snapshot | None) -> list[str]:
@@ -111,7 +117,7 @@ def _keep_for_blame(scene: Scene, snapshot: snapshots.Snapshot, changes: list[Ch
     written = {
         each.path: ("\n".join([*each.before.lines, ""]), each.text)
         for each in changes
-        if each.before and each.text and not each.is_tidying and each.path not in persons
+        if each.before and each.text and each.is_authored and each.path not in persons
         if not project.editors.saved_since(each.path, snapshot.time - 0.05)
     }
     if kept := [path for path in written if not project.tree.is_ignored(path)]:
@@ -129,7 +135,7 @@ def _remember(scene: Scene, changes: list[Changed]) -> None:
         action = "deleted" if not each.text else "wrote" if each.before and each.before.lines else "created"
         activities.append(Activity("file", each.path, action))
     if event.command:
-        failed = event.failed or (event.exit_code is None and looks_failed(event.output))
+        failed = event.failed or (event.exit_code is None and looks_failed(event.output, only_reads(event.command)))
         first_line = policy.storable(event.command.strip().partition("\n")[0], 200)
         detail = complaint_in(policy.storable(event.output[-8000:])) if failed else ""
         activities.append(Activity("command", first_line, detail, failed, event.exit_code))
@@ -143,7 +149,11 @@ def _findings(scene: Scene, checks: dict[str, Future[Inspection]]) -> Iterator[S
     paths, found = list(checks), [finding for check in checks.values() for finding in check.result().findings]
     if scene.alone and paths:
         scene.attempt(lambda: _update_store(scene, paths))
-    scene.marks |= {f"edited {path}": "" for path in paths}
+    for path, check in checks.items():
+        if check.result().complete:
+            told.forget_mended(scene, path, check.result().findings)
+        else:
+            scene.marks[f"edited {path}"] = ""
     # A slow checker's news of an earlier edit comes with whichever tool call is next.
     edited = {*paths, *(key.removeprefix("edited ") for key in scene.said if key.startswith("edited "))}
     found += desk.disk.still_true(each for each in desk.table.new_of("slow", "added") if edited)
@@ -166,10 +176,13 @@ def _update_store(scene: Scene, paths: list[str]) -> None:
 
 def _undone(scene: Scene, changes: list[Changed]) -> Iterator[Section]:
     notes = []
-    for path, before, text, is_tidying in changes[:_MAX_CHECKED]:
-        if before and not is_tidying and before.has_lost(text):
+    for path, before, text, is_authored in changes[:_MAX_CHECKED]:
+        if before and is_authored and before.has_lost(text):
             scene.catch_up()
-            for undone in scene.project.guard.undone(path, before, text, scene.event.session):
+            moved = [
+                mark for each in changes if each.before and each.path != path for mark in each.before.gained(each.text)
+            ]
+            for undone in scene.project.guard.undone(path, before, text, scene.event.session, moved=moved):
                 lead = f"- At {plain(path, 200)}:{undone.line}, to {plain(undone.purpose, 80)}: "
                 notes.append(Note(lead + intent_line(undone.intent), f"guard {undone.intent.id}"))
     title = (

@@ -28,7 +28,11 @@ _EDITORS = (
 )
 # Gemini CLI passes on what hooks said before, as part of the prompt.
 _INJECTED = re.compile(r"<(hook_context|ide_\w+|system-reminder)>.*?(?:</\1>|\Z)", re.S)
-_EXIT_CODE = re.compile(r"(?im)^(?:exit code:?|process exited with code) (-?\d+)")
+# The client's own words, before the output or (in Gemini CLI) after it. The same words within it are the command's.
+_EXIT_CODE = re.compile(
+    r"\A(?:(?:Chunk ID|Wall time|Error): .*\n){0,3}(?:Error: )?(?:Exit code:?|Process exited with code) (-?\d{1,9})\b"
+)
+_GEMINI_EXIT_CODE = re.compile(r"\nExit Code: (-?\d{1,9})(?:\n(?:[A-Z][\w ]+: .*|</\w+>)){0,4}\s*\Z")
 
 
 def _text(data: Mapping[str, Any], *names: str) -> str | None:
@@ -82,7 +86,7 @@ def _read_call(event: HookEvent, arguments: Json) -> None:
         event.command = text or ""
         event.cwd = os.path.join(event.cwd, _text(arguments, "dir_path", "workdir", "working_directory") or "")
     if text and "*** Begin Patch" in text and (tool in ("apply_patch", "applypatch") or "apply_patch" in event.command):
-        event.command, event.edits = "", list(_patch_edits(text))
+        event.command, event.edits = "", list(_patch_edits(text, event.cwd))
     elif tool in _READERS:
         event.read = path or ""
     elif tool in _EDITORS:
@@ -101,17 +105,21 @@ def _add_change(edit: FileEdit, part: Json) -> None:
         edit.swaps.append(Swap(_text(part, "old_string", "oldString", "old_str") or "", new, everywhere))
 
 
-def _patch_edits(text: str) -> Iterator[FileEdit]:
+def _patch_edits(text: str, cwd: str) -> Iterator[FileEdit]:
     from ctx_ls.history.transcripts.patches import envelope_patches
+    from ctx_ls.history.transcripts.shell import patch_folder
 
+    folder = cwd if text.lstrip().startswith("*** Begin Patch") else patch_folder(text, cwd)
     for patch in envelope_patches(text):
+        path, source = os.path.join(folder, patch.path), patch.moved_from and os.path.join(folder, patch.moved_from)
         if patch.blind:
-            yield FileEdit(patch.path, content="".join(new for _, new in patch.parts))
+            yield FileEdit(path, content="".join(new for _, new in patch.parts))
         else:
-            swaps = [Swap(*part) for part in patch.parts]
-            yield FileEdit(patch.path, swaps, deletes=patch.deletes, moved_from=patch.moved_from)
-        if patch.moved_from:
-            yield FileEdit(patch.moved_from, deletes=True)
+            swaps = [Swap(*part, anchors=anchors) for part, anchors in zip(patch.parts, patch.anchors, strict=False)]
+            swaps[-1:] = [swap._replace(at_end=patch.ends_file) for swap in swaps[-1:]]
+            yield FileEdit(path, swaps, deletes=patch.deletes, moved_from=source)
+        if source:
+            yield FileEdit(source, deletes=True)
 
 
 def _read_result(event: HookEvent, given: Json) -> None:
@@ -124,9 +132,10 @@ def _read_result(event: HookEvent, given: Json) -> None:
     event.output = "\n".join(filter(None, said)) or (response if isinstance(response, str) else "")
     event.failed = event.name.lower().endswith("failure") or bool(details.get("error"))
     # Claude Code's output is only the command's own, unless that failed. Codex tells no exit code of a command.
-    codes = _EXIT_CODE.findall(event.output) if event.failed or event.agent != "claude-code" else []
+    pattern = _GEMINI_EXIT_CODE if event.agent == "gemini" else _EXIT_CODE
+    codes = pattern.findall(event.output) if event.failed or event.agent != "claude-code" else []
     if isinstance(code := details.get("exitCode"), int) or codes:
-        event.exit_code = int(codes[-1 if event.agent == "gemini" else 0]) if codes else code
+        event.exit_code = int(codes[0]) if codes else code
     elif event.command and not event.failed and event.agent in ("claude-code", "gemini"):
         event.exit_code = 0
     event.failed |= bool(event.exit_code) and bool(event.command or event.tool == "apply_patch")

@@ -1,6 +1,6 @@
 """A hook's event, whichever agent sent it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -14,6 +14,9 @@ class Swap(NamedTuple):
     """Empty, the new text is appended."""
     new: str
     everywhere: bool = False
+    anchors: tuple[str, ...] | None = None
+    """Of a patch, which replaces whole lines: the lines that it must come after."""
+    at_end: bool = False
 
 
 @dataclass
@@ -22,6 +25,8 @@ class FileEdit:
     swaps: list[Swap] = field(default_factory=list)
     content: str | None = None
     """The whole new text."""
+    rewrite: Callable[[str], str] | None = None
+    """From the whole old text to the new."""
     deletes: bool = False
     moved_from: str | None = None
     original: str | None = None

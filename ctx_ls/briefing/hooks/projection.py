@@ -12,6 +12,8 @@ def with_lf(text: str) -> str:
 
 def after(edit: FileEdit, text: str) -> str | None:
     """None if the edit does not fit the text."""
+    if edit.rewrite:
+        return edit.rewrite(text)
     return _swapped(text, edit.swaps) if edit.content is None else with_lf(edit.content)
 
 
@@ -22,32 +24,43 @@ def before(edit: FileEdit, text: str) -> str | None:
     # Where text was only deleted, nothing says from where.
     if edit.content is not None or not edit.swaps or not all(swap.new.strip() for swap in edit.swaps):
         return None
-    return _swapped(text, [Swap(new, old, everywhere) for old, new, everywhere in reversed(edit.swaps)])
+    # A patch's hunks go down the file; a tool's edits each work on the result of the last.
+    swaps = reversed(edit.swaps) if edit.swaps[0].anchors is None else edit.swaps
+    return _swapped(text, [swap._replace(old=swap.new, new=swap.old) for swap in swaps])
 
 
 def _swapped(text: str, swaps: Iterable[Swap]) -> str | None:
     at = 0
     for swap in swaps:
         old, new = with_lf(swap.old), with_lf(swap.new)
+        for anchor in swap.anchors or ():
+            at = place[1] if (place := _find_lines(text, f"{anchor}\n", at)) else at
         if not old:
             text += new
         elif swap.everywhere and old in text:
             text = text.replace(old, new)
-        elif place := _find(text, old, at) or _find(text, old, 0):
+        elif place := _find(text, old, at, swap) or _find(text, old, 0, swap):
             text, at = text[: place[0]] + new + text[place[1] :], place[0] + len(new)
         else:
             return None
     return text
 
 
-def _find(text: str, old: str, at: int) -> tuple[int, int] | None:
-    """Codex and Gemini CLI also accept lines that differ in their white space."""
-    if (start := text.find(old, at)) >= 0:
+def _find(text: str, old: str, at: int, swap: Swap) -> tuple[int, int] | None:
+    if swap.at_end and text.endswith(old):
+        return len(text) - len(old), len(text)
+    if swap.anchors is None and (start := text.find(old, at)) >= 0:
         return start, start + len(old)
-    lines, wanted = text[at:].split("\n"), [line.strip() for line in split_lines(old)]
-    bare = [line.strip() for line in lines]
-    for first in range(len(lines)):
-        if bare[first] == wanted[0] and bare[first : first + len(wanted)] == wanted:
+    return _find_lines(text, old, at)
+
+
+def _find_lines(text: str, old: str, at: int) -> tuple[int, int] | None:
+    """Codex and Gemini CLI also accept lines that differ in their white space."""
+    lines = text[at:].split("\n")
+    for spelled in (str, str.strip):
+        whole, wanted = ("\n".join(["", *map(spelled, each), ""]) for each in (lines, split_lines(old)))
+        if (offset := whole.find(wanted)) >= 0:
+            first = whole.count("\n", 0, offset)
             start = at + sum(len(line) + 1 for line in lines[:first])
-            return start, start + len("\n".join(lines[first : first + len(wanted)])) + old.endswith("\n")
+            return start, start + len("\n".join(lines[first : first + wanted.count("\n") - 1])) + old.endswith("\n")
     return None

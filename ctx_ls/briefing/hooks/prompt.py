@@ -10,7 +10,7 @@ from ctx_ls.briefing.hooks.start import brief
 from ctx_ls.briefing.overview import current_findings, open_failures, triggered
 from ctx_ls.briefing.wording import decision_line, plain, quoted
 from ctx_ls.history.shell_edits import prompt_mark
-from ctx_ls.text import digest
+from ctx_ls.text import count, digest
 
 _MAX_DECISIONS = 3
 _MAX_REVIVAL_CHARACTERS = 5000
@@ -95,6 +95,10 @@ def _deferred(scene: Scene, text: str) -> Iterator[Section]:
         named = [each for each in found if each.file.rpartition("/")[2] in names]
         wanted = [each for each in found if each.is_new or each.tier != "background"]
         yield scene.listing("ctx-ls findings that are still open:", named or wanted, "deferred")
+        if earlier := [each for each in named or wanted if scene.said.get(f"deferred {digest(each.id)}")]:
+            blocking = sum(each.blocking for each in earlier)
+            amount = count(len(earlier), "ctx-ls finding") + (f" ({blocking:,} blocking)" if blocking else "")
+            yield Section("", [Note(f"Still open, as told before: {amount}. `ctx findings` lists them.")])
 
 
 def _decisions(scene: Scene, text: str) -> Iterator[Section]:

@@ -92,12 +92,12 @@ class Scene:
             return None if os.path.lexists(self.project.root / path) else ""
 
     def listing(self, title: str, findings: list[Finding], occasion: str = "finding") -> Section:
-        """Those not yet told on this occasion, the blockers first."""
+        """Those not yet told on this occasion, blockers first. A told one's state is its file until it is mended."""
         keyed = [(f"{occasion} {digest(each.id)}", each) for each in findings]
         fresh = sorted(
-            ((key, each) for key, each in keyed if key not in self.said), key=lambda pair: not pair[1].blocking
+            ((key, each) for key, each in keyed if not self.said.get(key)), key=lambda pair: not pair[1].blocking
         )
         # Those that were only counted are not brought up again either.
-        self.marks |= {key: "" for key, _ in fresh[_MAX_LISTED:]}
-        notes = [Note(finding_line(each), key) for key, each in fresh[:_MAX_LISTED]]
+        self.marks |= {key: each.file for key, each in fresh[_MAX_LISTED:]}
+        notes = [Note(finding_line(each), key, each.file) for key, each in fresh[:_MAX_LISTED]]
         return Section(title, notes, "`ctx findings` lists them", len(fresh) - len(notes))

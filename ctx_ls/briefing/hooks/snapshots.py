@@ -34,7 +34,7 @@ def stream_digest(text: str) -> str:
 
 
 def named_files(scene: Scene) -> Iterator[str]:
-    """Files first, then the contents of folders. A folder that is only entered is not named."""
+    """Files first, then the contents of folders."""
     event, project = scene.event, scene.project
     names: list[str | Path] = [edit.path for edit in event.edits] or list(named_paths(event.command, event.cwd))
     paths = [path for path in dict.fromkeys(map(scene.relative, names)) if path and path != "."]

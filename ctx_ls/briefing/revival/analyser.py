@@ -24,7 +24,16 @@ _PATTERNS = {
     r"(?:we|you|i)(?:'ve| have| just| already)* "
     r"(?:added|made|did|built|wrote|changed|implemented|introduced|tried))\b",
 }
+# These cannot be understood without what came before, so each is a trigger by itself.
+_FOLLOW_UPS = {
+    "says that a fault remains": r"\bstill (?:\w+ ){0,2}?(?:wrong|broken|incorrect|fail\w*|crash\w*|happen\w*|"
+    r"not (?:work\w*|right|fixed)|(?:does|do|is|wo)(?:n'?t| not) (?:work\w*|right|pass\w*))\b|"
+    r"\b(?:that|this|it) did(?:n'?t| not) (?:fix|help|work)\b",
+    "asks for the same": r"\b(?:do|apply|make|repeat) the same\b|\b(?:same|same goes|likewise) for\b|"
+    r"\bdo (?:that|this) (?:for|to|in)\b.{1,80}\b(?:too|as well)\b",
+}
 _LONG_WORDS = 20
+_OPENING = 300
 MAX_READ = 4000
 
 
@@ -34,6 +43,8 @@ class Analysis(NamedTuple):
     files: list[str]
     looks_back: bool
     """It speaks of the past in so many words."""
+    is_sequel: bool = False
+    """It is short, and follows up something that it does not name."""
 
 
 def files_in(prompt: str, settings: RevivalSettings) -> list[str]:
@@ -46,7 +57,7 @@ def files_in(prompt: str, settings: RevivalSettings) -> list[str]:
 
 
 def analyse(prompt: str, settings: RevivalSettings) -> Analysis:
-    text, files = prompt[:MAX_READ].lower(), files_in(prompt, settings)
+    text, files = prompt[:MAX_READ].lower().replace("\u2019", "'"), files_in(prompt, settings)
 
     def among(words: list[str]) -> list[str]:
         return [
@@ -56,9 +67,12 @@ def analyse(prompt: str, settings: RevivalSettings) -> Analysis:
     errors, successes = among(settings.error_indicators), among(settings.success_indicators)
     points = {f"keyword: {word}": 15 for word in among(settings.keywords)}
     points |= {name: 20 for name, pattern in _PATTERNS.items() if re.search(pattern, text)}
+    follow_ups = [name for name, pattern in _FOLLOW_UPS.items() if re.search(pattern, text[:_OPENING])]
+    points |= dict.fromkeys(follow_ups, 30)
     looks_back = bool(successes or points.keys() - {"keyword: like"})
     points |= {f"error-related: {', '.join(errors)}": 30} if errors else {}
     points |= {f"success-related: {', '.join(successes)}": 20} if successes else {}
     points |= {"names files": min(20, 10 * len(files))} if files else {}
     points |= {"long prompt": 10} if len(text.split()) > _LONG_WORDS else {}
-    return Analysis(min(100, sum(points.values())) / 100, list(points), files, looks_back)
+    is_sequel = bool(follow_ups) and len(text.split()) <= _LONG_WORDS
+    return Analysis(min(100, sum(points.values())) / 100, list(points), files, looks_back, is_sequel)

@@ -34,6 +34,12 @@ _ROUTINE = frozenset(
 )
 _TROUBLE = re.compile(r"(?:error|bug|fail|broke|crash|debug)\w*")
 _COMPOUND = re.compile(r"\b[A-Za-z]\w*(?:[a-z0-9][A-Z]|[^\W_]_[^\W_])\w*")
+# Spelled like names in code, but they are no one's topic.
+_BRANDS = re.compile(
+    r"(?i)git(?:hub|lab)|(?:java|type)script|(?:mac|i)os|(?:postgre|my|no)sql|graphql|powershell|vscode"
+)
+_RARE_NAME_HOLDERS = 4
+_SHORT_PROMPT = 300
 _MAX_TERMS = 60
 _MAX_POSTINGS = 1000
 _MAX_CANDIDATES = 600
@@ -50,11 +56,18 @@ class Match(NamedTuple):
     strength: float
     """About 1 when a few rare words are shared, and most of the prompt's are."""
     words: int
+    has_rare_name: bool = False
 
 
 def names_in(text: str) -> list[str]:
     """Those in camelCase or snake_case, as the index holds them."""
     return [name.lower().replace("_", " ") for name in _COMPOUND.findall(text[:MAX_READ])]
+
+
+def _names_as_phrases(text: str) -> list[str]:
+    """Only in a short prompt: a long one mentions many in passing."""
+    names = _COMPOUND.findall(text) if len(text) <= _SHORT_PROMPT else []
+    return [" ".join(_WORD.findall(parts_of(name).lower())) for name in names if not _BRANDS.fullmatch(name)][:10]
 
 
 def phrases_in(text: str) -> dict[str, bool]:
@@ -82,6 +95,9 @@ class Retrieval:
         # The 20 keep a young store, in which every word is rare or unknown, from counting any word as common.
         size, whole = self._size(generation) + 20, 0.0
         held: dict[int, dict[str, float]] = defaultdict(dict)
+        names = {name: self._postings(name, generation) for name in _names_as_phrases(text)}
+        rare_names = {name for name, postings in names.items() if 0 < len(postings) <= _RARE_NAME_HOLDERS}
+        phrases = dict.fromkeys(sorted(rare_names), False) | phrases
         for phrase in takewhile(lambda _: monotonic() < deadline, sorted(phrases, key=lambda each: not phrases[each])):
             postings = self._postings(phrase, generation)
             holders = len(postings) if len(postings) < _MAX_POSTINGS else size
@@ -104,5 +120,6 @@ class Retrieval:
             strength = (sums[best] + _OTHER_TURN * sum(rest.values())) / math.sqrt(max(whole, 0.8))
             strength *= _SAME_BRANCH if branch == rows[best][3] and branch not in _TRUNKS else 1
             words = sum(phrases[each] and not _TROUBLE.fullmatch(each) for each in held[best])
-            found += [Match(best, rows[best][1], strength, words)] if words else []
+            has_rare_name = not rare_names.isdisjoint(held[best])
+            found += [Match(best, rows[best][1], strength, words, has_rare_name)] if words or has_rare_name else []
         return sorted(found, key=lambda match: -match.strength)

@@ -26,6 +26,7 @@ _NEAR_THE_BEST = 0.3
 _HALF_LIFE = 3 * DAY
 _OUTCOMES = {"success": 1, "partial": 0.6, "unknown": 0.5, "failure": 0.2}
 _CANDIDATES = 15
+_SEQUEL_SECONDS = DAY
 _COUNTERS = ("queries", "injections", "contexts_retrieved", "total_retrieval_time", "cache_hits", "failures")
 
 
@@ -70,14 +71,10 @@ class Revival:
         analysis = analyse(prompt, settings)
         matches = self._matches(prompt, session, as_of) if settings.enabled else []
         confidence, reasons = analysis.confidence, analysis.reasons
-        if (
-            matches
-            and matches[0].strength >= (_WHEN_NAMING_CODE if names_in(prompt) else _UNPROMPTED)
-            and matches[0].words > 1
-        ):
+        if matches and _is_known_topic(matches[0], prompt):
             confidence, reasons = min(1, round(confidence + _KNOWN_TOPIC, 2)), [*reasons, "a known topic"]
         elif not (matches and _is_enough(matches[0], analysis)):
-            matches = []
+            matches = self._last_work(session, as_of) if analysis.is_sequel and settings.enabled else []
         if not matches or confidence < settings.confidence_threshold:
             return Revived(confidence, reasons, [])
         best = self._ranked(matches, analysis.files, settings.max_results, as_of)
@@ -145,6 +142,17 @@ class Revival:
         self._count(queries=1, cache_hits=is_hit, total_retrieval_time=time.monotonic() - started)
         return matches
 
+    def _last_work(self, session: str | None, as_of: Moment | None) -> list[Match]:
+        """What a conversation that opens with "it is still wrong" is about: one's latest edits on this branch."""
+        index, git = self._project.index, self._project.git
+        now, branch = as_of or (time.time(), self._branch(git.stamp()))
+        turns = index.session(session) if session else []
+        if self._breaker.state == "open" or any(
+            each.files or each.reason for each in turns if from_iso(each.timestamp) < now
+        ):
+            return []
+        return [Match(row, moment, 1, 0) for row, moment in index.own_last_edit(branch, now - _SEQUEL_SECONDS, now)]
+
     def _ranked(self, matches: list[Match], files: Sequence[str], most: int, as_of: Moment | None) -> list[Recalled]:
         project, settings = self._project, self.settings
         now = as_of.time if as_of else time.time()
@@ -173,6 +181,11 @@ class Revival:
         )
         recalled = sorted(map(scored, chosen, settled), key=lambda each: -each.score)
         return [each for each in recalled if each.score >= settings.relevance_threshold]
+
+
+def _is_known_topic(best: Match, prompt: str) -> bool:
+    is_strong = best.strength >= (_WHEN_NAMING_CODE if names_in(prompt) else _UNPROMPTED)
+    return best.has_rare_name or (is_strong and best.words > 1)
 
 
 def _is_enough(best: Match, analysis: Analysis) -> bool:

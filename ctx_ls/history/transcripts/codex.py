@@ -13,7 +13,7 @@ from ctx_ls.history.transcripts.events import Change, Event, Prompt, Reply, Unpr
 from ctx_ls.history.transcripts.json_lines import JsonLines
 from ctx_ls.history.transcripts.patches import FilePatch, Parts, arguments_of, diff_parts, envelope_patches, first_of
 from ctx_ls.history.transcripts.results import rejection, signs_of_tests
-from ctx_ls.history.transcripts.shell import shell_changes
+from ctx_ls.history.transcripts.shell import patch_folder, shell_changes
 from ctx_ls.text import digest, file_path
 
 _KNOWN = re.compile(r"turn_context|compacted|world_state|token_usage_record|inter_agent_\w+")
@@ -187,8 +187,7 @@ class Codex(JsonLines):
         text = _script(first_of(call.arguments, "input", "patch", "cmd", "command"))
         is_bare_patch = call.name == "apply_patch" or text.startswith("*** Begin Patch")
         if is_bare_patch or ("*** Begin Patch" in text and "Success. Updated" in output):
-            if folder := re.match(r"\s*cd +['\"]?([^\s'\"]+)['\"]? *&&", text):
-                cwd = os.path.join(cwd, folder[1])
+            cwd = cwd if is_bare_patch else patch_folder(text, cwd)
             yield from (self._change(patch, key, call.time, cwd) for patch in envelope_patches(text))
         else:
             printed = json.loads(output)["output"] if is_wrapped else output.partition("Output:\n")[2]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ctx_ls.history.transcripts.base import Json, optional, string
@@ -28,6 +28,9 @@ class FilePatch(NamedTuple):
     blind: bool = False
     deletes: bool = False
     moved_from: str | None = None
+    anchors: Sequence[tuple[str, ...]] = ()
+    """For each part, the lines that its `@@` say it comes after."""
+    ends_file: bool = False
 
     def change(self, key: str, time: float, cwd: str | None) -> Change:
         return Change(key, time, self.path, cwd, self.parts, blind=self.blind)
@@ -51,12 +54,18 @@ def envelope_patches(text: str) -> list[FilePatch]:
     patches = []
     for action, path, body in zip(sections[::3], sections[1::3], sections[2::3], strict=True):
         moved = re.search(r"(?m)^\*\*\* Move to: (.+?)\s*$", body)
-        parts = diff_parts("@@" + re.sub(r"(?m)^\*\*\* .*\n?", "", body))
+        hunks = "@@" + re.sub(r"(?m)^\*\*\* .*\n?", "", body)
         # An added file may overwrite one that was there.
-        patches.append(
-            FilePatch(moved[1] if moved else path, parts, action == "Add", action == "Delete", path if moved else None)
-        )
+        patch = FilePatch(moved[1] if moved else path, diff_parts(hunks), action == "Add", action == "Delete")
+        ends_file = "\n*** End of File" in body
+        patches.append(patch._replace(moved_from=path if moved else None, anchors=_anchors(hunks), ends_file=ends_file))
     return patches
+
+
+def _anchors(hunks: str) -> list[tuple[str, ...]]:
+    """Several `@@` lines in a row narrow down one place."""
+    runs = re.findall(r"(?m)(?:^@@.*\n?)+", hunks)
+    return [tuple(line[3:] for line in split_lines(run) if line[3:].strip()) for run in runs]
 
 
 def arguments_of(given: object) -> Json:

@@ -4,16 +4,26 @@ import re
 from collections.abc import Iterator
 
 from ctx_ls.history.transcripts.events import Sign
+from ctx_ls.history.transcripts.shell_steps import steps_of
 from ctx_ls.text import one_line
 
-_TEST_COMMAND = re.compile(
-    r"(?:^|[;&|(\n]\s*)(?:\w+=\S*\s+|(?:timeout \S+|uv run|poetry run|npx|bundle exec|\S*python[\d.]* -m)\s+)*(?:\S*/)?"
-    r"(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|"
-    r"(?:go|cargo|dotnet|mvnw?|gradlew?|make|just|mix|deno|swift|npm|yarn|pnpm|bun|mise)(?: run)? test)\b"
+TEST_RUN = (
+    r"pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|node --test|"
+    r"(?:go|cargo|dotnet|mvnw?|gradlew?|make|just|mix|deno|swift|npm|yarn|pnpm|bun|mise)(?: run)? (?:nex)?test\S*"
+)
+_MAY_TEST = re.compile(r"test|[tn]ox|jest|mocha|rspec|phpunit")
+_RUNS_TESTS = re.compile(
+    rf"(?:{TEST_RUN})(?: |$)(?!(?:.* )?(?:--version|--help|-h|--co|--collect-only|--no-run|-?-list\w*)(?: |$))"
 )
 _FAILED = re.compile(r"(?m)\b[1-9]\d* (?:failed|failing)\b|^(?:--- )?FAIL(?:ED)?\b|test result: FAILED")
 _PASSED = re.compile(r"(?m)\b\d+ (?:passed|passing)\b|^(?:ok\s|OK\b|PASS\b)|test result: ok")
-_CRASHED = re.compile(r"(?m)^(?:Traceback \(most|panic:|fatal:|error(?:\[\w+\])?:|\w+Error\b)|: command not found$")
+# How the output of a program that failed ends.
+_CRASHED = re.compile(
+    r"(?m)^(?:panic:|fatal:|error(?:\[\w+\])?:|[\w.]*(?:Error|Exception)(?::|$)|"
+    r"npm (?:ERR!|error)|make.*: \*\*\*|exit status [1-9])"
+)
+_REFUSED = re.compile(r"[\w/.-]+: .*(?:command not found|No such file or directory|Permission denied)|fatal: ")
+_LAST_LINES = 12
 _COMPLAINT = re.compile(r"error|fail|exception|panic|not found|denied|^E  ", re.I)
 _DISSATISFIED = re.compile(
     r"\W*(?:(?:no|nope|hmm|ok|sorry|please|actually)\W+)*"
@@ -30,11 +40,14 @@ _TAKEN_BACK = re.compile(
 
 def signs_of_tests(command: str, succeeded: bool, output: str, time: float) -> Iterator[Sign]:
     """A pipe hides the tests' exit status, so then only their output counts."""
-    if run := _TEST_COMMAND.search(command[:2000]):
-        tail, is_hidden = output[-4000:], bool(re.search(r"[|;]", command[run.end() :]))
-        if _FAILED.search(tail) or not (succeeded or is_hidden or _PASSED.search(tail)):
+    steps = steps_of(command[:20_000]) if _MAY_TEST.search(command, 0, 20_000) else ()
+    if runs := [number for number, step in enumerate(steps) if _RUNS_TESTS.match(step.line)]:
+        tail, is_hidden = output[-4000:], any(step.before != "&&" for step in steps[runs[0] + 1 :])
+        if succeeded and not is_hidden:
+            yield Sign(time, "success", "tests passed")
+        elif _FAILED.search(tail) or not (is_hidden or _PASSED.search(tail)):
             yield Sign(time, "failure", "tests failed")
-        elif _PASSED.search(tail) or (succeeded and not is_hidden):
+        elif _PASSED.search(tail):
             yield Sign(time, "success", "tests passed")
 
 
@@ -49,8 +62,16 @@ def verdict_in(prompt: str, time: float) -> Sign | None:
     return Sign(time, "failure", "reported as not working") if _DISSATISFIED.match(prompt) else None
 
 
-def looks_failed(output: str) -> bool:
-    return bool(_FAILED.search(output[-4000:]) or _CRASHED.search(output[-4000:]))
+def looks_failed(output: str, only_reads: bool) -> bool:
+    """For want of an exit status. A command that `only_reads` may show any text, so only its own complaint counts."""
+    lines = output[-4000:].strip().split("\n")[-_LAST_LINES:]
+    if _REFUSED.match(lines[-1]):
+        return True
+    if only_reads or _FAILED.search(ending := "\n".join(lines)):
+        return not only_reads
+    # After a fault come only details, which are indented, or a last word of the same kind.
+    own = [line for line in lines if line[:1].strip() and not line.startswith("Node.js v")]
+    return bool(own and _CRASHED.match(own[-1])) and not _PASSED.search(ending)
 
 
 def complaint_in(output: str) -> str:
