@@ -3,10 +3,6 @@
 import json
 import uuid
 
-from ctx_ls.briefing.hooks.dialects import parse_event
-from ctx_ls.briefing.hooks.respond import respond
-from ctx_ls.problems import Notices
-from ctx_ls.project import Project
 from tests.sandbox import BIN
 
 GEMINI = {"UserPromptSubmit": "BeforeAgent", "PreToolUse": "BeforeTool", "PostToolUse": "AfterTool"}
@@ -17,9 +13,9 @@ class Denied(Exception):
 
 
 class Agent:
-    def __init__(self, repo, name="claude-code", session=None, *, quick=False):
-        """With a `session`, events carry that log's id and path. A `quick` one is answered in this process."""
-        self.repo, self.name, self.quick = repo, name, quick
+    def __init__(self, repo, name="claude-code", session=None):
+        """With a `session`, events carry that log's id and path."""
+        self.repo, self.name = repo, name
         self.common = {"session_id": session.id if session else str(uuid.uuid4()), "cwd": str(repo.root)}
         self.common |= {"transcript_path": str(session.log)} if session else {}
 
@@ -29,14 +25,9 @@ class Agent:
 
     def hook(self, name, env=None, **fields):
         """The text that reaches the model."""
-        if self.quick:
-            event = parse_event(self.name, self.event(name, **fields).encode(), env or {})
-            output, errors = respond(Project(self.repo.root, Notices(print)), event, alone=True), ""
-        else:
-            result = self.repo.run(BIN / "ctx-hook", self.name, stdin=self.event(name, **fields), env=env)
-            output, errors = result.stdout, result.stderr
-        assert (errors, self.faults()) == ("", "")
-        answer = json.loads(output or "{}")
+        result = self.repo.run(BIN / "ctx-hook", self.name, stdin=self.event(name, **fields), env=env, forked=True)
+        assert (result.stderr, self.faults()) == ("", "")
+        answer = json.loads(result.stdout or "{}")
         own = answer.get("hookSpecificOutput", {})
         if answer.get("decision") == "deny" if self.name == "gemini" else own.get("permissionDecision") == "deny":
             raise Denied(answer.get("reason") or own["permissionDecisionReason"])

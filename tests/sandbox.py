@@ -8,6 +8,9 @@ import sys
 import time
 from pathlib import Path
 
+from tests import forks
+
+FORKS = not os.environ.get("CTX_NO_FORKS")
 BIN = Path(sys.executable).parent
 GIT = shutil.which("git")
 
@@ -42,17 +45,15 @@ class Repo:
         if git and not (self.root / ".git").exists():
             self.git("init", "-q")
 
-    def run(self, *command, cwd=".", env=None, status=0, stdin=""):
-        env = self.env | (env or {})
-        result = subprocess.run(
-            list(map(str, command)),
-            cwd=self.root / cwd,
-            env=env,
-            input=stdin,
-            capture_output=True,
-            text=True,
-            errors="replace",
-        )
+    def run(self, *command, cwd=".", env=None, status=0, stdin="", forked=False, prelude=""):
+        command, cwd, env = list(map(str, command)), self.root / cwd, self.env | (env or {})
+        # Benchmarks time whole processes, and these variables count only while Python starts.
+        is_usual = env.get("LANG") == "C.UTF-8" and not any(name.startswith(("PYTHON", "LC_")) for name in env)
+        if prelude or (forked and is_usual and FORKS and "PYTEST_CURRENT_TEST" in os.environ):
+            result = forks.run(command, cwd, {name: str(value) for name, value in env.items()}, stdin, prelude)
+        else:
+            options = {"capture_output": True, "text": True, "errors": "replace"}
+            result = subprocess.run(command, cwd=cwd, env=env, input=stdin, **options)
         assert status is None or result.returncode == status, (
             f"{command}: {result.returncode}\n{result.stdout}{result.stderr}"
         )
@@ -62,7 +63,7 @@ class Repo:
         return self.run("git", *args, **options).stdout.strip()
 
     def ctx(self, *args, **options):
-        return self.run(BIN / "ctx", *args, **options)
+        return self.run(BIN / "ctx", *args, forked=True, **options)
 
     def json(self, *args, **options):
         return json.loads(self.ctx(*args, "--json", **options).stdout)

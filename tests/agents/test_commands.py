@@ -100,7 +100,7 @@ def is_denied(agent, command):
 
 
 def test_which_commands_are_denied(shop):
-    agent = Agent(shop, quick=True)
+    agent = Agent(shop)
     shop.write("src/notes.py", "# log(1) is called here\nlog(1)\n")
     expected = {"sed -i '1s/log/print/' src/notes.py": False, "sed -i '2s/log/print/' src/notes.py": True}
     assert {command: is_denied(agent, command) for command in expected} == expected
@@ -121,14 +121,14 @@ async def test_a_file_with_unsaved_changes_is_not_removed_at_once(shop, start_ed
     editor.change(CART, "# mine\n", span(0, 0))
     await until(lambda: '"dirty": true' in json.dumps(shop.report("live.json")))
     for command in (f"rm {CART}", "git mv src lib"):
-        agent = Agent(shop, quick=True)
+        agent = Agent(shop)
         assert [is_denied(agent, command) for _ in range(2)] == [True, False]
 
 
 def test_a_formatter_beside_an_edit_does_not_cost_its_prompt_and_a_test_run_gets_none(shop):
     shop.write("made.py", "")
     session = Session(shop).ask(SHIP)
-    agent = Agent(shop, session=session, quick=True)
+    agent = Agent(shop, session=session)
     agent.prompt(SHIP)
     write = "python -c \"open('made.py', 'w').write('total=price(sku)*quantity+shipping(sku)')\""
     agent.shell(f"{write} && ruff format -qn made.py")

@@ -143,20 +143,20 @@ def test_the_guard_tells_a_removal_from_a_revision(shop):
 
     def is_told(old, new):
         shop.git("checkout", CART)
-        return EXPLOIT in Agent(shop, quick=True).edit(CART, old, new, announce=False)
+        return EXPLOIT in Agent(shop).edit(CART, old, new, announce=False)
 
     assert {case: is_told(*case) for case in cases} == cases
 
 
 def test_the_guard_is_silent_when_a_fix_moves_to_another_file(shop):
     move = f"sed -n 1,3p {CART} > src/checks.py && sed -i 2,3d {CART}"
-    assert EXPLOIT not in Agent(shop, quick=True).shell(move)
+    assert EXPLOIT not in Agent(shop).shell(move)
     shop.git("checkout", CART)
-    assert EXPLOIT in Agent(shop, quick=True).shell(move.replace("1,3p", "1p").replace("checks", "other"))
+    assert EXPLOIT in Agent(shop).shell(move.replace("1,3p", "1p").replace("checks", "other"))
 
 
 def test_a_finding_that_comes_back_is_told_again_and_open_ones_are_counted(shop):
-    agent, right, wrong = Agent(shop, quick=True), "len(items)", "len(itmes)"
+    agent, right, wrong = Agent(shop), "len(items)", "len(itmes)"
     for mend in (lambda: agent.edit(CART, wrong, right), lambda: shop.git("checkout", CART)):
         assert "[F821]" in agent.edit(CART, right, wrong)
         assert agent.edit(CART, "def add", "# Adds.\ndef add") == ""
