@@ -72,7 +72,7 @@ class Policy:
         head = text[: limit + _MARGIN]
         return self.redact(head) if len(text) <= limit else self.redact(head, limit - 1) + "…"
 
-    def redact(self, text: str, limit: int | None = None) -> str:
+    def redact(self, text: str, limit: int | None = None, *, keep_lines: bool = False) -> str:
         """With a `limit`, of the text up to there; what follows only helps to recognise a secret."""
         text = encode(text).decode()
         if self._text == _TEXT_STRICTNESS["full"]:
@@ -83,6 +83,8 @@ class Policy:
                 break
             if start >= done:
                 parts += [text[done:start], f"[REDACTED:{label}]"]
+            if keep_lines:
+                parts.append("\n" * text.count("\n", max(start, done), end))
             done = max(done, end)
         return "".join(parts) + text[done:limit]
 

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from ctx_ls.knowledge.constraints import Constraints
     from ctx_ls.knowledge.decisions import Decisions
     from ctx_ls.knowledge.glossary import Glossary
+    from ctx_ls.knowledge.scan.past import Past
+    from ctx_ls.knowledge.scan.scan import Scan
 
 
 class Project:
@@ -76,6 +78,18 @@ class Project:
         from ctx_ls.knowledge.glossary import Glossary
 
         return Glossary(self.layout, self.notice)
+
+    @cached_property
+    def scan(self) -> "Scan":
+        from ctx_ls.knowledge.scan.scan import Scan
+
+        return Scan(self.layout, self.tree, lambda: self.configuration.team.privacy)
+
+    @cached_property
+    def past(self) -> "Past":
+        from ctx_ls.knowledge.scan.past import Past
+
+        return Past(self.layout, self.git)
 
     @cached_property
     def constraints(self) -> "Constraints":

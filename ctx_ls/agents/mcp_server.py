@@ -63,7 +63,7 @@ def _server(project: Project) -> MCPServer:
 
     @reading
     def get_project_context(max_tokens: Tokens = 1500) -> CallToolResult:
-        """The project's constraints, decisions and recent work."""
+        """The project's stack, constraints, decisions and recent work."""
         return result(lambda: answers.project_context(project), max_tokens, with_history=True)
 
     @reading
@@ -137,8 +137,8 @@ def _server(project: Project) -> MCPServer:
 
     @reading
     def get_relevant_context(query: str, max_tokens: Tokens = 2000) -> CallToolResult:
-        """For a task: its files, rules and decisions, and earlier attempts with their outcomes."""
-        return result(lambda: answers.relevant_context(project, query), max_tokens, with_history=True)
+        """For a task: its likely files and their best code, its rules and decisions, and earlier attempts."""
+        return result(lambda: answers.relevant_context(project, query, max_tokens), max_tokens, with_history=True)
 
     return server
 

@@ -2,11 +2,19 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from typing import Any
 
-from ctx_ls.briefing.overview import current_findings, open_failures, recent_work, triggered, working_memory
-from ctx_ls.briefing.revival.analyser import files_in
+from ctx_ls.briefing.budget import compact, tokens_in
+from ctx_ls.briefing.lock.file import stored_facts
+from ctx_ls.briefing.overview import (
+    bearing_on,
+    current_findings,
+    open_failures,
+    profile_of,
+    recent_work,
+    summary_lines,
+    working_memory,
+)
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.findings.checkers.constraints import ConstraintChecker
 from ctx_ls.findings.model import TIERS, Finding
@@ -17,13 +25,10 @@ from ctx_ls.problems import CtxError
 from ctx_ls.store.index import Intent
 from ctx_ls.store.layout import is_within
 from ctx_ls.text import one_line, read_text, split_lines
+from ctx_ls.yaml_writing import without_blanks
 
 Answer = dict[str, Any]
 _MAX_FILES = 10
-
-
-def _without_blanks(fields: Answer) -> Answer:
-    return {name: value for name, value in fields.items() if value}
 
 
 def _sentences(text: str | None, most: int, limit: int) -> str:
@@ -31,7 +36,7 @@ def _sentences(text: str | None, most: int, limit: int) -> str:
 
 
 def concise(finding: Finding) -> Answer:
-    return _without_blanks(
+    return without_blanks(
         {
             **finding.model_dump(include={"id", "file", "line", "severity", "blocking", "code", "is_new", "tier"}),
             "message": _sentences(finding.message, 2, 200),
@@ -49,7 +54,7 @@ def rule(constraint: Constraint) -> Answer:
         "scope": constraint.scope[:10],
         "force": force,
     }
-    return _without_blanks(fields | {"decision": constraint.decision})
+    return without_blanks(fields | {"decision": constraint.decision})
 
 
 def _decision(decision: Decision) -> Answer:
@@ -59,11 +64,13 @@ def _decision(decision: Decision) -> Answer:
         "status": decision.status,
         "path": decision.path,
     }
-    return _without_blanks(fields | {"decision": one_line(decision.summary, 300)})
+    return without_blanks(
+        fields | {"superseded_by": decision.superseded_by, "decision": one_line(decision.summary, 300)}
+    )
 
 
 def _intent(intent: Intent) -> Answer:
-    return _without_blanks(
+    return without_blanks(
         {
             "id": intent.id,
             "request": one_line(intent.headline, 400),
@@ -81,11 +88,10 @@ def project_context(project: Sources, findings: list[Finding] | None = None) -> 
     return {
         "name": project.root.name,
         "branch": project.git.branch(),
+        "overview": [line.removeprefix("- ") for line in summary_lines(stored_facts(project.layout)) if line],
         "finding_counts": {tier: tiers[tier] for tier in TIERS},
-        "constraints": [rule(each) for _, each in project.constraints.rulebook.entries if each.standing == "active"],
-        "decisions": [
-            {"id": each.id, "title": each.title} for each in reversed(project.decisions.all()) if each.is_in_force
-        ],
+        "constraints": list(map(rule, project.constraints.active())),
+        "decisions": [{"id": each.id, "title": each.title} for each in reversed(project.decisions.all()) if each.binds],
         "recent_work": [_intent(each) | {"files": each.files[:5]} for each in recent_work(project)],
     }
 
@@ -113,7 +119,7 @@ def intent_for_file(project: Sources, path: str, first: int | None = None, last:
         "intents": [{"lines": _ranges(lines[each.id])} | _intent(each) for each in intents],
         "earlier": [_intent(found[id]) for id in dict.fromkeys(earlier) if id in found][:5],
         "commits": list(dict.fromkeys(f"{each.sha[:7]} {one_line(each.subject, 100)}" for each in commits if each))[:5],
-        "decisions": list(map(_decision, project.decisions.governing(path))),
+        "decisions": list(map(_decision, project.decisions.governing(path, text))),
     }
 
 
@@ -138,7 +144,7 @@ def check_constraints(project: Sources, path: str | None, content: str | None) -
         found, known = checker.check(path, content), [each.problem for each in checker.check(path, old)]
         new = are_new([each.problem for each in found], split_lines(content), known, split_lines(old))
         violations = [
-            _without_blanks(
+            without_blanks(
                 problem.model_dump(include={"line", "code", "message", "blocking"})
                 | {"is_new": is_new, "suggestion": fix and fix.title}
             )
@@ -154,7 +160,7 @@ def check_constraints(project: Sources, path: str | None, content: str | None) -
         "ok": not any(each.get("blocking") and each.get("is_new") for each in violations),
         "violations": violations,
         "constraints": list(map(rule, rules)),
-    } | _without_blanks({"rules_that_cannot_run": [fault.named for fault in book.faults]})
+    } | without_blanks({"rules_that_cannot_run": [fault.named for fault in book.faults]})
 
 
 def findings(project: Sources, path: str | None, tier: str | None, category: str | None) -> Answer:
@@ -170,7 +176,7 @@ def findings(project: Sources, path: str | None, tier: str | None, category: str
     tiers = TIERS if tier == "all" or (category and not tier) else [tier] if tier else TIERS[:2]
     listed = [each for each in found if each.tier in tiers]
     unsaved = sorted({each.path for editor in project.editors.states() for each in editor.documents if each.dirty})
-    return {"findings": list(map(concise, listed)), "not_listed": len(found) - len(listed)} | _without_blanks(
+    return {"findings": list(map(concise, listed)), "not_listed": len(found) - len(listed)} | without_blanks(
         {"unsaved_files": unsaved, "turned_off": not desk.board.is_on}
     )
 
@@ -189,23 +195,25 @@ def editor_context(project: Sources) -> Answer:
     return {"editors": editors, "phase": project.findings.board.situation(states).phase, **working_memory(project)}
 
 
-def relevant_context(project: Sources, query: str, paths: Sequence[str] = ()) -> Answer:
-    recalled = project.revival.retrieve(query, paths, 3)
-    named = [path for path in [*paths, *files_in(query, project.revival.settings)] if project.tree.holds(path)]
-    active = [editor.active for editor in project.editors.states() if editor.active]
-    files = list(
-        dict.fromkeys(
-            [*named, *(path for each in recalled for path in each.files if project.tree.holds(path)), *active]
-        )
-    )[:_MAX_FILES]
-    rules = [each for _, each in project.constraints.rulebook.entries if any(map(each.binds, files))]
-    return {
+def relevant_context(project: Sources, query: str, tokens: int) -> Answer:
+    """Code takes the room that the rest leaves."""
+    from ctx_ls.briefing.pack.packing import PRESETS, best_chunks, ranked_for
+
+    ranked = ranked_for(project, query, profile_of(project))
+    files = [each.path for each in ranked[:_MAX_FILES]]
+    answer = {
         "files": files,
-        "constraints": list(map(rule, rules)),
-        "decisions": list(map(_decision, triggered(project, " ".join([query, *files[:3]])))),
-        "history": [_intent(each.intent) | {"files": each.files[:5]} for each in recalled],
+        "constraints": [rule(each) for each in project.constraints.active() if any(map(each.binds, files[:5]))],
+        "decisions": list(map(_decision, bearing_on(project, query, files[:3]))),
+        "history": [
+            _intent(each.intent) | {"files": each.files[:5]} for each in project.revival.retrieve(query, (), 3)
+        ],
         "failed_commands": [
             {"command": each.name, "exit_code": each.exit_code, "error": each.detail}
             for each in open_failures(project, None)[:2]
         ],
+        "chunks": [],
     }
+    room, spread = tokens - tokens_in(compact(answer)), PRESETS["normal"].spread
+    chunks = best_chunks(project, ranked, room, spread, lambda chunk: compact(chunk._asdict()))
+    return answer | {"chunks": [chunk._asdict() for chunk in chunks]}

@@ -7,14 +7,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-_PIECE = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|\d{1,3}|[!-/:-@\[-`{-~]{1,2}|\n")
+_PIECE = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|\d{1,3}|[!-/:-@\[-`{-~]{1,2}|[ \t]{2,16}| (?=\d)|[\x00-\x1f]")
+# Each letter, with those that usually follow it. Tokenizers tend to cut between any other pair.
+_USUAL_PAIRS = """abcdgilmnprstuvwy baeloruy caehklortu dadeilors eacdefglmnpqrstvwxy faeilmoru geinors haeiotu
+iabcdefglmnoprstvz jes kes ladefilostuy madeimoptu nacdefgiklostuv obcdfgiklmnoprstuvw paeloprstuy qu racdegiklmnorstuy
+sacehikopstu tacehiloprstuy uabegilmnprst vaei waehinor xipt ypt ze"""
+_ODD_PAIR = re.compile("|".join(f"{each[0]}(?![{each[1:]}])(?=[a-z])" for each in _USUAL_PAIRS.split()))
+_JOINT = re.compile(r"[a-z][A-Z]|\d[A-Za-z]")
 _OMISSION = "- and {:,} more{}"
 
 
 def tokens_in(text: str) -> int:
-    """An estimate, meant to err upwards."""
+    """An estimate that errs upwards: real tokenizers need a download, and each model has its own."""
     beyond_ascii = len(text.encode("utf-8", "replace")) - len(text)
-    return max(len(_PIECE.findall(text)) + beyond_ascii, math.ceil(len(text) / 3.8))
+    pieces = len(_PIECE.findall(text)) + len(_ODD_PAIR.findall(text)) + 0.7 * len(_JOINT.findall(text))
+    return math.ceil(max(pieces + 1.5 * beyond_ascii, len(text) / 3.8))
 
 
 class Note(NamedTuple):

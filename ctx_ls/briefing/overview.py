@@ -2,17 +2,23 @@
 
 import re
 import time
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from ctx_ls.briefing.memory import Activity
 from ctx_ls.briefing.sources import Sources
+from ctx_ls.briefing.wording import plain
 from ctx_ls.clock import DAY
 from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.findings.model import Finding
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.store.index import Filters, Intent
 
+if TYPE_CHECKING:
+    from ctx_ls.knowledge.scan.profile import Profile
+
 RECENT_SECONDS = 3600
+_NOT_IN_SUMMARY = ("name", "description", "repository", "detected_from", "key_dependencies", "modules", "omitted")
 _RECENT_WORK = 3
 _MAX_CHANGED = 300
 
@@ -40,6 +46,37 @@ def triggered(project: Sources, text: str) -> list[Decision]:
     """The decisions in force whose trigger words, id or files the text names."""
     paths = re.findall(r"[\w./-]+\.\w+", text[:4000])[:20]
     return [each for each in project.decisions.triggered_by(text, paths) if each.is_in_force]
+
+
+def bearing_on(project: Sources, task: str, files: Sequence[str]) -> list[Decision]:
+    """The decisions that a task triggers, that govern its files, or whose titles are like it."""
+    governing = (each for path in files for each in project.decisions.governing(path, project.scan.text(path)))
+    found = [*triggered(project, task), *governing, *project.decisions.titled_like(task)]
+    return list({each.path: each for each in found}.values())
+
+
+def profile_of(project: Sources, report: Callable[[int, int], None] = lambda done, total: None) -> "Profile":
+    from ctx_ls.knowledge.scan.profile import Profile
+
+    return Profile(project.scan, project.scan.refresh(report), project.notice)
+
+
+def summary_lines(facts: Mapping[str, Any], escape: Callable[[str, int], str] = plain) -> Iterator[str]:
+    """Of the `project`, `stack` and `architecture` sections, whatever a person has made of them."""
+
+    def flat(value: object, limit: int) -> str:
+        items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+        return escape(", ".join(map(str, items)), limit)
+
+    sections: dict[str, dict[str, Any]] = {name: each for name, each in facts.items() if isinstance(each, dict)}
+    about, stack, parts = (sections.get(name, {}) for name in ("project", "stack", "architecture"))
+    yield flat(": ".join(str(about[key]) for key in ("name", "description") if about.get(key)), 400)
+    rest = {key: value for key, value in (about | stack | parts).items() if key not in _NOT_IN_SUMMARY and value}
+    yield from (
+        f"- {flat(str(key).replace('_', ' ').capitalize(), 40)}: {flat(value, 300)}" for key, value in rest.items()
+    )
+    for module in parts["modules"] if isinstance(parts.get("modules"), list) else []:
+        yield f"- {flat(': '.join(map(str, module.values())) if isinstance(module, dict) else module, 240)}"
 
 
 def open_failures(project: Sources, conversation: str | None) -> list[Activity]:

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from ctx_ls.history.upkeep import Upkeep
     from ctx_ls.knowledge.constraints import Constraints
     from ctx_ls.knowledge.decisions import Decisions
+    from ctx_ls.knowledge.glossary import Glossary
+    from ctx_ls.knowledge.scan.past import Past
+    from ctx_ls.knowledge.scan.scan import Scan
+    from ctx_ls.problems import Notices
     from ctx_ls.store.configuration import Preferences
     from ctx_ls.store.index import Index
     from ctx_ls.store.layout import Layout
@@ -24,6 +28,7 @@ if TYPE_CHECKING:
 
 class Sources(Protocol):
     root: Path
+    notice: "Notices"
     layout: "Layout"
     git: "Git"
     tree: "Tree"
@@ -38,6 +43,12 @@ class Sources(Protocol):
     def decisions(self) -> "Decisions": ...
     @property
     def constraints(self) -> "Constraints": ...
+    @property
+    def glossary(self) -> "Glossary": ...
+    @property
+    def scan(self) -> "Scan": ...
+    @property
+    def past(self) -> "Past": ...
     @property
     def blame(self) -> "Blame": ...
     @property

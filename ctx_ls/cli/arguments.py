@@ -5,6 +5,7 @@ from typing import NoReturn
 
 from ctx_ls import __version__
 from ctx_ls.cli.findings_arguments import add_findings_commands
+from ctx_ls.cli.knowledge_arguments import add_knowledge_commands
 from ctx_ls.problems import CtxError
 
 _EXAMPLES = """\
@@ -12,6 +13,7 @@ examples:
   ctx demo                     see it work, in a scratch project
   ctx init --import-history    set up this repository and read your agents' past logs
   ctx blame src/cart.py:12     why is this line here?
+  ctx pack "fix the refund"    which code and rules does this task need?
   ctx check                    what is wrong now?
 
 exit status: 0 for success, 1 if `ctx check` found something blocking, 2 for an error"""
@@ -131,6 +133,7 @@ def build_parser() -> argparse.ArgumentParser:
     add_filters(sub, "only those that changed this file or folder")
 
     add_findings_commands(command)
+    add_knowledge_commands(command, positive)
 
     sub = command("redact", "upkeep:redact", "remove intents from every file and index, for good", "3f9a2c1e")
     sub.add_argument("ids", nargs="+", metavar="ID", help="an id from `ctx log`, or its first characters")
@@ -147,9 +150,10 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--limit", "-n", type=positive, default=50, metavar="N", help="at most N entries (50)")
 
     summary = "write one HTML page that shows why the repository's code is there"
-    sub = command("report", "report:report", summary, "--open", "src --output why.html", json=False)
+    sub = command("report", "report:report", summary, "--open", "src --output why.html")
     sub.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
     sub.add_argument("--output", "-o", metavar="FILE", help="where to write it")
+    sub.add_argument("--shared-only", action="store_true", help="leave out prompts that are not committed")
     sub.add_argument("--open", action="store_true", help="open it in your browser")
 
     sub = command("export", "integrations:export", "print an Agent Trace record for HEAD", "> trace.json", "src")

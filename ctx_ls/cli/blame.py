@@ -101,7 +101,7 @@ def _blamed_file(project: Project, history: Blame, wanted: _Wanted) -> BlamedFil
         raise
     origins = history.origins(path, text, all_commits=True)
     stretches = list(stretches_of(origins, existing_lines(path, lines, len(origins))))
-    return BlamedFile(path, split_lines(text), stretches, project.decisions.governing(path), in_folder)
+    return BlamedFile(path, split_lines(text), stretches, project.decisions.governing(path, text), in_folder)
 
 
 def _file_json(file: BlamedFile) -> dict[str, object]:

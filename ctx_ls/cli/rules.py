@@ -63,7 +63,7 @@ def add_constraint(args: Namespace) -> None:
     entry |= {name: value for name in ("decision", "severity", "expires", "freeze") if (value := getattr(args, name))}
     editing.add_constraint(project.layout, args.kind, entry | ({"forbid": forbid} if forbid else {}))
     if args.decision and not project.decisions.named(args.decision):
-        warn(f"There is no decision {args.decision} in .context/decisions/ yet.")
+        warn(f"There is no decision {args.decision} yet.")
     force = "`ctx check` now enforces it." if forbid or args.freeze else "It is advice: shown on hover, not enforced."
     say(("Added ", "green"), f"{args.id} to {CONSTRAINTS_FILE}. {force}")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ctx_ls.cli.integrations import warn_of_cleanups
 from ctx_ls.cli.place import open_project
+from ctx_ls.cli.summaries import get_to_know
 from ctx_ls.cli.terminal import can_ask, confirm, print_json, progress, say, warn
 from ctx_ls.clock import parse_age
 from ctx_ls.history.agent_trace import USUAL_FILE
@@ -64,6 +65,7 @@ def init(args: Namespace) -> None:
     if not args.json:
         say(("Ready: ", "green"), f"{project.root / '.context'}", wrap=False)
     summary = _import(project, [], quiet=args.json) if agreed and args.import_history else {}
+    summary |= get_to_know(project, quiet=args.json)
     _first_look(project)
     if args.json:
         print_json({"root": str(project.root), "privacy": mode, "capturing": capturing, **summary})
@@ -72,7 +74,7 @@ def init(args: Namespace) -> None:
     else:
         if not args.import_history:
             say("New prompts are captured from now on. For earlier ones, run ", ("ctx import", "cyan"), ".")
-        say("Next: open a file in your editor, or run ", ("ctx blame FILE", "cyan"), ".")
+        say("Next: open a file in your editor, or run ", ("ctx blame FILE", "cyan"), " or ", ("ctx score", "cyan"), ".")
 
 
 def _further_terms(team: ProjectSettings, *, enterprise: bool) -> str:

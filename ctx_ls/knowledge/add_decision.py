@@ -14,7 +14,7 @@ from ctx_ls.problems import CtxError
 from ctx_ls.store.files import replace_file, writing
 from ctx_ls.store.layout import DECISIONS, Layout
 from ctx_ls.text import encode, one_line, printable
-from ctx_ls.yaml_writing import dumped
+from ctx_ls.yaml_writing import dumped, without_blanks
 
 _PROMPTS = {
     "Context": "What is the problem, and what limits the choice?",
@@ -82,7 +82,7 @@ def drafted(known: Sequence[Decision], draft: Draft) -> tuple[str, str]:
         f"## {heading}\n\n{_as_prose(getattr(draft, heading.lower())) or f'<!-- {prompt} -->'}\n"
         for heading, prompt in _PROMPTS.items()
     )
-    front = dumped({key: value for key, value in fields.items() if value})
+    front = dumped(without_blanks(fields))
     return f"{folder}/{name}.md", "\n".join([f"---\n{front}---\n", f"# {title}\n", *sections])
 
 

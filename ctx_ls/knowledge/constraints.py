@@ -48,6 +48,7 @@ class Constraint(Section):
     freeze: bool = Field(default=False, description="Forbid any change to the scope.")
     forbid: Annotated[list[Forbidden], BeforeValidator(listed)] = Field(default=[], description="What is flagged.")
     violation_examples: Strings = Field(default=[], description="What breaking it looks like.")
+    evidence: Strings = Field(default=[], description="For a proposed one: what suggests it.")
 
     @property
     def standing(self) -> str:
@@ -154,6 +155,9 @@ class Constraints:
     @property
     def rulebook(self) -> Rulebook:
         return self._book(self.stamp())
+
+    def active(self) -> list[Constraint]:
+        return [constraint for _, constraint in self.rulebook.entries if constraint.standing == "active"]
 
     def governing(self, path: str) -> list[Constraint]:
         return [constraint for _, constraint in self.rulebook.entries if constraint.binds(path)]

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from ctx_ls.briefing.budget import Note, Section
 from ctx_ls.briefing.hooks.scene import Scene
-from ctx_ls.briefing.overview import current_findings, recent_work
+from ctx_ls.briefing.lock.file import stored_facts
+from ctx_ls.briefing.overview import current_findings, recent_work, summary_lines
 from ctx_ls.briefing.wording import AS_DATA, constraint_line, plain, quoted
 
 _MAX_LISTED = 60
+_MAX_FACTS = 8
 
 
 def at_start(scene: Scene) -> list[Section]:
@@ -29,15 +31,14 @@ def brief(scene: Scene) -> Iterator[Section]:
     )
     yield Section("", [Note(opening)])
     yield from scene.attempt(lambda: _findings(scene))
-    rules = [each for _, each in project.constraints.rulebook.entries if each.standing == "active"]
-    rules.sort(key=lambda each: not (each.forbid or each.freeze))
+    rules = sorted(project.constraints.active(), key=lambda each: not (each.forbid or each.freeze))
     yield Section("Constraints:", [Note(constraint_line(each)) for each in rules], "`ctx constraints` lists them")
-    decisions = [each for each in reversed(project.decisions.all()) if each.is_in_force]
+    decisions = [each for each in reversed(project.decisions.all()) if each.binds]
     titles = [Note(f"- {plain(each.id, 40)} {plain(each.title, 100)}") for each in decisions[:_MAX_LISTED]]
-    yield Section(
-        "Decisions, in .context/decisions/:", titles, "search_decisions finds them", len(decisions) - len(titles)
-    )
+    yield Section("Decisions:", titles, "search_decisions finds them", len(decisions) - len(titles))
     yield from scene.attempt(lambda: _work(scene))
+    lines = [line for line in summary_lines(stored_facts(project.layout)) if line]
+    yield Section("The project:", list(map(Note, lines[:_MAX_FACTS])))
 
 
 def _findings(scene: Scene) -> Iterator[Section]:

@@ -3,6 +3,7 @@
 from ctx_ls.findings.checkers.base import Checker, SlowChecker
 from ctx_ls.findings.checkers.clippy import Clippy
 from ctx_ls.findings.checkers.constraints import ConstraintChecker
+from ctx_ls.findings.checkers.decisions import DecisionChecker
 from ctx_ls.findings.checkers.eslint import ESLint
 from ctx_ls.findings.checkers.go import Gofmt, GoVet
 from ctx_ls.findings.checkers.mypy import Mypy
@@ -24,6 +25,7 @@ CHECKERS: tuple[type[Checker], ...] = (
     ShellCheck,
     Secrets,
     ConstraintChecker,
+    DecisionChecker,
     OwnFiles,
     RuffFormat,
     Gofmt,

@@ -1,0 +1,105 @@
+"""`context.lock` as a file: its checksum, and which of its values a person has changed."""
+
+import copy
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from ctx_ls.problems import CtxError
+from ctx_ls.store.files import refuse_newer
+from ctx_ls.store.layout import CONTEXT, Layout
+from ctx_ls.text import read_text
+from ctx_ls.yaml_text import edited, parse_yaml
+from ctx_ls.yaml_writing import dumped, styled
+
+LOCK_FILE = f"{CONTEXT}/context.lock"
+SECTIONS = ("project", "stack", "architecture", "decisions", "constraints", "glossary", "recent", "agent")
+EDITABLE = ("project", "stack", "architecture", "agent")
+_VERSION = 1
+_HEADER = """\
+# Written by `ctx lock`. Edits to project, stack, architecture and agent are kept; the rest follows its own files.
+"""
+_CONFLICT = re.compile(r"(?ms)^<{7} [^\n]*\n(.*?)^(?:\|{7}|={7}).*?^>{7} [^\n]*\n?")
+
+_parsed = lru_cache(2)(parse_yaml)
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, default=str, separators=(",", ":")).encode()).hexdigest()
+
+
+def stored_facts(layout: Layout) -> Mapping[str, Any]:
+    """For readers, to whom a missing or damaged lock only says nothing."""
+    with suppress(CtxError):
+        return StoredLock(layout).data
+    return {}
+
+
+class StoredLock:
+    def __init__(self, layout: Layout, *, ignore: bool = False) -> None:
+        """Of a merge's conflicts, our side is read: all that differs is about to be worked out again."""
+        path = layout.inside(LOCK_FILE)
+        self.on_disk = read_text(path, LOCK_FILE) if path.exists() else ""
+        self._text, self._conflicts = _CONFLICT.subn(r"\1", "" if ignore else self.on_disk)
+        try:
+            data = _parsed(self._text, LOCK_FILE) or {}
+        except CtxError as error:
+            raise CtxError(f"{error} Mend it, or run `ctx lock --force` to write it afresh.") from None
+        if not isinstance(data, dict):
+            raise CtxError(f"{LOCK_FILE} holds no sections; run `ctx lock --force` to write it afresh.")
+        self.data: dict[str, Any] = data
+        major = str(data.get("spec_version")).partition(".")[0]
+        refuse_newer(LOCK_FILE, int(major) if major.isdecimal() else None, _VERSION)
+        self._marks = data["generated"] if isinstance(data.get("generated"), dict) else {}
+
+    def merged(self, fresh: Mapping[str, Any]) -> dict[str, Any]:
+        """The fresh sections with a person's edits, and a mark for each value that is not theirs."""
+        merged, marks = {name: copy.copy(fresh[name]) for name in SECTIONS}, {}
+        for name in SECTIONS:
+            stored = self.data.get(name)
+            if name not in EDITABLE:
+                if stored and not self._conflicts and self._marks.get(name) != _mark(stored) and stored != fresh[name]:
+                    raise CtxError(
+                        f"`{name}` in {LOCK_FILE} was edited by hand, but is made from other files; "
+                        "move the edit there, then run `ctx lock --force`."
+                    )
+                marks[name] = _mark(fresh[name])
+                continue
+            marks |= {f"{name}.{key}": _mark(value) for key, value in fresh[name].items()}
+            if not isinstance(stored, dict):
+                merged[name] = stored or merged[name]
+                continue
+            for key in {**stored, **fresh[name]}:
+                mark = self._marks.get(f"{name}.{key}")
+                if key in stored and mark != _mark(stored[key]):
+                    merged[name][key] = stored[key]
+                elif key not in stored and mark:
+                    del merged[name][key]
+        checksum = f"sha256:{_hash([merged[name] for name in SECTIONS])}"
+        return {"spec_version": f"{_VERSION}.0.0", "checksum": checksum, **merged, "generated": marks}
+
+    def text_of(self, merged: Mapping[str, Any]) -> str:
+        """With the comments and unknown keys of what is there."""
+
+        def update(document: Any, old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
+            for key, value in new.items():
+                if key in EDITABLE and isinstance(value, dict) and old.get(key) and isinstance(old[key], dict):
+                    for gone in old[key].keys() - value.keys():
+                        del document[key][gone]
+                    update(document[key], old[key], value)
+                elif key not in old or old[key] != value:
+                    document[key] = styled(value)
+
+        if not self.data:
+            return _HEADER + dumped(merged)
+        if all(self.data.get(key) == value for key, value in merged.items()):
+            return self._text
+        return edited(self._text, lambda document: update(document, self.data, merged))
+
+
+def _mark(value: object) -> str:
+    return f"x{_hash(value)[:4]}"

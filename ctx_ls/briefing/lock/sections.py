@@ -1,0 +1,158 @@
+"""The eight sections of `context.lock`, cut down until they fit."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ctx_ls.briefing.budget import tokens_in
+from ctx_ls.briefing.lock.file import LOCK_FILE, StoredLock
+from ctx_ls.briefing.sources import Sources
+from ctx_ls.clock import DAY, from_iso, to_iso
+from ctx_ls.knowledge.constraints import Constraint
+from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.knowledge.scan.profile import Profile
+from ctx_ls.store.index import Filters
+from ctx_ls.store.layout import CONSTRAINTS_FILE
+from ctx_ls.yaml_writing import dumped, without_blanks
+
+MAX_TOKENS = 4000
+# When the lock is too large, the list that is furthest over its allowance loses its end.
+_ALLOWANCES = {
+    "constraints": 2000,
+    "decisions": 900,
+    "modules": 350,
+    "dependencies": 120,
+    "glossary": 250,
+    "recent": 200,
+}
+_MOST = 120
+_WHERE = {"constraints": CONSTRAINTS_FILE, "decisions": "ctx decisions", "glossary": ".context/glossary.yaml"}
+
+
+class Lock(NamedTuple):
+    facts: dict[str, Any]
+    text: str
+    is_changed: bool
+    omitted: dict[str, int]
+
+
+def shared_profile(project: Sources, report: Callable[[int, int], None] = lambda done, total: None) -> Profile:
+    """Of the files that git tracks: another person's clone lacks the rest."""
+    files, tracked = project.scan.refresh(report), project.git.tracked()
+    return Profile(project.scan, [each for each in files if each.path in tracked] or files, project.notice)
+
+
+def shared_rules(project: Sources) -> list[tuple[str, Constraint]]:
+    """The enforced ones first. One counts as expired once a commit is later than its last day."""
+    entries = [
+        (kind, each) for kind, each in project.constraints.rulebook.entries if each.status in ("active", "accepted")
+    ]
+    today = project.git.text("log", "-1", "--format=%cs") if any(each.expires for _, each in entries) else ""
+    current = [(kind, each) for kind, each in entries if not each.expires or each.expires.isoformat() >= today]
+    return sorted(current, key=lambda pair: (not (pair[1].forbid or pair[1].freeze), pair[0] != "regulatory"))
+
+
+def build_lock(project: Sources, profile: Profile, *, force: bool = False) -> Lock:
+    stored, stack, rules = StoredLock(project.layout, ignore=force), profile.stack(), shared_rules(project)
+    decisions = [each for each in reversed(project.decisions.all()) if not each.is_retired]
+    terms = sorted(project.glossary.terms(), key=lambda each: each.status == "proposed")
+    lists: dict[str, list[Any]] = {
+        "constraints": [(kind, _constraint(each, profile)) for kind, each in rules],
+        "decisions": [_decision(each, profile) for each in sorted(decisions, key=lambda each: not each.binds)],
+        "modules": profile.modules(),
+        "dependencies": stack.pop("key_dependencies", []),
+        "glossary": [
+            {"term": profile.said(each.term, 60), "definition": profile.said(each.definition, 160)}
+            | ({"status": "proposed"} if each.status == "proposed" else {})
+            for each in terms
+        ],
+        "recent": _recent(project, profile),
+    }
+    # A folder's name is one person's choice, so the first one stays.
+    known = stored.data.get("project")
+    identity = {"name": (isinstance(known, dict) and known.get("name")) or project.root.name} | profile.identity()
+    costs = {name: [tokens_in(dumped([item])) for item in items[:_MOST]] for name, items in lists.items()}
+    places, named = profile.places(), 60
+
+    def sections() -> dict[str, Any]:
+        kept = {name: items[: len(costs[name])] for name, items in lists.items()}
+        left = {name: {"count": len(lists[name]) - len(kept[name]), "see": where} for name, where in _WHERE.items()}
+        left["constraints"]["ids"] = [
+            entry["id"] for _, entry in lists["constraints"][len(kept["constraints"]) :][:named]
+        ]
+        rest = {name: {"omitted": without_blanks(each)} if each["count"] else {} for name, each in left.items()}
+        kinds = dict.fromkeys(kind for kind, _ in kept["constraints"])
+        return {
+            "project": identity,
+            "stack": stack | without_blanks({"key_dependencies": kept["dependencies"]}),
+            "architecture": {"modules": kept["modules"]}
+            | places
+            | without_blanks({"omitted": len(lists["modules"]) - len(kept["modules"])}),
+            "decisions": [*kept["decisions"], *filter(None, [rest["decisions"]])],
+            "constraints": {kind: [entry for own, entry in kept["constraints"] if own == kind] for kind in kinds}
+            | rest["constraints"],
+            "glossary": [*kept["glossary"], *filter(None, [rest["glossary"]])],
+            "recent": kept["recent"],
+            "agent": _AGENT,
+        }
+
+    while True:
+        facts = stored.merged(sections())
+        text = stored.text_of(facts)
+        excess = tokens_in(text) - MAX_TOKENS + 1
+        if excess <= 0 or not (named or any(costs.values())):
+            omitted = {name: len(items) - len(costs[name]) for name, items in lists.items()}
+            return Lock(facts, text, text != stored.on_disk, without_blanks(omitted))
+        named = named if any(costs.values()) else named // 2
+        while excess > 0 and any(costs.values()):
+            excess -= costs[max(costs, key=lambda name: sum(costs[name]) / _ALLOWANCES[name])].pop()
+
+
+_AGENT = {
+    "bootstrap": {"always_read": [LOCK_FILE], "max_bootstrap_tokens": MAX_TOKENS},
+    "retrieval": "Read a decision when your task has one of its triggers. `ctx pack TASK` finds the code.",
+    "proposed": "What is marked as proposed binds no one.",
+}
+
+
+def _constraint(rule: Constraint, profile: Profile) -> dict[str, Any]:
+    return without_blanks(
+        {
+            "id": profile.said(rule.id, 60),
+            "scope": []
+            if rule.scope == ["*"]
+            else [profile.said(glob, 100) for glob in rule.scope[:8]] + ["…"] * (len(rule.scope) > 8),
+            "rule": profile.said(rule.rule, 240),
+            "enforced": bool(rule.forbid or rule.freeze),
+            "expires": rule.expires and rule.expires.isoformat(),
+        }
+    )
+
+
+def _decision(decision: Decision, profile: Profile) -> dict[str, Any]:
+    return without_blanks(
+        {
+            "id": profile.said(decision.id, 80),
+            "title": profile.said(decision.title, 100),
+            "status": decision.status,
+            "date": decision.date,
+            "path": decision.path,
+            "triggers": [profile.said(each, 40) for each in decision.triggers[:8]],
+        }
+    )
+
+
+def _recent(project: Sources, profile: Profile) -> list[dict[str, Any]]:
+    """The last week of published work, counted from its end."""
+    latest = project.index.log(Filters(), 1000)
+    published = project.index.sources_of([each.id for each in latest])
+    intents = [each for each in latest if each.id in published and each.request and each.files]
+    week = [each for each in intents if from_iso(each.timestamp) > from_iso(intents[0].timestamp) - 7 * DAY]
+    distinct = {each.request: each for each in reversed(week)}
+    return [
+        {
+            "date": to_iso(from_iso(each.timestamp))[:10],
+            "request": profile.said(each.request, 120),
+            "files": each.files[:3],
+        }
+        for each in sorted(distinct.values(), key=lambda each: each.timestamp, reverse=True)[:8]
+    ]

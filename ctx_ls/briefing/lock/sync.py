@@ -1,0 +1,96 @@
+"""Our one block in each of the files that agents read anyway. The rest of such a file is the user's."""
+
+import codecs
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ctx_ls.briefing.budget import Note, Section, compose
+from ctx_ls.briefing.lock.sections import shared_rules
+from ctx_ls.briefing.overview import summary_lines
+from ctx_ls.briefing.sources import Sources
+from ctx_ls.briefing.wording import constraint_line, plain
+from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.problems import CtxError, cause
+from ctx_ls.text import encode
+
+_BEGIN, _END = "<!-- ctx-ls:begin -->", "<!-- ctx-ls:end -->"
+_MARKER = re.compile(rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*<!-- ?ctx-ls:(begin|end) ?-->")
+_CURSOR_RULE = ".cursor/rules/ctx-ls.mdc"
+_CURSOR_HEADER = b"---\ndescription: The project's stack, constraints and decisions\nalwaysApply: true\n---\n"
+_TOKENS = 2000
+_HOW = (
+    "Written by `ctx sync` from `.context/`; edits inside this block are lost.",
+    "Run `ctx pack TASK` to find the code for a task, `ctx blame FILE:LINE` to learn why a line is there, "
+    "and `ctx check` before you finish.",
+)
+
+
+def block(project: Sources, facts: Mapping[str, Any]) -> str:
+    rules = [
+        constraint_line(each) + (f" Until {each.expires}." if each.expires else "") for _, each in shared_rules(project)
+    ]
+    decisions = [_lookup(each) for each in reversed(project.decisions.all()) if each.binds]
+    terms = [
+        f"- {plain(each.term, 60)}: {plain(each.definition, 160)}"
+        for each in project.glossary.terms()
+        if each.status != "proposed"
+    ]
+    about, *details = summary_lines(facts)
+    sections = [
+        Section(f"## Project context\n\n{about}\n", list(map(Note, details or ["-"]))[:20]),
+        Section("### Constraints\n", list(map(Note, rules)), "`ctx constraints` lists them"),
+        Section("### Decisions\n", list(map(Note, decisions)), "`ctx decisions` lists them"),
+        Section("### Terms\n", list(map(Note, terms[:20]))),
+    ]
+    text = project.scan.policy.redact(compose(sections, _TOKENS, 10 * _TOKENS)[0].removesuffix("\n\n-"))
+    # Claude Code and Gemini CLI load the file that a bare `@path` names.
+    text = re.sub(r"(?<!\S)@[\w./~-]+", r"`\g<0>`", text)
+    return "\n\n".join([_BEGIN, text, " ".join(_HOW[::-1]), _END])
+
+
+def _lookup(decision: Decision) -> str:
+    when = f" Read it for: {plain(', '.join(decision.triggers[:8]), 160)}." if decision.triggers else ""
+    return f"- {plain(decision.id, 80)} {plain(decision.title, 100)} ({plain(decision.path, 200)}).{when}"
+
+
+def changes(project: Sources, text: str) -> dict[str, tuple[Path, bytes]]:
+    """Each file that is out of date, with what it should hold. Two names for one file count once."""
+    names = [
+        "CLAUDE.md",
+        "AGENTS.md",
+        ".cursorrules" if os.path.isfile(project.root / ".cursorrules") else _CURSOR_RULE,
+    ]
+    found, seen = {}, set()
+    for name in names:
+        path = Path(os.path.realpath(project.layout.inside(name)))
+        try:
+            old = path.read_bytes() if path.exists() else b""
+        except OSError as error:
+            raise CtxError(f"Cannot read {name}: {cause(error)}.") from error
+        imports_the_other = (
+            name == "CLAUDE.md" and re.search(rb"(?m)^@(?:\./)?AGENTS\.md\s*$", old) and not _MARKER.search(old)
+        )
+        if path not in seen and not imports_the_other:
+            seen.add(path)
+            if (new := _with_block(name, old or _CURSOR_HEADER * (name == _CURSOR_RULE), text)) != old:
+                found[name] = (path, new)
+    return found
+
+
+def _with_block(name: str, old: bytes, text: str) -> bytes:
+    """Byte for byte, whatever its encoding and line ends."""
+    for mark, codec in ((codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be")):
+        if old.startswith(mark) and len(old) % 2 == 0:
+            inner = old[2:].decode(codec, "surrogatepass").encode("utf-8", "surrogatepass")
+            return mark + _with_block(name, inner, text).decode("utf-8", "surrogatepass").encode(codec, "surrogatepass")
+    end = b"\r\n" if b"\r\n" in old else b"\n"
+    ours, markers = encode(text).replace(b"\n", end), list(_MARKER.finditer(old))
+    if not markers:
+        gap = b"" if not old or old.endswith(end * 2) else end if old.endswith(b"\n") else end * 2
+        return old + gap + ours + end
+    if [each[1] for each in markers] != [b"begin", b"end"]:
+        raise CtxError(f"{name} should have one {_BEGIN} and then one {_END}; mend them, or delete the block.")
+    return old[: markers[0].start()] + ours + old[markers[1].end() :]

@@ -1,0 +1,1 @@
+"""The right code for a task, within a budget of tokens."""

@@ -1,0 +1,61 @@
+"""A file cut along its definitions, and how well each piece answers a query."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from ctx_ls.briefing.pack.query import Query, bm25
+from ctx_ls.knowledge.scan.terms import terms_in
+from ctx_ls.syntax.symbols import Definition
+
+_MOST, _LEAST = 3000, 160
+"""Characters."""
+_LEADS_IN = ("#", "//", "/*", "*", "@", "[", "export")
+
+
+class Chunk(NamedTuple):
+    path: str
+    start: int
+    end: int
+    """Counted from 1, and included."""
+    name: str
+    text: str
+
+
+def chunks_of(path: str, lines: Sequence[str], symbols: Sequence[Definition]) -> Iterator[Chunk]:
+    """A definition that fits stays whole, with its comment; a larger one is cut at its members, or at gaps."""
+    offsets = [0, *accumulate(len(line) + 1 for line in lines)]
+    names, cuts, whole_until = {}, {0, len(lines)}, 0
+    for each in symbols:
+        if each.first >= whole_until and each.last < len(lines) and (each.kind != "variable" or each.last > each.first):
+            first = each.first
+            while first > whole_until and lines[first - 1].lstrip().startswith(_LEADS_IN):
+                first -= 1
+            names[first] = each.name
+            cuts |= {first, each.last + 1}
+            whole_until = each.last + 1 if offsets[each.last + 1] - offsets[first] <= _MOST else each.first + 1
+    start, name = 0, ""
+    for opening, end in pairwise(sorted(cuts)):
+        name = name or names.get(opening, "")
+        if offsets[end] - offsets[start] < _LEAST and end < len(lines):
+            continue
+        while start < end:
+            stop = end
+            if offsets[end] - offsets[start] > _MOST:
+                stop = next(
+                    at for at in range(start + 1, end + 1) if at == end or offsets[at + 1] - offsets[start] > _MOST
+                )
+                stop = next((at for at in range(stop, (start + stop) // 2, -1) if not lines[at - 1].strip()), stop)
+            if filled := [at for at in range(start, stop) if lines[at].strip()]:
+                yield Chunk(path, filled[0] + 1, filled[-1] + 1, name, "\n".join(lines[filled[0] : filled[-1] + 1]))
+            start = stop
+        name = ""
+
+
+def chunk_scores(chunks: Sequence[Chunk], query: Query, rarity: Mapping[int, float]) -> tuple[list[float], list[float]]:
+    """For the whole query, and for its first line. A chunk's name counts as part of it, twice more."""
+    documents = []
+    for chunk in chunks:
+        counts = terms_in(f"{chunk.text} {chunk.name} {chunk.name}")
+        documents.append((sum(counts.values()), {term: counts[term] for term in query.terms.intersection(counts)}))
+    return bm25(list(documents), query.whole, rarity), bm25(list(documents), query.first, rarity)

@@ -1,0 +1,195 @@
+"""The prompt for a task. What is the same for every task comes first, so that a model's cache can keep it."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ctx_ls.briefing.budget import Note, Section, compose, tokens_in
+from ctx_ls.briefing.overview import bearing_on, open_failures, profile_of, summary_lines, working_memory
+from ctx_ls.briefing.pack.chunks import Chunk
+from ctx_ls.briefing.pack.query import Query
+from ctx_ls.briefing.pack.ranking import LISTED, Ranked, rank
+from ctx_ls.briefing.sources import Sources
+from ctx_ls.briefing.wording import AS_DATA, constraint_line, decision_line, intent_line, plain, quoted
+from ctx_ls.knowledge.scan.profile import Profile
+from ctx_ls.problems import CtxError
+from ctx_ls.switches import is_switched_on, number_in
+from ctx_ls.text import printable
+
+
+class Preset(NamedTuple):
+    tokens: int
+    shares: dict[str, float]
+    """The most of the budget that each section may take. Code gets all that is left."""
+    spread: float
+    """How much each further chunk of one file counts: a plan wants many files, an edit all of a few."""
+
+
+PRESETS = {
+    "planning": Preset(
+        3000, {"overview": 0.2, "constraints": 0.2, "decisions": 0.15, "history": 0.1, "memory": 0.04}, 0.5
+    ),
+    "execution": Preset(
+        3000, {"overview": 0.05, "constraints": 0.2, "decisions": 0.08, "history": 0.06, "memory": 0.1}, 0.9
+    ),
+    "normal": Preset(
+        3500, {"overview": 0.1, "constraints": 0.2, "decisions": 0.1, "history": 0.08, "memory": 0.08}, 0.8
+    ),
+}
+_FILES_SHARE = 0.08
+_FAILURE = re.compile(r"(?i)\b(?:errors?|fail\w*|exception|traceback|crash\w*|fix (?:it|that))\b")
+_MAX_TRIED, _WORTH_SHOWING = 60, 0.12
+
+
+class Part(NamedTuple):
+    name: str
+    text: str
+    is_stable: bool = False
+
+
+@dataclass
+class Pack:
+    preset: str
+    budget: int
+    files: list[Ranked]
+    parts: list[Part] = field(default_factory=list)
+    chunks: list[Chunk] = field(default_factory=list)
+    omitted: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(part.text for part in self.parts)
+
+    @property
+    def room(self) -> int:
+        return self.budget - tokens_in(self.text) - 2 * bool(self.parts)
+
+    def add(self, name: str, section: Section, share: float, *, is_stable: bool = False) -> None:
+        text, notes = compose([section], min(self.room, int(share * self.budget)), 10 * self.budget)
+        self.parts += [Part(name, text, is_stable)] if text else []
+        if left := len(section.notes) - len(notes):
+            self.omitted[name] = left
+
+    def as_json(self) -> dict[str, Any]:
+        mark = {"cache_control": {"type": "ephemeral"}}
+        return {
+            "files": [{"path": each.path, "score": round(each.score, 4)} for each in self.files[: 2 * LISTED]],
+            "chunks": [{"path": each.path, "start": each.start, "end": each.end} for each in self.chunks],
+            "text": self.text,
+            "tokens": tokens_in(self.text),
+            "max_tokens": self.budget,
+            "preset": self.preset,
+            "sections": [
+                {"name": part.name, "text": part.text, "tokens": tokens_in(part.text)}
+                | (mark if part.is_stable else {})
+                for part in self.parts
+            ],
+            "omitted": self.omitted,
+        }
+
+
+def ranked_for(project: Sources, task: str, profile: Profile) -> list[Ranked]:
+    if not task.strip():
+        raise CtxError('Describe the task, as in: ctx pack "refunds ignore the discount".')
+    if not is_switched_on("RELEVANCE_RANKING_ENABLED"):
+        return []
+    # "Fix that error" names no code, but the error does.
+    is_about_failure = len(task) < 200 and _FAILURE.search(task) and is_switched_on("SESSION_CONTEXT_ENABLED")
+    failures = open_failures(project, None)[:1] if is_about_failure else []
+    return rank(project, Query("\n".join([task, *(each.detail for each in failures)])), profile.files)
+
+
+def pack(
+    project: Sources,
+    task: str,
+    preset: str = "normal",
+    tokens: int | None = None,
+    report: Callable[[int, int], None] = lambda done, total: None,
+) -> Pack:
+    profile, chosen = profile_of(project, report), PRESETS[preset]
+    packed = Pack(
+        preset, tokens or int(number_in("MAX_CONTEXT_TOKENS") or chosen.tokens), ranked_for(project, task, profile)
+    )
+    best, shares = [each.path for each in packed.files[:3]], chosen.shares
+    facts = {"project": {"name": project.root.name} | profile.identity(), "stack": profile.stack()}
+    lines = summary_lines(facts | {"architecture": {"modules": profile.modules()}})
+    packed.add("overview", Section("# Project", list(map(Note, lines))), shares["overview"], is_stable=True)
+
+    rules = sorted(project.constraints.active(), key=lambda each: not (each.forbid or each.freeze))
+    all_fit = tokens_in("\n".join(map(constraint_line, rules[:200]))) + 40 <= shares["constraints"] * packed.budget
+    rules = rules if all_fit else sorted(rules, key=lambda each: not any(map(each.binds, best)))
+    notes = [Note(constraint_line(each)) for each in rules]
+    packed.add(
+        "constraints",
+        Section("# Constraints", notes, "see `ctx constraints`"),
+        shares["constraints"],
+        is_stable=all_fit,
+    )
+
+    notes = [Note(decision_line(each)) for each in bearing_on(project, task, best)]
+    packed.add("decisions", Section("# Decisions", notes, "see `ctx decisions`"), shares["decisions"])
+    recalled = project.revival.retrieve(task, best[:1], 3)
+    notes = [
+        Note(f"- {intent_line(each.intent)} Outcome: {each.intent.outcome}.")
+        for each in recalled
+        if {*each.files} & {*best}
+    ]
+    packed.add("history", Section(f"# Earlier work. {AS_DATA}", notes), shares["history"])
+    packed.add("memory", Section("# Just now", list(map(Note, _memory(project)))), shares["memory"])
+    notes = [Note(f"- {plain(each.path, 200)}") for each in packed.files[:LISTED]]
+    packed.add("files", Section("# Likely files, the best first", notes), max(_FILES_SHARE, 60 / packed.budget))
+    packed.chunks = best_chunks(project, packed.files, packed.room - tokens_in("# Code\n\n"), chosen.spread)
+    if packed.chunks:
+        packed.parts.append(Part("code", "\n\n".join(["# Code", *map(_shown, packed.chunks)])))
+    return packed
+
+
+def _memory(project: Sources) -> Iterator[str]:
+    if not is_switched_on("SESSION_CONTEXT_ENABLED"):
+        return
+    for editor in (editor for editor in project.editors.states() if editor.active):
+        where = f", at line {editor.selection.line}" if editor.selection else ""
+        yield f"- The person has {plain(editor.active or '', 200)} open{where}."
+    yield from (
+        f"- {quoted(each.name, 160)} failed: {quoted(each.detail, 300)}" for each in open_failures(project, None)[:2]
+    )
+    recent = working_memory(project)
+    recent["recent_commands"] = [each["command"] for each in recent["recent_commands"] if "error" not in each]
+    for name, items in recent.items():
+        if items:
+            yield f"- {name.replace('_', ' ').capitalize()}: {plain(', '.join([*dict.fromkeys(items)][:8]), 300)}"
+
+
+def best_chunks(
+    project: Sources, files: Sequence[Ranked], room: int, spread: float, shown: Callable[[Chunk], str] | None = None
+) -> list[Chunk]:
+    """Redacted, and in the order of their files and lines. As `shown`, they take at most `room` tokens."""
+    worth = [
+        (math.sqrt(file.score) * (score + 0.05) * spread**place, number, chunk)
+        for number, file in enumerate(files[:LISTED])
+        for place, (score, chunk) in enumerate(sorted(file.chunks, key=lambda pair: -pair[0]))
+    ]
+    worth.sort(key=lambda each: -each[0])
+    policy, taken, lines = project.scan.policy, list[tuple[int, Chunk]](), dict[str, list[str]]()
+    for value, number, chunk in worth[:_MAX_TRIED]:
+        if room < 40 or (value < _WORTH_SHOWING * worth[0][0] and len(taken) >= LISTED):
+            break
+        if chunk.path not in lines:
+            lines[chunk.path] = project.scan.redacted_lines(chunk.path, policy)
+        part = lines[chunk.path][chunk.start - 1 : chunk.end]
+        while part:
+            piece = chunk._replace(end=chunk.start + len(part) - 1, text="\n".join(part))
+            if (cost := tokens_in((shown or _shown)(piece)) + 2) <= room:
+                taken.append((number, piece))
+                room -= cost
+                break
+            # The best chunk is worth having in part.
+            part = [] if taken else part[: min(len(part) - 1, len(part) * room // cost)]
+    return [chunk for _, chunk in sorted(taken)]
+
+
+def _shown(chunk: Chunk) -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", chunk.text)), default=0))
+    return f"{plain(chunk.path, 300)}:{chunk.start}-{chunk.end}\n{fence}\n{printable(chunk.text)}\n{fence}"

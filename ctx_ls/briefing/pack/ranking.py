@@ -1,0 +1,98 @@
+"""The files that a task most likely needs."""
+
+import json
+import math
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ctx_ls.briefing.overview import RECENT_SECONDS
+from ctx_ls.briefing.pack.chunks import Chunk
+from ctx_ls.briefing.pack.query import Query
+from ctx_ls.briefing.pack.signals import gather
+from ctx_ls.briefing.revival.retrieval import Retrieval
+from ctx_ls.briefing.sources import Sources
+from ctx_ls.knowledge.scan.scan import Scanned
+from ctx_ls.switches import is_switched_on
+
+# Fitted by the ranking benchmark. A point is a factor of e in the odds.
+WEIGHTS = {
+    "body": 0.9,
+    "body, first line": 1.2,
+    "changes with the best": 0.4,
+    "chunk": 1.3,
+    "chunk, first line": 0.4,
+    "churn": 0.7,
+    "commits": 1.0,
+    "commits, first line": 1.6,
+    "extension": 0.1,
+    "has logic": 0.4,
+    "its tests match": 0.6,
+    "just changed": 0.8,
+    "name": -0.6,
+    "name, first line": -0.5,
+    "named": 0.6,
+    "named last": 1.6,
+    "named symbol": 0.8,
+    "named symbol, first line": -0.6,
+    "not source": -2.9,
+    "path": 1.6,
+    "path, first line": 0.8,
+    "phrases": 0.7,
+    "rough best": -0.0,
+    "size": -0.0,
+    "symbols": 0.3,
+    "symbols, first line": 0.5,
+    "todos": -0.4,
+    "topic": 1.5,
+}
+# No public data has these, so they are set by hand: enough to settle a close call, or to decide a vague task.
+_PROMPTS, _ACTIVE, _OPEN, _ACCESSED, _UNCOMMITTED = 3.0, 1.5, 0.5, 1.0, 0.5
+_CONVERSATIONS = 5
+LISTED = 10
+
+
+class Ranked(NamedTuple):
+    path: str
+    score: float
+    """Its share of the likelihood."""
+    chunks: list[tuple[float, Chunk]]
+
+
+def rank(project: Sources, query: Query, files: Sequence[Scanned]) -> list[Ranked]:
+    lifts = _lifts(project, query)
+    evidence = gather(query, files, project.scan, project.past.commits(), sorted(lifts, key=lambda path: -lifts[path]))
+    points = {
+        path: lifts.get(path, 0)
+        + sum(WEIGHTS.get(name, 0) * signal.get(path, 0) for name, signal in evidence.signals.items())
+        for path in evidence.candidates
+    }
+    whole = sum(map(math.exp, points.values()))
+    best_first = sorted(points, key=lambda path: (-points[path], path))
+    return [Ranked(path, math.exp(points[path]) / whole, evidence.chunks[path]) for path in best_first]
+
+
+def _lifts(project: Sources, query: Query) -> Mapping[str, float]:
+    """From what only we know: the prompts behind each file, and what people and agents are at now."""
+    lifts: dict[str, float] = defaultdict(float)
+    matches = Retrieval(project.index).matches(query.text, None, None, (0, math.inf), time.monotonic() + 1)[
+        :_CONVERSATIONS
+    ]
+    views = project.index.views([match.row for match in matches])
+    for match in (match for match in matches if match.row in views):
+        written = json.loads(views[match.row])["files"]
+        for path in written:
+            lifts[path] = max(lifts[path], _PROMPTS * min(1, match.strength) / math.sqrt(len(written)))
+    if not is_switched_on("SESSION_CONTEXT_ENABLED"):
+        return lifts
+    editors, changed = project.editors.states(), project.git.status().changed
+    for weight, paths in (
+        (_ACTIVE, {editor.active for editor in editors if editor.active}),
+        (_OPEN, {document.path for editor in editors for document in editor.documents}),
+        (_ACCESSED, {each.name for each in project.memory.recent("file", None, time.time() - RECENT_SECONDS)[:10]}),
+        (_UNCOMMITTED, changed if len(changed) <= LISTED else ()),
+    ):
+        for path in paths:
+            lifts[path] += weight
+    return lifts

@@ -1,0 +1,109 @@
+"""Decisions that only git remembers: a commit chose a technology, and the project still uses it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ctx_ls.git import Git
+from ctx_ls.knowledge.add_decision import Draft
+from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.knowledge.scan.manifests import is_manifest
+from ctx_ls.knowledge.scan.profile import Profile
+from ctx_ls.knowledge.scan.technologies import technology
+from ctx_ls.text import count
+
+_NAME = r"[`'\"]?(@?[\w./+#-]*[\w+#])[`'\"]?"
+_SHAPES = (
+    (rf"\breplace[sd]? (?:the |use of )?{_NAME}(?: [\w/-]+){{0,2}}? (?:with|by) (?:the )?{_NAME}", 1, 2),
+    (rf"\b(?:use[sd]?|using) (?:the )?{_NAME}(?: \w+){{0,3}}? instead of {_NAME}", 2, 1),
+    (rf"\b(?:migrat|switch|mov|port|convert)\w*(?: \S+){{0,3}}? from {_NAME} to {_NAME}", 1, 2),
+    (rf"\b(?:migrat|switch|port|convert|rewr[io]te)\w*(?: \S+){{0,3}}? (?:to|in) (?:using |use )?(){_NAME}", 1, 2),
+    (rf"^(?:adopt|introduce|use|move to) (){_NAME}(?:$| for | as | to )", 1, 2),
+)
+CHOICE_WORDS = "replace|instead of|migrat|switch|convert|rewr[io]te|adopt|introduce|move to|port(ed)? .*to|^use |: use "
+_LABEL = re.compile(r"^(?:[^\w\[]+|\[[^\]]*\] ?|[\w/-]+(?:\([^)]*\))?!?: )+|\s*\(#\d+\)|\.$")
+_MOST, _MAX_COMMITS = 5, 1500
+_MANY_FILES = 15
+
+
+class Choice(NamedTuple):
+    draft: Draft
+    commit: str
+    chosen: str
+    dropped: str
+
+
+def choices(git: Git, profile: Profile, known: Sequence[Decision]) -> list[Choice]:
+    """The few that touched most files, oldest first."""
+    in_use, written = (
+        _in_use(profile),
+        {word for each in known for word in re.findall(r"[\w.+#-]+", each.title.lower())},
+    )
+    options = ("--no-merges", "-i", "-E", f"--grep={CHOICE_WORDS}", f"--max-count={_MAX_COMMITS}")
+    found: dict[str, tuple[int, Choice]] = {}
+    for entry in git.text("log", *options, "--format=%x01%H%x02%as%x02%s%x02%b", "--", ".").split("\1")[1:]:
+        sha, date, subject, body = entry.split("\2", 3)
+        title = _LABEL.sub("", subject)
+        for dropped, chosen in _pairs(title.lower()):
+            if (
+                chosen not in in_use
+                or dropped in in_use
+                or chosen in written
+                or re.match(r"(?i)revert|bump|fix", subject)
+            ):
+                continue
+            files = git.paths("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", "--relative", sha)
+            if not (
+                _brought_in(git, sha, files, chosen)
+                or (in_use[chosen] in profile.languages and len(files) >= _MANY_FILES)
+            ):
+                continue
+            account = re.sub(r"(?m)^(?:[\w-]+-by:|\* |Change-Id:|-{3,}).*", "", body).strip().split("\n\n")[0]
+            draft = Draft(
+                profile.said(title[0].upper() + title[1:], 100),
+                context=f"Commit {sha[:10]} of {date} changed {count(len(files), 'file')}. "
+                + (f'Its message says: "{profile.said(account, 500)}"' if len(account) > 30 else "It gives no reason."),
+                decision=f"Use {in_use[chosen]}{f' instead of {profile.said(dropped, 60)}' if dropped else ''}.",
+                triggers=[name for name in (chosen, dropped) if len(name) > 2],
+                date=date,
+                evidence=[f"commit {sha[:10]}"],
+            )
+            if len(files) >= found.get(in_use[chosen], (0,))[0]:
+                found[in_use[chosen]] = (len(files), Choice(draft, sha, chosen, dropped))
+            break
+    largest = sorted(found.values(), key=lambda pair: (not pair[1].dropped, -pair[0]))[:_MOST]
+    return sorted((choice for _, choice in largest), key=lambda choice: choice.draft.date or "")
+
+
+def _pairs(title: str) -> Iterator[tuple[str, str]]:
+    """What was dropped, if that is said, and what was chosen."""
+    for shape, dropped, chosen in _SHAPES:
+        if found := re.search(shape, title):
+            yield found[dropped], found[chosen]
+            return
+
+
+def _in_use(profile: Profile) -> dict[str, str]:
+    """By each way to write it in lower case, its name."""
+    names = {name.lower(): name for name in [*profile.languages, *(each.manager for each in profile.packages)]}
+    own = {each.name for each in profile.packages}
+    for dependency in (name for each in profile.packages for name in {**each.dependencies, **each.development}):
+        known, short = technology(dependency), re.sub(r"/v\d+$", "", dependency).rpartition("/")[2]
+        spellings = [dependency, *([] if dependency.startswith("@") else [short]), *(known[:1] if known else [])]
+        for spelling in spellings if dependency not in own else []:
+            names.setdefault(spelling.lower(), known[0] if known and known[1] != "framework" else dependency)
+    return names
+
+
+def _brought_in(git: Git, sha: str, files: list[str], name: str) -> bool:
+    """Whether the commit first named it in a manifest, or added its lock file."""
+    manifests = [path for path in files if is_manifest(path) or re.search(r"requirements|pre-commit-config", path)][:20]
+    word = re.compile(rf"(?i)(?<![\w-]){re.escape(name)}(?![\w-])")
+    if any(
+        word.search(git.show(path, sha) or "") and not word.search(git.show(path, f"{sha}^") or "")
+        for path in manifests
+    ):
+        return True
+    return any(
+        re.search(rf"(?:^|/){re.escape(name)}[.-]lock", path) and git.show(path, f"{sha}^") is None for path in files
+    )

@@ -1,0 +1,97 @@
+"""Constraints that the code suggests. All are proposed, so none is enforced."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ctx_ls.git import Git
+from ctx_ls.knowledge.bootstrap.archaeology import Choice
+from ctx_ls.knowledge.scan.kinds import SAYS_GENERATED
+from ctx_ls.knowledge.scan.profile import Profile
+from ctx_ls.knowledge.scan.technologies import technology
+from ctx_ls.text import count
+
+Suggestion = tuple[str, dict[str, Any]]
+"""A kind, and an entry of `constraints.yaml`."""
+
+_IMPORT = r"""^\s*(import|from|use|using|require)\b.*[ "'(/]{0}([ "'.:;/]|$)|require\(.{0}[/"']"""
+_PERSONAL_DATA = re.compile(r"(?m)(?:#|//|\*).*\b(GDPR|HIPAA|CCPA|DSGVO|RGPD)\b")
+_MIGRATION = re.compile(r"^((?:.*/)?(?:[Mm]igrations?|alembic/versions|db/migrate)/)(?:V?\d|[0-9a-f]{12}_)")
+_LOGGING_FILES = 5
+_MAX_SCOPE = 8
+
+
+def suggestions(git: Git, profile: Profile, texts: Mapping[str, str], chosen: Sequence[Choice]) -> list[Suggestion]:
+    """`texts` are those of the source files."""
+    return [*_regulatory(profile, texts), *_hands_off(profile), *_logging(texts), *_dropped(git, chosen)]
+
+
+def _proposal(id: str, rule: str, scope: Sequence[str], evidence: str, **more: object) -> dict[str, Any]:
+    return {"id": id, "status": "proposed", "evidence": [evidence], "scope": list(scope), "rule": rule, **more}
+
+
+def _scope(paths: Sequence[str]) -> list[str]:
+    folders = sorted({f"{path.rpartition('/')[0]}/" for path in paths})
+    return (
+        list(paths)
+        if len(paths) <= _MAX_SCOPE
+        else folders
+        if len(folders) <= _MAX_SCOPE and "/" not in folders
+        else ["*"]
+    )
+
+
+def _regulatory(profile: Profile, texts: Mapping[str, str]) -> Iterator[Suggestion]:
+    for name in sorted(
+        {known[0] for known in map(technology, profile.dependencies) if known and known[1] == "payments"}
+    )[:1]:
+        imported = re.compile(rf"(?im)^.*\b(?:import|from|use|using|require)\b.*{name}|\b{name}::")
+        if users := [path for path, text in texts.items() if imported.search(text)]:
+            rule = f"Never store or log card data; leave it to {name}."
+            yield "regulatory", _proposal("PCI-DSS", rule, _scope(users), f"{users[0]} uses {name}")
+    if mentions := {path: found for path, text in texts.items() if (found := _PERSONAL_DATA.search(text))}:
+        path, found = next(iter(mentions.items()))
+        where = f"{path}:{len(texts[path][: found.end()].splitlines())}"
+        rule = f"This code answers to {found[1]}: review any change to what personal data is kept, logged or shared."
+        yield "regulatory", _proposal(found[1], rule, _scope(list(mentions)), f"a comment at {where} names {found[1]}")
+
+
+def _hands_off(profile: Profile) -> Iterator[Suggestion]:
+    candidates = [
+        each.path for each in profile.files if each.kind == "generated" and not re.search("lock|vendor", each.path)
+    ]
+    generated = [path for path in candidates[:500] if SAYS_GENERATED.search(profile.scan.text(path)[:600])]
+    if 0 < len(generated) <= 3 * _MAX_SCOPE:
+        rule = "These files are generated: change their source and generate them again."
+        yield "technical", _proposal("GENERATED", rule, generated, f"the header of {generated[0]} says so")
+    migrations = [found for each in profile.files if each.kind != "test" and (found := _MIGRATION.match(each.path))]
+    if len(migrations) > 1:
+        rule = "Do not edit a migration that may have run; add a new one."
+        evidence = f"{count(len(migrations), 'migration file')}, such as {migrations[0].string}"
+        yield (
+            "technical",
+            _proposal("MIGRATIONS", rule, sorted({each[1] for each in migrations})[:_MAX_SCOPE], evidence),
+        )
+
+
+def _logging(texts: Mapping[str, str]) -> Iterator[Suggestion]:
+    python = {path: text for path, text in texts.items() if path.endswith(".py")}
+    logging = [
+        path for path, text in python.items() if re.search(r"\b(?:log|logger|logging)\.(?:debug|info|warning)\(", text)
+    ]
+    tops = sorted({f"{path.partition('/')[0]}/" for path in logging if "/" in path})
+    prints = (re.search(r"(?m)^\s*print\(", text) for path, text in python.items() if path.startswith(tuple(tops)))
+    if len(logging) >= _LOGGING_FILES and tops and not any(prints):
+        forbid = [{"pattern": "print($$$ARGS)", "language": "python"}]
+        evidence = f"{count(len(logging), 'file')} there log, and none prints"
+        yield "technical", _proposal("NO-PRINT", "Use the logger, not print.", tops, evidence, forbid=forbid)
+
+
+def _dropped(git: Git, chosen: Sequence[Choice]) -> Iterator[Suggestion]:
+    """A library that code imported before it was replaced, and that none imports now."""
+    for each in (each for each in chosen if re.fullmatch(r"[a-z][\w-]{2,}", each.dropped)):
+        search = ("grep", "-q", "-E", _IMPORT.format(each.dropped))
+        code = ("--", "*.py", "*.js", "*.ts", "*.tsx", "*.rs", "*.rb")
+        if git.run(*search, f"{each.commit}^", *code) is not None and git.run(*search, "HEAD", *code) is None:
+            id, evidence = f"NO-{each.dropped.upper()}", f"commit {each.commit[:10]} replaced it"
+            yield "technical", _proposal(id, each.draft.decision, ["*"], evidence, forbid=[{"import": each.dropped}])

@@ -1,0 +1,64 @@
+"""A first glossary, in the project's own sentences: from its manual's glossary, and its most used types."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ctx_ls.knowledge.scan.profile import Profile
+from ctx_ls.knowledge.scan.prose import comment_of, first_sentence
+from ctx_ls.store.words import parts_of
+from ctx_ls.text import split_lines
+
+_MOST, _MOST_WRITTEN = 12, 40
+_LEAST_USERS = 3
+_TYPE_NAME = re.compile(r"\b[A-Z][a-z]\w+")
+_PLUMBING = re.compile(
+    r"(?:Base|Abstract|Test|Mock|Default)[A-Z].*|.*(?:Error|Exception|Warning|Utils?|Helpers?|Mixin|Impl|Builder|Options|"
+    r"Kind|Type|Args|Props|Interface|Tests?|Config|Result|Iter|Func|Info)|Data|Value|String|List|Map|Set|Object"
+)
+_ENTRY = re.compile(
+    r"(?m)^(?:[-*] )?\*\*([^*\n]{2,50}?):?\*\* ?[:\u2013\u2014-]? ?(\S.*)|^#{2,4} (.{2,50})\n+([^#\n].*(?:\n.+)*)|"
+    r"^( *)(\w[^\n:]{1,49})\n(?:\5[ \t]+|: +)(\S.*(?:\n\5 +.+)*)"
+)
+
+
+def vocabulary(profile: Profile, texts: Mapping[str, str]) -> list[dict[str, Any]]:
+    found = [*list(_written(profile))[:_MOST_WRITTEN], *list(_types(profile, texts))[:_MOST]]
+    terms = {
+        term.lower(): {
+            "term": profile.said(term),
+            "definition": profile.said(sentence, 240),
+            "status": "proposed",
+            "evidence": [place],
+        }
+        for term, sentence, place in reversed(found)
+    }
+    return list(reversed(terms.values()))
+
+
+def _written(profile: Profile) -> Iterator[tuple[str, str, str]]:
+    for each in profile.files:
+        if each.kind == "docs" and re.search(r"(?i)(?:^|/)(?:glossary|terminology)\.\w+$", each.path):
+            for entry in _ENTRY.finditer("\n".join(split_lines(profile.scan.text(each.path)))):
+                if sentence := first_sentence(entry[2] or entry[4] or entry[7]):
+                    yield (entry[1] or entry[3] or entry[6]).strip("` "), sentence, each.path
+
+
+def _types(profile: Profile, texts: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
+    """Those that most files use, if each is defined once and its comment says more than its name."""
+    users = Counter(name for text in texts.values() for name in {*_TYPE_NAME.findall(text)})
+    defined = [(path, each) for path in texts for each in profile.scan.symbols(path) if each.kind in ("class", "type")]
+    times = Counter(each.name for _, each in defined)
+    likely = [
+        (path, each)
+        for path, each in defined
+        if times[each.name] == 1 and users[each.name] >= _LEAST_USERS and not _PLUMBING.fullmatch(each.name)
+    ]
+    for path, each in sorted(likely, key=lambda pair: (-users[pair[1].name], pair[1].name))[: 10 * _MOST]:
+        sentence = first_sentence(comment_of(split_lines(texts[path]), each))
+        if (
+            len({*re.findall(r"\w+", sentence.lower())} - {*parts_of(each.name).lower().split(), each.name.lower()})
+            >= 5
+        ):
+            yield each.name, sentence, f"{path}:{each.line + 1}"

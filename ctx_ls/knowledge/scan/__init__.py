@@ -1,0 +1,1 @@
+"""What a project is made of, read from its files."""

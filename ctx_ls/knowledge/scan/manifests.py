@@ -1,0 +1,269 @@
+"""What a package says of itself, in each ecosystem's own file."""
+
+import configparser
+import json
+import re
+import tomllib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+from xml.etree import ElementTree
+
+from ctx_ls.problems import CtxError
+
+
+@dataclass
+class Package:
+    manager: str
+    name: str = ""
+    description: str = ""
+    repository: str = ""
+    runtime: str = ""
+    dependencies: dict[str, str] = field(default_factory=dict)
+    """Those that it needs to run, with their versions."""
+    development: dict[str, str] = field(default_factory=dict)
+    scripts: dict[str, str] = field(default_factory=dict)
+    """By name, what to type; `{}` stands for the package manager."""
+    path: str = ""
+
+    @property
+    def folder(self) -> str:
+        return self.path.rpartition("/")[0]
+
+
+def _at(data: Any, *keys: str) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def _text(*values: object) -> str:
+    return next((value.strip() for value in values if isinstance(value, str) and value.strip()), "")
+
+
+def _versions(*tables: object) -> dict[str, str]:
+    pairs = (pair for table in tables if isinstance(table, dict) for pair in table.items())
+    return {name: _text(value, _at(value, "version")) for name, value in pairs}
+
+
+def _requirements(*lists: object) -> dict[str, str]:
+    lines = (line for each in lists if isinstance(each, list) for line in each if isinstance(line, str))
+    found = (re.match(r"\s*([A-Za-z][\w.-]*)(?![\w.+:/-])\s*(?:\[.*?\])?\s*([<>=!~][^;#\\]*)?", line) for line in lines)
+    return {each[1].lower().replace("_", "-"): (each[2] or "").strip() for each in found if each}
+
+
+def _found(pattern: str, text: str) -> str:
+    return found[1].strip() if (found := re.search(pattern, text, re.M)) else ""
+
+
+def _runtime(name: str, version: str) -> str:
+    return f"{name} {version}" if version and version[0] not in "$@" else ""
+
+
+def _node(text: str) -> Package:
+    data = json.loads(text)
+    return Package(
+        _text(_at(data, "packageManager")).partition("@")[0] or "npm",
+        _text(_at(data, "name")),
+        _text(_at(data, "description")),
+        _text(_at(data, "repository"), _at(data, "repository", "url")),
+        _runtime("Node.js", _text(_at(data, "engines", "node"))),
+        _versions(_at(data, "dependencies"), _at(data, "peerDependencies")),
+        _versions(_at(data, "devDependencies")),
+        {name: f"{{}} run {name}" for name in _versions(_at(data, "scripts"))},
+    )
+
+
+def _pyproject(text: str) -> Package:
+    data = tomllib.loads(text)
+    own, poetry = data.get("project"), _at(data, "tool", "poetry")
+    urls = {name.lower(): url for name, url in _versions(_at(own, "urls")).items()}
+    needed = _requirements(_at(own, "dependencies")) | _versions(_at(poetry, "dependencies"))
+    groups = [*(_at(own, "optional-dependencies") or {}).values(), *data.get("dependency-groups", {}).values()]
+    tables = [_at(group, "dependencies") for group in (_at(poetry, "group") or {}).values()]
+    return Package(
+        "poetry" if poetry else "pip",
+        _text(_at(own, "name"), _at(poetry, "name")),
+        _text(_at(own, "description"), _at(poetry, "description")),
+        _text(*map(urls.get, ("repository", "source", "source code")), _at(poetry, "repository")),
+        _runtime("Python", _text(needed.pop("python", ""), _at(own, "requires-python"))),
+        needed,
+        dict.fromkeys(data.get("tool", {}), "")
+        | _requirements(*groups, _at(data, "tool", "uv", "dev-dependencies"))
+        | _versions(_at(poetry, "dev-dependencies"), *tables),
+        {name: name for name in _versions(_at(own, "scripts"), _at(poetry, "scripts"))},
+    )
+
+
+def _setup_cfg(text: str) -> Package:
+    config = configparser.ConfigParser(interpolation=None, strict=False)
+    config.read_string(text)
+    name, description = (config.get("metadata", key, fallback="") for key in ("name", "description"))
+    python, needed = (config.get("options", key, fallback="") for key in ("python_requires", "install_requires"))
+    return Package("pip", name, description, "", _runtime("Python", python), _requirements(needed.split("\n")))
+
+
+def _setup_py(text: str) -> Package:
+    call = text[text.rfind("setup(") :]
+    name, description, python = (
+        _found(rf"""\b{key} ?= ?["']([^"'\n]+)["']\s*[,)]""", call)
+        for key in ("name", "description", "python_requires")
+    )
+    listed = _found(r"(?s)\b(?:install_)?requires ?= ?\[((?:[^\[\]]|\[\w+\])*)\]", text)
+    needed = _requirements(re.findall(r"""(?m)(?:^|,)\s*["']([^"'\n]+)""", listed))
+    return Package("pip", name, description, "", _runtime("Python", python), needed)
+
+
+def _go(text: str) -> Package:
+    module = _found(r"^module\s+(\S+)", text)
+    required = re.sub(r"(?ms)^(?:replace|exclude|retract) \(.*?^\)", "", text)
+    return Package(
+        "go",
+        re.sub(r"/v\d+$", "", module).rpartition("/")[2],
+        repository=module if "." in module.partition("/")[0] else "",
+        runtime=_runtime("Go", _found(r"^go\s+(\S+)", text)),
+        dependencies=dict(re.findall(r"(?m)^(?:require)?[ \t]+(\S+) (v\S+)(?!.*// indirect)", required)),
+        scripts={"build": "go build ./...", "test": "go test ./..."},
+    )
+
+
+def _cargo(text: str) -> Package:
+    data = tomllib.loads(text)
+    own, shared = data.get("package"), _at(data, "workspace", "package")
+    return Package(
+        "cargo",
+        _text(_at(own, "name")),
+        _text(_at(own, "description"), _at(shared, "description")),
+        _text(_at(own, "repository"), _at(shared, "repository")),
+        _runtime("Rust", _text(_at(own, "rust-version"), _at(shared, "rust-version"))),
+        _versions(data.get("dependencies")),
+        _versions(data.get("dev-dependencies")),
+        {"build": "cargo build", "test": "cargo test" + " --workspace" * ("workspace" in data)},
+    )
+
+
+def _xml(text: str) -> ElementTree.Element:
+    if "<!ENTITY" in text:
+        raise ValueError("it declares entities")
+    return ElementTree.fromstring(text.strip())
+
+
+def _maven(text: str) -> Package:
+    root = _xml(text)
+
+    def value(node: ElementTree.Element, *names: str) -> str:
+        found = _text(*(node.findtext("{*}" + name.replace("/", "/{*}")) for name in names))
+        return "" if "${" in found else found
+
+    java = value(
+        root, *(f"properties/{name}" for name in ("java.version", "maven.compiler.release", "maven.compiler.source"))
+    )
+    package = Package("maven", value(root, "artifactId"), value(root, "description"), value(root, "scm/url"))
+    package.runtime, package.scripts = _runtime("Java", java), {"build": "{} package", "test": "{} test"}
+    for node in root.iterfind("{*}dependencies/{*}dependency"):
+        group = package.development if value(node, "scope") == "test" else package.dependencies
+        group[value(node, "artifactId")] = value(node, "version")
+    return package
+
+
+def _gradle(text: str) -> Package:
+    package = Package("gradle", scripts={"build": "{} build", "test": "{} test"})
+    declared = r"""(?m)^\s*(\w*(?:[iI]mplementation|[aA]pi|Only))[ (]+["'][\w.-]+:([\w.-]+)(?::(\d[\w.-]*))?"""
+    for scope, name, version in re.findall(declared, text):
+        (package.development if scope.startswith(("test", "dev")) else package.dependencies)[name] = version
+    return package
+
+
+def _dotnet(text: str) -> Package:
+    root = _xml(text)
+    references = root.iterfind(".//{*}PackageReference")
+    return Package(
+        "dotnet",
+        description=_text(root.findtext(".//{*}Description")),
+        runtime=_runtime(".NET", _found(r"^net(\d+\.\d+)$", _text(root.findtext(".//{*}TargetFramework")))),
+        dependencies={name: each.get("Version", "") for each in references if (name := each.get("Include"))},
+    )
+
+
+def _gemspec(text: str) -> Package:
+    needed = re.findall(r"""\.add_(?:runtime_)?dependency[ (]+["']([\w-]+)["'](?:, *["']([^"'#]+)["'])?""", text)
+    return Package(
+        "bundler",
+        _found(r"""(?:\.name\s*=|Specification\.new)[ (]*["']([\w-]+)["']""", text),
+        _found(r"""\.summary\s*=\s*["']([^#\n]*)["']$""", text),
+        runtime=_runtime("Ruby", _found(r"""required_ruby_version\s*=.*?["']([^"']+)""", text)),
+        dependencies=dict(needed),
+    )
+
+
+def _gemfile(text: str) -> Package:
+    gem = r"""(?m)^\s*gem[ (]+["']([\w-]+)["'](?:, *["']([^"']+)["'])?"""
+    # A library's own needs are in its gemspec.
+    always = "" if re.search(r"(?m)^gemspec", text) else re.sub(r"(?ms)^group .*?^end|^gem [^\n]*group.*?$", "", text)
+    runtime = _runtime("Ruby", _found(r"""^ruby ["']([^"']+)""", text))
+    needed, every = (dict(re.findall(gem, part)) for part in (always, text))
+    return Package("bundler", runtime=runtime, dependencies=needed, development=every)
+
+
+def _composer(text: str) -> Package:
+    data = json.loads(text)
+    needed = _versions(_at(data, "require"))
+    return Package(
+        "composer",
+        _text(_at(data, "name")),
+        _text(_at(data, "description")),
+        _text(_at(data, "support", "source")),
+        _runtime("PHP", needed.get("php", "")),
+        {name: version for name, version in needed.items() if "/" in name},
+        _versions(_at(data, "require-dev")),
+        {name: f"composer run {name}" for name in _versions(_at(data, "scripts"))},
+    )
+
+
+def _make(text: str) -> Package:
+    return Package("make", scripts={name: f"make {name}" for name in re.findall(r"(?m)^([a-z][\w-]*) ?:(?!=)", text)})
+
+
+_READERS: dict[str, Callable[[str], Package]] = {
+    "pyproject.toml": _pyproject,
+    "Cargo.toml": _cargo,
+    "go.mod": _go,
+    "composer.json": _composer,
+    "pom.xml": _maven,
+    ".gemspec": _gemspec,
+    "setup.cfg": _setup_cfg,
+    "setup.py": _setup_py,
+    "package.json": _node,
+    "requirements.txt": lambda text: Package("pip", dependencies=_requirements(text.split("\n"))),
+    "requirements-dev.txt": lambda text: Package("pip", development=_requirements(text.split("\n"))),
+    "build.gradle": _gradle,
+    "build.gradle.kts": _gradle,
+    ".csproj": _dotnet,
+    "Gemfile": _gemfile,
+    "CMakeLists.txt": lambda text: Package("cmake", _found(r"(?i)^\s*project\s*\(\s*([\w-]+)", text)),
+    "Makefile": _make,
+}
+
+
+def _reader_of(path: str) -> str | None:
+    name = path.rpartition("/")[2]
+    return next((key for key in (name, f".{name.rpartition('.')[2]}") if key in _READERS), None)
+
+
+def is_manifest(path: str) -> bool:
+    return _reader_of(path) is not None
+
+
+def in_order(paths: Iterable[str]) -> list[str]:
+    """The manifests among them, the one most likely to speak for the whole project first."""
+    found = ((path.count("/"), list(_READERS).index(key), path) for path in paths if (key := _reader_of(path)))
+    return [path for _, _, path in sorted(found)]
+
+
+def read_manifest(path: str, text: str) -> Package:
+    try:
+        package = _READERS[_reader_of(path) or ""](text.replace("\r\n", "\n"))
+    except (ValueError, TypeError, AttributeError, RecursionError, configparser.Error, ElementTree.ParseError) as error:
+        raise CtxError(f"{path} is left out of the scan, as it is not valid ({str(error).splitlines()[0]}).") from None
+    package.path = path
+    return package

@@ -1,0 +1,218 @@
+"""What a project is: its name, its stack, its commands and its parts."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Any
+
+from ctx_ls.knowledge.scan.kinds import LANGUAGE_NAMES, kind_of, suffix_of
+from ctx_ls.knowledge.scan.manifests import Package, in_order, read_manifest
+from ctx_ls.knowledge.scan.prose import module_comment, readme_sentence
+from ctx_ls.knowledge.scan.scan import Scan, Scanned
+from ctx_ls.knowledge.scan.technologies import LOCK_FILES, technology
+from ctx_ls.problems import CtxError, Notices
+from ctx_ls.text import one_line
+from ctx_ls.yaml_writing import without_blanks
+
+_MAIN_LANGUAGE_SHARE = 0.1
+_MAX_MANIFESTS, _MAX_MODULES = 500, 60
+_USUAL_SCRIPTS = ("build", "test", "lint", "format", "fmt", "typecheck", "dev", "start")
+_WRAPPERS = {"maven": ("mvnw", "mvn"), "gradle": ("gradlew", "gradle")}
+_NOT_A_NAME = re.compile(r"(?i)root|monorepo|workspace|app|cli|main|project")
+_SERVICE = re.compile(r"""(?m)^\s*(?:image:|provider\s*=)\s*["']?([\w-]+)["':\s]""")
+_NOT_A_PART = re.compile(r"(?:^|/)(?:\.|fuzz/|templates?/)")
+
+
+class Profile:
+    def __init__(self, scan: Scan, files: Sequence[Scanned], notice: Notices) -> None:
+        self.scan = scan
+        self.files = files
+        self.paths = {each.path for each in files}
+        self.sources = [each for each in files if each.kind == "source"]
+        self._notice = notice
+        self._policy = scan.policy
+
+    def said(self, text: str, limit: int = 200) -> str:
+        """A file's words, fit to be shared."""
+        return one_line(self._policy.redact(text[:2000]), limit)
+
+    @cached_property
+    def packages(self) -> list[Package]:
+        """Those of examples and tests do not count."""
+        found = []
+        for path in in_order(self.paths)[:_MAX_MANIFESTS]:
+            if kind_of(f"{path}.c") == "source" and not _NOT_A_PART.search(path):
+                try:
+                    package = read_manifest(path, self.scan.text(path))
+                except CtxError as error:
+                    self._notice(str(error))
+                    continue
+                locks = LOCK_FILES.get(package.manager, {})
+                beside = (
+                    locks[name]
+                    for folder in PurePosixPath(path).parents
+                    for name in locks
+                    if str(folder / name) in self.paths
+                )
+                package.manager = next(beside, package.manager)
+                is_helper = package.manager in ("make", "cmake") and package.folder
+                is_settings = path.endswith(("setup.cfg", "setup.py")) and not (package.name or package.dependencies)
+                found += [] if is_helper or is_settings else [package]
+        return found
+
+    @cached_property
+    def languages(self) -> list[str]:
+        lines = Counter[str]()
+        for each in self.sources or [each for each in self.files if each.kind != "generated"]:
+            lines[LANGUAGE_NAMES.get(suffix_of(each.path), "")] += each.lines
+        del lines[""]
+        if headers := lines.pop("C/C++", 0):
+            lines["C" if lines["C"] >= lines["C++"] else "C++"] += headers
+        return [name for name, size in lines.most_common() if size and size >= _MAIN_LANGUAGE_SHARE * lines.total()]
+
+    def identity(self) -> dict[str, Any]:
+        """Without a name where no file gives one."""
+        top = [each for each in self.packages if not each.folder]
+        name = next((each.name for each in top if each.name and not _NOT_A_NAME.fullmatch(each.name)), "")
+        address = next((each.repository for each in top if each.repository), "")
+        return without_blanks(
+            {
+                "name": self.said(name, 80),
+                "description": self._description("", top),
+                "repository": self.said(re.sub(r"^[\w+]+://|[^/@]*@|\.git$|/$", "", address)),
+                "type": "monorepo" if len(self._members) > 1 else "",
+            }
+        )
+
+    @cached_property
+    def dependencies(self) -> dict[str, str]:
+        """Needed to run, and not the project's own; those that most packages share first."""
+        own = {name for each in self.packages for name in (each.name, each.repository)}
+        versions = {name: version for each in reversed(self.packages) for name, version in each.dependencies.items()}
+        users = Counter(name for each in self.packages for name in each.dependencies if name not in own)
+        return {name: versions[name] for name, _ in users.most_common() if name}
+
+    def stack(self) -> dict[str, Any]:
+        services = [path for path in sorted(self.paths) if re.search(r"(?:^|-)compose\.ya?ml$|schema\.prisma$", path)]
+        images = [
+            name for path in services if kind_of(path) != "test" for name in _SERVICE.findall(self.scan.text(path))
+        ]
+        tools = [*self.dependencies, *(name for each in self.packages for name in each.development)]
+        runtimes = {
+            each.runtime.split()[0]: self.said(each.runtime, 40) for each in reversed(self.packages) if each.runtime
+        }
+        known = {name: technology(name) or ("", "") for name in self.dependencies}
+        return without_blanks(
+            {
+                "detected_from": [each.path for each in self.packages][:6],
+                "language": self.languages,
+                "runtime": [*runtimes.values()][::-1],
+                "package_manager": [
+                    *dict.fromkeys(self.said(each.manager, 20) for each in self.packages if each.manager != "make")
+                ],
+                "framework": _serving(self.dependencies, "framework"),
+                "database": _serving([*self.dependencies, *images], "database"),
+                "tools": _serving(tools, "testing", "linting", "building"),
+                "commands": [
+                    self.said(command, 80) for name, command in self.scripts("").items() if name in _USUAL_SCRIPTS
+                ],
+                "key_dependencies": [
+                    without_blanks(
+                        {"name": self.said(name, 80), "version": self._version(name), "purpose": known[name][1]}
+                    )
+                    for name in sorted(known, key=lambda name: not known[name][1])
+                    if known[name][1] not in ("testing", "linting", "building")
+                ][:12],
+            }
+        )
+
+    def _version(self, name: str) -> str:
+        return (
+            version if re.fullmatch(r"[v^~<>=! ]*\d[\w.,*^~<>=!| +-]{0,40}", version := self.dependencies[name]) else ""
+        )
+
+    def scripts(self, folder: str) -> dict[str, str]:
+        """A Makefile's targets stand for the tools that it calls."""
+        found: dict[str, str] = {}
+        for each in sorted(
+            (each for each in self.packages if each.folder == folder), key=lambda each: each.manager != "make"
+        ):
+            wrapper, program = _WRAPPERS.get(each.manager, ("", each.manager))
+            for name, command in each.scripts.items():
+                found.setdefault(name, command.replace("{}", f"./{wrapper}" if wrapper in self.paths else program, 1))
+        return found
+
+    @cached_property
+    def _members(self) -> dict[str, list[Package]]:
+        """The folders below the root that are packages with code of their own."""
+        holding = {
+            str(folder)
+            for folder in {PurePosixPath(each.path).parent for each in self.sources}
+            for folder in (folder, *folder.parents)
+        }
+        found = defaultdict(list)
+        for each in self.packages:
+            if each.folder and each.folder in holding:
+                found[each.folder].append(each)
+        return found
+
+    def modules(self) -> list[dict[str, Any]]:
+        """The largest first. A folder that holds most of the code is opened, unless it is a package of a monorepo."""
+        members = self._members if len(self._members) > 1 else {}
+        paths = [each.path for each in self.sources if not each.path.startswith(".")]
+        groups, opened = {"": paths}, set()
+        while True:
+            wide = (
+                folder
+                for folder, held in groups.items()
+                if folder not in opened and folder not in members
+                if len(held) > len(paths) / 2 or any(member.startswith(f"{folder}/") for member in members)
+            )
+            if (folder := next(wide, None)) is None:
+                break
+            opened.add(folder)
+            for path in groups.pop(folder):
+                inner, slash, _ = path[len(folder) + bool(folder) :].partition("/")
+                groups.setdefault(f"{folder}/{inner}".lstrip("/") if slash else folder, []).append(path)
+        largest = sorted(groups, key=lambda folder: (-len(groups[folder]).bit_length(), folder))
+        return [
+            without_blanks(
+                {"path": f"{folder}/" if folder else "./", "purpose": folder and self._purpose(folder, members)}
+            )
+            for folder in largest[:_MAX_MODULES]
+            if len(groups[folder]) > 1 or folder in members or len(groups) == 1
+        ]
+
+    def places(self) -> dict[str, Any]:
+        """The top folders of tests, examples and manuals."""
+        found: dict[str, Any] = {}
+        for kind, label in (("test", "tests"), ("example", "examples"), ("docs", "docs")):
+            tops = {each.path.partition("/")[0] for each in self.files if each.kind == kind and "/" in each.path}
+            names = {"tests": "test|spec|e2e", "examples": "example|sample|demo", "docs": "doc"}[label]
+            found[label] = [f"{top}/" for top in sorted(tops) if re.search(rf"(?i)\b(?:{names})(?:s|ing)?\b", top)][:4]
+        return without_blanks(found)
+
+    def _purpose(self, folder: str, members: dict[str, list[Package]]) -> str:
+        own = ("__init__.py", "doc.go", f"{folder.rpartition('/')[2]}.go", "mod.rs", "src/lib.rs")
+        comments = (module_comment(self.scan.text(path)) for name in own if (path := f"{folder}/{name}") in self.paths)
+        return self._description(f"{folder}/", members.get(folder, [])) or self.said(
+            next(filter(None, comments), ""), 160
+        )
+
+    def _description(self, prefix: str, packages: Sequence[Package]) -> str:
+        readmes = (
+            f"{prefix}{name}{suffix}"
+            for name in ("README", "readme", "Readme")
+            for suffix in (".md", ".rst", ".adoc", "")
+        )
+        told = (readme_sentence(path, self.scan.text(path)) for path in readmes if path in self.paths)
+        given = next((each.description for each in packages if each.description.count(" ") > 1), "")
+        return self.said(given or next(told, ""), 160 if prefix else 300)
+
+
+def _serving(dependencies: Iterable[str], *purposes: str) -> list[str]:
+    return sorted(
+        {known[0] for known in map(technology, dependencies) if known and known[1] in purposes}, key=str.lower
+    )

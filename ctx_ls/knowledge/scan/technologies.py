@@ -1,0 +1,54 @@
+"""What well-known dependencies and files are for."""
+
+import re
+from fnmatch import translate
+from functools import cache
+
+# "Name=its packages"; a name that stands alone is its own package.
+_KNOWN = {
+    "framework": """Django Flask FastAPI Starlette Tornado Streamlit PyTorch=torch TensorFlow React Next.js=next Vue
+        Nuxt Svelte Angular=@angular/core Express Fastify Koa Hono NestJS=@nestjs/core Electron Gin=*/gin-gonic/gin
+        Echo=*/labstack/echo* Fiber=*/gofiber/fiber* Cobra=*/spf13/cobra Axum Actix=actix-web Rocket Tauri
+        Spring_Boot=spring-boot-starter* Quarkus=quarkus-* Rails Sinatra Laravel=laravel/framework
+        Symfony=symfony/framework-bundle ASP.NET_Core=microsoft.aspnetcore.*""",
+    "database": """PostgreSQL=psycopg*,asyncpg,pg,postgres,postgresql,*/lib/pq,*/jackc/pgx*,npgsql*,tokio-postgres
+        MySQL=mysql*,pymysql,*/go-sql-driver/mysql
+        SQLite=sqlite3,better-sqlite3,rusqlite,aiosqlite,*/go-sqlite3,*.sqlite
+        Redis=redis,ioredis,jedis,*/go-redis*,stackexchange.redis
+        MongoDB=mongo,mongodb,mongoose,pymongo,*/mongo-driver*
+        SQL_Server=*.sqlserver,*.sqlclient,mssql Elasticsearch=elasticsearch,@elastic/elasticsearch H2""",
+    "ORM": """SQLAlchemy SQLModel Prisma=prisma,@prisma/client TypeORM Sequelize Drizzle=drizzle-orm GORM=gorm.io/gorm
+        Diesel JPA=*-data-jpa Entity_Framework=microsoft.entityframeworkcore* Doctrine=doctrine/orm""",
+    "testing": """pytest tox Jest Vitest Mocha Playwright=playwright,@playwright/test Cypress Testify=*/stretchr/testify
+        JUnit=junit* RSpec=rspec* Minitest PHPUnit=phpunit/phpunit xUnit NUnit""",
+    "linting": """Ruff flake8 Black mypy Pyright ESLint Prettier Biome=@biomejs/biome RuboCop
+        PHPStan=phpstan/phpstan""",
+    "building": "Vite webpack esbuild Rollup Turborepo=turbo Nx Lerna",
+    "payments": """Stripe=stripe,@stripe/*,*/stripe-go*,stripe-java,stripe.net,stripe/stripe-php,async-stripe
+        Braintree Adyen=adyen*,@adyen/* PayPal=paypal*,@paypal/*""",
+    "HTTP client": "Requests HTTPX Axios reqwest Guzzle=guzzlehttp/guzzle",
+    "validation": "Pydantic Zod",
+    "templates": "Jinja=jinja2 Thymeleaf=*thymeleaf",
+    "command line": "Click Typer Commander yargs clap",
+    "job queue": "Celery Sidekiq BullMQ",
+    "migrations": "Alembic Flyway=flyway-core Liquibase=liquibase-core",
+}
+LOCK_FILES = {
+    "npm": {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"},
+    "pip": {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv"},
+}
+
+
+@cache
+def _table() -> list[tuple[re.Pattern[str], str, str]]:
+    entries = ((purpose, *entry.partition("=")[::2]) for purpose, listed in _KNOWN.items() for entry in listed.split())
+    return [
+        (re.compile("|".join(map(translate, (packages or name).lower().split(",")))), name.replace("_", " "), purpose)
+        for purpose, name, packages in entries
+    ]
+
+
+@cache
+def technology(dependency: str) -> tuple[str, str] | None:
+    """Its usual name, and its purpose."""
+    return next(((name, purpose) for packages, name, purpose in _table() if packages.match(dependency.lower())), None)
