@@ -41,7 +41,7 @@ class Editor:
         self.client.protocol.fm.features[lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS] = self.publications.append
         self.refreshes = []
         self.answer(lsp.WORKSPACE_CODE_LENS_REFRESH, self.refreshes, None)
-        self.answer(lsp.WORKSPACE_INLAY_HINT_REFRESH, [], None)
+        self.answer(lsp.WORKSPACE_INLAY_HINT_REFRESH, self.refreshes, None)
 
     async def start(
         self, *, capabilities=None, encodings=None, roots=None, name="test", options=None, prefix=(), **params
@@ -158,15 +158,29 @@ class Editor:
     async def codes(self, path):
         return sorted(diagnostic.code for diagnostic in await self.diagnostics(path))
 
-    async def hover(self, path, line):
+    async def hover(self, path, line, character=0):
         """The text for a line counted from 1; empty if there is no hover."""
         answer = await self.client.text_document_hover_async(
-            lsp.HoverParams(self._identifier(path), lsp.Position(line - 1, 0))
+            lsp.HoverParams(self._identifier(path), lsp.Position(line - 1, character))
         )
         return answer.contents.value if answer else ""
 
-    async def actions(self, path, where, only=None):
-        params = lsp.CodeActionParams(self._identifier(path), where, lsp.CodeActionContext([], only))
+    async def definition(self, path, line, character):
+        params = lsp.DefinitionParams(self._identifier(path), lsp.Position(line - 1, character))
+        return await self.client.text_document_definition_async(params)
+
+    async def lenses(self, path):
+        return list(await self.client.text_document_code_lens_async(lsp.CodeLensParams(self._identifier(path))))
+
+    async def hints(self, path):
+        params = lsp.InlayHintParams(self._identifier(path), span(0, 0, 999, 0))
+        return list(await self.client.text_document_inlay_hint_async(params))
+
+    async def links(self, path):
+        return await self.client.text_document_document_link_async(lsp.DocumentLinkParams(self._identifier(path)))
+
+    async def actions(self, path, where, only=None, trigger=None):
+        params = lsp.CodeActionParams(self._identifier(path), where, lsp.CodeActionContext([], only, trigger))
         return list(await self.client.text_document_code_action_async(params))
 
     def apply(self, path, action):

@@ -53,7 +53,7 @@ class Actions:
     def here(self, findings: list[Finding]) -> list[Finding]:
         """Those on the requested lines, the ones under the cursor first."""
         start, end = (self._document.point(each) for each in (self._params.range.start, self._params.range.end))
-        last_line = end[0] - 1 if end[1] == 0 and end[0] > start[0] else end[0]
+        _, last_line = self._document.lines_of(self._params.range)
         here = [f for f in findings if f.line - 1 <= last_line and f.end_line - 1 >= start[0]]
         here.sort(key=lambda f: not ((f.line - 1, f.column - 1) <= end and (f.end_line - 1, f.end_column) >= start))
         return here

@@ -18,11 +18,12 @@ from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.notes import Question, line_span
 from ctx_ls.lsp.params import positional
 from ctx_ls.lsp.pools import Pool
+from ctx_ls.lsp.story import Story
 from ctx_ls.lsp.workspace import Place, Workspace
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
 from ctx_ls.store.index import Intent
-from ctx_ls.text import one_line, read_text, require_text, same_lines, split_lines
+from ctx_ls.text import digest, one_line, read_text, require_text, same_lines, split_lines
 
 _MAX_QUOTED = 4000
 _MAX_FILES = 10
@@ -49,10 +50,11 @@ class Commands:
             return self._switch(arguments[0] if arguments else None)
         if name == names.RECORD_WHY:
             return self._record_why(positional(params.Note, name, arguments))
-        if name in (names.WHY, names.DRAFT_DECISION):
-            act = self._why if name == names.WHY else self._draft_decision
+        if name == names.WHY:
+            return self._why(positional(params.Lines, name, arguments))
+        if name == names.DRAFT_DECISION:
             asked = positional(params.Line, name, arguments)
-            return act(self._workspace.locate(asked.uri), asked.line)
+            return self._draft_decision(self._workspace.locate(asked.uri), asked.line)
         named = positional(params.Named, name, arguments)
         if name in names.DISMISSALS:
             return self._dismiss(name, named.uri or "", named.id)
@@ -78,16 +80,20 @@ class Commands:
         self._set_mode(mode)
         self._inform(f"This editor is now in {mode} mode.")
 
-    async def _why(self, place: Place, line: int) -> None:
-        intent, *earlier = await self._pool.run(partial(_intents_of_line, place, line))
-        await self._show_intent(place.session.project, intent, earlier)
+    async def _why(self, asked: params.Lines) -> None:
+        place = self._workspace.locate(asked.uri)
+        lines = range(asked.line, max(asked.line, asked.last_line or 0) + 1)
+        await self._show(place.session.project, await self._pool.run(partial(_intents_behind, place, lines)))
 
     async def _open_intent(self, project: Project, id: str) -> None:
-        await self._show_intent(project, await self._pool.run(partial(pages.intent_named, project, id)), [])
+        await self._show(project, [await self._pool.run(partial(pages.intent_named, project, id))])
 
-    async def _show_intent(self, project: Project, intent: Intent, earlier: list[Intent]) -> None:
+    async def _show(self, project: Project, intents: list[Intent]) -> None:
+        intent = intents[0]
+
         def write() -> Path:
-            return pages.write(project, f"why-{intent.id[:16]}", pages.intent_page(project, intent, earlier))
+            name = f"why-{digest(*(each.id for each in intents))[:8] if intents[1:] else intent.id[:8]}"
+            return pages.write(project, name, pages.page_of(project, intents))
 
         if not (self._client.can_show and await self._client.show(await self._pool.run(write))):
             reason = f" Agent: {one_line(intent.reason, 300)}" if intent.reason else ""
@@ -102,7 +108,7 @@ class Commands:
 
     async def _draft_decision(self, place: Place, line: int) -> None:
         project = _with_store(place.session.project)
-        intent = (await self._pool.run(partial(_intents_of_line, place, line)))[0]
+        intent = (await self._pool.run(partial(_intents_behind, place, range(line, line + 1))))[0]
         file = project.root / (await self._pool.run(partial(_drafted, project, intent, place.path))).path
         if not await self._client.show(file):
             self._inform(f"Drafted {file.relative_to(project.root).as_posix()}. It binds no one until it is accepted.")
@@ -157,18 +163,15 @@ def _drafted(project: Project, intent: Intent, path: str) -> Decision:
     return add_decision(project.layout, project.decisions, draft)
 
 
-def _intents_of_line(place: Place, line: int) -> list[Intent]:
-    """The one that wrote it, then those before."""
-    project = place.session.project
-    project.index.refresh()
-    origins = project.blame.origins(place.path, place.text(), all_commits=True)
-    origin = origins[existing_lines(place.path, [line], len(origins))[0]]
-    intents = project.blame.intents([origin.intent, *origin.earlier]) if origin.intent else {}
-    if origin.intent not in intents:
-        commit = origin.commit and one_line(f"{origin.commit.sha[:7]} {origin.commit.subject}", 120)
-        known = f" It came with the commit {commit}" if commit else ""
-        raise CtxError(f"No prompt is recorded for {place.path}:{line + 1}.{known}")
-    return [intents[id] for id in (origin.intent, *origin.earlier) if id in intents]
+def _intents_behind(place: Place, lines: range) -> list[Intent]:
+    """The latest first, and those that were rewritten last."""
+    story = Story(place.session.project, place.path, text := place.text())
+    existing_lines(place.path, lines, len(story.lines))
+    if shares := story.shares(lines[0], lines[-1]):
+        return [share.intent for share in sorted(shares, key=lambda share: not share.lines)]
+    commit = story.project.blame.origins(place.path, text, all_commits=True)[lines[0]].commit
+    known = f" Its commit is {one_line(f'{commit.sha[:7]} {commit.subject}', 120)}" if commit else ""
+    raise CtxError(f"No prompt is recorded for {place.path}:{line_span(lines)}.{known}")
 
 
 def _note(project: Project, path: str, text: str, lines: range, reason: str) -> None:

@@ -75,6 +75,11 @@ class Document:
             units += self._width(character)
         return position.line, len(body)
 
+    def lines_of(self, span: lsp.Range) -> tuple[int, int]:
+        """The first and the last. A selection of whole lines ends at the start of the next."""
+        start, end = sorted([self.point(span.start), self.point(span.end)])
+        return start[0], end[0] - (end[1] == 0 and end[0] > start[0])
+
     def checker_point(self, position: lsp.Position) -> Point:
         """As a checker counts: without a byte order mark."""
         line, character = self.point(position)

@@ -1,21 +1,30 @@
 """The hover: the request first, then the agent's reason, who and when, then the file's decisions and constraints."""
 
+import json
 from collections.abc import Iterator
+from urllib.parse import quote
 
 from lsprotocol import types as lsp
 
 from ctx_ls import markdown
 from ctx_ls.clock import from_iso, local_date
 from ctx_ls.history.blame import Origin
-from ctx_ls.history.wording import agent_label, caveat
-from ctx_ls.lsp.document import Document
+from ctx_ls.history.wording import caveat
+from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.lsp import names
+from ctx_ls.lsp.document import Document, Point
+from ctx_ls.lsp.pages import byline
+from ctx_ls.lsp.story import Story
+from ctx_ls.lsp.terms import term_at
 from ctx_ls.project import Project
+from ctx_ls.store.index import Intent
 from ctx_ls.store.layout import CONSTRAINTS_FILE, CONTEXT
-from ctx_ls.text import count, one_line, require_text
+from ctx_ls.text import count, one_line
 
 _MAX_DECISIONS = 2
 _MAX_CONSTRAINTS = 2
 _MAX_EARLIER = 2
+_MAX_HISTORY = 4
 
 
 class _Plain:
@@ -30,6 +39,13 @@ class _Plain:
 
     def link(self, text: str, path: str, uri: str) -> str:
         return f"{one_line(text, 120)} ({one_line(path, 200)})"
+
+    def code(self, text: str) -> str:
+        return one_line(text, 200)
+
+    def to_page(self, text: str, uri: str, intent: Intent) -> str | None:
+        """A link that opens the whole intent, where the editor can follow one."""
+        return None
 
 
 class _Markdown(_Plain):
@@ -46,18 +62,68 @@ class _Markdown(_Plain):
     def link(self, text: str, path: str, uri: str) -> str:
         return markdown.link(text, uri)
 
+    def code(self, text: str) -> str:
+        return markdown.code(text)
 
-def hover(
-    project: Project, path: str, document: Document, line: int, client: lsp.ClientCapabilities
-) -> lsp.Hover | None:
-    if line >= len(document.lines) or not document.lines[line].strip():
-        return None
+
+class _MarkdownWithCommands(_Markdown):
+    def to_page(self, text: str, uri: str, intent: Intent) -> str:
+        arguments = quote(json.dumps([uri, intent.id]), safe="")
+        return markdown.link(text, f"command:{names.OPEN_INTENT}?{arguments}")
+
+
+def style_for(client: lsp.ClientCapabilities, *, command_links: bool) -> _Plain:
     formats = client.text_document and client.text_document.hover and client.text_document.hover.content_format
-    style = _Markdown() if formats and formats[0] == lsp.MarkupKind.Markdown else _Plain()
-    project.index.refresh()
-    origin = project.blame.origins(path, require_text(path, document.text))[line]
-    lines = [*_history(project, origin, style), *_decisions(project, path, style), *_constraints(project, path, style)]
+    if not (formats and formats[0] == lsp.MarkupKind.Markdown):
+        return _Plain()
+    return _MarkdownWithCommands() if command_links else _Markdown()
+
+
+def hover(story: Story, document: Document, position: lsp.Position, style: _Plain) -> lsp.Hover | None:
+    if position.line >= len(story.lines) or not story.lines[position.line].strip():
+        return None
+    point, project, path = document.checker_point(position), story.project, story.path
+    if mention := story.mention_at(point):
+        text = style.separator.join(_mentioned(project, mention.decision, style))
+        return lsp.Hover(lsp.MarkupContent(style.kind, text), document.range(mention.start, mention.end))
+    lines = list(_whole_history(story, point, style)) or list(_history(project, story.origins[position.line], style))
+    lines += [*_decisions(project, path, story.lines[position.line], style), *_constraints(project, path, style)]
+    if term := term_at(project.glossary, story.lines[position.line], point[1]):
+        lines.append(style.labelled("Term", style.quote(f"{term.term}: {term.definition}", 300)))
     return lsp.Hover(lsp.MarkupContent(style.kind, style.separator.join(lines))) if lines else None
+
+
+def _mentioned(project: Project, decision: Decision, style: _Plain) -> Iterator[str]:
+    yield style.labelled("Decision", _decision_link(project, decision, style))
+    if standing := ", ".join(filter(None, [decision.status, decision.date])):
+        yield style.labelled("Status", style.quote(standing, 60))
+    if decision.summary:
+        yield style.labelled("Decided", style.quote(decision.summary, 400))
+    for id in decision.superseded_by[:_MAX_DECISIONS]:
+        newer = project.decisions.named(id, near=decision.path)
+        yield style.labelled("Superseded by", _decision_link(project, newer, style) if newer else style.quote(id, 80))
+
+
+def _decision_link(project: Project, decision: Decision, style: _Plain) -> str:
+    return style.link(f"{decision.id} {decision.title}", decision.path, (project.root / decision.path).as_uri())
+
+
+def _whole_history(story: Story, point: Point, style: _Plain) -> Iterator[str]:
+    """On a definition's name, unless its own line's prompt is all there is to tell."""
+    if not story.has_prompts or (definition := story.definition_named_at(point)) is None:
+        return
+    shares = story.shares(definition.first, definition.last)
+    if [share.intent.id for share in shares] in ([], [story.origins[point[0]].intent]):
+        return
+    yield style.labelled("History", f"{count(len(shares), 'prompt')} behind {style.code(definition.name)}")
+    # The first one tells why it exists at all.
+    shown = shares if len(shares) <= _MAX_HISTORY else [*shares[: _MAX_HISTORY - 1], shares[-1]]
+    for intent, lines in shown:
+        if intent is shares[-1].intent and len(shown) < len(shares):
+            yield f"… and {len(shares) - len(shown)} more"
+        extent = count(lines, "line") if lines else "since rewritten"
+        more = style.to_page(extent, story.project.root.as_uri(), intent) or extent
+        yield style.labelled(local_date(from_iso(intent.timestamp)), f"{style.quote(intent.headline, 120)} ({more})")
 
 
 def _history(project: Project, origin: Origin, style: _Plain) -> Iterator[str]:
@@ -71,9 +137,9 @@ def _history(project: Project, origin: Origin, style: _Plain) -> Iterator[str]:
         yield style.labelled("Then", style.quote(intent.prompt, 120))
     if intent.reason:
         yield style.labelled("Agent", style.quote(intent.reason, 300))
-    who = intent.author if intent.agent == "manual" else f"{intent.author} with {agent_label(intent.agent)}"
     how = f", {note}" if (note := caveat(intent, origin.evidence)) else ""
-    yield style.labelled("By", style.quote(f"{who}, {local_date(from_iso(intent.timestamp))}{how}", 160))
+    page = f" · {link}" if (link := style.to_page("read it all", project.root.as_uri(), intent)) else ""
+    yield style.labelled("By", style.quote(f"{byline(intent)}{how}", 160) + page)
     if origin.commit:
         yield style.labelled("Commit", style.quote(f"{origin.commit.sha[:7]} {origin.commit.subject}", 110))
     earlier = dict.fromkeys(intents[id].headline for id in origin.earlier if id in intents)
@@ -81,10 +147,10 @@ def _history(project: Project, origin: Origin, style: _Plain) -> Iterator[str]:
         yield style.labelled("Earlier", style.quote(headline, 140))
 
 
-def _decisions(project: Project, path: str, style: _Plain) -> Iterator[str]:
-    decisions = project.decisions.governing(path)
+def _decisions(project: Project, path: str, line: str, style: _Plain) -> Iterator[str]:
+    decisions = project.decisions.governing(path, line)
     for decision in decisions[:_MAX_DECISIONS]:
-        link = style.link(f"{decision.id} {decision.title}", decision.path, (project.root / decision.path).as_uri())
+        link = _decision_link(project, decision, style)
         status = "" if decision.status in (None, "accepted") else f", {style.quote(decision.status or '', 20)}"
         yield style.labelled("Decision", link + status)
     if rest := decisions[_MAX_DECISIONS:]:

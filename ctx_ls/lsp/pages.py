@@ -7,17 +7,18 @@ from pathlib import Path
 
 from ctx_ls import markdown
 from ctx_ls.clock import from_iso, local_date
-from ctx_ls.history.links import Linker
+from ctx_ls.history.links import Linker, Links
 from ctx_ls.history.wording import agent_label
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
 from ctx_ls.store.files import PRIVATE, private_folder, replace_file, writing
 from ctx_ls.store.index import Intent
-from ctx_ls.text import count, encode, printable, split_lines
+from ctx_ls.text import count, encode, one_line, printable, split_lines
 
 FOLDER = "pages"
 _WIDTH = 80
 _MAX_FILES = 40
+_MAX_INTENTS = 20
 
 
 def intent_named(project: Project, id: str) -> Intent:
@@ -33,34 +34,40 @@ def byline(intent: Intent) -> str:
     return f"{who}, {local_date(from_iso(intent.timestamp))}"
 
 
-def intent_page(project: Project, intent: Intent, earlier: Sequence[Intent] = ()) -> str:
-    """`earlier` are the intents whose lines it rewrote."""
-    (intent,) = project.outcomes.settled([intent])
-    parts = [f"# {markdown.literal(intent.headline, _WIDTH - 2)}", "\n".join(_facts(project, intent))]
+def page_of(project: Project, intents: Sequence[Intent]) -> str:
+    shown = project.outcomes.settled(intents[:_MAX_INTENTS])
+    links = Linker(project.git, project.index).links(shown)
+    parts = ["\n\n".join(_sections(intent, links[intent.id])) for intent in shown]
+    if rest := intents[_MAX_INTENTS:]:
+        parts.append(f"And {count(len(rest), 'older prompt')}, which `ctx blame` lists.")
+    return "\n\n---\n\n".join(parts) + "\n"
+
+
+def _sections(intent: Intent, links: Links) -> Iterator[str]:
+    title = one_line(intent.headline, _WIDTH - 2)
+    yield f"# {markdown.literal(title, _WIDTH)}"
+    yield "\n".join(_facts(intent, links))
     texts = {
-        "Note" if intent.agent == "manual" else "Plan" if intent.plan else "Request": intent.request,
-        "Then": intent.prompt if intent.prompt != intent.request else None,
+        "Note" if intent.agent == "manual" else "Plan" if intent.plan else "Request": intent.request != title
+        and intent.request,
+        "Then": intent.prompt != intent.request and intent.prompt,
         "The agent's account": intent.reason,
     }
-    parts += [f"## {title}\n\n{_quoted(text)}" for title, text in texts.items() if text]
+    yield from (f"## {heading}\n\n{_quoted(text)}" for heading, text in texts.items() if text)
     if intent.files:
         files = [f"- {markdown.code(path)}" for path in intent.files[:_MAX_FILES]]
         rest = [f"- and {count(len(intent.files) - _MAX_FILES, 'more file')}"] if intent.files[_MAX_FILES:] else []
-        parts.append("## Files\n\n" + "\n".join(files + rest))
-    for each in earlier:
-        parts.append(f"## Earlier: {markdown.literal(byline(each), 160)}\n\n{_quoted(each.headline)}")
-    return "\n\n".join(parts) + "\n"
+        yield "## Files\n\n" + "\n".join(files + rest)
 
 
-def _facts(project: Project, intent: Intent) -> Iterator[str]:
+def _facts(intent: Intent, links: Links) -> Iterator[str]:
     outcome = "" if intent.outcome == "unknown" else intent.outcome
-    commits = Linker(project.git, project.index).links([intent])[intent.id].commits
     facts = [
         ("By", byline(intent)),
         ("Branch", intent.branch),
         *(
             ("Probably commit" if by == "weights" else "Commit", f"{commit.sha[:7]} {commit.subject}")
-            for commit, by, _ in commits
+            for commit, by, _ in links.commits
         ),
         ("Category", intent.category),
         ("Outcome", f"{outcome} ({intent.outcome_reason})" if outcome and intent.outcome_reason else outcome),

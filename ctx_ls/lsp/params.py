@@ -58,6 +58,10 @@ class Line(File):
     line: Index
 
 
+class Lines(Line):
+    last_line: Index | None = None
+
+
 class Note(File):
     first_line: Index
     last_line: Index

@@ -9,7 +9,7 @@ from itertools import groupby
 from ctx_ls.findings.model import TIERS
 from ctx_ls.findings.summary import deferred
 from ctx_ls.lsp import params
-from ctx_ls.lsp.pages import intent_named, intent_page
+from ctx_ls.lsp.pages import intent_named, page_of
 from ctx_ls.lsp.params import parsed
 from ctx_ls.lsp.workspace import Place, Session, Workspace
 from ctx_ls.project import Project
@@ -28,7 +28,7 @@ def prepared(workspace: Workspace, method: str, given: object) -> Callable[[], J
         return partial(_search, project, parsed(params.Search, method, given))
     if method == "ctx/intent":
         id = parsed(params.Named, method, given).id
-        return lambda: {"markdown": intent_page(project, intent_named(project, id))}
+        return lambda: {"markdown": page_of(project, [intent_named(project, id)])}
     if method == "ctx/decisions":
         return partial(_decisions, project, uri_of)
     if method == "ctx/findings":

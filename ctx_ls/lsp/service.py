@@ -1,9 +1,10 @@
 """What the server does for each message. Slow work leaves the event loop, so no handler blocks another."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
+from typing import TypeVar
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
@@ -13,23 +14,25 @@ from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.findings.live import Selection
 from ctx_ls.findings.modes import rules_of
 from ctx_ls.findings.twins import is_same_rule
-from ctx_ls.lsp import names, offers, queries, saving
+from ctx_ls.lsp import annotations, names, offers, queries, saving
 from ctx_ls.lsp.actions import Actions, is_wanted, workspace_edit
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.commands import Commands
 from ctx_ls.lsp.completion import completions
 from ctx_ls.lsp.diagnostics import to_diagnostic
 from ctx_ls.lsp.document import Document
-from ctx_ls.lsp.hover import hover
+from ctx_ls.lsp.hover import hover, style_for
 from ctx_ls.lsp.news import News
 from ctx_ls.lsp.params import Focus, Forwarded, parsed
 from ctx_ls.lsp.pools import Pool
+from ctx_ls.lsp.story import Story
 from ctx_ls.lsp.workspace import Buffer, Checked, Workspace, real_path
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.configuration import Preferences
-from ctx_ls.text import count, one_line, printable
+from ctx_ls.text import count, one_line, printable, require_text
 from ctx_ls.worker.loop import contained
 
+T = TypeVar("T")
 SECTION = "ctx"
 _FIX_WAIT_SECONDS = 5
 
@@ -53,6 +56,9 @@ class Service:
         # Only the editor itself can say so here; a repository can supply its workspace settings.
         trusted = _is_set(params.initialization_options, "trusted")
         self.workspace = Workspace(self._client, editor, self._preferences, trusted, self.notice, self._recheck)
+        self._hover_style = style_for(
+            params.capabilities, command_links=_is_set(params.initialization_options, "commandLinks")
+        )
         self.commands = Commands(self.workspace, self._client, self._requests, self._set_mode)
         self._news = News(
             server, self._requests, notify_changes=_is_set(params.initialization_options, "notifyChanges")
@@ -206,21 +212,53 @@ class Service:
             buffer.session.presence.focused(buffer.path, _selection(buffer.document, span) if span else None)
         return buffer
 
-    async def hover(self, params: lsp.HoverParams) -> lsp.Hover | None:
-        buffer = self.focused(params.text_document.uri, lsp.Range(params.position, params.position))
-        if buffer is None:
+    async def _from_story(self, uri: str, tell: Callable[[Story, Document], T]) -> T | None:
+        if (buffer := self.workspace.find(uri)) is None:
             return None
         project, path, document = buffer.session.project, buffer.path, buffer.document
         return await self._requests.attempt(
-            lambda: hover(project, path, document, params.position.line, self._capabilities)
+            lambda: tell(Story(project, path, require_text(path, document.text)), document)
+        )
+
+    async def hover(self, params: lsp.HoverParams) -> lsp.Hover | None:
+        uri, position = params.text_document.uri, params.position
+        self.focused(uri, lsp.Range(position, position))
+        return await self._from_story(uri, partial(hover, position=position, style=self._hover_style))
+
+    async def lenses(self, uri: str) -> list[lsp.CodeLens] | None:
+        if not self._preferences.current().code_lens:
+            return []
+        return await self._from_story(uri, lambda story, document: annotations.lenses(story, uri, document))
+
+    async def hints(self, params: lsp.InlayHintParams) -> list[lsp.InlayHint] | None:
+        if not self._preferences.current().inlay_hints:
+            return []
+        return await self._from_story(params.text_document.uri, partial(annotations.hints, wanted=params.range))
+
+    async def links(self, uri: str) -> list[lsp.DocumentLink] | None:
+        return await self._from_story(uri, partial(annotations.links, client=self._capabilities))
+
+    async def definition(self, params: lsp.DefinitionParams) -> list[lsp.Location] | None:
+        return await self._from_story(
+            params.text_document.uri, partial(annotations.definition, position=params.position)
         )
 
     async def code_actions(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
         # "Fix all on save" also comes for files in the background.
-        uri = params.text_document.uri
-        buffer = self.workspace.find(uri) if params.context.only else self.focused(uri, params.range)
+        uri, context = params.text_document.uri, params.context
+        buffer = self.workspace.find(uri) if context.only else self.focused(uri, params.range)
         if buffer is None:
             return []
+        found = await self._for_findings(buffer, params)
+        # These apply to nearly any line, and would keep an editor's light bulb on.
+        if not context.only and context.trigger_kind != lsp.CodeActionTriggerKind.Automatic:
+            lines = buffer.document.lines_of(params.range)
+            found += await self._from_story(uri, lambda story, _: list(offers.about_lines(story, uri, *lines))) or []
+            found += offers.modes(self._preferences.current().mode)
+        return found
+
+    async def _for_findings(self, buffer: Buffer, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+        uri = params.text_document.uri
         document = buffer.document
         if buffer.check and not (buffer.checked and buffer.checked.document is document):
             await asyncio.wait([buffer.check], timeout=_FIX_WAIT_SECONDS)

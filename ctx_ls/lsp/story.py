@@ -1,0 +1,115 @@
+"""What is known of one text of a file: its definitions, the prompts behind them, and the decisions that it cites."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from ctx_ls.clock import from_iso
+from ctx_ls.history.blame import Origin
+from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.lsp.document import Point
+from ctx_ls.project import Project
+from ctx_ls.store.index import Intent
+from ctx_ls.syntax.languages import language_of, parse
+from ctx_ls.text import encode, split_lines
+
+if TYPE_CHECKING:
+    from ctx_ls.syntax.symbols import Definition
+
+_PROSE = re.compile("comment|string|text|heredoc")
+
+
+class Share(NamedTuple):
+    intent: Intent
+    lines: int
+    """None are left of one that was rewritten."""
+
+
+class Mention(NamedTuple):
+    start: Point
+    end: Point
+    decision: Decision
+
+
+class Story:
+    """Points are a checker's: they do not count a byte order mark."""
+
+    def __init__(self, project: Project, path: str, text: str) -> None:
+        self.project = project
+        self.path = path
+        self._text = text
+        self._language = language_of(path, text)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return split_lines(self._text.removeprefix("\ufeff"))
+
+    @cached_property
+    def origins(self) -> list[Origin]:
+        self.project.index.refresh()
+        return self.project.blame.origins(self.path, self._text)
+
+    @cached_property
+    def has_prompts(self) -> bool:
+        return any(origin.intent for origin in self.origins)
+
+    def intent_at(self, line: int) -> Intent | None:
+        id = self.origins[line].intent if line < len(self.origins) else None
+        return self.project.blame.intents([id]).get(id) if id else None
+
+    def shares(self, first: int, last: int) -> list[Share]:
+        """Of the intents behind these lines, the latest first."""
+        origins = [
+            origin
+            for origin, line in zip(self.origins[first : last + 1], self.lines[first : last + 1], strict=False)
+            if origin.intent and line.strip()
+        ]
+        lines = Counter(origin.intent or "" for origin in origins)
+        intents = (
+            self.project.blame.intents({*lines, *(id for origin in origins for id in origin.earlier)}) if lines else {}
+        )
+        latest = sorted(intents.values(), key=lambda intent: -from_iso(intent.timestamp))
+        return [Share(intent, lines[intent.id]) for intent in latest]
+
+    @property
+    def definitions(self) -> "list[Definition]":
+        return _definitions(self._language, self._text) if self._language else []
+
+    def definition_named_at(self, point: Point) -> "Definition | None":
+        line, column = point
+        named = (each for each in self.definitions if each.line == line and 0 <= column - each.column < len(each.name))
+        return next(named, None)
+
+    def mentions(self, lines: range | None = None) -> list[Mention]:
+        """Of decisions, in comments and other prose. In code, `adr_1` is the main server's to explain."""
+        found = [mention for line in lines or range(len(self.lines)) for mention in self._mentions_on(line)]
+        if not (found and self._language):
+            return found
+        root = parse(self._language, "\n".join(self.lines))
+
+        def is_prose(mention: Mention) -> bool:
+            line, ends = mention.start[0], (mention.start[1], mention.end[1])
+            start, end = ((line, len(encode(self.lines[line][:column]))) for column in ends)
+            node = root.named_descendant_for_point_range(start, end)
+            return node is not None and bool(_PROSE.search(node.type))
+
+        return list(filter(is_prose, found))
+
+    def _mentions_on(self, line: int) -> Iterator[Mention]:
+        if line < len(self.lines) and "adr" in self.lines[line].lower():
+            for start, end, decision in self.project.decisions.cited_in(self.lines[line], self.path):
+                if decision.path != self.path:
+                    yield Mention((line, start), (line, end), decision)
+
+    def mention_at(self, point: Point) -> Mention | None:
+        on_line = self.mentions(range(point[0], point[0] + 1))
+        return next((each for each in on_line if each.start <= point <= each.end), None)
+
+
+@lru_cache(8)
+def _definitions(language: str, text: str) -> "list[Definition]":
+    from ctx_ls.syntax.symbols import definitions
+
+    return [each for each in definitions(language, text) if each.kind != "variable"]
