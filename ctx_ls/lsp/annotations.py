@@ -9,7 +9,7 @@ from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.lsp import names
 from ctx_ls.lsp.document import Document
 from ctx_ls.lsp.story import Story
-from ctx_ls.text import count, one_line
+from ctx_ls.text import one_line
 
 if TYPE_CHECKING:
     from ctx_ls.syntax.symbols import Definition
