@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from ctx_ls.history.intake import Intake
     from ctx_ls.history.outcomes import Outcomes
     from ctx_ls.history.upkeep import Upkeep
+    from ctx_ls.inference.analysis import Analyst
     from ctx_ls.knowledge.constraints import Constraints
     from ctx_ls.knowledge.decisions import Decisions
     from ctx_ls.knowledge.glossary import Glossary
@@ -59,7 +60,16 @@ class Project:
         from ctx_ls.history.intake import Intake
         from ctx_ls.inference.rules import categorise
 
-        return Intake(self.layout, self.git, self.index, self.blame, self.configuration, categorise, self.notice)
+        def by_rules(prompt: str) -> str:
+            return categorise(prompt, self.configuration.team.category_rules)
+
+        return Intake(self.layout, self.git, self.index, self.blame, self.configuration, by_rules, self.notice)
+
+    @cached_property
+    def analyst(self) -> "Analyst":
+        from ctx_ls.inference.analysis import Analyst
+
+        return Analyst(self.layout, self.index, self.intake, self.configuration, self.decisions)
 
     @cached_property
     def upkeep(self) -> "Upkeep":

@@ -114,11 +114,19 @@ class FindingsSettings(Section):
     )
 
 
+class CategoryRule(Section):
+    match: Annotated[str, AfterValidator(_regex)] = Field(description="A regular expression; case is ignored.")
+    category: Annotated[str, Keyword] = Field(min_length=1, max_length=40, description="What a prompt with it is.")
+
+
 class ProjectSettings(Section):
     version: int = Field(default=SETTINGS_VERSION, description="The format of this file.")
     privacy: PrivacySettings = Field(default_factory=PrivacySettings)
     retention: RetentionSettings = Field(default_factory=RetentionSettings)
     findings: FindingsSettings = Field(default_factory=FindingsSettings)
+    category_rules: Annotated[list[CategoryRule], BeforeValidator(listed)] = Field(
+        default=[], description="Tried in order on each new prompt, before the built-in rules."
+    )
     decision_folders: Strings = Field(default=[], description="Folders of decision records, besides those found.")
 
 
@@ -189,7 +197,40 @@ class RevivalSettings(Section):
     max_query_time_ms: int = Field(default=500, ge=1)
 
 
+class LocalModel(Section):
+    enabled: bool = True
+    runtime: Annotated[Literal["ollama"], Keyword] = "ollama"
+    url: str = "http://127.0.0.1:11434"
+    model: str = "llama3.2:3b"
+    fallback_model: str = "qwen2.5:1.5b"
+    timeout_ms: int = Field(default=60_000, ge=1)
+
+
+class ApiModel(Section):
+    enabled: bool = True
+    provider: Annotated[Literal["anthropic"], Keyword] = "anthropic"
+    url: str = "https://api.anthropic.com"
+    model: str = "claude-haiku-4-5"
+    max_daily_calls: int = Field(default=100, ge=0)
+    timeout_ms: int = Field(default=60_000, ge=1)
+
+
+class Batches(Section):
+    enabled: bool = True
+    interval: Age = "1h"
+    max_batch_size: int = Field(default=20, ge=1, le=100)
+    draft_decisions: bool = True
+
+
+class InferenceSettings(Section):
+    strategy: Annotated[Literal["rules_only", "local", "api", "hybrid"], Keyword] = "rules_only"
+    local: LocalModel = Field(default_factory=LocalModel)
+    api: ApiModel = Field(default_factory=ApiModel)
+    batch: Batches = Field(default_factory=Batches)
+
+
 class PersonalSettings(Section):
+    inference: InferenceSettings = Field(default_factory=InferenceSettings)
     hooks: HookSettings = Field(default_factory=HookSettings)
     revival: RevivalSettings = Field(default_factory=RevivalSettings)
     enabled: bool = Field(default=True, description="False turns findings and live context off for you.")

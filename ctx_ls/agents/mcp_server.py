@@ -20,6 +20,8 @@ from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
 from ctx_ls.text import encode
 from ctx_ls.worker.headless import working
+from ctx_ls.worker.loop import contained
+from ctx_ls.worker.warm import scan_ahead
 
 # Some clients show the model only this until a tool is looked up.
 INSTRUCTIONS = """\
@@ -38,6 +40,8 @@ Fidelity = Literal["full", "minimal", "selective", "filtered", "metadata"]
 
 def serve(project: Project) -> None:
     with working(project):
+        with contained(project.notice):
+            scan_ahead(project)
         _server(project).run()
 
 

@@ -76,6 +76,7 @@ def _intent(intent: Intent) -> Answer:
             "request": one_line(intent.headline, 400),
             "prompt": intent.prompt != intent.request and one_line(intent.prompt, 120),
             "reason": one_line(intent.reason or "", 300),
+            "summary": one_line(intent.summary or "", 300),
             "by": f"{intent.author}, {intent.agent}, {intent.timestamp[:10]}",
             "outcome": intent.outcome != "unknown" and intent.outcome,
             "outcome_reason": intent.outcome_reason,

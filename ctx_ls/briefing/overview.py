@@ -70,7 +70,11 @@ def summary_lines(facts: Mapping[str, Any], escape: Callable[[str, int], str] = 
 
     sections: dict[str, dict[str, Any]] = {name: each for name, each in facts.items() if isinstance(each, dict)}
     about, stack, parts = (sections.get(name, {}) for name in ("project", "stack", "architecture"))
-    yield flat(": ".join(str(about[key]) for key in ("name", "description") if about.get(key)), 400)
+    name, description = (str(about.get(key) or "") for key in ("name", "description"))
+    yield flat(
+        description if description.lower().startswith(name.lower()) else f"{name}: {description}".removesuffix(": "),
+        400,
+    )
     rest = {key: value for key, value in (about | stack | parts).items() if key not in _NOT_IN_SUMMARY and value}
     yield from (
         f"- {flat(str(key).replace('_', ' ').capitalize(), 40)}: {flat(value, 300)}" for key, value in rest.items()

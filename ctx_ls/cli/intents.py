@@ -89,5 +89,7 @@ def say_intent(intent: Intent, indent: int) -> None:
     say(("Plan: " if intent.plan else "", "magenta"), (one_line(intent.headline, 400), "bold"), indent=indent)
     if intent.prompt and intent.prompt != intent.request:
         say(("Then: ", "magenta"), one_line(intent.prompt, 200), indent=indent)
+    if intent.summary:
+        say(("Summary, by a model: ", "magenta"), one_line(intent.summary, 300), indent=indent)
     if intent.reason:
         say(("Agent: ", "magenta"), one_line(intent.reason, 400), indent=indent)

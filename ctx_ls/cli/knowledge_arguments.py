@@ -37,6 +37,13 @@ def add_knowledge_commands(command: Callable[..., ArgumentParser], positive: Cal
     sub.add_argument("--context", default="", metavar="TEXT", help="the problem")
     sub.add_argument("--decision", default="", metavar="TEXT", help="what will be done")
 
+    summary = "have your chosen model summarise intents and draft decisions"
+    sub = command("analyze", "analyze:analyze", summary, "--since 7d", "3f9a2c1e --draft")
+    sub.add_argument("ids", nargs="*", metavar="ID", help="these intents (default: your latest without a summary)")
+    sub.add_argument("--since", metavar="WHEN", help="only after an age (7d) or a date (2026-01-31)")
+    sub.add_argument("--limit", "-n", type=positive, default=20, metavar="N", help="at most N intents (20)")
+    sub.add_argument("--draft", action="store_true", help="draft a decision from each named intent, however small")
+
     check = "write nothing; exit with 1 if something is out of date"
     sub = command("lock", "summaries:lock", "bring .context/context.lock up to date", "", "--check")
     sub.add_argument("--check", action="store_true", help=check)

@@ -1,6 +1,9 @@
 """A prompt's category, from its words."""
 
 import re
+from collections.abc import Sequence
+
+from ctx_ls.settings import CategoryRule
 
 # The earliest word in the prompt decides, so "add a test for the bug" is not a fix.
 _CATEGORY = re.compile(
@@ -16,6 +19,12 @@ _CATEGORY = re.compile(
 )
 
 
-def categorise(prompt: str) -> str:
+CATEGORIES = (*_CATEGORY.groupindex, "other")
+
+
+def categorise(prompt: str, own: Sequence[CategoryRule] = ()) -> str:
+    """The team's `own` rules come first."""
+    if rule := next((rule for rule in own if re.search(rule.match, prompt[:2000], re.I)), None):
+        return rule.category
     match = _CATEGORY.search(prompt[:2000])
     return match.lastgroup if match and match.lastgroup else "other"

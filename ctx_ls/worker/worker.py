@@ -14,6 +14,7 @@ from ctx_ls.worker.loop import Loop, ShowProgress
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
+    from ctx_ls.worker.analysis import Batcher
     from ctx_ls.worker.clipboard import ClipboardWatcher
     from ctx_ls.worker.follow import Follower
     from ctx_ls.worker.recheck import Rechecker
@@ -26,7 +27,7 @@ class Worker:
         self._show_progress = show_progress
         self._on_findings = on_findings
         self._lock: BaseFileLock | None = None
-        self._jobs: list[ClipboardWatcher | Follower | Rechecker | SlowRunner] = []
+        self._jobs: list[Batcher | ClipboardWatcher | Follower | Rechecker | SlowRunner] = []
         self._socket: HookSocket | None = None
         self._closed = False
         self._changing = threading.Lock()
@@ -44,6 +45,7 @@ class Worker:
             return
         if layout.initialised and not layout.writable and not os.access(layout.private, os.W_OK):
             return  # read-only throughout, which the layout has reported
+        from ctx_ls.worker.analysis import Batcher
         from ctx_ls.worker.clipboard import ClipboardWatcher
         from ctx_ls.worker.follow import Follower
         from ctx_ls.worker.recheck import Rechecker
@@ -58,7 +60,7 @@ class Worker:
             if layout.writable:
                 slow = SlowRunner(self._project, self._on_findings)
                 listeners = (self._on_findings, slow.files_changed)
-                self._jobs += [slow, Rechecker(self._project, self._show_progress, listeners)]
+                self._jobs += [slow, Batcher(self._project), Rechecker(self._project, self._show_progress, listeners)]
             for job in self._jobs:
                 job.loop.start()
             self._socket = HookSocket(self._project)

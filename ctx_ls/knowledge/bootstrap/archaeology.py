@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ctx_ls.git import Git
 from ctx_ls.knowledge.add_decision import Draft
 from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.knowledge.scan.manifests import is_manifest
 from ctx_ls.knowledge.scan.profile import Profile
 from ctx_ls.knowledge.scan.technologies import technology
@@ -22,6 +23,7 @@ _SHAPES = (
 )
 CHOICE_WORDS = "replace|instead of|migrat|switch|convert|rewr[io]te|adopt|introduce|move to|port(ed)? .*to|^use |: use "
 _LABEL = re.compile(r"^(?:[^\w\[]+|\[[^\]]*\] ?|[\w/-]+(?:\([^)]*\))?!?: )+|\s*\(#\d+\)|\.$")
+_NO_DECISION = re.compile(r"(?i)^(?:revert|bump|fix)|partial|\bexamples?\b|\bwip\b")
 _MOST, _MAX_COMMITS = 5, 1500
 _MANY_FILES = 15
 
@@ -45,19 +47,13 @@ def choices(git: Git, profile: Profile, known: Sequence[Decision]) -> list[Choic
         sha, date, subject, body = entry.split("\2", 3)
         title = _LABEL.sub("", subject)
         for dropped, chosen in _pairs(title.lower()):
-            if (
-                chosen not in in_use
-                or dropped in in_use
-                or chosen in written
-                or re.match(r"(?i)revert|bump|fix", subject)
-            ):
+            if chosen not in in_use or dropped in in_use or chosen in written or _NO_DECISION.search(subject):
                 continue
             files = git.paths("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", "--relative", sha)
-            if not (
-                _brought_in(git, sha, files, chosen)
-                or (in_use[chosen] in profile.languages and len(files) >= _MANY_FILES)
-            ):
+            is_rewrite = in_use[chosen] in profile.languages and len(files) >= _MANY_FILES
+            if not (is_rewrite or _only_in(git, sha, f"{sha}^", files, chosen)):
                 continue
+            dropped = dropped if dropped and (is_rewrite or _only_in(git, f"{sha}^", sha, files, dropped)) else ""
             account = re.sub(r"(?m)^(?:[\w-]+-by:|\* |Change-Id:|-{3,}).*", "", body).strip().split("\n\n")[0]
             draft = Draft(
                 profile.said(title[0].upper() + title[1:], 100),
@@ -86,24 +82,26 @@ def _pairs(title: str) -> Iterator[tuple[str, str]]:
 def _in_use(profile: Profile) -> dict[str, str]:
     """By each way to write it in lower case, its name."""
     names = {name.lower(): name for name in [*profile.languages, *(each.manager for each in profile.packages)]}
-    own = {each.name for each in profile.packages}
     for dependency in (name for each in profile.packages for name in {**each.dependencies, **each.development}):
         known, short = technology(dependency), re.sub(r"/v\d+$", "", dependency).rpartition("/")[2]
         spellings = [dependency, *([] if dependency.startswith("@") else [short]), *(known[:1] if known else [])]
-        for spelling in spellings if dependency not in own else []:
+        # Of what only developers need, just the main tools are worth a record.
+        for spelling in spellings if dependency in profile.dependencies or known else []:
             names.setdefault(spelling.lower(), known[0] if known and known[1] != "framework" else dependency)
     return names
 
 
-def _brought_in(git: Git, sha: str, files: list[str], name: str) -> bool:
-    """Whether the commit first named it in a manifest, or added its lock file."""
-    manifests = [path for path in files if is_manifest(path) or re.search(r"requirements|pre-commit-config", path)][:20]
+def _only_in(git: Git, commit: str, other: str, files: list[str], name: str) -> bool:
+    """Whether one of the manifests names it, or its lock file is there, in one commit and not in the other."""
     word = re.compile(rf"(?i)(?<![\w-]){re.escape(name)}(?![\w-])")
-    if any(
-        word.search(git.show(path, sha) or "") and not word.search(git.show(path, f"{sha}^") or "")
-        for path in manifests
-    ):
-        return True
+
+    def holds(path: str, revision: str) -> bool:
+        text = git.show(path, revision)
+        return text is not None and bool(word.search(path if "lock" in path else text) or f"{name}-lock" in path)
+
+    listing = [
+        path for path in files if is_manifest(path) or re.search(r"requirements|pre-commit-config|[.-]lock", path)
+    ]
     return any(
-        re.search(rf"(?:^|/){re.escape(name)}[.-]lock", path) and git.show(path, f"{sha}^") is None for path in files
+        holds(path, commit) and not holds(path, other) for path in listing[:20] if kind_of(f"{path}.c") != "example"
     )

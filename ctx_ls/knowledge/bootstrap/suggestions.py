@@ -6,7 +6,7 @@ from typing import Any
 
 from ctx_ls.git import Git
 from ctx_ls.knowledge.bootstrap.archaeology import Choice
-from ctx_ls.knowledge.scan.kinds import SAYS_GENERATED
+from ctx_ls.knowledge.scan.kinds import LANGUAGE_NAMES, SAYS_GENERATED, suffix_of
 from ctx_ls.knowledge.scan.profile import Profile
 from ctx_ls.knowledge.scan.technologies import technology
 from ctx_ls.text import count
@@ -57,10 +57,9 @@ def _regulatory(profile: Profile, texts: Mapping[str, str]) -> Iterator[Suggesti
 
 
 def _hands_off(profile: Profile) -> Iterator[Suggestion]:
-    candidates = [
-        each.path for each in profile.files if each.kind == "generated" and not re.search("lock|vendor", each.path)
-    ]
-    generated = [path for path in candidates[:500] if SAYS_GENERATED.search(profile.scan.text(path)[:600])]
+    code = [each.path for each in profile.files if each.kind == "generated" and suffix_of(each.path) in LANGUAGE_NAMES]
+    own = [path for path in code if not re.search(r"(?i)vendor|third|migrat|example|test", path)]
+    generated = [path for path in own[:500] if SAYS_GENERATED.search(profile.scan.text(path)[:600])]
     if 0 < len(generated) <= 3 * _MAX_SCOPE:
         rule = "These files are generated: change their source and generate them again."
         yield "technical", _proposal("GENERATED", rule, generated, f"the header of {generated[0]} says so")

@@ -10,12 +10,14 @@ from ctx_ls.knowledge.scan.prose import comment_of, first_sentence
 from ctx_ls.store.words import parts_of
 from ctx_ls.text import split_lines
 
-_MOST, _MOST_WRITTEN = 12, 40
+_MOST, _MOST_WRITTEN = 8, 40
 _LEAST_USERS = 3
 _TYPE_NAME = re.compile(r"\b[A-Z][a-z]\w+")
+_COMMENT = re.compile(r'(?m)^\s*(?://|#|/?\*).*|"""(?s:.*?)"""')
 _PLUMBING = re.compile(
     r"(?:Base|Abstract|Test|Mock|Default)[A-Z].*|.*(?:Error|Exception|Warning|Utils?|Helpers?|Mixin|Impl|Builder|Options|"
-    r"Kind|Type|Args|Props|Interface|Tests?|Config|Result|Iter|Func|Info)|Data|Value|String|List|Map|Set|Object"
+    r"Kind|Type|Args|Props|Interface|Tests?|Config|Result|Iter|Func|Info)|Data|Value|String|List|(?:Hash)?(?:Map|Set)|"
+    r"Object|Bytes|Range|Input|Output|File|Path"
 )
 _ENTRY = re.compile(
     r"(?m)^(?:[-*] )?\*\*([^*\n]{2,50}?):?\*\* ?[:\u2013\u2014-]? ?(\S.*)|^#{2,4} (.{2,50})\n+([^#\n].*(?:\n.+)*)|"
@@ -47,7 +49,7 @@ def _written(profile: Profile) -> Iterator[tuple[str, str, str]]:
 
 def _types(profile: Profile, texts: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
     """Those that most files use, if each is defined once and its comment says more than its name."""
-    users = Counter(name for text in texts.values() for name in {*_TYPE_NAME.findall(text)})
+    users = Counter(name for text in texts.values() for name in {*_TYPE_NAME.findall(_COMMENT.sub("", text))})
     defined = [(path, each) for path in texts for each in profile.scan.symbols(path) if each.kind in ("class", "type")]
     times = Counter(each.name for _, each in defined)
     likely = [
@@ -56,7 +58,11 @@ def _types(profile: Profile, texts: Mapping[str, str]) -> Iterator[tuple[str, st
         if times[each.name] == 1 and users[each.name] >= _LEAST_USERS and not _PLUMBING.fullmatch(each.name)
     ]
     for path, each in sorted(likely, key=lambda pair: (-users[pair[1].name], pair[1].name))[: 10 * _MOST]:
-        sentence = first_sentence(comment_of(split_lines(texts[path]), each))
+        lines = split_lines(texts[path])
+        is_plumbing = each.first == each.last or re.search(
+            r"Error|Exception|Timeout|\btype \w+(?:<| =)", lines[each.line]
+        )
+        sentence = "" if is_plumbing else first_sentence(comment_of(lines, each, has_docstring=path.endswith(".py")))
         if (
             len({*re.findall(r"\w+", sentence.lower())} - {*parts_of(each.name).lower().split(), each.name.lower()})
             >= 5

@@ -21,7 +21,7 @@ _TEST = re.compile(
     r"(?:^|/)(?:test_[^/]*|conftest\.py|tests\.\w+)$|(?:[._-](?:test|spec|unittest)|[a-z]Tests?)\.\w+$"
 )
 _EXAMPLE = re.compile(
-    r"^(?!.*\bsrc/)(?:.*/)?(?:examples?|samples?|demos?|bench(?:es|marks?|suite)?|docs?|docs_src)/", re.I
+    r"^(?:(?!src/)[^/]+/)*(?:examples?|samples?|demos?|bench(?:es|marks?|suite)?|docs?|docs_src)/", re.I
 )
 _PROSE = re.compile(
     r"\.(?:md|mdx|markdown|rst|adoc|txt)$|(?:^|/)(?:README|LICEN[CS]E|CHANGE\w*|AUTHORS|COPYING)$", re.I

@@ -9,7 +9,7 @@ from typing import Any
 
 from ctx_ls.knowledge.scan.kinds import LANGUAGE_NAMES, kind_of, suffix_of
 from ctx_ls.knowledge.scan.manifests import Package, in_order, read_manifest
-from ctx_ls.knowledge.scan.prose import module_comment, readme_sentence
+from ctx_ls.knowledge.scan.prose import first_sentence, module_comment, readme_sentence
 from ctx_ls.knowledge.scan.scan import Scan, Scanned
 from ctx_ls.knowledge.scan.technologies import LOCK_FILES, technology
 from ctx_ls.problems import CtxError, Notices
@@ -22,7 +22,7 @@ _USUAL_SCRIPTS = ("build", "test", "lint", "format", "fmt", "typecheck", "dev", 
 _WRAPPERS = {"maven": ("mvnw", "mvn"), "gradle": ("gradlew", "gradle")}
 _NOT_A_NAME = re.compile(r"(?i)root|monorepo|workspace|app|cli|main|project")
 _SERVICE = re.compile(r"""(?m)^\s*(?:image:|provider\s*=)\s*["']?([\w-]+)["':\s]""")
-_NOT_A_PART = re.compile(r"(?:^|/)(?:\.|fuzz/|templates?/)")
+_NOT_A_PART = re.compile(r"(?:^|/)(?:\.|fuzz/|templates?/|resources/)|^(?:scripts?|ci|support|build|hack|\w+-tasks)/")
 
 
 class Profile:
@@ -161,7 +161,7 @@ class Profile:
     def modules(self) -> list[dict[str, Any]]:
         """The largest first. A folder that holds most of the code is opened, unless it is a package of a monorepo."""
         members = self._members if len(self._members) > 1 else {}
-        paths = [each.path for each in self.sources if not each.path.startswith(".")]
+        paths = [each.path for each in self.sources if not _NOT_A_PART.search(each.path)]
         groups, opened = {"": paths}, set()
         while True:
             wide = (
@@ -182,7 +182,7 @@ class Profile:
                 {"path": f"{folder}/" if folder else "./", "purpose": folder and self._purpose(folder, members)}
             )
             for folder in largest[:_MAX_MODULES]
-            if len(groups[folder]) > 1 or folder in members or len(groups) == 1
+            if folder in members or len(groups) == 1 or len(groups[folder]) > (1 if folder else len(paths) / 5)
         ]
 
     def places(self) -> dict[str, Any]:
@@ -209,7 +209,7 @@ class Profile:
         )
         told = (readme_sentence(path, self.scan.text(path)) for path in readmes if path in self.paths)
         given = next((each.description for each in packages if each.description.count(" ") > 1), "")
-        return self.said(given or next(told, ""), 160 if prefix else 300)
+        return self.said(first_sentence(given) or given or next(told, ""), 160 if prefix else 300)
 
 
 def _serving(dependencies: Iterable[str], *purposes: str) -> list[str]:

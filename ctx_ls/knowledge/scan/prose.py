@@ -9,13 +9,16 @@ from ctx_ls.syntax.symbols import Definition
 _COMMENT = re.compile(r"\s*(?:/\*+!?|\*+/?|//[/!]?|#+(?!\[))[ \t]?(.*?)(?:\s*\*/)?\s*$")
 _ATTRIBUTE = re.compile(r"\s*(?:@\w|#\[|\[\w|template ?<)")
 _DOCSTRING = re.compile(r"""\s*[ru]?(\"\"\"|\'\'\')\s*(.*?)\1""", re.S)
-_NO_EXPLANATION = re.compile(r"(?i)^(?:todo|fixme|note|see|deprecated|eslint|type:|noqa|@|:)|copyright|licen[cs]e|spdx")
+_NO_EXPLANATION = re.compile(
+    r"(?i)^(?:todo|fixme|note|see|deprecated|eslint|type:|noqa|@|:)|://|\w:: |copyright|licen[cs]e|spdx"
+)
 _LONGEST = 220
 
 
 def first_sentence(text: str) -> str:
     """Empty unless it is a whole one, of a size to quote."""
-    text = re.sub(r"</?(?:summary|p|code|b|i)>|:\w+:(?=`)|(?<=`)[~.!]+(?=\w)", "", text).replace("``", "`")
+    text = re.sub(r"</?(?:summary|p|code|b|i)>|:\w+:(?=`)(?!`[~.!])| <[\w.]+>(?=`)", "", text)
+    text = re.sub(r":\w+:`[~.!]+", "`", text).replace("``", "`")
     text = re.sub(
         r'\{@\w+ ([^}]*)\}|<see cref="([^"]*)" ?/>|\[(`[^`]*`)\](?![(\[])', lambda name: name[name.lastindex or 0], text
     )
@@ -25,11 +28,12 @@ def first_sentence(text: str) -> str:
     return sentence if is_whole and not _NO_EXPLANATION.search(sentence) else ""
 
 
-def comment_of(lines: Sequence[str], definition: Definition) -> str:
+def comment_of(lines: Sequence[str], definition: Definition, *, has_docstring: bool) -> str:
     """Its docstring, or the comment above it."""
-    below = "\n".join(lines[definition.line : min(definition.last + 1, definition.line + 200)])
-    if docstring := _DOCSTRING.match(re.split(r":[ \t]*(?:#.*)?\n", below, maxsplit=1)[-1]):
-        return docstring[2]
+    if has_docstring:
+        below = "\n".join(lines[definition.line : min(definition.last + 1, definition.line + 200)])
+        docstring = _DOCSTRING.match(re.split(r":[ \t]*(?:#.*)?\n", below, maxsplit=1)[-1])
+        return docstring[2] if docstring else ""
     found: list[str] = []
     for line in reversed(lines[max(0, definition.first - 200) : definition.first]):
         if comment := _COMMENT.match(line):
@@ -41,7 +45,9 @@ def comment_of(lines: Sequence[str], definition: Definition) -> str:
 
 def module_comment(text: str) -> str:
     if docstring := _DOCSTRING.match(re.sub(r"\A(?:#.*\n|\s)*", "", text)):
-        return first_sentence(docstring[2])
+        # A title or a usage line explains nothing.
+        sentence = first_sentence(re.sub(r"\A.*\n[~=-]{3,}\n", "", docstring[2]))
+        return "" if "[" in sentence else sentence
     found = re.search(r"(?m)^(?://!.*\n)+|^// Package \w+ .*\n(?://.*\n)*(?=package )", text)
     return first_sentence(re.sub(r"(?m)^//!? ?", "", found[0])) if found else ""
 
@@ -49,11 +55,9 @@ def module_comment(text: str) -> str:
 def readme_sentence(path: str, text: str) -> str:
     """Only one that says what something is: a README may open with a notice, a slogan or a sponsor."""
     body = read_markup(f".{path.rpartition('.')[2].lower()}", text[:10_000])[1]
-    for paragraph in re.split(r"\n\s*\n", re.sub(r"(?m)^#.*", "", body))[:12]:
+    for number, paragraph in enumerate(re.split(r"\n\s*\n", re.sub(r"(?m)^#.*", "", body).strip())[:12]):
         sentence = first_sentence(paragraph)
-        if (
-            re.match(r"(?:[\w`{.@/}-]+ ){1,4}(?:is|provides) (?:an?|the) |An? [\w-]+ ", sentence)
-            and "<" not in sentence
-        ):
+        defines = re.match(r"(?:[\w`{.@/}-]+ ){1,4}(?:is|provides) (?:an?|the) ", sentence)
+        if (defines or (number < 2 and re.match(r"An? [\w-]+ ", sentence))) and "<" not in sentence:
             return sentence
     return ""

@@ -66,6 +66,9 @@ class Scan:
         """Code goes to agents and into shared files, so it is redacted in every mode."""
         return Policy(self._privacy(), "redacted")
 
+    def is_cached(self) -> bool:
+        return bool(self._db.rows("SELECT 1 FROM files LIMIT 1"))
+
     def refresh(self, report: Callable[[int, int], None] = lambda done, total: None) -> list[Scanned]:
         policy, hours = self.policy, number_in("WORKSPACE_CACHE_TTL_HOURS")
         since = 0.0 if hours is None else time.time() - hours * 3600

@@ -1,0 +1,54 @@
+"""`ctx analyze`."""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from ctx_ls.cli.intents import byline
+from ctx_ls.cli.place import open_history, require_store
+from ctx_ls.cli.terminal import print_json, progress, say, warn
+from ctx_ls.clock import parse_moment
+from ctx_ls.inference.analysis import Analysed, own_settings
+from ctx_ls.inference.providers import providers
+from ctx_ls.problems import CtxError
+from ctx_ls.settings import personal_file
+from ctx_ls.store.index import Filters
+from ctx_ls.text import one_line
+
+
+def analyze(args: Namespace) -> None:
+    project = require_store(open_history())
+    since = None if args.since is None else parse_moment(args.since)
+    project.preferences.current()  # reports what is wrong with the settings
+    named = list(project.index.intents([project.index.resolve(id) for id in args.ids]).values())
+    if args.draft and not named:
+        raise CtxError("--draft needs the id of an intent; `ctx log` shows them.")
+    if has_model := bool(providers(own_settings())):
+        waiting = named or project.analyst.waiting(since)[: args.limit]
+        with progress("Asking the model"):
+            done = project.analyst.analyse(waiting, insist=args.draft) if waiting else Analysed()
+        if done.problems and not (done.intents or done.decisions):
+            raise CtxError(" ".join(done.problems))
+        project.intake.publish(thorough=bool(done.calls))
+    else:
+        off = f"No model is turned on, so there are only categories; see inference.strategy in {personal_file()}."
+        done = Analysed(named or project.index.log(Filters(since=since), args.limit), problems=[off])
+    for problem in done.problems:
+        warn(problem)
+    if args.json:
+        drafted = [{"id": each.id, "path": each.path} for each in done.decisions]
+        print_json(
+            {
+                "intents": list(map(asdict, done.intents)),
+                "decisions": drafted,
+                "calls": done.calls,
+                "problems": done.problems,
+            }
+        )
+        return
+    for intent in done.intents:
+        say(*byline(intent), " ", (intent.category or "other", "magenta"))
+        say(one_line(intent.summary or intent.headline, 300), indent=2)
+    for decision in done.decisions:
+        say(("Drafted ", "green"), f"{decision.path}. It binds no one until its status is `accepted`.", wrap=False)
+    if has_model and not done.intents:
+        say("Nothing is waiting for a summary.")

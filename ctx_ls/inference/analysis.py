@@ -1,0 +1,175 @@
+"""Summaries of intents, and drafts of the decisions among them."""
+
+import json
+import math
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ctx_ls import settings
+from ctx_ls.clock import to_iso
+from ctx_ls.history.intake import Intake
+from ctx_ls.inference import questions
+from ctx_ls.inference.models import Models
+from ctx_ls.inference.providers import providers
+from ctx_ls.inference.rules import CATEGORIES
+from ctx_ls.knowledge.add_decision import Draft, add_decision
+from ctx_ls.knowledge.decisions import Decision, Decisions
+from ctx_ls.knowledge.scan.manifests import is_manifest
+from ctx_ls.privacy import Policy
+from ctx_ls.problems import CtxError
+from ctx_ls.store.configuration import Configuration
+from ctx_ls.store.files import PRIVATE, locked, read_json, replace_file
+from ctx_ls.store.index import Filters, Index, Intent
+from ctx_ls.store.layout import Layout
+from ctx_ls.store.records import FactRecord
+from ctx_ls.text import digest, one_line
+
+_CHOICE = re.compile(r"(?i)\b(?:instead of|migrat\w+|switch\w*|replac\w+|adopt\w*|architect\w+|from now on|decided?)\b")
+_MANY_FILES = 8
+_MAX_DRAFTS = 3
+_LOOKED_AT = 2000
+
+
+def own_settings() -> settings.InferenceSettings:
+    """From the file alone: a repository can supply an editor's settings. A doubtful one sends nothing."""
+    loaded = settings.load(settings.PersonalSettings, path := settings.personal_file(), str(path))
+    if "inference" in loaded.doubtful:
+        raise CtxError(f"No model is used until the inference settings in {path} can be read.")
+    return loaded.settings.inference
+
+
+def is_significant(intent: Intent) -> bool:
+    """Two of: many files, a manifest, and the words of a choice."""
+    signs = (
+        len(intent.files) >= _MANY_FILES,
+        any(map(is_manifest, intent.files)),
+        bool(_CHOICE.search(intent.request)),
+    )
+    return sum(signs) >= 2
+
+
+@dataclass
+class Analysed:
+    intents: list[Intent] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
+    calls: dict[str, int] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+
+class Analyst:
+    def __init__(
+        self, layout: Layout, index: Index, intake: Intake, configuration: Configuration, decisions: Decisions
+    ) -> None:
+        self._layout = layout
+        self._index = index
+        self._intake = intake
+        self._configuration = configuration
+        self._decisions = decisions
+        self._state_file = layout.private / "inference.json"
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """When the last batch ran, and which intents were weighed as decisions: a deleted draft stays deleted."""
+        return {"version": 1, "ran_at": 0, "weighed": []} | (read_json(self._state_file) or {})
+
+    def waiting(self, since: float | None = None) -> list[Intent]:
+        """This person's own turns that changed files and have no summary, the latest first."""
+        latest = self._index.log(Filters(since=since), _LOOKED_AT)
+        found = [each for each in latest if each.files and each.request and not each.summary]
+        own = self._index.older_than(math.inf, shared=False) if found else set()
+        return [each for each in found if each.id in own]
+
+    def analyse(self, intents: Sequence[Intent], *, drafting: bool = True, insist: bool = False) -> Analysed:
+        """With `insist`, each is weighed as a decision, however small and however often before."""
+        chosen, team = own_settings(), self._configuration.team_privacy()
+        if self._intake.policy().mode == "minimal":
+            raise CtxError("In minimal privacy mode no text is kept, so none is sent to a model.")
+        policy = Policy(team, "redacted")
+        models = Models(self._layout, providers(chosen), policy.redact)
+        with locked(self._layout.private / "locks" / "inference.lock"):
+            state, done = self.state, Analysed()
+            current = [each for each in self._index.intents([each.id for each in intents]).values() if each.request]
+            current.sort(key=lambda each: each.timestamp, reverse=True)
+            shareable = (
+                self._intake.shareable([each.id for each in current])
+                if self._intake.policy().mode != "local_only"
+                else set()
+            )
+            for is_private in (False, True):
+                group = [each for each in current if not each.summary and (each.id not in shareable) == is_private]
+                self._summarise(group, models, policy, chosen.batch.max_batch_size, is_private)
+            # A draft is a shared file, so it may tell only of what is shared.
+            weighty = [
+                each
+                for each in current
+                if drafting and (insist or (is_significant(each) and each.id not in state["weighed"]))
+            ]
+            for intent in [each for each in weighty if each.id in shareable][:_MAX_DRAFTS]:
+                if (drafted := self._weigh(intent, models, policy)) is not None:
+                    state["weighed"].append(intent.id)
+                    done.decisions += drafted
+            replace_file(self._state_file, json.dumps(state | {"ran_at": time.time()}).encode(), mode=PRIVATE)
+        if models.calls:
+            self._intake.audit("analyze", intents=[each.id for each in current], calls=dict(models.calls))
+        found = self._index.intents([each.id for each in current])
+        done.intents = [found[each.id] for each in current if each.id in found and found[each.id].summary]
+        done.calls, done.problems = dict(models.calls), models.problems
+        if insist and any(each.id not in shareable for each in current):
+            done.problems.append("No decision is drafted from a local-only prompt, because a record is a shared file.")
+        return done
+
+    def _summarise(self, waiting: list[Intent], models: Models, policy: Policy, most: int, is_private: bool) -> None:
+        while waiting:
+            batch, waiting = waiting[:most], waiting[most:]
+            for provider in models.usable(is_private=is_private):
+                size = provider.batch_size
+                for some in [batch[at : at + size] for at in range(0, len(batch), size)]:
+                    if provider not in models.usable(is_private=is_private):
+                        break
+                    text, schema = questions.described(some, policy), questions.summaries_schema(len(some))
+                    answer = models.ask(
+                        provider, questions.SUMMARISE, text, questions.Summaries, schema, 100 + 150 * len(some)
+                    )
+                    told = {
+                        some[each.number - 1].id: each
+                        for each in (answer.changes if answer else [])
+                        if 0 < each.number <= len(some)
+                    }
+                    self._index.add([self._fact(each, told[each.id]) for each in some if each.id in told])
+                    batch = [each for each in batch if each.id not in told]
+                if not batch:
+                    break
+
+    def _fact(self, intent: Intent, told: questions.Summary) -> FactRecord:
+        """It is as private as its intent. A model decides the category only where the rules could not."""
+        return FactRecord(
+            id=digest("summary", intent.id),
+            intent=intent.id,
+            timestamp=to_iso(time.time()),
+            privacy=self._index.record(intent.id).get("privacy", "redacted"),
+            summary=one_line(told.summary, 300),
+            category=told.category if intent.category in (None, "other") and told.category in CATEGORIES else None,
+        )
+
+    def _weigh(self, intent: Intent, models: Models, policy: Policy) -> list[Decision] | None:
+        """None if no model answered."""
+        for provider in models.usable(is_private=False):
+            text = questions.described([intent], policy)
+            if answer := models.ask(provider, questions.DRAFT, text, questions.Drafted, questions.DRAFT_SCHEMA, 900):
+                title = one_line(answer.title, 120)
+                is_known = any(each.title.lower() == title.lower() for each in self._decisions.all())
+                if is_known or not (answer.is_decision and title and answer.decision):
+                    return []
+                draft = Draft(
+                    title,
+                    *(answer.context, answer.decision, answer.consequences),
+                    files=[path for path in intent.files if not policy.is_sensitive(path)][:12],
+                    triggers=[one_line(word, 40) for word in answer.triggers[:5] if word],
+                    date=intent.timestamp[:10],
+                    evidence=[f"intent {intent.id}", f"drafted by {provider.model}"],
+                )
+                return [add_decision(self._layout, self._decisions, draft)]
+        return None

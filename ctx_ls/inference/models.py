@@ -1,0 +1,84 @@
+"""The models in turn, behind a cache and the daily cap."""
+
+import datetime
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from ctx_ls.folders import user_folder
+from ctx_ls.inference.providers import BadAnswer, Json, Provider, Unavailable
+from ctx_ls.store.database import Database
+from ctx_ls.store.files import PRIVATE, locked, read_json, replace_file
+from ctx_ls.store.layout import Layout
+from ctx_ls.text import digest
+
+Answer = TypeVar("Answer", bound=BaseModel)
+_SCHEMA = "CREATE TABLE IF NOT EXISTS answers(question TEXT PRIMARY KEY, answer TEXT)"
+
+
+class Models:
+    """For one run: a provider that fails is not asked again."""
+
+    def __init__(self, layout: Layout, providers: list[Provider], redact: Callable[[str], str]) -> None:
+        self._providers = providers
+        self._redact = redact
+        self._cache = Database(layout.cache, "inference-1.db", _SCHEMA)
+        self._failed: set[Provider] = set()
+        self.calls = Counter[str]()
+        self.problems: list[str] = []
+
+    def usable(self, *, is_private: bool) -> Iterator[Provider]:
+        for provider in self._providers:
+            if is_private and not provider.keeps_text_here:
+                self._note(f"Local-only prompts are not sent to {provider.name} at {provider.url}.")
+            elif provider not in self._failed:
+                yield provider
+
+    def ask(
+        self, provider: Provider, instructions: str, text: str, form: type[Answer], schema: Json, tokens: int
+    ) -> Answer | None:
+        text = self._redact(text)
+        question = digest(provider.name, provider.model, instructions, text)
+        try:
+            for (known,) in self._cache.rows("SELECT answer FROM answers WHERE question = ?", [question]):
+                return form.model_validate_json(known)
+            provider.require_ready()
+            _spend(provider)
+            self.calls[provider.name] += 1
+            answer = form.model_validate(self._clean(provider.ask(instructions, text, schema, tokens)))
+        except (Unavailable, BadAnswer, ValidationError) as error:
+            self._failed |= {provider} if isinstance(error, Unavailable) else set()
+            self._note(
+                f"{provider.model} left out part of its answer." if isinstance(error, ValidationError) else str(error)
+            )
+            return None
+        self._cache.rows("INSERT OR REPLACE INTO answers VALUES (?, ?)", [question, answer.model_dump_json()])
+        return answer
+
+    def _clean(self, value: object) -> object:
+        if isinstance(value, dict):
+            return {key: self._clean(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return list(map(self._clean, value))
+        return self._redact(value[:2000]).strip() if isinstance(value, str) else value
+
+    def _note(self, problem: str) -> None:
+        self.problems += [] if problem in self.problems else [problem]
+
+
+def _spend(provider: Provider) -> None:
+    """One count for all of a person's repositories, taken before the call: a call that times out is billed too."""
+    if provider.daily_cap is None:
+        return
+    file, today = user_folder("data") / "api-calls.json", datetime.date.today().isoformat()
+    with locked(file.with_suffix(".lock")):
+        kept = read_json(file) or {}
+        spent = kept["calls"] if kept.get("day") == today and isinstance(kept.get("calls"), int) else 0
+        if spent >= provider.daily_cap:
+            raise Unavailable(
+                f"Today's {provider.daily_cap} calls to {provider.name} are used up; see max_daily_calls."
+            )
+        replace_file(file, json.dumps({"version": 1, "day": today, "calls": spent + 1}).encode(), mode=PRIVATE)
