@@ -1,0 +1,61 @@
+// Building blocks. A string only ever becomes a text node, never markup.
+
+const PAGE_SIZE = 100;
+
+/** `el("a.quiet", {href}, "text")`. The attributes may be left out; children that are false or empty are skipped. */
+export function el(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const node = document.createElement(tag);
+  if (classes.length) node.className = classes.join(" ");
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("--")) node.style.setProperty(name, value);
+    else node[name] = value;
+  }
+  for (const child of children.flat(3)) if (child) node.append(child);
+  return node;
+}
+
+export function route(parameters) {
+  return `#${new URLSearchParams(parameters)}`.replaceAll("%2F", "/");
+}
+
+export function count(number, noun) {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export function day(timestamp) {
+  return new Date(timestamp).toLocaleDateString(undefined, { dateStyle: "medium" });
+}
+
+export function meter(part, whole) {
+  const share = `${Math.round((100 * part) / whole)}%`;
+  return el("span.meter", { "--share": share, title: `${share} of its lines have a prompt` });
+}
+
+/** A long list, drawn a page at a time. */
+export function paged(items, draw, size = PAGE_SIZE) {
+  const more = el("button.more", { onclick: grow });
+  const list = el("div", more);
+  let shown = 0;
+  function grow() {
+    const page = items.slice(shown, shown + size);
+    more.before(...page.flatMap((item, offset) => draw(item, shown + offset)));
+    shown += page.length;
+    more.textContent = `Show more (${(items.length - shown).toLocaleString("en")} left)`;
+    if (shown === items.length) more.remove();
+  }
+  grow();
+  return list;
+}
+
+/** The start of a text, or the part around the first of `words`, with those marked. */
+export function excerpt(text, words = [], length = 280) {
+  const flat = text.replace(/\s+/g, " ");
+  const escaped = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const pattern = words.length ? new RegExp(`(${escaped.join("|")})`, "i") : null;
+  const found = pattern ? flat.search(pattern) : 0;
+  const start = found > length / 2 ? flat.lastIndexOf(" ", found - 40) + 1 : 0;
+  const cut = (start ? "…" : "") + flat.slice(start, start + length) + (flat.length > start + length ? "…" : "");
+  return pattern ? cut.split(pattern).map((piece, at) => (at % 2 ? el("mark", piece) : piece)) : [cut];
+}
