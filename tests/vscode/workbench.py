@@ -1,0 +1,168 @@
+"""Real VS Code (code-server, in Chromium) with the packaged extension, and a person's hands on it."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+
+from tests.browser import OWN_NETWORK, browser_page, expect, program, require_namespaces
+
+EXTENSION = Path(__file__).parents[2] / "vscode-extension"
+# In a network of its own, any port is free.
+HOST = "127.0.0.1:8931"
+SETTINGS = {
+    "workbench.startupEditor": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.welcomePage.walkthroughs.openOnInstall": False,
+    "workbench.reduceMotion": "on",
+    "security.workspace.trust.startupPrompt": "never",
+    "chat.disableAIFeatures": True,
+    "files.autoSave": "off",
+    "git.enabled": False,
+    "typescript.disableAutomaticTypeAcquisition": True,
+    "typescript.tsserver.useSyntaxServer": "never",
+    "terminal.integrated.gpuAcceleration": "off",
+    "editor.minimap.enabled": False,
+    "editor.quickSuggestions": {"other": "off"},
+    "editor.cursorBlinking": "solid",
+}
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"never came true: line {condition.__code__.co_firstlineno}"
+        time.sleep(0.1)
+    return value
+
+
+def packaged(repo):
+    if not (EXTENSION / "node_modules").is_dir():
+        pytest.skip("run `npm ci` in vscode-extension/")
+    npm, package = program("npm"), repo.home / "ctx-ls.vsix"
+    path = os.pathsep.join([str(Path(program("node")).parent), str(Path(npm).parent), repo.env["PATH"]])
+    environment = {"PATH": path, "npm_config_update_notifier": "false"}
+    repo.run(*OWN_NETWORK, npm, "run", "package", "--", "--out", package, cwd=EXTENSION, env=environment)
+    return package
+
+
+@contextmanager
+def vscode(repo, **page_options):
+    """The server is not on its PATH: see `Workbench.install_server`."""
+    launcher, ip, nsenter = Path(program("code-server")).resolve(), program("ip"), program("nsenter")
+    require_namespaces()
+    data, log = repo.home / "vscode", repo.home / "vscode.log"
+    repo.write(data / "User/settings.json", json.dumps(SETTINGS))
+    command = [launcher, "--user-data-dir", data, "--extensions-dir", data / "extensions"]
+    # Sockets go in TMPDIR, and a scratch folder's path is too long for one.
+    with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as short, log.open("w") as output:
+        path = os.pathsep.join([str(launcher.parent), *repo.env["PATH"].split(os.pathsep)[1:]])
+        environment = repo.env | {"PATH": path, "TMPDIR": short, "EXTENSIONS_GALLERY": "{}"}
+        repo.run(*OWN_NETWORK, *command, "--install-extension", packaged(repo), env=environment)
+        command += ["--bind-addr", HOST, "--auth", "none", "--session-socket", f"{short}/session"]
+        command += ["--disable-telemetry", "--disable-update-check", "--disable-proxy"]
+        # When its first process dies, a process namespace takes all the others along.
+        inside = [*OWN_NETWORK, "--pid", "--mount-proc", "--kill-child", "sh", "-c", '"$0" link set lo up && "$@"', ip]
+        server = subprocess.Popen([*inside, *command], env=environment, stdout=output, stderr=output, cwd=repo.home)
+        try:
+            eventually(lambda: "HTTP server listening" in log.read_text() or server.poll() is not None)
+            assert server.poll() is None, log.read_text()
+            network = [nsenter, f"--target={server.pid}", "--user", "--net", "--preserve-credentials"]
+            permissions = ["clipboard-read", "clipboard-write"]
+            with browser_page(repo.home, network=network, permissions=permissions, **page_options) as page:
+                try:
+                    yield Workbench(page, repo)
+                except BaseException:
+                    page.screenshot(path=repo.home / "failure.png")
+                    print(f"The screen is in {repo.home / 'failure.png'}")
+                    raise
+        finally:
+            server.kill()
+            server.wait()
+
+
+class Workbench:
+    def __init__(self, page, repo):
+        self.page, self.repo, self.keys = page, repo, page.keyboard
+        self.status = page.locator('[id="ctx-ls.ctx-ls.status"]')
+        self.editor = page.locator(".editor-group-container .monaco-editor").first
+        self.tab = page.locator(".editor-group-container.active .tab.active")
+        self.picker = page.locator(".quick-input-widget")
+        self.notices = page.locator(".notifications-toasts")
+
+    def start(self, file):
+        payload = json.dumps([["openFile", f"vscode-remote://{HOST}{self.repo.root / file}"]])
+        self.page.goto(f"http://{HOST}/?folder={quote(str(self.repo.root))}&payload={quote(payload)}")
+
+    def install_server(self, program):
+        """As `uv tool install` does."""
+        link = self.repo.home / ".local/bin/ctx-ls"
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(program)
+
+    def configure(self, settings):
+        self.repo.write(self.repo.home / "vscode/User/settings.json", json.dumps(SETTINGS | settings))
+
+    def run(self, title):
+        self.keys.press("F1")
+        self.picker.locator("input[type=text]").fill(f">{title}")
+        self.pick(title)
+
+    def pick(self, label):
+        self.picker.locator(".monaco-list-row", has_text=label).first.click()
+
+    def answer(self, question, text):
+        expect(self.picker).to_contain_text(question)
+        self.picker.locator("input[type=text]").fill(text)
+        self.keys.press("Enter")
+
+    def open(self, name):
+        self.keys.press("Control+P")
+        self.picker.locator("input[type=text]").fill(name)
+        self.pick(name)
+        expect(self.tab).to_contain_text(name)
+
+    def append(self, text):
+        self.editor.locator(".view-line").first.click()
+        self.keys.press("Control+End")
+        self.keys.insert_text(text)
+
+    def line(self, text):
+        # The editor draws spaces as no-break spaces.
+        return self.editor.locator(".view-line", has_text=re.compile(re.escape(text).replace(r"\ ", r"\s")))
+
+    def hover(self, text, expected):
+        """On the start of the line that holds `text`. It tries again, because an edit or a lens closes a hover."""
+        shown = self.page.locator(".monaco-editor .monaco-hover:visible", has_text=expected)
+
+        def is_shown():
+            self.line(text).click(position={"x": 45, "y": 8})
+            self.keys.press("Control+K")
+            self.keys.press("Control+I")
+            with suppress(AssertionError):
+                expect(shown).to_be_visible(timeout=5000)
+            return shown.is_visible()
+
+        eventually(is_shown)
+        return shown
+
+    def view(self, title):
+        return self.page.locator(".part.sidebar .pane", has=self.page.locator(f'h3.title:text-is("{title}")'))
+
+    def rows(self, title):
+        return self.view(title).locator(".monaco-list-row")
+
+    def preview(self):
+        return self.page.frame_locator("iframe.webview.ready").frame_locator("#active-frame").locator("body")
+
+    def close_preview(self):
+        tab = self.page.locator(".tab", has_text="Preview")
+        tab.click(button="middle")
+        expect(tab).to_have_count(0)

@@ -1,0 +1,37 @@
+// Runs `ctx`, never through a shell.
+
+import { execFile } from "node:child_process";
+import { ProgressLocation, window } from "vscode";
+import { projectUri } from "./place";
+import { findCli } from "./programs";
+import type { Server } from "./server";
+
+export async function projectRoot(server: Server): Promise<string> {
+  const status = await server.ask("ctx/status", { uri: projectUri() });
+  if (!status) throw new Error("Open a repository first.");
+  return status.root;
+}
+
+/** The JSON of `ctx WORDS TEXT`. The person's text is never read as an option. */
+export async function runCli<T>(root: string, words: string[], text: string): Promise<T> {
+  const program = findCli();
+  const running = new Promise<string>((resolve, reject) => {
+    const options = { cwd: root, maxBuffer: 64_000_000 };
+    const child = execFile(program, [...words, "--json", "--", text], options, (error, output, messages) => {
+      if (error)
+        reject(
+          new Error(
+            messages
+              .trim()
+              .split("\n")
+              .at(-1)
+              ?.replace(/^ctx: /, "") || error.message,
+          ),
+        );
+      else resolve(output);
+    });
+    child.stdin?.end();
+  });
+  const title = `ctx ${words.join(" ")}`;
+  return JSON.parse(await window.withProgress({ location: ProgressLocation.Window, title }, () => running));
+}

@@ -1,0 +1,29 @@
+// Where VS Code can do better than the protocol's plain way.
+
+import { commands, Uri, window } from "vscode";
+import type { Middleware } from "vscode-languageclient/node";
+import { serverSettings } from "./settings";
+
+const INTENT_PAGE = /\/pages\/why-[\w-]+\.md$/;
+
+export const middleware: Middleware = {
+  workspace: { configuration: ({ items }) => items.map(serverSettings) },
+
+  async executeCommand(command, args, next) {
+    if (command !== "ctx.recordWhy" || args[3]) return next(command, args);
+    const text = await window.showInputBox({
+      title: "Why are these lines here?",
+      prompt: "Whoever hovers on them will read this.",
+      ignoreFocusOut: true,
+    });
+    return text?.trim() && next(command, [...args.slice(0, 3), text]);
+  },
+
+  window: {
+    async showDocument(parameters, token, next) {
+      if (!INTENT_PAGE.test(parameters.uri)) return next(parameters, token);
+      await commands.executeCommand("markdown.showPreviewToSide", Uri.parse(parameters.uri));
+      return { success: true };
+    },
+  },
+};

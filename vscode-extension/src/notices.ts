@@ -1,0 +1,22 @@
+// Notifications.
+
+import { commands, window } from "vscode";
+import { NotInstalled } from "./programs";
+import { withoutLinks } from "./wording";
+
+export function inform(message: string): void {
+  void window.showInformationMessage(withoutLinks(`ctx-ls: ${message}`));
+}
+
+export async function complain(error: unknown): Promise<void> {
+  const message = withoutLinks(`ctx-ls: ${error instanceof Error ? error.message : error}`);
+  const remedies: Record<string, [string, ...string[]]> =
+    error instanceof NotInstalled
+      ? {
+          "How to Install": ["ctx-ls.explainInstall"],
+          "Set Its Path": ["workbench.action.openSettings", "ctx.serverPath"],
+        }
+      : {};
+  const remedy = remedies[(await window.showErrorMessage(message, ...Object.keys(remedies))) ?? ""];
+  if (remedy) await commands.executeCommand(...remedy);
+}

@@ -1,0 +1,61 @@
+// The server's own messages, as far as the extension reads them. docs/protocol.md describes them.
+
+export type Tier = "immediate" | "relevant" | "background";
+
+export interface Intent {
+  id: string;
+  prompt: string;
+  request: string;
+  reason: string | null;
+  agent: string;
+  author: string;
+  timestamp: string;
+  files: string[];
+  category: string | null;
+}
+
+/** Lines and columns count from 1. */
+export interface Finding {
+  id: string;
+  uri: string;
+  file: string;
+  line: number;
+  column: number;
+  severity: "error" | "warning" | "info" | "style";
+  tier: Tier;
+  agent: string;
+  code: string;
+  message: string;
+}
+
+export interface Decision {
+  id: string;
+  title: string;
+  status: string | null;
+  date: string | null;
+  path: string;
+  uri: string;
+}
+
+export interface Why {
+  version: number | null;
+  /** Lines count from 1, and the end is included. */
+  ranges: { start: number; end: number; intent: string }[];
+  intents: Record<string, Intent>;
+}
+
+export interface Status {
+  root: string;
+  initialised: boolean;
+  mode: string;
+  counts: Record<Tier, number>;
+  deferred: number;
+}
+
+export interface Answers {
+  "ctx/why": Why;
+  "ctx/status": Status;
+  "ctx/findings": { findings: Finding[] };
+  "ctx/decisions": { decisions: Decision[] };
+  "ctx/search": { intents: Intent[] };
+}

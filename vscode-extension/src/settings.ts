@@ -1,0 +1,19 @@
+// The settings that the server gets.
+
+import { workspace } from "vscode";
+
+const FOR_SERVER = ["mode", "codeLens", "inlayHints", "showBackground", "hideSources", "autoFix.enabled"];
+
+/** Only those that someone has set: a default of ours must not override the person's own settings.yaml. */
+export function serverSettings(): Record<string, unknown> {
+  const configuration = workspace.getConfiguration("ctx");
+  // The status item and the side bar make that offer.
+  const settings: Record<string, unknown> = { offerInit: false };
+  for (const key of FOR_SERVER) {
+    const values = configuration.inspect(key);
+    const value = values?.workspaceValue ?? values?.globalValue;
+    const [name = key, inner] = key.split(".");
+    if (value !== undefined) settings[name] = inner ? { [inner]: value } : value;
+  }
+  return settings;
+}
