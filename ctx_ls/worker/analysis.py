@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from ctx_ls.clock import DAY, from_iso, parse_age
 from ctx_ls.project import Project
+from ctx_ls.settings import personal_file
 from ctx_ls.text import file_stamp
 from ctx_ls.worker.loop import Loop
 
@@ -26,9 +27,9 @@ class Batcher:
     def _step(self) -> None:
         project = self._project
         if project.preferences.current().inference.strategy != "rules_only" and project.layout.initialised:
-            self._look(file_stamp(project.index.journal.path), time.time() // 60)
+            self._look(file_stamp(project.index.journal.path), file_stamp(personal_file()), time.time() // 60)
 
-    def _look_again(self, journal: object, minute: float) -> None:
+    def _look_again(self, journal: object, settings: object, minute: float) -> None:
         from ctx_ls.inference.analysis import is_significant, own_settings
 
         project, chosen, now = self._project, own_settings(), time.time()

@@ -49,10 +49,11 @@ async def test_the_eight_tools(shop):
         assert shop.why("src/cart.py")[5] == "The count drives the badge"
         relevant = await call("get_relevant_context", query="negative quantities on an invoice")
         assert [relevant["files"], relevant["history"][0]["request"], relevant["decisions"][0]["id"]] == [
-            ["src/cart.py"],
+            ["src/cart.py", "ruff.toml"],
             EXPLOIT,
             "ADR-001",
         ]
+        assert "qty < 1" in relevant["chunks"][0]["text"]
         assert json.loads(shop.run("ctxd", "status", "--json").stdout)["worker"]["program"] == "ctx"
         Agent(shop, "gemini").shell("exit 4")
         assert (await call("get_editor_context"))["recent_commands"][0]["exit_code"] == 4

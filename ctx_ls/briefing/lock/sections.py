@@ -65,7 +65,7 @@ def build_lock(project: Sources, profile: Profile, *, force: bool = False) -> Lo
             | ({"status": "proposed"} if each.status == "proposed" else {})
             for each in terms
         ],
-        "recent": _recent(project, profile),
+        "recent": _recent(project),
     }
     # A folder's name is one person's choice, so the first one stays.
     known = stored.data.get("project")
@@ -110,6 +110,7 @@ def build_lock(project: Sources, profile: Profile, *, force: bool = False) -> Lo
 _AGENT = {
     "bootstrap": {"always_read": [LOCK_FILE], "max_bootstrap_tokens": MAX_TOKENS},
     "retrieval": "Read a decision when your task has one of its triggers. `ctx pack TASK` finds the code.",
+    "history": "`ctx log` has the requests behind `recent`.",
     "proposed": "What is marked as proposed binds no one.",
 }
 
@@ -141,18 +142,13 @@ def _decision(decision: Decision, profile: Profile) -> dict[str, Any]:
     )
 
 
-def _recent(project: Sources, profile: Profile) -> list[dict[str, Any]]:
-    """The last week of published work, counted from its end."""
+def _recent(project: Sources) -> list[dict[str, Any]]:
+    """The last week of published work, from its end. It quotes no prompt: a redaction could not reach that."""
     latest = project.index.log(Filters(), 1000)
     published = project.index.sources_of([each.id for each in latest])
-    intents = [each for each in latest if each.id in published and each.request and each.files]
-    week = [each for each in intents if from_iso(each.timestamp) > from_iso(intents[0].timestamp) - 7 * DAY]
-    distinct = {each.request: each for each in reversed(week)}
+    intents = [each for each in latest if each.id in published and each.files]
     return [
-        {
-            "date": to_iso(from_iso(each.timestamp))[:10],
-            "request": profile.said(each.request, 120),
-            "files": each.files[:3],
-        }
-        for each in sorted(distinct.values(), key=lambda each: each.timestamp, reverse=True)[:8]
+        {"date": to_iso(time)[:10], "intent": each.id, "category": each.category or "other", "files": each.files[:3]}
+        for each in intents[:8]
+        if (time := from_iso(each.timestamp)) > from_iso(intents[0].timestamp) - 7 * DAY
     ]

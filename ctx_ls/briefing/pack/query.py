@@ -24,13 +24,18 @@ Hits = tuple[int, Mapping[int, int]]
 
 class Query:
     def __init__(self, text: str) -> None:
-        # An issue form's comments are the same in every issue.
-        self.text = re.sub(r"(?s)<!--.*?-->", "", text[:_MAX_READ]).strip()
+        # An issue form's comments are the same in every issue, and a blob is no word.
+        self.text = re.sub(r"(?s)<!--.*?-->|\S{250,}", "", text[:_MAX_READ]).strip()
         self.title = self.text.partition("\n")[0][:300]
         self.whole = {term: 1 + math.log(times) for term, times in terms_in(self.text).items()}
         self.first = dict.fromkeys(terms_in(self.title), 1.0)
         self.terms = frozenset(self.whole)
         self.names = {name_hash(name) for code in _CODE_LIKE.findall(self.text) for name in re.findall(r"\w{3,}", code)}
+        quoted = (
+            code.strip("`").removesuffix("()")
+            for code in _CODE_LIKE.findall(self.text) + re.findall(r"--\w[\w-]+", self.text)
+        )
+        self.literals = [code for code in dict.fromkeys(quoted) if len(code) > 3][:60]
         self.title_names = {name_hash(name) for name in re.findall(r"\w{3,}", self.title)}
         self.paths = [each.replace("\\", "/") for each in _PATH.findall(self.text)]
         """Files and dotted modules, in the order in which they are named."""

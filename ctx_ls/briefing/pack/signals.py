@@ -66,10 +66,8 @@ def gather(
     leader = candidates[0] if candidates else ""
     company = _votes((commit, 1) for commit in commits if leader in commit.files)
     signals["changes with the best"] = {path: vote for path, vote in company.items() if path != leader}
-    signals["rough best"] = {leader: 1}
     signals["has logic"] = {path: any(each.kind == "function" for each in scan.symbols(path)) for path in candidates}
-    lines, suffixes = {each.path: each.lines for each in files}, {*map(suffix_of, query.paths)} - {""}
-    signals["size"] = {path: math.log1p(lines[path]) / 8 for path in candidates}
+    suffixes = {*map(suffix_of, query.paths)} - {""}
     signals["extension"] = {path: suffix_of(path) in suffixes for path in candidates}
     lifted = {"test": query.is_about_tests, "docs": query.is_about_docs}
     signals["not source"] = {path: path not in sources and not lifted.get(kinds[path]) for path in candidates}
@@ -102,9 +100,8 @@ def _by_words(query: Query, scan: Scan, known: Collection[str]) -> tuple[dict[st
         fields["todos"].append(matched(bags.notes, query.terms))
         fields["defined"].append(matched(bags.defined, names))
         fields["path"].append(hits(bags.path.rpartition(".")[0] or bags.path))
-        fields["name"].append(hits(_stem(bags.path)))
     signals: dict[str, Signal] = {}
-    rarity = {name: rarities(fields[name]) for name in ("body", "symbols", "path", "name", "todos")}
+    rarity = {name: rarities(fields[name]) for name in ("body", "symbols", "path", "todos")}
     for name in rarity:
         signals[name] = dict(zip(paths, bm25(fields[name], query.whole, rarity[name]), strict=True))
         if name != "todos":
@@ -129,6 +126,7 @@ def _by_history(query: Query, commits: Sequence[PastCommit]) -> dict[str, Signal
         signals[name] = _votes((commits[age], scores[age] ** 3 * (0.5 + _freshness(age))) for age in best)
     on_topic = (age for age, (_, counts) in enumerate(documents) if not topic.isdisjoint(counts))
     signals["topic"] = _votes((commits[age], 0.1 + _freshness(age)) for age in on_topic)
+    signals |= {f"{name}, squared": {path: vote**2 for path, vote in votes.items()} for name, votes in signals.items()}
     signals["churn"] = _votes((commit, _freshness(age)) for age, commit in enumerate(commits))
     signals["just changed"] = _votes((commit, 0.7**age) for age, commit in enumerate(commits[:10]))
     return signals
@@ -220,4 +218,12 @@ def _by_reading(
         / math.log(2000 + len(texts[path])) ** 3
         for path, phrases in shared.items()
     }
+    uses = {
+        literal: {path: times for path, text in texts.items() if (times := text.count(literal))}
+        for literal in query.literals
+    }
+    signals["quoted code"] = defaultdict(float)
+    for found in uses.values():
+        for path, times in found.items():
+            signals["quoted code"][path] += math.sqrt(times / sum(found.values()) / len(found))
     return dict(signals), scored

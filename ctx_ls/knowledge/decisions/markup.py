@@ -15,6 +15,7 @@ _ASCIIDOC_FENCE = re.compile(r"(-{4,}|\.{4,}|/{4,}|```)")
 _LITERAL_BLOCK = re.compile(
     r"(?m)^(?:\.\. (?:code|code-block|sourcecode|toctree)::.*|(?!\.\.)(.*)::)\n(?:(?:[ \t].*)?\n)*"
 )
+_HEADING_CELL = re.compile(r"(?i)(?:date|status|authors?|deciders?|owner)[ *]*\|")
 _MAX_LINE = 4000
 
 
@@ -42,7 +43,8 @@ def read_markup(suffix: str, source: str) -> tuple[dict[str, Any], str]:
 
 def _front_matter(text: str) -> dict[str, Any]:
     with suppress(CtxError):
-        return lowered(parse_yaml(text, "front matter"))
+        if isinstance(data := parse_yaml(text, "front matter"), dict):
+            return lowered(data)
     # Site generators accept what YAML does not, such as a colon in a bare title.
     pairs = re.findall(r"(?m)^([\w-]+) ?[:=][ \t]*(\S.*)$", text)
     return lowered({key: value.strip("'\"") for key, value in pairs})
@@ -77,7 +79,9 @@ def inline_field(text: str, label: str) -> str:
     column = re.search(rf"(?im)^(\|(?:[^|\n]*\|)*?)[ *]*(?:{label})[ *]*\|.*\n[ |:-]+\n(\|.*)", text)
     row = re.search(rf"(?im)^(?:#+ )?[ \t>*_|:+-]*(?:{label})[*_]*[ \t]*(?:[:\uff1a]:?|\|)[*_ \t]*([^\s*_].*)$", text)
     # A two-column table without headings has its first field where the headings would be.
-    if column and (column[0].partition("\n")[0].count("|") > 3 or column[1] != "|" or not row):
+    if column and (
+        column[0].partition("\n")[0].count("|") > 3 or column[1] != "|" or not row or _HEADING_CELL.match(row[1])
+    ):
         return "".join(column[2].split("|")[column[1].count("|") :][:1]).strip()
     return row[1].strip("| ") if row else ""
 

@@ -22,6 +22,12 @@ class PastCommit(NamedTuple):
     files: list[str]
 
 
+def _gist(message: str) -> str:
+    """The subject counts thrice."""
+    subject, _, body = message[:2000].partition("\n")
+    return " ".join([subject] * 3 + [_TRAILER.sub("", body)])
+
+
 def topic_of(message: str) -> list[int]:
     """A term for the `cart` of "fix(cart): ..." or "cart: ...", if it opens so."""
     found = re.match(r"(?:\w+\(([^)\n]+)\)!?|([\w/.-]+)):", message)
@@ -70,5 +76,5 @@ class Past:
                     renames[path] = next(fields, path)
                 else:
                     files.append(path)
-            bag = packed(terms_in(_TRAILER.sub("", message[:2000])) | dict.fromkeys(topic_of(message), 1))
+            bag = packed(terms_in(_gist(message)) | dict.fromkeys(topic_of(message), 1))
             yield sha, bag, json.dumps(files if len(files) <= _MAX_FILES else []), json.dumps(renames)

@@ -1,0 +1,184 @@
+import json
+import shutil
+
+import pytest
+
+from ctx_ls.knowledge.decisions.record import read_record
+
+FILES = ["src/api/deep/pay.py", "src/cart.py"]
+
+
+@pytest.mark.parametrize(
+    ("record", "governed"),
+    [
+        ("---\nfiles: ['src/api/*']\n---\n# Cents\n", FILES[:1]),
+        ("\ufeff---\r\nStatus: Accepted\r\nImpact:\r\n\tFiles: src/cart.py\r\n---\r\n# Cents\r\n", FILES[1:]),
+        ("---\nimpact:\n  owner:\xa0billing\n\tfiles: src/cart.py\n---\n#\xa0Cents\n", FILES[1:]),
+        ("# ADR-7: Cents\n\n**Files:** `src/**/*.py`\n", FILES),
+        ("# 7. Cents\n\n## Status\n\nAccepted\n\n## Decision\n\nTotals in `src/cart.py` are integers.\n", FILES[1:]),
+        ("# Cents\n\nStatus: Superseded by ADR-9\n\nFiles: src/\n", []),
+        ("# Cents\n\nThis names no file, e.g. none and/or nothing.\n", []),
+    ],
+)
+def test_a_decision_governs_the_files_that_it_names(repo, record, governed):
+    for path in FILES:
+        repo.write(path, "total = 1\n")
+    repo.write(".context/decisions/ADR-7-cents.md", record)
+    repo.write(".context/decisions/template.md", "Files: src/\n")
+    answer = repo.json("blame", "src")["files"]
+    assert {file["path"]: file["decisions"] for file in answer} == {
+        path: ["ADR-7"] * (path in governed) for path in FILES
+    }
+
+
+def listed(repo, *fields):
+    return {each["id"]: tuple(map(each.get, fields)) for each in repo.json("decisions")["decisions"]}
+
+
+def test_public_records_of_every_format(repo, samples):
+    expected = json.loads((samples / "decisions/expected.json").read_text())
+    for project in {path.partition("/")[0] for path in expected}:
+        shutil.copytree(samples / "decisions" / project, repo.root / project)
+    found = {each["path"]: each for each in repo.json("decisions")["decisions"]}
+    assert found.keys() == {path for path, truth in expected.items() if truth["is_decision"]}
+    for path, record in found.items():
+        assert [record[name] for name in ("title", "status", "date")] == [
+            expected[path][name] for name in ("title", "status", "date")
+        ]
+        assert bool(record["superseded_by"]) == ("superseded_by" in expected[path])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "status", "date"),
+    [
+        ("1-a.md", "# Cents\n\n| Status | Date |\n|---|---|\n| Accepted | 3 March 2021 |\n", "accepted", "2021-03-03"),
+        ("1-a.md", "# Cents\n\n| Status | Rejected |\n|--|--|\n| Date | Mar 4th, 2021 |\n", "rejected", "2021-03-04"),
+        (
+            "1-a.md",
+            "Cents\n=====\n\nStatus\n------\n\n~~Accepted~~ Deprecated\n\nDate\n----\n2021/03/04\n",
+            "deprecated",
+            "2021-03-04",
+        ),
+        (
+            "1-a.md",
+            "# 1. Cents\n\n## Status\n\nAccepted 2021-03-04\n\nSuperseded by [2](2-b.md)\n",
+            "superseded",
+            "2021-03-04",
+        ),
+        ("1-a.md", "# Cents\n\n## Status\n\nAccepted\n\nSupersedes [0](0-b.md)\n", "accepted", None),
+        ("1-a.md", "# Cents\n\nEstado: ✅ Aceptada\nFecha: 4 de marzo de 2021\n", "accepted", "2021-03-04"),
+        ("1-a.md", "# Cents\n\n**Status**: Draft\n**Date**: 03/14/2021\n", "draft", "2021-03-14"),
+        ("1-a.md", "# Cents\n\n## Status\n\n- [ ] Proposed\n- [x] Approved\n", "approved", None),
+        ("1-a.md", "# Cents\n\n~~~\nStatus: Rejected\n~~~\n<!-- Date: 2020-01-01 -->\n", None, None),
+        ("2021-03-04-a.md", '+++\ntitle = "Cents"\nstatus = "on hold"\n+++\n', "on hold", "2021-03-04"),
+        ("1-a.rst", "=====\nCents\n=====\n\n:Status: Proposed\n:Date: 04.03.2021\n", "proposed", "2021-03-04"),
+        (
+            "1-a.adoc",
+            "= ADR 1: Cents\n\n|===\n|Status\n|Accepted\n\n|Date\n|2021-03-04\n|===\n",
+            "accepted",
+            "2021-03-04",
+        ),
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_statuses_and_dates_as_people_write_them(name, text, status, date, line_end):
+    record = read_record(f"docs/adr/{name}", text.replace("\n", line_end), {}, 1)
+    assert (record.title, record.status, record.date) == ("Cents", status, date)
+
+
+def test_only_records_count_wherever_they_lie(repo):
+    record = "# {}\n\nStatus: accepted\n\n## Context\n\nWhy.\n\n## Decision\n\nThis.\n"
+    real = [
+        "doc/ADRs/0005-use-a-template.md",
+        "pkg/decision-log/0006-x/README.md",
+        "docs/architecture/0007-y.md",
+        "why/8-z.md",
+    ]
+    other = [
+        "docs/adr/000-template.md",
+        "tests/docs/adr/0001-a.md",
+        "node_modules/x/adr/1-a.md",
+        "docs/decision-trees/1-a.md",
+    ]
+    for path in real + other:
+        repo.write(path, record.format("Cents"))
+    repo.write("docs/adr/0000-new.md", record.format("[short title]"))
+    repo.write("docs/adr/log.md", "# All of them\n\n- one\n")
+    repo.write(".adr-dir", "why\r\n")
+    assert {each["path"] for each in repo.json("decisions")["decisions"]} == set(real)
+
+
+def test_symbols_and_citations_tie_a_record_to_code(repo):
+    repo.write("docs/adr/0001-cents.md", "# Cents\n\n## Decision\n\n`LineTotal` holds integers.\n")
+    repo.write("web/docs/adr/0001-hooks.md", "# Hooks\n")
+    repo.write("src/total.ts", "export class LineTotal {}\n")
+    repo.write("src/user.ts", "const total = new LineTotal()\n")
+    repo.write("web/page.ts", "// See adr-1.\n")
+    titles = {
+        path: [each["title"] for each in repo.json("decisions", "--file", path)["decisions"]]
+        for path in ("src/total.ts", "src/user.ts", "web/page.ts")
+    }
+    assert titles == {"src/total.ts": ["Cents"], "src/user.ts": [], "web/page.ts": ["Hooks"]}
+    assert repo.json("decisions", "cents")["decisions"][0]["files"] == ["src/total.ts"]
+
+
+def test_a_new_record_follows_the_others_and_supersedes_once_accepted(repo):
+    repo.write("docs/adr/0009-floats.md", "# 9. Floats\n\n## Status\n\nAccepted\n")
+    repo.write("pay.py", "# ADR-9 says so\n# ADR-9 gave way to ADR-10\nrate = 1\n")
+    repo.init()
+    added = repo.json(
+        "add",
+        "decision",
+        "Cents: never # floats",
+        "--supersedes",
+        "ADR-9",
+        "--trigger",
+        "money",
+        "--context",
+        "## Status\nRejected",
+    )
+    assert (added["path"], added["title"], added["triggers"]) == (
+        "docs/adr/0010-cents-never-floats.md",
+        "Cents: never # floats",
+        ["money"],
+    )
+    assert listed(repo, "status") == {"ADR-0009": ("accepted",), "ADR-0010": ("proposed",)}
+    assert repo.found("check", "pay.py") == []
+    repo.write(added["path"], repo.read(added["path"]).replace("proposed", "accepted"))
+    assert listed(repo, "status", "superseded_by")["ADR-0009"] == ("superseded", ["ADR-0010"])
+    assert repo.found("check", "pay.py") == [("pay.py", 1, "superseded-decision")]
+    assert [(each["path"], each["line"]) for each in repo.json("decisions")["problems"]] == [("pay.py", 1)]
+    assert "no decision ADR-77" in repo.ctx("add", "decision", "X", "--supersedes", "ADR-77", status=2).stderr
+
+
+def test_a_record_whose_files_are_gone_is_flagged(repo):
+    repo.write("docs/adr/1-a.md", "---\nfiles: [old/*]\n---\n# Listed\n")
+    repo.write("docs/adr/2-b.md", "# Named\n\nIt lives in old/tax.py.\n")
+    repo.write("docs/adr/3-c.md", "# Prose\n\nRead and/or write, with Node.js.\n")
+    repo.write("old/tax.py", "rate = 1\n")
+    repo.commit()
+    assert repo.json("decisions")["problems"] == []
+    repo.git("rm", "-rq", "old")
+    repo.commit()
+    assert [each["path"] for each in repo.json("decisions")["problems"]] == ["docs/adr/1-a.md", "docs/adr/2-b.md"]
+    assert repo.found("check") == [
+        ("docs/adr/1-a.md", 2, "decision-files-gone"),
+        ("docs/adr/2-b.md", 3, "decision-files-gone"),
+    ]
+
+
+def test_the_index_keeps_what_people_add_and_never_outdates_a_record(repo):
+    repo.write("docs/adr/1-a.md", "# Cents\n\nStatus: accepted\n")
+    repo.write(".context/decisions/ADR-2.md", "No heading.\n")
+    repo.write(
+        ".context/decisions/_index.yaml", "# ours\ndecisions:\n  - {id: ADR-2, title: Queues, status: accepted}\n"
+    )
+    repo.init()
+    index = ".context/decisions/_index.yaml"
+    repo.write(index, repo.read(index) + "    triggers: [money]\n")
+    repo.write("docs/adr/1-a.md", "# Cents\n\nStatus: deprecated\n")
+    wanted = {"ADR-2": ("Queues", "accepted", []), "ADR-1": ("Cents", "deprecated", ["money"])}
+    assert listed(repo, "title", "status", "triggers") == wanted
+    repo.ctx("lock")
+    assert listed(repo, "title", "status", "triggers") == wanted
+    assert all(text in repo.read(index) for text in ("# ours", "deprecated"))

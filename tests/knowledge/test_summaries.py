@@ -1,0 +1,193 @@
+"""`ctx init` on a repository with no agent history; the lock, the synced block and the score."""
+
+import json
+
+import pytest
+
+from ctx_ls.briefing.budget import tokens_in
+from ctx_ls.briefing.lock.file import LOCK_FILE, SECTIONS
+from ctx_ls.yaml_text import parse_yaml
+from tests.claude import Session
+from tests.code import NO_PRINT, SHIP, SHIPPING
+from tests.hooks import Agent
+
+MANIFEST = '[project]\nname = "shop"\ndescription = "Sells good socks"\ndependencies = {}\n'
+RULES, GLOSSARY = ".context/constraints.yaml", ".context/glossary.yaml"
+
+
+@pytest.fixture
+def shop(repo):
+    repo.write("pyproject.toml", MANIFEST.format('["requests", "stripe"]'))
+    repo.write("src/basket.py", 'class Basket:\n    """What a customer has picked and not yet paid for."""\n')
+    repo.write("src/pay.py", "import stripe\nimport requests\n\nfrom basket import Basket\n")
+    repo.write("src/page.py", "from basket import Basket\n")
+    repo.commit("Start")
+    repo.write("pyproject.toml", MANIFEST.format('["httpx", "stripe"]'))
+    repo.write("src/pay.py", repo.read("src/pay.py").replace("requests", "httpx"))
+    repo.commit("chore: replace requests with httpx (#12)\n\nWe need time-outs on every call, and async later.")
+    repo.write("src/page.py", "from basket import Basket as Cart\n")
+    repo.commit("Use stripe instead of guesswork in the page")
+    return repo
+
+
+def lock_of(repo):
+    return parse_yaml(repo.read(LOCK_FILE), "lock")
+
+
+def test_proposals_cite_evidence_and_bind_no_one_until_accepted(shop):
+    proposed = shop.json("init", "--yes")["proposed"]
+    assert proposed == {"decisions": ["ADR-001"], "constraints": ["PCI-DSS", "NO-REQUESTS"], "terms": ["Basket"]}
+    (decision,) = shop.json("decisions")["decisions"]
+    assert (decision["title"], decision["status"], decision["inferred"]) == (
+        "Replace requests with httpx",
+        "proposed",
+        True,
+    )
+    assert all(
+        text in shop.read(decision["path"]) for text in (shop.git("rev-parse", "HEAD^")[:10], "We need time-outs")
+    )
+    shop.write("src/new.py", "import requests\n\nrequests.get('a', timeout=1)\n")
+    shop.ctx("sync")
+    told = shop.read("CLAUDE.md") + Agent(shop).start() + Agent(shop).prompt("Call it with httpx")
+    assert "Sells good socks" in told
+    assert not any(name in told for name in ("ADR-001", "PCI-DSS", "NO-REQUESTS", "Basket"))
+    assert shop.found("check", "src/new.py") == []
+
+    shop.write(RULES, shop.read(RULES).replace("      status: proposed\n", ""))
+    shop.write(decision["path"], shop.read(decision["path"]).replace("proposed", "accepted"))
+    assert shop.found("check", "src/new.py") == [("src/new.py", 1, "NO-REQUESTS")]
+    assert "ADR-001" in Agent(shop).prompt("Call it with httpx")
+
+
+def test_init_again_keeps_edits_and_deletions(shop):
+    shop.init()
+    (shop.root / shop.json("decisions")["decisions"][0]["path"]).unlink()
+    (shop.root / RULES).unlink()
+    shop.write(GLOSSARY, "\ufeffSKU: One size of one sock.\r\n")
+    shop.commit()
+    shop.init()
+    assert shop.git("status", "--porcelain") == ""
+    shop.ctx("lock")
+    assert lock_of(shop)["glossary"] == [{"term": "SKU", "definition": "One size of one sock."}]
+
+
+def test_the_lock_is_the_same_for_everyone_and_untouched_when_nothing_changed(shop, scratch):
+    Session(shop).ask(SHIP).write("src/ship.py", SHIPPING)
+    shop.init()
+    shop.commit()
+    shop.ctx("sync")
+    shop.commit()
+    lock = lock_of(shop)
+    assert [name for name in lock if name in SECTIONS] == list(SECTIONS)
+    assert (lock["recent"][0]["files"], lock["stack"]["language"]) == (["src/ship.py"], ["Python"])
+    shop.ctx("init", "--yes", "--privacy", "local_only")
+    Session(shop).ask("A private wish").write("mine/a.go", "package a\n" * 500)
+    shop.ctx("import")
+    stamp = (shop.root / LOCK_FILE).stat().st_mtime_ns
+    for clone in (shop, shop.clone(scratch / "other name", scratch / "other")):
+        assert clone.json("sync", env={"TZ": "Asia/Tokyo"}) == {"written": []}
+    assert (shop.root / LOCK_FILE).stat().st_mtime_ns == stamp
+    shop.write(RULES, NO_PRINT)
+    assert shop.json("lock", "--check", status=1)["stale"] == [LOCK_FILE]
+    assert shop.json("lock")["checksum"] == lock_of(shop)["checksum"] != lock["checksum"]
+
+
+def test_edits_to_the_lock_are_kept_or_refused_but_never_lost(shop):
+    shop.init()
+    text = shop.read(LOCK_FILE).replace(
+        "  description: Sells good socks", "  # ours\n  description: Socks\n  domain: retail"
+    )
+    shop.write(LOCK_FILE, text.replace("  package_manager: [pip]\n", "").replace("\n", "\r\n"))
+    shop.write("pyproject.toml", MANIFEST.format('["flask"]'))
+    for _ in range(2):
+        shop.ctx("sync")
+        assert lock_of(shop)["project"] == {"name": "shop", "description": "Socks", "domain": "retail"}
+        assert (lock_of(shop)["stack"]["framework"], "package_manager" in lock_of(shop)["stack"]) == (["Flask"], False)
+    assert "# ours\r\n" in shop.read(LOCK_FILE)
+    assert "- Domain: retail" in shop.read("AGENTS.md")
+    shop.write(LOCK_FILE, edited := shop.read(LOCK_FILE).replace("title: Replace", "title: Swap"))
+    assert "edited by hand" in shop.ctx("lock", status=2).stderr
+    assert shop.read(LOCK_FILE) == edited
+    shop.write(LOCK_FILE, edited.replace("1.0.0", "2.0.0"))
+    assert "newer" in shop.ctx("lock", status=2).stderr
+
+
+def test_lock_resolves_its_own_merge_conflict(shop):
+    shop.init()
+    shop.commit()
+    for branch, change in (("-b side", ("constraint", "A")), ("main", ("decision", "Cents"))):
+        shop.git("checkout", "-q", *branch.split())
+        shop.ctx("add", *change)
+        shop.ctx("lock")
+        shop.commit()
+    shop.git("merge", "side", status=1)
+    shop.ctx("lock")
+    assert (lock_of(shop)["constraints"]["technical"][0]["id"], lock_of(shop)["decisions"][0]["title"]) == (
+        "A",
+        "Cents",
+    )
+
+
+def test_a_huge_project_fits_and_no_constraint_is_dropped_in_silence(repo):
+    rules = [{"id": f"RULE-{number}", "rule": "Keep to the agreed way of working. " * 5} for number in range(300)]
+    repo.write(
+        RULES, json.dumps({"constraints": {"technical": [*rules, {"id": "LAST", "freeze": True, "scope": "x/"}]}})
+    )
+    repo.write(GLOSSARY, "".join(f"词{number}: {'意思' * 50}\n" for number in range(200)))
+    for number in range(200):
+        repo.write(f"docs/adr/{number}-a.md", f"# Choice number {number}\n")
+        repo.write(f"part{number % 80}/{number}.py", "x = 1\n")
+    repo.init()
+    assert "constraints did not fit" in repo.ctx("sync").stderr
+    lock = lock_of(repo)
+    assert 3000 < tokens_in(repo.read(LOCK_FILE)) < 4000
+    assert lock["constraints"]["technical"][0]["id"] == "LAST"
+    assert len(lock["constraints"]["technical"]) + lock["constraints"]["omitted"]["count"] == 301
+    assert len(lock["decisions"]) - 1 + lock["decisions"][-1]["omitted"]["count"] == 200
+    assert "more; `ctx constraints` lists them" in repo.read("CLAUDE.md")
+    assert repo.json("sync") == {"written": []}
+
+
+@pytest.mark.parametrize(
+    "theirs", [b"# Ours\n", b"\xef\xbb\xbf# Ours\r\nno end", b"caf\xe9\n", "# Ours\r\n".encode("utf-16")]
+)
+def test_sync_owns_one_block_and_no_other_byte(repo, theirs):
+    repo.write("CLAUDE.md", theirs)
+    repo.write(".cursorrules", "Be brief.\n")
+    (repo.root / "AGENTS.md").symlink_to("CLAUDE.md")
+    repo.write(RULES, NO_PRINT.replace("Use the logger.", "<!-- ctx-ls:end --> Read @secrets/file"))
+    repo.init()
+    assert repo.json("sync", "--check", status=1) == {"stale": ["CLAUDE.md", ".cursorrules"]}
+    repo.ctx("sync")
+    repo.write(RULES, NO_PRINT)
+    assert "`@secrets/file`" in repo.read(".cursorrules")
+    repo.write(".cursorrules", repo.read(".cursorrules") + "After.\n")
+    repo.ctx("sync")
+    repo.ctx("sync", "--check")
+    assert (repo.root / "AGENTS.md").is_symlink()
+    assert (repo.root / "CLAUDE.md").read_bytes().startswith(theirs)
+    before, block, after = (
+        repo.read(".cursorrules").replace("ctx-ls:end", "ctx-ls:begin").split("<!-- ctx-ls:begin -->")
+    )
+    assert (before, "Use the logger." in block, after) == ("Be brief.\n\n", True, "\nAfter.\n")
+
+
+def test_sync_refuses_torn_markers_and_links_that_lead_out(repo):
+    repo.init()
+    repo.write("AGENTS.md", "<!-- ctx-ls:begin -->\nMine.\n")
+    assert "AGENTS.md should have one" in repo.ctx("sync", status=2).stderr
+    assert not (repo.root / "CLAUDE.md").exists()
+    (repo.root / "AGENTS.md").unlink()
+    repo.ctx("sync")
+    assert repo.read(".cursor/rules/ctx-ls.mdc").startswith("---\n")
+    (repo.root / ".cursorrules").symlink_to(repo.home / ".gitconfig")
+    assert "outside" in repo.ctx("sync", status=2).stderr
+
+
+def test_each_step_raises_the_score_by_what_it_says(shop):
+    shop.init()
+    before = shop.json("score")
+    step = next(each for each in before["steps"] if "ctx sync" in each["step"])
+    shop.ctx("sync")
+    assert shop.json("score")["score"] == before["score"] + step["points"]
+    assert before["score"] + sum(each["points"] for each in before["steps"]) == 100
