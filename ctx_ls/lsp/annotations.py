@@ -43,7 +43,9 @@ def lenses(story: Story, uri: str, document: Document) -> list[lsp.CodeLens]:
             decisions[around[-1]].append(mention.decision)
     prompts, found = dict(_prompt_titles(story, definitions)), []
     for definition in definitions:
-        where = document.range((definition.line, definition.column), (definition.line, definition.column))
+        # Neovim indents a lens to the start of its range.
+        text = story.lines[definition.line]
+        where = document.range((definition.line, len(text) - len(text.lstrip())), (definition.line, len(text)))
         if title := prompts.get(definition):
             found.append(
                 lsp.CodeLens(
@@ -75,7 +77,7 @@ def _prompt_titles(story: Story, definitions: "list[Definition]") -> "Iterator[t
             main = max(reversed(shares), key=lambda share: share.lines).intent
             others = f" (+{len(shares) - 1} more)" if shares[1:] else ""
             told_until = told_until if others else definition.last
-            yield definition, f"Why: {label(main.headline, 56)}{others}"
+            yield definition, f"Why: {label(main.headline, 48)}{others}"
 
 
 def hints(story: Story, document: Document, wanted: lsp.Range) -> list[lsp.InlayHint]:

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -37,6 +38,7 @@ class Commands:
         self._set_mode = set_mode
         self._inform = partial(client.tell, kind=lsp.MessageType.Info)
         self._questions: list[Question] = []
+        self._pages: set[Path] = set()
 
     async def execute(self, name: str, arguments: tuple[object, ...]) -> None:
         """The person asked for this, so a fault is told each time."""
@@ -93,7 +95,8 @@ class Commands:
 
         def write() -> Path:
             name = f"why-{digest(*(each.id for each in intents))[:8] if intents[1:] else intent.id[:8]}"
-            return pages.write(project, name, pages.page_of(project, intents))
+            self._pages.add(page := pages.write(project, name, pages.page_of(project, intents)))
+            return page
 
         if not (self._client.can_show and await self._client.show(await self._pool.run(write))):
             reason = f" Agent: {one_line(intent.reason, 300)}" if intent.reason else ""
@@ -129,6 +132,11 @@ class Commands:
     async def _record(self, project: Project, path: str, text: str, lines: range, reason: str) -> None:
         await self._pool.run(partial(_note, project, path, text, lines, reason))
         self._inform(f"Recorded why {path}:{line_span(lines)} is there.")
+
+    def tidy_up(self) -> None:
+        for file in (*self._pages, *(each.file for each in self._questions)):
+            with suppress(OSError):
+                file.unlink()
 
     async def collect_answers(self) -> None:
         """By looking: an editor need not tell us of a save in a file of that type."""

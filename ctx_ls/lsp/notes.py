@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ctx_ls.lsp import pages
 from ctx_ls.project import Project
+from ctx_ls.store.files import writing
 from ctx_ls.text import file_stamp, one_line, read_text, split_lines
 
 _SCISSORS = "<!-- Write above this line"
@@ -35,6 +36,9 @@ class Question:
             return None
         self.stamp = stamp
         written = read_text(self.file, self.file.name).partition(_SCISSORS)[0]
+        # What was typed is not redacted, so it does not stay here.
+        with writing(self.file):
+            self.file.unlink()
         if (answer := "\n".join(split_lines(written)).strip()) in ("", self.answer):
             return None
         self.answer = answer

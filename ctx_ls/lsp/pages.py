@@ -46,34 +46,31 @@ def page_of(project: Project, intents: Sequence[Intent]) -> str:
 def _sections(intent: Intent, links: Links) -> Iterator[str]:
     title = one_line(intent.headline, _WIDTH - 2)
     yield f"# {markdown.literal(title, _WIDTH)}"
-    yield "\n".join(_facts(intent, links))
+    yield f"By {markdown.literal(byline(intent), 160)}"
+    asked = "Note" if intent.agent == "manual" else "Plan" if intent.plan else "Request"
     texts = {
-        "Note" if intent.agent == "manual" else "Plan" if intent.plan else "Request": intent.request != title
-        and intent.request,
+        asked: intent.request != title and intent.request,
         "Then": intent.prompt != intent.request and intent.prompt,
-        "The agent's account": intent.reason,
+        "Agent": intent.reason,
     }
-    yield from (f"## {heading}\n\n{_quoted(text)}" for heading, text in texts.items() if text)
-    if intent.files:
-        files = [f"- {markdown.code(path)}" for path in intent.files[:_MAX_FILES]]
-        rest = [f"- and {count(len(intent.files) - _MAX_FILES, 'more file')}"] if intent.files[_MAX_FILES:] else []
-        yield "## Files\n\n" + "\n".join(files + rest)
+    yield from (f"**{label}:**\n{_quoted(text)}" for label, text in texts.items() if text)
+    yield "\n".join(f"- **{label}:** {text}" for label, text in _facts(intent, links) if text)
 
 
-def _facts(intent: Intent, links: Links) -> Iterator[str]:
-    outcome = "" if intent.outcome == "unknown" else intent.outcome
-    facts = [
-        ("By", byline(intent)),
-        ("Branch", intent.branch),
-        *(
-            ("Probably commit" if by == "weights" else "Commit", f"{commit.sha[:7]} {commit.subject}")
-            for commit, by, _ in links.commits
-        ),
-        ("Category", intent.category),
-        ("Outcome", f"{outcome} ({intent.outcome_reason})" if outcome and intent.outcome_reason else outcome),
-        ("Intent", intent.id),
-    ]
-    return (f"- **{label}:** {markdown.literal(text, 200)}" for label, text in facts if text)
+def _facts(intent: Intent, links: Links) -> Iterator[tuple[str, str]]:
+    def literal(text: str | None) -> str:
+        return markdown.literal(text or "", 200)
+
+    rest = f" and {count(len(intent.files) - _MAX_FILES, 'more file')}" if intent.files[_MAX_FILES:] else ""
+    yield "Files", ", ".join(map(markdown.code, intent.files[:_MAX_FILES])) + rest
+    for commit, by, _ in links.commits:
+        yield "Probably commit" if by == "weights" else "Commit", literal(f"{commit.sha[:7]} {commit.subject}")
+    yield "Branch", literal(intent.branch)
+    if intent.category != "other":
+        yield "Category", literal(intent.category)
+    if intent.outcome != "unknown":
+        yield "Outcome", literal(intent.outcome + (f" ({intent.outcome_reason})" if intent.outcome_reason else ""))
+    yield "Intent", literal(intent.id)
 
 
 def _quoted(text: str) -> str:

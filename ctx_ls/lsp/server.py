@@ -78,7 +78,7 @@ class Server(LanguageServer):
 
     def say_goodbye(self) -> None:
         if "service" in vars(self):
-            closing = threading.Thread(target=self.service.workspace.shut, daemon=True)
+            closing = threading.Thread(target=self.service.shut, daemon=True)
             closing.start()
             closing.join(_GOODBYE_SECONDS)
 

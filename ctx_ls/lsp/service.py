@@ -70,6 +70,10 @@ class Service:
         await self.commands.collect_answers()
         await self._news.look(self.workspace.sessions)
 
+    def shut(self) -> None:
+        self.commands.tidy_up()
+        self.workspace.shut()
+
     def folders_changed(self) -> None:
         known = self._server.workspace
         uris = [folder.uri for folder in known.folders.values()] or [known.root_uri or ""]

@@ -1,0 +1,115 @@
+;;; ctx-ls.el --- Why code is there, beside your main language server  -*- lexical-binding: t; -*-
+
+;; Version: 0.1.0
+;; Package-Requires: ((emacs "28.1"))
+;; Keywords: tools, languages
+;; SPDX-License-Identifier: MIT
+
+;;; Commentary:
+
+;; With lsp-mode, loading this file is enough: ctx-ls starts as an add-on.
+;;
+;; Eglot gives a buffer one server, so it needs the multiplexer `rass'
+;; (rassumfrassum, on PyPI) between it and the servers:
+;;
+;;   (add-to-list 'eglot-server-programs
+;;                `((python-mode python-ts-mode)
+;;                  . ,(ctx-ls-beside '("pyright-langserver" "--stdio"))))
+
+;;; Code:
+
+(declare-function eglot-current-server "eglot")
+(declare-function eglot--signal-textDocument/didChange "eglot")
+(declare-function jsonrpc-async-request "jsonrpc")
+(declare-function lsp-register-client "ext:lsp-mode")
+(declare-function lsp-stdio-connection "ext:lsp-mode")
+(declare-function lsp-request-async "ext:lsp-mode")
+(declare-function lsp-workspaces "ext:lsp-mode")
+(declare-function lsp--buffer-uri "ext:lsp-mode")
+(declare-function lsp--workspace-client "ext:lsp-mode")
+(declare-function lsp--client-server-id "ext:lsp-mode")
+(declare-function make-lsp-client "ext:lsp-mode")
+(defvar lsp--cur-workspace)
+
+(defgroup ctx-ls nil
+  "Why code is there, beside your main language server."
+  :group 'tools)
+
+(defcustom ctx-ls-program "ctx-ls"
+  "The language server."
+  :type 'string)
+
+(defcustom ctx-ls-settings nil
+  "The server's settings under lsp-mode, as in (:hide_sources [\"ruff\"]).
+Under Eglot, they are the section :ctx of `eglot-workspace-configuration'."
+  :type 'plist)
+
+(defconst ctx-ls--preset
+  (expand-file-name "rass_preset.py" (file-name-directory (or load-file-name buffer-file-name))))
+
+;;;###autoload
+(defun ctx-ls-beside (&rest servers)
+  "Return an Eglot contact that runs ctx-ls beside SERVERS.
+Each is a list of a program and its arguments, the main server first."
+  (append (list "rass" "--log-level" "warn" ctx-ls--preset)
+          (mapcan (lambda (server) (cons "--" (copy-sequence server))) servers)
+          (list "--" ctx-ls-program)))
+
+(with-eval-after-load 'lsp-mode
+  (lsp-register-client
+   (make-lsp-client
+    :server-id 'ctx-ls
+    :add-on? t
+    :priority -10
+    :new-connection (lsp-stdio-connection (lambda () (list ctx-ls-program)))
+    :initialization-options (lambda () (and ctx-ls-settings (list :ctx ctx-ls-settings)))
+    :activation-fn (lambda (file _mode)
+                     (or (locate-dominating-file file ".git")
+                         (locate-dominating-file file ".context"))))))
+
+(defun ctx-ls--execute (command &rest arguments)
+  "Have the server run COMMAND with ARGUMENTS, in which `uri' is this file."
+  (let ((server (and (featurep 'eglot) (eglot-current-server)))
+        (workspace (and (featurep 'lsp-mode)
+                        (seq-find (lambda (each) (eq (lsp--client-server-id (lsp--workspace-client each)) 'ctx-ls))
+                                  (lsp-workspaces))))
+        (params (lambda (uri)
+                  (list :command command
+                        :arguments (vconcat (mapcar (lambda (each) (if (eq each 'uri) uri each)) arguments))))))
+    (cond (server
+           (let ((to-uri (if (fboundp 'eglot-path-to-uri) 'eglot-path-to-uri 'eglot--path-to-uri)))
+             (eglot--signal-textDocument/didChange)
+             (jsonrpc-async-request server :workspace/executeCommand
+                                    (funcall params (funcall to-uri buffer-file-name)))))
+          (workspace
+           (let ((lsp--cur-workspace workspace))
+             (lsp-request-async "workspace/executeCommand" (funcall params (lsp--buffer-uri)) #'ignore)))
+          (t (user-error "No ctx-ls server runs in this buffer; start `eglot' or `lsp' first")))))
+
+(defun ctx-ls--lines ()
+  "Return the region's first and last line, or the point's, counted from 0."
+  (mapcar (lambda (position) (1- (line-number-at-pos position t)))
+          (if (use-region-p)
+              (list (region-beginning) (max (region-beginning) (1- (region-end))))
+            (list (point) (point)))))
+
+;;;###autoload
+(defun ctx-ls-why ()
+  "Open the prompts behind this line, or the region."
+  (interactive)
+  (apply #'ctx-ls--execute "ctx.why" 'uri (ctx-ls--lines)))
+
+;;;###autoload
+(defun ctx-ls-record-why (text)
+  "Record TEXT as the reason for this line, or the region."
+  (interactive "sWhy is this here? ")
+  (apply #'ctx-ls--execute "ctx.recordWhy" 'uri (append (ctx-ls--lines) (list text))))
+
+;;;###autoload
+(defun ctx-ls-set-mode (mode)
+  "Switch the server to MODE, until it ends."
+  (interactive (list (completing-read "Mode: " '("flow" "balanced" "quality") nil t)))
+  (ctx-ls--execute "ctx.setMode" mode))
+
+(provide 'ctx-ls)
+;;; ctx-ls.el ends here
