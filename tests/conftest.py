@@ -67,7 +67,7 @@ def nvim():
 
 @pytest.fixture
 def install(repo):
-    """Puts real programs of this machine on the scratch repository's PATH."""
+    """Puts real programs of this machine on the scratch repository's PATH, and gives the last one's path."""
 
     def add(*names):
         for name in names:
@@ -75,6 +75,7 @@ def install(repo):
                 pytest.skip(f"{name} is not on PATH (see docs/development.md)")
             repo.env["PATH"] += os.pathsep + str(Path(program).parent)
         repo.env["RUSTUP_HOME"] = RUSTUP_HOME
+        return program if names else None
 
     return add
 

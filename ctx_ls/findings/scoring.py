@@ -121,3 +121,8 @@ def ranked(
         )
 
     return [score(each, situation, (levels or {}).get(each.id, 0)) for each in sorted(findings, key=order)[:limit]]
+
+
+def pressure(finding: Finding) -> tuple[int, float]:
+    """Sorts findings that were ranked apart."""
+    return TIERS.index(finding.tier), -finding.relevance_score

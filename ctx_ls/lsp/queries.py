@@ -32,7 +32,7 @@ def prepared(workspace: Workspace, method: str, given: object) -> Callable[[], J
     if method == "ctx/decisions":
         return partial(_decisions, project, uri_of)
     if method == "ctx/findings":
-        return lambda: {"findings": [f.model_dump() | {"uri": uri_of(f.file)} for f in session.presence.overview()]}
+        return partial(_findings, session, uri_of)
     return partial(_status, session)
 
 
@@ -64,6 +64,12 @@ def _status(session: Session) -> Json:
         "counts": {tier: tiers[tier] for tier in TIERS},
         "deferred": len(deferred(findings)),
     }
+
+
+def _findings(session: Session, uri_of: Callable[[str], str]) -> Json:
+    desk = session.project.findings
+    desk.disk.check(desk.disk.stale() if desk.board.is_on else [])
+    return {"findings": [each.model_dump() | {"uri": uri_of(each.file)} for each in session.presence.overview()]}
 
 
 def _decisions(project: Project, uri_of: Callable[[str], str]) -> Json:

@@ -12,7 +12,7 @@ from ctx_ls.findings.model import Finding, Fix, Observed
 from ctx_ls.findings.modes import rules_of
 from ctx_ls.findings.moving import marks_of, moved
 from ctx_ls.findings.reports import Picture
-from ctx_ls.findings.scoring import Situation, ranked
+from ctx_ls.findings.scoring import Situation, pressure, ranked
 from ctx_ls.findings.twins import unlike
 from ctx_ls.findings.undone import guard_findings
 from ctx_ls.history.guard import Before
@@ -172,9 +172,8 @@ class Presence:
         for path, file in files.items():
             own = self.inspection(path, text := file.text()).findings
             buffered += own + self._unhidden(unlike(self.relay.findings(path, text), own))
-        desk.disk.check(desk.disk.stale())
-        stored = self._unhidden([each for each in desk.table.findings() if each.file not in files])
-        return ranked([*buffered, *stored], situation, desk.table.levels())
+        stored = [each for each in desk.board.ranked(situation) if each.file not in files]
+        return sorted([*ranked(buffered, situation, desk.table.levels()), *stored], key=pressure)
 
     def _unhidden(self, findings: list[Observed]) -> list[Observed]:
         leanings = self._project.findings.habits.leanings()

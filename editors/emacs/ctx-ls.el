@@ -18,6 +18,8 @@
 
 ;;; Code:
 
+(require 'seq)
+
 (declare-function eglot-current-server "eglot")
 (declare-function eglot--signal-textDocument/didChange "eglot")
 (declare-function jsonrpc-async-request "jsonrpc")
@@ -55,7 +57,26 @@ Each is a list of a program and its arguments, the main server first."
           (mapcan (lambda (server) (cons "--" (copy-sequence server))) servers)
           (list "--" ctx-ls-program)))
 
+(defun ctx-ls--main-hover-first (arguments)
+  "Reorder ARGUMENTS of `lsp--render-on-hover-content'.
+Given several hovers, lsp-mode shows them in the order of their arrival,
+and shows none in the echo area."
+  (pcase-let* ((`(,contents ,render-all) arguments)
+               (ours (and (listp contents) (not (keywordp (car contents)))
+                          (seq-find #'ctx-ls--own-hover-p contents)))
+               (others (and ours (remq ours contents))))
+    (cond ((not others) arguments)
+          (render-all (list (append others (list ours)) render-all))
+          (t (list (if (cdr others) others (car others)) render-all)))))
+
+(defun ctx-ls--own-hover-p (content)
+  "Return non-nil if CONTENT opens with a bold label, as those of ctx-ls do."
+  (let ((text (cond ((hash-table-p content) (gethash "value" content))
+                    ((listp content) (plist-get content :value)))))
+    (and (stringp text) (string-match-p "\\`\\*\\*[^*\n]+:\\*\\* " text))))
+
 (with-eval-after-load 'lsp-mode
+  (advice-add 'lsp--render-on-hover-content :filter-args #'ctx-ls--main-hover-first)
   (lsp-register-client
    (make-lsp-client
     :server-id 'ctx-ls

@@ -37,7 +37,10 @@ class BesideCtx(LspLogic):
         if method not in _JOINED:
             return super().process_responses(method, items)
         order = list(self.servers)
-        answered = sorted((each for each in items if each.payload and not each.is_error), key=lambda each: order.index(id(each.server)))
+        answered = sorted(
+            (each for each in items if each.payload and not each.is_error),
+            key=lambda each: order.index(id(each.server)),
+        )
         answers = [each.payload for each in answered]
         if method == "textDocument/inlayHint":
             return [hint for answer in answers for hint in answer], False

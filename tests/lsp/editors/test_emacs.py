@@ -1,0 +1,33 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.lsp.editors.conftest import EDITORS, HERE
+
+PACKAGES = Path("/usr/share/emacs/site-lisp/elpa-src")
+
+
+def seen_in_emacs(repo, emacs, client, *folders):
+    places = [argument for folder in (EDITORS / "emacs", *folders) for argument in ("-L", folder)]
+    output = repo.run(emacs, "-Q", "--batch", *places, "-l", HERE / "emacs.el", "-f", f"drive-{client}").stdout
+    seen = json.loads(output)
+    assert "Ship for free above 50 euros" in seen["hover"]
+    assert seen["fixed"] == 'log("😀")'
+    assert repo.why("ship.py")[5] == "Marketing set the limit"
+    return seen
+
+
+def test_eglot_beside_ruff(repo, install):
+    seen = seen_in_emacs(repo, install("rass", "emacs"), "eglot")
+    assert seen["hover"].index("line-too-long") < seen["hover"].index("Why: ")
+    assert sorted(each.partition(":")[0] for each in seen["diagnostics"]) == ["Ruff [F401]", "ctx [NO-PRINT]"]
+    assert seen["page"] == "# Ship for free above 50 euros"
+
+
+def test_lsp_mode_beside_pyright(repo, install):
+    if not any(PACKAGES.glob("lsp-mode-*")):
+        pytest.skip("Debian's elpa-lsp-mode is not installed (see docs/development.md)")
+    seen = seen_in_emacs(repo, install("pyright-langserver", "node", "emacs"), "lsp-mode", *PACKAGES.iterdir())
+    assert seen["hover"].index("(parameter) cents") < seen["hover"].index("Why:")
+    assert "(parameter) cents" in seen["echo"] and '"os" is not accessed' in seen["diagnostics"]

@@ -1,0 +1,89 @@
+"""Helix has no script mode, so it runs in tmux and we read its screen."""
+
+import time
+
+import pytest
+
+from tests.lsp.editors.conftest import EDITORS
+
+
+class Terminal:
+    def __init__(self, repo):
+        self._repo = repo
+
+    def tmux(self, *arguments, **options):
+        # A socket's whole path might be too long.
+        return self._repo.run("tmux", "-u", "-S", "../tmux", "-f", "/dev/null", *arguments, **options).stdout
+
+    def press(self, *keys):
+        self.tmux("send-keys", *keys)
+
+    def shows(self, text, *, is_there=True):
+        deadline = time.monotonic() + 60
+        while (text in (screen := self.tmux("capture-pane", "-p"))) != is_there:
+            assert time.monotonic() < deadline, f"{text!r}\n{screen}"
+            time.sleep(0.05)
+        return screen
+
+    def escape(self, text):
+        self.press("Escape")
+        self.shows(text, is_there=False)
+
+    def choose(self, action):
+        self.press("Space", "a")
+        rows = self.shows(action).splitlines()
+        row = next(number for number, text in enumerate(rows) if action in text)
+        first = next(number for number, text in enumerate(rows) if "Ruff: Fix all" in text)
+        self.press(*["Down"] * (row - first), "Enter")
+
+
+@pytest.fixture
+def helix(repo, install):
+    install("hx", "tmux")
+    folder = repo.home / ".config/helix"
+    folder.mkdir(parents=True)
+    (folder / "languages.toml").write_bytes((EDITORS / "helix/languages.toml").read_bytes())
+    (folder / "config.toml").write_text("[editor]\nauto-completion = false\nlsp.auto-signature-help = false\n")
+    terminal = Terminal(repo)
+    terminal.tmux("new", "-d", "-x", "140", "-y", "40", "hx", "ship.py")
+    yield terminal
+    terminal.tmux("kill-server", status=None)
+
+
+def test_helix_beside_ruff(repo, helix):
+    # ruff's server ends if it is sent an edit while it starts.
+    helix.shows("● 1  1 sel")
+    helix.press("ge", "o", "C-u", "print(1)")
+    helix.shows("print(1)")
+    helix.escape(" INS ")
+    helix.press("gs")
+    helix.shows("Use the logger.")
+    helix.shows("● 1 ● 1")
+    helix.press("Space", "d")
+    listed = helix.shows("2/2")
+    assert listed.count("imported but unused") == 1 and "NO-PRINT" in listed
+    helix.escape("2/2")
+
+    helix.choose("Replace with")
+    helix.shows("log(1)")
+    helix.shows("Use the logger.", is_there=False)
+
+    helix.press("5G", "gs", "Space", "k")
+    assert "Decision: ADR-001 Money is counted in cents" in helix.shows("Why: Ship for free above 50 euros")
+    helix.escape("Why: Ship")
+    helix.choose("Why is this here?")
+    helix.shows("# Ship for free above 50 euros")
+    helix.press(":bc", "Enter")
+    helix.shows("def shipping")
+
+    helix.choose("Record why this is here")
+    helix.shows("Saving records it.")
+    helix.press("i", "Marketing set the limit")
+    helix.shows("Marketing set the limit")
+    helix.escape(" INS ")
+    helix.press(":wbc", "Enter")
+    helix.shows("Recorded why ship.py:5 is there.")
+    assert repo.why("ship.py")[5] == "Marketing set the limit"
+
+    helix.press("gl", "gd")
+    helix.shows("# Money is counted in cents")
