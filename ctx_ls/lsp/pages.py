@@ -45,7 +45,7 @@ def page_of(project: Project, intents: Sequence[Intent]) -> str:
 
 def _sections(intent: Intent, links: Links) -> Iterator[str]:
     title = one_line(intent.headline, _WIDTH - 2)
-    yield f"# {markdown.literal(title, _WIDTH)}"
+    yield f"## {markdown.literal(title, _WIDTH)}"
     yield f"By {markdown.literal(byline(intent), 160)}"
     asked = "Note" if intent.agent == "manual" else "Plan" if intent.plan else "Request"
     texts = {

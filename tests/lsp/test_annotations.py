@@ -51,8 +51,8 @@ async def test_lenses_and_hints_tell_what_there_is_and_follow_the_settings(repo,
         (11, "ADR-0001 Use floats (superseded)"),
     ]
     await editor.command(lenses[0].command.command, *lenses[0].command.arguments)
-    headings = [line for line in editor.page.read_text().splitlines() if line.startswith("# ")]
-    assert headings == ["# Charge half for \\$(members)", "# Add a cart"]
+    headings = [line for line in editor.page.read_text().splitlines() if line.startswith("#")]
+    assert headings == ["## Charge half for \\$(members)", "## Add a cart"]
     assert await editor.lenses("plain.py") == [] and await editor.hints("cart.py") == []
 
     await until(lambda: editor.refreshes)
@@ -85,7 +85,7 @@ async def test_hover_links_and_actions_go_by_the_word_under_the_cursor(repo, sta
     assert history == "**History:** 2 prompts behind `shipping`"
     assert "Charge half" in latest and "[1 line]" in latest and "Add a cart ([3 lines]" in first
     await editor.command("ctx.openIntent", *json.loads(unquote(first.partition("command:ctx.openIntent?")[2][:-2])))
-    assert editor.page.read_text().startswith("# Add a cart\n")
+    assert editor.page.read_text().startswith("## Add a cart\n")
     assert (await editor.hover("cart.py", 2, 9)).startswith("**Why:** Add a cart")
 
     places = [(3, 50), (13, 30), (13, 42), (12, 26)]

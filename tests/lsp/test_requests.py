@@ -43,7 +43,7 @@ async def test_requests_answer_as_the_command_line_does(repo, start_editor):
 
     page = MarkdownIt().render((await editor.ask("ctx/intent", id=id[:8]))["markdown"])
     assert "Orders over the limit" in page and "Add shipping" in page and "\n# not a heading" in page
-    assert "<img" not in page and "<a " not in page and page.count("<h1>") == 1
+    assert "<img" not in page and "<a " not in page and page.count("<h") == 1
 
     for method, params, cause in [
         ("ctx/why", {}, "uri is missing"),
@@ -87,7 +87,7 @@ async def test_commands_open_pages_and_draft_a_decision(repo, start_editor):
     editor.open("ship.py")
     await editor.command("ctx.why", editor.uri("ship.py"), 1)
     page = editor.page
-    assert page.read_text().startswith("# Ship for free above 50 euros.")
+    assert page.read_text().startswith("## Ship for free above 50 euros.")
     editor.open(page.as_uri(), page.read_text())
     await editor.command("ctx.openDecision", editor.uri("ship.py"), "ADR-1")
     assert editor.page == repo.root / ".context/decisions/ADR-001.md"

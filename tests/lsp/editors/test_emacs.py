@@ -22,7 +22,7 @@ def test_eglot_beside_ruff(repo, install):
     seen = seen_in_emacs(repo, install("rass", "emacs"), "eglot")
     assert seen["hover"].index("line-too-long") < seen["hover"].index("Why: ")
     assert sorted(each.partition(":")[0] for each in seen["diagnostics"]) == ["Ruff [F401]", "ctx [NO-PRINT]"]
-    assert seen["page"] == "# Ship for free above 50 euros"
+    assert seen["page"] == "## Ship for free above 50 euros"
 
 
 def test_lsp_mode_beside_pyright(repo, install):

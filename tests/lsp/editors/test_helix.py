@@ -72,7 +72,7 @@ def test_helix_beside_ruff(repo, helix):
     assert "Decision: ADR-001 Money is counted in cents" in helix.shows("Why: Ship for free above 50 euros")
     helix.escape("Why: Ship")
     helix.choose("Why is this here?")
-    helix.shows("# Ship for free above 50 euros")
+    helix.shows("## Ship for free above 50 euros")
     helix.press(":bc", "Enter")
     helix.shows("def shipping")
 

@@ -14,7 +14,7 @@ async def test_neovim_beside_pyright_and_ruff(repo, nvim, install):
 
     assert seen["line"] == "  why: Ship for free above 50 euros"
     assert "(parameter) cents" in seen["hover"] and "**Why:** Ship for free above 50 euros" in seen["hover"]
-    assert seen["page"] == "# Ship for free above 50 euros"
+    assert seen["page"] == "## Ship for free above 50 euros"
     assert seen["tag"] == "ADR-001.md"
     assert seen["marked"] == ['print("😀", 1 + "")']
     assert seen["quickfix"] == [
