@@ -1,5 +1,6 @@
 """The eight sections of `context.lock`, cut down until they fit."""
 
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -69,7 +70,7 @@ def build_lock(project: Sources, profile: Profile, *, force: bool = False) -> Lo
     }
     # A folder's name is one person's choice, so the first one stays.
     known = stored.data.get("project")
-    identity = {"name": (isinstance(known, dict) and known.get("name")) or project.root.name} | profile.identity()
+    identity = {"name": (isinstance(known, dict) and known.get("name")) or _usual_name(project)} | profile.identity()
     costs = {name: [tokens_in(dumped([item])) for item in items[:_MOST]] for name, items in lists.items()}
     places, named = profile.places(), 60
 
@@ -105,6 +106,11 @@ def build_lock(project: Sources, profile: Profile, *, force: bool = False) -> Lo
         named = named if any(costs.values()) else named // 2
         while excess > 0 and any(costs.values()):
             excess -= costs[max(costs, key=lambda name: sum(costs[name]) / _ALLOWANCES[name])].pop()
+
+
+def _usual_name(project: Sources) -> str:
+    origin = "" if project.git.prefix else project.git.text("config", "remote.origin.url")
+    return found[1] if (found := re.search(r"[/:\\](\w[\w.-]*?)(?:/?\.git)?/?$", origin)) else project.root.name
 
 
 _AGENT = {

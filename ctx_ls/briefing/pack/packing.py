@@ -24,23 +24,23 @@ class Preset(NamedTuple):
     shares: dict[str, float]
     """The most of the budget that each section may take. Code gets all that is left."""
     spread: float
-    """How much each further chunk of one file counts: a plan wants many files, an edit all of a few."""
+    """How quickly further chunks of one file lose worth: a plan wants many files, an edit all of a few."""
 
 
 PRESETS = {
     "planning": Preset(
-        3000, {"overview": 0.2, "constraints": 0.2, "decisions": 0.15, "history": 0.1, "memory": 0.04}, 0.5
+        3000, {"overview": 0.2, "constraints": 0.2, "decisions": 0.15, "history": 0.1, "memory": 0.04}, 1.0
     ),
     "execution": Preset(
-        3000, {"overview": 0.05, "constraints": 0.2, "decisions": 0.08, "history": 0.06, "memory": 0.1}, 0.9
+        3000, {"overview": 0.05, "constraints": 0.2, "decisions": 0.08, "history": 0.06, "memory": 0.1}, 0.1
     ),
     "normal": Preset(
-        3500, {"overview": 0.1, "constraints": 0.2, "decisions": 0.1, "history": 0.08, "memory": 0.08}, 0.8
+        3500, {"overview": 0.1, "constraints": 0.2, "decisions": 0.1, "history": 0.08, "memory": 0.08}, 0.3
     ),
 }
 _FILES_SHARE = 0.08
 _FAILURE = re.compile(r"(?i)\b(?:errors?|fail\w*|exception|traceback|crash\w*|fix (?:it|that))\b")
-_MAX_TRIED, _WORTH_SHOWING = 60, 0.12
+_MAX_MISFITS, _WORTH_SHOWING = 15, 0.03
 
 
 class Part(NamedTuple):
@@ -167,14 +167,14 @@ def best_chunks(
 ) -> list[Chunk]:
     """Redacted, and in the order of their files and lines. As `shown`, they take at most `room` tokens."""
     worth = [
-        (math.sqrt(file.score) * (score + 0.05) * spread**place, number, chunk)
+        (math.sqrt(file.score) * (score + 0.02) / (1 + place) ** spread, number, chunk)
         for number, file in enumerate(files[:LISTED])
         for place, (score, chunk) in enumerate(sorted(file.chunks, key=lambda pair: -pair[0]))
     ]
     worth.sort(key=lambda each: -each[0])
     policy, taken, lines = project.scan.policy, list[tuple[int, Chunk]](), dict[str, list[str]]()
-    for value, number, chunk in worth[:_MAX_TRIED]:
-        if room < 40 or (value < _WORTH_SHOWING * worth[0][0] and len(taken) >= LISTED):
+    for tried, (value, number, chunk) in enumerate(worth):
+        if tried - len(taken) > _MAX_MISFITS or value < _WORTH_SHOWING * worth[0][0]:
             break
         if chunk.path not in lines:
             lines[chunk.path] = project.scan.redacted_lines(chunk.path, policy)
