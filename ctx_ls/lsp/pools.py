@@ -12,8 +12,8 @@ T = TypeVar("T")
 
 
 class Pool:
-    def __init__(self, name: str, notice: Notices) -> None:
-        self._threads = ThreadPoolExecutor(4, name)
+    def __init__(self, name: str, notice: Notices, threads: int = 4) -> None:
+        self._threads = ThreadPoolExecutor(threads, name)
         self._notice = notice
 
     async def run(self, work: Callable[[], T]) -> T:

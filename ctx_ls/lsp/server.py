@@ -197,19 +197,19 @@ def _register(server: Server) -> None:
 
     @server.feature(lsp.TEXT_DOCUMENT_CODE_LENS)
     async def lenses(params: lsp.CodeLensParams) -> list[lsp.CodeLens] | None:
-        return await server.service.lenses(params.text_document.uri)
+        return await server.service.reading.lenses(params.text_document.uri)
 
     @server.feature(lsp.TEXT_DOCUMENT_INLAY_HINT)
     async def hints(params: lsp.InlayHintParams) -> list[lsp.InlayHint] | None:
-        return await server.service.hints(params)
+        return await server.service.reading.hints(params)
 
     @server.feature(lsp.TEXT_DOCUMENT_DOCUMENT_LINK)
     async def links(params: lsp.DocumentLinkParams) -> list[lsp.DocumentLink] | None:
-        return await server.service.links(params.text_document.uri)
+        return await server.service.reading.links(params.text_document.uri)
 
     @server.feature(lsp.TEXT_DOCUMENT_DEFINITION)
     async def definition(params: lsp.DefinitionParams) -> list[lsp.Location] | None:
-        return await server.service.definition(params)
+        return await server.service.reading.definition(params)
 
     kinds = [lsp.CodeActionKind.QuickFix, lsp.CodeActionKind.SourceFixAll]
 

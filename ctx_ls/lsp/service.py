@@ -1,10 +1,8 @@
 """What the server does for each message. Slow work leaves the event loop, so no handler blocks another."""
 
 import asyncio
-from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
@@ -14,26 +12,24 @@ from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.findings.live import Selection
 from ctx_ls.findings.modes import rules_of
 from ctx_ls.findings.twins import is_same_rule
-from ctx_ls.lsp import annotations, names, offers, queries, saving
+from ctx_ls.lsp import names, offers, queries, saving
 from ctx_ls.lsp.actions import Actions, is_wanted, workspace_edit
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.commands import Commands
 from ctx_ls.lsp.completion import completions
 from ctx_ls.lsp.diagnostics import to_diagnostic
 from ctx_ls.lsp.document import Document
-from ctx_ls.lsp.hover import hover, style_for
 from ctx_ls.lsp.news import News
+from ctx_ls.lsp.options import SECTION, Options, own_section
 from ctx_ls.lsp.params import Focus, Forwarded, parsed
 from ctx_ls.lsp.pools import Pool
-from ctx_ls.lsp.story import Story
+from ctx_ls.lsp.reading import Reading
 from ctx_ls.lsp.workspace import Buffer, Checked, Workspace, real_path
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.configuration import Preferences
-from ctx_ls.text import count, one_line, printable, require_text
+from ctx_ls.text import count, one_line, printable
 from ctx_ls.worker.loop import contained
 
-T = TypeVar("T")
-SECTION = "ctx"
 _FIX_WAIT_SECONDS = 5
 
 
@@ -46,23 +42,22 @@ class Service:
         self._capabilities = params.capabilities
         self._encoding = server.workspace.position_encoding or lsp.PositionEncodingKind.Utf16
         self._preferences = Preferences(self.notice)
-        self._options = _own_section(params.initialization_options, or_all=True)
-        self._configured = self._options
-        self._chosen_mode: dict[str, str] = {}
-        self._preferences.override(self._options)
+        self._options = options = Options(params.initialization_options, self._preferences)
         # Two pools: hung checkers must not hold up hover.
         self._checks = Pool("check", self.notice)
         self._requests = Pool("request", self.notice)
-        # Only the editor itself can say so here; a repository can supply its workspace settings.
-        trusted = _is_set(params.initialization_options, "trusted")
+        trusted = options.is_set("trusted")
         self.workspace = Workspace(self._client, editor, self._preferences, trusted, self.notice, self._recheck)
-        self._hover_style = style_for(
-            params.capabilities, command_links=_is_set(params.initialization_options, "commandLinks")
+        self.reading = Reading(
+            self.workspace,
+            self._requests,
+            self._preferences,
+            self._capabilities,
+            self.notice,
+            command_links=options.is_set("commandLinks"),
         )
         self.commands = Commands(self.workspace, self._client, self._requests, self._set_mode)
-        self._news = News(
-            server, self._requests, notify_changes=_is_set(params.initialization_options, "notifyChanges")
-        )
+        self._news = News(server, self._requests, notify_changes=options.is_set("notifyChanges"))
         self.folders_changed()
 
     async def tick(self) -> None:
@@ -81,30 +76,21 @@ class Service:
         self.workspace.review()
 
     async def reconfigure(self, pushed: object = None) -> None:
-        section = _own_section(pushed)
+        section = own_section(pushed)
         workspace = self._capabilities.workspace
         if section is None and workspace and workspace.configuration:
             with suppress(JsonRpcException):
                 asked = lsp.ConfigurationParams(items=[lsp.ConfigurationItem(section=SECTION)])
                 section = next(iter(await self._server.workspace_configuration_async(asked) or []), None)
         if section is not None:
-            both = isinstance(section, Mapping) and isinstance(self._options, Mapping)
-            configured = {**self._options, **section} if both else section  # type: ignore[dict-item]
-            if _mode_in(configured) != _mode_in(self._configured):
-                self._chosen_mode = {}
-            self._configured = configured
-            self._apply_settings()
+            self._options.configure(section)
+            self._settings_changed()
 
     def _set_mode(self, mode: str) -> None:
-        """It holds until the editor ends, or its settings name another mode."""
-        self._chosen_mode = {"mode": mode}
-        self._apply_settings()
+        self._options.choose_mode(mode)
+        self._settings_changed()
 
-    def _apply_settings(self) -> None:
-        configured = self._configured
-        self._preferences.override(
-            {**configured, **self._chosen_mode} if isinstance(configured, Mapping) else self._chosen_mode or configured
-        )
+    def _settings_changed(self) -> None:
         self._news.changed()
         for buffer in self.workspace.buffers.values():
             self._recheck(buffer)
@@ -168,7 +154,8 @@ class Service:
         try:
             work = queries.prepared(self.workspace, method, given)
             # Findings may wait for a checker.
-            return await (self._checks if method in ("ctx/status", "ctx/findings") else self._requests).run(work)
+            pools = {"ctx/status": self._checks, "ctx/findings": self._checks, "ctx/why": self.reading.drawing}
+            return await pools.get(method, self._requests).run(work)
         except CtxError as error:
             raise JsonRpcException(str(error), lsp.LSPErrorCodes.RequestFailed) from None
 
@@ -216,36 +203,9 @@ class Service:
             buffer.session.presence.focused(buffer.path, _selection(buffer.document, span) if span else None)
         return buffer
 
-    async def _from_story(self, uri: str, tell: Callable[[Story, Document], T]) -> T | None:
-        if (buffer := self.workspace.find(uri)) is None:
-            return None
-        project, path, document = buffer.session.project, buffer.path, buffer.document
-        return await self._requests.attempt(
-            lambda: tell(Story(project, path, require_text(path, document.text)), document)
-        )
-
     async def hover(self, params: lsp.HoverParams) -> lsp.Hover | None:
-        uri, position = params.text_document.uri, params.position
-        self.focused(uri, lsp.Range(position, position))
-        return await self._from_story(uri, partial(hover, position=position, style=self._hover_style))
-
-    async def lenses(self, uri: str) -> list[lsp.CodeLens] | None:
-        if not self._preferences.current().code_lens:
-            return []
-        return await self._from_story(uri, lambda story, document: annotations.lenses(story, uri, document))
-
-    async def hints(self, params: lsp.InlayHintParams) -> list[lsp.InlayHint] | None:
-        if not self._preferences.current().inlay_hints:
-            return []
-        return await self._from_story(params.text_document.uri, partial(annotations.hints, wanted=params.range))
-
-    async def links(self, uri: str) -> list[lsp.DocumentLink] | None:
-        return await self._from_story(uri, partial(annotations.links, client=self._capabilities))
-
-    async def definition(self, params: lsp.DefinitionParams) -> list[lsp.Location] | None:
-        return await self._from_story(
-            params.text_document.uri, partial(annotations.definition, position=params.position)
-        )
+        self.focused(params.text_document.uri, lsp.Range(params.position, params.position))
+        return await self.reading.hover(params)
 
     async def code_actions(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
         # "Fix all on save" also comes for files in the background.
@@ -256,8 +216,7 @@ class Service:
         found = await self._for_findings(buffer, params)
         # These apply to nearly any line, and would keep an editor's light bulb on.
         if not context.only and context.trigger_kind != lsp.CodeActionTriggerKind.Automatic:
-            lines = buffer.document.lines_of(params.range)
-            found += await self._from_story(uri, lambda story, _: list(offers.about_lines(story, uri, *lines))) or []
+            found += await self.reading.offers(uri, *buffer.document.lines_of(params.range)) or []
             found += offers.modes(self._preferences.current().mode)
         return found
 
@@ -319,25 +278,6 @@ class Service:
             buffer.published = params
             self._news.changed()
             self._server.text_document_publish_diagnostics(params)
-
-
-def _own_section(settings: object, *, or_all: bool = False) -> object:
-    if isinstance(settings, Mapping):
-        for name in (SECTION, "ctx-ls", "ctx_ls"):
-            if name in settings:
-                return settings[name] or {}
-    # An empty Lua table arrives as a list.
-    return (settings or {}) if or_all else None
-
-
-def _is_set(options: object, name: str) -> bool:
-    """In `initializationOptions`, or in their section of ours."""
-    places = (options, _own_section(options))
-    return any(isinstance(each, Mapping) and each.get(name) is True for each in places)
-
-
-def _mode_in(settings: object) -> object:
-    return settings.get("mode") if isinstance(settings, Mapping) else None
 
 
 def _selection(document: Document, span: lsp.Range) -> Selection:

@@ -1,9 +1,11 @@
 """What is known of one text of a file: its definitions, the prompts behind them, and the decisions that it cites."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from ctx_ls.clock import from_iso
@@ -84,7 +86,7 @@ class Story:
 
     def mentions(self, lines: range | None = None) -> list[Mention]:
         """Of decisions, in comments and other prose. In code, `adr_1` is the main server's to explain."""
-        found = [mention for line in lines or range(len(self.lines)) for mention in self._mentions_on(line)]
+        found = list(self._mentioned(lines or range(len(self.lines))))
         if not (found and self._language):
             return found
         root = parse(self._language, "\n".join(self.lines))
@@ -97,11 +99,15 @@ class Story:
 
         return list(filter(is_prose, found))
 
-    def _mentions_on(self, line: int) -> Iterator[Mention]:
-        if line < len(self.lines) and "adr" in self.lines[line].lower():
-            for start, end, decision in self.project.decisions.cited_in(self.lines[line], self.path):
-                if decision.path != self.path:
-                    yield Mention((line, start), (line, end), decision)
+    def _mentioned(self, lines: range) -> Iterator[Mention]:
+        part = self.lines[lines.start : lines.stop]
+        starts = [0, *accumulate(len(line) + 1 for line in part)]
+        for start, end, decision in self.project.decisions.cited_in("\n".join(part), self.path):
+            row = bisect_right(starts, start) - 1
+            if decision.path != self.path:
+                yield Mention(
+                    (lines.start + row, start - starts[row]), (lines.start + row, end - starts[row]), decision
+                )
 
     def mention_at(self, point: Point) -> Mention | None:
         on_line = self.mentions(range(point[0], point[0] + 1))

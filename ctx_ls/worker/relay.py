@@ -70,7 +70,11 @@ class Relay:
 
     def _relay(self) -> None:
         project, files = self._project, self._files.copy()
-        if not files or not (desk := project.findings).board.is_on:
+        if not files:
+            return
+        if not (desk := project.findings).board.is_on:
+            for file in files.values():
+                file.stored_under = None
             return
         terms = (desk, project.git.head())
         if unseen := {path: file for path, file in files.items() if file.observed_under != terms}:
