@@ -1,7 +1,7 @@
 """The commands of `ctx`, their arguments and their help. Each names the function that runs it."""
 
 import argparse
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ctx_ls import __version__
 from ctx_ls.cli.findings_arguments import add_findings_commands
@@ -30,7 +30,17 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def build_parser() -> argparse.ArgumentParser:
+class _Unused(argparse.ArgumentParser):
+    """Stands in for each command that was not given: building them all takes longer than some take to run."""
+
+    def add_argument(self, *names: Any, **options: Any) -> Any:
+        return None
+
+    def add_mutually_exclusive_group(self, **options: Any) -> Any:
+        return self
+
+
+def build_parser(only: str | None = None) -> argparse.ArgumentParser:
     raw = argparse.RawDescriptionHelpFormatter
     parser = Parser(
         prog="ctx",
@@ -40,8 +50,11 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"ctx {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    unused = _Unused()
 
     def command(name: str, target: str, summary: str, *examples: str, json: bool = True) -> argparse.ArgumentParser:
+        if only not in (None, name):
+            return unused
         epilog = "examples:\n" + "\n".join(f"  ctx {name} {example}".rstrip() for example in examples)
         description = f"{summary[0].upper()}{summary[1:]}."
         sub = commands.add_parser(name, help=summary, description=description, epilog=epilog, formatter_class=raw)
@@ -199,7 +212,7 @@ def build_parser() -> argparse.ArgumentParser:
     summary = "set your agents to stop deleting their old logs"
     sub = command("keep-logs", "integrations:keep_logs", summary, "", "claude-code", json=False)
     sub.add_argument("agent", nargs="?", choices=["claude-code", "gemini"], help="only this agent")
-    return parser
+    return parser if commands.choices else build_parser()
 
 
 def with_whole_command(arguments: list[str]) -> list[str]:

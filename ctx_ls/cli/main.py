@@ -13,8 +13,9 @@ from ctx_ls.text import printable
 
 
 def run(arguments: list[str]) -> int:
-    parser = build_parser()
-    args = parser.parse_args(with_whole_command(arguments))
+    arguments = with_whole_command(arguments)
+    parser = build_parser(*arguments[:1])
+    args = parser.parse_args(arguments)
     if "target" not in args:
         parser.print_help()
         return 0

@@ -1,8 +1,9 @@
 """Output. Stored text is only ever printed as text: no markup in it is read, no control character passed on."""
 
 import json
+import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
@@ -25,6 +26,19 @@ def _console(stderr: bool = False) -> "Console":
 
 def say(*parts: Part, indent: int = 0, wrap: bool = True) -> None:
     """One paragraph, wrapped in a terminal and left whole in a pipe."""
+    if _is_plain():
+        text = "".join(printable(part if isinstance(part, str) else part[0]) for part in parts)
+        print(" " * indent + text.rstrip())
+    else:
+        _say_in_style(parts, indent, wrap)
+
+
+def _is_plain() -> bool:
+    """Importing rich would be a fifth of a command's time, which a pipe need not pay."""
+    return not (sys.stdout.isatty() or os.environ.get("FORCE_COLOR") or os.environ.get("TTY_COMPATIBLE"))
+
+
+def _say_in_style(parts: Sequence[Part], indent: int, wrap: bool) -> None:
     from rich.text import Text
 
     console = _console()
