@@ -80,7 +80,7 @@ def summary_lines(facts: Mapping[str, Any], escape: Callable[[str, int], str] = 
         f"- {flat(str(key).replace('_', ' ').capitalize(), 40)}: {flat(value, 300)}" for key, value in rest.items()
     )
     for module in parts["modules"] if isinstance(parts.get("modules"), list) else []:
-        yield f"- {flat(': '.join(map(str, module.values())) if isinstance(module, dict) else module, 240)}"
+        yield f"- Code in {flat(': '.join(map(str, module.values())) if isinstance(module, dict) else module, 240)}"
 
 
 def open_failures(project: Sources, conversation: str | None) -> list[Activity]:

@@ -1,5 +1,6 @@
 """`ctx scan`, `ctx decisions`, `ctx add decision` and `ctx pack`."""
 
+import re
 import sys
 from argparse import Namespace
 from collections import Counter
@@ -80,7 +81,11 @@ def decisions(args: Namespace) -> None:
     for each in found:
         newer = f" by {', '.join(each.superseded_by)}" if each.superseded_by else ""
         notes = [each.status and each.status + newer, each.is_inferred and "inferred", each.date, each.path]
-        say((one_line(each.id, 80), "yellow"), " ", (one_line(each.title, 160), "dim" if each.is_retired else "bold"))
+        say(
+            (one_line(re.sub(r"(?<=^\d{8})-.*", "", each.id), 80), "yellow"),
+            " ",
+            (one_line(each.title, 160), "dim" if each.is_retired else "bold"),
+        )
         say((one_line(" · ".join(str(note) for note in notes if note), 400), "dim"), indent=2, wrap=False)
     for problem in problems:
         say((f"{problem['path']}:{problem['line']} ", "cyan"), problem["message"])
