@@ -38,7 +38,8 @@ def browser_page(home, *, network=OWN_NETWORK, **options):
     with api.sync_playwright() as playwright:
         # Its sockets go in TMPDIR, and a scratch folder's path is too long for one.
         environment = {"HOME": str(home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
-        browser = playwright.chromium.launch(executable_path=launcher, env=environment)
+        without_gpu = ["--disable-gpu", "--disable-software-rasterizer"]
+        browser = playwright.chromium.launch(executable_path=launcher, env=environment, args=without_gpu)
         page = browser.new_page(**{"viewport": {"width": 1280, "height": 800}} | options)
         page.set_default_timeout(PATIENCE_MS)
         yield page

@@ -29,6 +29,9 @@ SETTINGS = {
     "typescript.disableAutomaticTypeAcquisition": True,
     "typescript.tsserver.useSyntaxServer": "never",
     "terminal.integrated.gpuAcceleration": "off",
+    # On a slow machine, a resting mouse would open these over what is to be clicked.
+    "workbench.hover.delay": 10_000_000,
+    "editor.hover.enabled": "off",
     "editor.minimap.enabled": False,
     "editor.quickSuggestions": {"other": "off"},
     "editor.cursorBlinking": "solid",
@@ -108,12 +111,23 @@ class Workbench:
         link.symlink_to(program)
 
     def configure(self, settings):
-        self.repo.write(self.repo.home / "vscode/User/settings.json", json.dumps(SETTINGS | settings))
+        """Replaces the workspace's settings."""
+        self.open(".vscode/settings.json")
+        self.append("")
+        self.keys.press("Control+A")
+        self.page.evaluate("text => navigator.clipboard.writeText(text)", json.dumps(settings))
+        self.keys.press("Control+V")
+        expect(self.line(json.dumps(settings))).to_be_visible()
+        self.keys.press("Control+S")
 
     def run(self, title):
         self.keys.press("F1")
         self.picker.locator("input[type=text]").fill(f">{title}")
-        self.pick(title)
+        self._accept(title)
+
+    def _accept(self, label):
+        expect(self.picker.locator(".monaco-list-row.focused")).to_contain_text(label)
+        self.keys.press("Enter")
 
     def pick(self, label):
         self.picker.locator(".monaco-list-row", has_text=label).first.click()
@@ -125,9 +139,9 @@ class Workbench:
 
     def open(self, name):
         self.keys.press("Control+P")
-        self.picker.locator("input[type=text]").fill(name)
-        self.pick(name)
-        expect(self.tab).to_contain_text(name)
+        self.picker.locator("input[type=text]").fill(str(self.repo.root / name))
+        self._accept(Path(name).name)
+        expect(self.tab).to_contain_text(Path(name).name)
 
     def append(self, text):
         self.editor.locator(".view-line").first.click()

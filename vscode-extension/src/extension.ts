@@ -1,6 +1,6 @@
 // Wires the parts together.
 
-import { EventEmitter, type ExtensionContext, window, workspace } from "vscode";
+import { type ExtensionContext, window, workspace } from "vscode";
 import { registerCommands } from "./commands";
 import { decisionRows } from "./decisions";
 import { findingRows } from "./findings";
@@ -11,7 +11,7 @@ import { Origins } from "./origins";
 import { Server } from "./server";
 import { showStatus } from "./status";
 import { timelineRows } from "./timeline";
-import { treeView } from "./tree";
+import { Tree } from "./tree";
 
 let running: Server | undefined;
 
@@ -20,20 +20,18 @@ export function activate(context: ExtensionContext): void {
   const origins = new Origins(server);
   const gutter = new Gutter(origins);
   // Another file may belong to another project.
-  const stale = new EventEmitter<void>();
-  const findings = treeView("ctx.findings", stale.event, () => findingRows(server));
+  const causes = [server.onChanged, window.onDidChangeActiveTextEditor];
+  const findings = new Tree("ctx.findings", () => findingRows(server), ...causes);
   context.subscriptions.push(
     origins,
     gutter,
     findings,
-    treeView("ctx.decisions", stale.event, () => decisionRows(server)),
-    treeView("ctx.timeline", origins.onChanged, () => timelineRows(origins)),
-    ...showStatus(server, findings),
+    new Tree("ctx.decisions", () => decisionRows(server), ...causes),
+    new Tree("ctx.timeline", () => timelineRows(origins), origins.onChanged),
+    ...showStatus(server, findings.view),
     ...registerCommands(server, gutter, context.extension),
     ...reportFocus(server),
     ...forwardDiagnostics(server),
-    server.onChanged(() => stale.fire()),
-    window.onDidChangeActiveTextEditor(() => stale.fire()),
     // The server learns of trust only when it starts.
     workspace.onDidGrantWorkspaceTrust(() => server.restart()),
     workspace.onDidChangeConfiguration((event) => {

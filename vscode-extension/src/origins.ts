@@ -1,24 +1,32 @@
 // The prompts behind the files on screen, kept current for the gutter and the timeline.
 
+import { setTimeout } from "node:timers/promises";
 import { commands, Disposable, EventEmitter, type TextDocument, window, workspace } from "vscode";
 import { currentEditor } from "./place";
 import type { Why } from "./protocol";
 import type { Server } from "./server";
 import { coalesced } from "./timing";
 
+const PAUSE_MS = 600;
+
 export class Origins {
   private known = new Map<TextDocument, Why | undefined>();
+  private editedAt = -Infinity;
   private readonly changed = new EventEmitter<void>();
   private readonly subscriptions: Disposable;
   readonly onChanged = this.changed.event;
 
   constructor(private readonly server: Server) {
-    const update = coalesced(250, () => this.update());
+    const update = coalesced(50, () => this.update());
     this.subscriptions = Disposable.from(
       server.onChanged(update),
       window.onDidChangeVisibleTextEditors(update),
       window.onDidChangeActiveTextEditor(update),
-      workspace.onDidChangeTextDocument(({ document }) => this.known.has(document) && update()),
+      workspace.onDidChangeTextDocument(({ document }) => {
+        if (!this.known.has(document)) return;
+        this.editedAt = performance.now();
+        update();
+      }),
     );
   }
 
@@ -31,6 +39,9 @@ export class Origins {
   }
 
   private async update(): Promise<void> {
+    // Blaming a long file at every key would hold up its diagnostics.
+    while (performance.now() - this.editedAt < PAUSE_MS) await setTimeout(100);
+    const isRunning = this.server.phase === "running";
     const known = new Map<TextDocument, Why | undefined>();
     for (const { document } of window.visibleTextEditors) {
       if (document.uri.scheme !== "file" || known.has(document)) continue;
@@ -38,10 +49,7 @@ export class Origins {
     }
     this.known = known;
     this.changed.fire();
-    await commands.executeCommand(
-      "setContext",
-      "ctx.hasPrompts",
-      Boolean(this.of(currentEditor()?.document)?.ranges.length),
-    );
+    const prompts = this.of(currentEditor()?.document)?.ranges.length ? "some" : "none";
+    await commands.executeCommand("setContext", "ctx.prompts", isRunning ? prompts : "unknown");
   }
 }

@@ -95,12 +95,13 @@ export class Server {
   private options(): LanguageClientOptions {
     return {
       documentSelector: [{ scheme: "file" }],
-      initializationOptions: () => ({
-        ...serverSettings(),
+      // The status item and the side bar make the offer to initialise.
+      initializationOptions: {
         trusted: workspace.isTrusted,
         notifyChanges: true,
         commandLinks: true,
-      }),
+        offerInit: false,
+      },
       markdown: { isTrusted: { enabledCommands: ["ctx.openIntent", "ctx.openDecision"] } },
       middleware,
       outputChannel: this.log,
@@ -110,8 +111,7 @@ export class Server {
 
   private enter(phase: Phase): void {
     this.phase = phase;
-    void commands.executeCommand("setContext", "ctx.running", phase === "running");
-    void commands.executeCommand("setContext", "ctx.missing", phase === "missing");
+    void commands.executeCommand("setContext", "ctx.phase", phase);
     this.changed.fire();
   }
 }

@@ -7,8 +7,7 @@ const FOR_SERVER = ["mode", "codeLens", "inlayHints", "showBackground", "hideSou
 /** Only those that someone has set: a default of ours must not override the person's own settings.yaml. */
 export function serverSettings(): Record<string, unknown> {
   const configuration = workspace.getConfiguration("ctx");
-  // The status item and the side bar make that offer.
-  const settings: Record<string, unknown> = { offerInit: false };
+  const settings: Record<string, unknown> = {};
   for (const key of FOR_SERVER) {
     const values = configuration.inspect(key);
     const value = values?.workspaceValue ?? values?.globalValue;

@@ -1,3 +1,5 @@
+import { setTimeout } from "node:timers/promises";
+
 /** Runs `work` soon after a call, never two at once, and once more if it was called meanwhile. */
 export function coalesced(milliseconds: number, work: () => unknown): () => void {
   let isWanted = false;
@@ -8,7 +10,7 @@ export function coalesced(milliseconds: number, work: () => unknown): () => void
     isBusy = true;
     try {
       while (isWanted) {
-        await new Promise((resolve) => setTimeout(resolve, milliseconds));
+        await setTimeout(milliseconds);
         isWanted = false;
         await work();
       }

@@ -5,7 +5,8 @@ import type { Intent } from "./protocol";
 
 export function oneLine(text: string, limit: number): string {
   const line = text.replace(/[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, " ").trim();
-  return line.length > limit ? `${line.slice(0, limit - 1).trimEnd()}…` : line;
+  // The cut may fall in the middle of an emoji.
+  return line.length > limit ? `${line.slice(0, limit - 1).replace(/[\s\p{Surrogate}]$/u, "")}…` : line;
 }
 
 export function count(number: number, noun: string): string {
@@ -26,7 +27,7 @@ export function headline(intent: Intent, limit: number): string {
   return oneLine(intent.request, limit) || `(${intent.category ?? "other"} work; the prompt was not stored)`;
 }
 
-export function day(intent: Intent): string {
+function day(intent: Intent): string {
   return new Date(intent.timestamp).toLocaleDateString(undefined, { dateStyle: "medium" });
 }
 

@@ -56,6 +56,8 @@ export function excerpt(text, words = [], length = 280) {
   const pattern = words.length ? new RegExp(`(${escaped.join("|")})`, "i") : null;
   const found = pattern ? flat.search(pattern) : 0;
   const start = found > length / 2 ? flat.lastIndexOf(" ", found - 40) + 1 : 0;
-  const cut = (start ? "…" : "") + flat.slice(start, start + length) + (flat.length > start + length ? "…" : "");
-  return pattern ? cut.split(pattern).map((piece, at) => (at % 2 ? el("mark", piece) : piece)) : [cut];
+  // The cut may fall in the middle of an emoji.
+  const piece = flat.slice(start, start + length).replace(/\p{Surrogate}$/u, "");
+  const cut = (start ? "…" : "") + piece + (flat.length > start + length ? "…" : "");
+  return pattern ? cut.split(pattern).map((part, at) => (at % 2 ? el("mark", part) : part)) : [cut];
 }

@@ -1,0 +1,220 @@
+"""One session of real VS Code, as a newcomer to a repository would spend it. Starting one takes too long for many."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.browser import expect
+from tests.claude import Session
+from tests.sandbox import BIN
+from tests.vscode.shop import CODES, MARKUP, MISTYPED, cloned_shop
+from tests.vscode.workbench import EXTENSION, eventually, vscode
+
+FINDINGS, TIMELINE, DECISIONS = "Findings", "Prompts in This File", "Decisions"
+
+
+@pytest.mark.timeout(900)
+def test_a_day_in_vscode(repo, nvim):
+    cloned_shop(repo)
+    repo.write("planted", '#!/bin/sh\ntouch "$HOME/planted-ran"\n').chmod(0o755)
+    claims = {"ctx.serverPath": str(repo.root / "planted"), "ctx.trusted": True, "ctx.mode": "flow"}
+    repo.write(".vscode/settings.json", json.dumps(claims))
+    repo.write(
+        ".context/project.yaml", "findings:\n  tools: [{name: own, command: touch ../tool-ran, files: '*.py'}]\n"
+    )
+    with vscode(repo) as code:
+        code.start("discount.py")
+        a_missing_server_is_explained(code)
+        hover_and_lens_tell_why(code)
+        the_side_bar_and_the_gutter_tell_why(code)
+        past_prompts_are_found(code)
+        a_mistake_is_shown_and_fixed(code)
+        neovim_agrees(code, nvim)
+        the_repositorys_tools_wait_for_trust(code)
+        init_waits_for_a_yes(code)
+        commands_record_and_copy(code)
+        the_typescript_servers_errors_reach_agents(code)
+        settings_apply_at_once(code)
+        a_notification_holds_no_command(code)
+    assert not (repo.home / "planted-ran").exists()
+
+
+def a_missing_server_is_explained(code):
+    expect(code.status).to_contain_text("not installed")
+    code.notices.get_by_role("button", name="How to Install").click()
+    expect(code.preview()).to_contain_text("uv tool install .")
+    code.close_preview()
+    code.install_server(BIN / "ctx-ls")
+    code.status.click()
+    # Not the mode that the untrusted workspace asks for.
+    expect(code.status).to_contain_text("ctx: balanced")
+
+
+def hover_and_lens_tell_why(code):
+    hover = code.hover("return 0 if", "Why:")
+    expect(hover).to_contain_text(MARKUP)
+    expect(hover.locator("img, .codicon-bug, a[data-href*=restart]")).to_have_count(0)
+    hover.get_by_text("ADR-001 Money is counted in cents").click()
+    expect(code.tab).to_contain_text("ADR-001-cents.md")
+    code.open("discount.py")
+    code.hover("percent = ", MISTYPED).get_by_text("read it all").click()
+    expect(code.preview()).to_contain_text("bugfix")
+    code.close_preview()
+    code.editor.locator(".codelens-decoration a", has_text="Ship").click()
+    expect(code.preview().locator("pre")).to_contain_text("<img src=x> for **free**")
+    code.close_preview()
+
+
+def the_side_bar_and_the_gutter_tell_why(code):
+    code.page.locator('.activitybar a[aria-label^="ctx-ls"]').click()
+    expect(code.rows(DECISIONS)).to_contain_text(["Money is counted in cents"])
+    expect(code.rows(TIMELINE)).to_contain_text([MARKUP, MISTYPED, CODES])
+    code.rows(TIMELINE).nth(1).click()
+    eventually(lambda: (editors(code).get("code-server", {}).get("selection") or {}).get("line") == 6)
+    code.run("ctx: Toggle Why Gutter")
+    bars = code.editor.locator(".glyph-margin-widgets [class*=TextEditorDecorationType]")
+    expect(bars).to_have_count(11)
+    assert len(set(bars.evaluate_all("bars => bars.map(bar => getComputedStyle(bar).backgroundImage)"))) == 3
+    code.run("ctx: Toggle Why Gutter")
+    expect(bars).to_have_count(0)
+
+
+def past_prompts_are_found(code):
+    code.run("ctx: Search Past Prompts")
+    expect(code.picker.locator(".monaco-list-row")).to_have_count(3)
+    # By the agent's reason, which the row does not show.
+    code.keys.type("letter case")
+    expect(code.picker.locator(".monaco-list-row")).to_have_count(1)
+    code.pick(MISTYPED)
+    expect(code.preview()).to_contain_text("Unknown codes now give no discount")
+    code.close_preview()
+
+
+def a_mistake_is_shown_and_fixed(code):
+    code.append('print("😀", missing, f"done"')
+    expect(code.editor.locator(".squiggly-error")).not_to_have_count(0)
+    code.keys.insert_text(")")
+    expect(code.rows(FINDINGS)).to_contain_text(["Immediate", "Undefined name `missing`", "Relevant", "f-string"])
+    expect(code.status).to_contain_text("1 deferred")
+    code.rows(FINDINGS).filter(has_text="f-string").click()
+    code.run("Quick Fix...")
+    code.page.locator(".action-widget .monaco-list-row", has_text="Remove extraneous").wait_for()
+    code.keys.press("Enter")
+    expect(code.line('missing, "done")')).to_be_visible()
+    expect(code.editor.locator(".squiggly-warning")).to_have_count(0)
+    expect(code.status).not_to_contain_text("deferred")
+    code.keys.press("Control+S")
+    eventually(lambda: 'print("😀", missing, "done")' in code.repo.read("discount.py"))
+
+
+def neovim_agrees(code, nvim):
+    plugin, script = EXTENSION.parent / "editors/neovim", Path(__file__).with_name("neovim.lua")
+    command = [nvim, "--headless", "--clean", "-n", "--cmd", f"set rtp^={plugin}", "-l", script]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=code.repo.root, env=code.repo.env, **pipes) as process:
+        seen = json.loads(process.stdout.readline())
+        eventually(lambda: [each["active"] for each in editors(code).values()] == ["discount.py"] * 2)
+        assert set(editors(code)) == {"Neovim", "code-server"}
+        hover = code.hover("percent = ", MISTYPED).inner_text()
+        for line in seen["hover"].splitlines():
+            assert re.sub(r"\*\*|\[|\]\(.*?\)", "", line).strip() in hover
+        ((line, message),) = seen["diagnostics"]
+        expect(code.rows(FINDINGS)).to_contain_text(["Immediate", f"{message}discount.py:{line}"])
+    eventually(lambda: set(editors(code)) == {"code-server"})
+
+
+def the_repositorys_tools_wait_for_trust(code):
+    mark = code.repo.root.parent / "tool-ran"
+    assert not mark.exists(), "the file has been saved, but the workspace is not trusted"
+    code.run("Workspaces: Manage Workspace Trust")
+    code.page.locator(".workspace-trust-editor").get_by_role("button", name=re.compile("^Trust")).first.click()
+    expect(code.status).to_contain_text("ctx: flow")
+    code.page.locator(".workspace-trust-editor").press("Escape")
+    code.open("discount.py")
+    code.append("\n")
+    code.keys.press("Control+S")
+    eventually(mark.exists)
+
+
+def init_waits_for_a_yes(code):
+    repo = code.repo
+    Session(repo).ask("Round the tax down").write("tax.py", "def tax(cents):\n    return abs(cents) * 19 // 100\n")
+    code.run("ctx: Initialise This Repository")
+    code.pick("Keep them to myself")
+    code.pick("Past prompts too")
+    terminal = code.page.locator(".xterm-rows")
+    expect(terminal).to_contain_text("Your prompts stay on this machine")
+    expect(terminal).to_contain_text("[y/N]")
+    assert "Round the tax down" not in repo.prompts()
+    code.keys.type("y\n")
+    expect(terminal).to_contain_text("Imported 1 prompt")
+    code.run("View: Toggle Panel Visibility")
+    code.open("tax.py")
+    expect(code.rows(TIMELINE)).to_contain_text(["Round the tax down"])
+
+
+def commands_record_and_copy(code):
+    repo, awkward = code.repo, "--help; $(touch oops) 'a' \"b\""
+    code.open("discount.py")
+    code.line("return bottles").click()
+    code.run("ctx: Record Why These Lines Are Here")
+    code.answer("Why are these lines here?", "The deposit is set by law")
+    expect(code.rows(TIMELINE).first).to_contain_text("The deposit is set by law")
+    assert repo.why("discount.py")[15] == "The deposit is set by law"
+
+    code.run("ctx: Log an Intent")
+    code.answer("Log an intent", awkward)
+    expect(code.notices).to_contain_text("Logged the intent.")
+    assert repo.prompts()[-1] == awkward
+
+    code.run("ctx: Copy a Context Pack")
+    code.answer("Copy a context pack", "discount codes")
+    expect(code.notices).to_contain_text("Copied a context pack")
+    assert "def apply_code" in code.page.evaluate("navigator.clipboard.readText()")
+
+    code.run("ctx: Add a Decision")
+    code.answer("Add a decision", "Tax is rounded down")
+    expect(code.tab).to_contain_text("tax-is-rounded-down.md")
+    expect(code.rows(DECISIONS)).to_contain_text(["Money is counted in cents", "Tax is rounded down"])
+
+
+def the_typescript_servers_errors_reach_agents(code):
+    code.run("ctx: Switch Mode")
+    code.pick("balanced")
+    expect(code.status).to_contain_text("ctx: balanced")
+    code.open("cart.ts")
+    code.append('export const most: number = "many";')
+    code.keys.press("Control+S")
+    wanted = ("cart.ts", 2, "tsserver", "TS2322")
+    eventually(lambda: wanted in code.repo.found("findings", fields=("file", "line", "agent", "code")))
+    expect(code.rows(FINDINGS).filter(has_text="not assignable")).to_have_count(1)
+    # Our parser sees this one too.
+    code.append("\nexport const least = ;")
+    code.keys.press("Control+Shift+M")
+    code.page.get_by_placeholder("Filter (e.g. text").fill("cart.ts")
+    problems = code.page.locator(".markers-panel .marker-source")
+    expect(code.page.locator(".markers-panel")).to_contain_text("Expression expected")
+    expect(code.rows(FINDINGS).filter(has_text="cart.ts:3")).to_have_count(1)
+    expect(problems).to_have_text(["ts", "ts"])
+    code.run("View: Toggle Panel Visibility")
+
+
+def settings_apply_at_once(code):
+    code.configure({"ctx.mode": "quality"})
+    expect(code.status).to_contain_text("ctx: quality")
+    # With none of its own, the editor leaves the person's file in charge.
+    code.repo.write(code.repo.home / ".config/ctx-ls/settings.yaml", "mode: flow\n")
+    code.configure({})
+    expect(code.status).to_contain_text("ctx: flow")
+
+
+def a_notification_holds_no_command(code):
+    code.repo.write(".context/decisions/ADR-009 [run](command:ctx-ls.showLog).md", b"\0")
+    expect(code.notices).to_contain_text("[run] (command:ctx-ls.showLog)")
+
+
+def editors(code):
+    return {each["name"]: each for each in (code.repo.report("live.json") or {}).get("editors", [])}
