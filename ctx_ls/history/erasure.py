@@ -1,23 +1,25 @@
 """Removing intents for good: by redaction, or when their retention ends."""
 
 import gzip
+import shutil
 import time
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ctx_ls.clock import to_iso
 from ctx_ls.git import Git
 from ctx_ls.history.ledger import Ledger
-from ctx_ls.problems import Notices
-from ctx_ls.store.files import PRIVATE, locked, replace_file
-from ctx_ls.store.index import Index
+from ctx_ls.problems import CtxError, Notices
+from ctx_ls.store.files import PRIVATE, locked, once_closed, remove_leftovers, replace_file
+from ctx_ls.store.index import INDEX_FILE, Index
 from ctx_ls.store.ingest import shared_sources
 from ctx_ls.store.layout import ARCHIVE, CACHE, INTENTS, Layout
 from ctx_ls.store.records import Tombstone
-from ctx_ls.store.rewrite import lines_of, supersede, without
+from ctx_ls.store.rewrite import erase_unlisted, lines_of, supersede, tidy, without
 from ctx_ls.store.shared import file_stem, write_shared
 from ctx_ls.text import digest
 
@@ -59,6 +61,7 @@ class Eraser:
         journal = self._index.journal
         replaced: list[Path] = []
         with journal.lock():
+            remove_leftovers(journal.path.parent)
             lines = lines_of(journal.path) if journal.path.exists() else []
             if (kept := list(without(intents, lines))) != lines:
                 replace_file(journal.path, b"".join(line + b"\n" for line in kept), mode=PRIVATE, durable=True)
@@ -66,18 +69,25 @@ class Eraser:
         for root in self._git.worktrees():
             layout = self._layout if root == self._layout.root else Layout(root, self._notice)
             replaced += self._erase_shared(layout, intents) if shared else []
-            for cached in (root / CACHE).glob("inference-*"):  # a model's replies may quote what is erased
-                cached.unlink(missing_ok=True)
-            if layout is self._layout:
-                self._index.rebuild()
-            else:
-                # On a branch from before `ctx init`, an index may lie unused.
-                for database in (root / CACHE).glob("index-*"):
-                    database.unlink(missing_ok=True)
+            self._erase_caches(layout)
         return replaced
+
+    def _erase_caches(self, layout: Layout) -> None:
+        """Other indexes too: another release's, or one that lies unused on a branch from before `ctx init`."""
+        is_ours = layout is self._layout
+        if is_ours:
+            self._index.rebuild()
+        with suppress(CtxError):
+            folder = layout.inside(CACHE)
+            shutil.rmtree(folder / "pages", ignore_errors=True)
+            for cached in (*folder.glob("index-*"), *folder.glob("inference-*")):
+                if not (is_ours and layout.writable and cached.name.startswith(INDEX_FILE)):
+                    once_closed(partial(cached.unlink, missing_ok=True))
 
     def _erase_shared(self, layout: Layout, intents: Collection[str]) -> Iterator[Path]:
         with locked(layout.lock_file("publish")):
+            tidy(layout)
+            erase_unlisted(layout, intents)
             for source in shared_sources(layout, self._notice):
                 lines, name = lines_of(source.path), source.path.name
                 if (kept := list(without(intents, lines))) != lines:

@@ -220,8 +220,11 @@ class Intake:
     def _author(self) -> str:
         return self._git.text("config", "user.name") or _login_name()
 
-    def note(self, text: str, targets: Sequence[tuple[str, range | None]]) -> Intent:
-        """Records a person's own account. Each target is a path, and some lines of it or None for all."""
+    def note(self, text: str, targets: Sequence[tuple[str, range | None]], buffers: Mapping[str, str] = {}) -> Intent:
+        """Records a person's own account. Each target is a path, and some lines of it or None for all.
+
+        `buffers` holds an editor's text for paths, which counts in place of what is on disk.
+        """
         if not self._layout.initialised:
             raise CtxError(f"{self._layout.root} has no store to record this in; run `ctx init` first.")
         if not text.strip():
@@ -232,7 +235,7 @@ class Intake:
         prompt = Prompt(id, now, "manual", text.strip(), None, self._git.branch())
         records: list[Record] = [recorder.intent(id, "manual", prompt)]
         for path, lines in targets:
-            content = read_text(self._layout.root / path, path)
+            content = buffers[path] if path in buffers else read_text(self._layout.root / path, path)
             present = lines and lines[: len(existing_lines(path, lines, len(split_lines(content))))]
             records.append(recorder.marked_lines(id, now, path, content, present))
         self._ledger.await_publication({id: self._layout.root})

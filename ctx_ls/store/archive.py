@@ -11,7 +11,7 @@ from ctx_ls.store.create import add_lines
 from ctx_ls.store.files import locked
 from ctx_ls.store.ingest import shared_sources
 from ctx_ls.store.layout import ARCHIVE, CONTEXT, Layout
-from ctx_ls.store.rewrite import lines_of, newest_time, supersede
+from ctx_ls.store.rewrite import lines_of, newest_time, supersede, tidy
 
 
 @dataclass
@@ -27,6 +27,7 @@ def archive(layout: Layout, warm_before: float, cold_before: float, notice: Noti
     """A file moves once its newest record is older than the limit."""
     inside, outside, done = layout.inside(ARCHIVE), ColdStorage(layout).folder, Archived()
     with locked(layout.lock_file("publish")):
+        tidy(layout)
         groups: dict[str, list[Path]] = defaultdict(list)
         for source in shared_sources(layout, notice):
             is_cold = bool(YEARLY.fullmatch(source.path.name))

@@ -57,4 +57,4 @@ class ColdStorage:
         before = self.names()
         if (names := sorted({*before, *added} - {*removed})) != before:
             text = "".join(f"{line}\n" for line in (_HEADER, *names))
-            replace_file(self._layout.inside(POINTER), text.encode(), durable=True)
+            replace_file(self._layout.inside(POINTER), text.encode(), durable=True, scratch=self._layout.scratch())

@@ -6,16 +6,24 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ctx_ls.problems import CtxError
-from ctx_ls.store.files import PRIVATE, patience, writing
+from ctx_ls.store.files import PRIVATE, once_closed, patience, writing
 from ctx_ls.text import file_stamp
 
 T = TypeVar("T")
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_GARBLED = ("Could not decode to UTF-8", "unsupported file format", "invalid fts5 file format")
 _BUSY_SECONDS = 120
+
+
+def _is_damage(error: Exception) -> bool:
+    # Python cannot decode SQLite's complaint about a garbled schema, which quotes it.
+    is_garbled = isinstance(error, UnicodeDecodeError) or str(error).startswith(_GARBLED)
+    return is_garbled or getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED
 
 
 class Database:
@@ -52,21 +60,23 @@ class Database:
         try:
             try:
                 return work(self._connection())
-            except sqlite3.DatabaseError as error:
-                if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGED:
+            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+                if not _is_damage(error):
                     raise
             self._discard()
             if refill:
                 refill()
             return work(self._connection())
         except sqlite3.OperationalError as error:
-            raise CtxError(f"Cannot use {self._folder() / self._name}: {error}.") from error
+            is_full = getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+            way_out = " If the disk is full, free some space and try again." * is_full
+            raise CtxError(f"Cannot use {self._folder() / self._name}: {error}.{way_out}") from error
 
     def _discard(self) -> None:
         self._disconnect()
         with writing(self._folder()):
             for suffix in ("-wal", "-shm", ""):
-                (self._folder() / f"{self._name}{suffix}").unlink(missing_ok=True)
+                once_closed(partial((self._folder() / f"{self._name}{suffix}").unlink, missing_ok=True))
 
     def _disconnect(self) -> None:
         if opened := getattr(self._local, "opened", None):
@@ -95,7 +105,7 @@ class Database:
         db = sqlite3.connect(path, timeout=patience(_BUSY_SECONDS), isolation_level=None)
         try:
             self._prepare(db)
-        except sqlite3.Error:
+        except (sqlite3.Error, UnicodeDecodeError):
             db.close()
             raise
         self._local.opened, self._local.patience = (db, path, inode), patience(_BUSY_SECONDS)

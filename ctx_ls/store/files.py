@@ -1,14 +1,16 @@
 """Whole-file writes and locks that hold across processes."""
 
+import errno
 import json
 import math
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from ctx_ls.problems import CtxError, cause
 from ctx_ls.text import encode
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 PRIVATE = 0o600
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_MAX_TORN_BYTES = 1_000_000
+_OPEN_FILE_RETRIES = 100 if os.name == "nt" else 0
 _patience: ContextVar[float] = ContextVar("patience", default=math.inf)
 
 
@@ -45,26 +50,62 @@ def writing(what: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise CtxError(f"Cannot write {what}: {cause(error)}. Make it writable and try again.") from error
+        way_out = "Free some space" if error.errno in _NO_ROOM else "Make it writable"
+        raise CtxError(f"Cannot write {what}: {cause(error)}. {way_out} and try again.") from error
 
 
 def replace_file(
     path: Path, data: bytes, *, mode: int = 0o666, durable: bool = False, scratch: Path | None = None
 ) -> None:
     """Readers see the old file or the new one, never a part. `scratch` holds it meanwhile."""
-    temporary = (scratch or path.parent) / f".{secrets.token_hex(6)}.tmp"
     with writing(path):
+        replace_bytes(path, data, mode=mode, durable=durable, scratch=scratch)
+
+
+def replace_bytes(
+    path: Path, data: bytes, *, mode: int = 0o666, durable: bool = False, scratch: Path | None = None
+) -> None:
+    """The same, for a caller that handles an OSError itself."""
+    temporary = (scratch or path.parent) / f".{secrets.token_hex(6)}{path.suffix}.tmp"
+    try:
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+        with open(os.open(temporary, flags, mode), "wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        once_closed(lambda: os.replace(temporary, path))
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+    if durable:
+        _sync_folder(path.parent)
+
+
+def once_closed(change: Callable[[], None]) -> None:
+    """Windows will not replace or delete a file while anyone reads it."""
+    for _ in range(_OPEN_FILE_RETRIES):
+        with suppress(PermissionError):
+            return change()
+        time.sleep(0.02)
+    return change()
+
+
+def _sync_folder(folder: Path) -> None:
+    """Or a power cut could keep the deletion of the old file, and lose the new one's name. Windows has no need."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
         try:
-            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-            with open(os.open(temporary, flags, mode), "wb") as file:
-                file.write(data)
-                if durable:
-                    file.flush()
-                    os.fsync(file.fileno())
-            os.replace(temporary, path)
+            os.fsync(descriptor)
         finally:
-            with suppress(OSError):
-                temporary.unlink()
+            os.close(descriptor)
+
+
+def remove_leftovers(folder: Path) -> None:
+    """Of killed writers of records, whose lock the caller holds. They may hold text that is redacted later."""
+    for leftover in (*folder.glob(".*.jsonl.tmp"), *folder.glob(".*.gz.tmp")):
+        with suppress(OSError):
+            leftover.unlink()
 
 
 def append_lines(path: Path, lines: Iterable[str]) -> None:
@@ -73,14 +114,30 @@ def append_lines(path: Path, lines: Iterable[str]) -> None:
     if not data:
         return
     with writing(path), open(path, "a+b", opener=lambda name, flags: os.open(name, flags, PRIVATE)) as file:
-        if file.tell():
-            # A writer that was killed may have left half a line; do not run into it.
-            file.seek(-1, os.SEEK_END)
-            if file.read(1) != b"\n":
-                data = b"\n" + data
+        is_new = not file.tell()
+        _mend_last_line(file)
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
+    if is_new:
+        _sync_folder(path.parent)
+
+
+def _mend_last_line(file: IO[bytes]) -> None:
+    """A killed writer may have left half of one, which no one was told is stored, and no reader has taken."""
+    size = file.tell()
+    file.seek(max(0, size - 1))
+    if file.read(1) in (b"", b"\n"):
+        return
+    file.seek(max(0, size - _MAX_TORN_BYTES))
+    last = file.read().rpartition(b"\n")[2]
+    try:
+        json.loads(last)
+    except (ValueError, RecursionError):
+        if last.startswith(b"{") and len(last) < _MAX_TORN_BYTES:
+            file.truncate(size - len(last))
+            return
+    file.write(b"\n")
 
 
 def read_json(path: Path) -> dict[str, Any] | None:

@@ -17,6 +17,7 @@ from ctx_ls.store.records import EditRecord, Record
 from ctx_ls.store.words import parse_query
 from ctx_ls.text import encode, file_stamp
 
+INDEX_FILE = "index-1.db"
 # A file rewritten in place leaves its folder's stamp alone, so quick checks only count for this long.
 _QUICK_CHECK_SECONDS = 30
 _EACH = "(SELECT value FROM json_each(?))"
@@ -100,7 +101,7 @@ class Index:
         self.journal = Journal(layout)
         self._layout = layout
         self._notice = notice
-        self._db = Database(layout.cache, "index-1.db", SCHEMA, refill=lambda: self.refresh(thorough=True))
+        self._db = Database(layout.cache, INDEX_FILE, SCHEMA, refill=lambda: self.refresh(thorough=True))
         self._checked: tuple[object, float] = (None, 0)
 
     def generation(self) -> bytes:

@@ -12,7 +12,7 @@ from pathlib import Path
 from ctx_ls.folders import user_folder
 from ctx_ls.git import GitDirs
 from ctx_ls.problems import Closed, CtxError, Notices, cause
-from ctx_ls.store.files import private_folder
+from ctx_ls.store.files import private_folder, replace_bytes
 from ctx_ls.text import digest, file_stamp
 
 CONTEXT = ".context"
@@ -88,9 +88,14 @@ class Layout:
         with self._lock:
             if self._remove_temporary and not self._remove_temporary.alive:
                 raise Closed(f"{self.root} is no longer open.")
-            if self._temporary is None and self.initialised:
+            if self.initialised:
                 try:
-                    return self._stored_cache()
+                    folder = self._stored_cache()
+                    # Back from a branch without a store, or a full disk. Databases notice that their files are gone.
+                    if self._remove_temporary:
+                        self._remove_temporary()
+                    self._temporary = self._remove_temporary = None
+                    return folder
                 except CtxError as error:
                     self._notice(str(error))
                 except OSError as error:
@@ -105,11 +110,17 @@ class Layout:
 
     def _stored_cache(self) -> Path:
         folder = private_folder(self.inside(CACHE))
-        with suppress(FileExistsError), open(folder / ".gitignore", "x") as ignore:
-            ignore.write("*\n")
-        if not os.access(folder, os.W_OK):
+        # Git may be deleting the folder just now, and a full disk leaves the file empty.
+        if not (stamp := file_stamp(folder / ".gitignore")) or not stamp[1]:
+            with suppress(FileNotFoundError):
+                replace_bytes(folder / ".gitignore", b"*\n")
+        if not os.access(folder, os.W_OK) and folder.exists():
             raise PermissionError("read-only")
         return folder
+
+    def scratch(self) -> Path | None:
+        """Where a file of the worktree is written before it takes its place, out of git's sight."""
+        return self.cache() if self.writable else None
 
     def cache_stamp(self) -> object:
         """Differs after the cache was deleted, as by `git clean -x`."""

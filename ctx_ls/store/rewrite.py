@@ -6,12 +6,13 @@ import secrets
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from ctx_ls.clock import from_iso
 from ctx_ls.problems import CtxError
 from ctx_ls.store.cold import YEARLY, ColdStorage
-from ctx_ls.store.files import replace_file, writing
+from ctx_ls.store.files import once_closed, remove_leftovers, replace_file, writing
 from ctx_ls.store.ingest import open_source
 from ctx_ls.store.layout import Layout
 
@@ -48,6 +49,22 @@ def without(intents: Collection[str], lines: Iterable[bytes]) -> Iterator[bytes]
             yield line
 
 
+def tidy(layout: Layout) -> None:
+    """After killed writers of shared files. The caller holds the worktree's lock for publishing."""
+    for folder in filter(None, (layout.scratch(), ColdStorage(layout).folder)):
+        remove_leftovers(folder)
+
+
+def erase_unlisted(layout: Layout, intents: Collection[str]) -> None:
+    """From cold archives that only another branch lists, or that a killed writer left. They keep their names."""
+    cold = ColdStorage(layout)
+    for path in cold.folder.glob("*.jsonl.gz") if cold.folder else []:
+        if YEARLY.fullmatch(path.name) and path.name not in cold.names():
+            lines = lines_of(path)
+            if (kept := list(without(intents, lines))) != lines:
+                replace_file(path, gzip.compress(b"".join(line + b"\n" for line in kept), mtime=0), durable=True)
+
+
 def supersede(layout: Layout, old: Collection[Path], folder: Path, stem: str, suffix: str, lines: list[bytes]) -> Path:
     """Writes the lines under a fresh name, and only then removes the files that they came from."""
     new = folder / f"{stem}_{secrets.token_hex(4)}{suffix}"
@@ -56,7 +73,7 @@ def supersede(layout: Layout, old: Collection[Path], folder: Path, stem: str, su
         data = b"".join(b" %b\n" % line for line in dict.fromkeys(lines))
         with writing(folder):
             folder.mkdir(exist_ok=True)
-        scratch = layout.cache() if folder.is_relative_to(layout.root) and layout.writable else None
+        scratch = layout.scratch() if folder.is_relative_to(layout.root) else None
         replace_file(
             new, gzip.compress(data, mtime=0) if suffix.endswith(".gz") else data, durable=True, scratch=scratch
         )
@@ -64,5 +81,5 @@ def supersede(layout: Layout, old: Collection[Path], folder: Path, stem: str, su
     ColdStorage(layout).relist(added=added, removed=[path.name for path in old])
     for path in old:
         with writing(path):
-            path.unlink(missing_ok=True)
+            once_closed(partial(path.unlink, missing_ok=True))
     return new

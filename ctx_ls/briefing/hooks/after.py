@@ -156,7 +156,7 @@ def _findings(scene: Scene, checks: dict[str, Future[Inspection]]) -> Iterator[S
             scene.marks[f"edited {path}"] = ""
     # A slow checker's news of an earlier edit comes with whichever tool call is next.
     edited = {*paths, *(key.removeprefix("edited ") for key in scene.said if key.startswith("edited "))}
-    found += desk.disk.still_true(each for each in desk.table.new_of("slow", "added") if edited)
+    found += desk.disk.still_true(each for each in desk.table.new_of("slow", "added", "forwarded") if edited)
     found = [each for each in found if each.is_new and each.category not in _HALF_DONE]
     if found:
         situation = desk.board.situation(project.editors.states(), heed_typing=False)

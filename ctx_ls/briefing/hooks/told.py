@@ -18,7 +18,10 @@ def _told(scene: Scene) -> dict[str, str]:
 def forget_mended(scene: Scene, path: str, quick: Iterable[Observed]) -> None:
     """`quick` is what the quick checkers find in the file now."""
     if keys := [key for key, file in _told(scene).items() if file == path]:
-        present = {digest(each.id) for each in (*quick, *scene.project.findings.table.of_file(path, "slow", "added"))}
+        present = {
+            digest(each.id)
+            for each in (*quick, *scene.project.findings.table.of_file(path, "slow", "added", "forwarded"))
+        }
         scene.marks |= {key: "" for key in keys if key.partition(" ")[2] not in present}
     scene.marks[f"edited {path}"] = str(file_stamp(scene.project.root / path))
 
