@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
+from ctx_ls.findings.checkers.crowding import limited_run
 from ctx_ls.findings.checkers.programs import failure, run_program, understanding
 from ctx_ls.findings.model import Fix, Replacement
 from ctx_ls.findings.spans import Collector
@@ -34,13 +35,16 @@ class Clippy(SlowChecker):
             for record in (json.loads(line) for line in result.stdout.splitlines() if line.startswith(b"{")):
                 item = record["message"] if record["reason"] == "compiler-message" else {"spans": []}
                 main = next((each for each in item["spans"] if each["is_primary"]), None)
+                # A fault inside another crate's macro is shown where the macro is used.
+                while main and main.get("expansion") and not found.relative(main["file_name"]):
+                    main = main["expansion"]["span"] | {"label": main["label"]}
                 # A file is compiled once more for its tests.
                 if main and (path := found.relative(main["file_name"])) and item["rendered"] not in seen:
                     seen.add(item["rendered"])
                     found.found[path].append(_reported(found, path, item, main))
         if result.returncode and not found.found:
             raise failure(self, result)
-        return Run([unit], found.found)
+        return limited_run(self.name, [unit], found.found)
 
 
 def _ends(place: Any) -> tuple[tuple[int, int], tuple[int, int]]:

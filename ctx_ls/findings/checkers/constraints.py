@@ -1,11 +1,14 @@
 """Runs the team's constraints."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 from ctx_ls.findings.checkers.base import Checker, CheckerFailed, Reported
+from ctx_ls.findings.checkers.crowding import limited
 from ctx_ls.findings.checkers.waivers import unless_waived, waiver_in, with_hint
 from ctx_ls.findings.model import Fix, Problem, Replacement
 from ctx_ls.findings.spans import character_at, span
@@ -52,8 +55,13 @@ class _Source:
                 start, end = ((row, character_at(self.lines[row], byte, "utf-8")) for row, byte in ends)
                 yield Match(start, end, None)
 
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.lines)]
+
     def _point(self, offset: int) -> tuple[int, int]:
-        return self.text.count("\n", 0, offset), offset - self.text.rfind("\n", 0, offset) - 1
+        row = bisect_right(self._starts, offset) - 1
+        return row, offset - self._starts[row]
 
 
 class ConstraintChecker(Checker):
@@ -77,7 +85,7 @@ class ConstraintChecker(Checker):
             reports = [self._violation(constraint, source.lines, match) for match in matches.values()]
             found += unless_waived(reports, source.lines)
             found += self._thawed(constraint, source) if constraint.freeze else []
-        return found
+        return limited(self.name, found)
 
     def check_unreadable(self, path: str) -> list[Reported]:
         return [self._frozen(each, [], 0) for each in self._governing(path) if each.freeze]

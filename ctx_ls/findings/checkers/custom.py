@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker, Surroundings
+from ctx_ls.findings.checkers.crowding import limited_run
 from ctx_ls.findings.checkers.programs import batches, failure, run_program, understanding
 from ctx_ls.findings.formats import read_report
 from ctx_ls.findings.formats.report import Entry, severity_of
@@ -42,7 +43,7 @@ class Custom(SlowChecker):
                 problem.category = self._tool.category
                 problem.severity = max(problem.severity, self._tool.severity, key=SEVERITIES.index)
             found.found[entry.path].append(Reported(problem, entry.fix))
-        return Run(covered, found.found)
+        return limited_run(self.name, covered, found.found)
 
     def _entries(self, command: list[str], found: Collector) -> list[Entry]:
         file = self.around.layout.inside(self._tool.output) if self._tool.output else None

@@ -4,11 +4,12 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
+from ctx_ls.findings.checkers.base import CheckerFailed, Reported, Run, SlowChecker
+from ctx_ls.findings.checkers.crowding import limited_run
 from ctx_ls.findings.checkers.programs import batches, run_program, understanding
 from ctx_ls.findings.model import Fix, Replacement
 from ctx_ls.findings.spans import Collector, character_at
-from ctx_ls.text import lines_with_ends
+from ctx_ls.text import lines_with_ends, one_line
 
 SCRIPTS = ("javascript", "typescript", "tsx")
 _MARKS = {
@@ -32,21 +33,24 @@ class ESLint(SlowChecker):
         for files in batches(self, [path for path in paths if (self.root / path).is_file()]):
             result = run_program(self, ["eslint", "--format=json", *files], unit)
             with understanding(self, result):
-                for file in json.loads(result.stdout):
+                # A configuration or a plugin may print warnings first.
+                for file in json.loads(result.stdout.strip().rpartition(b"\n")[2]):
                     if path := found.relative(file["filePath"]):
-                        # A message without a line says that the file is ignored.
+                        # Without a line, a message says that the file is ignored, or that its parser could not start.
+                        if fatal := [each for each in file["messages"] if each.get("fatal") and not each.get("line")]:
+                            raise CheckerFailed(f"eslint cannot read {path}: {one_line(fatal[0]['message'], 300)}")
                         found.found[path] += [
                             self._reported(found, path, each) for each in file["messages"] if each.get("line")
                         ]
-        return Run(list(paths), found.found)
+        return limited_run(self.name, list(paths), found.found)
 
     def _reported(self, found: Collector, path: str, item: Any) -> Reported:
         rule, is_fatal = item.get("ruleId"), bool(item.get("fatal"))
         blocking = is_fatal or rule in _UNDEFINED
         problem = found.problem(
             path,
-            (item["line"] - 1, item["column"] - 1),
-            (item["endLine"] - 1, item["endColumn"] - 1) if "endLine" in item else None,
+            (item["line"] - 1, item["column"] - 1 if item.get("column") else None),
+            (item["endLine"] - 1, item["endColumn"] - 1) if item.get("endLine") and item.get("endColumn") else None,
             "utf-16",
             code=rule or ("syntax-error" if is_fatal else "directive"),
             message=item["message"],

@@ -1,6 +1,7 @@
 """A formatter's output, as findings with fixes."""
 
 from ctx_ls.findings.checkers.base import Reported
+from ctx_ls.findings.checkers.crowding import limited
 from ctx_ls.findings.model import Fix, Problem, Replacement
 from ctx_ls.findings.spans import span
 from ctx_ls.text import differences, split_lines
@@ -27,7 +28,7 @@ def unformatted(formatter: str, text: str, formatted: str) -> list[Reported]:
         )
         replacement = Replacement((was.start, 0), (was.stop, 0), "".join(f"{new[number]}\n" for number in now))
         found.append(Reported(problem, Fix(f"Format with {formatter}", [replacement], safe=True)))
-    return found
+    return limited(formatter, found)
 
 
 def _letters(lines: list[str], numbers: range) -> list[str]:

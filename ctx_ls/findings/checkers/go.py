@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ctx_ls.findings.checkers.base import Checker, Reported, Run, SlowChecker
+from ctx_ls.findings.checkers.crowding import limited_run
 from ctx_ls.findings.checkers.formatting import unformatted
 from ctx_ls.findings.checkers.programs import failure, run_program
 from ctx_ls.findings.spans import Collector
@@ -61,4 +62,4 @@ class GoVet(SlowChecker):
                 found.found[path].append(Reported(problem))
         if result.returncode and not found.found:
             raise failure(self, result)
-        return Run([unit], found.found)
+        return limited_run(self.name, [unit], found.found)

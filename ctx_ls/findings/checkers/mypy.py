@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
+from ctx_ls.findings.checkers.crowding import limited_run
 from ctx_ls.findings.checkers.programs import batches, failure, run_program
 from ctx_ls.findings.spans import Collector
 from ctx_ls.text import decode, digest
@@ -30,7 +31,7 @@ class Mypy(SlowChecker):
         found = Collector(self.root, unit, self.text)
         for files in [[]] if is_whole else batches(self, paths):
             self._check(unit, files, found)
-        return Run([unit] if is_whole else paths, found.found)
+        return limited_run(self.name, [unit] if is_whole else paths, found.found)
 
     def _check(self, unit: str, files: list[str], found: Collector) -> None:
         cache = self.around.layout.cache() / f"mypy-{digest(unit)}"

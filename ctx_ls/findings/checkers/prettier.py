@@ -12,9 +12,9 @@ from ctx_ls.text import decode, split_lines
 _MARKS = {
     **{
         f".prettierrc{suffix}": ""
-        for suffix in ("", ".json", ".json5", ".yaml", ".yml", ".toml", ".js", ".cjs", ".mjs")
+        for suffix in ("", ".json", ".json5", ".yaml", ".yml", ".toml", ".js", ".cjs", ".mjs", ".ts", ".cts", ".mts")
     },
-    **{f"prettier.config.{suffix}": "" for suffix in ("js", "cjs", "mjs", "ts")},
+    **{f"prettier.config.{suffix}": "" for suffix in ("js", "cjs", "mjs", "ts", "cts", "mts")},
     "package.json": '"prettier"',
 }
 _SUFFIXES = (".css", ".scss", ".less", ".vue", ".html", ".json", ".md", ".yaml", ".yml", ".graphql")

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from ctx_ls import processes
 from ctx_ls.findings.checkers.base import CheckerFailed, Tooling
@@ -15,6 +15,8 @@ from ctx_ls.text import decode, encode, one_line
 
 _PROJECT_FOLDERS = ("node_modules/.bin", ".venv/bin", "venv/bin", ".venv/Scripts", "venv/Scripts")
 _MAX_ARGUMENTS = 400
+# On Windows, Node's tools are batch files, whose whole command line may have 8,191 characters.
+_MAX_COMMAND_LINE = 7000 if os.name == "nt" else 200_000
 
 
 def find_program(tool: Tooling, name: str, folder: str = ".") -> str | None:
@@ -24,12 +26,7 @@ def find_program(tool: Tooling, name: str, folder: str = ".") -> str | None:
         own = [str(tool.root / each / bin) for each in near for bin in _PROJECT_FOLDERS]
         named = str(tool.root / name) if "/" in name else name
         return shutil.which(named, path=os.pathsep.join([*own, *os.get_exec_path()]))
-    outside = [each for each in os.get_exec_path() if os.path.isabs(each) and not _is_within(each, tool.root)]
-    return shutil.which(name, path=os.pathsep.join(outside)) if outside else None
-
-
-def _is_within(folder: str, root: Path) -> bool:
-    return Path(os.path.realpath(folder)).is_relative_to(root)
+    return processes.program_outside(name, tool.root)
 
 
 def run_program(
@@ -80,5 +77,12 @@ def understanding(tool: Tooling, result: subprocess.CompletedProcess[bytes]) -> 
 
 def batches(tool: Tooling, paths: Sequence[str]) -> Iterator[list[str]]:
     """Absolute paths, which no tool takes for options, few enough for one command line."""
-    for start in range(0, len(paths), _MAX_ARGUMENTS):
-        yield [str(tool.root / path) for path in paths[start : start + _MAX_ARGUMENTS]]
+    batch: list[str] = []
+    room = _MAX_COMMAND_LINE
+    for name in (str(tool.root / path) for path in paths):
+        if batch and (room < len(name) or len(batch) == _MAX_ARGUMENTS):
+            yield batch
+            batch, room = [], _MAX_COMMAND_LINE
+        batch.append(name)
+        room -= len(name) + 3
+    yield from [batch] if batch else []

@@ -4,8 +4,10 @@ import json
 from collections.abc import Sequence
 
 from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
+from ctx_ls.findings.checkers.crowding import limited_run
 from ctx_ls.findings.checkers.programs import find_program, run_program, understanding
 from ctx_ls.findings.spans import Collector
+from ctx_ls.text import decode
 
 _MARKS = {"pyrightconfig.json": "", "pyproject.toml": "[tool.pyright"}
 _SEVERITIES = {"error": "error", "warning": "warning", "information": "info"}
@@ -24,11 +26,13 @@ class Pyright(SlowChecker):
         result = run_program(self, ["pyright", "--outputjson", *(["--pythonpath", python] if python else [])], unit)
         found = Collector(self.root, unit, self.text)
         with understanding(self, result):
-            for item in json.loads(result.stdout[result.stdout.index(b"{") :])["generalDiagnostics"]:
-                if "range" in item and (path := found.relative(item["file"])):
-                    start, end = (
-                        (item["range"][key]["line"], item["range"][key]["character"]) for key in ("start", "end")
-                    )
+            # The wrapper from PyPI may print before it.
+            report = result.stdout[result.stdout.rindex(b"{", 0, result.stdout.index(b'"version"')) :]
+            for item in json.JSONDecoder().raw_decode(decode(report))[0]["generalDiagnostics"]:
+                if path := found.relative(item["file"]):
+                    # One about a whole file, such as a cycle of imports, has no range.
+                    ends = [item.get("range", {}).get(key, {"line": 0, "character": 0}) for key in ("start", "end")]
+                    start, end = ((each["line"], each["character"]) for each in ends)
                     message, _, detail = item["message"].partition("\n")
                     problem = found.problem(
                         path,
@@ -42,4 +46,4 @@ class Pyright(SlowChecker):
                         category="type_error",
                     )
                     found.found[path].append(Reported(problem))
-        return Run([unit], found.found)
+        return limited_run(self.name, [unit], found.found)

@@ -10,7 +10,12 @@ from ctx_ls.findings.checkers.programs import failure, run_program, understandin
 from ctx_ls.findings.formats import read_report
 from ctx_ls.findings.spans import Collector
 
-_MARKS = {"pytest.ini": "", "pyproject.toml": "[tool.pytest", "tox.ini": "[pytest]", "setup.cfg": "[tool:pytest]"}
+_MARKS = {
+    **dict.fromkeys(("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"), ""),
+    "pyproject.toml": "[tool.pytest",
+    "tox.ini": "[pytest]",
+    "setup.cfg": "[tool:pytest]",
+}
 _TEST = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$")
 _NO_TESTS = 5
 

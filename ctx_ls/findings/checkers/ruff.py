@@ -1,11 +1,14 @@
 """Our own copy of ruff, with the project's configuration. That is data, so it is safe in any repository."""
 
+import io
 import json
 import os
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +16,15 @@ from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from ctx_ls import processes
 from ctx_ls.findings.checkers.base import Checker, CheckerFailed, Reported
+from ctx_ls.findings.checkers.crowding import limited
+from ctx_ls.findings.checkers.programs import batches
 from ctx_ls.findings.model import Fix, Problem, Replacement, Severity
 from ctx_ls.problems import cause
 from ctx_ls.text import encode, file_stamp, one_line, split_lines
 
 _TIMEOUT_SECONDS = 30
 # `fix = true` in a project's configuration would otherwise rewrite its files.
-_REPORT = ["--no-fix", "--no-fix-only", "--output-format=json"]
+_REPORT = ["--no-fix", "--no-fix-only", "--output-format=json-lines"]
 _ESSENTIALS = ["--isolated", "--select=F821,F822,F823"]
 _CATEGORIES = (
     (r"invalid-syntax|F70[1-7]", "syntax_error"),
@@ -45,43 +50,50 @@ class Ruff(Checker):
         return language == "python"
 
     def check(self, path: str, text: str) -> list[Reported]:
-        lines = split_lines(text)
-        return [_reported(item, path, lines) for item in self._report([f"--stdin-filename={self.root / path}"], text)]
+        return self._limited(path, text, _items(self._report([f"--stdin-filename={self.root / path}"], text)))
 
     def check_saved(self, texts: Mapping[str, str]) -> dict[str, list[Reported]]:
         if len(texts) == 1:
             return super().check_saved(texts)
-        names = {str(self.root / path): path for path in texts}
-        items: dict[str, list[Any]] = {path: [] for path in texts}
-        for item in self._report(["--", *names], ""):
-            items.get(names.get(item["filename"], ""), []).append(item)
-        reports = {}
-        for path, found in items.items():
-            stamp = file_stamp(self.root / path)
-            if not (texts[path].isascii() and stamp and stamp[1] == len(texts[path])) or any(
-                item["code"] in ("E902", "io-error") for item in found
-            ):
-                # ruff reads only UTF-8 from disk, and may be set not to say so.
-                reports[path] = self.check(path, texts[path])
-            else:
-                lines = split_lines(texts[path]) if found else []
-                reports[path] = [_reported(item, path, lines) for item in found]
-        return reports
+        # ruff reads only UTF-8 from disk, and may be set not to say so.
+        plain = [path for path, text in texts.items() if text.isascii() and self._size(path) == len(text)]
+        names, reports = {str(self.root / path): path for path in plain}, {path: list[Reported]() for path in plain}
+        for files in batches(self, plain):
+            for name, items in groupby(_items(self._report(["--", *files], "")), itemgetter("filename")):
+                if path := names.get(name):
+                    reports[path] += self._limited(path, texts[path], items)
+        return {
+            path: reports[path]
+            if path in reports and not any(each.problem.code in ("E902", "io-error") for each in reports[path])
+            else self.check(path, text)
+            for path, text in texts.items()
+        }
+
+    def _size(self, path: str) -> int | None:
+        return stamp[1] if (stamp := file_stamp(self.root / path)) else None
+
+    def _limited(self, path: str, text: str, items: Iterable[Any]) -> list[Reported]:
+        lines = split_lines(text)
+        return limited(self.name, (_reported(item, path, lines) for item in items))
 
     def fix_all(self, path: str, text: str) -> str:
         arguments = ["--fix-only", "--no-unsafe-fixes", "--quiet", f"--stdin-filename={self.root / path}"]
         return run_ruff(self.root, "check", arguments, text).decode()
 
-    def _report(self, arguments: list[str], text: str) -> list[Any]:
+    def _report(self, arguments: list[str], text: str) -> bytes:
         try:
-            output = run_ruff(self.root, "check", [*_REPORT, *arguments], text)
+            return run_ruff(self.root, "check", [*_REPORT, *arguments], text)
         except Misconfigured as failure:
             self.degraded = f"{failure} Until that is mended, it reports only syntax errors and undefined names."
-            output = run_ruff(self.root, "check", [*_REPORT, *_ESSENTIALS, *arguments], text)
-        try:
-            return list(json.loads(output or "[]"))
-        except ValueError:
-            raise CheckerFailed("ruff gave an answer that is not JSON; reinstall ctx-ls.") from None
+            return run_ruff(self.root, "check", [*_REPORT, *_ESSENTIALS, *arguments], text)
+
+
+def _items(output: bytes) -> Iterator[Any]:
+    """One at a time, in the order of their files: all at once can take gigabytes."""
+    try:
+        yield from map(json.loads, filter(bytes.strip, io.BytesIO(output)))
+    except ValueError:
+        raise CheckerFailed("ruff gave an answer that is not JSON; reinstall ctx-ls.") from None
 
 
 def run_ruff(root: Path, action: str, arguments: list[str], text: str) -> bytes:

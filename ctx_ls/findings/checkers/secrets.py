@@ -3,6 +3,7 @@
 import re
 
 from ctx_ls.findings.checkers.base import Checker, Reported
+from ctx_ls.findings.checkers.crowding import limited
 from ctx_ls.findings.checkers.waivers import unless_waived
 from ctx_ls.findings.model import Problem
 from ctx_ls.findings.spans import span
@@ -39,4 +40,4 @@ class Secrets(Checker):
                 category="security",
                 blocking=True,
             )
-        return unless_waived([Reported(found[number]) for number in sorted(found)], lines)
+        return limited(self.name, unless_waived([Reported(found[number]) for number in sorted(found)], lines))

@@ -1,16 +1,19 @@
 """ShellCheck, wherever it is installed. Its configuration is only data."""
 
 import json
+import re
 from pathlib import PurePosixPath
 from typing import Any
 
 from ctx_ls.findings.checkers.base import Checker, Reported
+from ctx_ls.findings.checkers.crowding import limited
 from ctx_ls.findings.checkers.programs import find_program, run_program, understanding
 from ctx_ls.findings.model import Fix, Problem, Replacement
 from ctx_ls.findings.spans import span
 from ctx_ls.text import split_lines
 
 _SYNTAX_ERRORS = (1072, 1073)
+_NAMES_ITS_SHELL = re.compile(r"\A\ufeff?#!|#\s*shellcheck .*shell=")
 
 
 class ShellCheck(Checker):
@@ -25,9 +28,14 @@ class ShellCheck(Checker):
     def check(self, path: str, text: str) -> list[Reported]:
         folder = next(each for each in PurePosixPath(path).parents if (self.root / each).is_dir())
         lines = split_lines(text.removeprefix("\ufeff"))
-        result = run_program(self, [self.name, "--format=json1", "-"], str(folder), stdin="\n".join([*lines, ""]))
+        # From stdin, it cannot tell the dialect by the file's name.
+        dialect = (
+            ["--shell=bash"] if path.lower().endswith(".bash") and not _NAMES_ITS_SHELL.search(text[:1000]) else []
+        )
+        command = [self.name, "--format=json1", *dialect, "-"]
+        result = run_program(self, command, str(folder), stdin="\n".join([*lines, ""]))
         with understanding(self, result):
-            return [_reported(comment, lines) for comment in json.loads(result.stdout)["comments"]]
+            return limited(self.name, (_reported(each, lines) for each in json.loads(result.stdout)["comments"]))
 
 
 def _ends(item: Any) -> tuple[tuple[int, int], tuple[int, int]]:

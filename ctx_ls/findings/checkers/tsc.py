@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
+from ctx_ls.findings.checkers.crowding import limited_run
 from ctx_ls.findings.checkers.programs import failure, run_program
 from ctx_ls.findings.spans import Collector
 from ctx_ls.text import decode, digest
@@ -48,7 +49,7 @@ class Tsc(SlowChecker):
                     )
                     if Reported(problem) not in found.found[path][-200:]:
                         found.found[path].append(Reported(problem))
-        return Run([unit], found.found)
+        return limited_run(self.name, [unit], found.found)
 
 
 def _category(code: str) -> str:

@@ -19,6 +19,8 @@ def with_hint(report: Reported) -> Reported:
 
 
 def unless_waived(reports: list[Reported], lines: list[str]) -> list[Reported]:
+    if not any(re.search(r"(?i)ctx[-:] ?allow", line) for line in (lines if reports else ())):
+        return reports
     kept = []
     for report in reports:
         first, last = report.problem.line - 1, report.problem.end_line - 1

@@ -32,8 +32,10 @@ def read(document: Any, files: Collector, most: Severity) -> Report:
             is_open = (
                 result.get("kind", "fail") in ("fail", "open", "review") and result.get("baselineState") != "absent"
             )
-            if is_open and not result.get("suppressions"):
-                rule = by_id.get(result.get("ruleId")) or (rules[result["ruleIndex"]] if "ruleIndex" in result else {})
+            statuses = {each.get("status", "accepted") for each in result.get("suppressions") or []}
+            if is_open and statuses != {"accepted"}:
+                id, index = result.get("ruleId") or result.get("rule", {}).get("id"), result.get("ruleIndex", -1)
+                rule = by_id.get(id) or (rules[index] if 0 <= index < len(rules) else {"id": id})
                 entry = _entry(source, run, result, rule, files, most)
                 report.entries += [entry] if entry else []
                 report.outside += entry is None
@@ -69,13 +71,19 @@ def _entry(source: str, run: Any, result: Any, rule: Any, files: Collector, most
         (region.get("endLine", line + 1) - 1, region["endColumn"] - 1) if "endColumn" in region else None,
         unit,
         code=result.get("ruleId") or rule.get("id") or source,
-        message=re.sub(r"\{(\d+)\}", lambda slot: arguments.get(int(slot[1]), slot[0]), template),
+        message=_filled(template, arguments) if arguments else template,
         severity=severity if is_security else max(severity, most, key=SEVERITIES.index),
         category="security" if is_security else "lint",
         documentation_url=rule.get("helpUri"),
     )
     is_new = {"new": True, "unchanged": False}.get(result.get("baselineState"))
     return Entry(source, path, problem, _fix(run, result, path, files, unit), is_new=is_new)
+
+
+def _filled(template: str, arguments: dict[int, str]) -> str:
+    return re.sub(
+        r"\{\{|\}\}|\{(\d+)\}", lambda slot: arguments.get(int(slot[1]), slot[0]) if slot[1] else slot[0][0], template
+    )
 
 
 def _fix(run: Any, result: Any, path: str, files: Collector, unit: Unit) -> Fix | None:
