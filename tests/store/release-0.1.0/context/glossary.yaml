@@ -1,0 +1,3 @@
+# The project's own words. Each entry has a `term` and a `definition`.
+version: 1
+terms: []
