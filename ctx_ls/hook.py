@@ -12,6 +12,7 @@ import time
 from ctx_ls.hook_address import ANSWERED, PASSED_ON, socket_path, store_root
 
 _USAGE = b"usage: ctx-hook AGENT < event.json\nAgents call this; `ctx install AGENT` sets that up.\n"
+_MAX_EVENT_BYTES = 64_000_000
 _GREETING_SECONDS, _ANSWER_SECONDS, _LIFE_SECONDS = 1, 5, 12
 
 
@@ -21,11 +22,19 @@ def main() -> None:
             os.write(2, _USAGE)
         elif os.environ.get("CTX_HOOKS", "").lower() not in ("0", "off", "false"):
             _thread.start_new_thread(_give_up_in_time, ())
-            sys.stdout.buffer.write(_answer(sys.argv[1], sys.stdin.buffer.read()))
+            sys.stdout.buffer.write(_answer(sys.argv[1], _event()))
             sys.stdout.buffer.flush()
     except BaseException as error:
         _leave(error)
     os._exit(0)
+
+
+def _event() -> bytes:
+    if len(event := sys.stdin.buffer.read(_MAX_EVENT_BYTES + 1)) > _MAX_EVENT_BYTES:
+        from ctx_ls.problems import CtxError
+
+        raise CtxError(f"A hook's event was over the limit of {_MAX_EVENT_BYTES // 1_000_000} MB, and got no answer.")
+    return event
 
 
 def _give_up_in_time() -> None:

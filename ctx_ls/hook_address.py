@@ -8,6 +8,8 @@ from ctx_ls import __version__
 PASSED_ON = ("MAX_CONTEXT_TOKENS", "SESSION_CONTEXT_ENABLED")
 """The variables of a hook's environment that change its answer."""
 ANSWERED, NOT_MINE = b"+", b"-"
+HAS_SOCKETS = hasattr(os, "getuid")
+"""Python has no Unix sockets on Windows."""
 
 
 def socket_folder() -> str:
@@ -17,9 +19,11 @@ def socket_folder() -> str:
 
 def socket_path(root: str) -> str | None:
     """None unless its folder is there, and this user's alone."""
+    if not HAS_SOCKETS:
+        return None
     try:
         status = os.lstat(socket_folder())
-    except (OSError, AttributeError):
+    except OSError:
         return None
     if status.st_uid != os.getuid() or status.st_mode & 0o170077 != 0o040000:
         return None

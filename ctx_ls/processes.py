@@ -1,6 +1,8 @@
 """Child processes, tracked so that none outlives us."""
 
+import errno
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -8,7 +10,9 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 _children: set[subprocess.Popen[bytes]] = set()
 _lock = threading.Lock()
@@ -46,23 +50,49 @@ _task: ContextVar[Task | None] = ContextVar("task", default=None)
 
 def _kill(child: subprocess.Popen[bytes]) -> None:
     """With whatever it has started: compilers and test runners have children of their own."""
-    if sys.platform != "win32" and child.returncode is None:
+    if child.returncode is None:
         with suppress(OSError):
-            os.killpg(child.pid, signal.SIGKILL)
+            if sys.platform == "win32":
+                subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True, **apart())
+            else:
+                os.killpg(child.pid, signal.SIGKILL)
     child.kill()
+
+
+def apart() -> dict[str, Any]:
+    """Options for a child that our terminal's Ctrl-C does not reach, and that opens no window."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+    return {"start_new_session": True}
+
+
+def program_outside(name: str, root: Path) -> str | None:
+    """From PATH, but never a repository's own: PATH may lead into it, and Windows also tries the current folder."""
+    is_ones_own = Path.home().is_relative_to(root)
+    for folder in filter(os.path.isabs, os.get_exec_path()):
+        found = shutil.which(name, path=folder)
+        if found and os.path.isabs(found) and (is_ones_own or not Path(os.path.realpath(found)).is_relative_to(root)):
+            return found
+    return None
+
+
+_known_program = lru_cache(32)(lambda name, root, search_path: program_outside(name, root))
 
 
 @contextmanager
 def spawn(command: Sequence[str], cwd: Path, env: Mapping[str, str] | None = None) -> Iterator[subprocess.Popen[bytes]]:
-    """A child with all three streams piped: it must never touch the editor's."""
+    """A child with all three streams piped: it must never touch the editor's. A bare name is not sought in `cwd`."""
     pipe, task = subprocess.PIPE, _task.get() or Task()
+    program = command[0] if os.path.dirname(command[0]) else _known_program(command[0], cwd, os.environ.get("PATH"))
+    if program is None:
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), command[0])
     with _lock:
         if _closing.is_set():
             raise InterruptedError("ctx-ls is shutting down")
         if task.cancelled:
             raise Cancelled
         child = subprocess.Popen(
-            command, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+            [program, *command[1:]], cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, **apart()
         )
         task.children.add(child)
         _children.add(child)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import redact_secret
 
@@ -180,21 +181,33 @@ _RULES = (
 # Kinds that are known by the words around them, not by a shape of their own.
 _SHAPELESS = re.compile(r"^SECRET$|PASSWORD|BEARER|AUTHORIZATION|BASIC|JWT|OTP")
 _MADE_UP = re.compile(r"example|sample|dummy|fake|placeholder|change_?me|your[-_]|x{6}|0{8}", re.I)
+_WINDOW, _OVERLAP = 8000, 4000
 _HINTS = {hint for rule in _RULES for hint in rule.hints}
 
 
 def find_secrets(text: str) -> list[tuple[int, int, str]]:
     """Start, end and kind of each secret. Text that cannot be scanned is one whole secret."""
     try:
-        scanned = redact_secret.scan(encode(text).decode())
+        scanned = list(_scanned(encode(text).decode()))
     except redact_secret.SecretScanError:
         return [(0, len(text), "UNSCANNED")]
     found = [
-        (item.start, item.end, item.type.upper().removeprefix("CONTEXTUAL_"))
-        for item in scanned
-        if item.type != "contextual_secret" or item.action != "warn" or _is_not_code(text[item.start : item.end])
+        (start, end, item.type.upper().removeprefix("CONTEXTUAL_"))
+        for start, end, item in scanned
+        if item.type != "contextual_secret" or item.action != "warn" or _is_not_code(text[start:end])
     ]
     return [*found, *_by_rules(text)]
+
+
+def _scanned(text: str) -> Iterator[tuple[int, int, Any]]:
+    """The scanner's time grows with the square of a line's length, so text with a long one is read in windows."""
+    is_long = len(text) > _WINDOW and max(map(len, text.split("\n"))) > _WINDOW
+    size = _WINDOW if is_long else len(text) + 1
+    for own in range(0, len(text), size):
+        start = max(0, own - _OVERLAP)
+        for item in redact_secret.scan(text[start : own + size + _OVERLAP]):
+            if own <= start + item.start < own + size:
+                yield start + item.start, start + item.end, item
 
 
 def find_credentials(text: str, *, in_example: bool, is_code: bool) -> list[tuple[int, int, str]]:

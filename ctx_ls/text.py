@@ -6,10 +6,12 @@ import re
 import stat
 from collections.abc import Hashable, Sequence
 from pathlib import Path
+from typing import IO
 
 from ctx_ls.problems import CtxError, cause
 
 MAX_FILE_BYTES = 2_000_000
+MAX_REPORT_BYTES = 200_000_000
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _LINE_WITH_END = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -90,6 +92,16 @@ def read_text(path: Path, name: str) -> str:
         return require_text(name, decode(path.read_bytes()))
     except OSError as error:
         raise CtxError(f"Cannot read {name}: {cause(error)}.") from error
+
+
+def read_limited(file: IO[bytes], name: str) -> bytes:
+    """Of a report or the like, which may be far larger than source code."""
+    data = bytearray()
+    while chunk := file.read(1_000_000):
+        data += chunk
+        if len(data) > MAX_REPORT_BYTES:
+            raise CtxError(f"{name} is over the limit of {MAX_REPORT_BYTES // 1_000_000} MB; split it.")
+    return bytes(data)
 
 
 def _too_large(name: str) -> NotText:

@@ -1,15 +1,18 @@
 """YAML as people write it, and the lines on which its values stand."""
 
 import io
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ctx_ls.problems import CtxError
 
 Keys = tuple[str | int, ...]
+MAX_YAML_CHARACTERS = 500_000
 _MAX_YAML_VALUES = 100_000
+_MAX_DEPTH = 100
 
 
 class Fault(NamedTuple):
@@ -38,7 +41,7 @@ def snake_case(key: object) -> str:
 def with_plain_spaces(text: str) -> str:
     """YAML forbids tabs as indentation, and no-break spaces as separators, but people type and paste them."""
     text = re.sub(r"(?m)^[ \xa0-]+|:\xa0", lambda gap: gap[0].replace("\xa0", " "), text)
-    tab = " " * min(map(len, re.findall(r"(?m)^ +(?=[^\s#])", text)), default=4)
+    tab = " " * min(map(len, re.findall(r"(?m)^ +(?=[^\s#])", text)), default=2)
     return re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].replace("\t", tab), text)
 
 
@@ -46,28 +49,43 @@ def parse_yaml(text: str, name: str) -> Any:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
+    if len(text) > MAX_YAML_CHARACTERS:
+        raise YamlError(name, f"over the limit of {MAX_YAML_CHARACTERS:,} characters")
     try:
-        data = YAML(typ="safe", pure=True).load(with_plain_spaces(text))
+        text = with_plain_spaces(text)
+        # Each level needs one of these marks or more indentation, so most files can be spared a second reading.
+        if "&" in text or re.search(rf"(?m)^[ -]{{{_MAX_DEPTH}}}", text) or sum(map(text.count, "[{?")) > _MAX_DEPTH:
+            _limit_shape(YAML(typ="safe", pure=True).parse(text), name)
+        return YAML(typ="safe", pure=True).load(text)
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "not valid YAML"
         raise YamlError(name, problem, mark and mark.line + 1) from None
-    except (RecursionError, ValueError, TypeError) as error:
+    except (RecursionError, ValueError, TypeError, LookupError, AttributeError, AssertionError, OverflowError) as error:
         raise YamlError(name, f"not valid YAML ({error})") from None
-    _limit_expansion(data, name)
-    return data
 
 
-def _limit_expansion(data: object, name: str) -> None:
-    """Aliases can make a tiny file endless for whoever walks it."""
-    pending = [data]
-    for _ in range(_MAX_YAML_VALUES):
-        if not pending:
-            return
-        value = pending.pop()
-        if isinstance(value, dict | list):
-            pending.extend(value.values() if isinstance(value, dict) else value)
-    raise YamlError(name, f"expands to more than {_MAX_YAML_VALUES:,} values")
+def _limit_shape(events: Iterable[Any], name: str) -> None:
+    """Before anything is built: aliases can make a tiny file endless, and nesting overflows the stack."""
+    sizes: dict[str, float] = {}
+    opened: list[tuple[str, float]] = []
+    values: float = 0
+    for event in events:
+        kind, line = type(event).__name__, event.start_mark.line + 1
+        if kind == "AliasEvent":
+            values += sizes.get(event.anchor, 1)
+        elif kind == "ScalarEvent":
+            values, sizes[event.anchor] = values + 1, 1
+        elif kind in ("MappingStartEvent", "SequenceStartEvent"):
+            opened.append((event.anchor, values))
+            values, sizes[event.anchor] = values + 1, math.inf  # an alias from within never ends
+        elif kind in ("MappingEndEvent", "SequenceEndEvent"):
+            anchor, before = opened.pop()
+            sizes[anchor] = values - before
+        if values > _MAX_YAML_VALUES:
+            raise YamlError(name, f"expands to more than {_MAX_YAML_VALUES:,} values", line)
+        if len(opened) > _MAX_DEPTH:
+            raise YamlError(name, f"nested more than {_MAX_DEPTH} deep", line)
 
 
 def line_of(text: str, fault: Fault) -> int:

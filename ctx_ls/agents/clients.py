@@ -1,9 +1,11 @@
 """Where each agent keeps its project's hooks and MCP servers, and what its user must still approve."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 Json = dict[str, object]
+_POWERSHELL = '& "{program}" {agent}'
 
 
 def _nested(command: str, matcher: str, timeout: int = 15) -> Json:
@@ -22,6 +24,8 @@ class Client:
     entry: Callable[[str, str], Json] = _nested
     """From the command and the matcher."""
     servers_key: str = "mcpServers"
+    windows_command: str = '"{program}" {agent}'
+    """For a path that needs quotes: Git Bash and cmd take it so, but PowerShell needs its `&`."""
     header: Json = field(default_factory=dict)
     """What the hooks file needs besides."""
 
@@ -60,6 +64,7 @@ CLIENTS = {
         ".gemini/settings.json",
         "Gemini CLI reads these settings only in a folder that you trust; approve that when it asks.",
         lambda command, matcher: _nested(command, matcher, 15_000),
+        windows_command=_POWERSHELL,
     ),
     "cursor": Client(
         ".cursor/hooks.json",
@@ -68,6 +73,7 @@ CLIENTS = {
         "Trust the workspace, and approve the MCP server `ctx` in Cursor's settings. Its hooks cannot add to a prompt, "
         "so history comes only through MCP. This follows Cursor's documentation, and is untested.",
         lambda command, _: {"command": command},
+        windows_command=_POWERSHELL,
         header={"version": 1},
     ),
     "copilot": Client(
@@ -76,8 +82,13 @@ CLIENTS = {
         ".vscode/mcp.json",
         "VS Code will ask you to trust the MCP server `ctx`; for Copilot's command line, add `ctx mcp` with /mcp add. "
         "This follows Copilot's documentation, and is untested.",
-        lambda command, _: {"type": "command", "command": command, "bash": command},
+        lambda command, _: {
+            "type": "command",
+            "command": command,
+            "powershell" if os.name == "nt" else "bash": command,
+        },
         servers_key="servers",
+        windows_command=_POWERSHELL,
         header={"version": 1},
     ),
 }

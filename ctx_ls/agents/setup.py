@@ -20,7 +20,7 @@ from ctx_ls.store.layout import Layout
 from ctx_ls.text import digest
 
 SERVER = "ctx"
-_OURS = re.compile(r"""(?:^|[/\\'"])ctx-hook(?:\.exe)?['"]? """)
+_OURS = re.compile(r"""(?:^|[/\\'"])ctx-hook(?:\.exe)?['"]? """, re.I)
 _TOML_OPENING = "# Added by `ctx install codex`.\n"
 _TOML_BLOCK = re.compile(
     rf"(?:\r?\n)?{re.escape(_TOML_OPENING[:-1])}\r?\n\[mcp_servers\.ctx\]\r?\n(?:(?:command|args) = .*\n?)*"
@@ -38,6 +38,16 @@ def program(name: str) -> str:
     if found is None:
         raise CtxError(f"The `{name}` program is not on PATH; add its folder and try again.")
     return os.path.abspath(found)
+
+
+def hook_command(path: str, agent: str, *, on_windows: bool) -> str:
+    if not on_windows:
+        # Once ctx-ls is gone, the hook does nothing, and says nothing.
+        return f"{shlex.quote(path)} {agent} 2>/dev/null || true"
+    # Any of three shells may run it, and they share no way to silence it. Git Bash would eat backslashes.
+    path = path.replace("\\", "/")
+    template = "{program} {agent}" if re.fullmatch(r"[\w/:.-]+", path) else CLIENTS[agent].windows_command
+    return template.format(program=path, agent=agent)
 
 
 class Setup:
@@ -169,8 +179,7 @@ class Setup:
             _toml(text)
             return text
         if name == client.hooks_file:
-            # Once ctx-ls is gone, the hook does nothing, and says nothing.
-            command = f"{shlex.quote(program('ctx-hook'))} {self._agent} 2>/dev/null || true"
+            command = hook_command(program("ctx-hook"), self._agent, on_windows=os.name == "nt")
             for key, value in client.header.items():
                 text = text if json_text.find(text, [key]) else json_text.added(text, [], key, value)
             for event, matcher in client.events.items():

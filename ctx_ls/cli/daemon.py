@@ -12,13 +12,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from ctx_ls import __version__
+from ctx_ls import __version__, processes
 from ctx_ls.cli.arguments import Parser, positive
 from ctx_ls.cli.main import exit_after
 from ctx_ls.cli.place import open_project, require_store
 from ctx_ls.cli.terminal import print_json, say
 from ctx_ls.clock import to_iso
 from ctx_ls.faults import faults_of
+from ctx_ls.hook_address import HAS_SOCKETS
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.project import Project
 from ctx_ls.store.files import PRIVATE, locked, private_folder, try_lock, writing
@@ -71,9 +72,9 @@ def start(args: argparse.Namespace) -> None:
         # -P: a repository's own `json.py` must not be imported.
         command = [sys.executable, "-P", "-m", "ctx_ls.cli.daemon", "start", "--foreground"]
         child = subprocess.Popen(
-            command, cwd=project.root, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
+            command, cwd=project.root, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **processes.apart()
         )
-        _wait(lambda: child.poll() is not None or (running(project) and worker_of(project.root)))
+        _wait(lambda: child.poll() is not None or (running(project) and (not HAS_SOCKETS or worker_of(project.root))))
         if not (process := running(project)):
             raise CtxError("ctxd did not start; `ctxd logs` shows why.")
         say(("Started ", "green"), f"ctxd for {project.root}, as process {process}.", wrap=False)
@@ -125,6 +126,8 @@ def status(args: argparse.Namespace) -> None:
     say(f"ctxd is running, as process {process}." if process else "ctxd is not running.")
     if worker and worker[0] != process:
         say(f"{worker[1]}, process {worker[0]}, does the background work.")
+    elif not HAS_SOCKETS:
+        say("On this system hooks always answer on their own.")
     elif not worker:
         say("Nothing does the background work, so hooks answer on their own, more slowly.")
     if editors:

@@ -9,7 +9,7 @@ from ctx_ls.cli.terminal import print_json, progress, say
 from ctx_ls.clock import parse_moment
 from ctx_ls.store.audit import AuditLog
 from ctx_ls.store.cold import ColdStorage
-from ctx_ls.text import count, one_line
+from ctx_ls.text import count, one_line, read_text
 
 
 def redact(args: Namespace) -> None:
@@ -18,12 +18,13 @@ def redact(args: Namespace) -> None:
     quoted = sorted(
         project.index.intents({project.index.record(id).get("request_from", "") for id in intents} - {*intents})
     )
+    drafts = [each.path for each in project.decisions.all() if _names_any(project.root / each.path, intents)]
     with progress("Redacting"):
         replaced, traces = project.upkeep.redact(intents)
     if args.json:
         files = [os.path.relpath(path, project.root).replace(os.sep, "/") for path in replaced]
         held = {"in_git_history": bool(traces.commits), "commits": traces.commits, "staged": traces.staged}
-        print_json({"redacted": intents, "replaced_files": files, "still_quoted": quoted, **held})
+        print_json({"redacted": intents, "replaced_files": files, "still_quoted": quoted, "decisions": drafts, **held})
         return
     where = f"the journal, the index and {count(len(replaced), 'shared file')}"
     say(("Redacted ", "green"), f"{', '.join(id[:8] for id in intents)} from {where}. It will not be imported again.")
@@ -32,6 +33,8 @@ def redact(args: Namespace) -> None:
             ("Its request is still stored", "bold yellow"),
             f" as an earlier turn; `ctx redact {id[:8]}` removes that too.",
         )
+    for path in drafts:
+        say(("A decision record was drafted from it", "bold yellow"), f"; edit {path} yourself.", wrap=False)
     if traces.commits:
         commits = one_line(", ".join(sha[:7] for sha in traces.commits), 100)
         say(("Git history still holds the text", "bold yellow"), f", in {commits}.")
@@ -43,6 +46,11 @@ def redact(args: Namespace) -> None:
     elif project.git.dirs:
         say("It is in no commit of this clone.")
     say(("The agent's own log is not changed.", "dim"))
+
+
+def _names_any(record: Path, intents: list[str]) -> bool:
+    text = read_text(record, record.name) if record.is_file() else ""
+    return any(id[:8] in text for id in intents)
 
 
 def archive(args: Namespace) -> None:

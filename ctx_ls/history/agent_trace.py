@@ -15,7 +15,7 @@ from ctx_ls.history.wording import agent_named
 from ctx_ls.problems import CtxError, Notices, cause
 from ctx_ls.store.layout import is_plain_relative
 from ctx_ls.store.records import IntentRecord, Record
-from ctx_ls.text import count, decode, digest, read_text, same_lines, split_lines
+from ctx_ls.text import count, decode, digest, read_limited, read_text, same_lines, split_lines
 
 USUAL_FILE = ".agent-trace/traces.jsonl"
 VENDOR = "dev.ctx-ls"
@@ -33,7 +33,8 @@ class TraceReader:
     def records(self, file: Path) -> list[Record]:
         """Of a file that holds one trace, a list of them, or one on each line."""
         try:
-            text = decode(file.read_bytes())
+            with file.open("rb") as opened:
+                text = decode(read_limited(opened, str(file)))
         except OSError as error:
             raise CtxError(f"Cannot read {file}: {cause(error)}.") from error
         try:

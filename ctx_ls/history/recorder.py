@@ -13,7 +13,7 @@ from ctx_ls.history.requests import plan_summary, reason_from
 from ctx_ls.history.transcripts.events import Change, Prompt, Sign
 from ctx_ls.privacy import Policy
 from ctx_ls.store.hunks import Hunk, pack
-from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, is_plain_relative
+from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, is_plain_relative, path_within
 from ctx_ls.store.records import EditRecord, FactRecord, IntentRecord, pack_text
 from ctx_ls.text import MAX_FILE_BYTES, digest, encode
 
@@ -44,10 +44,8 @@ class Places:
     def _locate_folder(self, folder: str) -> tuple[Path, Path] | None:
         if not os.path.isabs(folder) or "\0" in folder:
             return None
-        real = Path(os.path.realpath(encode(folder).decode()))
         for root in self.roots:
-            if real.is_relative_to(root):
-                relative = real.relative_to(root)
+            if relative := path_within(root, encode(folder).decode()):
                 between = [root / part for part in (relative, *relative.parents) if part.parts]
                 nested = any(os.path.exists(each / marker) for each in between for marker in (".git", PROJECT_FILE))
                 return None if nested or ".git" in relative.parts else (root, relative)

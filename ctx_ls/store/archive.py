@@ -1,6 +1,7 @@
 """Old records are compressed: warm ones by month, cold ones by year. Readers treat them like the rest."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from ctx_ls.problems import Notices
 from ctx_ls.store.cold import YEARLY, ColdStorage
 from ctx_ls.store.create import add_lines
 from ctx_ls.store.files import locked
-from ctx_ls.store.ingest import shared_sources
+from ctx_ls.store.ingest import MAX_SHARED_BYTES, shared_sources
 from ctx_ls.store.layout import ARCHIVE, CONTEXT, Layout
 from ctx_ls.store.rewrite import lines_of, newest_time, supersede, tidy
 
@@ -29,16 +30,18 @@ def archive(layout: Layout, warm_before: float, cold_before: float, notice: Noti
     with locked(layout.lock_file("publish")):
         tidy(layout)
         groups: dict[str, list[Path]] = defaultdict(list)
+        sizes: dict[Path, int] = {}
         for source in shared_sources(layout, notice):
             is_cold = bool(YEARLY.fullmatch(source.path.name))
             if is_cold and not (outside and source.path.is_relative_to(inside)):
                 continue
-            time = newest_time(lines_of(source.path))
+            lines = lines_of(source.path)
+            time, sizes[source.path] = newest_time(lines), sum(map(len, lines))
             if time is not None and (is_cold or time < min(warm_before, cold_before)):
                 groups[to_iso(time)[:4]].append(source.path)
             elif time is not None and time < warm_before and not source.path.is_relative_to(inside):
                 groups[to_iso(time)[:7]].append(source.path)
-        for period, paths in sorted(groups.items()):
+        for period, paths in [(key, part) for key in sorted(groups) for part in _parts(groups[key], sizes)]:
             folder = inside
             if len(period) == 4:
                 folder = outside or inside
@@ -49,3 +52,16 @@ def archive(layout: Layout, warm_before: float, cold_before: float, notice: Noti
             done.files.append(new := supersede(layout, paths, folder, period, ".jsonl.gz", lines))
             done.bytes_after += new.stat().st_size if folder == inside else 0
     return done
+
+
+def _parts(paths: list[Path], sizes: dict[Path, int]) -> Iterator[list[Path]]:
+    """Each makes an archive well within what readers accept."""
+    part: list[Path] = []
+    size = 0
+    for path in paths:
+        if part and size + sizes[path] > MAX_SHARED_BYTES // 4:
+            yield part
+            part, size = [], 0
+        part.append(path)
+        size += sizes[path]
+    yield part

@@ -93,6 +93,8 @@ class Database:
                 opened[0].execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
             return opened[0]
         self._disconnect()
+        if sqlite3.sqlite_version_info < (3, 35):
+            raise CtxError(f"This Python has SQLite {sqlite3.sqlite_version}; install ctx-ls with one that has 3.35.")
         path = self._folder() / self._name
         with writing(path):
             for suffix in ("", "-wal", "-shm", "-journal"):

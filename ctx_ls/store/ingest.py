@@ -23,6 +23,7 @@ from ctx_ls.text import count, encode, file_stamp
 
 JOURNAL = "journal"
 MAX_RECORD_BYTES = 8_000_000
+MAX_SHARED_BYTES = 400_000_000
 _ID = re.compile(r'"id":"(\w+)"')
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS sources(name TEXT PRIMARY KEY, stamp TEXT, done INTEGER);
@@ -76,6 +77,10 @@ def list_sources(layout: Layout, journal: Path, notice: Notices) -> list[Source]
 
 def _stamped(found: list[tuple[str, Path]]) -> list[Source]:
     return [Source(name, path, json.dumps(stamp)) for name, path in found if (stamp := file_stamp(path))]
+
+
+def too_large() -> OSError:
+    return OSError(f"unpacked, it is over the limit of {MAX_SHARED_BYTES // 1_000_000} MB")
 
 
 def open_source(path: Path) -> IO[bytes]:
@@ -221,6 +226,8 @@ def _lines(source: Source, done: int) -> Iterator[tuple[str, int]]:
             if source.name == JOURNAL and not raw.endswith(b"\n") and len(raw) < MAX_RECORD_BYTES:
                 return  # its writer is not done
             done += len(raw)
+            if done > MAX_SHARED_BYTES and source.name != JOURNAL:
+                raise too_large()
             if line := raw.decode("utf-8-sig", "replace").strip():
                 yield line, done
 

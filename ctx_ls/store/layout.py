@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 import threading
+import unicodedata
 import weakref
 from collections.abc import Iterable
 from contextlib import suppress
@@ -45,6 +46,26 @@ def is_within(path: str, places: Iterable[str]) -> bool:
     return any(place in (".", path) or path.startswith(f"{place}/") for place in places)
 
 
+def path_within(root: Path, name: str) -> Path | None:
+    """From the root, past any links; None if it lies outside. Where case does not count, it is spelled as on disk."""
+    real = Path(os.path.realpath(name))
+    head, tail = real.parts[: len(root.parts)], real.parts[len(root.parts) :]
+    # Windows's `realpath` gives the true spelling; macOS's does not.
+    if not any(os.path.exists(root / probe) for probe in (".GIT", CONTEXT.upper())):
+        return Path(*tail) if real.is_relative_to(root) else None
+    if [*map(_folded, head)] != [*map(_folded, root.parts)]:
+        return None
+    found = root
+    for part in tail:
+        listed = os.listdir(found) if os.path.isdir(found) and os.access(found, os.R_OK) else []
+        found /= part if part in listed else next((each for each in listed if _folded(each) == _folded(part)), part)
+    return found.relative_to(root)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 class Layout:
     def __init__(self, root: Path, notice: Notices) -> None:
         self.root = root
@@ -75,7 +96,7 @@ class Layout:
         """The path, unless it or a link on the way leads out of the worktree."""
         path = self.root / relative
         real = Path(os.path.realpath(path))
-        if not real.is_relative_to(self.root) or ".git" in real.relative_to(self.root).parts:
+        if not real.is_relative_to(self.root) or ".git" in map(str.lower, real.relative_to(self.root).parts):
             raise CtxError(f"{relative} leads outside the repository's files, so ctx-ls leaves it alone.")
         return path
 

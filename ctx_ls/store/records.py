@@ -143,6 +143,8 @@ def parse_record(line: str) -> Record:
     data = json.loads(line)
     if not isinstance(data, dict) or not isinstance(data.get("type"), str):
         raise ValueError("not a record")
+    if "\\ud" in line or "\\uD" in line:
+        json.dumps(data, ensure_ascii=False).encode()  # half a surrogate pair is no text, and SQLite cannot return it
     # A tombstone is honoured in any version: ignoring it would show what someone removed.
     if isinstance(data.get("v"), int) and data["v"] > RECORD_VERSION and data["type"] != "tombstone":
         raise NewerFormat

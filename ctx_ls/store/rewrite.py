@@ -13,13 +13,17 @@ from ctx_ls.clock import from_iso
 from ctx_ls.problems import CtxError
 from ctx_ls.store.cold import YEARLY, ColdStorage
 from ctx_ls.store.files import once_closed, remove_leftovers, replace_file, writing
-from ctx_ls.store.ingest import open_source
+from ctx_ls.store.ingest import MAX_SHARED_BYTES, open_source, too_large
 from ctx_ls.store.layout import Layout
 
 
 def lines_of(path: Path) -> list[bytes]:
     try:
         with open_source(path) as file:
+            # A few kilobytes of gzip can unpack to more than the machine's memory.
+            if path.suffix.lower() == ".gz" and file.seek(MAX_SHARED_BYTES + 1) > MAX_SHARED_BYTES:
+                raise too_large()
+            file.seek(0)
             lines = (line.removeprefix(b"\xef\xbb\xbf").rstrip() for line in file)
             return [line for line in lines if line]
     except (OSError, EOFError, zlib.error) as error:

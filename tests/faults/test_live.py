@@ -104,7 +104,11 @@ def test_two_people_who_each_began_a_store_merge_them(repo, scratch):
         person.ctx("archive")
         person.ctx("redact", person.json("search", "secret")["intents"][0]["id"])
         person.commit()
-    other.git("pull", "-q", "--no-rebase", "--no-edit")
+    other.git("pull", "-q", "--no-rebase", "--no-edit", status=None)
+    # Records never conflict. The summary may, and is then made afresh.
+    assert other.git("diff", "--name-only", "--diff-filter=U") in ("", ".context/context.lock")
+    other.ctx("lock")
+    other.commit()
     repo.git("pull", "-q", other.root, "main")
     for person in (repo, other):
         person.ctx("import")

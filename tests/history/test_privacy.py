@@ -336,3 +336,10 @@ async def test_the_clipboard_is_read_only_on_request_and_never_shared(repo, home
     repo.ctx("import")
     assert repo.shared_files() == []
     assert not (home / "ran").exists()
+
+
+def test_redact_names_a_decision_that_was_drafted_from_the_intent(repo):
+    repo.init()
+    id = repo.json("log", SHIP)["intents"][0]["id"]
+    repo.write(record := ".context/decisions/0001-a.md", f"---\nintents: [{id}]\n---\n# Free shipping\n\n## Decision\n")
+    assert record in repo.ctx("redact", id).stdout

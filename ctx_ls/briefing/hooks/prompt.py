@@ -12,6 +12,7 @@ from ctx_ls.briefing.wording import decision_line, plain, quoted
 from ctx_ls.history.shell_edits import prompt_mark
 from ctx_ls.text import count, digest
 
+_MAX_READ = 100_000
 _MAX_DECISIONS = 3
 _MAX_REVIVAL_CHARACTERS = 5000
 _NOT_TYPED = re.compile(r"\s*<(?:[\w-]+-notification|teammate-message|scheduled-task|hook_prompt)\b")
@@ -36,7 +37,7 @@ _POINTS_AT_FAILURE = re.compile(
 
 
 def on_prompt(scene: Scene) -> list[Section]:
-    text, on = scene.event.prompt.replace("\u2019", "'"), scene.settings
+    text, on = scene.event.prompt[:_MAX_READ].replace("\u2019", "'"), scene.settings
     if not text.strip() or _NOT_TYPED.match(text):
         return []
     if on.shell_edits and scene.may_capture:

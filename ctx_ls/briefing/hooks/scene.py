@@ -17,6 +17,7 @@ from ctx_ls.privacy import Policy
 from ctx_ls.problems import CtxError
 from ctx_ls.store.consent import consent_file
 from ctx_ls.store.files import impatiently
+from ctx_ls.store.layout import path_within
 from ctx_ls.text import digest, read_text
 
 _MAX_LISTED = 15
@@ -78,11 +79,8 @@ class Scene:
 
     def relative(self, name: str | Path) -> str | None:
         """None for a path that is not this worktree's own."""
-        path = Path(os.path.realpath(os.path.join(self.event.cwd, str(name).replace("\0", ""))))
-        if not path.is_relative_to(self.project.root):
-            return None
-        relative = path.relative_to(self.project.root).as_posix()
-        return relative if self.project.tree.is_own(relative) else None
+        path = path_within(self.project.root, os.path.join(self.event.cwd, str(name).replace("\0", "")))
+        return path.as_posix() if path and self.project.tree.is_own(path.as_posix()) else None
 
     def text(self, path: str) -> str | None:
         """Empty for a file that is not there; None for one that is not text."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 MAX_COMMAND = 1_000_000
+_MAX_STEPS = 1000
 _MAX_DEPTH = 3
 _SUBSTITUTION = r"\$\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)|`[^`]*+`"
 _TOKEN = re.compile(
@@ -135,7 +136,7 @@ def _split(command: str) -> list[tuple[Step, list[str]]]:
     found: list[tuple[Step, list[str]]] = [(Step(), [])]
     awaited: list[tuple[Step, str]] = []
     at, redirect = 0, ""
-    while token := _TOKEN.match(command, at):
+    while len(found) <= _MAX_STEPS and (token := _TOKEN.match(command, at)):
         at, (step, nested) = token.end(), found[-1]
         if joint := token["joint"]:
             for reader, end in awaited if joint == "\n" else ():

@@ -142,7 +142,7 @@ def read_record(path: str, source: str, indexed: Mapping[str, Any], sections: in
         summary=markup.plain(markup.field(text, _OUTCOME) or str(meta.get("summary") or "")),
         is_inferred=meta.get("inferred") is True,
         supersedes=_strings(meta.get("supersedes"))
-        or _links(f"{said}\n{text}", rf"^[\W_]*(?:\w+[,.;] )?(?:{_SUPERSEDES})"),
+        or _links(f"{said}\n{text}", rf"^(?:[^\w\n]|_)*+(?:\w++[,.;] )?(?:{_SUPERSEDES})"),
         superseded_by=successors,
         text=text,
     )

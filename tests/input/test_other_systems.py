@@ -1,0 +1,59 @@
+"""The branches for macOS and Windows, as far as Linux can take them."""
+
+import json
+import os
+
+import pytest
+
+from ctx_ls.agents.clients import CLIENTS
+from ctx_ls.agents.setup import Setup, hook_command
+from ctx_ls.store import files
+from ctx_ls.store.layout import path_within
+from tests.code import NO_PRINT
+from tests.hooks import Agent, Denied
+from tests.sandbox import BIN
+
+
+def test_hook_commands_suit_each_agents_shell_on_windows(repo, open_project):
+    plain, spaced = "C:\\Tools\\ctx-hook.EXE", "C:\\Users\\A B\\ctx-hook.exe"
+    assert hook_command(plain, "codex", on_windows=True) == "C:/Tools/ctx-hook.EXE codex"
+    assert hook_command(spaced, "claude-code", on_windows=True) == '"C:/Users/A B/ctx-hook.exe" claude-code'
+    assert hook_command(spaced, "gemini", on_windows=True) == '& "C:/Users/A B/ctx-hook.exe" gemini'
+    for agent, client in CLIENTS.items():
+        entries = [client.entry(hook_command(path, agent, on_windows=True), "") for path in (plain, spaced)]
+        repo.write(client.hooks_file, json.dumps({"hooks": {"Stop": entries}}))
+        Setup(open_project(repo).layout, agent).uninstall()
+        assert not (repo.root / client.hooks_file).exists()
+
+
+def test_without_user_ids_and_sockets_a_hook_answers_alone(repo):
+    repo.write(".context/constraints.yaml", NO_PRINT)
+    repo.init()
+    script = "import os, _socket; del os.getuid, _socket.AF_UNIX; from ctx_ls.hook import main; main()"
+    assert "NO-PRINT" in repo.run(BIN / "python", "-c", script, "codex", stdin=Agent(repo).event("SessionStart")).stdout
+
+
+def test_a_file_that_is_open_elsewhere_is_replaced_once_it_is_closed(scratch, monkeypatch):
+    refusals, replace = [PermissionError(13, "Access is denied")] * 3, os.replace
+
+    def as_on_windows(*paths):
+        if refusals:
+            raise refusals.pop()
+        replace(*paths)
+
+    monkeypatch.setattr(os, "replace", as_on_windows)
+    monkeypatch.setattr(files, "_OPEN_FILE_RETRIES", 100)
+    files.replace_file(scratch / "a.json", b"{}")
+    assert (scratch / "a.json").read_bytes() == b"{}"
+
+
+def test_where_case_does_not_count_a_path_is_spelled_as_on_disk(repo):
+    repo.write("src/Café.py", "")
+    repo.write(".context/constraints.yaml", NO_PRINT)
+    repo.init()
+    typed = f"{repo.root.parent}/SHOP/SRC/cafe\u0301.PY"
+    assert path_within(repo.root, typed) is None
+    (repo.root / ".GIT").symlink_to(".git")  # which is how such a file system is recognised
+    assert path_within(repo.root, typed).as_posix() == "src/Café.py"
+    with pytest.raises(Denied, match="NO-PRINT"):
+        Agent(repo).call("Write", {"file_path": "SRC/new.py", "content": "print(1)\n"}, None)
