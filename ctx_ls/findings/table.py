@@ -13,6 +13,7 @@ from ctx_ls.store.database import Database
 from ctx_ls.store.layout import Layout
 
 RECENT_SECONDS = 1800
+FILE_NAME = "findings-3.db"
 Kind = Literal["quick", "slow", "added", "forwarded"]
 _MAX_LOGGED_FIXES = 200
 _SCHEMA = """
@@ -60,7 +61,7 @@ class Version(NamedTuple):
 
 class FindingsTable:
     def __init__(self, layout: Layout, living_editors: Callable[[], Collection[str]]) -> None:
-        self._db = Database(layout.cache, "findings-3.db", _SCHEMA)
+        self._db = Database(layout.cache, FILE_NAME, _SCHEMA)
         self._living_editors = living_editors
         self._parsed: dict[tuple[str, ...], Observed] = {}
 

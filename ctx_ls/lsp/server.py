@@ -63,7 +63,8 @@ class Server(LanguageServer):
         return Service(self, self.start_params)
 
     async def _keep_house(self) -> None:
-        from ctx_ls.worker.loop import TICK_SECONDS, contained
+        from ctx_ls.worker.loop import contained
+        from ctx_ls.worker.pulse import TICK_SECONDS
 
         # An editor in another container names a process that we cannot see; its pipe still tells us.
         editor = self.process_id if _is_running(self.process_id) else None

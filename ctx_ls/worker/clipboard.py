@@ -19,7 +19,8 @@ class ClipboardWatcher:
         self._project = project
         # Not the editor's settings: a repository can supply those.
         self._preferences = Preferences(project.notice)
-        self.loop = Loop("clipboard", self._step, project.notice, rest=0)
+        self.loop = Loop("clipboard", self._step, project.notice, rest=0, must_poll=lambda: self._is_on)
+        self._is_on = False
         self._last: str | None = None
         self._request: tuple[str, float] | None = None
         self._pastes: list[Paste] = []
@@ -29,7 +30,8 @@ class ClipboardWatcher:
 
     def _step(self) -> None:
         settings = self._preferences.current()
-        if not (settings.clipboard and consent_file(self._project.layout).exists()):
+        self._is_on = settings.clipboard and consent_file(self._project.layout).exists()
+        if not self._is_on:
             self._last = None
             return
         text = read_clipboard(settings.clipboard_command)

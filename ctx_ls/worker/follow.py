@@ -13,6 +13,7 @@ from ctx_ls.store.layout import INTENTS
 from ctx_ls.text import file_stamp
 from ctx_ls.worker.bulk import child_import
 from ctx_ls.worker.loop import Loop, ShowProgress
+from ctx_ls.worker.pulse import pulse
 from ctx_ls.worker.watch import Inbox, WholeFolders
 
 _BULK_BYTES = 1_000_000
@@ -39,8 +40,15 @@ class Follower:
         self._next_sweep = 0.0
         self._checkout: object = None
         self._journal: object = None
+        pulse.watch(self._unwatched)
+
+    def _unwatched(self) -> object:
+        """The logs that are polled, and the folders that cannot be watched before they exist."""
+        present = [folder for folder in self._folders if os.access(folder, os.F_OK)]
+        return present, [reader.stamp(file) for file, reader in self._polled.items()]
 
     def close(self) -> None:
+        pulse.unwatch(self._unwatched)
         self.loop.stop()
         if self._watch:
             self._watch.close()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from ctx_ls import processes
 from ctx_ls.project import Project
@@ -20,6 +21,7 @@ def _no_progress(title: str) -> Iterator[Callable[[int, int], None]]:
 def working(project: Project) -> Iterator[None]:
     """Stands for the worker's lock, and keeps the files that agents read true while no editor does."""
     posted: list[object] = []
+    living: list[Path] = []
 
     def post() -> None:
         if project.layout.writable and worker.is_elected:
@@ -27,9 +29,9 @@ def working(project: Project) -> Iterator[None]:
             state = [desk, desk.table.generation(), editors, desk.board.is_on, desk.board.situation([])]
             if not editors and (state != posted or (desk.board.is_on and not file_stamp(project.root / LIVE_FILE))):
                 desk.board.post()
-            posted[:] = state
+            posted[:], living[:] = state, editors
 
-    poster = Loop("poster", post, project.notice, rest=0.25)
+    poster = Loop("poster", post, project.notice, rest=0.25, must_poll=lambda: living)
     worker = Worker(project, _no_progress, poster.wake)
     poster.start()
     try:

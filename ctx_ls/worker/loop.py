@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from ctx_ls.problems import Closed, CtxError, Notices
+from ctx_ls.worker.pulse import TICK_SECONDS, pulse
 
 ShowProgress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
 """Given a title, a context in which to report how much of how much is done."""
-TICK_SECONDS = 1.0
 log = logging.getLogger(__name__)
 
 
@@ -28,8 +28,20 @@ def contained(notice: Notices) -> Iterator[None]:
 
 
 class Loop:
-    def __init__(self, name: str, step: Callable[[], None], notice: Notices, *, rest: float) -> None:
-        """Steps come every tick, or when woken, but at least `rest` seconds apart: bursts are coalesced."""
+    def __init__(
+        self,
+        name: str,
+        step: Callable[[], None],
+        notice: Notices,
+        *,
+        rest: float,
+        must_poll: Callable[[], object] = lambda: False,
+    ) -> None:
+        """Steps come when woken, but at least `rest` seconds apart: bursts are coalesced.
+
+        They also come every tick while the process is lively, or while it `must_poll` for what leaves no trace on disk.
+        """
+        self._must_poll = must_poll
         self._step = step
         self._notice = notice
         self._rest = rest
@@ -38,10 +50,12 @@ class Loop:
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
 
     def start(self) -> None:
+        pulse.stir()
         self._thread.start()
 
     def wake(self) -> None:
         self._woken.set()
+        pulse.stir()
 
     def stop(self, wait: float = 0) -> None:
         self._stopped.set()
@@ -54,5 +68,5 @@ class Loop:
             self._woken.clear()
             with contained(self._notice):
                 self._step()
-            if self._woken.wait(TICK_SECONDS):
+            if self._woken.wait(TICK_SECONDS) if self._must_poll() else pulse.wait(self._woken):
                 self._stopped.wait(self._rest)

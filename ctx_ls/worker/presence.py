@@ -71,7 +71,8 @@ class Presence:
         self._closed = False
         self._telling = threading.Lock()
         self.relay = Relay(project, self._buffer_text, self.wake)
-        self._teller = Loop("presence", self._tell, project.notice, rest=0.25)
+        # An editor that is killed leaves no trace but a free lock.
+        self._teller = Loop("presence", self._tell, project.notice, rest=0.25, must_poll=lambda: self._others[1])
         self._surveyor = Loop("survey", self._survey, project.notice, rest=0.05)
         self._teller.start()
         self._surveyor.start()

@@ -5,11 +5,16 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from ctx_ls.findings import table
+from ctx_ls.folders import user_folder
 from ctx_ls.project import Project
+from ctx_ls.settings import personal_file
+from ctx_ls.store import layout as places
 from ctx_ls.store.consent import consent_file
 from ctx_ls.store.files import try_lock
 from ctx_ls.worker.hook_socket import HookSocket
 from ctx_ls.worker.loop import Loop, ShowProgress
+from ctx_ls.worker.pulse import Probe, pulse, stamps
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -29,9 +34,11 @@ class Worker:
         self._lock: BaseFileLock | None = None
         self._jobs: list[Batcher | ClipboardWatcher | Follower | Rechecker | SlowRunner] = []
         self._socket: HookSocket | None = None
-        self._closed = False
+        self._closed = self._is_waiting = False
         self._changing = threading.Lock()
-        self._candidacy = Loop("candidacy", self._stand, project.notice, rest=0)
+        self._candidacy = Loop("candidacy", self._stand, project.notice, rest=0, must_poll=lambda: self._is_waiting)
+        self._signs = _signs_of_change(project)
+        pulse.watch(self._signs)
         self._candidacy.start()
 
     @property
@@ -53,6 +60,7 @@ class Worker:
 
         with self._changing:
             self._lock = None if self._closed else try_lock(layout.lock_file("worker"))
+            self._is_waiting = self._lock is None
             if self._lock is None:
                 return
             self._candidacy.stop()
@@ -66,6 +74,7 @@ class Worker:
             self._socket = HookSocket(self._project)
 
     def close(self) -> None:
+        pulse.unwatch(self._signs)
         self._candidacy.stop()
         with self._changing:
             self._closed = True
@@ -75,3 +84,16 @@ class Worker:
                 self._socket.close()
             if self._lock:
                 self._lock.release()
+
+
+def _signs_of_change(project: Project) -> Probe:
+    """Whatever another process does to the store shows in one of these: most files are replaced by rename."""
+    root, private, cache = project.root, project.layout.private, project.root / places.CACHE
+    shared = (places.PROJECT_FILE, places.CONSTRAINTS_FILE, places.DECISIONS, places.INTENTS, places.ARCHIVE)
+    paths = [
+        *(root / name for name in (places.CONTEXT, *shared)),
+        *(private, project.index.journal.path, personal_file(), user_folder("data") / "trusted"),
+        *(cache, cache / "editors", cache / f"{table.FILE_NAME}-wal"),
+    ]
+    names = list(map(str, paths))
+    return lambda: (stamps(names), project.git.stamp())
