@@ -60,7 +60,7 @@ class Inspector:
 
     def _checkers_for(self, path: str, text: str) -> list[Checker]:
         language = language_of(path, text)
-        checkers = (kind(self._around) for kind in self._checkers if self.may_check(path))
+        checkers = [kind(self._around) for kind in self._checkers] if self.may_check(path) else []
         return [checker for checker in checkers if checker.handles(path, language)]
 
     def conditions(self, path: str) -> str:
@@ -70,11 +70,13 @@ class Inspector:
         knowledge = (self._around.constraints.stamp(), self._around.decisions.stamp())
         return digest(self._git.head(), stamps, self._settings, knowledge, bool(self._around.trust))
 
-    def inspect(self, path: str, text: str, *, with_style: bool = True) -> Inspection:
+    def inspect(self, path: str, text: str, *, with_style: bool = True, conditions: str | None = None) -> Inspection:
+        """`conditions` spare a second look, if the caller has just had them."""
+
         def run(checker: Checker, texts: object) -> dict[str, list[Reported]]:
             return {path: checker.check(path, text)} if with_style or not checker.is_formatter else {}
 
-        return self._inspect({path: text}, run, lambda _: None)[path]
+        return self._inspect({path: text}, run, lambda _: None, conditions)[path]
 
     def inspect_saved(self, texts: Mapping[str, str], is_as_committed: Callable[[str], bool]) -> dict[str, Inspection]:
         return self._inspect(
@@ -94,6 +96,7 @@ class Inspector:
         texts: Mapping[str, str],
         run: Callable[[Checker, Mapping[str, str]], Mapping[str, list[Reported]]],
         known_novelty: Callable[[str], bool | None],
+        conditions: str | None = None,
     ) -> dict[str, Inspection]:
         inspections = {path: Inspection() for path in texts}
         shares: dict[type[Checker], dict[str, str]] = {}
@@ -105,7 +108,9 @@ class Inspector:
             try:
                 for path, reports in run(checker, share).items():
                     if reports:
-                        self._take(checker, path, texts[path], reports, known_novelty(path), inspections[path])
+                        self._take(
+                            checker, path, texts[path], reports, known_novelty(path), conditions, inspections[path]
+                        )
                 trouble = checker.degraded
             except CheckerFailed as failure:
                 trouble = str(failure)
@@ -116,12 +121,19 @@ class Inspector:
         return inspections
 
     def _take(
-        self, checker: Checker, path: str, text: str, reports: list[Reported], is_new: bool | None, into: Inspection
+        self,
+        checker: Checker,
+        path: str,
+        text: str,
+        reports: list[Reported],
+        is_new: bool | None,
+        conditions: str | None,
+        into: Inspection,
     ) -> None:
         problems, lines = [report.problem for report in reports], split_lines(text)
         new = [bool(is_new)] * len(problems)
         if is_new is None:
-            new = are_new(problems, lines, *self._baseline(type(checker), path, self.conditions(path)))
+            new = are_new(problems, lines, *self._baseline(type(checker), path, conditions or self.conditions(path)))
         found = self.observed(checker.name, path, lines, reports, new)
         into.findings += found
         into.fixes |= {finding.id: fix for finding, (_, fix) in zip(found, reports, strict=True) if fix}

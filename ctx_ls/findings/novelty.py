@@ -75,6 +75,8 @@ def are_new(
     committed_lines: Sequence[str],
 ) -> list[bool]:
     """Each committed problem excuses one of today's: in place, else moved, else on a line that was edited."""
+    if {*map(kind_of, committed)}.isdisjoint(map(kind_of, problems)):
+        return [True] * len(problems)
     same = same_lines(committed_lines, lines)
     kept = set(same.values())
     # Changed lines that lie between the same two unchanged ones have the same count of unchanged lines above.

@@ -110,10 +110,12 @@ def _decision_link(project: Project, decision: Decision, style: _Plain) -> str:
 
 def _whole_history(story: Story, point: Point, style: _Plain) -> Iterator[str]:
     """On a definition's name, unless its own line's prompt is all there is to tell."""
-    if not story.has_prompts or (definition := story.definition_named_at(point)) is None:
+    if (definition := story.definition_named_at(point)) is None:
         return
-    shares = story.shares(definition.first, definition.last)
-    if [share.intent.id for share in shares] in ([], [story.origins[point[0]].intent]):
+    origins = story.origins[definition.first : definition.last + 1]
+    if {id for each in origins for id in (each.intent, *each.earlier)} <= {None, story.origins[point[0]].intent}:
+        return
+    if not (shares := story.shares(definition.first, definition.last)):
         return
     yield style.labelled("History", f"{count(len(shares), 'prompt')} behind {style.code(definition.name)}")
     # The first one tells why it exists at all.

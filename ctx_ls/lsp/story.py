@@ -81,6 +81,8 @@ class Story:
 
     def definition_named_at(self, point: Point) -> "Definition | None":
         line, column = point
+        if not re.match(r"[\w$]", self.lines[line][column : column + 1]):
+            return None
         named = (each for each in self.definitions if each.line == line and 0 <= column - each.column < len(each.name))
         return next(named, None)
 

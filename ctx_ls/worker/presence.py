@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -13,6 +14,7 @@ from ctx_ls.findings.modes import rules_of
 from ctx_ls.findings.moving import marks_of, moved
 from ctx_ls.findings.reports import Picture
 from ctx_ls.findings.scoring import Situation, pressure, ranked
+from ctx_ls.findings.standby import Standby
 from ctx_ls.findings.twins import unlike
 from ctx_ls.findings.undone import guard_findings
 from ctx_ls.history.guard import Before
@@ -74,6 +76,10 @@ class Presence:
         # An editor that is killed leaves no trace but a free lock.
         self._teller = Loop("presence", self._tell, project.notice, rest=0.25, must_poll=lambda: self._others[1])
         self._surveyor = Loop("survey", self._survey, project.notice, rest=0.05)
+        self._standby = Standby()
+        # It rests until the check's result is on its way.
+        self._starter = Loop("standby", self._standby.prepare, project.notice, rest=0.02)
+        self._starter.start()
         self._teller.start()
         self._surveyor.start()
 
@@ -120,7 +126,9 @@ class Presence:
         quick = file.inspected[2]
         if file.inspected[:2] != (conditions, text):
             try:
-                quick = desk.inspector.inspect(path, require_text(path, text))
+                with self._standby.serving(conditions) if file.edited_at else nullcontext():
+                    quick = desk.inspector.inspect(path, require_text(path, text), conditions=conditions[1])
+                self._starter.wake()
             except NotText as error:
                 self._project.notice(str(error))
                 quick = Inspection()
@@ -184,6 +192,8 @@ class Presence:
         self._teller.stop()
         self._surveyor.stop()
         self.relay.close()
+        self._starter.stop()
+        self._standby.close()
         with self._telling, contained(self._project.notice):
             self._closed = True
             if self._announced:
