@@ -1,0 +1,40 @@
+"""An idle server's loops sleep. Here they never wake by themselves, so only the pulse can rouse them."""
+
+import pytest
+
+from ctx_ls.worker import pulse
+from ctx_ls.worker.headless import working
+from tests.claude import Session
+from tests.editor import until
+
+
+@pytest.fixture(autouse=True)
+def deep_sleep(monkeypatch):
+    for name, seconds in {"SLEEP_SECONDS": 3600, "_LIVELY_SECONDS": 0.5, "TICK_SECONDS": 0.05}.items():
+        monkeypatch.setattr(pulse, name, seconds)
+
+
+async def test_what_other_processes_do_rouses_a_sleeping_worker(repo, open_project):
+    repo.write("ruff.toml", 'lint.select = ["F"]\n')
+    repo.commit()
+    repo.init()
+    repo.commit()
+
+    async def while_asleep(action, effect):
+        await until(lambda: not pulse.pulse.is_lively)
+        action()
+        await until(effect)
+
+    def shared():
+        return b"".join(file.read_bytes() for file in repo.shared_files())
+
+    with working(open_project(repo)):
+        await while_asleep(lambda: repo.write("a.py", "import os\n"), lambda: repo.report("metadata.json")["total"])
+        await while_asleep(lambda: repo.git("add", "a.py"), lambda: repo.report("live.json")["phase"] == "pre_commit")
+        await while_asleep(
+            lambda: repo.write(repo.home / ".config/ctx-ls/settings.yaml", "mode: flow\n"),
+            lambda: repo.report("metadata.json")["mode"] == "flow",
+        )
+        # The agent's folder of logs does not exist yet, so nothing watches it.
+        await while_asleep(lambda: Session(repo).ask("Add b").write("b.py", "b = 1\n"), lambda: b"Add b" in shared())
+        await while_asleep((repo.root / ".context/live.json").unlink, lambda: repo.report("live.json"))
