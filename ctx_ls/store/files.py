@@ -5,6 +5,7 @@ import json
 import math
 import os
 import secrets
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -22,6 +23,8 @@ PRIVATE = 0o600
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _MAX_TORN_BYTES = 1_000_000
 _OPEN_FILE_RETRIES = 100 if os.name == "nt" else 0
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.002, 0.1
+_turns: dict[Path, threading.Lock] = {}
 _patience: ContextVar[float] = ContextVar("patience", default=math.inf)
 
 
@@ -168,19 +171,27 @@ def _file_lock(path: Path) -> "BaseFileLock":
 
 @contextmanager
 def locked(path: Path, timeout: float = 120) -> Iterator[None]:
-    from filelock import Timeout
-
-    timeout = patience(timeout)
-    with writing(path.parent):
-        lock = _file_lock(path)
+    """Many that poll for a lock would starve its holder, so one thread of a process does, and ever less often."""
+    timeout, pause = patience(timeout), _FIRST_PAUSE
+    deadline, turn = time.monotonic() + timeout, _turns.setdefault(path, threading.Lock())
+    lock = None
+    if turn.acquire(timeout=timeout):
         try:
-            lock.acquire(timeout=timeout, poll_interval=0.005)
-        except Timeout:
-            raise CtxError(f"Another ctx process has held {path} for {timeout:g} seconds; try again.") from None
+            while not (lock := try_lock(path)) and time.monotonic() < deadline:
+                time.sleep(pause)
+                pause = min(pause * 1.5, _LONGEST_PAUSE)
+        finally:
+            if lock is None:
+                turn.release()
+    if lock is None:
+        raise CtxError(f"Another ctx process has held {path} for {timeout:g} seconds; try again.")
     try:
         yield
     finally:
-        lock.release()
+        try:
+            lock.release()
+        finally:
+            turn.release()
 
 
 def try_lock(path: Path) -> "BaseFileLock | None":
