@@ -56,7 +56,9 @@ def parse_yaml(text: str, name: str) -> Any:
         # Each level needs one of these marks or more indentation, so most files can be spared a second reading.
         if "&" in text or re.search(rf"(?m)^[ -]{{{_MAX_DEPTH}}}", text) or sum(map(text.count, "[{?")) > _MAX_DEPTH:
             _limit_shape(YAML(typ="safe", pure=True).parse(text), name)
-        return YAML(typ="safe", pure=True).load(text)
+        yaml = YAML(typ="safe", pure=True)
+        yaml.composer.warn_double_anchors = False  # YAML allows them, and the warning would go to stderr
+        return yaml.load(text)
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "not valid YAML"
