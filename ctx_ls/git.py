@@ -69,6 +69,7 @@ class Git:
         self._notice = notice
         self.prefix = f"{root.relative_to(dirs.top).as_posix()}/" if dirs and root != dirs.top else ""
         self._head: tuple[object, str | None] = (None, None)
+        self._branch_file: tuple[object, str] = (0, "")
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes | None:
         """The command's output, or None if it failed."""
@@ -106,17 +107,26 @@ class Git:
     def _head_stamp(self) -> object:
         if self.dirs is None:
             return None
-        try:
-            head = (self.dirs.own / "HEAD").read_bytes()
-        except OSError:
-            head = b""
-        ref = os.fsdecode(head.removeprefix(b"ref:").strip())
-        shared = (file_stamp(self.dirs.common / name) for name in (ref, "packed-refs", "reftable/tables.list"))
-        return head, *shared, file_stamp(self.dirs.own / "reftable/tables.list")
+        # Asked many times for each keystroke, so it does without pathlib.
+        own, common = self.dirs.own, self.dirs.common
+        stamp = file_stamp(f"{own}/HEAD")
+        if stamp != self._branch_file[0]:
+            try:
+                self._branch_file = (stamp, os.fsdecode((own / "HEAD").read_bytes().removeprefix(b"ref:").strip()))
+            except OSError:
+                self._branch_file = (stamp, "")
+        ref = self._branch_file[1]
+        files = (
+            f"{common}/{ref}",
+            f"{common}/packed-refs",
+            f"{common}/reftable/tables.list",
+            f"{own}/reftable/tables.list",
+        )
+        return ref, *map(file_stamp, files)
 
     def stamp(self) -> object:
         """Changes when HEAD moves or files are staged; costs a few `stat` calls."""
-        return self.dirs and (self._head_stamp(), file_stamp(self.dirs.own / "index"))
+        return self.dirs and (self._head_stamp(), file_stamp(f"{self.dirs.own}/index"))
 
     def is_busy(self) -> bool:
         markers = ("index.lock", "rebase-merge", "rebase-apply")

@@ -13,7 +13,7 @@ def glob_matcher(globs: Sequence[str]) -> Callable[[str], bool]:
     def is_valid(glob: str) -> bool:
         try:
             GitIgnoreSpec.from_lines([glob])
-        except ValueError:
+        except (ValueError, re.error):
             return False  # git, too, lets a malformed pattern match nothing
         return True
 

@@ -2,10 +2,11 @@
 
 import re
 
+from ctx_ls import lazy
 from ctx_ls.text import one_line
 
 # Only what could be live is escaped, because some editors show the backslashes.
-_LIVE = re.compile(
+_LIVE = lazy.regex(
     r"(?P<code>(?<![`\\])`[^`]+`(?!`))|[`*]|\\(?=\W|_|$)|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)|~(?=~)|(?<=\])[(:]|\$(?=\()"
 )
 

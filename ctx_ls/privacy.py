@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ctx_ls.globs import glob_matcher
 from ctx_ls.settings import PrivacyMode, PrivacySettings
@@ -50,7 +50,7 @@ class Policy:
     def _sensitive(self) -> Callable[[str], bool]:
         # Two matchers, so that a repository's `!.env` cannot undo the built-in list.
         built_in, team = glob_matcher(SENSITIVE_PATHS), glob_matcher(self._team.sensitive_paths)
-        return lambda path: built_in(path.lower()) or team(path)
+        return lru_cache(256)(lambda path: built_in(path.lower()) or team(path))
 
     def is_sensitive(self, path: str) -> bool:
         return self._sensitive(path)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from ctx_ls.git import Git
 from ctx_ls.problems import Notices
-from ctx_ls.store.configuration import Configuration, Preferences
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
 from ctx_ls.store.tree import Tree
@@ -31,11 +30,12 @@ if TYPE_CHECKING:
     from ctx_ls.knowledge.glossary import Glossary
     from ctx_ls.knowledge.scan.past import Past
     from ctx_ls.knowledge.scan.scan import Scan
+    from ctx_ls.store.configuration import Configuration, Preferences
 
 
 class Project:
     def __init__(
-        self, root: Path, notice: Notices, preferences: Preferences | None = None, *, trusted: bool = False
+        self, root: Path, notice: Notices, preferences: "Preferences | None" = None, *, trusted: bool = False
     ) -> None:
         """An editor gives its own `preferences`, and says whether it trusts the workspace."""
         self.root = root
@@ -43,11 +43,22 @@ class Project:
         self.layout = Layout(root, notice)
         self.git = Git(root, self.layout.git_dirs, notice)
         self.tree = Tree(self.git)
-        self.configuration = Configuration(self.layout, notice)
-        self.preferences = preferences or Preferences(notice)
+        self._preferences = preferences
         self.trust = Trust(self.layout, by_editor=trusted)
         self.index = Index(self.layout, notice)
         self._desk = lru_cache(1)(lambda settings_stamp: self.findings_since("HEAD"))
+
+    @cached_property
+    def configuration(self) -> "Configuration":
+        from ctx_ls.store.configuration import Configuration
+
+        return Configuration(self.layout, self.notice)
+
+    @cached_property
+    def preferences(self) -> "Preferences":
+        from ctx_ls.store.configuration import Preferences
+
+        return self._preferences or Preferences(self.notice)
 
     @cached_property
     def blame(self) -> "Blame":

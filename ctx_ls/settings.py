@@ -3,10 +3,12 @@
 A bad value is reported and replaced by its default; the other values still count.
 """
 
+import os
 import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
@@ -265,6 +267,11 @@ class Loaded(Generic[S]):
 
 
 def personal_file() -> Path:
+    return _personal_file(*map(os.environ.get, ("XDG_CONFIG_HOME", "APPDATA", "HOME")))
+
+
+@lru_cache(1)
+def _personal_file(*environment: str | None) -> Path:
     return user_folder("config") / "settings.yaml"
 
 

@@ -2,6 +2,7 @@
 
 import codecs
 import hashlib
+import os
 import re
 import stat
 from collections.abc import Hashable, Sequence
@@ -49,6 +50,8 @@ def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[
 
 def same_lines(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
     """For each line of `new` that a diff calls unchanged, white space aside, its index in `old`."""
+    if old == new:
+        return {line: line for line in range(len(new))}
     return matching_lines(*(["".join(line.split()) for line in lines] for lines in (old, new)))
 
 
@@ -108,10 +111,10 @@ def _too_large(name: str) -> NotText:
     return NotText(f"Skipped {name}: it is over the limit of {MAX_FILE_BYTES // 1_000_000} MB.")
 
 
-def file_stamp(path: Path) -> tuple[int, int, int] | None:
+def file_stamp(path: Path | str) -> tuple[int, int, int] | None:
     """Differs once the file is written or replaced."""
     try:
-        status = path.stat()
+        status = os.stat(path)
     except (OSError, ValueError):
         return None
     return status.st_ino, status.st_size, status.st_mtime_ns

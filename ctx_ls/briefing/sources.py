@@ -33,7 +33,9 @@ class Sources(Protocol):
     git: "Git"
     tree: "Tree"
     index: "Index"
-    preferences: "Preferences"
+
+    @property
+    def preferences(self) -> "Preferences": ...
 
     @property
     def findings(self) -> "Desk": ...

@@ -3,8 +3,6 @@
 import os
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
 from functools import partial
 from typing import NamedTuple
 
@@ -42,7 +40,7 @@ def blame(args: Namespace) -> None:
         print_json(
             {
                 "files": list(map(_file_json, files)),
-                "intents": {each.id: asdict(each) for each in project.outcomes.settled(intents.values())},
+                "intents": {each.id: vars(each) for each in project.outcomes.settled(intents.values())},
             }
         )
         return
@@ -80,6 +78,11 @@ def _changed(project: Project, base: str, targets: list[str]) -> Iterator[_Wante
 
 
 def _blamed_files(project: Project, wanted: list[_Wanted]) -> Iterator[BlamedFile]:
+    if len(wanted) == 1:
+        yield from filter(None, [_blamed_file(project, project.blame, wanted[0])])
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
     # Most of the time is spent waiting for `git blame`.
     pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1) + 1)
     try:

@@ -3,7 +3,7 @@
 import sys
 import time
 from argparse import Namespace
-from pathlib import Path
+from contextlib import nullcontext
 
 from ctx_ls.cli.disclosure import disclose
 from ctx_ls.cli.place import open_project, relative_path, require_store
@@ -16,7 +16,7 @@ from ctx_ls.findings.model import Finding, Observed
 from ctx_ls.problems import CtxError, cause
 from ctx_ls.project import Project
 from ctx_ls.store.layout import is_within
-from ctx_ls.text import count, one_line
+from ctx_ls.text import count, one_line, read_limited
 
 _OFF = "Findings are turned off, by findings.enabled in project.yaml or enabled in your settings."
 
@@ -108,7 +108,8 @@ def add(args: Namespace) -> None:
         try:
             if name == "-" and sys.stdin.isatty():
                 raise CtxError("Name a report, or pipe one in; see `ctx findings add --help`.")
-            reports.append(read_report(sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes(), files))
+            with nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb") as file:
+                reports.append(read_report(read_limited(file, "The input" if name == "-" else name), files))
         except OSError as error:
             raise CtxError(f"Cannot read {name}: {cause(error)}.") from error
         except ValueError as error:

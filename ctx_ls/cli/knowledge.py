@@ -16,7 +16,7 @@ from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
 from ctx_ls.store.layout import is_within
-from ctx_ls.text import count, decode, one_line
+from ctx_ls.text import count, decode, one_line, read_limited
 
 _MAX_DEFINERS = 3
 
@@ -161,7 +161,7 @@ def add_decision(args: Namespace) -> None:
 def pack(args: Namespace) -> None:
     from ctx_ls.briefing.pack import packing
 
-    task = decode(sys.stdin.buffer.read()) if args.task == ["-"] else " ".join(args.task)
+    task = decode(read_limited(sys.stdin.buffer, "The task")) if args.task == ["-"] else " ".join(args.task)
     with progress("Scanning") as report:
         packed = packing.pack(open_history(), task, args.preset, args.max_tokens, report)
     used = packed.as_json()

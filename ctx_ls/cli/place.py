@@ -20,9 +20,12 @@ def open_project() -> Project:
 
 def open_history() -> Project:
     """With what the agents logged since anyone last looked: no editor need be running."""
+    from ctx_ls.history.backlog import is_caught_up
+
     project = open_project()
     try:
-        project.upkeep.catch_up(lambda: progress("Reading agents' logs"))
+        if not is_caught_up(project.layout, project.git, project.index):
+            project.upkeep.catch_up(lambda: progress("Reading agents' logs"))
     except CtxError as error:
         project.notice(str(error))
     return project

@@ -1,5 +1,7 @@
 """Findings that other programs hand to the store."""
 
+import os
+from functools import lru_cache
 from typing import NamedTuple
 
 from ctx_ls.findings.checkers.base import Reported, Surroundings
@@ -30,11 +32,18 @@ class Added:
         self._git = git
         self._inspector = inspector
         self._table = table
+        self._texts = lru_cache(16)(self._read)
 
     def collector(self) -> Collector:
         return Collector(self._git.root, ".", self._text, Tree(self._git).files)
 
+    def _stamp(self, path: str) -> object:
+        return file_stamp(f"{self._git.root}/{path}")
+
     def _text(self, path: str) -> str:
+        return self._texts(path, self._stamp(path))
+
+    def _read(self, path: str, stamp: object) -> str:
         try:
             return read_text(self._around.layout.inside(path), path) if self._inspector.may_check(path) else ""
         except CtxError:
@@ -57,8 +66,8 @@ class Added:
                     # Added one by one, like findings on like lines can be told apart only by their places.
                     finding.id = f"{source}_{digest(path, *dict(entry.problem).values())[:12]}"
             findings += observed
-            if (self._git.root / path).is_file():
-                versions[path] = Version(str(file_stamp(self._git.root / path)), marks_of(self._text(path)))
+            if os.path.isfile(f"{self._git.root}/{path}"):
+                versions[path] = Version(str(stamp := self._stamp(path)), marks_of(self._texts(path, stamp)))
         cleared = [(source, self._id(source, key)) for source, key in report.cleared]
         self._table.put("added", findings, versions, scopes=[(source, ".") for source in report.whole], ids=cleared)
         return Receipt([finding.id for finding in findings], report.outside + len(report.entries) - len(findings))

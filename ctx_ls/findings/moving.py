@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import TypeVar
 from zlib import crc32
 
@@ -11,6 +12,7 @@ from ctx_ls.text import encode, matching_lines, split_lines
 P = TypeVar("P", bound=Problem)
 
 
+@lru_cache(8)
 def marks_of(text: str) -> bytes:
     """Two bytes for each line: enough to line up two versions, and too few to give a line away."""
     return array("H", [crc32(encode(line)) & 0xFFFF for line in split_lines(text.removeprefix("\ufeff"))]).tobytes()

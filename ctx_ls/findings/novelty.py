@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import accumulate
 
 from ctx_ls.findings.model import Problem
@@ -38,10 +39,15 @@ def identify(checker: str, path: str, problems: Sequence[Problem], lines: Sequen
 def on_changed_lines(problems: Sequence[Problem], lines: Sequence[str], committed: str | None) -> list[bool]:
     if committed is None:
         return [True] * len(problems)
-    changed = {number + 1 for _, now in differences(split_lines(committed), lines) for number in now}
+    changed = _changed_lines(committed, tuple(lines))
     # An error may span a whole function; a formatter's finding is about every line that it spans.
     spans = (range(each.line, (each.end_line if each.category == "formatting" else each.line) + 1) for each in problems)
     return [not changed.isdisjoint(span) for span in spans]
+
+
+@lru_cache(8)
+def _changed_lines(committed: str, lines: tuple[str, ...]) -> frozenset[int]:
+    return frozenset(number + 1 for _, now in differences(split_lines(committed), lines) for number in now)
 
 
 def redefined(committed: str, now: str) -> set[str]:

@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from ctx_ls.findings.model import Problem
 from ctx_ls.text import split_lines
 
 Unit = Literal["characters", "utf-8", "utf-16"]
+_FILES_KEPT = 64
 _WORD = re.compile(r"[\w$]+")
 
 
@@ -50,16 +51,32 @@ class Collector:
         self, root: Path, folder: str, read: Callable[[str], str], tree: Callable[[], list[str]] = list
     ) -> None:
         """`tree` lists the files among which a partial name is looked for."""
-        self._tree = lru_cache(1)(tree)
+        self._list_files = tree
+        self._read = read
         self._root = root
-        self._folder = root / folder
-        self.lines = lru_cache(64)(lambda path: split_lines(read(path)))
+        self._folder = os.path.join(root, folder)
+        self._lines: dict[str, list[str]] = {}
         self.found: dict[str, list[Any]] = defaultdict(list)
+
+    @cached_property
+    def _tree(self) -> list[str]:
+        return self._list_files()
+
+    def lines(self, path: str) -> list[str]:
+        if path not in self._lines:
+            if len(self._lines) >= _FILES_KEPT:
+                self._lines.clear()
+            self._lines[path] = split_lines(self._read(path))
+        return self._lines[path]
 
     def relative(self, name: str) -> str | None:
         """None for a file outside the repository."""
-        path = Path(os.path.realpath(self._folder / name.replace("\\", "/").replace("\0", "")))
-        return path.relative_to(self._root).as_posix() if path.is_relative_to(self._root) else None
+        path, top = (
+            os.path.realpath(os.path.join(self._folder, name.replace("\\", "/").replace("\0", ""))),
+            str(self._root),
+        )
+        is_inside = os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(os.path.join(top, "")))
+        return (path[len(top) :].lstrip(os.sep).replace(os.sep, "/") or ".") if is_inside else None
 
     def located(self, name: str) -> str | None:
         """A file that exists, by a name that may be another machine's path, or only the end of ours."""
@@ -72,7 +89,7 @@ class Collector:
             tails = ("/".join(parts[start:]) for start in range(1, len(parts) - 1))
             if tail := next((tail for tail in tails if os.path.isfile(self._root / tail)), None):
                 return tail
-            ends = [path for path in self._tree() if path.endswith("/" + "/".join(parts))]
+            ends = [path for path in self._tree if path.endswith("/" + "/".join(parts))]
             return ends[0] if len(ends) == 1 else None
         return None
 

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from functools import cached_property
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from ctx_ls.history.placement import Placer
 from ctx_ls.history.tokens import Stream
-from ctx_ls.store.hunks import BLANK, SECRET, Hunk, Line, Segment, unpack
-from ctx_ls.store.records import EditRecord, Evidence
+from ctx_ls.store.hunks import BLANK, SECRET, Evidence, Hunk, Line, Segment, unpack
+from ctx_ls.store.index import StoredEdit
 
 CLOCK_SKEW = 5
 _MAX_EARLIER = 10
@@ -27,7 +28,7 @@ class Edit:
     """It marks lines that were already there, so their age says nothing."""
 
     @staticmethod
-    def of(record: EditRecord) -> "Edit":
+    def of(record: StoredEdit) -> "Edit":
         hunks = list(map(unpack, record.hunks))
         stated = record.stated or record.evidence == "manual"
         return Edit(record.id, record.intent, record.time, record.evidence, record.blind, hunks, stated)
@@ -59,6 +60,8 @@ class Attribution:
         self._claims: list[Owner | None] = [None] * stream.starts[-1]
         self._covered = bytearray(stream.starts[-1])
         self._bare_lines: dict[int, Owner] = {}
+        bare = [line for line, (start, stop) in enumerate(pairwise(stream.starts)) if start == stop]
+        self._beside_bare = {line + step for line in bare for step in (-1, 1)}
         self._twins: Counter[tuple[str, Hunk]] = Counter()
 
     def owners(self, edits: Sequence[Edit], moved: Sequence[Moved] = ()) -> list[Owner | None]:
@@ -99,11 +102,18 @@ class Attribution:
                 line = hunk.lines[number]
                 assert line.segment
                 positions = range(start, start + line.segment.size)
-                self._covered[positions.start : positions.stop] = b"\1" * len(positions)
+                stop = positions.stop
+                first, last = self._stream.line_of[start], self._stream.line_of[stop - 1]
+                self._covered[start:stop] = b"\1" * len(positions)
                 if line.added and line.segment.hash not in withheld:
                     owner = Owner(edit, line)
-                    for position in filter(is_free, positions):
-                        self._claims[position] = owner
+                    if first == last and not any(self._claims[start:stop]) and self._is_old_enough(edit, first):
+                        self._claims[start:stop] = [owner] * len(positions)
+                    else:
+                        for position in filter(is_free, positions):
+                            self._claims[position] = owner
+                if first == last and first not in self._beside_bare:
+                    continue
                 for bare, stored in self._bare_neighbours(hunk, number, positions):
                     if stored.added and not withheld and self._is_old_enough(edit, bare):
                         self._bare_lines.setdefault(bare, Owner(edit, stored))
@@ -135,7 +145,7 @@ class Attribution:
         if 0 in self._covered[start:stop]:
             return None
         claims = self._claims[start:stop]
-        return max(dict.fromkeys(claims), key=claims.count)
+        return claims[0] if claims.count(claims[0]) == len(claims) else max(dict.fromkeys(claims), key=claims.count)
 
 
 def _while_bare(stream: Stream, lines: range) -> list[int]:
@@ -151,14 +161,21 @@ class Lineage:
     """Follows a line back through the edits that revised it."""
 
     def __init__(self, edits: Sequence[Edit]) -> None:
-        self._writers: dict[int, list[Owner]] = {}
-        for edit in edits:
+        self._edits = edits
+
+    @cached_property
+    def _writers(self) -> dict[int, list[Owner]]:
+        writers: dict[int, list[Owner]] = {}
+        for edit in self._edits:
             for line in (line for hunk in edit.hunks for line in hunk.lines):
                 if line.added and line.segment:
-                    self._writers.setdefault(line.segment.hash, []).append(Owner(edit, line))
+                    writers.setdefault(line.segment.hash, []).append(Owner(edit, line))
+        return writers
 
     def earlier(self, owner: Owner, before_move: Owner | None) -> tuple[str, ...]:
         """The other intents behind this line, newest first."""
+        if owner.line.earlier is None and (before_move is None or before_move is owner):
+            return ()
         intents = [owner.edit.intent]
         if before_move and before_move.edit.time < owner.edit.time:
             owner = before_move

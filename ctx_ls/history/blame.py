@@ -1,23 +1,25 @@
 """Why each line of a file is there: its intent by content, and its commit."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from ctx_ls.git import Blamed, Commit, Git
 from ctx_ls.history.attribution import Attribution, Edit, Lineage
 from ctx_ls.history.git_ai import GitAiNotes
 from ctx_ls.history.routing import Router
-from ctx_ls.history.tokens import Stream
+from ctx_ls.history.tokens import stream_of
 from ctx_ls.problems import Notices
-from ctx_ls.store.index import Index, Intent
+from ctx_ls.store.hunks import Evidence
+from ctx_ls.store.index import Index, Intent, StoredEdit
 from ctx_ls.store.layout import Layout
-from ctx_ls.store.records import EditRecord, Evidence
-from ctx_ls.text import same_lines, split_lines
+from ctx_ls.text import differences, same_lines, split_lines
+
+# How many lines away a change can still decide who owns a line.
+_REACH = 12
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(NamedTuple):
     intent: str | None = None
     evidence: Evidence | None = None
     earlier: tuple[str, ...] = ()
@@ -34,11 +36,32 @@ class Blame:
         self._origins = lru_cache(16)(self._attribute)
         self._edits = lru_cache(64)(self._load_edits)
         self._history = lru_cache(32)(self._load_history)
+        self._latest: tuple[str, object, str, list[Origin]] = ("", None, "", [])
+        self._changes = lru_cache(1)(
+            lambda old, new: [] if old == new else differences(split_lines(old), split_lines(new))
+        )
 
     def origins(self, path: str, text: str, *, all_commits: bool = False) -> list[Origin]:
         """One for each line. Without `all_commits`, a file that no agent touched is spared `git blame`."""
-        versions = (self._index.generation(), self._git.head(), self._notes.stamp())
-        return self._origins(path, text, versions, all_commits or self._notes.exist())
+        versions = self._versions()
+        origins = self._origins(path, text, versions, all_commits or self._notes.exist())
+        self._latest = (path, versions, text, origins)
+        return origins
+
+    def origin(self, path: str, text: str, line: int) -> Origin:
+        """While a person types in one place, what was just worked out for the rest of the file still holds."""
+        latest_path, versions, latest_text, origins = self._latest
+        if (latest_path, versions) == (path, self._versions()):
+            shift, is_near = 0, False
+            for was, now in self._changes(latest_text, text):
+                is_near |= now.start - _REACH <= line < now.stop + _REACH
+                shift = was.stop - now.stop if now.stop <= line else shift
+            if not is_near:
+                return origins[line + shift]
+        return self.origins(path, text)[line]
+
+    def _versions(self) -> tuple[bytes, str | None, object]:
+        return self._index.generation(), self._git.head(), self._notes.stamp()
 
     def intents(self, ids: Collection[str]) -> dict[str, Intent]:
         """Those that origins name."""
@@ -49,8 +72,8 @@ class Blame:
         self, path: str, text: str, versions: tuple[bytes, str | None, object], all_commits: bool
     ) -> list[Origin]:
         generation, head, _ = versions
-        lines = split_lines(text)
-        stream = Stream(lines)
+        stream = stream_of(text)
+        lines = stream.lines
         former_names, moved = self._router.route(path, stream, lambda name: self._edits(name, generation))
         own = [edit for name in (*former_names, path) for edit in self._edits(name, generation)]
         own.sort(key=lambda edit: edit.time)
@@ -73,7 +96,7 @@ class Blame:
             for owner, first, intent, commit in zip(owners, before_move, noted, commits, strict=True)
         ]
 
-    def _commits(self, lines: list[str], names: list[str], head: str | None) -> list[Blamed | None]:
+    def _commits(self, lines: Sequence[str], names: list[str], head: str | None) -> list[Blamed | None]:
         """HEAD is blamed once, and the text lined up with it: blaming each version of a buffer is too slow."""
         for name in names if head else []:
             committed_lines, commits = self._history(name, head)
@@ -92,9 +115,9 @@ class Blame:
         abandoned = set(self._abandoned(records))
         return [Edit.of(record) for record in records if record.id not in abandoned]
 
-    def _abandoned(self, records: list[EditRecord]) -> Iterator[str]:
+    def _abandoned(self, records: list[StoredEdit]) -> Iterator[str]:
         """When two branches made the very same edit, the one whose records were merged here is the one that counts."""
-        alike: dict[tuple[str, ...], list[EditRecord]] = {}
+        alike: dict[tuple[str, ...], list[StoredEdit]] = {}
         for record in records:
             alike.setdefault(tuple(record.hunks), []).append(record)
         for twins in (twins for twins in alike.values() if len(twins) > 1):

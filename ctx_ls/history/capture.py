@@ -1,16 +1,15 @@
 """Reads what is new in the agents' logs into the journal."""
 
-import os
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ctx_ls.history.backlog import Logs
 from ctx_ls.history.conversation import Conversation, turn_at
 from ctx_ls.history.ledger import Ledger, Progress
 from ctx_ls.history.recorder import Places, Recorder
-from ctx_ls.history.transcripts import READERS
 from ctx_ls.history.transcripts.base import Transcript
 from ctx_ls.history.wording import agent_label
 from ctx_ls.problems import Notices, cause
@@ -21,7 +20,6 @@ from ctx_ls.text import count, digest, file_stamp, one_line
 
 Report = Callable[[int, int], None]
 """Told how much of how much is done."""
-Logs = dict[Path, type[Transcript]]
 _STILL_WRITING_SECONDS = 5
 _BATCH_SECONDS = 1.5
 
@@ -50,16 +48,6 @@ class Imported:
             elif isinstance(record, EditRecord):
                 self.edits += 1
                 self.files.add(record.path)
-
-
-def find_logs(roots: Sequence[Path]) -> Logs:
-    """This user's logs, each with its reader."""
-    logs: Logs = {}
-    for reader in READERS:
-        below = (walked for folder in reader.folders(roots) for walked in os.walk(folder))
-        paths = (Path(parent, name) for parent, _, names in below for name in names)
-        logs |= dict.fromkeys([*filter(reader.is_log, paths), *reader.files(roots)], reader)
-    return logs
 
 
 class Capture:

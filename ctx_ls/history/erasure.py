@@ -15,12 +15,13 @@ from ctx_ls.git import Git
 from ctx_ls.history.ledger import Ledger
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.files import PRIVATE, locked, once_closed, remove_leftovers, replace_file
-from ctx_ls.store.index import INDEX_FILE, Index
-from ctx_ls.store.ingest import shared_sources
+from ctx_ls.store.index import Index
 from ctx_ls.store.layout import ARCHIVE, CACHE, INTENTS, Layout
 from ctx_ls.store.records import Tombstone
 from ctx_ls.store.rewrite import erase_unlisted, lines_of, supersede, tidy, without
+from ctx_ls.store.schema import INDEX_FILE
 from ctx_ls.store.shared import file_stem, write_shared
+from ctx_ls.store.sources import shared_sources
 from ctx_ls.text import digest
 
 _BLOBS_AT_ONCE = 500

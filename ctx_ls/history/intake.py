@@ -11,8 +11,9 @@ from pathlib import Path
 from ctx_ls.clock import DAY, parse_age
 from ctx_ls.git import Git
 from ctx_ls.history.agent_trace import TraceReader
+from ctx_ls.history.backlog import Logs, find_logs, roots_of, unread
 from ctx_ls.history.blame import Blame
-from ctx_ls.history.capture import Capture, Imported, Logs, Report, find_logs
+from ctx_ls.history.capture import Capture, Imported, Report
 from ctx_ls.history.clipboard import Paste
 from ctx_ls.history.ledger import Ledger
 from ctx_ls.history.publish import Publisher, may_leave
@@ -122,18 +123,12 @@ class Intake:
     def places(self) -> Places:
         """This repository's folders, now and in the past."""
         consent = self.consent()
-        # A folder that this repository has left may since have become another's.
-        former = [root for root in map(Path, consent.roots if consent else []) if not (root / ".git").exists()]
-        return Places(list({*self._git.worktrees(), *former}))
+        return Places(roots_of(self._git, consent.roots if consent else []))
 
     def unread_logs(self, among: Logs | None = None) -> Logs:
-        """Those that have changed, oldest first, so that a conversation comes before its forks."""
-        consent = self.consent()
-        if consent is None:
+        if (consent := self.consent()) is None:
             return {}
-        logs = find_logs(self.places().roots) if among is None else among
-        stamps = {log: stamp for log in logs if (stamp := logs[log].stamp(log)) and stamp[2] / 1e9 >= consent.since - 2}
-        return {log: logs[log] for log in sorted(self._ledger.changed(stamps), key=lambda log: stamps[log][2])}
+        return unread(self._ledger, find_logs(self.places().roots) if among is None else among, consent.since)
 
     def backlog(self, logs: Logs) -> int:
         """Roughly how many bytes there are to read."""

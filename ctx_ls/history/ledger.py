@@ -8,13 +8,16 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ctx_ls.history.conversation import Timeline
 from ctx_ls.history.transcripts.base import Cursor
 from ctx_ls.store.database import Database
 from ctx_ls.store.files import private_folder, writing
 from ctx_ls.store.layout import Layout
 from ctx_ls.text import digest
+
+if TYPE_CHECKING:
+    from ctx_ls.history.conversation import Timeline
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS logs(key TEXT PRIMARY KEY, stamp TEXT, progress TEXT);
@@ -32,7 +35,7 @@ class Progress:
     seam: str = ""
     """A hash of the bytes before the cursor. It differs if the log was rewritten."""
     cursor: Cursor = field(default_factory=Cursor)
-    timeline: Timeline = field(default_factory=list)
+    timeline: "Timeline" = field(default_factory=list)
 
 
 class Ledger:
@@ -72,6 +75,9 @@ class Ledger:
 
     def published(self, intents: Iterable[str]) -> None:
         self._many("DELETE FROM unpublished WHERE intent = ?", [(intent,) for intent in intents])
+
+    def was_told(self, topic: str) -> bool:
+        return bool(self._db.rows("SELECT 1 FROM told WHERE topic = ?", [digest(topic)]))
 
     def is_news(self, topic: str) -> bool:
         """True the first time only, across runs."""

@@ -7,12 +7,12 @@ from functools import lru_cache
 
 from ctx_ls.git import Git
 from ctx_ls.history.attribution import Edit
-from ctx_ls.history.tokens import Stream
+from ctx_ls.history.tokens import Stream, stream_of
 from ctx_ls.problems import CtxError
 from ctx_ls.store.hunks import Hunk, Segment
 from ctx_ls.store.index import Index, Intent
 from ctx_ls.store.layout import Layout
-from ctx_ls.text import file_stamp, read_text, split_lines
+from ctx_ls.text import file_stamp, read_text
 
 _MAX_FILES = 3
 _MAX_LINES = 40
@@ -24,8 +24,8 @@ class Outcomes:
         self._index = index
         self._git = git
         # Each takes, as an argument, whatever makes its answer stale.
-        self._saved = lru_cache(32)(lambda path, stamp: Stream(self._lines(path)))
-        self._committed = lru_cache(32)(lambda path, head: Stream(split_lines(git.show(path) or "")))
+        self._saved = lru_cache(32)(lambda path, stamp: stream_of(self._text(path)))
+        self._committed = lru_cache(32)(lambda path, head: stream_of(git.show(path) or ""))
         self._branch = lru_cache(1)(lambda stamp: git.branch())
         self._fate = lru_cache(1024)(self._find_fate)
 
@@ -72,11 +72,11 @@ class Outcomes:
         commit = self._git.deleting_commit(path)
         return bool(commit) and self._git.text("log", "-1", "--format=%s", commit).lower().startswith("revert")
 
-    def _lines(self, path: str) -> list[str]:
+    def _text(self, path: str) -> str:
         try:
-            return split_lines(read_text(self._layout.inside(path), path))
+            return read_text(self._layout.inside(path), path)
         except CtxError:
-            return []
+            return ""
 
 
 def _holds(stream: Stream, segments: list[Segment]) -> bool:

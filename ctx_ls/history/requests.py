@@ -3,18 +3,19 @@
 import re
 from typing import Literal
 
+from ctx_ls import lazy
 from ctx_ls.text import one_line
 
 _MAX_REASON = 400
 _MAX_PLAN_SUMMARY = 600
-_WORD = re.compile("[^\\W_\u3040-\u9fff]+(?:'[a-z]+)?|[\u3040-\u9fff]{1,2}")
-_YES = re.compile(
+_WORD = lazy.regex("[^\\W_\u3040-\u9fff]+(?:'[a-z]+)?|[\u3040-\u9fff]{1,2}")
+_YES = lazy.regex(
     r"\W*(?:y|ye[sp]|yeah|yea|yup|sure|agreed?|go ahead|go for it|oui|ja|s[ií]|да|好的?|可以|はい)\b", re.I
 )
-_ASSENT = re.compile(r"\W*(?:ok(?:ay)?|sounds good|lgtm|great|perfect|cool|alright|(?:let'?s )?go with)\b", re.I)
-_NEW_TASK = re.compile(r"\b(?:now|also|next|then|add|write|create|fix|make|update|remove|delete|rename)\b", re.I)
-_CHORE = re.compile(r"\b(?:tests?|commit|push)\b", re.I)
-_POINTER = re.compile(r"\b(?:it|this|that|these|those|them|same|above|both|again|option|\d)\b", re.I)
+_ASSENT = lazy.regex(r"\W*(?:ok(?:ay)?|sounds good|lgtm|great|perfect|cool|alright|(?:let'?s )?go with)\b", re.I)
+_NEW_TASK = lazy.regex(r"\b(?:now|also|next|then|add|write|create|fix|make|update|remove|delete|rename)\b", re.I)
+_CHORE = lazy.regex(r"\b(?:tests?|commit|push)\b", re.I)
+_POINTER = lazy.regex(r"\b(?:it|this|that|these|those|them|same|above|both|again|option|\d)\b", re.I)
 # Words that ask for nothing in particular.
 _EMPTY_WORDS = frozenset(
     """a an the and or but so then now also too just only all both each every any some more other others rest
@@ -28,7 +29,7 @@ _EMPTY_WORDS = frozenset(
     make add fix apply implement address update use take get write handle test tests commit push b c d
     sorry hmm oui ja si sí да 好 好的 可以 继续 はい""".split()  # noqa: SIM905
 )
-_OPENER = re.compile(
+_OPENER = lazy.regex(
     r"(?:(?:all )?(?:done|set)|perfect|great|excellent|good|ok(?:ay)?|success|all (?:good|green|clean)|"
     r"certainly|sure|of course|"
     r"(?:you're|you are) (?:absolutely )?right|good (?:catch|point|call|idea)|"
@@ -39,7 +40,7 @@ _OPENER = re.compile(
     re.I,
 )
 # Sentences and headings that only announce, wherever they stand.
-_FILLER = re.compile(
+_FILLER = lazy.regex(
     r"(?:^|(?<=[.!:] ))(?:(?:here['\u2019]s|here is|here are|let me provide) (?:a |an |the )?(?:quick |brief )?"
     r"(?:summary|what|overview|changes)\b[^.!:\n]{0,60}|"
     r"(?:the )?(?:summary|changes)(?: of (?:the )?changes)?(?: made)?|"

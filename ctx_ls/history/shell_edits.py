@@ -37,7 +37,7 @@ def prompt_mark(stored: str) -> str:
 
 class ShellEdits:
     def __init__(self, layout: Layout, index: Index) -> None:
-        self._folder = layout.private / "shell-edits"
+        self._folder = layout.shell_edits
         self._index = index
 
     def keep(self, call: ShellCall, root: Path, edits: list[EditRecord]) -> None:

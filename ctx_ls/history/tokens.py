@@ -1,19 +1,20 @@
 """Code as a stream of tokens, without what formatters change. Stored hashes depend on every detail here."""
 
-import re
-from collections import defaultdict
+from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, chain, count, repeat
+from typing import NamedTuple
 from zlib import crc32
 
+from ctx_ls import lazy
 from ctx_ls.store.hunks import MAX_TOKENS, Segment
-from ctx_ls.text import encode
+from ctx_ls.text import encode, split_lines
 
 # A word, one Chinese or Japanese character, or one mark other than quotes and ( ) , ; \
-_TOKEN = re.compile("[^\\W\u3040-\u9fff]+|[^\\s\"'`(),;\\\\\ufeff]")
+_TOKEN = lazy.regex("[^\\W\u3040-\u9fff]+|[^\\s\"'`(),;\\\\\ufeff]")
 # The same for ASCII, and much quicker.
-_ASCII_TOKEN = re.compile(r"[0-9A-Za-z_]+|[^\t-\r\x1c-\x20\"'`(),;\\]")
+_ASCII_TOKEN = lazy.regex(r"[0-9A-Za-z_]+|[^\t-\r\x1c-\x20\"'`(),;\\]")
 
 
 def tokenize(line: str) -> list[str]:
@@ -40,24 +41,39 @@ def segment_of(tokens: str) -> Segment | None:
     return Segment(crc32(data), size, crc32(data.partition(b" ")[0]) & 0xFF)
 
 
+class _LineParts(NamedTuple):
+    text: bytes
+    hash: int
+    widths: tuple[int, ...]
+    """Of each token, with the space after it."""
+    firsts: bytes
+    """Each token's `Segment.first`."""
+
+
+@lru_cache(8192)
+def _line_parts(line: str) -> _LineParts:
+    text = encode(normalised(line))
+    tokens = text.split()
+    return _LineParts(
+        text, crc32(text), tuple(len(each) + 1 for each in tokens), bytes(crc32(each) & 0xFF for each in tokens)
+    )
+
+
 class Stream:
     """A file's tokens, in which a segment is found whatever the line breaks."""
 
     def __init__(self, lines: Sequence[str]) -> None:
         self.lines = lines
-        by_line = [encode(normalised(line)) for line in lines]
-        tokens = b" ".join(by_line).split()
-        sizes = [line.count(b" ") + 1 if line else 0 for line in by_line]
-        self.line_hashes = [crc32(line) for line in by_line]
-        self.starts = [0, *accumulate(sizes)]
+        by_line = list(map(_line_parts, lines))
+        self.line_hashes = [each.hash for each in by_line]
+        self.starts = [0, *accumulate(len(each.firsts) for each in by_line)]
         """The position of each line's first token; the last entry is the number of tokens."""
-        self.line_of = [number for number, size in enumerate(sizes) for _ in range(size)]
+        self.line_of = list(chain.from_iterable(map(repeat, count(), (len(each.firsts) for each in by_line))))
         self.boundaries = set(self.starts)
-        self._text = b" ".join(tokens)
-        self._offsets = [0, *accumulate(len(token) + 1 for token in tokens)]
-        self._by_first: dict[int, list[int]] = defaultdict(list)
-        for position, token in enumerate(tokens):
-            self._by_first[crc32(token) & 0xFF].append(position)
+        self._text = b" ".join([each.text for each in by_line if each.text])
+        self._offsets = [0, *accumulate(chain.from_iterable(each.widths for each in by_line))]
+        self._firsts = b"".join([each.firsts for each in by_line])
+        self._by_first: dict[int, list[int]] = {}
         self._windows: dict[tuple[int, int], dict[int, list[int]]] = {}
 
     def size(self, line: int) -> int:
@@ -67,11 +83,13 @@ class Stream:
         wanted, size, first = segment
         windows = self._windows.get((first, size))
         if windows is None:
+            if first not in self._by_first:
+                gaps = map(len, self._firsts.split(bytes([first]))[:-1])
+                self._by_first[first] = [before + number for number, before in enumerate(accumulate(gaps))]
             windows = self._windows[first, size] = {}
-            text, offsets, last = self._text, self._offsets, self.starts[-1] - size
-            for start in self._by_first[first]:
-                if start <= last:
-                    windows.setdefault(crc32(text[offsets[start] : offsets[start + size] - 1]), []).append(start)
+            text, offsets, starts = self._text, self._offsets, self._by_first[first]
+            for start in starts[: bisect_right(starts, self.starts[-1] - size)]:
+                windows.setdefault(crc32(text[offsets[start] : offsets[start + size] - 1]), []).append(start)
         return windows.get(wanted, [])
 
     def holds(self, segment: Segment, start: int) -> bool:
@@ -85,3 +103,9 @@ class Stream:
         found = self.find(segment)
         whole = [start for start in found if {start, start + segment.size} <= self.boundaries]
         return len(whole or found) == 1
+
+
+@lru_cache(4)
+def stream_of(text: str) -> Stream:
+    """A file as saved, as committed and as blamed is most often one text, and what is found in it is remembered."""
+    return Stream(split_lines(text))

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from ctx_ls.clock import parse_age
 from ctx_ls.git import Git
+from ctx_ls.history.backlog import terms_of
 from ctx_ls.history.capture import Report
 from ctx_ls.history.erasure import Eraser, Traces
 from ctx_ls.history.intake import Intake
+from ctx_ls.history.ledger import Ledger
 from ctx_ls.problems import Notices
 from ctx_ls.settings import RetentionSettings
 from ctx_ls.store.archive import Archived, archive
-from ctx_ls.store.consent import consent_file
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 
@@ -37,8 +38,10 @@ class Upkeep:
     ) -> None:
         """On what the agents logged since anyone last looked: no editor need be running."""
         self._index.refresh(thorough=True)
+        terms = terms_of(self._layout)
         self.follow_team()
-        if consent_file(self._layout).exists():
+        if self._layout.consent_file.exists():
+            Ledger(self._layout).is_news(terms)
             self.expire()
             logs = self._intake.unread_logs()
             if logs and self._intake.backlog(logs) <= most_bytes:

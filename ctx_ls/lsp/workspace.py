@@ -19,7 +19,6 @@ from ctx_ls.lsp.document import Document
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.project import Project
 from ctx_ls.store.configuration import Preferences
-from ctx_ls.store.consent import consent_file
 from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, find_root
 from ctx_ls.text import encode, one_line, read_text, require_text
 from ctx_ls.worker.presence import Presence
@@ -235,5 +234,5 @@ class Workspace:
             return
         if layout.git_dirs is None:
             self._hint(layout.without_git)
-        if not layout.initialised and not consent_file(layout).exists() and self._preferences.current().offer_init:
+        if not layout.initialised and not layout.consent_file.exists() and self._preferences.current().offer_init:
             self._hint(f"Run `ctx init --import-history` in {project.root.name} to see the prompts behind its code.")

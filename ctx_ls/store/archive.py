@@ -10,9 +10,9 @@ from ctx_ls.problems import Notices
 from ctx_ls.store.cold import YEARLY, ColdStorage
 from ctx_ls.store.create import add_lines
 from ctx_ls.store.files import locked
-from ctx_ls.store.ingest import MAX_SHARED_BYTES, shared_sources
 from ctx_ls.store.layout import ARCHIVE, CONTEXT, Layout
 from ctx_ls.store.rewrite import lines_of, newest_time, supersede, tidy
+from ctx_ls.store.sources import MAX_SHARED_BYTES, shared_sources
 
 
 @dataclass

@@ -18,7 +18,7 @@ class Configuration:
         self._team = lru_cache(1)(self._load_team)
 
     def team_stamp(self) -> object:
-        return file_stamp(self._layout.root / PROJECT_FILE)
+        return file_stamp(f"{self._layout.root}/{PROJECT_FILE}")
 
     @property
     def team(self) -> ProjectSettings:

@@ -1,7 +1,5 @@
 """What this person agreed to in this clone. Without it, nothing of theirs is captured."""
 
-from pathlib import Path
-
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ctx_ls.problems import CtxError
@@ -35,12 +33,8 @@ class Consent(BaseModel):
         return self.privacy, *self.team_modes, *(mode for until, mode in self.former_modes if until == ends)
 
 
-def consent_file(layout: Layout) -> Path:
-    return layout.private / "consent.json"
-
-
 def load_consent(layout: Layout) -> Consent | None:
-    path = consent_file(layout)
+    path = layout.consent_file
     if not path.exists():
         return None
     data = read_json(path)
@@ -54,4 +48,4 @@ def load_consent(layout: Layout) -> Consent | None:
 def save_consent(layout: Layout, consent: Consent) -> None:
     with writing(layout.private):
         private_folder(layout.private)
-    replace_file(consent_file(layout), consent.model_dump_json(indent=2).encode(), mode=PRIVATE, durable=True)
+    replace_file(layout.consent_file, consent.model_dump_json(indent=2).encode(), mode=PRIVATE, durable=True)

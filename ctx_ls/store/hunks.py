@@ -3,7 +3,9 @@
 import base64
 import struct
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+Evidence = Literal["edit", "inferred", "manual"]
 
 ADDED, BLANK, SECRET, _HAS_TOKENS, _HAS_EARLIER = 1, 2, 4, 8, 16
 MAX_TOKENS = 0xFFFF

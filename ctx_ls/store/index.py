@@ -6,20 +6,25 @@ import sqlite3
 import time
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ctx_ls.clock import from_iso
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.database import Database
-from ctx_ls.store.ingest import JOURNAL, SCHEMA, Ingest, list_sources
+from ctx_ls.store.hunks import Evidence
 from ctx_ls.store.journal import Journal
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
-from ctx_ls.store.records import EditRecord, Record
+from ctx_ls.store.schema import INDEX_FILE, SCHEMA
+from ctx_ls.store.sources import JOURNAL, Source, shared_sources, source_at
 from ctx_ls.store.words import parse_query
 from ctx_ls.text import encode, file_stamp
 
-INDEX_FILE = "index-1.db"
+if TYPE_CHECKING:
+    from ctx_ls.store.records import Record
+
 # A file rewritten in place leaves its folder's stamp alone, so quick checks only count for this long.
 _QUICK_CHECK_SECONDS = 30
+_COMMON = 200
 _EACH = "(SELECT value FROM json_each(?))"
 
 
@@ -96,6 +101,26 @@ class Stored(NamedTuple):
     line: str
 
 
+class StoredEdit(NamedTuple):
+    """An edit record, which was checked on its way in. Readers are spared the import of pydantic."""
+
+    id: str
+    intent: str
+    path: str
+    time: float
+    evidence: Evidence
+    blind: bool
+    stated: bool
+    hunks: list[str]
+
+    @staticmethod
+    def of(body: str) -> "StoredEdit":
+        data = json.loads(body)
+        flags = (bool(data.get("blind")), bool(data.get("stated")))
+        time, evidence = from_iso(data["timestamp"]), data.get("evidence", "edit")
+        return StoredEdit(data["id"], data["intent"], data["path"], time, evidence, *flags, data.get("hunks", []))
+
+
 class Index:
     def __init__(self, layout: Layout, notice: Notices) -> None:
         self.journal = Journal(layout)
@@ -103,39 +128,52 @@ class Index:
         self._notice = notice
         self._db = Database(layout.cache, INDEX_FILE, SCHEMA, refill=lambda: self.refresh(thorough=True))
         self._checked: tuple[object, float] = (None, 0)
+        self._listed: tuple[object, float, list[Source]] = (None, 0, [])
 
     def generation(self) -> bytes:
         """Differs after every change to the index, whichever process made it."""
         return bytes(self._db.rows("SELECT token FROM generation")[0][0])
 
-    def refresh(self, *, thorough: bool = False, parsed: Mapping[str, Record] | None = None) -> None:
-        folders = [file_stamp(self._layout.root / folder) for folder in (INTENTS, ARCHIVE)]
-        stamp = (file_stamp(self.journal.path), folders)
+    def refresh(self, *, thorough: bool = False, parsed: Mapping[str, "Record"] | None = None) -> None:
+        stamp = (file_stamp(self.journal.path), self._folder_stamps())
         if not thorough and self._checked[0] == (stamp, self.generation()) and time.monotonic() < self._checked[1]:
             return
-        sources = list_sources(self._layout, self.journal.path, self._notice)
+        sources = self._sources(afresh=thorough)
         if dict(self._db.rows("SELECT name, stamp FROM sources")) != {each.name: each.stamp for each in sources}:
             self._db.transact(lambda db: self._ingest(db, parsed))
-        # A folder changed within one tick of the file system's clock may change again under the same stamp.
-        settled = all(not folder or abs(time.time_ns() - folder[2]) > 50_000_000 for folder in folders)
-        self._checked = ((stamp, self.generation()), time.monotonic() + _QUICK_CHECK_SECONDS * settled)
+        self._checked = ((stamp, self.generation()), self._listed[1])
 
-    def _ingest(self, db: sqlite3.Connection, parsed: Mapping[str, Record] | None = None) -> None:
+    def _folder_stamps(self) -> list[tuple[int, int, int] | None]:
+        return [file_stamp(f"{self._layout.root}/{folder}") for folder in (INTENTS, ARCHIVE)]
+
+    def _sources(self, *, afresh: bool) -> list[Source]:
+        folders, listed = self._folder_stamps(), self._listed
+        if afresh or folders != listed[0] or time.monotonic() >= listed[1]:
+            # A folder changed within one tick of the file system's clock may change again under the same stamp.
+            settled = all(not folder or abs(time.time_ns() - folder[2]) > 50_000_000 for folder in folders)
+            until = time.monotonic() + _QUICK_CHECK_SECONDS * settled
+            self._listed = listed = (folders, until, shared_sources(self._layout, self._notice))
+        return [*source_at(JOURNAL, self.journal.path), *listed[2]]
+
+    def _ingest(self, db: sqlite3.Connection, parsed: Mapping[str, "Record"] | None = None) -> None:
+        from ctx_ls.store.ingest import Ingest
+
         # Listed again: another process may have moved on while we waited for the database.
-        Ingest(db, self._notice, parsed or {}).run(list_sources(self._layout, self.journal.path, self._notice))
+        Ingest(db, self._notice, parsed or {}).run(self._sources(afresh=False))
 
     def rebuild(self) -> None:
         def work(db: sqlite3.Connection) -> None:
             for table in ("sources", "places", "intents", "words", "lines"):
                 db.execute(f"DELETE FROM {table}")
             db.execute("DELETE FROM records WHERE type != 'tombstone'")
+            self._sources(afresh=True)
             self._ingest(db)
             db.execute("INSERT INTO words(words) VALUES ('rebuild')")
 
         self._db.transact(work)
         self._db.compact()
 
-    def unjournalled(self, records: Iterable[Record]) -> list[Record]:
+    def unjournalled(self, records: Iterable["Record"]) -> list["Record"]:
         fresh: dict[str, Record] = {}
         for record in records:
             fresh.setdefault(record.id, record)
@@ -146,7 +184,7 @@ class Index:
                 del fresh[known]
         return list(fresh.values())
 
-    def add(self, records: Collection[Record]) -> list[Record]:
+    def add(self, records: Collection["Record"]) -> list["Record"]:
         """Journals the records that are new and not redacted, and returns them."""
         if not records:
             return []
@@ -213,16 +251,28 @@ class Index:
         where, values = filters.sql()
         where += " AND instr(lower(asked || ' ' || other), ?)" * len(literals)
         values += literals
-        if expression:
-            where += " AND words MATCH ?"
-            values.append(expression)
-        rank = "bm25(words, 3.0, 1.0), " if expression else ""
-        rows = self._db.rows(
-            f"""SELECT view FROM words CROSS JOIN intents ON intents.rowid = words.rowid
-                WHERE {where} ORDER BY {rank} time DESC LIMIT ?""",
-            [*values, limit],
+        matching = f"FROM words CROSS JOIN intents ON intents.rowid = words.rowid WHERE {where}"
+        if not expression:
+            rows = self._db.rows(
+                f"SELECT view {matching} ORDER BY words.rowid DESC LIMIT ?", [*values, max(limit, _COMMON)]
+            )
+            return sorted((Intent.from_view(view) for (view,) in rows), key=lambda each: each.timestamp, reverse=True)[
+                :limit
+            ]
+        # Ranking costs as much as there are matches. Words that are asked this often cannot rank; time does.
+        latest = f"SELECT intents.rowid AS found, time {matching} AND words MATCH ? ORDER BY words.rowid DESC LIMIT ?"
+        common = self._db.rows(
+            latest, [*values, f"asked : ({expression.replace('*', '')})", most := max(limit, _COMMON)]
         )
-        return [Intent.from_view(view) for (view,) in rows]
+        if len(common) == most:
+            best = [row for row, _ in sorted(common, key=lambda each: -each[1])[:limit]]
+        else:
+            ranked = (
+                f"SELECT intents.rowid {matching} AND words MATCH ? ORDER BY bm25(words, 3.0, 1.0), time DESC LIMIT ?"
+            )
+            best = [row for (row,) in self._db.rows(ranked, [*values, expression, limit])]
+        views = self.views(best)
+        return [Intent.from_view(views[row]) for row in best if row in views]
 
     def documents_with(self, phrase: str, most: int) -> list[int]:
         """The rows of the latest intents that hold an FTS5 phrase."""
@@ -244,18 +294,18 @@ class Index:
     def views(self, rows: Collection[int]) -> dict[int, str]:
         return dict(self._db.rows(f"SELECT rowid, view FROM intents WHERE rowid IN {_EACH}", [json.dumps(list(rows))]))
 
-    def edits(self, path: str) -> list[EditRecord]:
+    def edits(self, path: str) -> list[StoredEdit]:
         """Oldest first."""
         rows = self._db.rows(
             """SELECT body FROM records JOIN intents ON intents.id = intent
                WHERE path = ? ORDER BY records.time, records.rowid""",
             [encode(path).decode()],
         )
-        return [EditRecord.model_validate(json.loads(body)) for (body,) in rows]
+        return [StoredEdit.of(body) for (body,) in rows]
 
-    def edits_of(self, intent: str) -> list[EditRecord]:
+    def edits_of(self, intent: str) -> list[StoredEdit]:
         rows = self._db.rows("SELECT body FROM records WHERE intent = ? AND path IS NOT NULL", [intent])
-        return [EditRecord.model_validate(json.loads(body)) for (body,) in rows]
+        return [StoredEdit.of(body) for (body,) in rows]
 
     def session(self, id: str) -> list[Intent]:
         """Oldest first."""
@@ -280,7 +330,8 @@ class Index:
         """Journal records that no file of this worktree holds, talk left out."""
         rows = self._db.rows(
             f"""SELECT id, type, intent, path, privacy, body FROM records AS r WHERE id IN
-                    (SELECT record FROM places GROUP BY record HAVING count(*) = 1 AND source = '{JOURNAL}')
+                    (SELECT record FROM places AS own WHERE source = '{JOURNAL}'
+                     AND NOT EXISTS (SELECT 1 FROM places WHERE record = own.record AND source != '{JOURNAL}'))
                 AND (type = 'tombstone' OR EXISTS (SELECT 1 FROM intents WHERE id = r.intent
                     AND (agent = 'manual' OR json_array_length(view, '$.files'))))
                 ORDER BY time, rowid"""

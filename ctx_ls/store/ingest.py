@@ -1,90 +1,23 @@
 """Brings the index up to date with the journal and the shared files."""
 
-import gzip
 import json
-import os
 import re
 import sqlite3
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from operator import itemgetter
-from pathlib import Path
-from typing import IO, Any, cast
+from typing import Any
 
-from ctx_ls.problems import CtxError, Notices
+from ctx_ls.problems import Notices
 from ctx_ls.store import hunks
-from ctx_ls.store.cold import ColdStorage
-from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
 from ctx_ls.store.records import EditRecord, NewerFormat, Record, context_in, parse_record
+from ctx_ls.store.sources import JOURNAL, MAX_SHARED_BYTES, Source, open_source, too_large
 from ctx_ls.store.words import searchable
-from ctx_ls.text import count, encode, file_stamp
+from ctx_ls.text import count, encode
 
-JOURNAL = "journal"
 MAX_RECORD_BYTES = 8_000_000
-MAX_SHARED_BYTES = 400_000_000
 _ID = re.compile(r'"id":"(\w+)"')
-SCHEMA = """
-CREATE TABLE IF NOT EXISTS sources(name TEXT PRIMARY KEY, stamp TEXT, done INTEGER);
-CREATE TABLE IF NOT EXISTS records(
-    id TEXT PRIMARY KEY, type TEXT, intent TEXT, time REAL, path TEXT, privacy TEXT, body TEXT);
-CREATE INDEX IF NOT EXISTS records_by_intent ON records(intent);
-CREATE INDEX IF NOT EXISTS records_by_path ON records(path) WHERE path IS NOT NULL;
-CREATE INDEX IF NOT EXISTS tombstones ON records(intent) WHERE type = 'tombstone';
-CREATE TABLE IF NOT EXISTS places(record TEXT, source TEXT, PRIMARY KEY(record, source)) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS places_by_source ON places(source);
-CREATE TABLE IF NOT EXISTS intents(
-    id TEXT UNIQUE, time REAL, author TEXT, agent TEXT, branch TEXT, category TEXT, request_from TEXT, view TEXT);
-CREATE INDEX IF NOT EXISTS intents_by_time ON intents(time);
-CREATE INDEX IF NOT EXISTS intents_by_request ON intents(request_from) WHERE request_from IS NOT NULL;
-CREATE INDEX IF NOT EXISTS intents_by_session ON intents(json_extract(view, '$.session'));
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(asked, other, tokenize='porter unicode61 remove_diacritics 2');
-CREATE TABLE IF NOT EXISTS lines(hash INTEGER, path TEXT, PRIMARY KEY(hash, path)) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS generation(one INTEGER PRIMARY KEY, token BLOB);
-INSERT OR IGNORE INTO generation VALUES (1, randomblob(8))
-"""
-
-
-@dataclass(frozen=True)
-class Source:
-    name: str
-    path: Path
-    stamp: str
-
-
-def shared_sources(layout: Layout, notice: Notices) -> list[Source]:
-    """The files of `intents/` and `archive/`, and cold archives kept elsewhere."""
-    found = []
-    try:
-        for folder in (INTENTS, ARCHIVE):
-            for parent, _, names in os.walk(layout.inside(folder)):
-                prefix = Path(parent).relative_to(layout.root).as_posix()
-                paths = [Path(parent, name) for name in sorted(names) if name.lower().endswith((".jsonl", ".jsonl.gz"))]
-                found += [(encode(f"{prefix}/{path.name}").decode(), path) for path in paths if not path.is_symlink()]
-        external = ColdStorage(layout).external()
-        found += [(f"cold/{name}", path) for name, path in external.items() if path]
-        if None in external.values():
-            notice("Some old records are in cold storage elsewhere; `ctx archive --cold-folder FOLDER` says where.")
-    except CtxError as error:
-        notice(str(error))
-    return _stamped(found)
-
-
-def list_sources(layout: Layout, journal: Path, notice: Notices) -> list[Source]:
-    return [*_stamped([(JOURNAL, journal)]), *shared_sources(layout, notice)]
-
-
-def _stamped(found: list[tuple[str, Path]]) -> list[Source]:
-    return [Source(name, path, json.dumps(stamp)) for name, path in found if (stamp := file_stamp(path))]
-
-
-def too_large() -> OSError:
-    return OSError(f"unpacked, it is over the limit of {MAX_SHARED_BYTES // 1_000_000} MB")
-
-
-def open_source(path: Path) -> IO[bytes]:
-    return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
 class Ingest:
@@ -113,7 +46,9 @@ class Ingest:
             if self._is_redacted(intent):
                 quoting = self._db.execute("SELECT id FROM intents WHERE request_from = ?", [intent])
                 self._touched.update(row[0] for row in quoting)
-        for intent in self._touched:
+        # In order of time, so that a search which stops early has seen the latest.
+        by_time = "SELECT value FROM json_each(?) LEFT JOIN records ON records.id = value ORDER BY time"
+        for (intent,) in self._db.execute(by_time, [json.dumps([*self._touched])]).fetchall():
             self._summarise(intent)
         self._db.execute("UPDATE generation SET token = randomblob(8)")
 

@@ -72,6 +72,8 @@ class Layout:
         self.git_dirs = next(filter(None, map(GitDirs.at, (root, *root.parents))), None)
         self.private = self._private_folder()
         """Durable, and shared by the clone's worktrees: the journal, consent and locks."""
+        self.consent_file = self.private / "consent.json"
+        self.shell_edits = self.private / "shell-edits"
         self._notice = notice
         self._temporary: Path | None = None
         self._remove_temporary: weakref.finalize[..., Layout] | None = None

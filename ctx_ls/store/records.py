@@ -5,16 +5,16 @@ import json
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
 from ctx_ls.clock import from_iso
+from ctx_ls.store.hunks import Evidence
 from ctx_ls.store.layout import is_plain_relative
 
 RECORD_VERSION = 1
 _MAX_UNPACKED = 1_000_000
-Evidence = Literal["edit", "inferred", "manual"]
 
 
 def _relative(path: str) -> str:

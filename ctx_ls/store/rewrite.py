@@ -13,8 +13,8 @@ from ctx_ls.clock import from_iso
 from ctx_ls.problems import CtxError
 from ctx_ls.store.cold import YEARLY, ColdStorage
 from ctx_ls.store.files import once_closed, remove_leftovers, replace_file, writing
-from ctx_ls.store.ingest import MAX_SHARED_BYTES, open_source, too_large
 from ctx_ls.store.layout import Layout
+from ctx_ls.store.sources import MAX_SHARED_BYTES, open_source, too_large
 
 
 def lines_of(path: Path) -> list[bytes]:

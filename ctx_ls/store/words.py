@@ -2,11 +2,13 @@
 
 import re
 
-_CAMEL_JOINT = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+from ctx_ls import lazy
+
+_CAMEL_JOINT = lazy.regex(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # Scripts written without spaces are indexed by the character, and searched as phrases.
-_UNSPACED = re.compile("([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff])")
-_CAMEL_WORD = re.compile(r"\b\w*[a-z0-9][A-Z]\w*|\b[A-Z]{2,}[a-z]{2}\w*", re.ASCII)
-_TOKEN = re.compile(r"[^\W_]+")
+_UNSPACED = lazy.regex("([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff])")
+_CAMEL_WORD = lazy.regex(r"\b\w*[a-z0-9][A-Z]\w*|\b[A-Z]{2,}[a-z]{2}\w*", re.ASCII)
+_TOKEN = lazy.regex(r"[^\W_]+")
 
 
 def parts_of(text: str) -> str:

@@ -14,7 +14,8 @@ from itertools import accumulate, dropwhile
 from pathlib import Path
 
 from ctx_ls import processes
-from ctx_ls.history.capture import Imported, Logs, Report
+from ctx_ls.history.backlog import Logs
+from ctx_ls.history.capture import Imported, Report
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.project import Project
 

@@ -6,7 +6,6 @@ from ctx_ls.history.clipboard import Paste, is_fresh, is_request, may_be_code, r
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
 from ctx_ls.store.configuration import Preferences
-from ctx_ls.store.consent import consent_file
 from ctx_ls.text import read_text
 from ctx_ls.worker.loop import Loop
 
@@ -30,7 +29,7 @@ class ClipboardWatcher:
 
     def _step(self) -> None:
         settings = self._preferences.current()
-        self._is_on = settings.clipboard and consent_file(self._project.layout).exists()
+        self._is_on = settings.clipboard and self._project.layout.consent_file.exists()
         if not self._is_on:
             self._last = None
             return

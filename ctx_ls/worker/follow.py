@@ -4,11 +4,10 @@ import os
 import time
 from pathlib import Path
 
-from ctx_ls.history.capture import Logs
+from ctx_ls.history.backlog import Logs
 from ctx_ls.history.transcripts import READERS
 from ctx_ls.problems import cause
 from ctx_ls.project import Project
-from ctx_ls.store.consent import consent_file
 from ctx_ls.store.layout import INTENTS
 from ctx_ls.text import file_stamp
 from ctx_ls.worker.bulk import child_import
@@ -57,7 +56,7 @@ class Follower:
         project = self._project
         project.index.refresh()
         project.upkeep.follow_team()
-        consent = file_stamp(consent_file(project.layout))
+        consent = file_stamp(project.layout.consent_file)
         logs = self._changed_logs((consent, project.configuration.team_stamp())) if consent else {}
         if consent and not logs:
             project.intake.settle()

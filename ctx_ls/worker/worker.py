@@ -10,7 +10,6 @@ from ctx_ls.folders import user_folder
 from ctx_ls.project import Project
 from ctx_ls.settings import personal_file
 from ctx_ls.store import layout as places
-from ctx_ls.store.consent import consent_file
 from ctx_ls.store.files import try_lock
 from ctx_ls.worker.hook_socket import HookSocket
 from ctx_ls.worker.loop import Loop, ShowProgress
@@ -48,7 +47,7 @@ class Worker:
     def _stand(self) -> None:
         layout = self._project.layout
         # On a branch from before `ctx init` there is no store, but this person's capture goes on.
-        if not (layout.initialised or consent_file(layout).exists()):
+        if not (layout.initialised or layout.consent_file.exists()):
             return
         if layout.initialised and not layout.writable and not os.access(layout.private, os.W_OK):
             return  # read-only throughout, which the layout has reported

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import random
 import subprocess
 import time
 from pathlib import PureWindowsPath
@@ -260,3 +261,32 @@ def test_an_agent_that_deletes_its_logs_is_changed_only_on_request(repo, home):
     repo.ctx("keep-logs")
     assert json.loads(gemini.read_text()) == {"general": {"vimMode": True, "sessionRetention": {"enabled": False}}}
     assert "deletes" not in repo.init().stderr
+
+
+def test_a_command_with_nothing_to_capture_imports_no_heavy_library(repo):
+    session = Session(repo).ask(SHIP).write("ship.py", SHIPPING)
+    repo.init()
+    repo.ctx("log")
+    loaded = repo.run(BIN / "ctx", "blame", "ship.py", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert SHIP in loaded.stdout
+    assert not any(f" {name}\n" in loaded.stderr for name in ("pydantic", "rich", "ruamel.yaml"))
+    session.ask(LEVY).write("tax.py", TAX)
+    assert repo.why("tax.py")[1] == LEVY
+
+
+def test_one_line_after_an_edit_elsewhere_is_what_the_whole_file_gives(repo, open_project):
+    session = Session(repo).ask("Start").write("a.py", "# The end.\n")
+    for number in range(30):
+        session.ask(f"Add part {number}").edit(
+            "a.py", "# The end.\n", f"{TAX.replace('100', str(number))}\n# The end.\n"
+        )
+    repo.init()
+    project, rng, text = open_project(repo), random.Random(1), repo.read("a.py")
+    project.index.refresh()
+    for _ in range(25):
+        project.blame.origins("a.py", text)
+        lines = text.splitlines(keepends=True)
+        at = rng.randrange(len(lines))
+        lines[at : at + rng.randrange(3)] = ["mine = 1\n"] * rng.randrange(3)
+        line, edited = rng.randrange(len(lines)), "".join(lines)
+        assert project.blame.origin("a.py", edited, line) == project.blame.origins("a.py", edited)[line]

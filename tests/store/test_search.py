@@ -55,3 +55,12 @@ def test_no_query_is_an_error(search):
         assert set(search(query)) <= set(range(len(PROMPTS)))
 
     any_query()
+
+
+def test_a_common_word_gives_the_latest_and_an_old_rare_one_is_still_found(repo):
+    session = Session(repo, clock=1_700_000_000).ask("Fix the cart for zymurgy")
+    for number in range(250):
+        session.ask(f"Fix the cart, take {number}")
+    repo.init()
+    assert [each["prompt"][-3:] for each in repo.json("search", "cart", "-n", "2")["intents"]] == ["249", "248"]
+    assert [each["prompt"] for each in repo.json("search", "cart", "zymur")["intents"]] == ["Fix the cart for zymurgy"]

@@ -15,7 +15,6 @@ from ctx_ls.faults import note_fault
 from ctx_ls.findings.model import Finding
 from ctx_ls.privacy import Policy
 from ctx_ls.problems import CtxError
-from ctx_ls.store.consent import consent_file
 from ctx_ls.store.files import impatiently
 from ctx_ls.store.layout import path_within
 from ctx_ls.text import digest, read_text
@@ -46,7 +45,7 @@ class Scene:
 
     @cached_property
     def may_capture(self) -> bool:
-        return consent_file(self.project.layout).exists()
+        return self.project.layout.consent_file.exists()
 
     @property
     def remembers(self) -> bool:

@@ -8,20 +8,21 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
+from ctx_ls import lazy
 from ctx_ls.history.requests import dependence
 from ctx_ls.history.transcripts.base import Cursor, Transcript
 from ctx_ls.history.transcripts.events import Event, Prompt, Reply, Unprompted
 from ctx_ls.history.transcripts.patches import FilePatch, diff_parts, envelope_patches
 from ctx_ls.text import decode, digest, split_lines
 
-_HEADER = re.compile(r"# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)")
-_BLOCK = re.compile(r"(?ms)^<{5,9} SEARCH>?[ \t]*\n(.*?)^={5,9}[ \t]*\n(.*?)^>{5,9} REPLACE[ \t]*$")
-_FENCED = re.compile(r"(?ms)^(`{3,})[\w+#-]*[ \t]*\n(.*?)^\1[ \t]*$")
-_FAILED_BLOCK = re.compile(r"SearchReplaceNoExactMatch.*\n(?:> )?<{5,9} SEARCH.*\n((?:.*\n)*?)(?:> )?={5,9}\s")
-_OWN_LINE = re.compile(r"> (?:Tokens: |Applied edit to |Commit [0-9a-f]{7}|The LLM did not conform)")
+_HEADER = lazy.regex(r"# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)")
+_BLOCK = lazy.regex(r"(?ms)^<{5,9} SEARCH>?[ \t]*\n(.*?)^={5,9}[ \t]*\n(.*?)^>{5,9} REPLACE[ \t]*$")
+_FENCED = lazy.regex(r"(?ms)^(`{3,})[\w+#-]*[ \t]*\n(.*?)^\1[ \t]*$")
+_FAILED_BLOCK = lazy.regex(r"SearchReplaceNoExactMatch.*\n(?:> )?<{5,9} SEARCH.*\n((?:.*\n)*?)(?:> )?={5,9}\s")
+_OWN_LINE = lazy.regex(r"> (?:Tokens: |Applied edit to |Commit [0-9a-f]{7}|The LLM did not conform)")
 # Commands that hand their text to the model; aider then logs that text again.
-_CHAT_COMMAND = re.compile(r"/(?:ask|code|architect|context)\s+")
-_CHECK_COMMAND = re.compile(r"/(?:test|lint|ok)\b")
+_CHAT_COMMAND = lazy.regex(r"/(?:ask|code|architect|context)\s+")
+_CHECK_COMMAND = lazy.regex(r"/(?:test|lint|ok)\b")
 _TIMED_INPUT_BYTES = 4_000_000
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ctx_ls import lazy
 from ctx_ls.history.transcripts.base import Cleanup, Json, moment, optional, remember, string
 from ctx_ls.history.transcripts.events import Change, Event, Prompt, Reply, Unprompted
 from ctx_ls.history.transcripts.json_lines import JsonLines
@@ -16,22 +17,22 @@ from ctx_ls.store.files import read_json
 
 _EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _DELEGATING_TOOLS = ("Agent", "Task")
-_BOOKKEEPING = re.compile(
+_BOOKKEEPING = lazy.regex(
     r"system|summary|mode|tag|[\w-]+-(?:title|name|color|mode|state|setting|link|latch|snapshot|delta)|last-prompt|"
     r"call-started|tools-used|api-request[\w-]*|saved_hook_context"
 )
-_INJECTED = re.compile(
+_INJECTED = lazy.regex(
     r"<(ide_\w+|system[-_]reminder|user-prompt-submit-hook|session-start-hook|local-command-\w+)>.*?(?:</\1>|\Z)",
     re.S,
 )
-_HARNESS_TEXT = re.compile(
+_HARNESS_TEXT = lazy.regex(
     r"\[Request interrupted by user|\[Image(?:: source)?:|Caveat: The messages below|Operation stopped by hook|"
     r"\w+ hook feedback:|This session is being continued from|Unknown (?:slash command|skill): |Tool loaded\.$|"
     r"Base directory for this skill:|Continue from where you left off\.$"
 )
-_OTHER_CAUSE = re.compile(r"<(?:bash-\w+|teammate-message|user-memory-input|channel|scheduled-task|tick)\b")
-_NOTIFICATION = re.compile(r"<(?:task|agent|bash)-notification>")
-_REJECTION = re.compile(r"The user doesn't want to proceed with this tool use\..*?the user said:\s*(.+)", re.S)
+_OTHER_CAUSE = lazy.regex(r"<(?:bash-\w+|teammate-message|user-memory-input|channel|scheduled-task|tick)\b")
+_NOTIFICATION = lazy.regex(r"<(?:task|agent|bash)-notification>")
+_REJECTION = lazy.regex(r"The user doesn't want to proceed with this tool use\..*?the user said:\s*(.+)", re.S)
 
 
 @dataclass

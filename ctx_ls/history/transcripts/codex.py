@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ctx_ls import lazy
 from ctx_ls.history.transcripts.base import Json, moment, optional, remember, string
 from ctx_ls.history.transcripts.events import Change, Event, Prompt, Reply, Unprompted
 from ctx_ls.history.transcripts.json_lines import JsonLines
@@ -16,13 +17,13 @@ from ctx_ls.history.transcripts.results import rejection, signs_of_tests
 from ctx_ls.history.transcripts.shell import patch_folder, shell_changes
 from ctx_ls.text import digest, file_path
 
-_KNOWN = re.compile(r"turn_context|compacted|world_state|token_usage_record|inter_agent_\w+")
+_KNOWN = lazy.regex(r"turn_context|compacted|world_state|token_usage_record|inter_agent_\w+")
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
-_IMPOSTOR = re.compile(r"\s*(?:<[a-z_]+[ >]|# AGENTS\.md instructions)")
-_IDE_CONTEXT = re.compile(r"\A\s*# (?:Context from my IDE|Files mentioned by).*?^## My request for Codex:", re.S | re.M)
-_QUOTED_PATCH = re.compile(r'"\*\*\* Begin Patch(?:[^"\\]|\\.)*+"')
-_EXIT_CODE = re.compile(r'(?m)^(?:Process exited with code|Exit code:) (-?\d+)|"exit_code": ?(-?\d+)')
-_READ = re.compile(r"(?:cat|sed -n \S+|head(?: -n)? \S+) (['\"]?)([^\s'\"<>|;&]+)\1")
+_IMPOSTOR = lazy.regex(r"\s*(?:<[a-z_]+[ >]|# AGENTS\.md instructions)")
+_IDE_CONTEXT = lazy.regex(r"\A\s*# (?:Context from my IDE|Files mentioned by).*?^## My request for Codex:", re.S | re.M)
+_QUOTED_PATCH = lazy.regex(r'"\*\*\* Begin Patch(?:[^"\\]|\\.)*+"')
+_EXIT_CODE = lazy.regex(r'(?m)^(?:Process exited with code|Exit code:) (-?\d+)|"exit_code": ?(-?\d+)')
+_READ = lazy.regex(r"(?:cat|sed -n \S+|head(?: -n)? \S+) (['\"]?)([^\s'\"<>|;&]+)\1")
 _READS_KEPT = 6
 
 

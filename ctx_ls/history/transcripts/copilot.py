@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from ctx_ls import lazy
 from ctx_ls.history.transcripts.base import MALFORMED, Cursor, Json, Transcript, moment, optional, string
 from ctx_ls.history.transcripts.events import Change, Event, Prompt, Reply, Unprompted
 from ctx_ls.history.transcripts.json_lines import JsonLines, records_in
@@ -17,7 +18,7 @@ from ctx_ls.text import file_path
 
 _EDITORS = ("Code", "Code - Insiders", "VSCodium")
 # What the buttons of a confirmation send in the person's name.
-_BUTTON = re.compile(
+_BUTTON = lazy.regex(
     r'@\w+ (?:Continue|Try Again|Pause|Cancel|Accept|Enable)\b(?:: ".*")?$|\[Terminal \S+ notification'
 )
 

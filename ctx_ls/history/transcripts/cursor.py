@@ -10,6 +10,7 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
+from ctx_ls import lazy
 from ctx_ls.history.transcripts.base import MALFORMED, Cursor, Json, Transcript, moment, optional, string
 from ctx_ls.history.transcripts.events import Change, Event, NewConversation, Prompt, Reply, Unprompted
 from ctx_ls.history.transcripts.json_lines import JsonLines
@@ -17,8 +18,8 @@ from ctx_ls.history.transcripts.patches import EDITING_TOOLS, arguments_of, path
 from ctx_ls.history.transcripts.vscode import user_folder, windows
 from ctx_ls.text import decode, digest, file_stamp, split_lines
 
-_QUERY = re.compile(r"<user_query>(.*)</user_query>", re.S)
-_TIMESTAMP = re.compile(r"<timestamp>\w+, (\w{3} \d+, \d{4}, \d+:\d\d [AP]M) \(UTC(?:([+-]\d+)(?::(\d\d))?)?\)")
+_QUERY = lazy.regex(r"<user_query>(.*)</user_query>", re.S)
+_TIMESTAMP = lazy.regex(r"<timestamp>\w+, (\w{3} \d+, \d{4}, \d+:\d\d [AP]M) \(UTC(?:([+-]\d+)(?::(\d\d))?)?\)")
 _CHANGED = """
 SELECT substr(key, 14), rowid, length(value),
     (SELECT count(*) || ' ' || max(rowid) FROM cursorDiskKV

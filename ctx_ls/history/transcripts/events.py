@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ctx_ls.store.records import Evidence
+from ctx_ls.store.hunks import Evidence
 
 
 @dataclass

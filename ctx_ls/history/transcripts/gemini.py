@@ -13,6 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ctx_ls import lazy
 from ctx_ls.history.transcripts.base import MALFORMED, Cleanup, Cursor, Json, moment, optional, remember, string
 from ctx_ls.history.transcripts.events import Change, Event, Prompt, Reply, Sign, Unprompted
 from ctx_ls.history.transcripts.json_lines import JsonLines
@@ -21,17 +22,17 @@ from ctx_ls.history.transcripts.shell import shell_changes
 from ctx_ls.store.files import read_json
 from ctx_ls.text import decode
 
-_INJECTED = re.compile(
+_INJECTED = lazy.regex(
     r"<(hook_context|session_context|loaded_context|state_snapshot)>.*?(?:</\1>|\Z)|"
     r"--- Content from referenced files ---.*",
     re.S,
 )
-_HARNESS_TEXT = re.compile(
+_HARNESS_TEXT = lazy.regex(
     r"I ran the following shell command:|System: |Please continue\.$|This is the Gemini CLI\.|"
     r"Here is (?:the|a summary of changes in the) user's editor context"
 )
-_COMMAND_FAILED = re.compile(r"(?m)^Exit Code: (?!0\b|\(none\))|^Command was (?:automatically )?cancelled")
-_WRITTEN_FILE = re.compile(r"Successfully [a-z ]+ file: (.+?)(?: \(\d+ replacements?\))?\.(?:\s|$)")
+_COMMAND_FAILED = lazy.regex(r"(?m)^Exit Code: (?!0\b|\(none\))|^Command was (?:automatically )?cancelled")
+_WRITTEN_FILE = lazy.regex(r"Successfully [a-z ]+ file: (.+?)(?: \(\d+ replacements?\))?\.(?:\s|$)")
 
 
 def _home() -> Path:

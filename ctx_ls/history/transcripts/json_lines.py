@@ -1,18 +1,25 @@
 """Logs that only grow, by one JSON object a line."""
 
 import json
-import re
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 
-from pydantic_core import from_json
-
+from ctx_ls import lazy
 from ctx_ls.history.transcripts.base import CHUNK, MALFORMED, Cursor, Json, Transcript
 from ctx_ls.history.transcripts.events import Event, Unprompted
 
 MAX_LINE_BYTES = 64_000_000
 _MAX_RECORDS_IN_LINE = 8
-_RECORD_OPENING = re.compile(r'(?<![:\[,\s\\])\{"(?:parentUuid|timestamp|type|id)"|\{"parentUuid"')
+_RECORD_OPENING = lazy.regex(r'(?<![:\[,\s\\])\{"(?:parentUuid|timestamp|type|id)"|\{"parentUuid"')
+
+
+@cache
+def _quick_parser() -> Callable[..., object]:
+    """Imported late: most commands only list the logs."""
+    from pydantic_core import from_json
+
+    return from_json
 
 
 class JsonLines(Transcript):
@@ -63,7 +70,7 @@ class JsonLines(Transcript):
 def records_in(line: bytes) -> tuple[list[Json], bool]:
     """The records in a line, and whether it was intact."""
     try:
-        record = from_json(line, cache_strings="keys")
+        record = _quick_parser()(line, cache_strings="keys")
         return ([record], True) if isinstance(record, dict) else ([], False)
     except ValueError:
         pass

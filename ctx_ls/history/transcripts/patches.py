@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from ctx_ls import lazy
 from ctx_ls.history.transcripts.base import Json, optional, string
 from ctx_ls.history.transcripts.events import Change
 from ctx_ls.history.transcripts.shell import shell_changes
 from ctx_ls.text import split_lines
 
 Parts = list[tuple[str, str]]
-_SECTION = re.compile(r"(?m)^[ \t]*\*\*\* (Add|Update|Delete) File: (.+?)[ \t\r]*$")
+_SECTION = lazy.regex(r"(?m)^[ \t]*\*\*\* (Add|Update|Delete) File: (.+?)[ \t\r]*$")
 _PATCH_TOOLS = ("apply_patch", "ApplyPatch")
 _SHELL_TOOLS = ("Shell", "bash", "run_terminal_cmd", "run_terminal_command_v2", "run_in_terminal")
 _WRITE_TOOLS = ("Write", "write", "create", "create_file")

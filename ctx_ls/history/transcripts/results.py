@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ctx_ls import lazy
 from ctx_ls.history.transcripts.events import Sign
 from ctx_ls.history.transcripts.shell_steps import steps_of
 from ctx_ls.text import one_line
@@ -11,28 +12,28 @@ TEST_RUN = (
     r"pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|node --test|"
     r"(?:go|cargo|dotnet|mvnw?|gradlew?|make|just|mix|deno|swift|npm|yarn|pnpm|bun|mise)(?: run)? (?:nex)?test\S*"
 )
-_MAY_TEST = re.compile(r"test|[tn]ox|jest|mocha|rspec|phpunit")
-_RUNS_TESTS = re.compile(
+_MAY_TEST = lazy.regex(r"test|[tn]ox|jest|mocha|rspec|phpunit")
+_RUNS_TESTS = lazy.regex(
     rf"(?:{TEST_RUN})(?: |$)(?!(?:.* )?(?:--version|--help|-h|--co|--collect-only|--no-run|-?-list\w*)(?: |$))"
 )
-_FAILED = re.compile(r"(?m)\b[1-9]\d* (?:failed|failing)\b|^(?:--- )?FAIL(?:ED)?\b|test result: FAILED")
-_PASSED = re.compile(r"(?m)\b\d+ (?:passed|passing)\b|^(?:ok\s|OK\b|PASS\b)|test result: ok")
+_FAILED = lazy.regex(r"(?m)\b[1-9]\d* (?:failed|failing)\b|^(?:--- )?FAIL(?:ED)?\b|test result: FAILED")
+_PASSED = lazy.regex(r"(?m)\b\d+ (?:passed|passing)\b|^(?:ok\s|OK\b|PASS\b)|test result: ok")
 # How the output of a program that failed ends.
-_CRASHED = re.compile(
+_CRASHED = lazy.regex(
     r"(?m)^(?:panic:|fatal:|error(?:\[\w+\])?:|[\w.]*(?:Error|Exception)(?::|$)|"
     r"npm (?:ERR!|error)|make.*: \*\*\*|exit status [1-9])"
 )
-_REFUSED = re.compile(r"[\w/.-]+: .*(?:command not found|No such file or directory|Permission denied)|fatal: ")
+_REFUSED = lazy.regex(r"[\w/.-]+: .*(?:command not found|No such file or directory|Permission denied)|fatal: ")
 _LAST_LINES = 12
-_COMPLAINT = re.compile(r"error|fail|exception|panic|not found|denied|^E  ", re.I)
-_DISSATISFIED = re.compile(
+_COMPLAINT = lazy.regex(r"error|fail|exception|panic|not found|denied|^E  ", re.I)
+_DISSATISFIED = lazy.regex(
     r"\W*(?:(?:no|nope|hmm|ok|sorry|please|actually)\W+)*"
     r"(?:(?:that|this|it) (?:still )?(?:didn.?t|doesn.?t|did not|does not) "
     r"(?:work|help|fix)|(?:that|this) (?:broke|made (?:it|things) worse)|(?:it.?s |it |the tests? (?:are |is )?)?"
     r"still (?:fail|broken|not work|crash))",
     re.I,
 )
-_TAKEN_BACK = re.compile(
+_TAKEN_BACK = lazy.regex(
     r"\W*(?:(?:no|nope|hmm|ok|sorry|please|actually)\W+)*(?:revert|undo|roll back) (?:that|this|it|your|the last)\b",
     re.I,
 )

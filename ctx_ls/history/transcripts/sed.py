@@ -4,15 +4,17 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-_IN_PLACE = re.compile(r"-[Ernsz]*i|--in-place")
-_SUBSTITUTION = re.compile(
+from ctx_ls import lazy
+
+_IN_PLACE = lazy.regex(r"-[Ernsz]*i|--in-place")
+_SUBSTITUTION = lazy.regex(
     r"(?:\A|[;\n])\s*(?:(?P<first>\d{1,9}|\$)(?:,(?P<last>\d{1,9}|\$))?|/(?P<holding>(?:\\.|[^/\\\n])*+)/)? *"
     r"s(?P<mark>[^\w\s\\])(?P<old>(?:\\.|(?!(?P=mark)).)*+)(?P=mark)(?P<new>(?:\\.|(?!(?P=mark)).)*+)(?P=mark)(?P<flags>\w*)"
 )
-_BACK_REFERENCE = re.compile(r"(?<!\\)&|\\[\dULEul]")
+_BACK_REFERENCE = lazy.regex(r"(?<!\\)&|\\[\dULEul]")
 # A dot is taken to match only itself, which is how it is nearly always meant.
-_BASIC_SYNTAX = re.compile(r"(?<!\\)[*\[]|\\[(){}+?|<>a-su-zA-Z\d]")
-_EXTENDED_SYNTAX = re.compile(r"(?<!\\)[*\[(){}+?|]|\\[<>a-su-zA-Z\d]")
+_BASIC_SYNTAX = lazy.regex(r"(?<!\\)[*\[]|\\[(){}+?|<>a-su-zA-Z\d]")
+_EXTENDED_SYNTAX = lazy.regex(r"(?<!\\)[*\[(){}+?|]|\\[<>a-su-zA-Z\d]")
 
 
 class Substitution(NamedTuple):

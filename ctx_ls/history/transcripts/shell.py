@@ -1,14 +1,14 @@
 """Edits that a shell command shows in full: heredocs, `echo` into a file, and literal `sed` substitutions."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ctx_ls import lazy
 from ctx_ls.history.transcripts.events import Change
 from ctx_ls.history.transcripts.sed import sed_in_place
 from ctx_ls.history.transcripts.shell_steps import Step, is_literal_path, steps_of
 
-_MAY_WRITE = re.compile(r"<<|\b(?:sed|echo|printf)\b")
+_MAY_WRITE = lazy.regex(r"<<|\b(?:sed|echo|printf)\b")
 
 
 class Written(NamedTuple):

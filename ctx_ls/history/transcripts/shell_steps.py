@@ -6,22 +6,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from ctx_ls import lazy
+
 MAX_COMMAND = 1_000_000
 _MAX_STEPS = 1000
 _MAX_DEPTH = 3
 _SUBSTITUTION = r"\$\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)|`[^`]*+`"
-_TOKEN = re.compile(
+_TOKEN = lazy.regex(
     r"(?:[ \t\r]|\\\n|#[^\n]*)*+(?:(?P<redirect>(?:\d|&)?(?:<<<|<<-?|>>|>\||[<>]&?))|(?P<joint>&&|\|[|&]?|[;&()\n])|"
     rf"""(?P<word>(?:{_SUBSTITUTION}|'[^']*+'?|"(?:[^"\\]|\\.)*+"?|\\.?|[^ \t\r\n;&|<>()'"\\])++))""",
     re.S,
 )
-_QUOTING = re.compile(r"""'([^']*)'?|"((?:[^"\\]|\\.)*+)"?|\\(.)""", re.S)
-_NESTED = re.compile(rf"""'[^']*+'|\\.|"((?:[^"\\]|\\.)*+)"|({_SUBSTITUTION})""", re.S)
+_QUOTING = lazy.regex(r"""'([^']*)'?|"((?:[^"\\]|\\.)*+)"?|\\(.)""", re.S)
+_NESTED = lazy.regex(rf"""'[^']*+'|\\.|"((?:[^"\\]|\\.)*+)"|({_SUBSTITUTION})""", re.S)
 _BRANCHES = {"if", "for", "while", "until", "case", "function", "{"}
 _KEYWORDS = {"if", "while", "until", "then", "do", "else", "elif", "!", "{", "}", "fi", "done", "esac"}
 _SHELLS = {"sh", "bash", "zsh", "dash"}
 # Programs that run the rest of their arguments.
-_WRAPPER = re.compile(
+_WRAPPER = lazy.regex(
     r"(?:sudo|env|time|exec|command(?! -[vV])|nice(?: -n \d+)?|nohup|timeout(?: -\S+)* \S+|npx|bunx|uvx|"
     r"xargs(?: -[InPLd] \S+| -\S+)*|(?:uv|poetry|pipenv|pdm|hatch|pipx) run(?: --(?:with|extra|group|python) \S+)*|"
     r"(?:bundle|pnpm|npm|yarn) (?:exec|dlx)|python[\d.]* -m)(?: -\S+)* "

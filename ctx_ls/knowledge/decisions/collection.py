@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from ctx_ls import lazy
 from ctx_ls.git import Git
 from ctx_ls.knowledge.decisions.markup import lowered
 from ctx_ls.knowledge.decisions.places import INDEX, Places
@@ -18,7 +19,7 @@ from ctx_ls.text import file_stamp, read_text
 from ctx_ls.yaml_text import parse_yaml
 
 _COMMON = frozenset("a the why how what do did we is are of to in for use and adr".split())  # noqa: SIM905
-_WORD = re.compile(r"[^\W_]+")
+_WORD = lazy.regex(r"[^\W_]+")
 
 
 class Citation(NamedTuple):
@@ -43,7 +44,7 @@ class Decisions:
     def all(self) -> list[Decision]:
         files = self._places.files()
         if files != self._loaded[0]:
-            index = self._index() if INDEX in files else {}
+            index = self._index() if INDEX in files and len(files) > 1 else {}
             found = (self._read(path, files[path][1], index) for path in sorted(files.keys() - {INDEX}, key=_naturally))
             self._loaded = (files, _linked([each for each in found if each]))
         return self._loaded[1]

@@ -4,18 +4,19 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from ctx_ls import lazy
 from ctx_ls.problems import CtxError
 from ctx_ls.text import split_lines
 from ctx_ls.yaml_text import parse_yaml
 
-_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)(?:\1|\.\.\.)[ \t]*\n", re.S)
-_RULE = re.compile(r"""([=~^#*+"'`-])\1{2,}""")
-_FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`]*$)|~{3,})")
-_ASCIIDOC_FENCE = re.compile(r"(-{4,}|\.{4,}|/{4,}|```)")
-_LITERAL_BLOCK = re.compile(
+_FRONT_MATTER = lazy.regex(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)(?:\1|\.\.\.)[ \t]*\n", re.S)
+_RULE = lazy.regex(r"""([=~^#*+"'`-])\1{2,}""")
+_FENCE = lazy.regex(r"[ \t]*(`{3,}(?=[^`]*$)|~{3,})")
+_ASCIIDOC_FENCE = lazy.regex(r"(-{4,}|\.{4,}|/{4,}|```)")
+_LITERAL_BLOCK = lazy.regex(
     r"(?m)^(?:\.\. (?:code|code-block|sourcecode|toctree)::.*|(?!\.\.)(.*)::)\n(?:(?:[ \t].*)?\n)*"
 )
-_HEADING_CELL = re.compile(r"(?i)(?:date|status|authors?|deciders?|owner)[ *]*\|")
+_HEADING_CELL = lazy.regex(r"(?i)(?:date|status|authors?|deciders?|owner)[ *]*\|")
 _MAX_LINE = 4000
 
 

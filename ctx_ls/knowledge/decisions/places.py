@@ -7,22 +7,23 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
+from ctx_ls import lazy
 from ctx_ls.git import Git
 from ctx_ls.problems import CtxError
-from ctx_ls.store.layout import DECISIONS, Layout, is_plain_relative
+from ctx_ls.store.layout import DECISIONS, PROJECT_FILE, Layout, is_plain_relative
 from ctx_ls.store.tree import Tree
 from ctx_ls.text import file_stamp, read_text
 
 INDEX = f"{DECISIONS}/_index.yaml"
 _SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc")
-_FOLDER = re.compile(
+_FOLDER = lazy.regex(
     r"(?:^|/)[\d._ -]*(?:[a-z]+[-_ ])?"
     r"(?:m?adrs?|(?:architectur(?:e|al))?decisions|decision(?:[-_ ]?(?:records?|logs?))?)/",
     re.I,
 )
-_NAME = re.compile(r"(?:^|/)adr[-_ ]?\d", re.I)
-_NUMBERED_DESIGN = re.compile(r"architecture/\d{3,4}-[^/]*$", re.I)
-_NOT_OURS = re.compile(r"(?:^|/)(?:(?:\w+-)?tests?|__tests__|testdata|_*fixtures_*|vendor|third[-_]party)/", re.I)
+_NAME = lazy.regex(r"(?:^|/)adr[-_ ]?\d", re.I)
+_NUMBERED_DESIGN = lazy.regex(r"architecture/\d{3,4}-[^/]*$", re.I)
+_NOT_OURS = lazy.regex(r"(?:^|/)(?:(?:\w+-)?tests?|__tests__|testdata|_*fixtures_*|vendor|third[-_]party)/", re.I)
 # A folder of records that git does not know yet, deep in the tree, is found within this time.
 _SEARCH_SECONDS = 30
 
@@ -38,10 +39,10 @@ class Places:
     def files(self) -> dict[str, tuple[object, int]]:
         """Each with its stamp, and the number of a record's usual sections that it needs to count as one."""
         root = self._layout.root
-        near = [file_stamp(root / name) for name in (".", "docs", "doc", ".adr-dir")]
+        near = [file_stamp(f"{root}/{name}") for name in (".", "docs", "doc", ".adr-dir")]
         found: dict[str, tuple[object, int]] = {}
         declared, likely = self._folders(
-            (self._git.stamp(), *near, time.monotonic() // _SEARCH_SECONDS), (*self._named(),)
+            (self._git.stamp(), *near, time.monotonic() // _SEARCH_SECONDS), file_stamp(f"{root}/{PROJECT_FILE}")
         )
         for folder, is_declared in (*((each, True) for each in declared), *((each, False) for each in likely)):
             for path, entry in self._walk(folder, deep=is_declared):
@@ -61,8 +62,12 @@ class Places:
         below = [path for path, entry in entries if deep and entry.is_dir(follow_symlinks=False)]
         return entries + [each for path in below for each in self._walk(path, deep=True)]
 
-    def _search(self, stamp: object, named: Sequence[str]) -> tuple[list[str], list[str]]:
-        declared = [DECISIONS, *named]
+    def _search(self, stamp: object, settings: object) -> tuple[list[str], list[str]]:
+        declared = [DECISIONS]
+        with suppress(CtxError):
+            # Parsing the settings takes longer than all else that `ctx blame` does, and few name a folder.
+            if "folders" in read_text(self._layout.inside(PROJECT_FILE), PROJECT_FILE).lower():
+                declared += self._named()
         with suppress(CtxError):
             declared.append(read_text(self._layout.inside(".adr-dir"), ".adr-dir"))
         spelled = (folder.strip().replace("\\", "/").removeprefix("./").strip("/") for folder in declared)

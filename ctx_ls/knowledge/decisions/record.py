@@ -7,22 +7,23 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
+from ctx_ls import lazy
 from ctx_ls.globs import glob_matcher
 from ctx_ls.knowledge.decisions import markup
 from ctx_ls.knowledge.decisions.standing import REPLACED, RETIRED, UNDECIDED, date_in, known_status, status_in
 
-CITATION = re.compile(r"(?<![^\W_])adr[-_ :]?#?\d+(?![^\W_])", re.I)
-_NUMBERED = re.compile(r"(?:(?:m?adr|dr|decision)[-_ ]?)?(\d{1,5})(?!\d|-\d\d-\d\d)", re.I)
-_LISTING = re.compile(r"_.*|readme.*|index|toc|summary|contributing", re.I)
-_TEMPLATE_NAME = re.compile(
+CITATION = lazy.regex(r"(?<![^\W_])adr[-_ :]?#?\d+(?![^\W_])", re.I)
+_NUMBERED = lazy.regex(r"(?:(?:m?adr|dr|decision)[-_ ]?)?(\d{1,5})(?!\d|-\d\d-\d\d)", re.I)
+_LISTING = lazy.regex(r"_.*|readme.*|index|toc|summary|contributing", re.I)
+_TEMPLATE_NAME = lazy.regex(
     r"(?:[\W_\dx]|adr|madr|nnn+|yyyy|mm|dd|decision|record|bare|minimal|short|long|full)*"
     r"(?:template|vorlage|mod[eè]le|plantilla|skeleton)(?:[\W_](?:adr|bare|minimal|short|long|full|v?\d+|[a-z]{2}))*",
     re.I,
 )
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy.regex(
     r"[\[{<][^\]}>]*[\]}>]+|(?:short |decision |adr )?title\b(?: of .*| here)?|.*\b(?:NNN+|XXX+)\b.*", re.I
 )
-_NUMBER_IN_TITLE = re.compile(
+_NUMBER_IN_TITLE = lazy.regex(
     r"(?i)^(?:\[?(?:adr|decision(?: record)?)[-_ #]*\d+\]?\s*[.:\uff1a|\u2013\u2014-]?|adr:|\d+[.:)]\s|"
     r"\d+ ?[\u2013\u2014-] |0\d+[ -])\s*"
 )
@@ -34,10 +35,10 @@ _BODY = rf"(?im)^#+ (?:[\d.]+ )?(?:{_OUTCOME}|{_STATUS}|{_CONTEXT}|problem|backg
 _SCOPE = r"files?|scope|paths?|applies[ _-]to|affects|affected files"
 _SUPERSEDES = r"super[sc]edes|replaces|remplace|ersetzt(?! durch)|reemplaza a"
 # A word with a folder or an extension in it, such as src/api/*, docs/ or setup.py.
-_PATH = re.compile(r"(?<![\w/:@.*-])(?:\.\.?/)*(?:[\w.*@-]+/[\w.*@/-]*|[\w-]+(?:\.[\w-]+)*\.[A-Za-z]\w{0,5}\b)")
+_PATH = lazy.regex(r"(?<![\w/:@.*-])(?:\.\.?/)*(?:[\w.*@-]+/[\w.*@/-]*|[\w-]+(?:\.[\w-]+)*\.[A-Za-z]\w{0,5}\b)")
 # Prose that names one of these in passing does not mean every file in it.
-_TOO_WIDE = re.compile(r"(?:src|lib|app|packages|docs?|tests?)/?|.*\.(?:md|rst|adoc|png|svg|jpg)|[*./]*")
-_SYMBOL = re.compile(r"`(?:[\w.:]*[.:])?(\w*(?:[a-z][A-Z]|[^\W_]_[^\W_])\w*|\w{4,}(?=\(\)))(?:\(\))?`")
+_TOO_WIDE = lazy.regex(r"(?:src|lib|app|packages|docs?|tests?)/?|.*\.(?:md|rst|adoc|png|svg|jpg)|[*./]*")
+_SYMBOL = lazy.regex(r"`(?:[\w.:]*[.:])?(\w*(?:[a-z][A-Z]|[^\W_]_[^\W_])\w*|\w{4,}(?=\(\)))(?:\(\))?`")
 
 
 @dataclass(frozen=True)

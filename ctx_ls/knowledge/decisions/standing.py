@@ -4,6 +4,7 @@ import datetime
 import re
 from contextlib import suppress
 
+from ctx_ls import lazy
 from ctx_ls.knowledge.decisions.markup import plain
 
 RETIRED = ("superseded", "deprecated", "rejected", "withdrawn", "obsolete", "abandoned", "retired")
@@ -23,7 +24,7 @@ _SPELLINGS = {
     r"aprobad[oa]|aceit[oa]|aprovad[oa]|accettat[oa]|geaccepteerd|принято?|承認済?み?|採用|已接受|已采纳",
 }
 _AS_WRITTEN = (*RETIRED, *UNDECIDED, "accepted", "approved", "adopted", "partially implemented", "implemented")
-_STATUS = re.compile(
+_STATUS = lazy.regex(
     rf"\b(?:{'|'.join(f'({spelling})' for spelling in _SPELLINGS.values())}|{'|'.join(_AS_WRITTEN)})\b"
 )
 _MONTHS = (
@@ -33,7 +34,7 @@ _MONTHS = (
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
 _DATES = tuple(
-    re.compile(rf"(?<!\d){shape}(?!\d)", re.I)
+    lazy.regex(rf"(?<!\d){shape}(?!\d)", re.I)
     for shape in (
         rf"{_YEAR} ?[-/.年\u2011\u2013] ?(?P<month>\d\d?|[a-z]{{3}}) ?[-/.月\u2011\u2013] ?(?P<day>\d\d?)",
         rf"(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.]{_YEAR}",
@@ -73,7 +74,7 @@ def date_in(text: str, *, day_first: bool = True) -> str | None:
         day, name = int(found["day"]), found["month"].lower()
         named = (number for number, starts in enumerate(_MONTHS, 1) if re.match(starts, name))
         month = int(name) if name.isdecimal() else next(named, 0)
-        if found.re is _DATES[1] and (month > 12 or (day <= 12 and not day_first)):
+        if found.re.pattern == _DATES[1].pattern and (month > 12 or (day <= 12 and not day_first)):
             day, month = month, day
         with suppress(ValueError):
             return datetime.date(int(found["year"]), month, day).isoformat()

@@ -1,0 +1,68 @@
+"""The files that hold records."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, NamedTuple, cast
+
+from ctx_ls.problems import CtxError, Notices
+from ctx_ls.store.cold import ColdStorage
+from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
+from ctx_ls.text import encode, file_stamp
+
+JOURNAL = "journal"
+MAX_SHARED_BYTES = 400_000_000
+
+
+class Source(NamedTuple):
+    name: str
+    file: str
+    stamp: str
+
+    @property
+    def path(self) -> Path:
+        return Path(self.file)
+
+
+def source_at(name: str, file: str | Path) -> list[Source]:
+    """None if it is gone."""
+    return [Source(name, str(file), str(list(stamp)))] if (stamp := file_stamp(file)) else []
+
+
+def shared_sources(layout: Layout, notice: Notices) -> list[Source]:
+    """The files of `intents/` and `archive/`, and cold archives kept elsewhere."""
+    found: list[Source] = []
+    try:
+        for folder in (INTENTS, ARCHIVE):
+            found += _below(str(layout.inside(folder)), folder)
+        external = ColdStorage(layout).external()
+        found += [each for name, path in external.items() if path for each in source_at(f"cold/{name}", path)]
+        if None in external.values():
+            notice("Some old records are in cold storage elsewhere; `ctx archive --cold-folder FOLDER` says where.")
+    except CtxError as error:
+        notice(str(error))
+    return found
+
+
+def _below(folder: str, prefix: str) -> Iterator[Source]:
+    """There may be thousands, for every command, so it does without pathlib."""
+    entries: list[os.DirEntry[str]] = []
+    with suppress(OSError), os.scandir(folder) as listing:
+        entries = sorted(listing, key=lambda entry: entry.name)
+    for entry in entries:
+        name = f"{prefix}/{entry.name if entry.name.isascii() else encode(entry.name).decode()}"
+        if entry.is_dir(follow_symlinks=False):
+            yield from _below(entry.path, name)
+        elif name.lower().endswith((".jsonl", ".jsonl.gz")) and not entry.is_symlink():
+            yield from source_at(name, entry.path)
+
+
+def too_large() -> OSError:
+    return OSError(f"unpacked, it is over the limit of {MAX_SHARED_BYTES // 1_000_000} MB")
+
+
+def open_source(path: Path) -> IO[bytes]:
+    import gzip
+
+    return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
