@@ -100,7 +100,7 @@ def _problem(source: str, told: Diagnostic, lines: list[str]) -> Problem:
         code=code or "error",
         message=message.strip(),
         detail=" ".join(detail.split()) or None,
-        severity=ruff._SEVERITIES.get(category, severity),
+        severity=ruff.SEVERITIES.get(category, severity),
         category=category,
         blocking=blocking,
         documentation_url=told.url if told.url and told.url.startswith("https://") else None,
@@ -109,8 +109,7 @@ def _problem(source: str, told: Diagnostic, lines: list[str]) -> Problem:
 
 def _category(source: str, code: str, told: Diagnostic) -> str:
     if source == "ruff":
-        named = (name for pattern, name in ruff._CATEGORIES if re.fullmatch(pattern, code or "invalid-syntax"))
-        return next(named, "lint")
+        return ruff.category_of(code or "invalid-syntax")
     if code in _UNDEFINED:
         return "undefined_name"
     if code in _UNUSED_IMPORT:

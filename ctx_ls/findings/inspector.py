@@ -22,6 +22,7 @@ from ctx_ls.syntax.languages import language_of
 from ctx_ls.text import digest, encode, file_stamp, split_lines
 
 _MAX_WORDING = 1000
+_REMEMBERED_SECONDS = 10
 
 
 def is_generated(path: str) -> bool:
@@ -50,6 +51,7 @@ class Inspector:
         self._is_excluded = glob_matcher(around.settings.exclude)
         self.redacted = lru_cache(8192)(policy.redact)
         self._secrets_in = lru_cache(8192)(lambda text: [text[start:end] for start, end, _ in policy.secrets(text)])
+        self._known_kinds = lru_cache(16)(self._kinds)
         self._baseline = lru_cache(64)(self._check_committed)
 
     def may_check(self, path: str) -> bool:
@@ -58,10 +60,15 @@ class Inspector:
             return False
         return not self._is_excluded(path) and not self.is_sensitive(path)
 
-    def _checkers_for(self, path: str, text: str) -> list[Checker]:
-        language = language_of(path, text)
-        checkers = [kind(self._around) for kind in self._checkers] if self.may_check(path) else []
-        return [checker for checker in checkers if checker.handles(path, language)]
+    def _checkers_for(self, path: str, text: str, conditions: str | None = None) -> list[type[Checker]]:
+        """Under known conditions they are remembered, though not for long: a program may be installed."""
+        if conditions is None:
+            return self._kinds(path, language_of(path, text), None)
+        return self._known_kinds(path, language_of(path, text), (conditions, time.monotonic() // _REMEMBERED_SECONDS))
+
+    def _kinds(self, path: str, language: str | None, stamp: object) -> list[type[Checker]]:
+        kinds = self._checkers if self.may_check(path) else []
+        return [kind for kind in kinds if kind(self._around).handles(path, language)]
 
     def conditions(self, path: str) -> str:
         """Differs when the same text might get other findings: after a commit, or a change of configuration."""
@@ -101,8 +108,8 @@ class Inspector:
         inspections = {path: Inspection() for path in texts}
         shares: dict[type[Checker], dict[str, str]] = {}
         for path, text in texts.items():
-            for checker in self._checkers_for(path, text):
-                shares.setdefault(type(checker), {})[path] = text
+            for kind in self._checkers_for(path, text, conditions):
+                shares.setdefault(kind, {})[path] = text
         for kind, share in shares.items():
             checker = kind(self._around)
             try:
@@ -164,9 +171,9 @@ class Inspector:
 
     def fix_all(self, path: str, text: str, skip: list[str]) -> str:
         try:
-            for checker in self._checkers_for(path, text):
-                if checker.name not in skip:
-                    text = checker.fix_all(path, text)
+            for kind in self._checkers_for(path, text):
+                if kind.name not in skip:
+                    text = kind(self._around).fix_all(path, text)
         except CheckerFailed as failure:
             self._notice(str(failure))
         return text

@@ -24,7 +24,7 @@ from ctx_ls.lsp.workspace import Place, Workspace
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
 from ctx_ls.store.index import Intent
-from ctx_ls.text import digest, one_line, read_text, require_text, same_lines, split_lines
+from ctx_ls.text import digest, one_line, split_lines
 
 _MAX_QUOTED = 4000
 _MAX_FILES = 10
@@ -130,7 +130,7 @@ class Commands:
             self._inform(f"Write the reason in {question.file}, and save it.")
 
     async def _record(self, project: Project, path: str, text: str, lines: range, reason: str) -> None:
-        await self._pool.run(partial(_note, project, path, text, lines, reason))
+        await self._pool.run(lambda: project.intake.note(reason, [(path, lines)], {path: text}))
         self._inform(f"Recorded why {path}:{line_span(lines)} is there.")
 
     def tidy_up(self) -> None:
@@ -180,10 +180,3 @@ def _intents_behind(place: Place, lines: range) -> list[Intent]:
     commit = story.project.blame.origins(place.path, text, all_commits=True)[lines[0]].commit
     known = f" Its commit is {one_line(f'{commit.sha[:7]} {commit.subject}', 120)}" if commit else ""
     raise CtxError(f"No prompt is recorded for {place.path}:{line_span(lines)}.{known}")
-
-
-def _note(project: Project, path: str, text: str, lines: range, reason: str) -> None:
-    saved = same_lines(split_lines(read_text(project.layout.inside(path), path)), split_lines(require_text(path, text)))
-    if not all(line in saved for line in lines):
-        raise CtxError(f"Save {path} first: those lines are not in the file yet.")
-    project.intake.note(reason, [(path, range(saved[lines[0]], saved[lines[-1]] + 1))])

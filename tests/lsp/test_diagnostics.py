@@ -1,3 +1,9 @@
+import os
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
 import pytest
 from lsprotocol import types as lsp
 
@@ -150,3 +156,29 @@ async def test_fix_all_applies_only_safe_fixes_and_leaves_the_disk_alone(repo, s
     assert "may change behaviour" in unsafe.title
     assert not unsafe.is_preferred
     assert repo.read("a.py") == CLEAN
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+async def test_a_ruff_that_was_started_ahead_is_not_used_under_other_settings(repo, start_editor):
+    repo.write("ruff.toml", 'lint.select = ["F401"]\n')
+    editor = await start_editor(repo)
+    editor.open("a.py", "")
+
+    def waiting():
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if f"--stdin-filename={repo.root}/a.py".encode() in (process / "cmdline").read_bytes():
+                    return int(process.name)
+
+    async def codes_after(text):
+        editor.change("a.py", text)
+        codes = await editor.codes("a.py")
+        await until(waiting)
+        return codes
+
+    assert await codes_after("import os\noops\n") == ["F401"]
+    assert await codes_after("import os, sys\noops\n") == ["F401", "F401"]
+    os.kill(await until(waiting), signal.SIGKILL)
+    assert await codes_after("import sys\noops\n") == ["F401"]
+    repo.write("ruff.toml", 'lint.select = ["F821"]\n')
+    assert await codes_after("import os\noops\n") == ["F821"]

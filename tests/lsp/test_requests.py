@@ -102,6 +102,8 @@ async def test_commands_open_pages_and_draft_a_decision(repo, start_editor):
     assert (draft["title"], draft["status"]) == ("Ship for free above 50 euros", "proposed")
     assert editor.page == repo.root / draft["path"]
     assert "Orders over the limit cost nothing." in editor.page.read_text()
+    repo.ctx("redact", *repo.json("blame", "ship.py")["intents"], "--yes")
+    assert not page.exists()
 
 
 async def test_a_reason_is_recorded_from_text_or_from_a_saved_note(repo, start_editor):
@@ -110,9 +112,12 @@ async def test_a_reason_is_recorded_from_text_or_from_a_saved_note(repo, start_e
     editor.change("tax.py", "import math\n", span(0, 0))
     await editor.command("ctx.recordWhy", editor.uri("tax.py"), 2, 2, "German VAT")
     assert repo.why("tax.py") == {1: None, 2: "German VAT"}
+    await editor.command("ctx.recordWhy", editor.uri("tax.py"), 0, 0, "Not saved yet")
+    assert "**Why:** Not saved yet" in await editor.hover("tax.py", 1)
     await editor.command("ctx.recordWhy", editor.uri("tax.py"), 1, 1)
     editor.page.write_text("Invoices need it\r\n" + editor.page.read_text())
     assert "**Why:** Invoices need it" in await until(lambda: editor.hover("tax.py", 2))
+    assert not editor.page.exists()
     await editor.command("ctx.recordWhy", editor.uri("tax.py"), 40, 41, "Nothing")
     await until(lambda: "has no line 41" in editor.messages[-1])
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
-from ctx_ls import processes
+from ctx_ls.findings import standby
 from ctx_ls.findings.checkers.base import Checker, CheckerFailed, Reported
 from ctx_ls.findings.checkers.crowding import limited
 from ctx_ls.findings.checkers.programs import batches
@@ -35,7 +35,7 @@ _CATEGORIES = (
     (r"(?:E[1235]|E70|W[1235]|Q|COM)\d+", "formatting"),
     (r"(?:D|DOC|N|UP|ANN|I|ISC|TD|FIX|CPY)\d+", "style"),
 )
-_SEVERITIES: dict[str, Severity] = {
+SEVERITIES: dict[str, Severity] = {
     **dict.fromkeys(("syntax_error", "undefined_name"), "error"),
     **dict.fromkeys(("import_order", "formatting", "style"), "style"),
 }
@@ -100,7 +100,7 @@ def run_ruff(root: Path, action: str, arguments: list[str], text: str) -> bytes:
     env = {name: value for name, value in os.environ.items() if not name.startswith("RUFF_")} | {"NO_COLOR": "1"}
     try:
         command = [_binary(), action, "--no-cache", "--force-exclude", *arguments]
-        result = processes.run(command, root, stdin=encode(text), env=env, timeout=_TIMEOUT_SECONDS)
+        result = standby.run(command, root, stdin=encode(text), env=env, timeout=_TIMEOUT_SECONDS)
     except OSError as error:
         raise CheckerFailed(f"Cannot run ruff: {one_line(cause(error), 200)}.") from error
     if result.returncode in (0, 1):
@@ -115,10 +115,14 @@ class Misconfigured(CheckerFailed):
     pass
 
 
+def category_of(code: str) -> str:
+    return next((name for pattern, name in _CATEGORIES if re.fullmatch(pattern, code)), "lint")
+
+
 def _reported(item: Mapping[str, Any], path: str, lines: list[str]) -> Reported:
     code = item["code"] or "invalid-syntax"
-    category = next((name for pattern, name in _CATEGORIES if re.fullmatch(pattern, code)), "lint")
-    severity = _SEVERITIES.get(category, "warning")
+    category = category_of(code)
+    severity = SEVERITIES.get(category, "warning")
     start, end = _point(item["location"]), _point(item["end_location"])
     if start[0] >= len(lines) > 0:
         start = end = (len(lines) - 1, max(0, len(lines[-1]) - 1))  # "unexpected EOF"
