@@ -29,8 +29,8 @@ def test_a_day_in_vscode(repo, nvim):
         code.start("discount.py")
         a_missing_server_is_explained(code)
         hover_and_lens_tell_why(code)
-        the_side_bar_and_the_gutter_tell_why(code)
         past_prompts_are_found(code)
+        the_side_bar_and_the_gutter_tell_why(code)
         a_mistake_is_shown_and_fixed(code)
         neovim_agrees(code, nvim)
         the_repositorys_tools_wait_for_trust(code)
@@ -62,10 +62,11 @@ def hover_and_lens_tell_why(code):
     code.open("discount.py")
     code.hover("percent = ", MISTYPED).get_by_text("read it all").click()
     expect(code.preview()).to_contain_text("bugfix")
-    code.close_preview()
-    code.editor.locator(".codelens-decoration a", has_text="Ship").click()
-    expect(code.preview().locator("pre")).to_contain_text("<img src=x> for **free**")
-    code.close_preview()
+    # VS Code fetches lenses only for an editor that has the focus.
+    code.line("crate_fee = ").click(position={"x": 20, "y": 6})
+    code.editor.locator(".codelens-decoration a", has_text="Ship").click(position={"x": 20, "y": 6})
+    expect(code.preview()).to_contain_text("<img src=x> for **free**")
+    expect(code.preview().locator("img, a[href^=command]")).to_have_count(0)
 
 
 def the_side_bar_and_the_gutter_tell_why(code):
@@ -100,6 +101,7 @@ def a_mistake_is_shown_and_fixed(code):
     expect(code.rows(FINDINGS)).to_contain_text(["Immediate", "Undefined name `missing`", "Relevant", "f-string"])
     expect(code.status).to_contain_text("1 deferred")
     code.rows(FINDINGS).filter(has_text="f-string").click()
+    expect(code.page.locator("#status\\.editor\\.selection")).to_contain_text("Ln 19, Col 21")
     code.run("Quick Fix...")
     code.page.locator(".action-widget .monaco-list-row", has_text="Remove extraneous").wait_for()
     code.keys.press("Enter")

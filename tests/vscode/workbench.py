@@ -32,6 +32,12 @@ SETTINGS = {
     # On a slow machine, a resting mouse would open these over what is to be clicked.
     "workbench.hover.delay": 10_000_000,
     "editor.hover.enabled": "off",
+    "breadcrumbs.enabled": False,
+    "editor.stickyScroll.enabled": False,
+    "editor.occurrencesHighlight": "off",
+    "editor.wordBasedSuggestions": "off",
+    "markdown.validate.enabled": False,
+    "task.autoDetect": "off",
     "editor.minimap.enabled": False,
     "editor.quickSuggestions": {"other": "off"},
     "editor.cursorBlinking": "solid",

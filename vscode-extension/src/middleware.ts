@@ -2,6 +2,7 @@
 
 import { commands, Uri, window } from "vscode";
 import type { Middleware } from "vscode-languageclient/node";
+import { currentEditor } from "./place";
 import { serverSettings } from "./settings";
 
 const INTENT_PAGE = /\/pages\/why-[\w-]+\.md$/;
@@ -22,6 +23,9 @@ export const middleware: Middleware = {
   window: {
     async showDocument(parameters, token, next) {
       if (!INTENT_PAGE.test(parameters.uri)) return next(parameters, token);
+      // Beside the code, not beside the last page.
+      const editor = currentEditor();
+      if (editor) await window.showTextDocument(editor.document, editor.viewColumn);
       await commands.executeCommand("markdown.showPreviewToSide", Uri.parse(parameters.uri));
       return { success: true };
     },
