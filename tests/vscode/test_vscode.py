@@ -62,11 +62,13 @@ def hover_and_lens_tell_why(code):
     code.open("discount.py")
     code.hover("percent = ", MISTYPED).get_by_text("read it all").click()
     expect(code.preview()).to_contain_text("bugfix")
+    code.close_preview()
     # VS Code fetches lenses only for an editor that has the focus.
     code.line("crate_fee = ").click(position={"x": 20, "y": 6})
     code.editor.locator(".codelens-decoration a", has_text="Ship").click(position={"x": 20, "y": 6})
     expect(code.preview()).to_contain_text("<img src=x> for **free**")
     expect(code.preview().locator("img, a[href^=command]")).to_have_count(0)
+    code.line("crate_fee = ").click(position={"x": 20, "y": 6})
 
 
 def the_side_bar_and_the_gutter_tell_why(code):
@@ -87,7 +89,7 @@ def past_prompts_are_found(code):
     code.run("ctx: Search Past Prompts")
     expect(code.picker.locator(".monaco-list-row")).to_have_count(3)
     # By the agent's reason, which the row does not show.
-    code.keys.type("letter case")
+    code.picker.locator("input[type=text]").fill("letter case")
     expect(code.picker.locator(".monaco-list-row")).to_have_count(1)
     code.pick(MISTYPED)
     expect(code.preview()).to_contain_text("Unknown codes now give no discount")

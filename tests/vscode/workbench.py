@@ -180,9 +180,12 @@ class Workbench:
         return self.view(title).locator(".monaco-list-row")
 
     def preview(self):
-        return self.page.frame_locator("iframe.webview.ready").frame_locator("#active-frame").locator("body")
+        return (
+            self.page.locator("iframe.webview.ready").last.content_frame.frame_locator("#active-frame").locator("body")
+        )
 
     def close_preview(self):
         tab = self.page.locator(".tab", has_text="Preview")
+        expect(tab).to_have_count(1)
         tab.click(button="middle")
         expect(tab).to_have_count(0)

@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { commands, type Disposable, type Extension, env, type TextEditor, Uri, window } from "vscode";
 import { projectRoot, runCli } from "./cli";
+import { reveal } from "./findings";
 import type { Gutter } from "./gutter";
 import { initialise } from "./init";
 import { complain, inform } from "./notices";
@@ -13,7 +14,7 @@ import type { Row } from "./tree";
 import { count } from "./wording";
 
 export function registerCommands(server: Server, gutter: Gutter, extension: Extension<unknown>): Disposable[] {
-  const actions: Record<string, (row?: Row) => unknown> = {
+  const actions: Record<string, (...args: never[]) => unknown> = {
     why,
     recordWhy,
     toggleGutter: () => gutter.toggle(),
@@ -23,16 +24,18 @@ export function registerCommands(server: Server, gutter: Gutter, extension: Exte
     logIntent: () => logIntent(server),
     addDecision: () => addDecision(server),
     copyPack: () => copyPack(server),
-    openPrompt: (row) => commands.executeCommand("ctx.openIntent", currentEditor()?.document.uri.toString(), row?.id),
+    reveal,
+    openPrompt: (row?: Row) =>
+      commands.executeCommand("ctx.openIntent", currentEditor()?.document.uri.toString(), row?.id),
     explainInstall: () =>
       commands.executeCommand("markdown.showPreview", Uri.joinPath(extension.extensionUri, "walkthrough/install.md")),
     restart: () => server.restart(),
     showLog: () => server.log.show(),
   };
   return Object.entries(actions).map(([name, action]) =>
-    commands.registerCommand(`ctx-ls.${name}`, async (row) => {
+    commands.registerCommand(`ctx-ls.${name}`, async (...args: never[]) => {
       try {
-        await action(row);
+        await action(...args);
       } catch (error) {
         void complain(error);
       }

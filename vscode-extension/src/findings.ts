@@ -1,6 +1,6 @@
 // The findings, by tier.
 
-import { Range, ThemeColor, ThemeIcon, TreeItemCollapsibleState, Uri } from "vscode";
+import { Range, ThemeColor, ThemeIcon, TreeItemCollapsibleState, Uri, window, workspace } from "vscode";
 import { projectUri } from "./place";
 import type { Finding, Tier } from "./protocol";
 import type { Server } from "./server";
@@ -38,12 +38,19 @@ export async function findingRows(server: Server): Promise<Row[]> {
 }
 
 function findingRow(finding: Finding): Row {
-  const { file, line, column, message } = finding;
-  const selection = new Range(line - 1, column - 1, line - 1, column - 1);
+  const { uri, file, line, column, message } = finding;
   return row(oneLine(message, 200), {
     description: `${file.split("/").at(-1)}:${line}`,
     tooltip: `${message}\n${file}:${line} · ${finding.agent} ${finding.code}`,
     iconPath: ICONS[finding.severity],
-    command: { title: "Open", command: "vscode.open", arguments: [Uri.parse(finding.uri), { selection }] },
+    command: { title: "Open", command: "ctx-ls.reveal", arguments: [uri, line, column] },
   });
+}
+
+/** A finding's column counts characters, and VS Code's counts UTF-16 units. */
+export async function reveal(uri: string, line: number, column: number): Promise<void> {
+  const document = await workspace.openTextDocument(Uri.parse(uri));
+  const { text, lineNumber } = document.lineAt(Math.min(line, document.lineCount) - 1);
+  const character = [...text].slice(0, column - 1).join("").length;
+  await window.showTextDocument(document, { selection: new Range(lineNumber, character, lineNumber, character) });
 }

@@ -1,11 +1,11 @@
 // Where VS Code can do better than the protocol's plain way.
 
-import { commands, Uri, window } from "vscode";
+import { commands, TabInputWebview, Uri, window } from "vscode";
 import type { Middleware } from "vscode-languageclient/node";
-import { currentEditor } from "./place";
 import { serverSettings } from "./settings";
 
 const INTENT_PAGE = /\/pages\/why-[\w-]+\.md$/;
+const PAGE_TITLE = /\bwhy-[\w-]+\.md\b/;
 
 export const middleware: Middleware = {
   workspace: { configuration: ({ items }) => items.map(serverSettings) },
@@ -23,9 +23,10 @@ export const middleware: Middleware = {
   window: {
     async showDocument(parameters, token, next) {
       if (!INTENT_PAGE.test(parameters.uri)) return next(parameters, token);
-      // Beside the code, not beside the last page.
-      const editor = currentEditor();
-      if (editor) await window.showTextDocument(editor.document, editor.viewColumn);
+      // Or each page would open in a new column, beside the last.
+      const tabs = window.tabGroups.all.flatMap((group) => group.tabs);
+      const pages = tabs.filter((tab) => tab.input instanceof TabInputWebview && PAGE_TITLE.test(tab.label));
+      if (pages.length) await window.tabGroups.close(pages);
       await commands.executeCommand("markdown.showPreviewToSide", Uri.parse(parameters.uri));
       return { success: true };
     },
