@@ -182,3 +182,18 @@ def test_the_index_keeps_what_people_add_and_never_outdates_a_record(repo):
     repo.ctx("lock")
     assert listed(repo, "title", "status", "triggers") == wanted
     assert all(text in repo.read(index) for text in ("# ours", "deprecated"))
+
+
+def test_records_under_a_projects_own_prefix(repo):
+    table = "|  |  |\n|--|--|\n| Date | {} |\n| Scope | Web/Mobile |\n| Status | {} |\n| Superseded by: | N/A |\n"
+    table += "\n| Reviewer | Date | Status |\n|--|--|--|\n| name | date | done |\n"
+    repo.write("adr/SHOP-ADR-0000-template.md", "# Our template\n\n" + table.format("insert date", "Approved"))
+    repo.write(
+        "adr/SHOP-ADR-PAY-0004-a.md",
+        "# Shop - SHOP-ADR-PAY-0004: Cents\n\n" + table.format("December 11, 2025", "Approved"),
+    )
+    repo.write("adr/adr-5.md", "# Architecture Decision Record: Floats\n\n" + table.format("", "Reverted by a vote"))
+    assert listed(repo, "title", "status", "date", "files") == {
+        "SHOP-ADR-PAY-0004": ("Cents", "approved", "2025-12-11", []),
+        "ADR-5": ("Floats", "reverted", None, []),
+    }

@@ -79,6 +79,7 @@ def inline_field(text: str, label: str) -> str:
     """The value after `Label:`, or beside or under the label in a table."""
     column = re.search(rf"(?im)^(\|(?:[^|\n]*\|)*?)[ *]*(?:{label})[ *]*\|.*\n[ |:-]+\n(\|.*)", text)
     row = re.search(rf"(?im)^(?:#+ )?[ \t>*_|:+-]*(?:{label})[*_]*[ \t]*(?:[:\uff1a]:?|\|)[*_ \t]*([^\s*_].*)$", text)
+    column = None if row and column and row.start() < column.start() else column
     # A two-column table without headings has its first field where the headings would be.
     if column and (
         column[0].partition("\n")[0].count("|") > 3 or column[1] != "|" or not row or _HEADING_CELL.match(row[1])

@@ -14,6 +14,8 @@ from ctx_ls.knowledge.decisions.standing import REPLACED, RETIRED, UNDECIDED, da
 
 CITATION = lazy.regex(r"(?<![^\W_])adr[-_ :]?#?\d+(?![^\W_])", re.I)
 _NUMBERED = lazy.regex(r"(?:(?:m?adr|dr|decision)[-_ ]?)?(\d{1,5})(?!\d|-\d\d-\d\d)", re.I)
+# With a project's own prefix, as in SHOP-ADR-PAY-0004-refunds.
+_PREFIXED = lazy.regex(r"(?:[A-Za-z]+-)*?(?:ADR|adr)(?:-[A-Za-z]+)?-\d+(?!\d|-\d\d-\d\d)")
 _LISTING = lazy.regex(r"_.*|readme.*|index|toc|summary|contributing", re.I)
 _TEMPLATE_NAME = lazy.regex(
     r"(?:[\W_\dx]|adr|madr|nnn+|yyyy|mm|dd|decision|record|bare|minimal|short|long|full)*"
@@ -24,7 +26,8 @@ _PLACEHOLDER = lazy.regex(
     r"[\[{<][^\]}>]*[\]}>]+|(?:short |decision |adr )?title\b(?: of .*| here)?|.*\b(?:NNN+|XXX+)\b.*", re.I
 )
 _NUMBER_IN_TITLE = lazy.regex(
-    r"(?i)^(?:\[?(?:adr|decision(?: record)?)[-_ #]*\d+\]?\s*[.:\uff1a|\u2013\u2014-]?|adr:|\d+[.:)]\s|"
+    r"(?i)^(?:\[?(?:adr|decision(?: record)?)[-_ #]*\d+\]?\s*[.:\uff1a|\u2013\u2014-]?|(?:adr|(?:architectur\w+ )?decision record):|"
+    r"\d+[.:)]\s|"
     r"\d+ ?[\u2013\u2014-] |0\d+[ -])\s*"
 )
 _STATUS = "status|statut|état|estado|stato|статус|状态|ステータス|state"
@@ -97,7 +100,9 @@ def stem_of(path: str) -> str:
 
 
 def id_of(path: str) -> str:
-    return f"ADR-{number[1]}" if (number := _NUMBERED.match(stem_of(path))) else stem_of(path)
+    if number := _NUMBERED.match(stem := stem_of(path)):
+        return f"ADR-{number[1]}"
+    return prefixed[0] if (prefixed := _PREFIXED.match(stem)) else stem
 
 
 def read_record(path: str, source: str, indexed: Mapping[str, Any], sections: int) -> Decision | None:
@@ -116,7 +121,9 @@ def read_record(path: str, source: str, indexed: Mapping[str, Any], sections: in
     )
     is_english = bool(re.search(r"\b(?:the|we|and)\b", text))
     date = date_in(dated, day_first="/" not in dated or not is_english) or date_in(said) or date_in(stem[:10])
-    is_form = bool(_TEMPLATE_NAME.fullmatch(stem)) and not (date and known_status(said) and not re.search("[|/]", said))
+    is_form = bool(_TEMPLATE_NAME.fullmatch(_PREFIXED.sub("", stem, 1))) and not (
+        date and known_status(said) and not re.search("[|/]", said)
+    )
     found = len(re.findall(_BODY, text)) + bool(said) + bool(_NUMBERED.match(stem))
     if is_form or _PLACEHOLDER.fullmatch(title) or found < sections:
         return None
@@ -154,6 +161,8 @@ def _title(given: str, text: str, stem: str) -> tuple[str, str | None]:
     heading = re.search(r"(?m)^#+[ \t]+(.+?)(?:[ \t]+#+)?$", text)
     is_title = heading and not re.fullmatch(rf"{_BODY}\W*|^#+ title", heading[0])
     title = given or (heading[1] if heading and is_title else markup.field(text, "title"))
+    if prefixed := _PREFIXED.match(stem):
+        title = re.sub(rf"^.*?{prefixed[0]}\W+(?=\w)", "", title)
     title = _NUMBER_IN_TITLE.sub("", re.sub(r"\s*\{#[\w-]+\}$", "", markup.plain(title)))
     tag = re.search(r"^[\[(](\w+)[\])]\s+|\s+[\[(](\w+)[\])]$", title)
     if tag and (status := known_status(tag[0])):
@@ -180,8 +189,10 @@ def _listed_files(meta: Mapping[str, Any], text: str) -> list[str]:
     listed = markup.field(text, _SCOPE)
     words = re.split(r"""[\s,`"'\[\]()|]+""", listed)
     globs = [word.rstrip(".") for word in words if re.search(r"\w[/.]\w|\w/|\*[./]", word) and "://" not in word]
-    # Under "Scope", many write a paragraph.
-    is_list = len(words) <= 3 * len(globs) + 3
+    # Under "Scope", many write a paragraph, or name teams, as in Web/Mobile.
+    is_list = len(words) <= 3 * len(globs) + 3 and not any(
+        re.fullmatch(r"(?:[A-Z]\w*/)+[A-Z]\w*", glob) for glob in globs
+    )
     return list(dict.fromkeys([glob for value in declared for glob in _strings(value)] or (globs if is_list else [])))
 
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from ctx_ls import lazy
 from ctx_ls.knowledge.decisions.markup import plain
 
-RETIRED = ("superseded", "deprecated", "rejected", "withdrawn", "obsolete", "abandoned", "retired")
-UNDECIDED = ("proposed", "draft", "on hold", "deferred", "pending", "open", "postponed")
+RETIRED = ("superseded", "deprecated", "rejected", "withdrawn", "obsolete", "abandoned", "retired", "reverted")
+UNDECIDED = ("proposed", "draft", "on hold", "deferred", "pending", "open", "postponed", "review", "tbd")
 REPLACED = r"super[sc]eded|replaced|remplacée?|ersetzt|abgelöst|reemplazad[oa]|sustituid[oa]|substituíd[oa]"
 
 # The earliest in the text wins. English words of their own, such as "implemented", are kept as they are.

@@ -27,6 +27,7 @@ def hook_and_blame(worlds, args):
                 time.sleep(world.files / 1000)
                 hooks = _hooks(repo, session, peer)
                 repo.commit()
+                repo.run(peer, "commit-link")  # its git hook, which looks for it on PATH
                 time.sleep(world.files / 2000)
                 with_worker = _blames(repo, peer)
             finally:

@@ -1,0 +1,88 @@
+"""From a file to settings, with a sentence for each fault."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from ctx_ls.problems import CtxError
+from ctx_ls.settings.values import Section, normalised
+from ctx_ls.text import read_text
+from ctx_ls.yaml_text import Fault, Keys, parse_yaml
+
+S = TypeVar("S", bound=Section)
+
+
+@dataclass(frozen=True)
+class Loaded(Generic[S]):
+    settings: S
+    problems: list[str]
+    doubtful: frozenset[str]
+    """Top-level keys that may not mean what their author wanted."""
+    faults: list[Fault] = field(default_factory=list)
+
+
+def load(model: type[S], path: Path, name: str) -> Loaded[S]:
+    try:
+        data = parse_yaml(read_text(path, name), name) if path.exists() else None
+    except CtxError as error:
+        return Loaded(model(), [f"{error} Using the defaults until that is mended."], frozenset(model.model_fields))
+    return validate(model, data, name)
+
+
+def validate(model: type[S], data: object, name: str) -> Loaded[S]:
+    if not isinstance(data, Mapping | None):
+        problem = f"{name}: expected `key: value` pairs. Using the defaults until that is mended."
+        return Loaded(model(), [problem], frozenset(model.model_fields), [Fault((), "expected `key: value` pairs")])
+    values = normalised(data or {})
+    problems, faults, doubtful = [], [], set()
+    try:
+        settings = model.model_validate(values)
+    except ValidationError as error:
+        for detail in reversed(error.errors()):
+            faults.append(Fault(detail["loc"], complaint(detail)))
+            dotted = ".".join(key for key in detail["loc"] if isinstance(key, str))
+            problems.append(f"{name}: {dotted}: {complaint(detail)}. Using the default until that is mended.")
+            doubtful.add(str(detail["loc"][0]))
+            _drop(values, detail["loc"])
+        settings = model.model_validate(values)
+    for keys, meant in misspelt(settings):
+        faults.append(Fault(keys, f"is not a setting; did you mean {meant}?"))
+        problems.append(f"{name}: {'.'.join(map(str, keys))} is not a setting; did you mean {meant}?")
+        doubtful.add(str(keys[0]) if len(keys) > 1 else meant)
+    return Loaded(settings, problems, frozenset(doubtful), faults)
+
+
+def complaint(detail: ErrorDetails) -> str:
+    plain = {"model_type": "should hold `key: value` pairs", "missing": "is missing"}
+    return plain.get(detail["type"]) or detail["msg"].removeprefix("Value error, ").replace("Input should", "should")
+
+
+def _drop(values: dict[str, Any], keys: Keys) -> None:
+    """The innermost setting on that path; a list goes whole."""
+    inner = values.get(key := str(keys[0]))
+    if isinstance(inner, dict) and len(keys) > 1 and keys[1] in inner:
+        _drop(inner, keys[1:])
+    else:
+        values.pop(key, None)
+
+
+def misspelt(section: Section) -> list[tuple[Keys, str]]:
+    """Unknown keys that resemble known ones. Others may belong to a later release, and pass."""
+    import difflib
+
+    found: list[tuple[Keys, str]] = []
+    fields = type(section).model_fields
+    for key, value in section:
+        if key not in fields:
+            known = [field.alias or name for name, field in fields.items()]
+            found += [((key,), meant) for meant in difflib.get_close_matches(key, known, 1, 0.75)]
+        elif isinstance(value, Section):
+            found += [((key, *keys), meant) for keys, meant in misspelt(value)]
+        elif isinstance(value, list):
+            inner = [(number, each) for number, each in enumerate(value) if isinstance(each, Section)]
+            found += [((key, number, *keys), meant) for number, each in inner for keys, meant in misspelt(each)]
+    return found
