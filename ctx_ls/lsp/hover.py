@@ -86,7 +86,7 @@ def hover(story: Story, document: Document, position: lsp.Position, style: _Plai
     if mention := story.mention_at(point):
         text = style.separator.join(_mentioned(project, mention.decision, style))
         return lsp.Hover(lsp.MarkupContent(style.kind, text), document.range(mention.start, mention.end))
-    lines = list(_whole_history(story, point, style)) or list(_history(project, story.origins[position.line], style))
+    lines = list(_whole_history(story, point, style)) or list(_history(project, story.origin(position.line), style))
     lines += [*_decisions(project, path, story.lines[position.line], style), *_constraints(project, path, style)]
     if term := term_at(project.glossary, story.lines[position.line], point[1]):
         lines.append(style.labelled("Term", style.quote(f"{term.term}: {term.definition}", 300)))

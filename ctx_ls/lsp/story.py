@@ -53,6 +53,13 @@ class Story:
         self.project.index.refresh()
         return self.project.blame.origins(self.path, self._text)
 
+    def origin(self, line: int) -> Origin:
+        """Of one line, which need not wait for the whole file's after an edit elsewhere."""
+        if "origins" in vars(self):
+            return self.origins[line]
+        self.project.index.refresh()
+        return self.project.blame.origin(self.path, self._text, line)
+
     @cached_property
     def has_prompts(self) -> bool:
         return any(origin.intent for origin in self.origins)
