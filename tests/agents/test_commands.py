@@ -31,6 +31,8 @@ def test_only_the_files_that_a_command_writes_itself_are_its_own(repo):
         "sed -i s/x/y/ a.py && git add a.py b.py && git commit -m 'run black; git checkout'": "a.py",
         "git checkout -b topic && perl -pi -e s/x/y/ a.py": "a.py",
         "git checkout -- b.py; sed -i s/x/y/ a.py b.py": "a.py",
+        "gh pr view 1; git config x y; sed -i s/x/y/ a.py": "a.py",
+        'git commit -m "$(cat <<\'END\'\nIt\'s "done" :)\n`rm a.py`\nrm b.py\nEND\n)"': "",
         "git stash pop && sed -i s/x/y/ a.py": "",
         "echo 'formatted by prettier; cp it' >> a.py": "a.py",
         "python - <<'END'\nimport os\n# git checkout; black .\nopen('a.py', 'w')\nEND": "a.py",

@@ -17,11 +17,12 @@ _MAX_MATCHES = 200
 _QUOTED = re.compile(r"""'([^'\n]*)'|"([^"\n]*)\"""")
 _WORD = re.compile(r"[\w./@+*?\[\]~-]+")
 _GIT = r"git (?:-[Cc] \S+ |--\S+ )*"
+_REWRITES_TREE = "checkout|switch|stash|reset|merge|rebase|pull|cherry-pick|revert|apply|am|bisect|clone|submodule"
 _ROLES: dict[Role, str] = {
     "reads": r"cat|head|tail|less|wc|ls|tree|pwd|cd|pushd|popd|echo|printf|grep|rg|diff|stat|file|which|jq|nl|cut|tr|"
     r"true|false|sleep|test|\[\[?|for|uniq|export|set|sort(?!.* -o)|sed(?!.* (?:-\w*i|--in-place))|"
     r"find(?!.* -(?:delete|fprint))|"
-    rf"{_GIT}(?:status|diff|log|show|blame|grep|ls-files|rev-parse|branch|add|push|fetch)",
+    rf"{_GIT}(?:status|diff|log|show|blame|grep|ls-files|ls-tree|cat-file|rev-parse|merge-base|branch|add|push|fetch)",
     # Tests, builds, checkers and formatters. Whatever they change, the agent did not write.
     "runs": rf"{TEST_RUN}|make|just|mise|cmake|ninja|bazel|mvnw?|gradlew?|npm|yarn|pnpm|bun (?:run|install|add)|"
     r"cargo|dotnet|mix|terraform|pip[\d.]*|uv|poetry|docker|go(?! run)|(?:deno|dart) (?:fmt|format|lint|check|fix)|"
@@ -31,7 +32,7 @@ _ROLES: dict[Role, str] = {
     rf"{_GIT}(?:commit|tag|(?:checkout -b|switch -c) \S+$)|.* --fix",
     # These bring in text that someone else wrote: to the files that they name, or to any.
     "copies": rf"cp|mv|rsync|install|ln|curl|wget|{_GIT}(?:mv|rm|restore|checkout(?=.* -- ))",
-    "replaces": r"git|jj|hg|svn|gh|tar|unzip",
+    "replaces": rf"{_GIT}(?:{_REWRITES_TREE})|gh pr checkout|jj|hg|svn|tar|unzip",
 }
 _PATTERNS = {role: re.compile(f"(?:{pattern})(?: |$)") for role, pattern in _ROLES.items()}
 _INTERPRETER = re.compile(r"(?:python[\d.]*|node|ruby|php|bash|sh|zsh|tsx|ts-node|go run|bun|deno run) [^-\s]")
@@ -43,13 +44,14 @@ def roles_in(command: str, cwd: str = "") -> list[tuple[Step, Role]]:
     source: Role = "authors"
     own_files: set[str] = set()
     for step in steps_of(command, cwd):
-        role: Role = next((role for role, pattern in _PATTERNS.items() if pattern.match(step.line)), "authors")
+        otherwise: Role = "copies" if step.program in ("git", "gh") else "authors"
+        role = next((role for role, pattern in _PATTERNS.items() if pattern.match(step.line)), otherwise)
         if step.before != "|":
             is_copy = step.program == "git" or (step.program in ("cat", "head", "tail") and step.operands)
             source = "copies" if role == "reads" and is_copy else "authors" if role == "reads" else role
         if step.program == "tee" or (role == "reads" and step.outputs):
             role = source
-        elif role == "copies" and own_files.issuperset(step.operands[:-1] or [""]):
+        elif step.program in ("mv", "cp") and own_files.issuperset(step.operands[:-1] or [""]):
             role = "authors"  # as in `sed ... a > tmp && mv tmp a`
         own_files.update(path for path, _ in step.outputs if role == "authors")
         found.append((step, role))

@@ -19,6 +19,8 @@ _TOKEN = lazy.regex(
 )
 _QUOTING = lazy.regex(r"""'([^']*)'?|"((?:[^"\\]|\\.)*+)"?|\\(.)""", re.S)
 _NESTED = lazy.regex(rf"""'[^']*+'|\\.|"((?:[^"\\]|\\.)*+)"|({_SUBSTITUTION})""", re.S)
+# As in `git commit -m "$(cat <<'END' ...)"`: prose, whose quotes and brackets mean nothing.
+_INNER_HEREDOC = lazy.regex(r"""\$\(\s*+cat +<<-? *['"\\]?(\w++)['"]?[ \t]*\n.*?(?:^[ \t]*\1\s*\)|\Z)""", re.S | re.M)
 _BRANCHES = {"if", "for", "while", "until", "case", "function", "{"}
 _KEYWORDS = {"if", "while", "until", "then", "do", "else", "elif", "!", "{", "}", "fi", "done", "esac"}
 _SHELLS = {"sh", "bash", "zsh", "dash"}
@@ -76,7 +78,7 @@ def steps_of(command: str, folder: str | None = "", depth: int = 0) -> tuple[Ste
     found: list[Step] = []
     outer: list[str | None] = []
     is_certain = True
-    for step, nested in _split(command if len(command) <= MAX_COMMAND else ""):
+    for step, nested in _split(_INNER_HEREDOC.sub("$(cat)", command) if len(command) <= MAX_COMMAND else ""):
         opens_branch = step.before in ("||", "(") or not _BRANCHES.isdisjoint(step.words[:1])
         step.is_certain = is_certain = is_certain and not opens_branch and not depth
         if step.before == "(":

@@ -26,7 +26,8 @@ _PLACEHOLDER = lazy.regex(
     r"[\[{<][^\]}>]*[\]}>]+|(?:short |decision |adr )?title\b(?: of .*| here)?|.*\b(?:NNN+|XXX+)\b.*", re.I
 )
 _NUMBER_IN_TITLE = lazy.regex(
-    r"(?i)^(?:\[?(?:adr|decision(?: record)?)[-_ #]*\d+\]?\s*[.:\uff1a|\u2013\u2014-]?|(?:adr|(?:architectur\w+ )?decision record):|"
+    r"(?i)^(?:\[?(?:adr|decision(?: record)?)[-_ #]*\d+\]?\s*[.:\uff1a|\u2013\u2014-]?|"
+    r"(?:adr|(?:architectur\w+ )?decision record):|"
     r"\d+[.:)]\s|"
     r"\d+ ?[\u2013\u2014-] |0\d+[ -])\s*"
 )
