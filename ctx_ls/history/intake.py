@@ -236,7 +236,11 @@ class Intake:
         self._ledger.await_publication({id: self._layout.root})
         self._index.add(records)
         self.audit("note", intents=[id])
-        self.publish(thorough=False)
+        try:
+            self.publish(thorough=False)
+        except CtxError as error:
+            # It is stored, so an error would only make the person record it twice.
+            self._notice(f"The note is kept, and is published later. {error}")
         return self._index.intents([id])[id]
 
     def publish(self, *, thorough: bool) -> list[str]:
