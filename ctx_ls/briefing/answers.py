@@ -22,8 +22,8 @@ from ctx_ls.findings.novelty import are_new
 from ctx_ls.knowledge.constraints import Constraint
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.problems import CtxError
-from ctx_ls.store.index import Intent
 from ctx_ls.store.layout import is_within
+from ctx_ls.store.rows import Intent
 from ctx_ls.text import one_line, read_text, split_lines
 from ctx_ls.yaml_writing import without_blanks
 
@@ -167,6 +167,8 @@ def check_constraints(project: Sources, path: str | None, content: str | None) -
 def findings(project: Sources, path: str | None, tier: str | None, category: str | None) -> Answer:
     """Without a tier or a category, the background ones are only counted."""
     desk = project.findings
+    if path and not (project.root / path).exists() and not desk.table.seen([path]):
+        raise CtxError(f"{path} does not exist; give a path from the repository's root.")
     if path and (project.root / path).is_file() and desk.board.is_on:
         desk.disk.check([path])
     found = [

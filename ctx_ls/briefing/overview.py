@@ -12,7 +12,7 @@ from ctx_ls.clock import DAY
 from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.findings.model import Finding
 from ctx_ls.knowledge.decisions import Decision
-from ctx_ls.store.index import Filters, Intent
+from ctx_ls.store.rows import Filters, Intent
 
 if TYPE_CHECKING:
     from ctx_ls.knowledge.scan.profile import Profile

@@ -8,7 +8,7 @@ from ctx_ls.briefing.lock.sections import build_lock, shared_profile
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.knowledge.decisions.health import gone_files
 from ctx_ls.problems import CtxError
-from ctx_ls.store.index import Filters
+from ctx_ls.store.rows import Filters
 
 _ENOUGH = {"decisions": 3, "constraints": 2, "terms": 5, "intents": 20}
 

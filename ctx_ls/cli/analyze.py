@@ -11,7 +11,7 @@ from ctx_ls.inference.analysis import Analysed, own_settings
 from ctx_ls.inference.providers import providers
 from ctx_ls.problems import CtxError
 from ctx_ls.settings import personal_file
-from ctx_ls.store.index import Filters
+from ctx_ls.store.rows import Filters
 from ctx_ls.text import one_line
 
 

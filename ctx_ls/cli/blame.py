@@ -17,8 +17,8 @@ from ctx_ls.history.targets import existing_lines
 from ctx_ls.history.wording import caveat
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
-from ctx_ls.store.index import Intent
 from ctx_ls.store.layout import CONTEXT, is_within
+from ctx_ls.store.rows import Intent
 from ctx_ls.text import count, one_line, read_text, split_lines
 
 

@@ -9,7 +9,7 @@ from ctx_ls.clock import from_iso, local_date, parse_moment
 from ctx_ls.history.links import Linker, Links
 from ctx_ls.history.wording import agent_label
 from ctx_ls.project import Project
-from ctx_ls.store.index import Filters, Intent
+from ctx_ls.store.rows import Filters, Intent
 from ctx_ls.text import count, one_line
 
 _MAX_FILES_SHOWN = 4

@@ -7,7 +7,7 @@ from ctx_ls.cli.stretches import BlamedFile, Stretch, line_numbers
 from ctx_ls.clock import from_iso, local_date
 from ctx_ls.history.wording import agent_label, caveat
 from ctx_ls.markdown import code, literal
-from ctx_ls.store.index import Intent
+from ctx_ls.store.rows import Intent
 from ctx_ls.text import count
 
 _MAX_FILES = 15

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ctx_ls.history.placement import Placer
 from ctx_ls.history.tokens import Stream
 from ctx_ls.store.hunks import BLANK, SECRET, Evidence, Hunk, Line, Segment, unpack
-from ctx_ls.store.index import StoredEdit
+from ctx_ls.store.rows import StoredEdit
 
 CLOCK_SKEW = 5
 _MAX_EARLIER = 10

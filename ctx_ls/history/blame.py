@@ -11,8 +11,9 @@ from ctx_ls.history.routing import Router
 from ctx_ls.history.tokens import stream_of
 from ctx_ls.problems import Notices
 from ctx_ls.store.hunks import Evidence
-from ctx_ls.store.index import Index, Intent, StoredEdit
+from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
+from ctx_ls.store.rows import Intent, StoredEdit
 from ctx_ls.text import differences, same_lines, split_lines
 
 # How many lines away a change can still decide who owns a line.

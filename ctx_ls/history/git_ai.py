@@ -13,7 +13,8 @@ from ctx_ls.history.requests import dependence
 from ctx_ls.history.transcripts.base import MALFORMED, optional
 from ctx_ls.history.wording import agent_named
 from ctx_ls.problems import Notices
-from ctx_ls.store.index import Index, Intent
+from ctx_ls.store.index import Index
+from ctx_ls.store.rows import Intent
 from ctx_ls.text import decode, digest, file_stamp, split_lines
 
 _REFS = ("refs/notes/ai-remote/origin", "refs/notes/ai")

@@ -12,8 +12,9 @@ from ctx_ls.history.attribution import Edit
 from ctx_ls.history.tokens import Stream, line_hash, normalised
 from ctx_ls.knowledge.decisions import Decisions
 from ctx_ls.store.hunks import Hunk, Line
-from ctx_ls.store.index import Index, Intent
+from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
+from ctx_ls.store.rows import Intent
 from ctx_ls.text import differences, file_stamp, split_lines
 
 _MARK = 0xFFFF

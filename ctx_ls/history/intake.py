@@ -28,9 +28,10 @@ from ctx_ls.store.audit import AuditLog
 from ctx_ls.store.configuration import Configuration
 from ctx_ls.store.consent import Consent, load_consent, save_consent
 from ctx_ls.store.files import locked
-from ctx_ls.store.index import Index, Intent
+from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.records import EditRecord, Record
+from ctx_ls.store.rows import Intent
 from ctx_ls.text import digest, file_stamp, read_text, split_lines
 
 

@@ -13,8 +13,9 @@ from ctx_ls.history.attribution import CLOCK_SKEW, Edit
 from ctx_ls.history.requests import content_words
 from ctx_ls.history.tokens import Stream
 from ctx_ls.store.hunks import Segment
-from ctx_ls.store.index import Index, Intent
+from ctx_ls.store.index import Index
 from ctx_ls.store.layout import CONTEXT
+from ctx_ls.store.rows import Intent
 
 TRAILER = "Context-Intent"
 _TIME_WEIGHT, _FILES_WEIGHT, _MESSAGE_WEIGHT = 0.3, 0.5, 0.2

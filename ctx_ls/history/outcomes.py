@@ -10,8 +10,9 @@ from ctx_ls.history.attribution import Edit
 from ctx_ls.history.tokens import Stream, stream_of
 from ctx_ls.problems import CtxError
 from ctx_ls.store.hunks import Hunk, Segment
-from ctx_ls.store.index import Index, Intent
+from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
+from ctx_ls.store.rows import Intent
 from ctx_ls.text import file_stamp, read_text
 
 _MAX_FILES = 3

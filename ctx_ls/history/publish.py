@@ -12,8 +12,9 @@ from ctx_ls.history.ledger import Ledger
 from ctx_ls.privacy import Policy
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.files import locked
-from ctx_ls.store.index import Index, Stored
+from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
+from ctx_ls.store.rows import Stored
 from ctx_ls.store.shared import file_stem, write_shared
 from ctx_ls.text import read_text
 

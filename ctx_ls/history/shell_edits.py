@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from ctx_ls.clock import DAY, from_iso
 from ctx_ls.store.files import PRIVATE, private_folder, read_json, replace_file, writing
-from ctx_ls.store.index import Index, Intent
+from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.records import EditRecord
+from ctx_ls.store.rows import Intent
 from ctx_ls.text import digest, file_stamp
 
 _KEPT_SECONDS = 30 * DAY

@@ -1,7 +1,7 @@
 """How an intent's origin is put into words, the same in every door."""
 
 from ctx_ls.store.hunks import Evidence
-from ctx_ls.store.index import Intent
+from ctx_ls.store.rows import Intent
 
 _AGENTS = {
     "claude-code": "Claude Code",

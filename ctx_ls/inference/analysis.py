@@ -22,9 +22,10 @@ from ctx_ls.privacy import Policy
 from ctx_ls.problems import CtxError
 from ctx_ls.store.configuration import Configuration
 from ctx_ls.store.files import PRIVATE, locked, read_json, replace_file
-from ctx_ls.store.index import Filters, Index, Intent
+from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.records import FactRecord
+from ctx_ls.store.rows import Filters, Intent
 from ctx_ls.text import digest, one_line
 
 _CHOICE = re.compile(r"(?i)\b(?:instead of|migrat\w+|switch\w*|replac\w+|adopt\w*|architect\w+|from now on|decided?)\b")

@@ -23,7 +23,7 @@ from ctx_ls.lsp.story import Story
 from ctx_ls.lsp.workspace import Place, Workspace
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
-from ctx_ls.store.index import Intent
+from ctx_ls.store.rows import Intent
 from ctx_ls.text import digest, one_line, split_lines
 
 _MAX_QUOTED = 4000

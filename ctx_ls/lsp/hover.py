@@ -17,8 +17,8 @@ from ctx_ls.lsp.pages import byline
 from ctx_ls.lsp.story import Story
 from ctx_ls.lsp.terms import term_at
 from ctx_ls.project import Project
-from ctx_ls.store.index import Intent
 from ctx_ls.store.layout import CONSTRAINTS_FILE, CONTEXT
+from ctx_ls.store.rows import Intent
 from ctx_ls.text import count, one_line
 
 _MAX_DECISIONS = 2

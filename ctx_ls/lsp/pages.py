@@ -12,7 +12,7 @@ from ctx_ls.history.wording import agent_label
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
 from ctx_ls.store.files import PRIVATE, private_folder, replace_file, writing
-from ctx_ls.store.index import Intent
+from ctx_ls.store.rows import Intent
 from ctx_ls.text import count, encode, one_line, printable, split_lines
 
 FOLDER = "pages"

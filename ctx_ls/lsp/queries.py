@@ -13,7 +13,7 @@ from ctx_ls.lsp.pages import intent_named, page_of
 from ctx_ls.lsp.params import parsed
 from ctx_ls.lsp.workspace import Place, Session, Workspace
 from ctx_ls.project import Project
-from ctx_ls.store.index import Filters
+from ctx_ls.store.rows import Filters
 
 Json = dict[str, object]
 

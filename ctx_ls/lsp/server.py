@@ -6,17 +6,15 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Generator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import LanguageServerProtocol, lsp_method
-from pygls.protocol.json_rpc import JsonRPCNotification, JsonRPCRequestMessage
 
 from ctx_ls import __version__, processes
 from ctx_ls.lsp import names
+from ctx_ls.lsp.protocol import Protocol
 
 if TYPE_CHECKING:
     from ctx_ls.lsp.service import Service
@@ -25,27 +23,9 @@ _GOODBYE_SECONDS = 3
 log = logging.getLogger(__name__)
 
 
-class _Protocol(LanguageServerProtocol):
-    @lsp_method(lsp.INITIALIZE)
-    def lsp_initialize(self, params: lsp.InitializeParams) -> Generator[Any, Any, lsp.InitializeResult]:
-        # Most main servers pick UTF-16, and Neovim warns when servers on one buffer differ.
-        general = params.capabilities.general
-        if general and lsp.PositionEncodingKind.Utf16 in (general.position_encodings or []):
-            general.position_encodings = [lsp.PositionEncodingKind.Utf16]
-        return (yield from super().lsp_initialize(params))
-
-    def structure_message(self, data: dict[str, Any]) -> Any:
-        """Our own messages keep their plain JSON, which params.py checks."""
-        if "jsonrpc" not in data or (method := data.get("method")) not in (*names.QUERIES, *names.NOTIFICATIONS):
-            return super().structure_message(data)
-        if "id" in data:
-            return JsonRPCRequestMessage(data["id"], method, data["jsonrpc"], data.get("params"))
-        return JsonRPCNotification(method, data["jsonrpc"], data.get("params"))
-
-
 class Server(LanguageServer):
     def __init__(self) -> None:
-        super().__init__("ctx-ls", __version__, protocol_cls=_Protocol)
+        super().__init__("ctx-ls", __version__, protocol_cls=Protocol)
         self.start_params: lsp.InitializeParams | None = None
         self.was_shut_down = False
         self.housekeeping: asyncio.Task[None] | None = None

@@ -13,7 +13,7 @@ from ctx_ls.history.blame import Origin
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.lsp.document import Point
 from ctx_ls.project import Project
-from ctx_ls.store.index import Intent
+from ctx_ls.store.rows import Intent
 from ctx_ls.syntax.languages import language_of, parse
 from ctx_ls.text import encode, split_lines
 

@@ -30,7 +30,7 @@ class Database:
     def __init__(
         self, folder: Callable[[], Path], name: str, schema: str, refill: Callable[[], object] | None = None
     ) -> None:
-        """`name` carries the schema's version, so that releases never share a file."""
+        """`name` carries the schema's version, so that releases never share a table of two shapes."""
         self._folder = folder
         self._name = name
         self._schema = schema
@@ -125,5 +125,6 @@ class Database:
                 time.sleep(0.02)
         db.execute("PRAGMA synchronous=NORMAL")
         db.execute("PRAGMA cache_size=-8000")
-        if not db.execute("PRAGMA user_version").fetchone()[0]:
-            db.executescript(f"BEGIN IMMEDIATE; {self._schema}; PRAGMA user_version=1; COMMIT")
+        # A schema that has only gained tables keeps its file, and what that holds.
+        if db.execute("PRAGMA user_version").fetchone()[0] < (size := self._schema.count("CREATE ")):
+            db.executescript(f"BEGIN IMMEDIATE; {self._schema}; PRAGMA user_version={size}; COMMIT")

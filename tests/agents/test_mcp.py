@@ -69,6 +69,7 @@ async def test_findings_are_fresh_and_within_their_budget(shop):
             answer = await call("get_findings", path="a.py", max_tokens=budget)
             assert tokens_in(compact(answer)) <= budget
             assert len(answer["findings"]) + answer["omitted"]["findings"] == 300
+        assert "does not exist" in await call("get_findings", path="typo.py")
         id = answer["findings"][0]["id"]
         assert (await call("get_findings", id=id))["finding"]["workflow_hints"]
         assert (await call("get_findings", fidelity="minimal"))["by_category"]["undefined_name"] == 300

@@ -21,7 +21,7 @@ from ctx_ls.history.transcripts.results import signs_of_tests
 from ctx_ls.history.transcripts.shell import shell_changes
 from ctx_ls.knowledge.decisions.record import read_record
 from ctx_ls.problems import CtxError
-from ctx_ls.store.index import Filters
+from ctx_ls.store.rows import Filters
 from ctx_ls.text import encode
 from ctx_ls.yaml_text import parse_yaml
 from tests.claude import Session

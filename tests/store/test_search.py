@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctx_ls.store.index import Filters
+from ctx_ls.store.rows import Filters
 from tests.claude import Session
 from tests.code import TAX
 

@@ -11,8 +11,8 @@ from ctx_ls.clock import DAY, from_iso, to_iso
 from ctx_ls.knowledge.constraints import Constraint
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.knowledge.scan.profile import Profile
-from ctx_ls.store.index import Filters
 from ctx_ls.store.layout import CONSTRAINTS_FILE
+from ctx_ls.store.rows import Filters
 from ctx_ls.yaml_writing import dumped, without_blanks
 
 MAX_TOKENS = 4000

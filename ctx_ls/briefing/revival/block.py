@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ctx_ls.briefing.budget import tokens_in
 from ctx_ls.briefing.wording import AS_DATA, plain, quoted
 from ctx_ls.clock import DAY, from_iso
-from ctx_ls.store.index import Intent
+from ctx_ls.store.rows import Intent
 
 _SIGNS = {"success": "✅ success", "failure": "❌ failure", "partial": "🟡 partial"}
 _LIMITS = (1200, 500, 200, 80)

@@ -16,8 +16,8 @@ from ctx_ls.briefing.sources import Sources
 from ctx_ls.clock import DAY, from_iso, parse_age
 from ctx_ls.problems import CtxError
 from ctx_ls.settings import RevivalSettings
-from ctx_ls.store.index import Intent
 from ctx_ls.store.records import context_in
+from ctx_ls.store.rows import Intent
 
 # The strength that the best match needs: if the prompt speaks of the past, names code, triggers, or does none of these.
 _WHEN_ASKED, _WHEN_NAMING_CODE, _WHEN_TRIGGERED, _UNPROMPTED = 0.45, 0.6, 0.8, 0.85

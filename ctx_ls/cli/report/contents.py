@@ -18,8 +18,8 @@ from ctx_ls.history.blame import Blame
 from ctx_ls.history.wording import agent_label, caveat
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
-from ctx_ls.store.index import Filters, Intent
 from ctx_ls.store.layout import ARCHIVE, INTENTS
+from ctx_ls.store.rows import Filters, Intent
 from ctx_ls.text import read_text, split_lines
 
 Json = dict[str, Any]

@@ -122,7 +122,7 @@ def footprint(worlds, args):
             sizes = []
             for number in range(12_001):
                 ours.put_first(f"x = {number}")
-                if number % 20 == 0:
+                if number % 50 == 0:
                     ours.make_mistake()
                     ours.hover(2)
                 if number in (2000, 12_000):

@@ -7,7 +7,7 @@ import time
 from ctx_ls import ContextStore
 from ctx_ls.problems import Notices
 from ctx_ls.project import Project
-from ctx_ls.store.index import Filters
+from ctx_ls.store.rows import Filters
 from tests.bench.speed.timing import compare, median, p95, timed
 from tests.bench.speed.world import RARE, SHORT, words
 

@@ -17,11 +17,16 @@ BARE_SERVER = [sys.executable, "-c", BARE]
 
 
 class Server:
-    def __init__(self, repo, command, options=None):
-        started = time.perf_counter()
+    def __init__(self, repo, command, options=None, *, starts=True):
+        self.launched = time.perf_counter()
         self.repo, self.id, self.version = repo, 0, 1
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         self.process = subprocess.Popen(command, cwd=repo.root, env=repo.env, **pipes)
+        if starts:
+            self.start(options)
+
+    def start(self, options=None):
+        repo = self.repo
         capabilities = {"textDocument": {"hover": {"contentFormat": ["markdown"]}, "publishDiagnostics": {}}}
         folders = [{"uri": repo.root.as_uri(), "name": "repo"}]
         start = {
@@ -31,7 +36,7 @@ class Server:
             "initializationOptions": options,
         }
         sync = self.ask("initialize", start | {"capabilities": capabilities})["capabilities"]["textDocumentSync"]
-        self.start_seconds = time.perf_counter() - started
+        self.start_seconds = time.perf_counter() - self.launched
         self.is_incremental = (sync["change"] if isinstance(sync, dict) else sync) == 2
         self.tell("initialized", {})
 
@@ -60,9 +65,12 @@ class Server:
         self._send(method=method, params=params)
 
     def ask(self, method, params):
+        return self.reply_to(method, params)["result"]
+
+    def reply_to(self, method, params):
         self.id += 1
         self._send(id=self.id, method=method, params=params)
-        return self.until(lambda message: message.get("id") == self.id)["result"]
+        return self.until(lambda message: message.get("id") == self.id)
 
     def open(self, path):
         self.uri, self.text, self.first = (self.repo.root / path).as_uri(), self.repo.read(path), ""

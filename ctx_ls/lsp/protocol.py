@@ -1,0 +1,51 @@
+"""Where pygls departs from the specification, or from what we need."""
+
+from collections.abc import Generator
+from typing import Any
+
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcInvalidParams
+from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, LanguageServerProtocol, lsp_method
+
+from ctx_ls.lsp import names
+
+
+class Protocol(LanguageServerProtocol):
+    _is_initialised = False
+
+    @lsp_method(lsp.INITIALIZE)
+    def lsp_initialize(self, params: lsp.InitializeParams) -> Generator[Any, Any, lsp.InitializeResult]:
+        self._is_initialised = True
+        # Most main servers pick UTF-16, and Neovim warns when servers on one buffer differ.
+        general = params.capabilities.general
+        if general and lsp.PositionEncodingKind.Utf16 in (general.position_encodings or []):
+            general.position_encodings = [lsp.PositionEncodingKind.Utf16]
+        return (yield from super().lsp_initialize(params))
+
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        """Our own messages keep their plain JSON, which params.py checks."""
+        if "jsonrpc" not in data or (method := data.get("method")) not in (*names.QUERIES, *names.NOTIFICATIONS):
+            return self._structured(data)
+        if "id" in data:
+            return JsonRPCRequestMessage(data["id"], method, data["jsonrpc"], data.get("params"))
+        return JsonRPCNotification(method, data["jsonrpc"], data.get("params"))
+
+    def _structured(self, data: dict[str, Any]) -> Any:
+        try:
+            return super().structure_message(data)
+        except JsonRpcInvalidParams:
+            if "id" in data and "method" in data:
+                self._refuse(data["id"], lsp.ErrorCodes.InvalidParams, f"The parameters do not fit {data['method']}.")
+            raise
+
+    def handle_message(self, message: Any) -> None:
+        """Every request gets an answer, even one that comes too early or too late."""
+        method = getattr(message, "method", None)
+        if method in (None, lsp.EXIT) or (self._is_initialised != (method == lsp.INITIALIZE) and not self._shutdown):
+            super().handle_message(message)
+        elif hasattr(message, "id"):
+            code = lsp.ErrorCodes.InvalidRequest if self._is_initialised else lsp.ErrorCodes.ServerNotInitialized
+            self._refuse(message.id, code, "`initialize` comes first, once; only `exit` may follow `shutdown`.")
+
+    def _refuse(self, id: int | str, code: lsp.ErrorCodes, why: str) -> None:
+        self._send_response(id, error=lsp.ResponseError(code, why))

@@ -1,0 +1,101 @@
+"""What the index gives its readers, and how they narrow it."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ctx_ls.clock import from_iso
+from ctx_ls.store.hunks import Evidence
+
+
+@dataclass(frozen=True)
+class Intent:
+    id: str
+    prompt: str
+    request: str
+    reason: str | None
+    agent: str
+    session: str
+    author: str
+    timestamp: str
+    files: list[str]
+    category: str | None
+    outcome: str
+    branch: str | None
+    plan: bool
+    source: str | None = None
+    """The other tool whose data this is, if it is not from a log."""
+    outcome_reason: str | None = None
+    summary: str | None = None
+
+    @property
+    def headline(self) -> str:
+        """The request; or, where privacy kept no text, what is known of it."""
+        unknown = (
+            "no prompt was recorded" if self.source else f"{self.category or 'other'} work; the prompt was not stored"
+        )
+        return self.request or f"({unknown})"
+
+    @staticmethod
+    def from_view(view: str) -> "Intent":
+        data = {"prompt": "", "outcome": "unknown", "plan": False} | json.loads(view)
+        data["request"] = data.get("request") or data["prompt"]
+        values: dict[str, Any] = {name: data.get(name) for name in Intent.__dataclass_fields__}
+        return Intent(**values)
+
+
+@dataclass(frozen=True)
+class Filters:
+    author: str | None = None
+    agent: str | None = None
+    branch: str | None = None
+    category: str | None = None
+    since: float | None = None
+    paths: list[str] = field(default_factory=list)
+    """Files or folders."""
+
+    def sql(self) -> tuple[str, list[object]]:
+        tests = {
+            "instr(lower(author), lower(?))": self.author,
+            "agent = lower(?)": self.agent,
+            "branch = ?": self.branch,
+            "category = lower(?)": self.category,
+            "time >= ?": self.since,
+            """intents.id IN (SELECT intent FROM json_each(?) JOIN records
+                ON records.path = value OR (records.path > value || '/' AND records.path < value || '0'))""": (
+                json.dumps(self.paths) if self.paths else None
+            ),
+        }
+        used = {test: value for test, value in tests.items() if value is not None}
+        return " AND ".join(used) or "1", list(used.values())
+
+
+class Stored(NamedTuple):
+    """A record as it was written, unknown fields included."""
+
+    id: str
+    type: str
+    intent: str
+    path: str | None
+    privacy: str
+    line: str
+
+
+class StoredEdit(NamedTuple):
+    """An edit record, which was checked on its way in. Readers are spared the import of pydantic."""
+
+    id: str
+    intent: str
+    path: str
+    time: float
+    evidence: Evidence
+    blind: bool
+    stated: bool
+    hunks: list[str]
+
+    @staticmethod
+    def of(body: str) -> "StoredEdit":
+        data = json.loads(body)
+        flags = (bool(data.get("blind")), bool(data.get("stated")))
+        time, evidence = from_iso(data["timestamp"]), data.get("evidence", "edit")
+        return StoredEdit(data["id"], data["intent"], data["path"], time, evidence, *flags, data.get("hunks", []))
