@@ -13,7 +13,7 @@ from ctx_ls.briefing.hooks.foreseen import foreseen_edits
 from ctx_ls.briefing.hooks.respond import respond
 from ctx_ls.clock import to_iso
 from ctx_ls.findings.formats import read_report
-from ctx_ls.history.capture import find_logs
+from ctx_ls.history.backlog import find_logs
 from ctx_ls.history.ledger import Ledger
 from ctx_ls.history.transcripts import READERS
 from ctx_ls.history.transcripts.cursor import CursorDatabase

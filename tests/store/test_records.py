@@ -101,5 +101,5 @@ def test_links_and_paths_cannot_lead_outside(reader, scratch):
     (scratch / "outside").mkdir()
     shutil.rmtree(file.parent)
     file.parent.symlink_to(scratch / "outside")
-    assert "leads outside" in reader.ctx("log", "A note", status=2).stderr
+    assert "leads outside" in reader.ctx("log", "A note").stderr
     assert list((scratch / "outside").iterdir()) == []
