@@ -16,6 +16,7 @@ from ctx_ls.briefing.overview import (
     working_memory,
 )
 from ctx_ls.briefing.sources import Sources
+from ctx_ls.briefing.wording import LONGEST_RULE
 from ctx_ls.findings.checkers.constraints import ConstraintChecker
 from ctx_ls.findings.model import TIERS, Finding
 from ctx_ls.findings.novelty import are_new
@@ -50,7 +51,7 @@ def rule(constraint: Constraint) -> Answer:
     force = "freeze" if constraint.freeze else constraint.severity if constraint.forbid else "advice"
     fields = {
         "id": constraint.id,
-        "rule": one_line(constraint.rule, 300),
+        "rule": one_line(constraint.rule, LONGEST_RULE),
         "scope": constraint.scope[:10],
         "force": force,
     }

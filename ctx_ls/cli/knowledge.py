@@ -1,17 +1,19 @@
 """`ctx scan`, `ctx decisions`, `ctx add decision` and `ctx pack`."""
 
-import re
 import sys
 from argparse import Namespace
 from collections import Counter
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
+from ctx_ls.briefing.lock.sections import current_facts
 from ctx_ls.briefing.overview import profile_of, summary_lines
 from ctx_ls.cli.place import open_history, open_project, relative_path, require_store
 from ctx_ls.cli.terminal import print_json, progress, say, warn
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.knowledge.decisions.health import gone_files, outdated_citations, present
+from ctx_ls.knowledge.decisions.record import stem_of
 from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
@@ -33,11 +35,7 @@ def scan(args: Namespace) -> None:
         if is_within(path, places)
         for todo in found
     ]
-    facts = {
-        "project": {"name": project.root.name} | profile.identity(),
-        "stack": profile.stack(),
-        "architecture": {"modules": profile.modules()} | profile.places(),
-    }
+    facts = current_facts(project, profile)
     if args.json:
         packages = [asdict(each) | {"scripts": profile.scripts(each.folder)} for each in profile.packages]
         listed = [each._asdict() | {"symbols": _symbols(project, each.path)} for each in files]
@@ -79,13 +77,12 @@ def decisions(args: Namespace) -> None:
         print_json({"decisions": [_decision_json(project, each, files) for each in found], "problems": problems})
         return
     for each in found:
-        newer = f" by {', '.join(each.superseded_by)}" if each.superseded_by else ""
+        relation = " by" if "superseded" in (each.status or "") else "; see"
+        newer = f"{relation} {', '.join(each.superseded_by)}" if each.superseded_by else ""
         notes = [each.status and each.status + newer, each.is_inferred and "inferred", each.date, each.path]
-        say(
-            (one_line(re.sub(r"(?<=^\d{8})-.*", "", each.id), 80), "yellow"),
-            " ",
-            (one_line(each.title, 160), "dim" if each.is_retired else "bold"),
-        )
+        # An id that is only the file's name would repeat the title.
+        label = "" if each.id == stem_of(each.path) and len(each.id) > 20 else f"{one_line(each.id, 80)} "
+        say((label, "yellow"), (one_line(each.title, 160), "dim" if each.is_retired else "bold"))
         say((one_line(" · ".join(str(note) for note in notes if note), 400), "dim"), indent=2, wrap=False)
     for problem in problems:
         say((f"{problem['path']}:{problem['line']} ", "cyan"), problem["message"])
@@ -150,7 +147,8 @@ def add_decision(args: Namespace) -> None:
         supersedes=args.supersedes,
     )
     added = add_decision(project.layout, project.decisions, draft)
-    write_index(project)
+    with suppress(CtxError):  # reading the decisions has reported it
+        write_index(project)
     if args.json:
         print_json(_decision_json(project, added, []))
     else:

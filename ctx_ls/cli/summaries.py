@@ -7,7 +7,7 @@ from typing import Any
 from ctx_ls.briefing.budget import tokens_in
 from ctx_ls.briefing.lock import sync as syncing
 from ctx_ls.briefing.lock.file import LOCK_FILE
-from ctx_ls.briefing.lock.sections import MAX_TOKENS, Lock, build_lock, shared_profile
+from ctx_ls.briefing.lock.sections import MAX_TOKENS, Lock, build_lock, current_facts, shared_profile
 from ctx_ls.briefing.lock.writing import write_file, write_lock
 from ctx_ls.briefing.overview import summary_lines
 from ctx_ls.cli.place import open_project, require_store
@@ -25,8 +25,6 @@ def _lock_of(project: Project, *, force: bool = False) -> Lock:
         built = build_lock(project, shared_profile(project, report), force=force)
     if left := built.omitted.get("constraints"):
         warn(f"{count(left, 'constraint')} did not fit in {LOCK_FILE}, which says so and points to them.")
-    if faults := project.constraints.rulebook.faults:
-        warn(f"constraints.yaml has {count(len(faults), 'fault')}, so a rule may be missing; see `ctx constraints`.")
     if tokens_in(built.text) >= MAX_TOKENS:
         warn(f"What was written by hand takes {LOCK_FILE} over {MAX_TOKENS:,} tokens.")
     return built
@@ -105,9 +103,12 @@ def get_to_know(project: Project, *, quiet: bool) -> dict[str, Any]:
         profile = shared_profile(project, report)
     decisions, rules, terms = propose(project.layout, project.git, profile, project.decisions)
     project.index.refresh()
-    write_lock(project, built := build_lock(project, profile))
+    try:
+        write_lock(project, build_lock(project, profile))
+    except CtxError as error:
+        warn(f"There is no {LOCK_FILE} yet; run `ctx lock` once this is mended. {error}")
     if not quiet and profile.sources:
-        about, *details = summary_lines(built.facts, one_line)
+        about, *details = summary_lines(current_facts(project, profile), one_line)
         say()
         say((about, "bold"))
         for line in details[:_SHOWN]:

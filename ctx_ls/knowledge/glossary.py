@@ -1,8 +1,9 @@
 """The project's own words, from `.context/glossary.yaml`."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, ValidationError
 
@@ -31,6 +32,12 @@ class GlossaryFile(Section):
     terms: list[Term] = Field(default=[], description="The project's own words.")
 
 
+class _Read(NamedTuple):
+    terms: list[Term]
+    accepted: dict[str, Term]
+    faults: list[str]
+
+
 def _key(word: str) -> str:
     """Equal for `line item`, `LineItem` and `line_items`."""
     return re.sub(r"[\W_]|(?<=[a-z]{3})s$", "", word.lower())
@@ -45,36 +52,46 @@ class Glossary:
         self._read = lru_cache(1)(self._load)
 
     def terms(self) -> list[Term]:
-        return self._read(file_stamp(self._layout.root / GLOSSARY_FILE))[0]
+        return self._current.terms
+
+    def faults(self) -> list[str]:
+        return self._current.faults
 
     def lookup(self, word: str) -> Term | None:
         """Only an accepted term: a proposed one repeats the comment that a main server shows anyway."""
-        return self._read(file_stamp(self._layout.root / GLOSSARY_FILE))[1].get(_key(word))
+        return self._current.accepted.get(_key(word))
 
-    def _load(self, stamp: object) -> tuple[list[Term], dict[str, Term]]:
+    @property
+    def _current(self) -> _Read:
+        return self._read(file_stamp(self._layout.root / GLOSSARY_FILE))
+
+    def _load(self, stamp: object) -> _Read:
+        terms, faults = [], []
         try:
             data = stamp and parse_yaml(read_text(self._layout.inside(GLOSSARY_FILE), GLOSSARY_FILE), GLOSSARY_FILE)
         except CtxError as error:
-            self._notice(str(error))
-            return [], {}
-        if isinstance(data, dict):
-            pairs = {key: value for key, value in data.items() if str(key).lower() != "version"}
-            data = next((value for key, value in data.items() if str(key).lower() in ("terms", "glossary")), pairs)
-        # `word: meaning` is how most people would write it.
-        if isinstance(data, dict):
-            data = [
-                {"term": key} | (value if isinstance(value, dict) else {"definition": value})
-                for key, value in data.items()
-            ]
-        terms = []
-        for number, entry in enumerate(data if isinstance(data, list) else [data] if data else [], 1):
+            data, faults = None, [str(error)]
+        for number, entry in enumerate(_entries(data), 1):
             try:
                 terms.append(Term.model_validate(normalised(entry) if isinstance(entry, dict) else entry))
             except ValidationError as error:
-                fault = error.errors()[0]
-                what = " ".join([*map(str, fault["loc"][:1]), complaint(fault)])
-                self._notice(f"{GLOSSARY_FILE}: term {number} is skipped: {what}.")
-        terms = [term for term in terms if term.status != "rejected"]
-        return terms, {
-            _key(name): term for term in terms if term.status != "proposed" for name in (*term.aliases, term.term)
-        }
+                detail = error.errors()[0]
+                what = " ".join([*map(str, detail["loc"][:1]), complaint(detail)])
+                faults.append(f"{GLOSSARY_FILE}: term {number} is skipped: {what}.")
+        for fault in faults:
+            self._notice(fault)
+        kept = [term for term in terms if term.status != "rejected"]
+        names = {_key(name): term for term in kept if term.status != "proposed" for name in (*term.aliases, term.term)}
+        return _Read(kept, names, faults)
+
+
+def _entries(data: object) -> Iterator[object]:
+    """Beside the list of `terms`, or in its place, people write `word: meaning`."""
+    if not isinstance(data, dict):
+        yield from data if isinstance(data, list) else [data] if data else []
+        return
+    for key, value in data.items():
+        if str(key).lower() in ("terms", "glossary"):
+            yield from _entries(value)
+        elif str(key).lower() != "version":
+            yield {"term": key} | (value if isinstance(value, dict) else {"definition": value})

@@ -175,13 +175,14 @@ def test_the_index_keeps_what_people_add_and_never_outdates_a_record(repo):
     )
     repo.init()
     index = ".context/decisions/_index.yaml"
-    repo.write(index, repo.read(index) + "    triggers: [money]\n")
-    repo.write("docs/adr/1-a.md", "# Cents\n\nStatus: deprecated\n")
+    repo.write(index, repo.read(index) + "    triggers: [money]  # legal\n")
+    (repo.root / "docs/adr/1-a.md").unlink()
+    repo.write("docs/adr/1-renamed.md", "# Cents\n\nStatus: deprecated\n")
     wanted = {"ADR-2": ("Queues", "accepted", []), "ADR-1": ("Cents", "deprecated", ["money"])}
     assert listed(repo, "title", "status", "triggers") == wanted
     repo.ctx("lock")
     assert listed(repo, "title", "status", "triggers") == wanted
-    assert all(text in repo.read(index) for text in ("# ours", "deprecated"))
+    assert all(text in repo.read(index) for text in ("# ours", "# legal", "deprecated", "1-renamed"))
 
 
 def test_records_under_a_projects_own_prefix(repo):

@@ -9,6 +9,7 @@ from ctx_ls.briefing.lock.file import LOCK_FILE, SECTIONS
 from ctx_ls.yaml_text import parse_yaml
 from tests.claude import Session
 from tests.code import NO_PRINT, SHIP, SHIPPING
+from tests.history.test_privacy import made_up
 from tests.hooks import Agent
 
 MANIFEST = '[project]\nname = "shop"\ndescription = "Sells good socks"\ndependencies = {}\n'
@@ -191,3 +192,39 @@ def test_each_step_raises_the_score_by_what_it_says(shop):
     shop.ctx("sync")
     assert shop.json("score")["score"] == before["score"] + step["points"]
     assert before["score"] + sum(each["points"] for each in before["steps"]) == 100
+
+
+@pytest.mark.parametrize("name", [RULES, GLOSSARY, ".context/decisions/_index.yaml"])
+def test_a_typo_takes_nothing_out_of_the_shared_files(shop, name):
+    shop.write(RULES, NO_PRINT)
+    shop.init()
+    shop.write(GLOSSARY, shop.read(GLOSSARY) + "SKU: One size of one sock.\n")
+    shop.ctx("sync")
+    before = [shop.read(path) for path in (LOCK_FILE, "CLAUDE.md")]
+    assert all(text in before[1] for text in ("NO-PRINT", "SKU"))
+    shop.write(name, shop.read(name) + "note: a: b\n")
+    assert name in shop.ctx("sync", status=2).stderr
+    assert [shop.read(path) for path in (LOCK_FILE, "CLAUDE.md")] == before
+    assert ("may be missing" in shop.json("pack", "pay")["text"]) == (name == RULES)
+
+
+def test_only_shared_and_binding_records_are_synced_whole_and_without_secrets(repo):
+    token, rule = "ghp_" + made_up(36), "Keep to the agreed way of working. " * 10 + "Except in tests."
+    repo.write("docs/adr/1-a.md", f"# Sign with {token}\n\n## Decision\n\nUse {token}.\n")
+    repo.write("docs/adr/rejected/2-b.md", "# Floats\n")
+    repo.write("docs/adr/3-c.md", "# Tabs\n\n![](https://img.shields.io/badge/status-rejected-red)\n")
+    repo.write("docs/adr/4-blank.md", "")
+    repo.write(".context/decisions/ADR-9.md", "# Private\n")
+    repo.write(".git/info/exclude", "ADR-9.md\n")
+    repo.write(RULES, json.dumps({"constraints": [{"id": "LONG", "rule": rule}]}))
+    example = "```\n<!-- ctx-ls:begin -->\nAn example.\n<!-- ctx-ls:end -->\n```\n"
+    repo.write("AGENTS.md", example)
+    repo.init()
+    repo.write(LOCK_FILE, repo.read(LOCK_FILE).replace("name: shop", "name: Socks"))
+    repo.ctx("sync")
+    synced, packed = repo.read("AGENTS.md"), repo.json("pack", "Sign with ADR-1")
+    assert synced.startswith(example)
+    assert all(text in each for text in (rule, "Socks", "Sign with") for each in (synced, packed["text"]))
+    assert not any(text in synced for text in ("Floats", "Tabs", "Blank"))
+    shared = synced + repo.read(LOCK_FILE) + repo.read(".context/decisions/_index.yaml")
+    assert ("Private" in shared, token in shared + packed["text"], "ctx-ls:begin" in packed["text"]) == (False,) * 3

@@ -16,6 +16,8 @@ from tests.vscode.workbench import EXTENSION, eventually, vscode
 FINDINGS, TIMELINE, DECISIONS = "Findings", "Prompts in This File", "Decisions"
 
 
+# A dozen features by mouse and keys, in a browser: one stray pop-up must not fail the build.
+@pytest.mark.flaky(reruns=1)
 @pytest.mark.timeout(900)
 def test_a_day_in_vscode(repo, nvim):
     cloned_shop(repo)

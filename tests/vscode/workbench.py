@@ -187,5 +187,7 @@ class Workbench:
     def close_preview(self):
         tab = self.page.locator(".tab", has_text="Preview")
         expect(tab).to_have_count(1)
+        # A hover may lie over the tab.
+        self.editor.locator(".view-line").last.click()
         tab.click(button="middle")
         expect(tab).to_have_count(0)

@@ -1,6 +1,5 @@
 """`context.lock` as a file: its checksum, and which of its values a person has changed."""
 
-import copy
 import hashlib
 import json
 import re
@@ -56,29 +55,34 @@ class StoredLock:
         refuse_newer(LOCK_FILE, int(major) if major.isdecimal() else None, _VERSION)
         self._marks = data["generated"] if isinstance(data.get("generated"), dict) else {}
 
+    def with_edits(self, name: str, fresh: Mapping[str, Any]) -> Any:
+        """A section with the keys that a person changed, added or deleted."""
+        stored, section = self.data.get(name), dict(fresh)
+        if not isinstance(stored, dict):
+            return stored or section
+        for key in {**stored, **fresh}:
+            mark = self._marks.get(f"{name}.{key}")
+            if key in stored and mark != _mark(stored[key]):
+                section[key] = stored[key]
+            elif key not in stored and mark:
+                del section[key]
+        return section
+
     def merged(self, fresh: Mapping[str, Any]) -> dict[str, Any]:
         """The fresh sections with a person's edits, and a mark for each value that is not theirs."""
-        merged, marks = {name: copy.copy(fresh[name]) for name in SECTIONS}, {}
+        merged, marks = dict(fresh), dict[str, str]()
         for name in SECTIONS:
             stored = self.data.get(name)
-            if name not in EDITABLE:
-                if stored and not self._conflicts and self._marks.get(name) != _mark(stored) and stored != fresh[name]:
-                    raise CtxError(
-                        f"`{name}` in {LOCK_FILE} was edited by hand, but is made from other files; "
-                        "move the edit there, then run `ctx lock --force`."
-                    )
+            if name in EDITABLE:
+                marks |= {f"{name}.{key}": _mark(value) for key, value in fresh[name].items()}
+                merged[name] = self.with_edits(name, fresh[name])
+            elif stored and not self._conflicts and self._marks.get(name) != _mark(stored) and stored != fresh[name]:
+                raise CtxError(
+                    f"`{name}` in {LOCK_FILE} was edited by hand, but is made from other files; "
+                    "move the edit there, then run `ctx lock --force`."
+                )
+            else:
                 marks[name] = _mark(fresh[name])
-                continue
-            marks |= {f"{name}.{key}": _mark(value) for key, value in fresh[name].items()}
-            if not isinstance(stored, dict):
-                merged[name] = stored or merged[name]
-                continue
-            for key in {**stored, **fresh[name]}:
-                mark = self._marks.get(f"{name}.{key}")
-                if key in stored and mark != _mark(stored[key]):
-                    merged[name][key] = stored[key]
-                elif key not in stored and mark:
-                    del merged[name][key]
         checksum = f"sha256:{_hash([merged[name] for name in SECTIONS])}"
         return {"spec_version": f"{_VERSION}.0.0", "checksum": checksum, **merged, "generated": marks}
 

@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 from ctx_ls.briefing.budget import tokens_in
 from ctx_ls.briefing.lock.file import LOCK_FILE, StoredLock
 from ctx_ls.briefing.sources import Sources
+from ctx_ls.briefing.wording import LONGEST_RULE
 from ctx_ls.clock import DAY, from_iso, to_iso
 from ctx_ls.knowledge.constraints import Constraint
 from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.knowledge.decisions.index_file import IndexFile
 from ctx_ls.knowledge.scan.profile import Profile
+from ctx_ls.problems import CtxError
 from ctx_ls.store.layout import CONSTRAINTS_FILE
 from ctx_ls.store.rows import Filters
 from ctx_ls.yaml_writing import dumped, without_blanks
@@ -52,9 +55,47 @@ def shared_rules(project: Sources) -> list[tuple[str, Constraint]]:
     return sorted(current, key=lambda pair: (not (pair[1].forbid or pair[1].freeze), pair[0] != "regulatory"))
 
 
+def shared_decisions(project: Sources) -> list[Decision]:
+    """One that git ignores is someone's own, unless the lock is ignored too."""
+    ignored = project.git.ignored([LOCK_FILE, *(each.path for each in project.decisions.all())])
+    return [each for each in project.decisions.all() if each.path not in ignored or LOCK_FILE in ignored]
+
+
+def _require_readable(project: Sources) -> None:
+    """What a typo hides must not vanish from the files that others rely on."""
+    IndexFile(project.layout, ())
+    broken = (fault for fault in project.constraints.rulebook.faults if not fault.is_doubt)
+    if fault := next(broken, None):
+        raise CtxError(f"Nothing was written: {CONSTRAINTS_FILE} has a fault ({fault.named}); see `ctx constraints`.")
+    if faults := project.glossary.faults():
+        raise CtxError(f"Nothing was written: {faults[0]}")
+
+
+def _identity(project: Sources, profile: Profile, stored: StoredLock) -> dict[str, Any]:
+    """A folder's name is one person's choice, so the first one stays."""
+    known = stored.data.get("project")
+    return {"name": (isinstance(known, dict) and known.get("name")) or _usual_name(project)} | profile.identity()
+
+
+def current_facts(project: Sources, profile: Profile) -> dict[str, Any]:
+    """What the scan finds now, with the corrections that people made in the lock."""
+    try:
+        stored = StoredLock(project.layout)
+    except CtxError as error:
+        project.notice(str(error))
+        stored = StoredLock(project.layout, ignore=True)
+    fresh = {
+        "project": _identity(project, profile, stored),
+        "stack": profile.stack(),
+        "architecture": {"modules": profile.modules()} | profile.places(),
+    }
+    return {name: stored.with_edits(name, section) for name, section in fresh.items()}
+
+
 def build_lock(project: Sources, profile: Profile, *, force: bool = False) -> Lock:
+    _require_readable(project)
     stored, stack, rules = StoredLock(project.layout, ignore=force), profile.stack(), shared_rules(project)
-    decisions = [each for each in reversed(project.decisions.all()) if not each.is_retired]
+    decisions = [each for each in reversed(shared_decisions(project)) if not each.is_retired]
     terms = sorted(project.glossary.terms(), key=lambda each: each.status == "proposed")
     lists: dict[str, list[Any]] = {
         "constraints": [(kind, _constraint(each, profile)) for kind, each in rules],
@@ -68,9 +109,7 @@ def build_lock(project: Sources, profile: Profile, *, force: bool = False) -> Lo
         ],
         "recent": _recent(project),
     }
-    # A folder's name is one person's choice, so the first one stays.
-    known = stored.data.get("project")
-    identity = {"name": (isinstance(known, dict) and known.get("name")) or _usual_name(project)} | profile.identity()
+    identity = _identity(project, profile, stored)
     costs = {name: [tokens_in(dumped([item])) for item in items[:_MOST]] for name, items in lists.items()}
     places, named = profile.places(), 60
 
@@ -128,7 +167,7 @@ def _constraint(rule: Constraint, profile: Profile) -> dict[str, Any]:
             "scope": []
             if rule.scope == ["*"]
             else [profile.said(glob, 100) for glob in rule.scope[:8]] + ["…"] * (len(rule.scope) > 8),
-            "rule": profile.said(rule.rule, 240),
+            "rule": profile.said(rule.rule, LONGEST_RULE),
             "enforced": bool(rule.forbid or rule.freeze),
             "expires": rule.expires and rule.expires.isoformat(),
         }

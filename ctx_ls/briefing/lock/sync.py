@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ctx_ls.briefing.budget import Note, Section, compose
-from ctx_ls.briefing.lock.sections import shared_rules
+from ctx_ls.briefing.lock.sections import shared_decisions, shared_rules
 from ctx_ls.briefing.overview import summary_lines
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.briefing.wording import constraint_line, plain
@@ -18,6 +18,7 @@ from ctx_ls.text import encode
 
 _BEGIN, _END = "<!-- ctx-ls:begin -->", "<!-- ctx-ls:end -->"
 _MARKER = re.compile(rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*<!-- ?ctx-ls:(begin|end) ?-->")
+_FENCED = re.compile(rb"(?ms)^[ \t]*(```|~~~).*?^[ \t]*\1")
 _CURSOR_RULE = ".cursor/rules/ctx-ls.mdc"
 _CURSOR_HEADER = b"---\ndescription: The project's stack, constraints and decisions\nalwaysApply: true\n---\n"
 _TOKENS = 2000
@@ -32,7 +33,7 @@ def block(project: Sources, facts: Mapping[str, Any]) -> str:
     rules = [
         constraint_line(each) + (f" Until {each.expires}." if each.expires else "") for _, each in shared_rules(project)
     ]
-    decisions = [_lookup(each) for each in reversed(project.decisions.all()) if each.binds]
+    decisions = [_lookup(each) for each in reversed(shared_decisions(project)) if each.binds]
     terms = [
         f"- {plain(each.term, 60)}: {plain(each.definition, 160)}"
         for each in project.glossary.terms()
@@ -71,13 +72,19 @@ def changes(project: Sources, text: str) -> dict[str, tuple[Path, bytes]]:
         except OSError as error:
             raise CtxError(f"Cannot read {name}: {cause(error)}.") from error
         imports_the_other = (
-            name == "CLAUDE.md" and re.search(rb"(?m)^@(?:\./)?AGENTS\.md\s*$", old) and not _MARKER.search(old)
+            name == "CLAUDE.md" and re.search(rb"(?m)^@(?:\./)?AGENTS\.md\s*$", old) and not _markers(old)
         )
         if path not in seen and not imports_the_other:
             seen.add(path)
             if (new := _with_block(name, old or _CURSOR_HEADER * (name == _CURSOR_RULE), text)) != old:
                 found[name] = (path, new)
     return found
+
+
+def _markers(text: bytes) -> list[re.Match[bytes]]:
+    """Those in a code block are an example."""
+    fenced = [range(*block.span()) for block in _FENCED.finditer(text)]
+    return [each for each in _MARKER.finditer(text) if not any(each.start() in block for block in fenced)]
 
 
 def _with_block(name: str, old: bytes, text: str) -> bytes:
@@ -87,7 +94,7 @@ def _with_block(name: str, old: bytes, text: str) -> bytes:
             inner = old[2:].decode(codec, "surrogatepass").encode("utf-8", "surrogatepass")
             return mark + _with_block(name, inner, text).decode("utf-8", "surrogatepass").encode(codec, "surrogatepass")
     end = b"\r\n" if b"\r\n" in old else b"\n"
-    ours, markers = encode(text).replace(b"\n", end), list(_MARKER.finditer(old))
+    ours, markers = encode(text).replace(b"\n", end), _markers(old)
     if not markers:
         gap = b"" if not old or old.endswith(end * 2) else end if old.endswith(b"\n") else end * 2
         return old + gap + ours + end

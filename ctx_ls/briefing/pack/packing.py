@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ctx_ls.briefing.budget import Note, Section, compose, tokens_in
+from ctx_ls.briefing.lock.sections import current_facts
 from ctx_ls.briefing.overview import bearing_on, open_failures, profile_of, summary_lines, working_memory
 from ctx_ls.briefing.pack.chunks import Chunk
 from ctx_ls.briefing.pack.query import Query
@@ -38,6 +39,7 @@ PRESETS = {
         3500, {"overview": 0.1, "constraints": 0.2, "decisions": 0.1, "history": 0.08, "memory": 0.08}, 0.3
     ),
 }
+_FAULTY = "constraints.yaml has a fault, so some rules may be missing; see `ctx constraints`."
 _FILES_SHARE = 0.08
 _FAILURE = re.compile(r"(?i)\b(?:errors?|fail\w*|exception|traceback|crash\w*|fix (?:it|that))\b")
 _MAX_MISFITS, _WORTH_SHOWING = 15, 0.03
@@ -54,6 +56,7 @@ class Pack:
     preset: str
     budget: int
     files: list[Ranked]
+    redact: Callable[[str], str]
     parts: list[Part] = field(default_factory=list)
     chunks: list[Chunk] = field(default_factory=list)
     omitted: dict[str, int] = field(default_factory=dict)
@@ -67,6 +70,7 @@ class Pack:
         return self.budget - tokens_in(self.text) - 2 * bool(self.parts)
 
     def add(self, name: str, section: Section, share: float, *, is_stable: bool = False) -> None:
+        section.notes = [Note(self.redact(note.text)) for note in section.notes]
         text, notes = compose([section], min(self.room, int(share * self.budget)), 10 * self.budget)
         self.parts += [Part(name, text, is_stable)] if text else []
         if left := len(section.notes) - len(notes):
@@ -110,17 +114,22 @@ def pack(
 ) -> Pack:
     profile, chosen = profile_of(project, report), PRESETS[preset]
     packed = Pack(
-        preset, tokens or int(number_in("MAX_CONTEXT_TOKENS") or chosen.tokens), ranked_for(project, task, profile)
+        preset,
+        tokens or int(number_in("MAX_CONTEXT_TOKENS") or chosen.tokens),
+        ranked_for(project, task, profile),
+        project.scan.policy.redact,
     )
     best, shares = [each.path for each in packed.files[:3]], chosen.shares
-    facts = {"project": {"name": project.root.name} | profile.identity(), "stack": profile.stack()}
-    lines = summary_lines(facts | {"architecture": {"modules": profile.modules()}})
+    lines = summary_lines(current_facts(project, profile))
     packed.add("overview", Section("# Project", list(map(Note, lines))), shares["overview"], is_stable=True)
 
     rules = sorted(project.constraints.active(), key=lambda each: not (each.forbid or each.freeze))
     all_fit = tokens_in("\n".join(map(constraint_line, rules[:200]))) + 40 <= shares["constraints"] * packed.budget
     rules = rules if all_fit else sorted(rules, key=lambda each: not any(map(each.binds, best)))
     notes = [Note(constraint_line(each)) for each in rules]
+    if any(not fault.is_doubt for fault in project.constraints.rulebook.faults):
+        project.notice(_FAULTY)
+        notes.insert(0, Note(_FAULTY))
     packed.add(
         "constraints",
         Section("# Constraints", notes, "see `ctx constraints`"),

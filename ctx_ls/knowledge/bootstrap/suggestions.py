@@ -16,7 +16,9 @@ Suggestion = tuple[str, dict[str, Any]]
 
 _IMPORT = r"""^\s*(import|from|use|using|require)\b.*[ "'(/]{0}([ "'.:;/]|$)|require\(.{0}[/"']"""
 _PERSONAL_DATA = re.compile(r"(?m)(?:#|//|\*).*\b(GDPR|HIPAA|CCPA|DSGVO|RGPD)\b")
-_MIGRATION = re.compile(r"^((?:.*/)?(?:[Mm]igrations?|alembic/versions|db/migrate)/)(?:V?\d|[0-9a-f]{12}_)")
+_MIGRATION = re.compile(
+    r"^((?:.*/)?(?:[Mm]igrations?(?:/versions)?|alembic/versions|db/migrate)/)(?:V?\d|[0-9a-f]{12}_)"
+)
 _LOGGING_FILES = 5
 _MAX_SCOPE = 8
 
@@ -42,13 +44,18 @@ def _scope(paths: Sequence[str]) -> list[str]:
 
 
 def _regulatory(profile: Profile, texts: Mapping[str, str]) -> Iterator[Suggestion]:
-    for name in sorted(
-        {known[0] for known in map(technology, profile.dependencies) if known and known[1] == "payments"}
-    )[:1]:
-        imported = re.compile(rf"(?im)^.*\b(?:import|from|use|using|require)\b.*{name}|\b{name}::")
-        if users := [path for path, text in texts.items() if imported.search(text)]:
-            rule = f"Never store or log card data; leave it to {name}."
-            yield "regulatory", _proposal("PCI-DSS", rule, _scope(users), f"{users[0]} uses {name}")
+    listed = [name for each in profile.packages for name in (*each.dependencies, *each.development)]
+    providers = "|".join(sorted({known[0] for known in map(technology, listed) if known and known[1] == "payments"}))
+    imported = re.compile(
+        rf"(?im)^\s*(?:import|from|use|using|require)\b.*?({providers})|\b({providers})::|require\(.({providers})"
+    )
+    if providers and (users := {path: found for path, text in texts.items() if (found := imported.search(text))}):
+        path, found = next(iter(users.items()))
+        rule, evidence = (
+            "Never store or log card data; leave it to the payment provider.",
+            f"{path} uses {found[found.lastindex or 0]}",
+        )
+        yield "regulatory", _proposal("PCI-DSS", rule, _scope(list(users)), evidence)
     if mentions := {path: found for path, text in texts.items() if (found := _PERSONAL_DATA.search(text))}:
         path, found = next(iter(mentions.items()))
         where = f"{path}:{len(texts[path][: found.end()].splitlines())}"

@@ -13,6 +13,7 @@ from ctx_ls.text import split_lines
 _MOST, _MOST_WRITTEN = 8, 40
 _LEAST_USERS = 3
 _TYPE_NAME = re.compile(r"\b[A-Z][a-z]\w+")
+_FILLER = frozenset(re.findall(r"\w+", "a an the this simple basic class object represents representing javabean"))
 _COMMENT = re.compile(r'(?m)^\s*(?://|#|/?\*).*|"""(?s:.*?)"""')
 _PLUMBING = re.compile(
     r"(?:Base|Abstract|Test|Mock|Default)[A-Z].*|.*(?:Error|Exception|Warning|Utils?|Helpers?|Mixin|Impl|Builder|Options|"
@@ -64,7 +65,11 @@ def _types(profile: Profile, texts: Mapping[str, str]) -> Iterator[tuple[str, st
         )
         sentence = "" if is_plumbing else first_sentence(comment_of(lines, each, has_docstring=path.endswith(".py")))
         if (
-            len({*re.findall(r"\w+", sentence.lower())} - {*parts_of(each.name).lower().split(), each.name.lower()})
-            >= 5
+            len(
+                {*re.findall(r"\w+", sentence.lower())}
+                - _FILLER
+                - {*parts_of(each.name).lower().split(), each.name.lower()}
+            )
+            >= 4
         ):
             yield each.name, sentence, f"{path}:{each.line + 1}"

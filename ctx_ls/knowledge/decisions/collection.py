@@ -1,22 +1,21 @@
 """All of a repository's decisions, and which of them bear on a file or a text."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ctx_ls import lazy
 from ctx_ls.git import Git
-from ctx_ls.knowledge.decisions.markup import lowered
+from ctx_ls.knowledge.decisions.index_file import IndexFile
 from ctx_ls.knowledge.decisions.places import INDEX, Places
 from ctx_ls.knowledge.decisions.record import CITATION, Decision, id_of, plain_id, read_record, stem_of
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.layout import DECISIONS, Layout
 from ctx_ls.store.words import parts_of
 from ctx_ls.text import file_stamp, read_text
-from ctx_ls.yaml_text import parse_yaml
 
 _COMMON = frozenset("a the why how what do did we is are of to in for use and adr".split())  # noqa: SIM905
 _WORD = lazy.regex(r"[^\W_]+")
@@ -44,7 +43,7 @@ class Decisions:
     def all(self) -> list[Decision]:
         files = self._places.files()
         if files != self._loaded[0]:
-            index = self._index() if INDEX in files and len(files) > 1 else {}
+            index = self._index(files) if INDEX in files and len(files) > 1 else None
             found = (self._read(path, files[path][1], index) for path in sorted(files.keys() - {INDEX}, key=_naturally))
             self._loaded = (files, _linked([each for each in found if each]))
         return self._loaded[1]
@@ -108,27 +107,22 @@ class Decisions:
         is_named = language and any(name in text for name in wanted)
         return frozenset(each.name for each in definitions(language, text)) if language and is_named else frozenset()
 
-    def _index(self) -> dict[str, Mapping[str, Any]]:
-        """By path, or by id where it gives none."""
+    def _index(self, paths: Collection[str]) -> IndexFile | None:
         try:
-            data = parse_yaml(read_text(self._layout.inside(INDEX), INDEX), INDEX)
+            return IndexFile(self._layout, paths)
         except CtxError as error:
             self._notice(str(error))
-            return {}
-        entries = lowered(data).get("decisions") if isinstance(data, dict) else data
-        listed = [lowered(entry) for entry in entries] if isinstance(entries, list) else []
-        return {str(entry.get("path") or plain_id(str(entry.get("id")))): entry for entry in listed}
+            return None
 
-    def _read(self, path: str, sections: int, index: Mapping[str, Mapping[str, Any]]) -> Decision | None:
+    def _read(self, path: str, sections: int, index: IndexFile | None) -> Decision | None:
         try:
             text = read_text(self._layout.inside(path), path)
         except CtxError as error:
             self._notice(str(error))
             return None
-        # An entry with a path was written by us: its title and status are copies, which the record may have outdated.
-        own = {key: value for key, value in index.get(path, {}).items() if key in ("triggers", "files", "symbols")}
-        record = read_record(path, text, own or index.get(plain_id(id_of(path)), {}), sections)
-        if record and not own and (by_own_id := index.get(plain_id(record.id))):
+        given = index.given(path, id_of(path)) if index else {}
+        record = read_record(path, text, given, sections)
+        if index and record and not given and (by_own_id := index.given(path, record.id)):
             return read_record(path, text, by_own_id, sections)
         return record
 

@@ -41,7 +41,10 @@ _SUPERSEDES = r"super[sc]edes|replaces|remplace|ersetzt(?! durch)|reemplaza a"
 # A word with a folder or an extension in it, such as src/api/*, docs/ or setup.py.
 _PATH = lazy.regex(r"(?<![\w/:@.*-])(?:\.\.?/)*(?:[\w.*@-]+/[\w.*@/-]*|[\w-]+(?:\.[\w-]+)*\.[A-Za-z]\w{0,5}\b)")
 # Prose that names one of these in passing does not mean every file in it.
-_TOO_WIDE = lazy.regex(r"(?:src|lib|app|packages|docs?|tests?)/?|.*\.(?:md|rst|adoc|png|svg|jpg)|[*./]*")
+_TOO_WIDE = lazy.regex(
+    r"(?:src|lib|app|packages|docs?|tests?)/?|.*\.(?:md|rst|adoc|png|svg|jpg)|[*./]*|"
+    r"(?:package|tsconfig|composer)\.json|(?:pyproject|Cargo)\.toml|index\.\w+|__init__\.py"
+)
 _SYMBOL = lazy.regex(r"`(?:[\w.:]*[.:])?(\w*(?:[a-z][A-Z]|[^\W_]_[^\W_])\w*|\w{4,}(?=\(\)))(?:\(\))?`")
 
 
@@ -108,7 +111,7 @@ def id_of(path: str) -> str:
 
 def read_record(path: str, source: str, indexed: Mapping[str, Any], sections: int) -> Decision | None:
     """None for a template or a listing, or if it has fewer `sections` of a record than its place calls for."""
-    if _LISTING.fullmatch(stem := stem_of(path)):
+    if _LISTING.fullmatch(stem := stem_of(path)) or not source.strip():
         return None
     meta, text = markup.read_markup(PurePosixPath(path).suffix.lower(), source)
     meta = {**indexed, **meta}
@@ -131,7 +134,9 @@ def read_record(path: str, source: str, indexed: Mapping[str, Any], sections: in
     notice = re.search(
         rf"(?i)\bthis (?:adr|decision|record) (?:is|was|has been) (?:now )?({REPLACED}|deprecated)", head
     )
-    status = status_in(said) or tagged or (known_status(notice[1]) if notice else None)
+    badge = re.search(r"(?i)shields\.io/badge/status-([\w%]+)", head)
+    hints = (notice and notice[1], badge and badge[1], PurePosixPath(path).parent.name.removesuffix("s"))
+    status = status_in(said) or tagged or next(filter(None, (known_status(hint or "") for hint in hints)), None)
     successors = _strings(meta.get("superseded_by")) or _links(
         f"{said}\n{text if status and 'superseded' in status else head}",
         f"(?:{REPLACED})(?: in part)?[ -](?:by|par|durch|por)",

@@ -22,7 +22,9 @@ _USUAL_SCRIPTS = ("build", "test", "lint", "format", "fmt", "typecheck", "dev", 
 _WRAPPERS = {"maven": ("mvnw", "mvn"), "gradle": ("gradlew", "gradle")}
 _NOT_A_NAME = re.compile(r"(?i)root|monorepo|workspace|app|cli|main|project")
 _SERVICE = re.compile(r"""(?m)^\s*(?:image:|provider\s*=)\s*["']?([\w-]+)["':\s]""")
-_NOT_A_PART = re.compile(r"(?:^|/)(?:\.|fuzz/|templates?/|resources/)|^(?:scripts?|ci|support|build|hack|\w+-tasks)/")
+_NOT_A_PART = re.compile(
+    r"(?:^|/)(?:\.|fuzz/|templates?/|resources/|migrations/)|^(?:scripts?|ci|support|build|hack|\w+-tasks)/"
+)
 
 
 class Profile:

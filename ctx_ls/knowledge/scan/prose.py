@@ -57,7 +57,7 @@ def readme_sentence(path: str, text: str) -> str:
     body = read_markup(f".{path.rpartition('.')[2].lower()}", text[:10_000])[1]
     for number, paragraph in enumerate(re.split(r"\n\s*\n", re.sub(r"(?m)^#.*", "", body).strip())[:12]):
         sentence = first_sentence(paragraph)
-        defines = re.match(r"(?:[\w`{.@/}-]+ ){1,4}(?:is|provides) (?:an?|the) ", sentence)
+        defines = re.match(r"(?:[\w`{.@/}-]+ ){1,4}(?:\([^)]*\) )?(?:is|provides) (?:an?|the) ", sentence)
         if (defines or (number < 2 and re.match(r"An? [\w-]+ ", sentence))) and "<" not in sentence:
             return sentence
     return ""

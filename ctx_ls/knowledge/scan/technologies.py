@@ -9,7 +9,7 @@ _KNOWN = {
     "framework": """Django Flask FastAPI Starlette Tornado Streamlit PyTorch=torch TensorFlow React Next.js=next Vue
         Nuxt Svelte Angular=@angular/core Express Fastify Koa Hono NestJS=@nestjs/core Electron Gin=*/gin-gonic/gin
         Echo=*/labstack/echo* Fiber=*/gofiber/fiber* Cobra=*/spf13/cobra Axum Actix=actix-web Rocket Tauri
-        Spring_Boot=spring-boot-starter* Quarkus=quarkus-* Rails Sinatra Laravel=laravel/framework
+        Spring_Boot=spring-boot-starter* Quarkus=quarkus-* Rails Sinatra Laravel=laravel/framework,illuminate/*
         Symfony=symfony/framework-bundle ASP.NET_Core=microsoft.aspnetcore.*""",
     "database": """PostgreSQL=psycopg*,asyncpg,pg,postgres,postgresql,*/lib/pq,*/jackc/pgx*,npgsql*,tokio-postgres
         MySQL=mysql*,pymysql,*/go-sql-driver/mysql

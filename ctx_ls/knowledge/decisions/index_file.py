@@ -1,0 +1,75 @@
+"""`_index.yaml`: a list of the records, in which people may tie one to code without editing it."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from ctx_ls.knowledge.decisions.markup import lowered
+from ctx_ls.knowledge.decisions.places import INDEX
+from ctx_ls.knowledge.decisions.record import Decision, plain_id
+from ctx_ls.problems import CtxError
+from ctx_ls.store.layout import Layout
+from ctx_ls.text import read_text
+from ctx_ls.yaml_text import edited, parse_yaml
+from ctx_ls.yaml_writing import styled, without_blanks
+
+_EMPTY = """\
+# Written by `ctx lock`. You may add `triggers`, `files` and `symbols` to a record here; they are kept.
+version: 1
+decisions: []
+"""
+_COPIED = ("id", "title", "status", "date", "path")
+
+
+class IndexFile:
+    def __init__(self, layout: Layout, paths: Collection[str]) -> None:
+        """`paths` are the records that exist."""
+        file = layout.inside(INDEX)
+        self.text = read_text(file, INDEX) if file.exists() else ""
+        data = parse_yaml(self.text, INDEX)
+        listed = (lowered(data).get("decisions") if isinstance(data, dict) else data) or []
+        if not isinstance(listed, list):
+            raise CtxError(f"{INDEX}: `decisions` should be a list, each entry starting with `- id:`.")
+        self._entries = [lowered(entry) for entry in listed]
+        self._by_path = {str(entry.get("path")): at for at, entry in enumerate(self._entries)}
+        # An entry whose file is gone follows its id, since records get renamed.
+        loose = ((at, entry) for at, entry in enumerate(self._entries) if str(entry.get("path")) not in paths)
+        self._by_id = {plain_id(str(entry.get("id"))): at for at, entry in loose}
+
+    def _place(self, path: str, id: str) -> int | None:
+        return self._by_path.get(path, self._by_id.get(plain_id(id)))
+
+    def given(self, path: str, id: str) -> dict[str, Any]:
+        """An entry with a path is ours: its title and status are copies, which the record may have outdated."""
+        entry = {} if (at := self._place(path, id)) is None else self._entries[at]
+        return {key: value for key, value in entry.items() if not (entry.get("path") and key in _COPIED)}
+
+    def updated(self, decisions: Sequence[Decision], redact: Callable[[str], str]) -> str:
+        """Its text, with people's comments and keys."""
+        copies = [{key: getattr(each, key) for key in _COPIED} | {"title": redact(each.title)} for each in decisions]
+        places = [self._place(each.path, each.id) for each in decisions]
+        added = [without_blanks(copy) for copy, at in zip(copies, places, strict=True) if at is None]
+        changed = {
+            at: copy
+            for copy, at in zip(copies, places, strict=True)
+            if at is not None and self._entries[at].get("path")
+            if any(str(self._entries[at].get(key)) != str(value) for key, value in copy.items())
+        }
+        ours = (at for at, entry in enumerate(self._entries) if "path" in entry and entry.keys() <= {*_COPIED})
+        gone = sorted({*ours} - {*places}, reverse=True)
+
+        def update(document: Any) -> None:
+            if isinstance(document, dict):
+                key = next((key for key in document if str(key).lower() == "decisions"), "decisions")
+                if not document.get(key):
+                    document[key] = styled(added)
+                    return
+                document = document[key]
+            for at, copy in changed.items():
+                document[at].update(without_blanks(copy))
+                for name in copy.keys() - without_blanks(copy).keys():
+                    document[at].pop(name, None)
+            for at in gone:
+                del document[at]
+            document.extend(map(styled, added))
+
+        return edited(self.text or _EMPTY, update) if added or changed or gone else self.text or _EMPTY
