@@ -9,6 +9,8 @@ from datetime import UTC, datetime
 from ctx_ls.problems import CtxError
 
 DAY = 86_400
+END_OF_TIME = 32_000_000_000
+"""Near the year 3000. A time beyond it is taken for damage."""
 _UNITS = {"s": 1, "m": 60, "min": 60, "h": 3_600, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY, "y": 365 * DAY}
 
 

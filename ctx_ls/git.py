@@ -167,6 +167,10 @@ class Git:
     def tracked(self, *paths: str) -> set[str]:
         return set(self.paths("--literal-pathspecs", "ls-files", "-z", "--", *paths))
 
+    def untracked(self) -> list[str]:
+        """Without those that are ignored."""
+        return self.paths("ls-files", "-z", "--others", "--exclude-standard")
+
     def ignored(self, paths: Iterable[str]) -> set[str]:
         # "./" keeps a name that starts with a colon from being read as pathspec magic.
         listed = b"".join(b"./" + os.fsencode(path) + b"\0" for path in paths)

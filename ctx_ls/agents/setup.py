@@ -15,7 +15,7 @@ from typing import Any, Literal
 from ctx_ls.agents import json_text
 from ctx_ls.agents.clients import CLIENTS
 from ctx_ls.problems import CtxError, cause
-from ctx_ls.store.files import PRIVATE, private_folder, read_json, replace_file, writing
+from ctx_ls.store.files import PRIVATE, make_private, read_json, replace_file, writing
 from ctx_ls.store.layout import Layout
 from ctx_ls.text import digest
 
@@ -64,8 +64,7 @@ class Setup:
         if kept is None:
             kept = [mark for name in self.files for mark in self._marks_of(name)]
         texts = self._changed(lambda name, text: self._with_ours(name, self._without_ours(name, text, None)))
-        with writing(self._layout.private):
-            private_folder(self._layout.private)
+        make_private(self._layout.private)
         replace_file(self._notes_file, json.dumps({"version": 1, "was_there": kept}).encode(), mode=PRIVATE)
         return self._write(texts)
 

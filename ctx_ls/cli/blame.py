@@ -71,8 +71,7 @@ def _changed(project: Project, base: str, targets: list[str]) -> Iterator[_Wante
     fork = fork_point(project, base)
     folders = [relative_path(project, target) for target in targets] or ["."]
     added = project.git.added_lines("diff", fork)
-    untracked = project.git.paths("ls-files", "-z", "--others", "--exclude-standard")
-    for path in sorted({*added, *project.tree.kept(untracked)}):
+    for path in sorted({*added, *project.tree.kept(project.git.untracked())}):
         if is_within(path, folders) and not path.startswith(f"{CONTEXT}/"):
             yield _Wanted(path, [number - 1 for number in added[path]] if path in added else None, True)
 

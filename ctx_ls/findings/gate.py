@@ -6,10 +6,10 @@ from typing import NamedTuple
 from ctx_ls.findings.desk import Desk
 from ctx_ls.findings.model import Observed
 from ctx_ls.git import Git
-from ctx_ls.problems import CtxError, Notices
+from ctx_ls.problems import Notices
 from ctx_ls.store.layout import is_within
-from ctx_ls.store.tree import Tree
-from ctx_ls.text import NotText, decode, read_text, require_text
+from ctx_ls.store.tree import Tree, saved_text
+from ctx_ls.text import NotText, require_text
 
 
 class Verdict(NamedTuple):
@@ -24,7 +24,7 @@ def check_change(
 ) -> Verdict:
     """`desk` is built for that commit. Nothing is stored."""
     changed = git.changed_since(desk.revision, staged=staged)
-    untracked = [] if staged else Tree(git).kept(git.paths("ls-files", "-z", "--others", "--exclude-standard"))
+    untracked = [] if staged else Tree(git).kept(git.untracked())
     paths = [
         path for path in sorted({*changed, *untracked}) if is_within(path, within) and desk.inspector.may_check(path)
     ]
@@ -34,7 +34,7 @@ def check_change(
     findings, complete = [], True
     for done, path in enumerate(paths):
         report(done, len(paths))
-        text = _staged_text(git, path) if staged else _saved_text(desk, path)
+        text = _staged_text(git, path) if staged else saved_text(desk.around.layout, path)
         inspection = desk.inspector.inspect_unreadable(path) if text is None else desk.inspector.inspect(path, text)
         findings += inspection.findings
         complete &= inspection.complete
@@ -49,15 +49,8 @@ def check_change(
 
 
 def _staged_text(git: Git, path: str) -> str | None:
-    data = git.run("cat-file", "blob", f":./{path}")
+    text = git.show(path, "")
     try:
-        return None if data is None else require_text(path, decode(data))
+        return None if text is None else require_text(path, text)
     except NotText:
-        return None
-
-
-def _saved_text(desk: Desk, path: str) -> str | None:
-    try:
-        return read_text(desk.around.layout.inside(path), path)
-    except CtxError:
         return None

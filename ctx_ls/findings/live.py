@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from ctx_ls.findings.model import Model, Observed
 from ctx_ls.findings.scoring import Phase, Situation
 from ctx_ls.settings import Mode
-from ctx_ls.store.files import PRIVATE, private_folder, replace_file, try_lock, writing
+from ctx_ls.store.files import PRIVATE, make_cache_folder, replace_file, try_lock
 from ctx_ls.store.layout import Layout
 from ctx_ls.text import digest, file_stamp
 
@@ -85,10 +85,7 @@ class Editors:
 
     def announce(self, state: EditorState) -> None:
         folder = self._folder()
-        with writing(folder):
-            if folder.is_symlink():
-                folder.unlink()
-            private_folder(folder)
+        make_cache_folder(folder)
         lock_file = folder / f"{self.id}.lock"
         if self._lock is None or not lock_file.exists():
             self._lock = try_lock(lock_file)

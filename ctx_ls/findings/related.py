@@ -7,12 +7,11 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from ctx_ls.git import Git
-from ctx_ls.problems import CtxError
 from ctx_ls.store.layout import Layout
-from ctx_ls.store.tree import Tree
+from ctx_ls.store.tree import Tree, saved_text
 from ctx_ls.syntax.imports import Import, imports_of
 from ctx_ls.syntax.languages import SUFFIXES, language_of
-from ctx_ls.text import file_stamp, read_text
+from ctx_ls.text import file_stamp
 
 MAX_RELATED = 40
 _MAX_CANDIDATE_IMPORTERS = 100
@@ -52,10 +51,7 @@ class Relations:
         self._imports = lru_cache(512)(self._read_imports)
 
     def of_saved(self, path: str) -> list[str]:
-        try:
-            text = read_text(self._layout.inside(path), path)
-        except CtxError:
-            text = ""
+        text = saved_text(self._layout, path) or ""
         return self.related(path, text, sorted({path, *Tree(self._git).files()}))
 
     def related(self, path: str, text: str, files: Sequence[str]) -> list[str]:
@@ -112,10 +108,7 @@ class Relations:
         ]
 
     def _read_imports(self, path: str, stamp: object) -> list[Import]:
-        try:
-            return imports_of(language_of(path) or "", path, read_text(self._layout.inside(path), path))
-        except CtxError:
-            return []
+        return imports_of(language_of(path) or "", path, saved_text(self._layout, path) or "")
 
 
 def _tests(path: str, kin: Sequence[str]) -> list[str]:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from ctx_ls.history.transcripts.base import Cursor
 from ctx_ls.store.database import Database
-from ctx_ls.store.files import private_folder, writing
+from ctx_ls.store.files import make_private
 from ctx_ls.store.layout import Layout
 from ctx_ls.text import digest
 
@@ -40,12 +40,7 @@ class Progress:
 
 class Ledger:
     def __init__(self, layout: Layout) -> None:
-        self._private = layout.private
-        self._db = Database(self._folder, "capture-1.db", _SCHEMA)
-
-    def _folder(self) -> Path:
-        with writing(self._private):
-            return private_folder(self._private)
+        self._db = Database(lambda: make_private(layout.private), "capture-1.db", _SCHEMA)
 
     def changed(self, stamps: Mapping[Path, object]) -> list[Path]:
         known = dict(self._db.rows("SELECT key, stamp FROM logs"))

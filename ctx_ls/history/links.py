@@ -14,7 +14,7 @@ from ctx_ls.history.requests import content_words
 from ctx_ls.history.tokens import Stream
 from ctx_ls.store.hunks import Segment
 from ctx_ls.store.index import Index
-from ctx_ls.store.layout import CONTEXT
+from ctx_ls.store.layout import INTENTS
 from ctx_ls.store.rows import Intent
 
 TRAILER = "Context-Intent"
@@ -89,7 +89,7 @@ class Linker:
             if len(parts := entry.split("\2")) == 6:
                 sha, author, time, subject, trailers, names = parts
                 files = (name.strip("\n") for name in names.split("\0"))
-                own = frozenset(name for name in files if name and not name.startswith(f"{CONTEXT}/intents/"))
+                own = frozenset(name for name in files if name and not name.startswith(f"{INTENTS}/"))
                 yield _Change(Commit(sha, author, int(time), subject), own, re.findall(r"[\w.:-]+", trailers))
 
     def _written(self, intent: Intent) -> dict[str, set[Segment]]:

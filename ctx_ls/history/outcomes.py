@@ -8,12 +8,12 @@ from functools import lru_cache
 from ctx_ls.git import Git
 from ctx_ls.history.attribution import Edit
 from ctx_ls.history.tokens import Stream, stream_of
-from ctx_ls.problems import CtxError
 from ctx_ls.store.hunks import Hunk, Segment
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.rows import Intent
-from ctx_ls.text import file_stamp, read_text
+from ctx_ls.store.tree import saved_text
+from ctx_ls.text import file_stamp
 
 _MAX_FILES = 3
 _MAX_LINES = 40
@@ -25,7 +25,7 @@ class Outcomes:
         self._index = index
         self._git = git
         # Each takes, as an argument, whatever makes its answer stale.
-        self._saved = lru_cache(32)(lambda path, stamp: stream_of(self._text(path)))
+        self._saved = lru_cache(32)(lambda path, stamp: stream_of(saved_text(layout, path) or ""))
         self._committed = lru_cache(32)(lambda path, head: stream_of(git.show(path) or ""))
         self._branch = lru_cache(1)(lambda stamp: git.branch())
         self._fate = lru_cache(1024)(self._find_fate)
@@ -72,12 +72,6 @@ class Outcomes:
         """Of a file that is gone. One that was never committed may only have been renamed."""
         commit = self._git.deleting_commit(path)
         return bool(commit) and self._git.text("log", "-1", "--format=%s", commit).lower().startswith("revert")
-
-    def _text(self, path: str) -> str:
-        try:
-            return read_text(self._layout.inside(path), path)
-        except CtxError:
-            return ""
 
 
 def _holds(stream: Stream, segments: list[Segment]) -> bool:

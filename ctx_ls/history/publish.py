@@ -10,13 +10,13 @@ from ctx_ls.git import Git
 from ctx_ls.history.blame import Blame
 from ctx_ls.history.ledger import Ledger
 from ctx_ls.privacy import Policy
-from ctx_ls.problems import CtxError, Notices
+from ctx_ls.problems import Notices
 from ctx_ls.store.files import locked
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.rows import Stored
 from ctx_ls.store.shared import file_stem, write_shared
-from ctx_ls.text import read_text
+from ctx_ls.store.tree import saved_text
 
 
 def may_leave(intent: str, index: Index, policy: Policy) -> bool:
@@ -83,9 +83,7 @@ class Publisher:
         paths = {record.path for records in candidates.values() for record in records if record.path}
         gone = {path for path in paths if not (self._layout.root / path).exists()}
         for path in sorted(paths - gone | self._git.successors(gone)):
-            try:
-                text = read_text(self._layout.inside(path), path)
-            except CtxError:
+            if (text := saved_text(self._layout, path)) is None:
                 continue
             for origin in self._blame.origins(path, text):
                 yield from (intent for intent in (origin.intent, *origin.earlier) if intent in candidates)

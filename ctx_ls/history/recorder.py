@@ -13,7 +13,7 @@ from ctx_ls.history.requests import plan_summary, reason_from
 from ctx_ls.history.transcripts.events import Change, Prompt, Sign
 from ctx_ls.privacy import Policy
 from ctx_ls.store.hunks import Hunk, pack
-from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, is_plain_relative, path_within
+from ctx_ls.store.layout import INTENTS, PROJECT_FILE, is_plain_relative, path_within
 from ctx_ls.store.records import EditRecord, FactRecord, IntentRecord, pack_text
 from ctx_ls.text import MAX_FILE_BYTES, digest, encode
 
@@ -139,7 +139,7 @@ class Recorder:
         return marked.model_copy(update={"id": id, "evidence": "inferred", "blind": True, "stated": True})
 
     def _may_hash(self, path: str) -> bool:
-        return not self._policy.is_sensitive(path) and not path.startswith(f"{CONTEXT}/intents/")
+        return not self._policy.is_sensitive(path) and not path.startswith(f"{INTENTS}/")
 
     def _edit(self, id: str, intent: str, change: Change, path: str, hunks: list[Hunk]) -> EditRecord:
         return EditRecord(

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ctx_ls.clock import DAY, from_iso
-from ctx_ls.store.files import PRIVATE, private_folder, read_json, replace_file, writing
+from ctx_ls.store.files import PRIVATE, make_private, read_json, replace_file
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.records import EditRecord
@@ -43,8 +43,7 @@ class ShellEdits:
 
     def keep(self, call: ShellCall, root: Path, edits: list[EditRecord]) -> None:
         """The records do not name their intent yet."""
-        with writing(self._folder):
-            private_folder(self._folder)
+        make_private(self._folder)
         body = {"version": 1, "call": call._asdict(), "root": str(root), "edits": [each.line() for each in edits]}
         replace_file(self._folder / f"{secrets.token_hex(8)}.json", json.dumps(body).encode(), mode=PRIVATE)
 

@@ -6,7 +6,7 @@ from ctx_ls.git import Git
 from ctx_ls.history.blame import Blame
 from ctx_ls.history.intake import Intake
 from ctx_ls.history.links import TRAILER
-from ctx_ls.store.layout import CONTEXT
+from ctx_ls.store.layout import INTENTS
 from ctx_ls.text import MAX_FILE_BYTES, decode
 
 _MAX_FILES = 200
@@ -20,7 +20,7 @@ def add_trailers(git: Git, blame: Blame, intake: Intake, message: Path) -> None:
         return
     owners = set()
     staged = git.paths("diff", "--cached", "--name-only", "--relative", "--diff-filter=d", "-z")
-    for path in [path for path in staged if not path.startswith(f"{CONTEXT}/intents/")][:_MAX_FILES]:
+    for path in [path for path in staged if not path.startswith(f"{INTENTS}/")][:_MAX_FILES]:
         data = git.run("cat-file", "blob", f":./{path}") or b""
         if len(data) <= MAX_FILE_BYTES and b"\0" not in data[:8000]:
             owners |= {origin.intent for origin in blame.origins(path, decode(data)) if not origin.commit}

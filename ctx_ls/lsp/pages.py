@@ -11,7 +11,7 @@ from ctx_ls.history.links import Linker, Links
 from ctx_ls.history.wording import agent_label
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
-from ctx_ls.store.files import PRIVATE, private_folder, replace_file, writing
+from ctx_ls.store.files import PRIVATE, make_cache_folder, replace_file
 from ctx_ls.store.rows import Intent
 from ctx_ls.text import count, encode, one_line, printable, split_lines
 
@@ -89,10 +89,7 @@ def folder_of(project: Project) -> Path:
 
 def write(project: Project, name: str, text: str) -> Path:
     folder = folder_of(project)
-    with writing(folder):
-        if folder.is_symlink():
-            folder.unlink()
-        private_folder(folder)
+    make_cache_folder(folder)
     path = folder / f"{re.sub(r'[^A-Za-z0-9-]', '-', name)}.md"
     replace_file(path, encode(text), mode=PRIVATE)
     return path

@@ -4,7 +4,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ctx_ls.problems import CtxError
 from ctx_ls.settings import PrivacyMode
-from ctx_ls.store.files import PRIVATE, private_folder, read_json, refuse_newer, replace_file, writing
+from ctx_ls.store.files import PRIVATE, make_private, read_json, refuse_newer, replace_file
 from ctx_ls.store.layout import Layout
 
 CONSENT_VERSION = 1
@@ -46,6 +46,5 @@ def load_consent(layout: Layout) -> Consent | None:
 
 
 def save_consent(layout: Layout, consent: Consent) -> None:
-    with writing(layout.private):
-        private_folder(layout.private)
+    make_private(layout.private)
     replace_file(layout.consent_file, consent.model_dump_json(indent=2).encode(), mode=PRIVATE, durable=True)

@@ -63,6 +63,19 @@ def writing(what: Path) -> Iterator[None]:
         raise CtxError(f"Cannot write {what}: {cause(error)}. {way_out} and try again.") from error
 
 
+def make_private(folder: Path) -> Path:
+    with writing(folder):
+        return private_folder(folder)
+
+
+def make_cache_folder(folder: Path) -> None:
+    """A repository may hold a link in its place, which must not be followed."""
+    with writing(folder):
+        if folder.is_symlink():
+            folder.unlink()
+        private_folder(folder)
+
+
 def replace_file(
     path: Path, data: bytes, *, mode: int = 0o666, durable: bool = False, scratch: Path | None = None
 ) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
-from ctx_ls.store.files import append_lines, locked, private_folder, writing
+from ctx_ls.store.files import append_lines, locked, make_private
 from ctx_ls.store.layout import Layout
 
 
@@ -12,10 +12,7 @@ class Journal:
         self.path = layout.private / "journal.jsonl"
 
     def lock(self) -> AbstractContextManager[None]:
-        private = self.path.parent
-        with writing(private):
-            private_folder(private)
-        return locked(private / "locks" / "journal.lock")
+        return locked(make_private(self.path.parent) / "locks" / "journal.lock")
 
     def append(self, lines: Iterable[str]) -> None:
         """The lines are on disk when this returns. The caller holds the lock."""

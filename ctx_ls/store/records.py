@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
-from ctx_ls.clock import from_iso
+from ctx_ls.clock import END_OF_TIME, from_iso
 from ctx_ls.store.hunks import Evidence
 from ctx_ls.store.layout import is_plain_relative
 
@@ -24,7 +24,7 @@ def _relative(path: str) -> str:
 
 
 def _timestamp(text: str) -> str:
-    if not 0 <= from_iso(text) < 32_000_000_000:
+    if not 0 <= from_iso(text) < END_OF_TIME:
         raise ValueError("out of range")
     return text
 

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from ctx_ls.git import Git
 from ctx_ls.globs import glob_matcher
 from ctx_ls.problems import CtxError
-from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, is_plain_relative
+from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, Layout, is_plain_relative
 from ctx_ls.text import file_stamp, read_text, split_lines
 
 # Never a person's own code, whether or not anyone remembered to ignore them.
@@ -115,3 +115,11 @@ class Tree:
                 return list(entries)
         except OSError:
             return []
+
+
+def saved_text(layout: Layout, path: str) -> str | None:
+    """None if the file is not there, is not text, or leads out of the worktree."""
+    try:
+        return read_text(layout.inside(path), path)
+    except CtxError:
+        return None

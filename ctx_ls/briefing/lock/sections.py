@@ -12,6 +12,7 @@ from ctx_ls.clock import DAY, from_iso, to_iso
 from ctx_ls.knowledge.constraints import Constraint
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.knowledge.decisions.index_file import IndexFile
+from ctx_ls.knowledge.glossary import GLOSSARY_FILE
 from ctx_ls.knowledge.scan.profile import Profile
 from ctx_ls.problems import CtxError
 from ctx_ls.store.layout import CONSTRAINTS_FILE
@@ -29,7 +30,7 @@ _ALLOWANCES = {
     "recent": 200,
 }
 _MOST = 120
-_WHERE = {"constraints": CONSTRAINTS_FILE, "decisions": "ctx decisions", "glossary": ".context/glossary.yaml"}
+_WHERE = {"constraints": CONSTRAINTS_FILE, "decisions": "ctx decisions", "glossary": GLOSSARY_FILE}
 
 
 class Lock(NamedTuple):

@@ -16,11 +16,11 @@ from ctx_ls.cli.stretches import Stretch, stretches_of
 from ctx_ls.clock import to_iso
 from ctx_ls.history.blame import Blame
 from ctx_ls.history.wording import agent_label, caveat
-from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
 from ctx_ls.store.layout import ARCHIVE, INTENTS
 from ctx_ls.store.rows import Filters, Intent
-from ctx_ls.text import read_text, split_lines
+from ctx_ls.store.tree import saved_text
+from ctx_ls.text import split_lines
 
 Json = dict[str, Any]
 Blamed = tuple[list[str], list[Stretch]]
@@ -106,9 +106,7 @@ def _blame_all(project: Project, paths: list[str], advance: Callable[[int, int],
 
 def _blame(project: Project, blame: Blame, path: str) -> Blamed | None:
     """None for a file that is not text, or has no prompt."""
-    try:
-        text = read_text(project.layout.inside(path), path)
-    except CtxError:
+    if (text := saved_text(project.layout, path)) is None:
         return None
     origins = blame.origins(path, text)
     if not any(origin.intent for origin in origins):

@@ -12,8 +12,8 @@ from ctx_ls.knowledge.decisions import Decisions
 from ctx_ls.problems import CtxError
 from ctx_ls.settings import FindingsSettings
 from ctx_ls.store.layout import Layout
+from ctx_ls.store.tree import saved_text
 from ctx_ls.store.trust import Trust
-from ctx_ls.text import read_text
 
 
 class CheckerFailed(CtxError):
@@ -60,10 +60,7 @@ class Tooling(ABC):
 
     def text(self, path: str) -> str:
         """Empty if there is no such file."""
-        try:
-            return read_text(self.around.layout.inside(path), path)
-        except CtxError:
-            return ""
+        return saved_text(self.around.layout, path) or ""
 
     def configured_in(self, path: str, marks: Mapping[str, str]) -> str | None:
         """The nearest folder, from the file's up to the root, with one of these files holding its mark."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar, NamedTuple
 
-from ctx_ls.clock import from_iso
+from ctx_ls.clock import END_OF_TIME, from_iso
 from ctx_ls.history.transcripts.events import Event
 from ctx_ls.text import file_stamp
 
@@ -114,7 +114,7 @@ def mentions(file: BinaryIO, roots: Sequence[Path], searched: int) -> bool:
 def moment(value: object) -> float:
     """An ISO timestamp, or milliseconds since the epoch."""
     seconds = value / 1000 if isinstance(value, int | float) else from_iso(string(value))
-    if not 0 <= seconds < 32_000_000_000:
+    if not 0 <= seconds < END_OF_TIME:
         raise ValueError("not a time")
     return seconds
 

@@ -14,6 +14,7 @@ from ctx_ls.knowledge.decisions.places import INDEX, Places
 from ctx_ls.knowledge.decisions.record import CITATION, Decision, id_of, plain_id, read_record, stem_of
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.layout import DECISIONS, Layout
+from ctx_ls.store.tree import saved_text
 from ctx_ls.store.words import parts_of
 from ctx_ls.text import file_stamp, read_text
 
@@ -100,12 +101,10 @@ class Decisions:
         from ctx_ls.syntax.languages import language_of
         from ctx_ls.syntax.symbols import definitions
 
-        try:
-            text = read_text(self._layout.inside(path), path) if (language := language_of(path)) else ""
-        except CtxError:
-            return frozenset()
-        is_named = language and any(name in text for name in wanted)
-        return frozenset(each.name for each in definitions(language, text)) if language and is_named else frozenset()
+        language = language_of(path)
+        if language and (text := saved_text(self._layout, path)) and any(name in text for name in wanted):
+            return frozenset(each.name for each in definitions(language, text))
+        return frozenset()
 
     def _index(self, paths: Collection[str]) -> IndexFile | None:
         try:

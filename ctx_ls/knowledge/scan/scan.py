@@ -14,15 +14,14 @@ from ctx_ls.globs import glob_matcher
 from ctx_ls.knowledge.scan.kinds import Kind, kind_of
 from ctx_ls.knowledge.scan.terms import name_hash, packed, terms_in
 from ctx_ls.privacy import Policy
-from ctx_ls.problems import CtxError
 from ctx_ls.settings import PrivacySettings
 from ctx_ls.store.database import Database
 from ctx_ls.store.layout import Layout
-from ctx_ls.store.tree import Tree
+from ctx_ls.store.tree import Tree, saved_text
 from ctx_ls.switches import is_switched_on, number_in
 from ctx_ls.syntax.languages import language_of
 from ctx_ls.syntax.symbols import Definition, Todo, outline
-from ctx_ls.text import digest, encode, one_line, read_text, split_lines
+from ctx_ls.text import digest, encode, one_line, split_lines
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files(path TEXT PRIMARY KEY, stamp TEXT, time REAL, kind TEXT, lines INTEGER) WITHOUT ROWID;
@@ -106,10 +105,7 @@ class Scan:
 
     def text(self, path: str) -> str:
         """As it is on disk now; empty if it is not text."""
-        try:
-            return read_text(self._layout.inside(path), path)
-        except CtxError:
-            return ""
+        return saved_text(self._layout, path) or ""
 
     def redacted_lines(self, path: str, policy: Policy) -> list[str]:
         """The whole file is searched, since a key may reach across a cut; every line keeps its number."""
