@@ -77,16 +77,21 @@ class Policy:
         text = encode(text).decode()
         if self._text == _TEXT_STRICTNESS["full"]:
             return text[:limit]
-        parts, done = [], 0
+        return self.masked(text, limit, keep_lines=keep_lines)[0]
+
+    def masked(self, text: str, limit: int | None = None, *, keep_lines: bool = False) -> tuple[str, list[str]]:
+        """Whatever the mode: the text without its secrets, and those secrets."""
+        parts, hidden, done = [], [], 0
         for start, end, label in self.secrets(text):
             if limit is not None and start >= limit:
                 break
             if start >= done:
                 parts += [text[done:start], f"[REDACTED:{label}]"]
+                hidden.append(text[start:end])
             if keep_lines:
                 parts.append("\n" * text.count("\n", max(start, done), end))
             done = max(done, end)
-        return "".join(parts) + text[done:limit]
+        return "".join(parts) + text[done:limit], hidden
 
     def secrets(self, text: str) -> list[tuple[int, int, str]]:
         """Start, end and kind of each secret, in order."""

@@ -4,9 +4,11 @@ import os
 
 from ctx_ls.problems import CtxError
 
+OFF = ("false", "0", "no", "off")
+
 
 def is_switched_on(name: str) -> bool:
-    return os.environ.get(name, "").strip().lower() not in ("false", "0", "no", "off")
+    return os.environ.get(name, "").strip().lower() not in OFF
 
 
 def number_in(name: str) -> float | None:

@@ -18,6 +18,7 @@ from ctx_ls.briefing.overview import (
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.briefing.wording import LONGEST_RULE
 from ctx_ls.findings.checkers.constraints import ConstraintChecker
+from ctx_ls.findings.live import unsaved_in
 from ctx_ls.findings.model import TIERS, Finding
 from ctx_ls.findings.novelty import are_new
 from ctx_ls.knowledge.constraints import Constraint
@@ -48,12 +49,11 @@ def concise(finding: Finding) -> Answer:
 
 
 def rule(constraint: Constraint) -> Answer:
-    force = "freeze" if constraint.freeze else constraint.severity if constraint.forbid else "advice"
     fields = {
         "id": constraint.id,
         "rule": one_line(constraint.rule, LONGEST_RULE),
         "scope": constraint.scope[:10],
-        "force": force,
+        "force": constraint.force,
     }
     return without_blanks(fields | {"decision": constraint.decision})
 
@@ -179,7 +179,7 @@ def findings(project: Sources, path: str | None, tier: str | None, category: str
     ]
     tiers = TIERS if tier == "all" or (category and not tier) else [tier] if tier else TIERS[:2]
     listed = [each for each in found if each.tier in tiers]
-    unsaved = sorted({each.path for editor in project.editors.states() for each in editor.documents if each.dirty})
+    unsaved = sorted(unsaved_in(project.editors.states()))
     return {"findings": list(map(concise, listed)), "not_listed": len(found) - len(listed)} | without_blanks(
         {"unsaved_files": unsaved, "turned_off": not desk.board.is_on}
     )
@@ -187,15 +187,7 @@ def findings(project: Sources, path: str | None, tier: str | None, category: str
 
 def editor_context(project: Sources) -> Answer:
     states = sorted(project.editors.states(), key=lambda each: -each.active_at)
-    editors = [
-        {
-            "name": each.name,
-            "active": each.active,
-            "selection": each.selection and each.selection.model_dump(),
-            "documents": [{"path": document.path, "dirty": document.dirty} for document in each.documents[:30]],
-        }
-        for each in states
-    ]
+    editors = [each.for_agents(most_documents=30) for each in states]
     return {"editors": editors, "phase": project.findings.board.situation(states).phase, **working_memory(project)}
 
 

@@ -9,7 +9,7 @@ from ctx_ls.briefing import answers
 from ctx_ls.briefing.budget import compact
 from ctx_ls.briefing.overview import RECENT_SECONDS, current_findings
 from ctx_ls.briefing.sources import Sources
-from ctx_ls.findings.model import Finding
+from ctx_ls.findings.model import Finding, with_id
 from ctx_ls.problems import CtxError
 from ctx_ls.store.layout import is_within
 from ctx_ls.text import digest, encode, one_line, read_text, split_lines
@@ -84,13 +84,7 @@ class Handoffs:
         }
 
     def _named(self, id: str) -> Finding:
-        found = [each for each in self._findings if each.id == id]
-        found = found or [each for each in self._findings if len(id) >= 4 and id in each.id]
-        if len(found) != 1:
-            raise CtxError(
-                f"{'Several findings have' if found else 'No finding has'} the id {id!r}; it may have been fixed."
-            )
-        return found[0]
+        return with_id(self._findings, id, "it may have been fixed")
 
     def _counts(self) -> Packet:
         grades = Counter(map(grade, self._findings))

@@ -66,7 +66,7 @@ def _shares(project: Sources, has_agent: bool) -> Iterator[tuple[str, int, float
         else "Add one with `ctx add constraint`."
     )
     yield "Constraints", 10, len(rules) / _ENOUGH["constraints"], step
-    yield "Enforcement", 5, any(each.forbid or each.freeze for each in rules), "Give a constraint a `forbid` pattern."
+    yield "Enforcement", 5, any(each.is_enforced for each in rules), "Give a constraint a `forbid` pattern."
 
     terms = project.glossary.terms()
     accepted = sum(each.status != "proposed" for each in terms)

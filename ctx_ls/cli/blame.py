@@ -1,6 +1,5 @@
 """`ctx blame`."""
 
-import os
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from ctx_ls.cli.intents import byline, say_intent
 from ctx_ls.cli.place import fork_point, open_history, parse_target, relative_path
 from ctx_ls.cli.review import review
-from ctx_ls.cli.stretches import BlamedFile, Stretch, line_numbers, stretches_of
+from ctx_ls.cli.stretches import BlamedFile, Stretch, line_numbers, side_by_side, stretches_of
 from ctx_ls.cli.terminal import print_json, progress, say
 from ctx_ls.clock import local_date, to_iso
 from ctx_ls.history.blame import Blame
@@ -33,7 +32,7 @@ def blame(args: Namespace) -> None:
         raise CtxError("Name a file or folder, or give --base REF; see `ctx blame --help`.")
     project = open_history()
     wanted = _changed(project, args.base, args.targets) if args.base else _named(project, args.targets)
-    files = list(_blamed_files(project, list(wanted)))
+    files = [file for file in _blamed_files(project, list(wanted)) if file]
     origins = [stretch.origin for file in files for stretch in file.stretches]
     intents = project.blame.intents({id for origin in origins for id in (origin.intent, *origin.earlier) if id})
     if args.json:
@@ -76,21 +75,12 @@ def _changed(project: Project, base: str, targets: list[str]) -> Iterator[_Wante
             yield _Wanted(path, [number - 1 for number in added[path]] if path in added else None, True)
 
 
-def _blamed_files(project: Project, wanted: list[_Wanted]) -> Iterator[BlamedFile]:
+def _blamed_files(project: Project, wanted: list[_Wanted]) -> list[BlamedFile | None]:
+    blamed = partial(_blamed_file, project, project.blame)
     if len(wanted) == 1:
-        yield from filter(None, [_blamed_file(project, project.blame, wanted[0])])
-        return
-    from concurrent.futures import ThreadPoolExecutor
-
-    # Most of the time is spent waiting for `git blame`.
-    pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1) + 1)
-    try:
-        with progress("Blaming") as report:
-            for done, file in enumerate(pool.map(partial(_blamed_file, project, project.blame), wanted), 1):
-                report(done, len(wanted))
-                yield from filter(None, [file])
-    finally:
-        pool.shutdown(cancel_futures=True)
+        return [blamed(wanted[0])]
+    with progress("Blaming") as report:
+        return side_by_side(blamed, wanted, report)
 
 
 def _blamed_file(project: Project, history: Blame, wanted: _Wanted) -> BlamedFile | None:

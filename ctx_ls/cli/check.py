@@ -36,7 +36,7 @@ def check(args: Namespace) -> int:
     # A personal dismissal does not get a blocker past the gate that CI will apply.
     kept = [each for each in observed if each.blocking or not situation.leanings.hides(each)]
     found = ranked(kept, situation, desk.table.levels())
-    not_run = [] if project.trust else sorted({job.checker.name for job in desk.slow.wanted(files)})
+    not_run = [] if project.trust else desk.slow.names_wanted(files)
     _show(project, found, not_run, complete, args)
     desk.board.post()
     if any(finding.blocking for finding in found):

@@ -123,7 +123,7 @@ def _program_in(command: str) -> str:
 
 
 def _trust(project: Project) -> Iterator[Check]:
-    names = sorted({job.checker.name for job in project.findings.slow.wanted(project.tree.files()[:_MAX_FILES])})
+    names = project.findings.slow.names_wanted(project.tree.files()[:_MAX_FILES])
     if project.trust or not names:
         yield Check("ok", "The project's own tools may run." if project.trust else "No tool here needs trust.")
     else:

@@ -12,7 +12,7 @@ from ctx_ls.clock import parse_age
 from ctx_ls.findings import scoring
 from ctx_ls.findings.desk import Desk
 from ctx_ls.findings.formats import read_report
-from ctx_ls.findings.model import Finding, Observed
+from ctx_ls.findings.model import Finding, Observed, with_id
 from ctx_ls.problems import CtxError, cause
 from ctx_ls.project import Project
 from ctx_ls.store.layout import is_within
@@ -65,12 +65,7 @@ def findings(args: Namespace) -> None:
 
 
 def _named(desk: Desk, id: str) -> Observed:
-    stored = desk.table.findings()
-    matches = [each for each in stored if each.id == id] or [each for each in stored if id in each.id and len(id) >= 4]
-    if len(matches) != 1:
-        owner = "Several findings have" if matches else "No finding has"
-        raise CtxError(f"{owner} the id {id!r}; `ctx findings --level 4` shows ids.")
-    return matches[0]
+    return with_id(desk.table.findings(), id, "`ctx findings --level 4` shows ids")
 
 
 def _explain(desk: Desk, args: Namespace) -> None:

@@ -7,7 +7,7 @@ from ctx_ls.cli.place import open_history, open_project, parse_target, relative_
 from ctx_ls.cli.terminal import print_json, say, warn
 from ctx_ls.clock import from_iso, local_date, parse_moment
 from ctx_ls.history.links import Linker, Links
-from ctx_ls.history.wording import agent_label
+from ctx_ls.history.wording import means_of
 from ctx_ls.project import Project
 from ctx_ls.store.rows import Filters, Intent
 from ctx_ls.text import count, one_line
@@ -80,8 +80,7 @@ def _show(intents: list[Intent], args: Namespace, links: dict[str, Links] | None
 
 
 def byline(intent: Intent) -> list[tuple[str, str]]:
-    agent = "by hand" if intent.agent == "manual" else agent_label(intent.agent)
-    details = one_line(f"{local_date(from_iso(intent.timestamp))} · {intent.author} · {agent}", 160)
+    details = one_line(f"{local_date(from_iso(intent.timestamp))} · {intent.author} · {means_of(intent)}", 160)
     return [(intent.id[:8], "yellow"), (f" {details}", "dim")]
 
 

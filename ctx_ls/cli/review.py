@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ctx_ls.cli.stretches import BlamedFile, Stretch, line_numbers
 from ctx_ls.clock import from_iso, local_date
-from ctx_ls.history.wording import agent_label, caveat
+from ctx_ls.history.wording import caveat, makers_of
 from ctx_ls.markdown import code, literal
 from ctx_ls.store.rows import Intent
 from ctx_ls.text import count
@@ -57,7 +57,7 @@ def _section(number: int, intent: Intent, places: Places) -> Iterator[str]:
     if intent.reason:
         yield f"**Agent:** {literal(intent.reason, 400)}\n"
     origins = [stretch.origin for stretches in places.values() for stretch in stretches]
-    who = intent.author if intent.agent == "manual" else f"{intent.author} with {agent_label(intent.agent)}"
+    who = makers_of(intent)
     notes = {caveat(intent, origin.evidence) for origin in origins}
     commits = dict.fromkeys(origin.commit.sha[:7] for origin in origins if origin.commit)
     details = [who, local_date(from_iso(intent.timestamp)), *(notes if len(notes) == 1 else []), *commits]

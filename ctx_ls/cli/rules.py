@@ -33,10 +33,9 @@ def constraints(args: Namespace) -> None:
         print_json({"constraints": listed, "faults": faults})
         return
     for kind, each in entries:
-        force = "freeze" if each.freeze else each.severity if each.forbid else "advice"
         notes = [
             kind,
-            force,
+            each.force,
             each.standing != "active" and each.standing,
             each.expires and f"until {each.expires}",
             each.decision,
@@ -75,7 +74,7 @@ def trust(args: Namespace) -> None:
         say(f"The tools of {project.root} no longer run.")
         return
     project.trust.grant()
-    names = sorted({job.checker.name for job in project.findings.slow.wanted(project.tree.files())})
+    names = project.findings.slow.names_wanted(project.tree.files())
     found = f" Now: {', '.join(names)}." if names else ""
     say(("Trusted ", "green"), f"{project.root}: ctx-ls may run its tools and the commands in its settings.{found}")
 

@@ -14,9 +14,9 @@ from ctx_ls.text import one_line, split_lines
 MAX_FORWARDED = 200
 """For each file."""
 _UNDEFINED = {
-    *clippy._UNDEFINED,
-    *eslint._UNDEFINED,
-    *tsc._UNDEFINED,
+    *clippy.UNDEFINED,
+    *eslint.UNDEFINED,
+    *tsc.UNDEFINED,
     *("reportUndefinedVariable", "unresolved-reference", "name-defined", "UndeclaredName"),
 }
 _UNUSED_IMPORT = ("reportUnusedImport", "unused_imports", "UnusedImport")
@@ -114,7 +114,7 @@ def _category(source: str, code: str, told: Diagnostic) -> str:
         return "undefined_name"
     if code in _UNUSED_IMPORT:
         return "unused_import"
-    if told.is_unnecessary or code in tsc._UNUSED:
+    if told.is_unnecessary or code in tsc.UNUSED:
         return "unused_variable"
     if told.severity > 1:
         return "lint"

@@ -47,6 +47,18 @@ class EditorState(Model):
     selection: Selection | None = None
     documents: list[OpenDocument] = []
 
+    def for_agents(self, most_documents: int | None = None) -> dict[str, object]:
+        return {
+            "name": self.name,
+            "active": self.active,
+            "selection": self.selection and self.selection.model_dump(),
+            "documents": [{"path": each.path, "dirty": each.dirty} for each in self.documents[:most_documents]],
+        }
+
+
+def unsaved_in(editors: Iterable[EditorState]) -> set[str]:
+    return {each.path for editor in editors for each in editor.documents if each.dirty}
+
 
 def situation_of(
     editors: Sequence[EditorState],

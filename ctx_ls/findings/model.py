@@ -1,9 +1,12 @@
 """A finding, from a checker's report to the form that agents read."""
 
 import json
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict
+
+from ctx_ls.problems import CtxError
 
 Severity = Literal["error", "warning", "info", "style"]
 Tier = Literal["immediate", "relevant", "background"]
@@ -117,3 +120,15 @@ class Finding(Model):
     seen_by_user: bool
     workflow_hints: WorkflowHints
     context: FindingContext
+
+
+F = TypeVar("F", Observed, Finding)
+
+
+def with_id(findings: Sequence[F], id: str, way_out: str) -> F:
+    """The one with this id, or with these four or more characters of it."""
+    found = [each for each in findings if each.id == id]
+    found = found or [each for each in findings if len(id) >= 4 and id in each.id]
+    if len(found) != 1:
+        raise CtxError(f"{'Several findings have' if found else 'No finding has'} the id {id!r}; {way_out}.")
+    return found[0]

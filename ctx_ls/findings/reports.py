@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ctx_ls.clock import to_iso
-from ctx_ls.findings.live import EditorState
+from ctx_ls.findings.live import EditorState, unsaved_in
 from ctx_ls.findings.model import TIERS, Finding, Tier
 from ctx_ls.findings.scoring import Situation
 from ctx_ls.findings.summary import by_severity, deferred, summary
@@ -39,7 +39,7 @@ class Picture:
 
     @property
     def unsaved_files(self) -> list[str]:
-        return sorted({each.path for editor in self.editors for each in editor.documents if each.dirty})
+        return sorted(unsaved_in(self.editors))
 
 
 class Reports:
@@ -109,15 +109,7 @@ def _in(tier: Tier, findings: list[Finding]) -> list[Finding]:
 
 
 def _live(picture: Picture) -> Json:
-    editors = [
-        {
-            "name": editor.name,
-            "active": editor.active,
-            "selection": editor.selection and editor.selection.model_dump(),
-            "documents": [{"path": each.path, "dirty": each.dirty} for each in editor.documents],
-        }
-        for editor in sorted(picture.editors, key=lambda editor: -editor.active_at)
-    ]
+    editors = [editor.for_agents() for editor in sorted(picture.editors, key=lambda editor: -editor.active_at)]
     return {
         "editors": editors,
         "phase": picture.situation.phase,

@@ -65,6 +65,9 @@ class SlowChecks:
                         shares[name, unit].append(path)
         return [Job(self._checkers[name], unit, paths) for (name, unit), paths in shares.items()]
 
+    def names_wanted(self, paths: Iterable[str]) -> list[str]:
+        return sorted({job.checker.name for job in self.wanted(paths)})
+
     def jobs(self, paths: Iterable[str]) -> list[Job]:
         jobs = self.wanted(paths)
         if jobs and not self._around.trust:

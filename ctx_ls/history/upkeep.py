@@ -19,6 +19,8 @@ from ctx_ls.store.archive import Archived, archive
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 
+_QUICK_BYTES = 30_000_000
+
 
 class Upkeep:
     def __init__(self, layout: Layout, git: Git, index: Index, intake: Intake, notice: Notices) -> None:
@@ -49,6 +51,10 @@ class Upkeep:
                     self._intake.capture(logs, report, live=True)
             else:
                 self._intake.settle()
+
+    def catch_up_quickly(self) -> None:
+        """While an agent waits, so a large backlog is left for later."""
+        self.catch_up(most_bytes=_QUICK_BYTES)
 
     def follow_team(self) -> None:
         """Applies what a pull may have brought: a stricter privacy mode, and other people's redactions."""

@@ -18,6 +18,14 @@ def agent_label(agent: str) -> str:
     return _AGENTS.get(agent, agent)
 
 
+def means_of(intent: Intent) -> str:
+    return "by hand" if intent.agent == "manual" else agent_label(intent.agent)
+
+
+def makers_of(intent: Intent) -> str:
+    return intent.author if intent.agent == "manual" else f"{intent.author} with {agent_label(intent.agent)}"
+
+
 def agent_named(name: str) -> str:
     """Our name for an agent that another tool named."""
     name = "-".join(name.lower().split())

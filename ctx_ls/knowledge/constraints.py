@@ -57,6 +57,17 @@ class Constraint(Section):
             return self.status
         return "expired" if self.expires and self.expires < datetime.date.today() else "active"
 
+    @property
+    def is_enforced(self) -> bool:
+        return bool(self.forbid or self.freeze)
+
+    @property
+    def force(self) -> str:
+        """`freeze`, the severity of what it forbids, or `advice`."""
+        if self.freeze:
+            return "freeze"
+        return self.severity if self.forbid else "advice"
+
     def binds(self, path: str) -> bool:
         return self.standing == "active" and _matcher(tuple(self.scope))(path)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from ctx_ls import markdown
 from ctx_ls.clock import from_iso, local_date
 from ctx_ls.history.links import Linker, Links
-from ctx_ls.history.wording import agent_label
+from ctx_ls.history.wording import makers_of
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
 from ctx_ls.store.files import PRIVATE, make_cache_folder, replace_file
@@ -30,8 +30,7 @@ def intent_named(project: Project, id: str) -> Intent:
 
 
 def byline(intent: Intent) -> str:
-    who = intent.author if intent.agent == "manual" else f"{intent.author} with {agent_label(intent.agent)}"
-    return f"{who}, {local_date(from_iso(intent.timestamp))}"
+    return f"{makers_of(intent)}, {local_date(from_iso(intent.timestamp))}"
 
 
 def page_of(project: Project, intents: Sequence[Intent]) -> str:

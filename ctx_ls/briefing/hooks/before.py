@@ -49,7 +49,7 @@ def _violations(scene: Scene, edits: list[tuple[str, FileEdit]]) -> Iterator[Sec
     project, notes = scene.project, []
     texts: dict[str, str | None] = {}
     for path, edit in edits:
-        governing = [each for each in project.constraints.governing(path) if each.forbid or each.freeze]
+        governing = [each for each in project.constraints.governing(path) if each.is_enforced]
         desk = project.findings if governing and not path.startswith(f"{CONTEXT}/") else None
         if not desk or "constraints" in desk.around.settings.disabled_checkers or not desk.inspector.may_check(path):
             continue

@@ -61,6 +61,12 @@ class HookEvent:
         return digest(self.session, self.subagent)
 
     @property
+    def max_tokens(self) -> int | None:
+        """The most that the agent's environment lets a reply take."""
+        named = self.environment.get("MAX_CONTEXT_TOKENS", "")
+        return int(named) if named.isdecimal() else None
+
+    @property
     def call_key(self) -> str:
         """The same before and after a tool call, also for an agent that gives calls no id."""
         return digest(self.conversation, self.call or (self.command, [edit.path for edit in self.edits]))

@@ -111,12 +111,12 @@ def _decisions(scene: Scene, text: str) -> Iterator[Section]:
 def _revived(scene: Scene, text: str) -> Iterator[Section]:
     scene.catch_up()
     told = {key.removeprefix("intent ") for key in scene.said if key.startswith("intent ")}
-    named = scene.event.environment.get("MAX_CONTEXT_TOKENS", "")
+    most = scene.event.max_tokens
     revived = scene.project.revival.revive(
         text,
         session=scene.event.session,
         told=told,
-        max_tokens=int(named) * 3 // 4 if named.isdecimal() else None,
+        max_tokens=None if most is None else most * 3 // 4,
         max_characters=_MAX_REVIVAL_CHARACTERS,
     )
     if revived.text:

@@ -25,11 +25,10 @@ def respond(project: Sources, event: HookEvent, *, alone: bool) -> bytes:
 
 
 def _budget(scene: Scene) -> int:
-    named = scene.event.environment.get("MAX_CONTEXT_TOKENS", "")
     # A denial must never be lost for want of room.
     if scene.event.kind == "before":
         return MAX_CHARACTERS
-    most = int(named) if named.isdecimal() else MAX_CHARACTERS
+    most = MAX_CHARACTERS if scene.event.max_tokens is None else scene.event.max_tokens
     return min(most, scene.settings.brief_tokens) if scene.event.kind == "start" else most
 
 

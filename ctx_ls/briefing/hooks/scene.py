@@ -12,16 +12,17 @@ from ctx_ls.briefing.hooks.projection import with_lf
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.briefing.wording import finding_line
 from ctx_ls.faults import note_fault
+from ctx_ls.findings.live import unsaved_in
 from ctx_ls.findings.model import Finding
 from ctx_ls.privacy import Policy
 from ctx_ls.problems import CtxError
 from ctx_ls.store.files import impatiently
 from ctx_ls.store.layout import path_within
+from ctx_ls.switches import OFF
 from ctx_ls.text import digest, read_text
 
 _MAX_LISTED = 15
 _INDEX_SECONDS = 0.3
-_MAX_BACKLOG_BYTES = 30_000_000
 
 
 class Scene:
@@ -49,21 +50,19 @@ class Scene:
 
     @property
     def remembers(self) -> bool:
-        is_off = self.event.environment.get("SESSION_CONTEXT_ENABLED", "").lower() in ("false", "0", "no", "off")
+        is_off = self.event.environment.get("SESSION_CONTEXT_ENABLED", "").lower() in OFF
         return self.settings.memory and self.may_capture and not is_off
 
     @cached_property
     def unsaved(self) -> set[str]:
-        return {each.path for editor in self.project.editors.states() for each in editor.documents if each.dirty}
+        return unsaved_in(self.project.editors.states())
 
     def catch_up(self) -> None:
         """On the agents' logs, as the worker would have. A first import is no work for a hook."""
         index, is_behind, self._is_behind = self.project.index, self._is_behind, False
         # While someone else writes the index, what it holds already will do.
         with impatiently(_INDEX_SECONDS):
-            self.attempt(
-                lambda: self.project.upkeep.catch_up(most_bytes=_MAX_BACKLOG_BYTES) if is_behind else index.refresh()
-            )
+            self.attempt(lambda: self.project.upkeep.catch_up_quickly() if is_behind else index.refresh())
 
     def attempt(self, step: Callable[[], Iterable[Section] | None]) -> list[Section]:
         """One part's fault costs only that part. What was said before is left out."""

@@ -31,7 +31,7 @@ def brief(scene: Scene) -> Iterator[Section]:
     )
     yield Section("", [Note(opening)])
     yield from scene.attempt(lambda: _findings(scene))
-    rules = sorted(project.constraints.active(), key=lambda each: not (each.forbid or each.freeze))
+    rules = sorted(project.constraints.active(), key=lambda each: not each.is_enforced)
     yield Section("Constraints:", [Note(constraint_line(each)) for each in rules], "`ctx constraints` lists them")
     decisions = [each for each in reversed(project.decisions.all()) if each.binds]
     titles = [Note(f"- {plain(each.id, 40)} {plain(each.title, 100)}") for each in decisions[:_MAX_LISTED]]

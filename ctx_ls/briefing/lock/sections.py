@@ -53,7 +53,7 @@ def shared_rules(project: Sources) -> list[tuple[str, Constraint]]:
     ]
     today = project.git.text("log", "-1", "--format=%cs") if any(each.expires for _, each in entries) else ""
     current = [(kind, each) for kind, each in entries if not each.expires or each.expires.isoformat() >= today]
-    return sorted(current, key=lambda pair: (not (pair[1].forbid or pair[1].freeze), pair[0] != "regulatory"))
+    return sorted(current, key=lambda pair: (not pair[1].is_enforced, pair[0] != "regulatory"))
 
 
 def shared_decisions(project: Sources) -> list[Decision]:
@@ -169,7 +169,7 @@ def _constraint(rule: Constraint, profile: Profile) -> dict[str, Any]:
             if rule.scope == ["*"]
             else [profile.said(glob, 100) for glob in rule.scope[:8]] + ["…"] * (len(rule.scope) > 8),
             "rule": profile.said(rule.rule, LONGEST_RULE),
-            "enforced": bool(rule.forbid or rule.freeze),
+            "enforced": rule.is_enforced,
             "expires": rule.expires and rule.expires.isoformat(),
         }
     )

@@ -27,14 +27,6 @@ class Censor:
 
     def clean(self, text: str) -> str:
         """Without secrets and control characters. Every line keeps its number."""
-        text = encode(text).decode()
-        parts, done = [], 0
-        for start, end, label in self._policy.secrets(text):
-            if end <= done:
-                continue
-            if start >= done:
-                parts += [text[done:start], f"[REDACTED:{label}]"]
-                self.secrets.add(text[start:end])
-            parts.append("\n" * text.count("\n", max(start, done), end))
-            done = end
-        return printable("".join(parts) + text[done:])
+        text, hidden = self._policy.masked(encode(text).decode(), keep_lines=True)
+        self.secrets.update(hidden)
+        return printable(text)

@@ -1,10 +1,8 @@
 """What the page holds: files with their origins, prompts and decisions."""
 
-import os
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,10 +10,10 @@ from typing import Any
 from ctx_ls import __version__
 from ctx_ls.cli.report.censor import Censor
 from ctx_ls.cli.report.decisions import decision_entries
-from ctx_ls.cli.stretches import Stretch, stretches_of
+from ctx_ls.cli.stretches import Stretch, side_by_side, stretches_of
 from ctx_ls.clock import to_iso
 from ctx_ls.history.blame import Blame
-from ctx_ls.history.wording import agent_label, caveat
+from ctx_ls.history.wording import caveat, means_of
 from ctx_ls.project import Project
 from ctx_ls.store.layout import ARCHIVE, INTENTS
 from ctx_ls.store.rows import Filters, Intent
@@ -40,7 +38,8 @@ def gather(project: Project, places: list[str], advance: Callable[[int, int], No
     censor = Censor(project)
     found = sorted({path for place in places for path in _files_at(project, place)})
     paths = [path for path in found if not censor.is_sensitive(path)]
-    blamed = dict(_blame_all(project, paths, advance))
+    results = side_by_side(partial(_blame, project, project.blame), paths, advance)
+    blamed = {path: result for path, result in zip(paths, results, strict=True) if result}
     origins = {stretch.origin for _, stretches in blamed.values() for stretch in stretches}
     named = {id for origin in origins for id in (origin.intent, *origin.earlier) if id}
     intents = _intents(project, places, named)
@@ -88,20 +87,6 @@ def gather(project: Project, places: list[str], advance: Callable[[int, int], No
 
 def _files_at(project: Project, place: str) -> list[str]:
     return project.tree.files(place) if (project.root / place).is_dir() else [place]
-
-
-def _blame_all(project: Project, paths: list[str], advance: Callable[[int, int], None]) -> Iterator[tuple[str, Blamed]]:
-    # Most of the time is spent waiting for `git blame`.
-    pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1) + 1)
-    try:
-        for done, (path, blamed) in enumerate(
-            zip(paths, pool.map(partial(_blame, project, project.blame), paths), strict=True), 1
-        ):
-            advance(done, len(paths))
-            if blamed:
-                yield path, blamed
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _blame(project: Project, blame: Blame, path: str) -> Blamed | None:
@@ -163,7 +148,7 @@ def _prompt(intent: Intent, censor: Censor) -> Json:
         "then": censor.clean(intent.prompt) if intent.prompt != intent.request else "",
         "reason": censor.clean(intent.reason or ""),
         "plan": intent.plan,
-        "agent": "by hand" if intent.agent == "manual" else agent_label(intent.agent),
+        "agent": means_of(intent),
         "author": intent.author,
         "timestamp": intent.timestamp,
         "category": intent.category,

@@ -10,7 +10,7 @@ from ctx_ls.findings.checkers.programs import failure, run_program, understandin
 from ctx_ls.findings.model import Fix, Replacement
 from ctx_ls.findings.spans import Collector
 
-_UNDEFINED = ("E0412", "E0422", "E0425", "E0432", "E0433")
+UNDEFINED = ("E0412", "E0422", "E0425", "E0432", "E0433")
 
 
 class Clippy(SlowChecker):
@@ -61,8 +61,8 @@ def _reported(found: Collector, path: str, item: Any, main: Any) -> Reported:
         message=item["message"],
         detail=main["label"],
         severity="error" if is_error else "warning",
-        category="undefined_name" if code in _UNDEFINED else "type_error" if is_error else "lint",
-        blocking=code in _UNDEFINED,
+        category="undefined_name" if code in UNDEFINED else "type_error" if is_error else "lint",
+        blocking=code in UNDEFINED,
     )
     return Reported(problem, next(_fixes(item, main["file_name"]), None))
 

@@ -17,7 +17,7 @@ _MARKS = {
     **{f".eslintrc{suffix}": "" for suffix in ("", ".js", ".cjs", ".json", ".yaml", ".yml")},
     "package.json": '"eslintConfig"',
 }
-_UNDEFINED = ("no-undef", "react/jsx-no-undef")
+UNDEFINED = ("no-undef", "react/jsx-no-undef")
 
 
 class ESLint(SlowChecker):
@@ -46,7 +46,7 @@ class ESLint(SlowChecker):
 
     def _reported(self, found: Collector, path: str, item: Any) -> Reported:
         rule, is_fatal = item.get("ruleId"), bool(item.get("fatal"))
-        blocking = is_fatal or rule in _UNDEFINED
+        blocking = is_fatal or rule in UNDEFINED
         problem = found.problem(
             path,
             (item["line"] - 1, item["column"] - 1 if item.get("column") else None),

@@ -10,8 +10,8 @@ from ctx_ls.findings.spans import Collector
 from ctx_ls.text import decode, digest
 
 _LINE = re.compile(r"(?m)^(.+?)\((\d+),(\d+)\): error (TS\d+): (.*?)\r?$((?:\n +.*)*)")
-_UNDEFINED = ("TS2304", "TS2552")
-_UNUSED = ("TS6133", "TS6192", "TS6196", "TS6198")
+UNDEFINED = ("TS2304", "TS2552")
+UNUSED = ("TS6133", "TS6192", "TS6196", "TS6198")
 _REFERENCE = re.compile(r'"path"\s*:\s*"([^"]+)"')
 
 
@@ -43,9 +43,9 @@ class Tsc(SlowChecker):
                         code=code,
                         message=message,
                         detail=" ".join(detail.split()) or None,
-                        severity="warning" if code in _UNUSED else "error",
+                        severity="warning" if code in UNUSED else "error",
                         category=_category(code),
-                        blocking=code in _UNDEFINED,
+                        blocking=code in UNDEFINED,
                     )
                     if Reported(problem) not in found.found[path][-200:]:
                         found.found[path].append(Reported(problem))
@@ -53,4 +53,4 @@ class Tsc(SlowChecker):
 
 
 def _category(code: str) -> str:
-    return "undefined_name" if code in _UNDEFINED else "unused_variable" if code in _UNUSED else "type_error"
+    return "undefined_name" if code in UNDEFINED else "unused_variable" if code in UNUSED else "type_error"
