@@ -1,4 +1,4 @@
-"""Read-only questions to git. None of them takes a lock or runs the repository's programs."""
+"""Running git. None of the questions here takes a lock or runs the repository's programs."""
 
 import os
 import re

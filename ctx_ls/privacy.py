@@ -13,25 +13,8 @@ _MARGIN = 1000
 SENSITIVE_PATHS = (
     *(".env", ".env.*", "*.env", "!.env.example", "!.env.sample", "!.env.template", ".envrc"),
     *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.tfvars", "*.tfstate"),
-    *(
-        "id_rsa*",
-        "id_dsa*",
-        "id_ecdsa*",
-        "id_ed25519*",
-        ".netrc",
-        ".npmrc",
-        ".pypirc",
-        ".pgpass",
-        ".htpasswd",
-    ),
-    *(
-        "credentials.json",
-        "secrets.json",
-        "secrets.yaml",
-        "secrets.yml",
-        "secrets.toml",
-        "**/.aws/credentials",
-    ),
+    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd"),
+    *("credentials.json", "secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml", "**/.aws/credentials"),
 )
 _TEXT_STRICTNESS: dict[PrivacyMode, int] = {"full": 0, "redacted": 1, "local_only": 1, "minimal": 2}
 

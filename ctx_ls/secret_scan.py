@@ -246,7 +246,7 @@ def _by_rules(text: str) -> Iterator[tuple[int, int, str]]:
     for rule in _RULES:
         spans = {span for hint in rule.hints for span in lines_with.get(hint, ())} if rule.hints else {(0, len(text))}
         for start, end in spans:
-            stop = text.find("\n", end + 1) % (len(text) + 1) if rule.reads_next_line else end
+            stop = _line_end(text, end + 1) if rule.reads_next_line else end
             for match in rule.pattern.finditer(text, start, stop):
                 group = match.lastindex or 0
                 if rule.confirm(match[group]):
@@ -256,5 +256,10 @@ def _by_rules(text: str) -> Iterator[tuple[int, int, str]]:
 def _lines_holding(hint: str, text: str) -> Iterator[tuple[int, int]]:
     end = 0
     while (found := text.find(hint, end)) >= 0:
-        end = text.find("\n", found) % (len(text) + 1)
+        end = _line_end(text, found)
         yield text.rfind("\n", 0, found) + 1, end
+
+
+def _line_end(text: str, at: int) -> int:
+    end = text.find("\n", at)
+    return len(text) if end < 0 else end

@@ -96,7 +96,6 @@ def removed(text: str, keys: Sequence[str | int]) -> str:
     elif len(head) == parent.start + 1 and not text[node.end : parent.end - 1].strip():
         tail = tail.lstrip()
     # A line comment above must not swallow what follows.
-    is_after_comment = "//" in head.rpartition("\n")[2] and _skip(text, max(earlier, default=parent.start + 1)) != len(
-        head
-    )
+    gap_end = _skip(text, max(earlier, default=parent.start + 1))
+    is_after_comment = "//" in head.rpartition("\n")[2] and gap_end != len(head)
     return head + ("\n" if is_after_comment and not re.match(r"[ \t\r]*\n", tail) else "") + tail

@@ -210,8 +210,8 @@ class Setup:
 
 def _is_our_server(server: object) -> bool:
     """One that the user has added to is theirs."""
-    is_plain = isinstance(server, dict) and server == {"command": server.get("command"), "args": ["mcp"]}
-    return is_plain and isinstance(server, dict) and Path(str(server["command"])).stem == "ctx"
+    command = server.get("command") if isinstance(server, dict) else None
+    return server == {"command": command, "args": ["mcp"]} and Path(str(command)).stem == "ctx"
 
 
 def _toml(text: str) -> dict[str, Any]:

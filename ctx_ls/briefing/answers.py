@@ -177,8 +177,10 @@ def findings(project: Sources, path: str | None, tier: str | None, category: str
         for each in current_findings(project)
         if is_within(each.file, [path or "."]) and category in (None, each.category)
     ]
-    tiers = TIERS if tier == "all" or (category and not tier) else [tier] if tier else TIERS[:2]
-    listed = [each for each in found if each.tier in tiers]
+    if tier == "all" or (category and not tier):
+        listed = found
+    else:
+        listed = [each for each in found if (each.tier == tier if tier else each.tier != "background")]
     unsaved = sorted(unsaved_in(project.editors.states()))
     return {"findings": list(map(concise, listed)), "not_listed": len(found) - len(listed)} | without_blanks(
         {"unsaved_files": unsaved, "turned_off": not desk.board.is_on}

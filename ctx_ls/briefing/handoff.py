@@ -182,12 +182,12 @@ def hand_off(
         packets = handoffs.review(depth)
         note_sent(project, packets.values())
         return packets
-    packet = (
-        handoffs.fix(fix)
-        if fix
-        else handoffs.finding(finding)
-        if finding
-        else handoffs.packet(fidelity or "minimal", depth)
-    )
-    note_sent(project, [packet := trim(packet)])
+    if fix:
+        packet = handoffs.fix(fix)
+    elif finding:
+        packet = handoffs.finding(finding)
+    else:
+        packet = handoffs.packet(fidelity or "minimal", depth)
+    packet = trim(packet)
+    note_sent(project, [packet])
     return packet

@@ -1,1 +1,1 @@
-"""The `ctx` command."""
+"""The `ctx` and `ctxd` commands."""

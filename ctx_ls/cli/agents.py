@@ -22,9 +22,10 @@ def revive(args: Namespace) -> None:
         health = revival.health()
         if args.json:
             print_json(health)
-        for name, value in {} if args.json else (health | health.pop("stats")).items():
-            if name != "stats":
-                say((f"{name.replace('_', ' '):22}", "bold"), str(value))
+            return
+        stats = health.pop("stats")
+        for name, value in (health | stats).items():
+            say((f"{name.replace('_', ' '):22}", "bold"), str(value))
         return
     if not args.prompt:
         raise CtxError('Give a prompt, as in: ctx revive "why does the login fail again?".')

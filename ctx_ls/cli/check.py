@@ -102,9 +102,12 @@ def _show(project: Project, found: list[Finding], not_run: list[str], complete: 
             project.findings.table.disclose([finding.id for finding in shown], args.level)
         else:
             say("Nothing found by the checkers that ran.")
-        project.findings.disk.check(project.findings.disk.stale() if args.staged else [])
-        listed_ids = {finding.id for finding in found}
-        if args.staged and (
-            held := [f for f in deferred(project.findings.board.picture().findings) if f.id not in listed_ids]
-        ):
-            say(("Also deferred: ", "magenta"), one_line(summary(held), 400), ".")
+        if args.staged:
+            _say_deferred(project, {finding.id for finding in found})
+
+
+def _say_deferred(project: Project, listed: set[str]) -> None:
+    desk = project.findings
+    desk.disk.check(desk.disk.stale())
+    if held := [each for each in deferred(desk.board.picture().findings) if each.id not in listed]:
+        say(("Also deferred: ", "magenta"), one_line(summary(held), 400), ".")

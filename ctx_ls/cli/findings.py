@@ -46,8 +46,9 @@ def findings(args: Namespace) -> None:
             finding
             for finding in picture.findings
             if is_within(finding.file, targets)
-            and (args.tier or finding.tier, args.severity or finding.severity) == (finding.tier, finding.severity)
-            and finding.category in (categories or [finding.category])
+            and args.tier in (None, finding.tier)
+            and args.severity in (None, finding.severity)
+            and (not categories or finding.category in categories)
             and args.source in (None, finding.agent)
             and (finding.is_new or not args.new)
         ]

@@ -35,8 +35,10 @@ def _tell(changed: list[str], args: Namespace, command: str, **details: object) 
         print_json({"stale" if args.check else "written": changed, **details})
     elif changed and args.check:
         say(("Out of date: ", "yellow"), f"{', '.join(changed)}. Run `ctx {command}`.")
+    elif changed:
+        say(("Wrote ", "green"), f"{', '.join(changed)}.")
     else:
-        say(*([("Wrote ", "green"), f"{', '.join(changed)}."] if changed else ["Up to date."]))
+        say("Up to date.")
     return int(bool(changed and args.check))
 
 
@@ -69,10 +71,8 @@ def score(args: Namespace) -> None:
         with suppress(CtxError):
             has_agent |= bool(Setup(project.layout, agent).commands())
     found = checks(project, has_agent=has_agent)
-    total, steps = (
-        sum(each.points for each in found),
-        sorted((each for each in found if each.step), key=lambda each: each.points - each.most),
-    )
+    total = sum(each.points for each in found)
+    steps = sorted((each for each in found if each.step), key=lambda each: each.points - each.most)
     if args.json:
         listed = [{"name": each.name, "points": each.points, "most": each.most} for each in found]
         print_json(

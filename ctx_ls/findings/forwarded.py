@@ -78,9 +78,8 @@ class Telling:
 
 def tellings(diagnostics: Iterable[Diagnostic], text: str, earlier: Iterable[Telling]) -> list[Telling]:
     by_source: dict[str, list[Diagnostic]] = {}
-    for diagnostic in sorted(diagnostics, key=lambda each: (each.severity, each.given_line, each.message))[
-        :MAX_FORWARDED
-    ]:
+    gravest_first = sorted(diagnostics, key=lambda each: (each.severity, each.given_line, each.message))
+    for diagnostic in gravest_first[:MAX_FORWARDED]:
         source = re.sub(r"[^\w.-]+", "-", one_line(diagnostic.source, 40).lower()).strip("-") or "editor"
         by_source.setdefault("tsserver" if source in _TYPESCRIPT else source, []).append(diagnostic)
     before = {each.source: each for each in earlier}

@@ -94,9 +94,8 @@ class Inspector:
 
     def inspect_unreadable(self, path: str) -> Inspection:
         """Of a changed file that is deleted, binary or too large."""
-        return self._inspect({path: ""}, lambda checker, _: {path: checker.check_unreadable(path)}, lambda _: True)[
-            path
-        ]
+        found = self._inspect({path: ""}, lambda checker, _: {path: checker.check_unreadable(path)}, lambda _: True)
+        return found[path]
 
     def _inspect(
         self,

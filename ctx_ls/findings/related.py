@@ -82,9 +82,8 @@ class Relations:
             for file in self._mentioning(path, kin, suffixes)
             if path in resolve(file, self._imports(file, file_stamp(self._layout.root / file)))
         ]
-        return [file for file in dict.fromkeys([*_tests(path, kin), *imported, *importers]) if file != path][
-            :MAX_RELATED
-        ]
+        found = dict.fromkeys([*_tests(path, kin), *imported, *importers])
+        return [file for file in found if file != path][:MAX_RELATED]
 
     def _ends_at_source_root(self, name: str, wanted: str, file: str) -> bool:
         if not name.endswith(f"/{wanted}"):
@@ -103,9 +102,8 @@ class Relations:
                 "grep", "-lzwFI", "--untracked", "--no-textconv", "--no-color", *patterns, "--", *globs
             )
         folders = set(path.split("/")[:-1])
-        return sorted(candidates, key=lambda file: -len(folders.intersection(file.split("/"))))[
-            :_MAX_CANDIDATE_IMPORTERS
-        ]
+        nearest_first = sorted(candidates, key=lambda file: -len(folders.intersection(file.split("/"))))
+        return nearest_first[:_MAX_CANDIDATE_IMPORTERS]
 
     def _read_imports(self, path: str, stamp: object) -> list[Import]:
         return imports_of(language_of(path) or "", path, saved_text(self._layout, path) or "")

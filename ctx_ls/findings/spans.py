@@ -71,10 +71,8 @@ class Collector:
 
     def relative(self, name: str) -> str | None:
         """None for a file outside the repository."""
-        path, top = (
-            os.path.realpath(os.path.join(self._folder, name.replace("\\", "/").replace("\0", ""))),
-            str(self._root),
-        )
+        path = os.path.realpath(os.path.join(self._folder, name.replace("\\", "/").replace("\0", "")))
+        top = str(self._root)
         is_inside = os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(os.path.join(top, "")))
         return (path[len(top) :].lstrip(os.sep).replace(os.sep, "/") or ".") if is_inside else None
 

@@ -58,9 +58,8 @@ class Outcomes:
                 if not (sample := sorted(added, key=lambda segment: -segment.size)[:_MAX_LINES]):
                     continue
                 if _holds(saved, sample):
-                    votes[
-                        "committed" if head and _holds(self._committed(record.path, head), sample) else "waiting"
-                    ] += len(sample)
+                    is_committed = head and _holds(self._committed(record.path, head), sample)
+                    votes["committed" if is_committed else "waiting"] += len(sample)
                 elif _is_as_before(hunk, saved) if stamp else self._was_taken_back(record.path):
                     votes["reverted"] += len(sample)
         # A turn may go back on one of its own edits.

@@ -1,4 +1,4 @@
-"""Makes records for this repository. All text passes the privacy policy here, and nowhere else."""
+"""Makes records for this repository. Prompts and replies pass the privacy policy here, on their way in."""
 
 import math
 import os

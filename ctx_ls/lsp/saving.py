@@ -24,10 +24,8 @@ class Offer(NamedTuple):
 
 def offer_for(buffer: Buffer, document: Document) -> Offer | None:
     settings = buffer.session.project.preferences.current()
-    categories, inspection = (
-        rules_of(settings).silent_categories,
-        buffer.session.presence.inspection(buffer.path, document.text),
-    )
+    categories = rules_of(settings).silent_categories
+    inspection = buffer.session.presence.inspection(buffer.path, document.text)
     chosen = silent_fixes(inspection.findings, inspection.fixes, categories, settings.auto_fix.max_per_file)
     if not chosen:
         return None

@@ -1,1 +1,1 @@
-"""What tree-sitter can tell about a file: its language, syntax errors and imports."""
+"""What tree-sitter can tell about a file: its language, syntax errors, imports, symbols and patterns."""

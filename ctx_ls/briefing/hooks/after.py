@@ -93,7 +93,7 @@ def _by_command(scene: Scene, snapshot: snapshots.Snapshot | None) -> Iterator[C
     named, excepted = ([*filter(None, map(scene.relative, each))] for each in places)
     for path in dict.fromkeys([*snapshot.files, *snapshots.named_files(scene)]):
         stamp, was = file_stamp(scene.project.root / path), snapshot.files.get(path)
-        is_created = not was and snapshot.is_whole and stamp and stamp[2] / 1e9 >= snapshot.time - 0.05
+        is_created = not was and snapshot.is_whole and stamp and stamp[2] / 1e9 >= snapshot.since
         if ((was and was[0] != str(stamp)) or is_created) and (text := scene.text(path)) is not None:
             before = snapshots.before_of(scene, snapshot, path, text) if was else Before.of("")
             is_tidying = was and was[1] == snapshots.stream_digest(text)
@@ -104,7 +104,7 @@ def _by_command(scene: Scene, snapshot: snapshots.Snapshot | None) -> Iterator[C
 
 def _unnamed(scene: Scene, snapshot: snapshots.Snapshot | None) -> list[str]:
     """Files that changed while the command ran, the latest first: a script need not name them."""
-    project, since = scene.project, snapshot.time - 0.05 if snapshot else time.time() - _RECENT_SECONDS
+    project, since = scene.project, snapshot.since if snapshot else time.time() - _RECENT_SECONDS
     paths = project.git.status().changed if project.git.dirs else project.tree.files()
     times = {path: stamp[2] / 1e9 for path in paths if (stamp := file_stamp(project.root / path))}
     recent = [path for path in times if times[path] >= since and not project.editors.saved_since(path, since)]
@@ -118,7 +118,7 @@ def _keep_for_blame(scene: Scene, snapshot: snapshots.Snapshot, changes: list[Ch
         each.path: ("\n".join([*each.before.lines, ""]), each.text)
         for each in changes
         if each.before and each.text and each.is_authored and each.path not in persons
-        if not project.editors.saved_since(each.path, snapshot.time - 0.05)
+        if not project.editors.saved_since(each.path, snapshot.since)
     }
     if kept := [path for path in written if not project.tree.is_ignored(path)]:
         prompt = project.memory.said(replace(event, subagent="").conversation).get("prompt", "")

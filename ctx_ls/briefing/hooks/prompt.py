@@ -65,9 +65,8 @@ def _editor(scene: Scene, text: str) -> Iterator[Section]:
         is_selection = chosen is not None and (chosen.line, chosen.column) != (chosen.end_line, chosen.end_column)
         where = "" if chosen is None else f", at line {chosen.line}"
         if chosen and is_selection:
-            where = (
-                f", with line{f's {chosen.line}-' if chosen.line < chosen.end_line else ' '}{chosen.end_line} selected"
-            )
+            first, last = chosen.line, chosen.end_line
+            where = f", with lines {first}-{last} selected" if first < last else f", with line {last} selected"
         unsaved = " It has unsaved changes." if editor.active in scene.unsaved else ""
         # A cursor that moves is no news; a selection is.
         state = digest(place, where if is_selection else "", unsaved)

@@ -27,6 +27,11 @@ class Snapshot:
     """By path: the stamp, a digest of the tokens, and the lines' marks."""
     unsaved: list[str] = field(default_factory=list)
 
+    @property
+    def since(self) -> float:
+        """The earliest time that a file written afterwards can bear: a file system's clock is coarse."""
+        return self.time - 0.05
+
 
 def stream_digest(text: str) -> str:
     """Equal for two texts that differ only in formatting."""
@@ -46,7 +51,7 @@ def named_files(scene: Scene) -> Iterator[str]:
 
 def take(scene: Scene) -> None:
     event, on = scene.event, scene.settings
-    if not (on.guard or on.shell_edits or on.findings) or not (event.edits or not only_reads(event.command)):
+    if not (on.guard or on.shell_edits or on.findings) or (not event.edits and only_reads(event.command)):
         return
     snapshot, room = Snapshot(time.time(), unsaved=sorted(scene.unsaved)), _MAX_BYTES
     for path in dict.fromkeys(named_files(scene)):

@@ -162,12 +162,11 @@ _AGENT = {
 
 
 def _constraint(rule: Constraint, profile: Profile) -> dict[str, Any]:
+    scope = [profile.said(glob, 100) for glob in rule.scope[:8]] + (["…"] if len(rule.scope) > 8 else [])
     return without_blanks(
         {
             "id": profile.said(rule.id, 60),
-            "scope": []
-            if rule.scope == ["*"]
-            else [profile.said(glob, 100) for glob in rule.scope[:8]] + ["…"] * (len(rule.scope) > 8),
+            "scope": [] if rule.scope == ["*"] else scope,
             "rule": profile.said(rule.rule, LONGEST_RULE),
             "enforced": rule.is_enforced,
             "expires": rule.expires and rule.expires.isoformat(),

@@ -23,9 +23,8 @@ _CURSOR_RULE = ".cursor/rules/ctx-ls.mdc"
 _CURSOR_HEADER = b"---\ndescription: The project's stack, constraints and decisions\nalwaysApply: true\n---\n"
 _TOKENS = 2000
 _HOW = (
-    "Written by `ctx sync` from `.context/`; edits inside this block are lost.",
     "Run `ctx pack TASK` to find the code for a task, `ctx blame FILE:LINE` to learn why a line is there, "
-    "and `ctx check` before you finish.",
+    "and `ctx check` before you finish. Written by `ctx sync` from `.context/`; edits inside this block are lost."
 )
 
 
@@ -49,7 +48,7 @@ def block(project: Sources, facts: Mapping[str, Any]) -> str:
     text = project.scan.policy.redact(compose(sections, _TOKENS, 10 * _TOKENS)[0].removesuffix("\n\n-"))
     # Claude Code and Gemini CLI load the file that a bare `@path` names.
     text = re.sub(r"(?<!\S)@[\w./~-]+", r"`\g<0>`", text)
-    return "\n\n".join([_BEGIN, text, " ".join(_HOW[::-1]), _END])
+    return "\n\n".join([_BEGIN, text, _HOW, _END])
 
 
 def _lookup(decision: Decision) -> str:

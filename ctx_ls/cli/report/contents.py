@@ -109,11 +109,8 @@ def _intents(project: Project, places: list[str], named: set[str]) -> dict[str, 
 
 def _sharing(project: Project, ids: Collection[str]) -> dict[str, str]:
     committed = set(project.git.paths("ls-tree", "-r", "-z", "--name-only", "HEAD", "--", INTENTS, ARCHIVE))
-    sources, indexed, shareable = (
-        project.index.sources_of(ids),
-        project.index.intents(ids),
-        project.intake.shareable(ids),
-    )
+    sources, indexed = project.index.sources_of(ids), project.index.intents(ids)
+    shareable = project.intake.shareable(ids)
 
     def state(id: str) -> str:
         # One that the index lacks was read from git's notes.

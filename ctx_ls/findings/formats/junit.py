@@ -25,15 +25,14 @@ def read(root: Element, files: Collector) -> Report:
                 report.cleared.append((SOURCE, key))
                 continue
             said = fault.get("message") or fault.text or fault.get("type") or "failed"
-            cause = re.findall(r"(?m)^E +(\S.*)", fault.text or "") if said == "collection failure" else []
+            causes = re.findall(r"(?m)^E +(\S.*)", fault.text or "") if said == "collection failure" else []
+            gist = causes[-1] if causes else next(iter(said.strip().splitlines()), "")
             path, line = _place(suite, case, fault.text or "", files)
             problem = files.problem(
                 path,
                 (line - 1, None),
                 code="test-failure",
-                message=one_line(
-                    f"{name} failed: {(cause or said.strip().splitlines() or [''])[-1 if cause else 0]}", 300
-                ),
+                message=one_line(f"{name} failed: {gist}", 300),
                 detail=one_line(said, 400) if "\n" in said.strip() else None,
                 severity="error",
                 category="test_failure",

@@ -43,8 +43,7 @@ class Step:
     body: str | None = None
     """Its here-document."""
     before: str = ""
-    after: str = ""
-    """The operators on either side of it, such as `&&` or `|`."""
+    """The operator that leads to it, such as `&&` or `|`."""
     is_certain: bool = True
     """It has run if the whole has succeeded: it comes before the first branch or loop."""
     is_fed: bool = False
@@ -149,7 +148,6 @@ def _split(command: str) -> list[tuple[Step, list[str]]]:
             awaited, redirect = [] if joint == "\n" else awaited, ""
             # A line may end with `&&` or `|`.
             if joint != "\n" or step.words or step.outputs:
-                step.after = joint
                 found.append((Step(before=joint), []))
         elif token["redirect"]:
             redirect = token["redirect"]

@@ -37,10 +37,8 @@ class Choice(NamedTuple):
 
 def choices(git: Git, profile: Profile, known: Sequence[Decision]) -> list[Choice]:
     """The few that touched most files, oldest first."""
-    in_use, written = (
-        _in_use(profile),
-        {word for each in known for word in re.findall(r"[\w.+#-]+", each.title.lower())},
-    )
+    in_use = _in_use(profile)
+    written = {word for each in known for word in re.findall(r"[\w.+#-]+", each.title.lower())}
     options = ("--no-merges", "-i", "-E", f"--grep={CHOICE_WORDS}", f"--max-count={_MAX_COMMITS}")
     found: dict[str, tuple[int, Choice]] = {}
     for entry in git.text("log", *options, "--format=%x01%H%x02%as%x02%s%x02%b", "--", ".").split("\1")[1:]:

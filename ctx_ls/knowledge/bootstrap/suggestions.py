@@ -33,14 +33,10 @@ def _proposal(id: str, rule: str, scope: Sequence[str], evidence: str, **more: o
 
 
 def _scope(paths: Sequence[str]) -> list[str]:
+    if len(paths) <= _MAX_SCOPE:
+        return list(paths)
     folders = sorted({f"{path.rpartition('/')[0]}/" for path in paths})
-    return (
-        list(paths)
-        if len(paths) <= _MAX_SCOPE
-        else folders
-        if len(folders) <= _MAX_SCOPE and "/" not in folders
-        else ["*"]
-    )
+    return folders if len(folders) <= _MAX_SCOPE and "/" not in folders else ["*"]
 
 
 def _regulatory(profile: Profile, texts: Mapping[str, str]) -> Iterator[Suggestion]:

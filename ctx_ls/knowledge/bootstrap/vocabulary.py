@@ -64,12 +64,6 @@ def _types(profile: Profile, texts: Mapping[str, str]) -> Iterator[tuple[str, st
             r"Error|Exception|Timeout|\btype \w+(?:<| =)", lines[each.line]
         )
         sentence = "" if is_plumbing else first_sentence(comment_of(lines, each, has_docstring=path.endswith(".py")))
-        if (
-            len(
-                {*re.findall(r"\w+", sentence.lower())}
-                - _FILLER
-                - {*parts_of(each.name).lower().split(), each.name.lower()}
-            )
-            >= 4
-        ):
+        added = {*re.findall(r"\w+", sentence.lower())} - {*parts_of(each.name).lower().split(), each.name.lower()}
+        if len(added - _FILLER) >= 4:
             yield each.name, sentence, f"{path}:{each.line + 1}"

@@ -131,9 +131,8 @@ class Profile:
         )
 
     def _version(self, name: str) -> str:
-        return (
-            version if re.fullmatch(r"[v^~<>=! ]*\d[\w.,*^~<>=!| +-]{0,40}", version := self.dependencies[name]) else ""
-        )
+        version = self.dependencies[name]
+        return version if re.fullmatch(r"[v^~<>=! ]*\d[\w.,*^~<>=!| +-]{0,40}", version) else ""
 
     def scripts(self, folder: str) -> dict[str, str]:
         """A Makefile's targets stand for the tools that it calls."""
