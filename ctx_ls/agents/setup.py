@@ -15,7 +15,7 @@ from typing import Any, Literal
 from ctx_ls.agents import json_text
 from ctx_ls.agents.clients import CLIENTS
 from ctx_ls.problems import CtxError, cause
-from ctx_ls.store.files import PRIVATE, make_private, read_json, replace_file, writing
+from ctx_ls.store.files import PRIVATE, make_private, read_json, replace_file, rewrite_file, writing
 from ctx_ls.store.layout import Layout
 from ctx_ls.text import digest
 
@@ -156,15 +156,11 @@ class Setup:
     def _write(self, texts: dict[str, str | None] | dict[str, str]) -> list[str]:
         for name, text in texts.items():
             path = Path(os.path.realpath(self._layout.inside(name)))
-            with writing(path):
-                if text is None:
+            if text is None:
+                with writing(path):
                     path.unlink()
-                    continue
-                path.parent.mkdir(parents=True, exist_ok=True)
-                mode = path.stat().st_mode & 0o777 if path.exists() else None
-                replace_file(path, text.encode(), mode=mode or 0o666, durable=True)
-                if mode:
-                    path.chmod(mode)
+            else:
+                rewrite_file(path, text.encode())
         return list(texts)
 
     def _with_ours(self, name: str, text: str) -> str:

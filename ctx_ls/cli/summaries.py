@@ -8,12 +8,13 @@ from ctx_ls.briefing.budget import tokens_in
 from ctx_ls.briefing.lock import sync as syncing
 from ctx_ls.briefing.lock.file import LOCK_FILE
 from ctx_ls.briefing.lock.sections import MAX_TOKENS, Lock, build_lock, current_facts, shared_profile
-from ctx_ls.briefing.lock.writing import write_file, write_lock
+from ctx_ls.briefing.lock.writing import write_lock
 from ctx_ls.briefing.overview import summary_lines
 from ctx_ls.cli.place import open_project, require_store
 from ctx_ls.cli.terminal import print_json, progress, say, warn
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
+from ctx_ls.store.files import rewrite_file
 from ctx_ls.text import count, one_line
 
 _SHOWN = 16
@@ -56,7 +57,7 @@ def sync(args: Namespace) -> int:
     built = _lock_of(project)
     changes = syncing.changes(project, syncing.block(project, built.facts))
     for path, data in [] if args.check else changes.values():
-        write_file(path, data)
+        rewrite_file(path, data)
     return _tell([*changes, *([] if args.check else write_lock(project, built))], args, "sync")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from ctx_ls.history.transcripts import READERS
 from ctx_ls.history.transcripts.base import Cleanup
 from ctx_ls.problems import CtxError
-from ctx_ls.store.files import PRIVATE, replace_file
+from ctx_ls.store.files import PRIVATE, rewrite_file
 from ctx_ls.text import read_text
 
 
@@ -35,5 +35,4 @@ def keep_logs(cleanup: Cleanup) -> None:
         raise CtxError(f"{file} is not plain JSON, so it is left as it is; set {wanted} there yourself.") from None
     indent = re.search(r"(?m)^[ \t]+", text)
     written = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-    mode = file.stat().st_mode & 0o777 if file.exists() else PRIVATE
-    replace_file(file, written.replace("\n", "\r\n" if "\r\n" in text else "\n").encode(), mode=mode, durable=True)
+    rewrite_file(file, written.replace("\n", "\r\n" if "\r\n" in text else "\n").encode(), mode_if_new=PRIVATE)

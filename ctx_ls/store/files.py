@@ -84,10 +84,20 @@ def replace_file(
         replace_bytes(path, data, mode=mode, durable=durable, scratch=scratch)
 
 
+def rewrite_file(path: Path, data: bytes, *, mode_if_new: int = 0o666) -> None:
+    """A person's own file. It keeps its permissions, which the umask would otherwise narrow."""
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        mode = path.stat().st_mode & 0o777 if path.exists() else None
+        replace_bytes(path, data, mode=mode or mode_if_new, durable=True)
+        if mode and path.stat().st_mode & 0o777 != mode:
+            path.chmod(mode)
+
+
 def replace_bytes(
     path: Path, data: bytes, *, mode: int = 0o666, durable: bool = False, scratch: Path | None = None
 ) -> None:
-    """The same, for a caller that handles an OSError itself."""
+    """`replace_file`, for a caller that handles an OSError itself."""
     temporary = (scratch or path.parent) / f".{secrets.token_hex(6)}{path.suffix}.tmp"
     try:
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)

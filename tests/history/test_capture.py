@@ -253,7 +253,9 @@ def test_an_agent_that_deletes_its_logs_is_changed_only_on_request(repo, home):
     assert "Claude Code deletes its logs after 14 days" in warned
     assert "Gemini CLI deletes its logs after 30 days" in warned
     assert claude.read_text() == original
+    claude.chmod(0o666)  # more than the usual umask lets a new file have
     repo.ctx("keep-logs", "claude-code")
+    assert claude.stat().st_mode & 0o777 == 0o666
     assert claude.read_text() == original.replace("14", "99999")
     assert "general.sessionRetention.enabled to false" in repo.ctx("keep-logs", status=2).stderr
     assert "// mine" in gemini.read_text()

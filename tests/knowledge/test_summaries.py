@@ -173,6 +173,15 @@ def test_sync_owns_one_block_and_no_other_byte(repo, theirs):
     assert (before, "Use the logger." in block, after) == ("Be brief.\n\n", True, "\nAfter.\n")
 
 
+def test_sync_keeps_a_files_permissions(repo):
+    repo.init()
+    theirs = repo.write("AGENTS.md", "Mine.\n")
+    theirs.chmod(0o666)  # more than the usual umask lets a new file have
+    repo.ctx("sync")
+    assert "ctx-ls:begin" in theirs.read_text()
+    assert theirs.stat().st_mode & 0o777 == 0o666
+
+
 def test_sync_refuses_torn_markers_and_links_that_lead_out(repo):
     repo.init()
     repo.write("AGENTS.md", "<!-- ctx-ls:begin -->\nMine.\n")

@@ -1,27 +1,18 @@
 """Brings the tracked summaries up to date. A file that is right already is not touched."""
 
-from pathlib import Path
-
 from ctx_ls.briefing.lock.file import LOCK_FILE
 from ctx_ls.briefing.lock.sections import Lock, shared_decisions
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.knowledge.decisions.index_file import IndexFile
 from ctx_ls.knowledge.decisions.places import INDEX
-from ctx_ls.store.files import replace_file, writing
+from ctx_ls.store.files import rewrite_file
 from ctx_ls.text import encode
-
-
-def write_file(path: Path, data: bytes) -> None:
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        mode = path.stat().st_mode & 0o777 if path.exists() else 0o666
-    replace_file(path, data, mode=mode, durable=True)
 
 
 def write_lock(project: Sources, lock: Lock) -> list[str]:
     """Returns the files that changed."""
     if lock.is_changed:
-        write_file(project.layout.inside(LOCK_FILE), encode(lock.text))
+        rewrite_file(project.layout.inside(LOCK_FILE), encode(lock.text))
     return [LOCK_FILE] * lock.is_changed + write_index(project)
 
 
@@ -29,5 +20,5 @@ def write_index(project: Sources) -> list[str]:
     index = IndexFile(project.layout, {each.path for each in project.decisions.all()})
     if (text := index.updated(shared_decisions(project), project.scan.policy.redact)) == index.text:
         return []
-    write_file(project.layout.inside(INDEX), encode(text))
+    rewrite_file(project.layout.inside(INDEX), encode(text))
     return [INDEX]
