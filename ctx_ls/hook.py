@@ -20,7 +20,7 @@ def main() -> None:
     try:
         if len(sys.argv) < 2 or sys.argv[1].startswith("-") or os.isatty(0):
             os.write(2, _USAGE)
-        elif os.environ.get("CTX_HOOKS", "").lower() not in ("0", "off", "false"):
+        elif os.environ.get("CTX_HOOKS", "").lower() not in ("0", "off", "false", "no"):
             _thread.start_new_thread(_give_up_in_time, ())
             sys.stdout.buffer.write(_answer(sys.argv[1], _event()))
             sys.stdout.buffer.flush()
