@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Generator, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,10 @@ from ctx_ls.findings.formats.report import Report
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.project import Project
 from ctx_ls.store.layout import find_root
+from ctx_ls.text import file_stamp
 
 _GATHERING_SECONDS, _LONGEST_GATHERING = 0.25, 2.0
+_TURN_SECONDS = 0.5
 
 
 class FindingId(str):
@@ -36,6 +39,7 @@ class ContextStore:
             raise CtxError(f"{self._project.root} has no store yet; run `ctx init` first.")
         self._lock = threading.Lock()
         self._gathering = _GATHERING_SECONDS
+        self._added_at = 0.0
         self._timer: threading.Timer | None = None
 
     def add_finding(self, finding: Mapping[str, Any]) -> FindingId:
@@ -53,13 +57,30 @@ class ContextStore:
         if not desk.board.is_on:
             return []
         ids = desk.added.add(report, files).ids
+        self._added_at = time.time()
+        self._flush_soon()
+        return ids
+
+    def _flush_soon(self) -> None:
         with self._lock:
             if self._timer is None:
                 # Not a daemon: the process waits for the files to be written before it ends.
-                self._timer = threading.Timer(self._gathering, self.flush)
+                self._timer = threading.Timer(self._gathering, self._flush_unless_another_does)
                 self._timer.daemon = False
                 self._timer.start()
-        return ids
+
+    def _flush_unless_another_does(self) -> None:
+        """Of many writers, one at a time rewrites the files for all."""
+        with self._lock:
+            self._timer = None
+        mark = self._project.layout.cache() / "flushing"
+        began = stamp[2] / 1e9 if (stamp := file_stamp(mark)) else 0
+        if 0 <= time.time() - began < _TURN_SECONDS:
+            self._flush_soon()
+        elif not self._added_at < began <= time.time():
+            with suppress(OSError):
+                mark.touch()
+            self.flush()
 
     def findings(self) -> list[dict[str, Any]]:
         """As `ctx findings --json` gives them."""

@@ -49,17 +49,17 @@ class Blame:
         self._latest = (path, versions, text, origins)
         return origins
 
-    def origin(self, path: str, text: str, line: int) -> Origin:
+    def origins_in(self, path: str, text: str, lines: range) -> list[Origin]:
         """While a person types in one place, what was just worked out for the rest of the file still holds."""
         latest_path, versions, latest_text, origins = self._latest
         if (latest_path, versions) == (path, self._versions()):
             shift, is_near = 0, False
             for was, now in self._changes(latest_text, text):
-                is_near |= now.start - _REACH <= line < now.stop + _REACH
-                shift = was.stop - now.stop if now.stop <= line else shift
+                is_near |= now.start - _REACH < lines.stop and lines.start < now.stop + _REACH
+                shift = was.stop - now.stop if now.stop <= lines.start else shift
             if not is_near:
-                return origins[line + shift]
-        return self.origins(path, text)[line]
+                return origins[lines.start + shift : lines.stop + shift]
+        return self.origins(path, text)[lines.start : lines.stop]
 
     def _versions(self) -> tuple[bytes, str | None, object]:
         return self._index.generation(), self._git.head(), self._notes.stamp()

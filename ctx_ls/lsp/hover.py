@@ -86,7 +86,9 @@ def hover(story: Story, document: Document, position: lsp.Position, style: _Plai
     if mention := story.mention_at(point):
         text = style.separator.join(_mentioned(project, mention.decision, style))
         return lsp.Hover(lsp.MarkupContent(style.kind, text), document.range(mention.start, mention.end))
-    lines = list(_whole_history(story, point, style)) or list(_history(project, story.origin(position.line), style))
+    lines = list(_whole_history(story, point, style)) or list(
+        _history(project, story.origins_of(position.line, position.line)[0], style)
+    )
     lines += [*_decisions(project, path, story.lines[position.line], style), *_constraints(project, path, style)]
     if term := term_at(project.glossary, story.lines[position.line], point[1]):
         lines.append(style.labelled("Term", style.quote(f"{term.term}: {term.definition}", 300)))
@@ -112,8 +114,11 @@ def _whole_history(story: Story, point: Point, style: _Plain) -> Iterator[str]:
     """On a definition's name, unless its own line's prompt is all there is to tell."""
     if (definition := story.definition_named_at(point)) is None:
         return
-    origins = story.origins[definition.first : definition.last + 1]
-    if {id for each in origins for id in (each.intent, *each.earlier)} <= {None, story.origins[point[0]].intent}:
+    origins = story.origins_of(definition.first, definition.last)
+    if {id for each in origins for id in (each.intent, *each.earlier)} <= {
+        None,
+        origins[point[0] - definition.first].intent,
+    }:
         return
     if not (shares := story.shares(definition.first, definition.last)):
         return

@@ -35,6 +35,11 @@ class Mention(NamedTuple):
     decision: Decision
 
 
+@lru_cache(2)
+def _lines(text: str) -> list[str]:
+    return split_lines(text.removeprefix("\ufeff"))
+
+
 class Story:
     """Points are a checker's: they do not count a byte order mark."""
 
@@ -46,19 +51,19 @@ class Story:
 
     @cached_property
     def lines(self) -> list[str]:
-        return split_lines(self._text.removeprefix("\ufeff"))
+        return _lines(self._text)
 
     @cached_property
     def origins(self) -> list[Origin]:
         self.project.index.refresh()
         return self.project.blame.origins(self.path, self._text)
 
-    def origin(self, line: int) -> Origin:
-        """Of one line, which need not wait for the whole file's after an edit elsewhere."""
+    def origins_of(self, first: int, last: int) -> list[Origin]:
+        """Some lines need not wait for the whole file's after an edit elsewhere."""
         if "origins" in vars(self):
-            return self.origins[line]
+            return self.origins[first : last + 1]
         self.project.index.refresh()
-        return self.project.blame.origin(self.path, self._text, line)
+        return self.project.blame.origins_in(self.path, self._text, range(first, last + 1))
 
     @cached_property
     def has_prompts(self) -> bool:
@@ -72,7 +77,7 @@ class Story:
         """Of the intents behind these lines, the latest first."""
         origins = [
             origin
-            for origin, line in zip(self.origins[first : last + 1], self.lines[first : last + 1], strict=False)
+            for origin, line in zip(self.origins_of(first, last), self.lines[first : last + 1], strict=False)
             if origin.intent and line.strip()
         ]
         lines = Counter(origin.intent or "" for origin in origins)

@@ -291,4 +291,7 @@ def test_one_line_after_an_edit_elsewhere_is_what_the_whole_file_gives(repo, ope
         at = rng.randrange(len(lines))
         lines[at : at + rng.randrange(3)] = ["mine = 1\n"] * rng.randrange(3)
         line, edited = rng.randrange(len(lines)), "".join(lines)
-        assert project.blame.origin("a.py", edited, line) == project.blame.origins("a.py", edited)[line]
+        assert (
+            project.blame.origins_in("a.py", edited, range(line, line + 3))
+            == project.blame.origins("a.py", edited)[line : line + 3]
+        )

@@ -69,9 +69,6 @@ def _hooks(repo, session, peer):
 
 def _blames(repo, peer):
     assert json.loads(repo.run(BIN / "ctx", "blame", SHORT, "--json").stdout)["intents"]
-    assert (
-        "Change number" in repo.run(peer, "blame", SHORT, "--json").stdout
-        or "claude" in repo.run(peer, "blame", SHORT, "--json").stdout
-    )
+    assert json.loads(repo.run(peer, "blame", SHORT, "--json").stdout)["attributions"]
     times = in_turn(9, ours=lambda: repo.run(BIN / "ctx", "blame", SHORT), peer=lambda: repo.run(peer, "blame", SHORT))
     return {name: median(each) for name, each in times.items()}
