@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, TypeVar
 
 from ctx_ls.clock import to_iso
 from ctx_ls.findings.checkers import CHECKERS
@@ -21,6 +23,7 @@ from ctx_ls.store.layout import CONTEXT, DECISIONS
 from ctx_ls.syntax.languages import language_of
 from ctx_ls.text import digest, encode, file_stamp, split_lines
 
+T = TypeVar("T")
 _MAX_WORDING = 1000
 _REMEMBERED_SECONDS = 10
 
@@ -109,10 +112,11 @@ class Inspector:
         for path, text in texts.items():
             for kind in self._checkers_for(path, text, conditions):
                 shares.setdefault(kind, {})[path] = text
-        for kind, share in shares.items():
-            checker = kind(self._around)
+        checkers = [(kind(self._around), share) for kind, share in shares.items()]
+        answers = _side_by_side([partial(run, checker, share) for checker, share in checkers])
+        for (checker, share), answer in zip(checkers, answers, strict=True):
             try:
-                for path, reports in run(checker, share).items():
+                for path, reports in answer.result().items():
                     if reports:
                         self._take(
                             checker, path, texts[path], reports, known_novelty(path), conditions, inspections[path]
@@ -176,3 +180,16 @@ class Inspector:
         except CheckerFailed as failure:
             self._notice(str(failure))
         return text
+
+
+def _side_by_side(works: Sequence[Callable[[], T]]) -> list[Future[T]]:
+    """The first is most often a linter, which waits for its program; meanwhile the others run here."""
+    with ThreadPoolExecutor(1) as thread:
+        answers = [thread.submit(copy_context().run, work) for work in works[:1]]
+        for work in works[1:]:
+            answers.append(answer := Future[T]())
+            try:
+                answer.set_result(work())
+            except CheckerFailed as failure:
+                answer.set_exception(failure)
+    return answers

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ctx_ls.git import Git
 from ctx_ls.globs import glob_matcher
 from ctx_ls.knowledge.decisions.collection import Decisions
-from ctx_ls.knowledge.decisions.record import CITATION, Decision
+from ctx_ls.knowledge.decisions.record import Decision
 from ctx_ls.store.layout import is_plain_relative
 from ctx_ls.text import one_line, split_lines
 
@@ -28,7 +28,7 @@ def gone_files(decision: Decision, files: Sequence[str], git: Git) -> list[str]:
 
 def outdated_citations(decisions: Decisions, path: str, text: str) -> Iterator[tuple[int, int, int, str]]:
     """The line and columns of each, from 0, and what is wrong. A line that names the successor too knows it."""
-    if not CITATION.search(text):
+    if "adr" not in text.lower():
         return
     for number, line in enumerate(split_lines(text.removeprefix("\ufeff"))):
         cited = decisions.cited_in(line, path)
