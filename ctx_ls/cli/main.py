@@ -1,5 +1,6 @@
 """The `ctx` program. A command's module is imported only when it runs."""
 
+import atexit
 import gc
 import importlib
 import os
@@ -36,6 +37,8 @@ def exit_after(work: Callable[[], int], program: str) -> NoReturn:
             stream.reconfigure(errors="replace")
     # A command makes many objects and few cycles; collecting often only slows an import.
     gc.set_threshold(100_000)
+    # Nor is a last collection of use to a process that is ending.
+    atexit.register(gc.freeze)
     try:
         sys.exit(work())
     except BrokenPipeError:

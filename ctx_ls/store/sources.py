@@ -27,7 +27,8 @@ class Source(NamedTuple):
 
 def source_at(name: str, file: str | Path) -> list[Source]:
     """None if it is gone."""
-    return [Source(name, str(file), str(list(stamp)))] if (stamp := file_stamp(file)) else []
+    stamp = file_stamp(file)
+    return [Source(name, str(file), f"[{stamp[0]}, {stamp[1]}, {stamp[2]}]")] if stamp else []
 
 
 def shared_sources(layout: Layout, notice: Notices) -> list[Source]:

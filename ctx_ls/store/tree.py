@@ -1,6 +1,7 @@
 """The files and folders of a worktree that are its own: not ignored, and not another repository's."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
@@ -27,6 +28,8 @@ _NEVER = {
 }
 _OWN_WORLD_MARKERS = (".git", PROJECT_FILE, "pyvenv.cfg")
 _FOLDERS_AT_A_GLANCE = 500
+_LARGE_TREE = 5000
+_USUAL_PLACES = ("docs/", "doc/", "adr/", "decisions/", "architecture/")
 
 
 class Tree:
@@ -41,8 +44,13 @@ class Tree:
     def files_named(self, *fragments: str) -> list[str]:
         """Those with one of these lower-case fragments anywhere in their path."""
         if self._git.dirs:
-            patterns = [f":(icase)*{fragment}*" for fragment in fragments]
-            return self._own(self._git.paths("ls-files", "-z", "-co", "--exclude-standard", "--", *patterns))
+            listed = self._git.run("ls-files", "-z") or b""
+            # Looking for untracked files in all of a large tree would be most of a command's time.
+            places = _USUAL_PLACES if listed.count(b"\0") > _LARGE_TREE else ()
+            listed += self._git.run("ls-files", "-z", "--others", "--exclude-standard", "--", *places) or b""
+            names, wanted = os.fsdecode(listed), re.compile("|".join(fragments))
+            paths = zip(names.split("\0"), names.lower().split("\0"), strict=True)
+            return self._own([path for path, lowered in paths if wanted.search(lowered)])
         # Without git or a store, the root may be a home folder, which takes too long to walk.
         folders = islice(self.folders(), None if os.path.isfile(self.root / PROJECT_FILE) else _FOLDERS_AT_A_GLANCE)
         return [path for path in self._files_in(folders) if any(each in path.lower() for each in fragments)]
