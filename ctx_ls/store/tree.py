@@ -104,7 +104,7 @@ class Tree:
         def is_foreign(folder: str) -> bool:
             if folder not in foreign:
                 parent, _, name = folder.rpartition("/")
-                marked = (os.path.exists(self.root / folder / marker) for marker in _OWN_WORLD_MARKERS)
+                marked = (os.path.exists(f"{self.root}/{folder}/{marker}") for marker in _OWN_WORLD_MARKERS)
                 foreign[folder] = is_foreign(parent) or name in _NEVER or any(marked)
             return foreign[folder]
 

@@ -108,5 +108,8 @@ def test_the_scan_follows_each_file_and_keeps_no_code_or_secret(repo, open_proje
     assert (scan.definers("three"), scan.definers("two")) == (["b.py"], [])
     assert "REDACTED" in scan.todos()["a.py"][0].text
     assert not any(text.encode() in repo.stored_bytes() for text in (token, "unmistakable"))
+    repo.write(".cursorignore", "hidden.py\nb.py\n")
+    assert [each.path for each in scan.refresh()] == ["a.py"]
+    repo.write(".cursorignore", "hidden.py\n")
     (repo.root / "a.py").unlink()
     assert (len(scan.refresh()), scan.todos()) == (1, {})

@@ -148,11 +148,8 @@ class Profile:
     @cached_property
     def _members(self) -> dict[str, list[Package]]:
         """The folders below the root that are packages with code of their own."""
-        holding = {
-            str(folder)
-            for folder in {PurePosixPath(each.path).parent for each in self.sources}
-            for folder in (folder, *folder.parents)
-        }
+        folders = map(PurePosixPath, {each.path.rpartition("/")[0] for each in self.sources})
+        holding = {str(above) for folder in folders for above in (folder, *folder.parents)}
         found = defaultdict(list)
         for each in self.packages:
             if each.folder and each.folder in holding:

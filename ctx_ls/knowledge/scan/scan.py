@@ -6,14 +6,13 @@ import sqlite3
 import stat
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from ctx_ls.globs import glob_matcher
 from ctx_ls.knowledge.scan.kinds import Kind, kind_of
 from ctx_ls.knowledge.scan.terms import name_hash, packed, terms_in
-from ctx_ls.privacy import Policy
+from ctx_ls.privacy import SENSITIVE_PATHS, Policy
 from ctx_ls.settings import PrivacySettings
 from ctx_ls.store.database import Database
 from ctx_ls.store.layout import Layout
@@ -72,10 +71,10 @@ class Scan:
         policy, hours = self.policy, number_in("WORKSPACE_CACHE_TTL_HOURS")
         since = 0.0 if hours is None else time.time() - hours * 3600
         since = since if is_switched_on("CACHE_WORKSPACE_METADATA") else time.time()
-        stamps = dict(self._stamps(policy))
         known = {
             path: at >= since and stamp for path, stamp, at in self._db.rows("SELECT path, stamp, time FROM files")
         }
+        stamps = dict(self._stamps(policy, known))
         if gone := known.keys() - stamps.keys():
             self._store(gone, [])
         stale = [path for path, stamp in stamps.items() if known.get(path) != stamp]
@@ -112,14 +111,22 @@ class Scan:
         text = "\n".join(split_lines(self.text(path)))
         return policy.redact(text, keep_lines=True).split("\n")
 
-    def _stamps(self, policy: Policy) -> Iterator[tuple[str, str]]:
-        is_hidden = glob_matcher([line for name in _IGNORE_FILES for line in split_lines(self.text(name))])
-        root, rules = str(self._layout.root), digest(self._privacy().patterns)[:4]
+    def _stamps(self, policy: Policy, known: Mapping[str, object]) -> Iterator[tuple[str, str]]:
+        """A stamp names the rules too, so a file that is known under it need not be matched against them again."""
+        hidden, privacy = [line for name in _IGNORE_FILES for line in split_lines(self.text(name))], self._privacy()
+        is_hidden, rules = (
+            glob_matcher(hidden),
+            digest(hidden, privacy.patterns, privacy.sensitive_paths, SENSITIVE_PATHS),
+        )
         for path in self._tree.files():
-            if not (is_hidden(path) or policy.is_sensitive(path)) and (path.isascii() or encode(path).decode() == path):
-                with suppress(OSError):
-                    if stat.S_ISREG((status := os.lstat(f"{root}/{path}")).st_mode):
-                        yield path, f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {rules}"
+            try:
+                status = os.lstat(f"{self._layout.root}/{path}")
+            except OSError:
+                continue
+            stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {rules}"
+            is_file = stat.S_ISREG(status.st_mode) and (path.isascii() or encode(path).decode() == path)
+            if known.get(path) == stamp or (is_file and not (is_hidden(path) or policy.is_sensitive(path))):
+                yield path, stamp
 
     def _read(self, path: str, stamp: str, policy: Policy) -> list[tuple[object, ...]]:
         """A row for each table."""
