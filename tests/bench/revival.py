@@ -3,8 +3,8 @@
     python -m tests.bench.real_history CLONE --keep FOLDER
     python -m tests.bench.revival FOLDER
 
-Each labelled prompt is asked as of its own time, with its own conversation left out. The second set was labelled
-apart, and scored only after the tuning.
+Each labelled prompt is asked as of its own time, with its own conversation left out. The held-out sets were labelled
+before the tuning, and scored only after it.
 For the guard, every edit in the logs is replayed against the records that came before it.
 """
 
@@ -22,13 +22,25 @@ from ctx_ls.history.transcripts.claude_code import ClaudeCode
 from ctx_ls.history.transcripts.events import Change
 from ctx_ls.problems import Notices
 from ctx_ls.project import Project
+from ctx_ls.store.index import Index
 from tests.sandbox import clean_environment
 
 LABELS = json.loads(Path(__file__).with_name("revival_labels.json").read_text())
 
 
+def rewind(index, moment):
+    """Later turns must not make a word common, or an identifier known."""
+    earlier = {row for (row,) in index._db.rows("SELECT rowid FROM intents WHERE time < ?", [moment])}
+    index.generation = lambda: moment
+    index.totals = lambda: {"intents": len(earlier)}
+    index.documents_with = lambda phrase, most: [
+        row for row in Index.documents_with(index, phrase, -1) if row in earlier
+    ][:most]
+
+
 def by_revival(project, intent):
     moment = Moment(from_iso(intent.timestamp), intent.branch)
+    rewind(project.index, moment.time)
     return [
         each.intent.session
         for each in project.revival.revive(intent.prompt, session=intent.session, as_of=moment).recalled
