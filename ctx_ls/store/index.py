@@ -196,6 +196,13 @@ class Index:
                   ORDER BY time DESC LIMIT 1"""
         return self._db.rows(sql, [since, until, branch])
 
+    def latest_on(self, branch: str, since: float, until: float, among: int) -> list[tuple[int, str, float, int]]:
+        """The row, session, time and number of files of a branch's intents, `among` so many of the period's latest."""
+        sql = """SELECT rowid, json_extract(view, '$.session'), time, json_array_length(view, '$.files') FROM intents
+                 WHERE branch = ? AND rowid IN
+                     (SELECT rowid FROM intents WHERE time >= ? AND time < ? ORDER BY time DESC LIMIT ?)"""
+        return self._db.rows(sql, [branch, since, until, among])
+
     def views(self, rows: Collection[int]) -> dict[int, str]:
         return dict(self._db.rows(f"SELECT rowid, view FROM intents WHERE rowid IN {_EACH}", [json.dumps(list(rows))]))
 

@@ -7,6 +7,8 @@ import pytest
 import ctx_ls
 from ctx_ls.briefing.budget import tokens_in
 from ctx_ls.briefing.revival.analyser import analyse
+from ctx_ls.briefing.revival.gate import is_known_topic
+from ctx_ls.briefing.revival.retrieval import Match
 from ctx_ls.problems import CtxError
 from ctx_ls.settings import RevivalSettings
 from tests.claude import Session
@@ -163,3 +165,62 @@ def test_follow_ups_and_a_rare_identifier_are_recalled(repo, open_project):
     }
     assert {prompt: files(prompt) for prompt in expected} == expected
     assert files("it is still wrong", session=busy.id) == []
+
+
+def on_branch(repo, branch, hours_ago):
+    session = Session(repo, clock=time.time() - hours_ago * 3600)
+    session.branch = branch
+    return session
+
+
+def files_recalled(revival, prompt, **options):
+    return sorted(file for each in revival.revive(prompt, **options).recalled for file in each.files)
+
+
+def test_talk_of_the_branch_or_its_review_recalls_the_branchs_work(repo, open_project):
+    branch = "ana/gift-cards"
+    on_branch(repo, "main", 90).ask("Sketch gift cards").write("sketch.py", TAX)
+    on_branch(repo, "main", 9).ask("Let people pay with gift cards").write("begun.py", TAX)
+    on_branch(repo, "main", 8).ask("Tidy the footer").write("footer.py", TAX)
+    on_branch(repo, "bo/other", 7).ask("Print gift cards").write("other.py", TAX)
+    busy = on_branch(repo, branch, 6).ask("Expire a balance after a year").write("expiry.py", SHIPPING).ask("Thanks")
+    repo.init()
+    repo.git("checkout", "-b", branch)
+    project = open_project(repo)
+    for prompt in ("/review", "Address the PR comments", "Where were we?", "See https://example.com/a/b/pull/12"):
+        assert files_recalled(project.revival, prompt) == ["begun.py", "expiry.py"]
+    for prompt in ("Push this branch", "Add a product review form", "What is a monad?"):
+        assert files_recalled(project.revival, prompt) == []
+    assert files_recalled(project.revival, "Address the PR comments", session=busy.id) == []
+    repo.git("checkout", "-b", "develop")
+    assert files_recalled(open_project(repo).revival, "Address the PR comments") == []
+
+
+def test_a_ticket_or_a_pull_request_is_found_by_its_number(repo, open_project):
+    ticket = Session(repo).ask("Work on SHOP-482").write("ticket.py", TAX)
+    for step in range(6):
+        ticket.ask(f"Explain step {step} of SHOP-482")
+    ticket.ask("Finish SHOP-482").write("ticket.py", SHIPPING)
+    Session(repo).ask("Take over https://github.com/acme/store/pull/77").write("pull.py", TAX)
+    Session(repo).ask("Read the names as UTF-16, at line 91").write("names.py", TAX)
+    repo.init()
+    revival = open_project(repo).revival
+    expected = {
+        "write release notes and a migration guide for shop-482": ["ticket.py"],
+        "write release notes and a migration guide for PR #77": ["pull.py"],
+        "https://github.com/acme/store/pull/91": [],
+        "write release notes and a migration guide about UTF-16": [],
+    }
+    assert {prompt: files_recalled(revival, prompt) for prompt in expected} == expected
+
+
+@pytest.mark.parametrize(("rivals", "is_recalled"), [("other words", False), ("the same words", True)])
+def test_a_match_must_stand_out_from_those_by_other_words(rivals, is_recalled):
+    matches = [
+        Match(row, 0, 1 - row / 100, 2, shared=frozenset({"cart", f"word {row * (rivals == 'other words')}"}))
+        for row in range(8)
+    ]
+    assert is_known_topic(matches, "") == is_recalled
+    assert is_known_topic(matches[:3], "")
+    assert is_known_topic([matches[0]._replace(strength=2), *matches[1:]], "")
+    assert is_known_topic([*matches, Match(9, 0, 0.9, 2, is_same_branch=True)], "")

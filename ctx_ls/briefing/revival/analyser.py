@@ -32,6 +32,14 @@ _FOLLOW_UPS = {
     "asks for the same": r"\b(?:do|apply|make|repeat) the same\b|\b(?:same|same goes|likewise) for\b|"
     r"\bdo (?:that|this) (?:for|to|in)\b.{1,80}\b(?:too|as well)\b",
 }
+_WORK_IN_HAND = re.compile(
+    r"^\W*/\S*review\b|\breview(?:ing)? (?:th(?:e|is|ese)|my|our|pr|changes|#?\d+)\b|/(?:pull|merge_requests)/\d|"
+    r"\b(?:pr|mr|review|reviewer'?s?|open|unresolved) (?:comments?|feedback)\b|\b(?:this|the|some) feedback\b|"
+    r"\b(?:th(?:is|e)|my|our|local|current) (?:pr|mr|pull request)\b|\b(?:this|local|current|in the) branch\b|"
+    r"\bwhere (?:were|are) we\b|\b(?:left|leave) off\b"
+)
+_CHORE = re.compile(r"\b(?:push|commit|check ?out|delete|rename|rebase|merge|close)\b")
+_CHORE_WORDS = 10
 _LONG_WORDS = 20
 _OPENING = 300
 MAX_READ = 4000
@@ -45,6 +53,8 @@ class Analysis(NamedTuple):
     """It speaks of the past in so many words."""
     is_sequel: bool = False
     """It is short, and follows up something that it does not name."""
+    means_branch: bool = False
+    """It speaks of the work in hand: the branch, its pull request, or a review of them."""
 
 
 def files_in(prompt: str, settings: RevivalSettings) -> list[str]:
@@ -75,4 +85,6 @@ def analyse(prompt: str, settings: RevivalSettings) -> Analysis:
     points |= {"names files": min(20, 10 * len(files))} if files else {}
     points |= {"long prompt": 10} if len(text.split()) > _LONG_WORDS else {}
     is_sequel = bool(follow_ups) and len(text.split()) <= _LONG_WORDS
-    return Analysis(min(100, sum(points.values())) / 100, list(points), files, looks_back, is_sequel)
+    is_chore = len(text.split()) <= _CHORE_WORDS and _CHORE.search(text)
+    means_branch = bool(_WORK_IN_HAND.search(text[:_OPENING]) and not is_chore)
+    return Analysis(min(100, sum(points.values())) / 100, list(points), files, looks_back, is_sequel, means_branch)

@@ -1,50 +1,20 @@
 """Finds the earlier turns that share a prompt's rare words, one for each conversation."""
 
 import math
-import re
 from collections import defaultdict
 from functools import lru_cache
-from itertools import pairwise, takewhile
+from itertools import takewhile
 from time import monotonic
 from typing import NamedTuple
 
-from ctx_ls.briefing.revival.analyser import MAX_READ
+from ctx_ls.briefing.revival.terms import TROUBLE, keys_in, phrases_in
 from ctx_ls.store.index import Index
-from ctx_ls.store.words import parts_of
 
-_WORD = re.compile(r"[^\W_]+")
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
-# Words that say nothing of a topic.
-_IDLE = frozenset(
-    """a about above actually add after again ago all already also am an and any anything are as ask at back be because
-    been before being both branch but by can changes check commit could d did didn do does doesn doing don done down
-    each earlier else even fine first fix for from get git give go going good got great had has have help here hey
-    hi how i if in into is isn issue it its just know last let like ll look m made make may maybe me mean message
-    might more most much must my need new next no not now of off ok okay on once one only or other our out over
-    please pls previous previously problem push re really remember right run s said same say see seem seems should
-    show similar so solve solved some something still such sure t take tell than thank thanks that the their them
-    then there these they thing things think this those time to too try up us use using ve very want was way we well
-    were what when where whether which while who why will with without won work would yeah yes yesterday yet you
-    your""".split()  # noqa: SIM905
-)
-# The daily round, which every conversation goes through.
-_ROUTINE = frozenset(
-    """based brainstorm code codebase comment comments create current draft feedback issues lint linter merge open pass
-    passing pr pull quick rebase repo repository review summarize test tests users""".split()  # noqa: SIM905
-)
-_TROUBLE = re.compile(r"(?:error|bug|fail|broke|crash|debug)\w*")
-_COMPOUND = re.compile(r"\b[A-Za-z]\w*(?:[a-z0-9][A-Z]|[^\W_]_[^\W_])\w*")
-# Spelled like names in code, but they are no one's topic.
-_BRANDS = re.compile(
-    r"(?i)git(?:hub|lab)|(?:java|type)script|(?:mac|i)os|(?:postgre|my|no)sql|graphql|powershell|vscode"
-)
-_RARE_NAME_HOLDERS = 4
-_SHORT_PROMPT = 300
-_MAX_TERMS = 60
+TRUNKS = (None, "HEAD", "main", "master", "dev", "develop", "development", "next", "staging", "trunk")
+_SAME_BRANCH = 2
+_RARE_NAME_HOLDERS, _RARE_NAME_TURNS = 4, 40
 _MAX_POSTINGS = 1000
 _MAX_CANDIDATES = 600
-_SAME_BRANCH = 2
-_TRUNKS = (None, "HEAD", "main", "master", "develop", "trunk")
 _USUAL_LENGTH = 2000
 # What a match counts for as a pair, and in another turn of the conversation.
 _PAIR, _OTHER_TURN = 0.6, 0.45
@@ -57,28 +27,11 @@ class Match(NamedTuple):
     """About 1 when a few rare words are shared, and most of the prompt's are."""
     words: int
     has_rare_name: bool = False
-
-
-def names_in(text: str) -> list[str]:
-    """Those in camelCase or snake_case, as the index holds them."""
-    return [name.lower().replace("_", " ") for name in _COMPOUND.findall(text[:MAX_READ])]
-
-
-def _names_as_phrases(text: str) -> list[str]:
-    """Only in a short prompt: a long one mentions many in passing."""
-    names = _COMPOUND.findall(text) if len(text) <= _SHORT_PROMPT else []
-    return [" ".join(_WORD.findall(parts_of(name).lower())) for name in names if not _BRANDS.fullmatch(name)][:10]
-
-
-def phrases_in(text: str) -> dict[str, bool]:
-    """Each with whether it is one word, and not a pair of neighbours or a name made of several."""
-    words = [word for word in _WORD.findall(parts_of(text[:MAX_READ]).lower()) if len(word) < 40]
-    single = [word for word in words if word not in _IDLE and word not in _ROUTINE and len(word) > 1]
-    pairs = [f"{one} {other}" for one, other in pairwise(words) if _IDLE.isdisjoint((one, other))]
-    # In a script without spaces, a word is most often two characters.
-    single += filter(_UNSPACED.match, pairs)
-    longer = list(dict.fromkeys([*names_in(text)[:10], *pairs]))[: _MAX_TERMS // 2]
-    return dict.fromkeys(longer, False) | dict.fromkeys(list(dict.fromkeys(single))[:_MAX_TERMS], True)
+    session: str = ""
+    branch: str | None = None
+    shared: frozenset[str] = frozenset()
+    is_same_branch: bool = False
+    """It is from the present branch, and that is no trunk."""
 
 
 class Retrieval:
@@ -86,6 +39,13 @@ class Retrieval:
         self._index = index
         self._postings = lru_cache(4096)(lambda phrase, generation: index.documents_with(f'"{phrase}"', _MAX_POSTINGS))
         self._size = lru_cache(1)(lambda generation: index.totals()["intents"])
+
+    def _is_rare(self, rows: list[int], not_in: str | None) -> bool:
+        """A conversation about a thing names it in many turns, so conversations are counted."""
+        if not 0 < len(rows) <= _RARE_NAME_TURNS:
+            return False
+        sessions = {session for session, *_ in self._index.at_rows(rows).values()} - {not_in}
+        return len(sessions) <= _RARE_NAME_HOLDERS
 
     def matches(
         self, text: str, not_in: str | None, branch: str | None, period: tuple[float, float], deadline: float
@@ -95,14 +55,13 @@ class Retrieval:
         # The 20 keep a young store, in which every word is rare or unknown, from counting any word as common.
         size, whole = self._size(generation) + 20, 0.0
         held: dict[int, dict[str, float]] = defaultdict(dict)
-        names = {name: self._postings(name, generation) for name in _names_as_phrases(text)}
-        rare_names = {name for name, postings in names.items() if 0 < len(postings) <= _RARE_NAME_HOLDERS}
+        rare_names = {name for name in keys_in(text) if self._is_rare(self._postings(name, generation), not_in)}
         phrases = dict.fromkeys(sorted(rare_names), False) | phrases
         for phrase in takewhile(lambda _: monotonic() < deadline, sorted(phrases, key=lambda each: not phrases[each])):
             postings = self._postings(phrase, generation)
             holders = len(postings) if len(postings) < _MAX_POSTINGS else size
             rarity = math.log(1 + size / (holders + 1)) / math.log(1 + size)
-            whole += rarity if phrases[phrase] and not _TROUBLE.fullmatch(phrase) else 0
+            whole += rarity if phrases[phrase] and not TROUBLE.fullmatch(phrase) else 0
             for row in postings:
                 held[row][phrase] = rarity * (1 if phrases[phrase] else _PAIR)
         sums = {row: sum(weights.values()) for row, weights in held.items()}
@@ -113,13 +72,17 @@ class Retrieval:
                 sums[row] /= max(1, length / _USUAL_LENGTH) ** 0.25
                 sessions[session].append(row)
         found = []
-        for own in sessions.values():
+        for session, own in sessions.items():
             # Of equals, the later: "yes, do it" repeats its request, and has the edits.
             best = max(own, key=lambda row: (sums[row], rows[row][1]))
             rest = {phrase: weight for row in own for phrase, weight in held[row].items() if phrase not in held[best]}
             strength = (sums[best] + _OTHER_TURN * sum(rest.values())) / math.sqrt(max(whole, 0.8))
-            strength *= _SAME_BRANCH if branch == rows[best][3] and branch not in _TRUNKS else 1
-            words = sum(phrases[each] and not _TROUBLE.fullmatch(each) for each in held[best])
+            is_same = branch not in TRUNKS and any(rows[row][3] == branch for row in own)
+            strength *= _SAME_BRANCH if is_same else 1
+            words = sum(phrases[each] and not TROUBLE.fullmatch(each) for each in held[best])
             has_rare_name = not rare_names.isdisjoint(held[best])
-            found += [Match(best, rows[best][1], strength, words, has_rare_name)] if words or has_rare_name else []
+            if words or has_rare_name:
+                _, time, _, its_branch = rows[best]
+                shared = frozenset(held[best])
+                found.append(Match(best, time, strength, words, has_rare_name, session, its_branch, shared, is_same))
         return sorted(found, key=lambda match: -match.strength)

@@ -8,10 +8,12 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ctx_ls.briefing.revival.analyser import Analysis, analyse, files_in
+from ctx_ls.briefing.revival.analyser import analyse, files_in
 from ctx_ls.briefing.revival.block import Recalled, block
+from ctx_ls.briefing.revival.branch import branch_work, joined
 from ctx_ls.briefing.revival.breaker import CircuitBreaker
-from ctx_ls.briefing.revival.retrieval import Match, Retrieval, names_in
+from ctx_ls.briefing.revival.gate import is_enough, is_known_topic
+from ctx_ls.briefing.revival.retrieval import TRUNKS, Match, Retrieval
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.clock import DAY, from_iso, parse_age
 from ctx_ls.problems import CtxError
@@ -19,8 +21,6 @@ from ctx_ls.settings import RevivalSettings
 from ctx_ls.store.records import context_in
 from ctx_ls.store.rows import Intent
 
-# The strength that the best match needs: if the prompt speaks of the past, names code, triggers, or does none of these.
-_WHEN_ASKED, _WHEN_NAMING_CODE, _WHEN_TRIGGERED, _UNPROMPTED = 0.45, 0.6, 0.8, 0.85
 _KNOWN_TOPIC = 0.3
 _NEAR_THE_BEST = 0.3
 _HALF_LIFE = 3 * DAY
@@ -71,9 +71,12 @@ class Revival:
         analysis = analyse(prompt, settings)
         matches = self._matches(prompt, session, as_of) if settings.enabled else []
         confidence, reasons = analysis.confidence, analysis.reasons
-        if matches and _is_known_topic(matches[0], prompt):
-            confidence, reasons = min(1, round(confidence + _KNOWN_TOPIC, 2)), [*reasons, "a known topic"]
-        elif not (matches and _is_enough(matches[0], analysis)):
+        work = self._branch_work(session, as_of) if analysis.means_branch and settings.enabled else []
+        if work or is_known_topic(matches, prompt):
+            confidence = min(1, round(confidence + _KNOWN_TOPIC, 2))
+            reasons = [*reasons, "this branch's work" if work else "a known topic"]
+            matches = joined(matches, work)
+        elif not is_enough(matches, analysis):
             matches = self._last_work(session, as_of) if analysis.is_sequel and settings.enabled else []
         if not matches or confidence < settings.confidence_threshold:
             return Revived(confidence, reasons, [])
@@ -142,16 +145,31 @@ class Revival:
         self._count(queries=1, cache_hits=is_hit, total_retrieval_time=time.monotonic() - started)
         return matches
 
+    def _branch_work(self, session: str | None, as_of: Moment | None) -> list[Match]:
+        """What "review this branch" is about, until the conversation has work of its own."""
+        settings, (now, branch) = self.settings, self._moment(as_of)
+        if branch is None or branch in TRUNKS or self._breaker.state == "open":
+            return []
+        if any(each.files for each in self._turns_before(session, now)):
+            return []
+        period = (now - parse_age(settings.max_context_age), now)
+        deadline = time.monotonic() + settings.max_query_time_ms / 1000
+        return branch_work(self._project.index, self._retrieval, branch, session, period, deadline)
+
     def _last_work(self, session: str | None, as_of: Moment | None) -> list[Match]:
         """What a conversation that opens with "it is still wrong" is about: one's latest edits on this branch."""
-        index, git = self._project.index, self._project.git
-        now, branch = as_of or (time.time(), self._branch(git.stamp()))
-        turns = index.session(session) if session else []
-        if self._breaker.state == "open" or any(
-            each.files or each.reason for each in turns if from_iso(each.timestamp) < now
-        ):
+        now, branch = self._moment(as_of)
+        if self._breaker.state == "open" or any(each.files or each.reason for each in self._turns_before(session, now)):
             return []
-        return [Match(row, moment, 1, 0) for row, moment in index.own_last_edit(branch, now - _SEQUEL_SECONDS, now)]
+        edits = self._project.index.own_last_edit(branch, now - _SEQUEL_SECONDS, now)
+        return [Match(row, moment, 1, 0) for row, moment in edits]
+
+    def _moment(self, as_of: Moment | None) -> Moment:
+        return as_of or Moment(time.time(), self._branch(self._project.git.stamp()))
+
+    def _turns_before(self, session: str | None, now: float) -> list[Intent]:
+        turns = self._project.index.session(session) if session else []
+        return [each for each in turns if from_iso(each.timestamp) < now]
 
     def _ranked(self, matches: list[Match], files: Sequence[str], most: int, as_of: Moment | None) -> list[Recalled]:
         project, settings = self._project, self.settings
@@ -181,12 +199,3 @@ class Revival:
         )
         recalled = sorted(map(scored, chosen, settled), key=lambda each: -each.score)
         return [each for each in recalled if each.score >= settings.relevance_threshold]
-
-
-def _is_known_topic(best: Match, prompt: str) -> bool:
-    is_strong = best.strength >= (_WHEN_NAMING_CODE if names_in(prompt) else _UNPROMPTED)
-    return best.has_rare_name or (is_strong and best.words > 1)
-
-
-def _is_enough(best: Match, analysis: Analysis) -> bool:
-    return best.strength >= (_WHEN_ASKED if analysis.looks_back else _WHEN_TRIGGERED)
