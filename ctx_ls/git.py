@@ -12,6 +12,11 @@ from ctx_ls.problems import Notices, cause
 from ctx_ls.text import decode, file_stamp
 
 _BLAME_HEADER = re.compile(r"([0-9a-f]{40,64}) (\d+) \d+")
+# They would point git at another repository, or change what our paths mean.
+_NOT_PASSED_ON = {
+    *("GIT_DIR", "GIT_WORK_TREE"),
+    *(f"GIT_{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
+}
 
 
 @dataclass(frozen=True)
@@ -75,7 +80,7 @@ class Git:
         """The command's output, or None if it failed."""
         if self.dirs is None:
             return None
-        env = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
+        env = {name: value for name, value in os.environ.items() if name not in _NOT_PASSED_ON}
         env |= {
             "GIT_OPTIONAL_LOCKS": "0",
             "GIT_NO_LAZY_FETCH": "1",
@@ -167,9 +172,9 @@ class Git:
     def tracked(self, *paths: str) -> set[str]:
         return set(self.paths("--literal-pathspecs", "ls-files", "-z", "--", *paths))
 
-    def untracked(self) -> list[str]:
+    def untracked(self, *folders: str) -> list[str]:
         """Without those that are ignored."""
-        return self.paths("ls-files", "-z", "--others", "--exclude-standard")
+        return self.paths("ls-files", "-z", "--others", "--exclude-standard", "--", *folders)
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
         # "./" keeps a name that starts with a colon from being read as pathspec magic.

@@ -138,6 +138,8 @@ def digest(*parts: object) -> str:
 
 def printable(text: str) -> str:
     """Text that cannot move a terminal's cursor or disguise itself."""
+    if text.isprintable():
+        return text
     return _CONTROL.sub(" ", _ESCAPE_SEQUENCE.sub("", encode(text).decode()))
 
 

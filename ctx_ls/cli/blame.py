@@ -6,10 +6,11 @@ from functools import partial
 from typing import NamedTuple
 
 from ctx_ls.cli.intents import byline, say_intent
-from ctx_ls.cli.place import fork_point, open_history, parse_target, relative_path
+from ctx_ls.cli.place import caught_up, fork_point, open_project, parse_target, relative_path
 from ctx_ls.cli.review import review
-from ctx_ls.cli.stretches import BlamedFile, Stretch, line_numbers, side_by_side, stretches_of
+from ctx_ls.cli.stretches import BlamedFile, Stretch, line_numbers, stretches_of
 from ctx_ls.cli.terminal import print_json, progress, say
+from ctx_ls.cli.threads import meanwhile, side_by_side
 from ctx_ls.clock import local_date, to_iso
 from ctx_ls.history.blame import Blame
 from ctx_ls.history.targets import existing_lines
@@ -30,9 +31,11 @@ class _Wanted(NamedTuple):
 def blame(args: Namespace) -> None:
     if not (args.targets or args.base):
         raise CtxError("Name a file or folder, or give --base REF; see `ctx blame --help`.")
-    project = open_history()
-    wanted = _changed(project, args.base, args.targets) if args.base else _named(project, args.targets)
-    files = [file for file in _blamed_files(project, list(wanted)) if file]
+    project = open_project()
+    wanted = list(_changed(project, args.base, args.targets) if args.base else _named(project, args.targets))
+    with meanwhile(project.decisions.all, *(partial(project.blame.ask_git_ahead, each.path) for each in wanted[:1])):
+        caught_up(project)
+    files = [file for file in _blamed_files(project, wanted) if file]
     origins = [stretch.origin for file in files for stretch in file.stretches]
     intents = project.blame.intents({id for origin in origins for id in (origin.intent, *origin.earlier) if id})
     if args.json:

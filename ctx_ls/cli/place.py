@@ -19,10 +19,13 @@ def open_project() -> Project:
 
 
 def open_history() -> Project:
+    return caught_up(open_project())
+
+
+def caught_up(project: Project) -> Project:
     """With what the agents logged since anyone last looked: no editor need be running."""
     from ctx_ls.history.backlog import is_caught_up
 
-    project = open_project()
     try:
         if not is_caught_up(project.layout, project.git, project.index):
             project.upkeep.catch_up(lambda: progress("Reading agents' logs"))

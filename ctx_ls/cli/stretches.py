@@ -1,17 +1,12 @@
 """Files cut into stretches of lines that share an origin."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from typing import TypeVar
 
 from ctx_ls.history.blame import Origin
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.text import one_line
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @dataclass
@@ -48,20 +43,3 @@ def line_numbers(stretches: list[Stretch]) -> str:
             spans.append([stretch.start, stretch.end])
     listed = ", ".join(str(start) if start == end else f"{start}-{end}" for start, end in spans)
     return one_line(f"line {listed}" if listed.isdigit() else f"lines {listed}", 80)
-
-
-def side_by_side(
-    blame: Callable[[Item], Result], files: list[Item], report: Callable[[int, int], None]
-) -> list[Result]:
-    """In their order. Threads help, because most of the time is spent waiting for `git blame`."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1) + 1)
-    results: list[Result] = []
-    try:
-        for result in pool.map(blame, files):
-            results.append(result)
-            report(len(results), len(files))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return results

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from ctx_ls.text import printable
 
@@ -26,16 +26,17 @@ def _console(stderr: bool = False) -> "Console":
 
 def say(*parts: Part, indent: int = 0, wrap: bool = True) -> None:
     """One paragraph, wrapped in a terminal and left whole in a pipe."""
-    if _is_plain():
+    if _is_plain(sys.stdout):
         text = "".join(printable(part if isinstance(part, str) else part[0]) for part in parts)
         print(" " * indent + text.rstrip())
     else:
         _say_in_style(parts, indent, wrap)
 
 
-def _is_plain() -> bool:
+@cache
+def _is_plain(stream: TextIO) -> bool:
     """Importing rich would be a fifth of a command's time, which a pipe need not pay."""
-    return not (sys.stdout.isatty() or os.environ.get("FORCE_COLOR") or os.environ.get("TTY_COMPATIBLE"))
+    return not (stream.isatty() or os.environ.get("FORCE_COLOR") or os.environ.get("TTY_COMPATIBLE"))
 
 
 def _say_in_style(parts: Sequence[Part], indent: int, wrap: bool) -> None:

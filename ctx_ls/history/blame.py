@@ -61,6 +61,12 @@ class Blame:
                 return origins[lines.start + shift : lines.stop + shift]
         return self.origins(path, text)[lines.start : lines.stop]
 
+    def ask_git_ahead(self, path: str) -> None:
+        """What `origins` with `all_commits` will need of git; another thread may wait for that meanwhile."""
+        if head := self._git.head():
+            self._history(path, head)
+            self._notes.exist()
+
     def _versions(self) -> tuple[bytes, str | None, object]:
         return self._index.generation(), self._git.head(), self._notes.stamp()
 

@@ -4,7 +4,6 @@ import errno
 import json
 import math
 import os
-import secrets
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -98,7 +97,7 @@ def replace_bytes(
     path: Path, data: bytes, *, mode: int = 0o666, durable: bool = False, scratch: Path | None = None
 ) -> None:
     """`replace_file`, for a caller that handles an OSError itself."""
-    temporary = (scratch or path.parent) / f".{secrets.token_hex(6)}{path.suffix}.tmp"
+    temporary = (scratch or path.parent) / f".{os.urandom(6).hex()}{path.suffix}.tmp"
     try:
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
         with open(os.open(temporary, flags, mode), "wb") as file:

@@ -1,8 +1,8 @@
 """The files that hold records."""
 
 import os
-from collections.abc import Iterator
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
@@ -46,17 +46,19 @@ def shared_sources(layout: Layout, notice: Notices) -> list[Source]:
     return found
 
 
-def _below(folder: str, prefix: str) -> Iterator[Source]:
+def _below(folder: str, prefix: str) -> list[Source]:
     """There may be thousands, for every command, so it does without pathlib."""
     entries: list[os.DirEntry[str]] = []
     with suppress(OSError), os.scandir(folder) as listing:
-        entries = sorted(listing, key=lambda entry: entry.name)
+        entries = sorted(listing, key=attrgetter("name"))
+    found: list[Source] = []
     for entry in entries:
         name = f"{prefix}/{entry.name if entry.name.isascii() else encode(entry.name).decode()}"
-        if entry.is_dir(follow_symlinks=False):
-            yield from _below(entry.path, name)
-        elif name.lower().endswith((".jsonl", ".jsonl.gz")) and not entry.is_symlink():
-            yield from source_at(name, entry.path)
+        if entry.is_file(follow_symlinks=False):
+            found += source_at(name, entry.path) if name.lower().endswith((".jsonl", ".jsonl.gz")) else []
+        elif entry.is_dir(follow_symlinks=False):
+            found += _below(entry.path, name)
+    return found
 
 
 def too_large() -> OSError:

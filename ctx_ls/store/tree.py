@@ -1,7 +1,6 @@
 """The files and folders of a worktree that are its own: not ignored, and not another repository's."""
 
 import os
-import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
@@ -28,7 +27,8 @@ _NEVER = {
 }
 _OWN_WORLD_MARKERS = (".git", PROJECT_FILE, "pyvenv.cfg")
 _FOLDERS_AT_A_GLANCE = 500
-_LARGE_TREE = 5000
+# The size of git's index of about 5,000 files.
+_LARGE_TREE_BYTES = 500_000
 _USUAL_PLACES = ("docs/", "doc/", "adr/", "decisions/", "architecture/")
 
 
@@ -44,13 +44,11 @@ class Tree:
     def files_named(self, *fragments: str) -> list[str]:
         """Those with one of these lower-case fragments anywhere in their path."""
         if self._git.dirs:
-            listed = self._git.run("ls-files", "-z") or b""
+            tracked = self._git.paths("ls-files", "-z", "--", *(f":(icase)*{each}*" for each in fragments))
             # Looking for untracked files in all of a large tree would be most of a command's time.
-            places = _USUAL_PLACES if listed.count(b"\0") > _LARGE_TREE else ()
-            listed += self._git.run("ls-files", "-z", "--others", "--exclude-standard", "--", *places) or b""
-            names, wanted = os.fsdecode(listed), re.compile("|".join(fragments))
-            paths = zip(names.split("\0"), names.lower().split("\0"), strict=True)
-            return self._own([path for path, lowered in paths if wanted.search(lowered)])
+            is_large = (stamp := file_stamp(self._git.dirs.own / "index")) and stamp[1] > _LARGE_TREE_BYTES
+            others = self._git.untracked(*(_USUAL_PLACES if is_large else ()))
+            return self._own([*tracked, *(path for path in others if any(each in path.lower() for each in fragments))])
         # Without git or a store, the root may be a home folder, which takes too long to walk.
         folders = islice(self.folders(), None if os.path.isfile(self.root / PROJECT_FILE) else _FOLDERS_AT_A_GLANCE)
         return [path for path in self._files_in(folders) if any(each in path.lower() for each in fragments)]

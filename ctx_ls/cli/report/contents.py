@@ -10,7 +10,8 @@ from typing import Any
 from ctx_ls import __version__
 from ctx_ls.cli.report.censor import Censor
 from ctx_ls.cli.report.decisions import decision_entries
-from ctx_ls.cli.stretches import Stretch, side_by_side, stretches_of
+from ctx_ls.cli.stretches import Stretch, stretches_of
+from ctx_ls.cli.threads import side_by_side
 from ctx_ls.clock import to_iso
 from ctx_ls.history.blame import Blame
 from ctx_ls.history.wording import caveat, means_of
