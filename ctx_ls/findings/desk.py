@@ -60,4 +60,5 @@ class Desk:
         return path if is_same else self._renames(self._git.stamp()).get(path) or path
 
     def _committed(self, path: str) -> str | None:
-        return self._show(self._name_then(path), self._git.head())
+        text = self._show(path, head := self._git.head())
+        return self._show(self._name_then(path), head) if text is None else text

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from ctx_ls.problems import CtxError
 
@@ -86,8 +86,9 @@ class WorkflowHints(Model):
 
 
 class FindingContext(Model):
-    related_files: list[str] = []
-    related_findings: list[str] = []
+    # Plain defaults would be deep-copied for each of thousands of findings.
+    related_files: list[str] = Field(default_factory=list)
+    related_findings: list[str] = Field(default_factory=list)
     documentation_url: str | None = None
 
 

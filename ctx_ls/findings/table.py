@@ -33,6 +33,7 @@ CREATE TABLE IF NOT EXISTS generation(one INTEGER PRIMARY KEY, token BLOB);
 INSERT OR IGNORE INTO generation VALUES (1, randomblob(8))
 """
 _ROWS = "SELECT checker, id, path, body FROM findings"
+_INSERT = "INSERT OR REPLACE INTO findings VALUES (?, ?, ?, ?, ?)"
 _FORWARDED_ROWS = "SELECT checker, id, path, body FROM forwarded"
 _IDS = "SELECT id FROM findings UNION SELECT id FROM forwarded"
 
@@ -98,7 +99,7 @@ class FindingsTable:
                 db.execute(
                     "UPDATE files SET text_hash = ?, conditions = ?, head = ? WHERE path = ?", [*result.seen[1:], path]
                 )
-                _insert(db, "quick", result.findings, first_seen)
+                db.executemany(_INSERT, _rows("quick", result.findings, first_seen))
             db.executemany("INSERT OR REPLACE INTO changes VALUES (?, ?)", changed_at.items())
             db.execute("DELETE FROM changes WHERE time < ?", [time.time() - RECENT_SECONDS])
 
@@ -108,13 +109,15 @@ class FindingsTable:
     def put(
         self,
         kind: Kind,
-        findings: Iterable[Observed],
+        findings: Collection[Observed],
         versions: Mapping[str, Version],
         *,
-        scopes: Iterable[tuple[str, str]] = (),
+        scopes: Collection[tuple[str, str]] = (),
         ids: Iterable[tuple[str, str]] = (),
     ) -> None:
         """First removes the findings of each checker in a file or folder, and those with these checkers and ids."""
+        # Other writers wait while `work` runs, so it does as little as it can.
+        ready = None if scopes else _rows(kind, findings, {})
 
         def work(db: sqlite3.Connection) -> None:
             first_seen: dict[str, str] = {}
@@ -125,7 +128,7 @@ class FindingsTable:
             db.executemany("DELETE FROM findings WHERE checker = ? AND id = ?", ids)
             for path, version in versions.items():
                 _advance(db, path, version)
-            _insert(db, kind, findings, first_seen)
+            db.executemany(_INSERT, ready or _rows(kind, findings, first_seen))
 
         self._change(work)
 
@@ -233,9 +236,8 @@ def _take(db: sqlite3.Connection, where: str, values: list[str], table: str = "f
     return dict(db.execute(f"DELETE FROM {table} WHERE {where} RETURNING id, json_extract(body, '$[0]')", values))
 
 
-def _insert(db: sqlite3.Connection, kind: str, findings: Iterable[Observed], first_seen: Mapping[str, str]) -> None:
-    rows = [(each.agent, each.id, each.file, kind, each.to_row(first_seen.get(each.id))) for each in findings]
-    db.executemany("INSERT OR REPLACE INTO findings VALUES (?, ?, ?, ?, ?)", rows)
+def _rows(kind: str, findings: Iterable[Observed], first_seen: Mapping[str, str]) -> list[tuple[str, ...]]:
+    return [(each.agent, each.id, each.file, kind, each.to_row(first_seen.get(each.id))) for each in findings]
 
 
 def _insert_forwarded(
@@ -255,7 +257,7 @@ def _advance(db: sqlite3.Connection, path: str, version: Version) -> None:
         for kind in ("quick", "slow", "added") if row[1] != version.marks else ():
             rows = db.execute(f"{_ROWS} WHERE path = ? AND kind = ?", [path, kind]).fetchall()
             db.execute("DELETE FROM findings WHERE path = ? AND kind = ?", [path, kind])
-            _insert(db, kind, moved([_parse(*each) for each in rows], row[1], version.marks), {})
+            db.executemany(_INSERT, _rows(kind, moved([_parse(*each) for each in rows], row[1], version.marks), {}))
         for (editor,) in db.execute("SELECT DISTINCT editor FROM forwarded WHERE path = ?", [path]).fetchall():
             rows = db.execute(f"{_FORWARDED_ROWS} WHERE path = ? AND editor = ?", [path, editor]).fetchall()
             db.execute("DELETE FROM forwarded WHERE path = ? AND editor = ?", [path, editor])

@@ -29,7 +29,7 @@ class _Given(Model):
     fix_command: str | None = None
     is_new: bool | None = None
     caused_by_recent_change: bool = False
-    context: dict[str, Any] = {}
+    context: dict[str, Any] = Field(default_factory=dict)
 
 
 def entry(data: Any, files: Collector) -> Entry:
@@ -48,7 +48,7 @@ def entry(data: Any, files: Collector) -> Entry:
         ((given.end_line or line + 1) - 1, given.end_column) if given.end_column else None,
         code=given.code or given.category,
         documentation_url=url if isinstance(url, str) else None,
-        **given.model_dump(include=passed_on),
+        **{name: getattr(given, name) for name in passed_on},
     )
     is_new = True if given.is_new is None and given.caused_by_recent_change else given.is_new
     return Entry(given.agent, path, problem, key=None if given.id is None else str(given.id), is_new=is_new)
