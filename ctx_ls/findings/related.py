@@ -1,5 +1,6 @@
 """Files related to a file: what it imports, what imports it, and its tests."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -26,13 +27,14 @@ def _family(path: str) -> str | None:
 
 
 def _names(path: str) -> set[str]:
-    """The ways an import may spell this file."""
-    pure = PurePosixPath(path)
-    names = {path, str(pure.with_suffix(""))}
-    if pure.stem in _STANDS_FOR_FOLDER or (pure.suffix == ".go" and not pure.stem.endswith("_test")):
-        names.add(str(pure.parent))
-    if pure.suffix in (".ts", ".tsx"):
-        names.add(str(pure.with_suffix(".js")))
+    """The ways an import may spell this file. Asked of every file in the tree, so it does without pathlib."""
+    bare, suffix = posixpath.splitext(path)
+    folder, _, stem = bare.rpartition("/")
+    names = {path, bare}
+    if stem in _STANDS_FOR_FOLDER or (suffix == ".go" and not stem.endswith("_test")):
+        names.add(folder or ".")
+    if suffix in (".ts", ".tsx"):
+        names.add(f"{bare}.js")
     return names
 
 
@@ -60,10 +62,17 @@ class Relations:
             return []
         suffixes = tuple(s for name, own in SUFFIXES.items() if _FAMILIES.get(name, name) == family for s in own)
         kin = [file for file in files if file.endswith(suffixes)]
+        own = imports_of(language, path, text)
+        theirs = {
+            file: self._imports(file, file_stamp(self._layout.root / file))
+            for file in self._mentioning(path, kin, suffixes)
+        }
+        last_parts = {wanted.rpartition("/")[2] for imports in (own, *theirs.values()) for wanted, _ in imports}
         by_last_part: dict[str, list[tuple[str, str]]] = defaultdict(list)
         for file in kin:
             for name in _names(file):
-                by_last_part[name.rpartition("/")[2]].append((name, file))
+                if (last_part := name.rpartition("/")[2]) in last_parts:
+                    by_last_part[last_part].append((name, file))
 
         def resolve(importer: str, imports: Sequence[Import]) -> list[str]:
             found = []
@@ -76,13 +85,8 @@ class Relations:
                 found += _nearest(importer, matches)
             return found
 
-        imported = resolve(path, imports_of(language, path, text))
-        importers = [
-            file
-            for file in self._mentioning(path, kin, suffixes)
-            if path in resolve(file, self._imports(file, file_stamp(self._layout.root / file)))
-        ]
-        found = dict.fromkeys([*_tests(path, kin), *imported, *importers])
+        importers = [file for file, imports in theirs.items() if path in resolve(file, imports)]
+        found = dict.fromkeys([*_tests(path, kin), *resolve(path, own), *importers])
         return [file for file in found if file != path][:MAX_RELATED]
 
     def _ends_at_source_root(self, name: str, wanted: str, file: str) -> bool:

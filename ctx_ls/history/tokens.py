@@ -1,5 +1,7 @@
 """Code as a stream of tokens, without what formatters change. Stored hashes depend on every detail here."""
 
+import sys
+from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
@@ -15,6 +17,7 @@ from ctx_ls.text import encode, split_lines
 _TOKEN = lazy.regex("[^\\W\u3040-\u9fff]+|[^\\s\"'`(),;\\\\\ufeff]")
 # The same for ASCII, and much quicker.
 _ASCII_TOKEN = lazy.regex(r"[0-9A-Za-z_]+|[^\t-\r\x1c-\x20\"'`(),;\\]")
+_FEW = 4
 
 
 def tokenize(line: str) -> list[str]:
@@ -68,29 +71,37 @@ class Stream:
         self.line_hashes = [each.hash for each in by_line]
         self.starts = [0, *accumulate(len(each.firsts) for each in by_line)]
         """The position of each line's first token; the last entry is the number of tokens."""
-        self.line_of = list(chain.from_iterable(map(repeat, count(), (len(each.firsts) for each in by_line))))
+        self.line_of = array("I", chain.from_iterable(map(repeat, count(), (len(each.firsts) for each in by_line))))
         self.boundaries = set(self.starts)
         self._text = b" ".join([each.text for each in by_line if each.text])
-        self._offsets = [0, *accumulate(chain.from_iterable(each.widths for each in by_line))]
+        self._offsets = array("I", accumulate(chain.from_iterable(each.widths for each in by_line), initial=0))
         self._firsts = b"".join([each.firsts for each in by_line])
         self._by_first: dict[int, list[int]] = {}
-        self._windows: dict[tuple[int, int], dict[int, list[int]]] = {}
+        self._windows: dict[tuple[int, int], bytes] = {}
+        """By first token and size, the hash at each place of that token. Tables would take far more memory."""
+        self._frequent: dict[Segment, list[int]] = {}
 
     def size(self, line: int) -> int:
         return self.starts[line + 1] - self.starts[line]
 
     def find(self, segment: Segment) -> list[int]:
+        if segment in self._frequent:
+            return self._frequent[segment]
         wanted, size, first = segment
-        windows = self._windows.get((first, size))
-        if windows is None:
-            if first not in self._by_first:
-                gaps = map(len, self._firsts.split(bytes([first]))[:-1])
-                self._by_first[first] = [before + number for number, before in enumerate(accumulate(gaps))]
-            windows = self._windows[first, size] = {}
-            text, offsets, starts = self._text, self._offsets, self._by_first[first]
-            for start in starts[: bisect_right(starts, self.starts[-1] - size)]:
-                windows.setdefault(crc32(text[offsets[start] : offsets[start + size] - 1]), []).append(start)
-        return windows.get(wanted, [])
+        if (starts := self._by_first.get(first)) is None:
+            gaps = map(len, self._firsts.split(bytes([first]))[:-1])
+            starts = self._by_first[first] = [before + number for number, before in enumerate(accumulate(gaps))]
+        if (hashes := self._windows.get((first, size))) is None:
+            text, offsets, fitting = self._text, self._offsets, starts[: bisect_right(starts, self.starts[-1] - size)]
+            listed = [crc32(text[offsets[start] : offsets[start + size] - 1]) for start in fitting]
+            hashes = self._windows[first, size] = array("I", listed).tobytes()
+        found, needle, at = [], wanted.to_bytes(4, sys.byteorder, signed=wanted < 0), -1
+        while (at := hashes.find(needle, at + 1)) >= 0:
+            if at % 4 == 0:
+                found.append(starts[at // 4])
+        if len(found) > _FEW:
+            self._frequent[segment] = found
+        return found
 
     def holds(self, segment: Segment, start: int) -> bool:
         end = start + segment.size

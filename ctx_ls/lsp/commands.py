@@ -24,7 +24,8 @@ from ctx_ls.lsp.workspace import Place, Workspace
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
 from ctx_ls.store.rows import Intent
-from ctx_ls.text import digest, one_line, split_lines
+from ctx_ls.text import digest, file_stamp, one_line, split_lines
+from ctx_ls.worker.pulse import pulse
 
 _MAX_QUOTED = 4000
 _MAX_FILES = 10
@@ -126,6 +127,7 @@ class Commands:
             return
         question = await self._pool.run(partial(Question.put, project, place.path, text, lines))
         self._questions.append(question)
+        pulse.watch(partial(file_stamp, question.file))
         if not await self._client.show(question.file):
             self._inform(f"Write the reason in {question.file}, and save it.")
 

@@ -1,6 +1,7 @@
 """The protocol's entry points, and the life of the process."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -38,17 +39,22 @@ class Server(LanguageServer):
         """Imported only after `initialize` is answered, which editors wait for."""
         from ctx_ls.lsp.service import Service
 
+        # A full collection would otherwise walk every module, in the middle of some request.
+        gc.freeze()
         assert self.start_params, "the first message must be `initialize`"
         self.housekeeping = asyncio.ensure_future(self._keep_house())
         return Service(self, self.start_params)
 
     async def _keep_house(self) -> None:
         from ctx_ls.worker.loop import contained
-        from ctx_ls.worker.pulse import TICK_SECONDS
+        from ctx_ls.worker.pulse import TICK_SECONDS, pulse
 
         # An editor in another container names a process that we cannot see; its pipe still tells us.
         editor = self.process_id if _is_running(self.process_id) else None
+        pulse.watch(lambda: _is_running(editor))
         while editor is None or _is_running(editor):
+            if not pulse.is_lively:
+                await asyncio.to_thread(pulse.wait, threading.Event())
             await asyncio.sleep(TICK_SECONDS)
             with contained(self.service.notice):
                 await self.service.tick()

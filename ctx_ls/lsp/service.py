@@ -1,7 +1,6 @@
 """What the server does for each message. Slow work leaves the event loop, so no handler blocks another."""
 
 import asyncio
-import time
 from contextlib import suppress
 from functools import partial
 
@@ -30,7 +29,7 @@ from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.configuration import Preferences
 from ctx_ls.text import count, one_line, printable
 from ctx_ls.worker.loop import contained
-from ctx_ls.worker.pulse import SLEEP_SECONDS, pulse
+from ctx_ls.worker.pulse import pulse
 
 _FIX_WAIT_SECONDS = 5
 
@@ -60,15 +59,12 @@ class Service:
         )
         self.commands = Commands(self.workspace, self._client, self._requests, self._set_mode)
         self._news = News(server, self._requests, notify_changes=options.is_set("notifyChanges"))
-        self._reviewed_at = 0.0
         self.folders_changed()
 
     async def tick(self) -> None:
         await self.commands.collect_answers()
-        if pulse.is_lively or time.monotonic() - self._reviewed_at > SLEEP_SECONDS:
-            self._reviewed_at = time.monotonic()
-            self.workspace.review()
-            await self._news.look(self.workspace.sessions)
+        self.workspace.review()
+        await self._news.look(self.workspace.sessions)
 
     def shut(self) -> None:
         self.commands.tidy_up()

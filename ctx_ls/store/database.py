@@ -18,6 +18,8 @@ T = TypeVar("T")
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _GARBLED = ("Could not decode to UTF-8", "unsupported file format", "invalid fts5 file format")
 _BUSY_SECONDS = 120
+# Every thread has a cache of its own, and the system caches the file too.
+_CACHE_KB, _BULK_CACHE_KB = 500, 8000
 
 
 def _is_damage(error: Exception) -> bool:
@@ -50,6 +52,16 @@ class Database:
                 return work(db)
 
         return self._mending(attempt, None)
+
+    def transact_in_bulk(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        def with_room(db: sqlite3.Connection) -> T:
+            db.execute(f"PRAGMA cache_size=-{_BULK_CACHE_KB}")
+            try:
+                return work(db)
+            finally:
+                db.execute(f"PRAGMA cache_size=-{_CACHE_KB}")
+
+        return self.transact(with_room)
 
     def compact(self) -> None:
         """Leaves no trace of deleted rows in the file or its write-ahead log."""
@@ -124,7 +136,7 @@ class Database:
                     raise
                 time.sleep(0.02)
         db.execute("PRAGMA synchronous=NORMAL")
-        db.execute("PRAGMA cache_size=-8000")
+        db.execute(f"PRAGMA cache_size=-{_CACHE_KB}")
         # A schema that has only gained tables keeps its file, and what that holds.
         if db.execute("PRAGMA user_version").fetchone()[0] < (size := self._schema.count("CREATE ")):
             db.executescript(f"BEGIN IMMEDIATE; {self._schema}; PRAGMA user_version={size}; COMMIT")

@@ -45,7 +45,7 @@ class Index:
             return
         sources = self._sources(afresh=thorough)
         if dict(self._db.rows("SELECT name, stamp FROM sources")) != {each.name: each.stamp for each in sources}:
-            self._db.transact(lambda db: self._ingest(db, parsed))
+            self._db.transact_in_bulk(lambda db: self._ingest(db, parsed))
         self._checked = ((stamp, self.generation()), self._listed[1])
 
     def _folder_stamps(self) -> list[tuple[int, int, int] | None]:
@@ -75,7 +75,7 @@ class Index:
             self._ingest(db)
             db.execute("INSERT INTO words(words) VALUES ('rebuild')")
 
-        self._db.transact(work)
+        self._db.transact_in_bulk(work)
         self._db.compact()
 
     def unjournalled(self, records: Iterable["Record"]) -> list["Record"]:

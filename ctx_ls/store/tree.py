@@ -55,7 +55,7 @@ class Tree:
 
     def _files_in(self, folders: Iterable[str]) -> list[str]:
         found = [
-            (PurePosixPath(each) / entry.name).as_posix()
+            _joined(each, entry.name)
             for each in folders
             for entry in self._entries(each)
             if entry.is_file(follow_symlinks=False)
@@ -68,7 +68,7 @@ class Tree:
         while level:
             yield from level
             children = [
-                (PurePosixPath(folder) / entry.name).as_posix()
+                _joined(folder, entry.name)
                 for folder in level
                 for entry in self._entries(folder)
                 if entry.is_dir(follow_symlinks=False)
@@ -117,10 +117,14 @@ class Tree:
 
     def _entries(self, folder: str) -> list[os.DirEntry[str]]:
         try:
-            with os.scandir(self.root / folder) as entries:
+            with os.scandir(f"{self.root}/{folder}") as entries:
                 return list(entries)
         except OSError:
             return []
+
+
+def _joined(folder: str, name: str) -> str:
+    return name if folder == "." else f"{folder}/{name}"
 
 
 def saved_text(layout: Layout, path: str) -> str | None:

@@ -27,7 +27,8 @@ class Follower:
     def __init__(self, project: Project, show_progress: ShowProgress) -> None:
         self._project = project
         self._show_progress = show_progress
-        self.loop = Loop("follow", self._step, project.notice, rest=0.3)
+        self.loop = Loop("follow", self._step, project.notice, rest=0.3, must_poll=lambda: self._is_blind)
+        self._is_blind = False
         self._inbox = Inbox(self.loop.wake)
         self._watch: WholeFolders | None = None
         self._watched: set[Path] = set()
@@ -114,5 +115,6 @@ class Follower:
                 self._watch = self._watch or WholeFolders(self._inbox)
                 self._watch.watch(folder)
             except OSError as error:
+                self._is_blind = True
                 self._project.notice(f"Cannot watch {folder} ({cause(error)}); it is read once a minute instead.")
         return bool(new)

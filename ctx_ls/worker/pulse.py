@@ -7,9 +7,12 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from ctx_ls import heap
+
 TICK_SECONDS = 1.0
-SLEEP_SECONDS = 20.0
-"""What only the clock changes, such as a snooze that ends, is noticed within this time."""
+SLEEP_SECONDS = 60.0
+"""The first sleep, after which what only the clock changes is noticed, such as a snooze that ends."""
+_LONGEST_SLEEPS = 5
 # Long enough to see the end of typing.
 _LIVELY_SECONDS = 6.0
 Probe = Callable[[], object]
@@ -27,6 +30,10 @@ class Pulse:
     def is_lively(self) -> bool:
         return time.monotonic() < self._lively_until
 
+    def _sleep_seconds(self) -> float:
+        """The longer nothing has happened, the longer it is."""
+        return max(SLEEP_SECONDS, min(time.monotonic() - self._lively_until, _LONGEST_SLEEPS * SLEEP_SECONDS))
+
     def stir(self) -> None:
         with self._lock:
             self._lively_until = time.monotonic() + _LIVELY_SECONDS
@@ -40,7 +47,7 @@ class Pulse:
             if not (is_lively := self.is_lively):
                 self._sleepers.add(woken)
         try:
-            return woken.wait(TICK_SECONDS if is_lively else SLEEP_SECONDS)
+            return woken.wait(TICK_SECONDS if is_lively else self._sleep_seconds())
         finally:
             with self._lock:
                 self._sleepers.discard(woken)
@@ -58,8 +65,12 @@ class Pulse:
             self._probes.pop(probe, None)
 
     def _run(self) -> None:
+        trimmed = 0.0
         while True:
             time.sleep(TICK_SECONDS)
+            if not self.is_lively and trimmed != self._lively_until:
+                trimmed = self._lively_until
+                heap.give_back_unused()
             for probe, before in self._probes.copy().items():
                 now: object = None
                 # The loops meet the same fault, and report it.

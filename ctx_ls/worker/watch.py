@@ -75,7 +75,8 @@ class TreeWatch:
         self._tree = tree
         self._inbox = inbox
         self._notice = notice
-        self._folders: dict[WatchDescriptor, Path] = {}
+        self._folders: dict[WatchDescriptor, str] = {}
+        """From the root, and as text: a `Path` for each would take megabytes in a large tree."""
         if sys.platform == "linux":
             from watchdog.observers.inotify_c import InotifyFD
 
@@ -95,22 +96,25 @@ class TreeWatch:
         from watchdog.observers.inotify_c import CallbackId, Mask
         from watchdog.observers.inotify_c import InotifyConstants as In
 
-        wanted = {self._tree.root / folder for folder in self._tree.folders()}
+        root, wanted = self._tree.root, set(self._tree.folders())
+        places = [each.relative_to(root).as_posix() for each in changed if each.is_relative_to(root)]
+        moved = tuple("" if each == "." else f"{each}/" for each in places)
         for descriptor, folder in self._folders.copy().items():
-            if folder not in wanted or not changed.isdisjoint((folder, *folder.parents)):
+            if folder not in wanted or f"{folder}/".startswith(moved):
                 self._folders.pop(descriptor, None)
                 self._inotify.remove_callbacks([(descriptor, CallbackId(0))])
         mask = Mask(In.IN_MODIFY | In.IN_MOVE | In.IN_CREATE | In.IN_DELETE | In.IN_ONLYDIR | In.IN_DONT_FOLLOW)
         try:
             for folder in sorted(wanted - set(self._folders.copy().values())):
                 with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
-                    self._folders[self._inotify.add_callback(os.fsencode(folder), mask, self, CallbackId(0))] = folder
+                    path = os.fsencode(f"{root}/{folder}")
+                    self._folders[self._inotify.add_callback(path, mask, self, CallbackId(0))] = folder
         except OSError as error:
             self._notice(f"Cannot watch every folder ({cause(error)}); raise fs.inotify.max_user_watches.")
 
     def on_event(self, event: "InotifyEvent") -> None:
         if (folder := self._folders.get(event.wd)) and event.name:
-            self._inbox.put(folder / os.fsdecode(event.name), event.is_directory)
+            self._inbox.put(self._tree.root / folder / os.fsdecode(event.name), event.is_directory)
 
     def on_watch_deleted(self, wd: "WatchDescriptor") -> None:
         self._folders.pop(wd, None)
