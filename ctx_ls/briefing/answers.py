@@ -104,6 +104,7 @@ def search_decisions(project: Sources, query: str) -> Answer:
 
 def intent_for_file(project: Sources, path: str, first: int | None = None, last: int | None = None) -> Answer:
     text = read_text(project.layout.inside(path), path)
+    first = 1 if first is None and last else first
     origins = project.blame.origins(path, text, all_commits=first is not None)
     if first is not None and not 1 <= first <= min(last or first, len(origins)):
         raise CtxError(f"{path} has no line {first}{f' to {last}' if last else ''}; its lines are 1 to {len(origins)}.")
@@ -138,7 +139,7 @@ def check_constraints(project: Sources, path: str | None, content: str | None) -
             project.findings.disk.check(project.tree.files(path) if (project.root / path).is_dir() else [path])
         stored = [each for each in current_findings(project) if each.category == "constraint"]
         violations = [concise(each) for each in stored if is_within(each.file, [path or "."])]
-    elif path is None:
+    elif not path:
         raise CtxError("Give the path that this content is for, because rules depend on it.")
     else:
         checker = ConstraintChecker(project.findings.around)
@@ -175,7 +176,7 @@ def findings(project: Sources, path: str | None, tier: str | None, category: str
     found = [
         each
         for each in current_findings(project)
-        if is_within(each.file, [path or "."]) and category in (None, each.category)
+        if is_within(each.file, [path or "."]) and category in (None, "", each.category)
     ]
     if tier == "all" or (category and not tier):
         listed = found

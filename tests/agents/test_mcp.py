@@ -1,13 +1,18 @@
 """`ctx mcp`, through the official client; and hand-offs."""
 
 import json
+import os
+import signal
+import subprocess
 from contextlib import asynccontextmanager
 
-from mcp import Client, StdioServerParameters
+import pytest
+from mcp import Client, MCPError, StdioServerParameters
 
 from ctx_ls import ContextStore
 from ctx_ls.briefing.budget import compact, tokens_in
 from tests.code import EXPLOIT
+from tests.editor import until
 from tests.history.test_privacy import made_up
 from tests.hooks import Agent
 from tests.sandbox import BIN
@@ -17,7 +22,7 @@ get_editor_context get_relevant_context"""
 
 
 @asynccontextmanager
-async def connected(repo):
+async def connected(repo, folder=None):
     async def call(tool, **arguments):
         result = await client.call_tool(tool, arguments)
         if result.is_error:
@@ -25,7 +30,9 @@ async def connected(repo):
         assert json.loads(result.content[0].text) == result.structured_content
         return result.structured_content
 
-    server = StdioServerParameters(command=str(BIN / "ctx"), args=["mcp"], env=repo.env, cwd=repo.root / "src")
+    server = StdioServerParameters(
+        command=str(BIN / "ctx"), args=["mcp"], env=repo.env, cwd=folder or repo.root / "src"
+    )
     async with Client(server) as client:
         yield client, call
 
@@ -37,13 +44,22 @@ async def test_the_eight_tools(shop):
         assert all(
             tool.name in client.instructions and "max_tokens" in tool.input_schema["properties"] for tool in tools
         )
+        assert {tool.annotations.open_world_hint for tool in tools} == {False}
+        assert all("type" in each for tool in tools for each in tool.input_schema["properties"].values())
+        with pytest.raises(MCPError, match="Unknown tool") as refusal:
+            await call("get_nothing")
+        assert refusal.value.code == -32602
         assert (await call("get_project_context"))["constraints"][0]["id"] == "NO-PRINT"
         assert (await call("search_decisions", query="why integers?"))["decisions"][0]["id"] == "ADR-001"
         (why,) = (await call("get_intent_for_file", path=str(shop.root / "src/cart.py")))["intents"]
         assert (why["lines"], why["request"], why["outcome"]) == ("2-3", EXPLOIT, "success")
         assert "outside" in await call("get_intent_for_file", path="../home/.gitconfig")
         assert "no line 99" in await call("get_intent_for_file", path="src/cart.py", line=99)
+        assert (await call("get_intent_for_file", path="src/cart.py", end_line=2))["intents"][0]["lines"] == "2"
         assert (await call("check_constraints", path="src/cart.py"))["ok"]
+        assert "Give the path" in await call("check_constraints", path="", content="print(1)\n")
+        misspelt = await call("check_constraints", path="src/cart.py", code="print(1)", wait_for_previous=True)
+        assert misspelt["warning"] == "Ignored code: the arguments are path, content, max_tokens."
         assert not (await call("check_constraints", path="src/new.py", content="print(1)\n"))["ok"]
         await call("log_intent", text="The count drives the badge", files=["src/cart.py:5"])
         assert shop.why("src/cart.py")[5] == "The count drives the badge"
@@ -70,9 +86,39 @@ async def test_findings_are_fresh_and_within_their_budget(shop):
             assert tokens_in(compact(answer)) <= budget
             assert len(answer["findings"]) + answer["omitted"]["findings"] == 300
         assert "does not exist" in await call("get_findings", path="typo.py")
+        assert "too long" in await call("get_findings", path="x" * 5000)
+        assert "needs the `id`" in await call("get_findings", fix=True)
+        # Some models fill in every argument.
+        assert (await call("get_findings", path="", category="", id="", tier=None))["findings"]
         id = answer["findings"][0]["id"]
         assert (await call("get_findings", id=id))["finding"]["workflow_hints"]
         assert (await call("get_findings", fidelity="minimal"))["by_category"]["undefined_name"] == 300
+
+
+async def test_outside_a_repository_it_says_so(repo):
+    async with connected(repo, repo.home) as (_, call):
+        assert f"{repo.home}, which is no repository" in (await call("get_findings"))["warning"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+async def test_an_old_clients_signal_ends_it_and_its_checkers(repo, number):
+    note = repo.home / "checker"
+    tool = {"name": "slow", "command": ["sh", "-c", f"echo $$ > {note}; exec sleep 60"], "files": ["*.py"]}
+    repo.init()
+    repo.write(".context/project.yaml", json.dumps({"findings": {"tools": [tool]}}))
+    repo.ctx("trust")
+    hello = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "old", "version": "1"}}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([BIN / "ctx", "mcp"], cwd=repo.root, env=repo.env, **pipes) as server:
+        print(json.dumps({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello}), file=server.stdin)
+        server.stdin.flush()
+        assert json.loads(server.stdout.readline())["result"]["protocolVersion"] == "2024-11-05"
+        repo.write("a.py", "a = 1\n")
+        checker = int(await until(lambda: note.exists() and note.read_text(), 30))
+        server.send_signal(number)
+        assert (server.wait(10), server.stdout.read()) == (0, "")
+    with pytest.raises(ProcessLookupError):
+        os.kill(checker, 0)
 
 
 def test_working_memory_is_bounded(shop, open_project):
