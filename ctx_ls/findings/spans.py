@@ -52,7 +52,7 @@ class Collector:
     ) -> None:
         """`tree` lists the files among which a partial name is looked for."""
         self._list_files = tree
-        self._read = read
+        self.read = read
         self._root = root
         self._folder = os.path.join(root, folder)
         self._lines: dict[str, list[str]] = {}
@@ -66,7 +66,7 @@ class Collector:
         if path not in self._lines:
             if len(self._lines) >= _FILES_KEPT:
                 self._lines.clear()
-            self._lines[path] = split_lines(self._read(path))
+            self._lines[path] = split_lines(self.read(path))
         return self._lines[path]
 
     def relative(self, name: str) -> str | None:

@@ -18,7 +18,9 @@ def read_report(data: bytes, files: Collector, most: Severity = "warning") -> Re
         if text.startswith("<"):
             # Test runners copy control characters from the output, which XML forbids.
             root = ElementTree.fromstring(printable(text.replace("\r\n", "\n")))
-            return coverage.cobertura(root, files) if root.tag == "coverage" else junit.read(root, files)
+            if root.tag != "coverage":
+                return junit.read(root, files)
+            return (coverage.cobertura if root.find("project") is None else coverage.clover)(root, files)
         if text.startswith(("TN:", "SF:")):
             return coverage.lcov(text, files)
         document = _json(text)

@@ -17,8 +17,22 @@ def cobertura(root: Element, files: Collector) -> Report:
     for unit in root.iter("class"):
         names = (f"{folder}/{unit.attrib['filename']}" for folder in (*folders, "."))
         lines = hits.setdefault(next(filter(None, map(files.located, names)), None), {})
-        lines |= {int(line.attrib["number"]): line.attrib["hits"] != "0" for line in unit.iter("line")}
+        # A line with a lambda or an inner class belongs to several classes.
+        for line in unit.iter("line"):
+            number = int(line.attrib["number"])
+            lines[number] = lines.get(number) or line.attrib["hits"] != "0"
     return _report(hits.items(), files)
+
+
+def clover(root: Element, files: Collector) -> Report:
+    hits = [
+        (
+            files.located(file.get("path") or file.attrib["name"]),
+            {int(line.attrib["num"]): line.get("count") != "0" for line in file.iter("line")},
+        )
+        for file in root.iter("file")
+    ]
+    return _report(hits, files)
 
 
 def lcov(text: str, files: Collector) -> Report:

@@ -9,7 +9,10 @@ from ctx_ls.findings.spans import Collector
 from ctx_ls.text import file_path, one_line
 
 SOURCE = "tests"
-_FRAME = re.compile(r"""((?:file://|[A-Za-z]:)?[^\s"'():]+\.[A-Za-z]\w{0,4})(?:", line |:)(\d+)""")
+_FRAME = re.compile(r"""((?:file://|[A-Za-z]:)?[^"':\n]{1,300}?\.[A-Za-z]\w{0,4})(?:", line |:)(\d+)""")
+_NUMBER = re.compile(r"(?:, line |:)\d")
+_BEFORE_NAME = re.compile(r"[\s(]+")
+_LIBRARY = re.compile(r"node_modules|site-packages")
 
 
 def read(root: Element, files: Collector) -> Report:
@@ -21,7 +24,8 @@ def read(root: Element, files: Collector) -> Report:
             name = case.get("name", "")
             key = f"{case.get('classname') or suite.get('name', '')}::{name}"
             fault = next((each for each in case if each.tag in ("failure", "error")), None)
-            if fault is None:
+            # Node's runner marks a test that is expected to fail as both.
+            if fault is None or case.find("skipped") is not None:
                 report.cleared.append((SOURCE, key))
                 continue
             said = fault.get("message") or fault.text or fault.get("type") or "failed"
@@ -43,7 +47,8 @@ def read(root: Element, files: Collector) -> Report:
 
 def _place(suite: Element, case: Element, trace: str, files: Collector) -> tuple[str, int]:
     """The line of the test's own file on which it failed; else its first line; else any of ours in the trace."""
-    frames = [(path, int(line)) for name, line in _FRAME.findall(trace) if (path := files.located(file_path(name)))]
+    ours = "\n".join(line[:1000] for line in trace.split("\n") if _NUMBER.search(line) and not _LIBRARY.search(line))
+    frames = [(path, int(line)) for words, line in _FRAME.findall(ours) if (path := _file_in(words, files))]
     own = next(filter(None, map(files.located, _names(suite, case))), None)
     if own is None:
         return next(
@@ -52,7 +57,15 @@ def _place(suite: Element, case: Element, trace: str, files: Collector) -> tuple
     if lines := [line for path, line in frames if path == own]:
         return own, lines[0]
     title = re.split(r"[\[(/]", case.get("name", ""))[0].rpartition(" > ")[2]
-    return own, next((number for number, line in enumerate(files.lines(own), 1) if title and title in line), 1)
+    whole = re.compile(rf"(?<!\w){re.escape(title.strip())}(?!\w)")
+    return own, next((number for number, line in enumerate(files.lines(own), 1) if title and whole.search(line)), 1)
+
+
+def _file_in(words: str, files: Collector) -> str | None:
+    """A path may hold spaces and brackets, so nothing but the disk tells where it starts."""
+    starts = [0, *(gap.end() for gap in _BEFORE_NAME.finditer(words))][-8:]
+    names = [words[start:] for start in starts if start == starts[-1] or re.search(r"[/\\]", words[start:])]
+    return next(filter(None, (files.located(file_path(name)) for name in names)), None)
 
 
 def _names(suite: Element, case: Element) -> Iterator[str]:

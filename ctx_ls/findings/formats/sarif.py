@@ -5,12 +5,15 @@ from typing import Any
 from urllib.parse import quote, unquote, urljoin
 
 from ctx_ls import __version__
+from ctx_ls.findings.formats.regions import ends, unit_of
 from ctx_ls.findings.formats.report import Entry, Report, severity_of
 from ctx_ls.findings.model import SEVERITIES, Finding, Fix, Replacement, Severity
-from ctx_ls.findings.spans import Collector, Unit, character_at
+from ctx_ls.findings.spans import Collector, Unit
 from ctx_ls.text import file_path
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note", "style": "note"}
+# To another of the result's locations, by its number.
+_LINK = re.compile(r"\[((?:\\.|[^][\\])+)\]\(\d+\)")
 
 
 def read(document: Any, files: Collector, most: Severity) -> Report:
@@ -34,8 +37,10 @@ def read(document: Any, files: Collector, most: Severity) -> Report:
             )
             statuses = {each.get("status", "accepted") for each in result.get("suppressions") or []}
             if is_open and statuses != {"accepted"}:
-                id, index = result.get("ruleId") or result.get("rule", {}).get("id"), result.get("ruleIndex", -1)
-                rule = by_id.get(id) or (rules[index] if 0 <= index < len(rules) else {"id": id})
+                named = result.get("rule", {})
+                id, index = result.get("ruleId") or named.get("id"), result.get("ruleIndex", named.get("index", -1))
+                rule = by_id.get(id) or (rules[index] if 0 <= index < len(rules) else None)
+                rule = rule or by_id.get(str(id).rpartition("/")[0], {"id": id})
                 entry = _entry(source, run, result, rule, files, most)
                 report.entries += [entry] if entry else []
                 report.outside += entry is None
@@ -49,7 +54,7 @@ def _path(run: Any, artifact: Any, files: Collector) -> str | None:
     for spelling in (urljoin(base.get("uri", ""), uri), uri):  # the base may be another machine's
         if path := files.relative(file_path(spelling) if spelling.startswith("file:") else unquote(spelling)):
             return path
-    return None
+    return files.located(file_path(uri)) if uri.startswith("file:") else None
 
 
 def _entry(source: str, run: Any, result: Any, rule: Any, files: Collector, most: Severity) -> Entry | None:
@@ -57,19 +62,20 @@ def _entry(source: str, run: Any, result: Any, rule: Any, files: Collector, most
     if (path := _path(run, place.get("artifactLocation", {}), files)) is None:
         return None
     said, region, properties = result["message"], place.get("region", {}), rule.get("properties", {})
-    template = (
-        said.get("text") or rule.get("messageStrings", {}).get(said.get("id"), {}).get("text") or said["markdown"]
-    )
+    strings = run["tool"]["driver"].get("globalMessageStrings", {}) | rule.get("messageStrings", {})
+    template = _LINK.sub(r"\1", said.get("text") or strings.get(said.get("id"), {}).get("text") or said["markdown"])
     arguments = dict(enumerate(said.get("arguments", [])))
     is_security = "security" in map(str.lower, properties.get("tags", [])) or "security-severity" in properties
-    severity = severity_of(result.get("level") or rule.get("defaultConfiguration", {}).get("level", "warning"))
-    unit: Unit = "characters" if run.get("columnKind") == "unicodeCodePoints" else "utf-16"
-    line = region.get("startLine", 1) - 1
+    usual = (
+        rule.get("defaultConfiguration", {}).get("level", "warning") if result.get("kind", "fail") == "fail" else "none"
+    )
+    severity, unit = severity_of(result.get("level") or usual), unit_of(run, source)
+    start, end = ends(region, path, files, unit) or ((0, 0), None)
     problem = files.problem(
         path,
-        (line, region["startColumn"] - 1 if "startColumn" in region else None),
-        (region.get("endLine", line + 1) - 1, region["endColumn"] - 1) if "endColumn" in region else None,
-        unit,
+        # Whole lines are shown without their indentation.
+        start if region.keys() & {"startColumn", "charOffset"} else (start[0], None),
+        end,
         code=result.get("ruleId") or rule.get("id") or source,
         message=_filled(template, arguments) if arguments else template,
         severity=severity if is_security else max(severity, most, key=SEVERITIES.index),
@@ -87,21 +93,14 @@ def _filled(template: str, arguments: dict[int, str]) -> str:
 
 
 def _fix(run: Any, result: Any, path: str, files: Collector, unit: Unit) -> Fix | None:
-    def point(line: int, column: int) -> tuple[int, int]:
-        return line - 1, character_at("".join(files.lines(path)[line - 1 : line]), column - 1, unit)
-
     try:
         fix = result["fixes"][0]
         (change,) = fix["artifactChanges"]
-        edits = [
-            Replacement(
-                point(region["startLine"], region["startColumn"]),
-                point(region.get("endLine", region["startLine"]), region["endColumn"]),
-                each.get("insertedContent", {}).get("text", ""),
-            )
-            for each in change["replacements"]
-            if (region := each["deletedRegion"])
-        ]
+        edits = []
+        for each in change["replacements"]:
+            if (place := ends(each["deletedRegion"], path, files, unit)) is None:
+                return None
+            edits.append(Replacement(*place, each.get("insertedContent", {}).get("text", "")))
     except (LookupError, ValueError):
         return None
     title = fix.get("description", {}).get("text") or "Apply the tool's fix"
