@@ -1,7 +1,10 @@
 """What a checker is."""
 
+import codecs
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import ClassVar, NamedTuple
@@ -14,6 +17,8 @@ from ctx_ls.settings import FindingsSettings
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.tree import saved_text
 from ctx_ls.store.trust import Trust
+
+Marks = Mapping[str, str | re.Pattern[str]]
 
 
 class CheckerFailed(CtxError):
@@ -62,13 +67,24 @@ class Tooling(ABC):
         """Empty if there is no such file."""
         return saved_text(self.around.layout, path) or ""
 
-    def configured_in(self, path: str, marks: Mapping[str, str]) -> str | None:
+    def nearest(self, path: str, marks: Marks) -> str | None:
         """The nearest folder, from the file's up to the root, with one of these files holding its mark."""
         for folder in PurePosixPath(path).parents:
             for name, mark in marks.items():
-                if Path(self.root, folder, name).is_file() and (not mark or mark in self.text(str(folder / name))):
-                    return str(folder)
-        return "." if self.is_asked_for else None
+                if Path(self.root, folder, name).is_file():
+                    text = self.text(str(folder / name)) if mark else ""
+                    if mark in text if isinstance(mark, str) else mark.search(text):
+                        return str(folder)
+        return None
+
+    def configured_in(self, path: str, marks: Marks) -> str | None:
+        return self.nearest(path, marks) or ("." if self.is_asked_for else None)
+
+    def has_byte_order_mark(self, path: str) -> bool:
+        """`text` leaves it out, but some tools count it as a column."""
+        with suppress(OSError, CtxError), self.around.layout.inside(path).open("rb") as file:
+            return file.read(3) == codecs.BOM_UTF8
+        return False
 
 
 class Checker(Tooling):

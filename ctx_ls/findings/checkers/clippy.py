@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
 from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
 from ctx_ls.findings.checkers.crowding import limited_run
 from ctx_ls.findings.checkers.programs import failure, run_program, understanding
+from ctx_ls.findings.checkers.sections import listed, section
 from ctx_ls.findings.model import Fix, Replacement
 from ctx_ls.findings.spans import Collector
 
@@ -22,15 +24,30 @@ class Clippy(SlowChecker):
         if language != "rust":
             return None
         # cargo names files from the workspace's root.
-        workspace = None if self.is_asked_for else self.configured_in(path, {"Cargo.toml": "[workspace"})
-        return workspace or self.configured_in(path, {"Cargo.toml": ""})
+        if workspace := self.nearest(path, {"Cargo.toml": "[workspace"}):
+            settings = section(self, workspace, {"Cargo.toml": "workspace"})
+            is_member, is_excluded = (
+                any(PurePosixPath(path).is_relative_to(f"{workspace}/{each}") for each in listed(settings.get(key)))
+                for key in ("members", "exclude")
+            )
+            if is_member or not is_excluded:
+                return workspace
+        return self.configured_in(path, {"Cargo.toml": ""})
 
     def run(self, unit: str, paths: Sequence[str]) -> Run:
         # A folder of our own, so that we never hold the lock that the person's own build waits for.
         env = {"CARGO_TARGET_DIR": str(self.around.layout.cache() / "cargo")}
-        command = ["cargo", "clippy", "--workspace", "--all-targets", "--quiet", "--message-format=json"]
-        result = run_program(self, command, unit, env=env, fine=(0, 101))
-        found, seen = Collector(self.root, unit, self.text), set()
+        command = [
+            "cargo",
+            "clippy",
+            "--workspace",
+            "--all-targets",
+            "--keep-going",
+            "--quiet",
+            "--message-format=json",
+        ]
+        result = run_program(self, command, unit, env=env, fine=(0, 101), newer="--keep-going")
+        found, seen, is_explained = Collector(self.root, unit, self.text), set(), False
         with understanding(self, result):
             for record in (json.loads(line) for line in result.stdout.splitlines() if line.startswith(b"{")):
                 item = record["message"] if record["reason"] == "compiler-message" else {"spans": []}
@@ -41,8 +58,10 @@ class Clippy(SlowChecker):
                 # A file is compiled once more for its tests.
                 if main and (path := found.relative(main["file_name"])) and item["rendered"] not in seen:
                     seen.add(item["rendered"])
+                    is_explained |= item["level"] == "error"
                     found.found[path].append(_reported(found, path, item, main))
-        if result.returncode and not found.found:
+        # Warnings may come before a build script or a dependency fails.
+        if result.returncode and not is_explained:
             raise failure(self, result)
         return limited_run(self.name, [unit], found.found)
 

@@ -8,10 +8,11 @@ from ctx_ls.text import differences, split_lines
 
 
 def unformatted(formatter: str, text: str, formatted: str) -> list[Reported]:
-    """One for each stretch that differs. Line ends are the editor's business."""
+    """One for each stretch that differs. The kind of line end is the editor's business."""
     old, new = (split_lines(each.removeprefix("\ufeff")) for each in (text, formatted))
     stretches: list[tuple[range, range]] = []
-    for was, now in differences(old, new):
+    lacks_last_end = bool(old) and formatted.endswith("\n") and not text.endswith(("\n", "\r"))
+    for was, now in differences([*old[:-1], None] if lacks_last_end else old, new):
         # Code that moves past a line shows as two changes, and one without the other would lose it.
         if stretches and _letters(old, stretches[-1][0]) != _letters(new, stretches[-1][1]):
             before = stretches.pop()

@@ -1,19 +1,22 @@
 """gofmt on the buffer, and `go vet` after a save."""
 
+import json
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from ctx_ls.findings.checkers.base import Checker, Reported, Run, SlowChecker
 from ctx_ls.findings.checkers.crowding import limited_run
 from ctx_ls.findings.checkers.formatting import unformatted
-from ctx_ls.findings.checkers.programs import failure, run_program
+from ctx_ls.findings.checkers.programs import failure, run_program, understanding
 from ctx_ls.findings.spans import Collector
 from ctx_ls.text import decode
 
 _MODULE = {"go.mod": ""}
-_LINE = re.compile(r"(?m)^(vet: )?(.+?\.go):(\d+)(?::(\d+))?: (.+)")
-# A package that others import is compiled, not vetted, and its errors bear no mark.
-_COMPILER = re.compile(r"^(?:cannot|invalid|syntax error|missing return|not enough|too many)|and not used|mismatch")
+_JSON = re.compile(r"(?ms)^\{$.*?^\}$")
+# An indented line only explains the error before it.
+_ERROR = re.compile(r"(?m)^(?:vet(?:\.exe)?: )?(\S.*?\.go:\d+(?::\d+)?): (.+)")
+_PLACE = re.compile(r"(.+?):(\d+)(?::(\d+))?")
 
 
 class Gofmt(Checker):
@@ -43,23 +46,37 @@ class GoVet(SlowChecker):
         return self.configured_in(path, _MODULE) if language == "go" else None
 
     def run(self, unit: str, paths: Sequence[str]) -> Run:
-        result = run_program(self, ["go", "vet", "./..."], unit)
+        # Only as JSON can the analysers' findings be told from the compiler's errors.
+        result = run_program(self, ["go", "vet", "-json", "./..."], unit)
         found = Collector(self.root, unit, self.text)
-        for line in decode(result.stderr).split("\n"):
-            if (said := _LINE.match(line)) and (path := found.relative(said[2])):
-                is_undefined = said[5].startswith("undefined: ")
-                is_error = bool(said[1]) or is_undefined or bool(_COMPILER.search(said[5]))
-                problem = found.problem(
-                    path,
-                    (int(said[3]) - 1, int(said[4]) - 1 if said[4] else None),
-                    unit="utf-8",
-                    code="compile" if is_error else "vet",
-                    message=said[5],
-                    severity="error" if is_error else "warning",
-                    category="undefined_name" if is_undefined else "type_error" if is_error else "lint",
-                    blocking=is_undefined,
-                )
-                found.found[path].append(Reported(problem))
-        if result.returncode and not found.found:
+        # Older versions print the JSON on stderr, between the errors.
+        output = decode(result.stdout + b"\n" + result.stderr)
+        for place, message in _ERROR.findall(_JSON.sub("", output)):
+            is_undefined = message.startswith("undefined: ")
+            category = "undefined_name" if is_undefined else "type_error"
+            _add(
+                found,
+                place,
+                code="compile",
+                message=message,
+                severity="error",
+                category=category,
+                blocking=is_undefined,
+            )
+        if result.returncode and not found.found and "matched no packages" not in output:
             raise failure(self, result)
+        with understanding(self, result):
+            for package in (each for text in _JSON.findall(output) for each in json.loads(text).values()):
+                # An analyser that could not run has an object in place of its list.
+                for item in (item for items in package.values() if isinstance(items, list) for item in items):
+                    _add(found, item["posn"], code="vet", message=item["message"], severity="warning", category="lint")
         return limited_run(self.name, [unit], found.found)
+
+
+def _add(found: Collector, place: str, **fields: Any) -> None:
+    if (said := _PLACE.fullmatch(place)) and (path := found.relative(said[1])):
+        start = (int(said[2]) - 1, int(said[3]) - 1 if said[3] else None)
+        report = Reported(found.problem(path, start, unit="utf-8", **fields))
+        # A package is vetted once more with its tests.
+        if report not in found.found[path][-200:]:
+            found.found[path].append(report)

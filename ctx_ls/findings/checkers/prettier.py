@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
-from ctx_ls.findings.checkers.eslint import SCRIPTS
 from ctx_ls.findings.checkers.formatting import unformatted
+from ctx_ls.findings.checkers.javascript import SCRIPTS
 from ctx_ls.findings.checkers.programs import batches, failure, run_program
 from ctx_ls.findings.spans import Collector
 from ctx_ls.text import decode, split_lines
@@ -16,8 +16,12 @@ _MARKS = {
     },
     **{f"prettier.config.{suffix}": "" for suffix in ("js", "cjs", "mjs", "ts", "cts", "mts")},
     "package.json": '"prettier"',
+    "package.yaml": "prettier:",
 }
-_SUFFIXES = (".css", ".scss", ".less", ".vue", ".html", ".json", ".md", ".yaml", ".yml", ".graphql")
+_SUFFIXES = (
+    *(".css", ".scss", ".less", ".pcss", ".vue", ".svelte", ".astro", ".html", ".htm", ".hbs", ".json", ".jsonc"),
+    *(".json5", ".md", ".markdown", ".mdx", ".yaml", ".yml", ".graphql", ".gql"),
+)
 # Each file that is shown in detail costs a start of Node.
 _MAX_IN_DETAIL = 10
 
@@ -51,7 +55,11 @@ class Prettier(SlowChecker):
         return [path for output in outputs for name in split_lines(output) if (path := found.relative(name))]
 
     def _prettier(self, unit: str, arguments: list[str], text: str = "") -> str:
-        result = run_program(self, ["prettier", "--ignore-unknown", *arguments], unit, stdin=text, fine=(0, 1, 2))
+        # By itself it looks for this file only in the folder where it runs.
+        above = self.nearest(f"{unit}/.prettierignore", {".prettierignore": ""})
+        ignoring = [f"--ignore-path={self.root / above / '.prettierignore'}"] if above and above != unit else []
+        command = ["prettier", "--ignore-unknown", *ignoring, *arguments]
+        result = run_program(self, command, unit, stdin=text, fine=(0, 1, 2))
         # A file that does not parse is another checker's to report.
         if result.returncode == 2 and b"SyntaxError" not in result.stderr:
             raise failure(self, result)

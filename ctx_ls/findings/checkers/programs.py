@@ -37,8 +37,12 @@ def run_program(
     stdin: str = "",
     env: Mapping[str, str] | None = None,
     fine: Collection[int] | None = (0, 1),
+    newer: str | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
-    """`fine` holds the exit statuses that mean that the tool did its work; None leaves that to the caller."""
+    """`fine` holds the exit statuses that mean that the tool did its work; None leaves that to the caller.
+
+    `newer` is an option in the command that is dropped if the tool is too old to know it.
+    """
     if (program := find_program(tool, command[0], folder)) is None:
         raise CheckerFailed(
             f"{tool.name} is set up here, but `{command[0]}` is not installed; "
@@ -54,6 +58,8 @@ def run_program(
         raise CheckerFailed(f"{tool.name} was stopped: {error}; findings.timeout sets that limit.") from None
     except OSError as error:
         raise CheckerFailed(f"Cannot run {tool.name}: {one_line(cause(error), 200)}.") from error
+    if newer and result.returncode and not result.stdout and encode(newer) in result.stderr:
+        return run_program(tool, [word for word in command if word != newer], folder, stdin=stdin, env=env, fine=fine)
     if fine is not None and result.returncode not in fine:
         raise failure(tool, result)
     return result

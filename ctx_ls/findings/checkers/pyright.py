@@ -32,7 +32,8 @@ class Pyright(SlowChecker):
                 if path := found.relative(item["file"]):
                     # One about a whole file, such as a cycle of imports, has no range.
                     ends = [item.get("range", {}).get(key, {"line": 0, "character": 0}) for key in ("start", "end")]
-                    start, end = ((each["line"], each["character"]) for each in ends)
+                    mark = ends[0]["line"] == 0 and self.has_byte_order_mark(path)
+                    start, end = ((at["line"], at["character"] - (mark and at["line"] == 0)) for at in ends)
                     message, _, detail = item["message"].partition("\n")
                     problem = found.problem(
                         path,

@@ -1,12 +1,14 @@
 """The tests related to a saved file. It runs only where the settings ask for it."""
 
-import re
+import os
 import tempfile
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
 from ctx_ls.findings.checkers.programs import failure, run_program, understanding
+from ctx_ls.findings.checkers.sections import listed, section
 from ctx_ls.findings.formats import read_report
 from ctx_ls.findings.spans import Collector
 
@@ -16,7 +18,7 @@ _MARKS = {
     "tox.ini": "[pytest]",
     "setup.cfg": "[tool:pytest]",
 }
-_TEST = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$")
+_SECTIONS = dict.fromkeys(_MARKS, "pytest") | {"pyproject.toml": "tool.pytest", "setup.cfg": "tool:pytest"}
 _NO_TESTS = 5
 
 
@@ -30,9 +32,15 @@ class Pytest(SlowChecker):
         return self.configured_in(path, _MARKS) if self.is_asked_for and path.endswith(".py") else None
 
     def run(self, unit: str, paths: Sequence[str]) -> Run:
-        sources = [path for path in paths if not _TEST.search(path)]
+        settings = section(self, unit, _SECTIONS)
+        patterns = _words(settings, "python_files") or ["test_*.py", "*_test.py"]
+
+        def is_test(path: str) -> bool:
+            return any(map(PurePosixPath(path).match, patterns))
+
+        sources = [path for path in paths if not is_test(path)]
         near = [*paths, *(each for path in sources[:50] for each in self.around.related(path))]
-        tests = [path for path in dict.fromkeys(near) if _TEST.search(path) and (self.root / path).is_file()]
+        tests = [path for path in dict.fromkeys(near) if is_test(path) and (self.root / path).is_file()]
         found = Collector(self.root, unit, self.text)
         if not tests:
             return Run([], {})
@@ -40,10 +48,12 @@ class Pytest(SlowChecker):
             junit, coverage = Path(scratch, "junit.xml"), Path(scratch, "coverage.xml")
             options = ["-q", "--tb=short", "--maxfail=0", "--continue-on-collection-errors", f"--junitxml={junit}"]
             options += ["-o", "junit_family=xunit1", "-o", f"cache_dir={scratch}", f"--rootdir={self.root / unit}"]
-            if any("--cov" in self.text(f"{unit}/{name}") for name in _MARKS):
+            if any(word.startswith("--cov") for word in _words(settings, "addopts")):
                 options += [f"--cov-report=xml:{coverage}", "--cov-fail-under=0"]
             env = {"PYTHONDONTWRITEBYTECODE": "1", "COVERAGE_FILE": str(Path(scratch, "coverage"))}
-            command = ["pytest", *options, *(str(self.root / path) for path in tests)]
+            # pytest refuses a `[` anywhere in a path, so the folders above the project stay out of it.
+            names = [os.path.join(".", os.path.relpath(self.root / path, self.root / unit)) for path in tests]
+            command = ["pytest", *options, *names]
             result = run_program(self, command, unit, env=env, fine=(0, 1, _NO_TESTS))
             if not junit.exists():
                 raise failure(self, result)
@@ -52,3 +62,8 @@ class Pytest(SlowChecker):
                     for entry in read_report(file.read_bytes(), found).entries:
                         found.found[entry.path].append(Reported(entry.problem))
         return Run([*tests, *sources], found.found)
+
+
+def _words(settings: dict[str, Any], name: str) -> list[str]:
+    inner = settings.get("ini_options")
+    return " ".join(listed((inner if isinstance(inner, dict) else settings).get(name))).split()

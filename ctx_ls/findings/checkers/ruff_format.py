@@ -1,13 +1,17 @@
 """ruff's formatter, for projects whose configuration says that they use it."""
 
-from ctx_ls.findings.checkers.base import Checker, Reported
+import re
+
+from ctx_ls.findings.checkers.base import Checker, Marks, Reported
 from ctx_ls.findings.checkers.formatting import unformatted
 from ctx_ls.findings.checkers.ruff import Misconfigured, Ruff, run_ruff
 from ctx_ls.text import decode
 
-_MARKS = {
-    "pyproject.toml": "[tool.ruff.format]",
-    **dict.fromkeys(("ruff.toml", ".ruff.toml"), "[format]"),
+# TOML spells a table in three ways, and pyproject-fmt chooses the dotted one.
+_AS_KEY = r"^format *(?:\.|= *\{)"
+_MARKS: Marks = {
+    "pyproject.toml": re.compile(rf"(?m)\[tool\.ruff\.format\]|\[tool\.ruff\].*\n(?:(?!\[).*\n)*?{_AS_KEY}"),
+    **dict.fromkeys(("ruff.toml", ".ruff.toml"), re.compile(rf"(?m)\[format\]|{_AS_KEY}")),
     ".pre-commit-config.yaml": "ruff-format",
 }
 

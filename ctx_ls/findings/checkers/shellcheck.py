@@ -32,7 +32,9 @@ class ShellCheck(Checker):
         dialect = (
             ["--shell=bash"] if path.lower().endswith(".bash") and not _NAMES_ITS_SHELL.search(text[:1000]) else []
         )
-        command = [self.name, "--format=json1", *dialect, "-"]
+        # It runs beside the script to find its settings, but scripts name what they source from the root.
+        root = "/".join([".", *[".."] * len(folder.parts)])
+        command = [self.name, "--format=json1", f"--source-path={root}", *dialect, "-"]
         result = run_program(self, command, str(folder), stdin="\n".join([*lines, ""]))
         with understanding(self, result):
             return limited(self.name, (_reported(each, lines) for each in json.loads(result.stdout)["comments"]))

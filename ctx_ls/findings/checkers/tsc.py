@@ -1,10 +1,13 @@
 """The project's TypeScript compiler."""
 
+import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
 from ctx_ls.findings.checkers.crowding import limited_run
+from ctx_ls.findings.checkers.javascript import SCRIPTS, placer
 from ctx_ls.findings.checkers.programs import failure, run_program
 from ctx_ls.findings.spans import Collector
 from ctx_ls.text import decode, digest
@@ -12,6 +15,11 @@ from ctx_ls.text import decode, digest
 _LINE = re.compile(r"(?m)^(.+?)\((\d+),(\d+)\): error (TS\d+): (.*?)\r?$((?:\n +.*)*)")
 UNDEFINED = ("TS2304", "TS2552")
 UNUSED = ("TS6133", "TS6192", "TS6196", "TS6198")
+# An import from a project that has not been built says nothing about the code.
+_NOT_BUILT = "TS6305"
+_STRING_OR_COMMENT = re.compile(r'(?s)("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/')
+_TAKES_JAVASCRIPT = re.compile(r'"(?:allow|check)Js"\s*:\s*true')
+_FILE_LIST = re.compile(r'"(?:files|include)"\s*:\s*\[\s*(\S)')
 _REFERENCE = re.compile(r'"path"\s*:\s*"([^"]+)"')
 
 
@@ -21,16 +29,39 @@ class Tsc(SlowChecker):
     configuration_files = ("tsconfig.json",)
 
     def unit(self, path: str, language: str | None) -> str | None:
-        return self.configured_in(path, {"tsconfig.json": ""}) if language in ("typescript", "tsx") else None
+        folder = self.configured_in(path, {"tsconfig.json": ""}) if language in SCRIPTS else None
+        if (
+            folder
+            and language == "javascript"
+            and not _TAKES_JAVASCRIPT.search(self._settings(f"{folder}/tsconfig.json"))
+        ):
+            return None
+        return folder
+
+    def _settings(self, path: str) -> str:
+        return _STRING_OR_COMMENT.sub(lambda found: found[1] or "", self.text(path))
+
+    def _projects(self, path: str, seen: set[str]) -> Iterator[str]:
+        """A configuration that lists no files only points at those that do, and would pass anything."""
+        settings = self._settings(path)
+        lists, references = _FILE_LIST.findall(settings), _REFERENCE.findall(settings)
+        if not (references and lists and all(first == "]" for first in lists)):
+            yield path
+            return
+        for reference in references:
+            name = reference if reference.endswith(".json") else f"{reference}/tsconfig.json"
+            if (name := posixpath.normpath(posixpath.join(posixpath.dirname(path), name))) not in seen:
+                seen.add(name)
+                yield from self._projects(name, seen)
 
     def run(self, unit: str, paths: Sequence[str]) -> Run:
-        found, configuration = Collector(self.root, unit, self.text), self.text(f"{unit}/tsconfig.json")
-        # A configuration that lists no files only points at those that do, and would pass anything.
-        is_index = re.search(r'"files"\s*:\s*\[\s*\]', configuration) and '"include"' not in configuration
-        for project in _REFERENCE.findall(configuration) if is_index else ["tsconfig.json"]:
+        found = Collector(self.root, unit, self.text)
+        place_in = lru_cache(1)(lambda path: placer(found.lines(path)))
+        for project in self._projects(f"{unit}/tsconfig.json", set()):
             state = self.around.layout.cache() / f"tsc-{digest(unit, project)}.tsbuildinfo"
             options = ["--noEmit", "--pretty", "false", "--incremental", "--tsBuildInfoFile", str(state)]
-            result = run_program(self, ["tsc", "--project", project, *options], unit, fine=(0, 1, 2))
+            options += ["--emitDeclarationOnly", "false"]  # TypeScript 4 refuses it beside --noEmit
+            result = run_program(self, ["tsc", "--project", str(self.root / project), *options], unit, fine=(0, 1, 2))
             errors = _LINE.findall(decode(result.stdout))
             if result.returncode and all(name.endswith(".json") for name, *_ in errors):
                 raise failure(self, result)
@@ -38,12 +69,12 @@ class Tsc(SlowChecker):
                 if path := found.relative(name):
                     problem = found.problem(
                         path,
-                        (int(line) - 1, int(column) - 1),
+                        place_in(path)(int(line), int(column)),
                         unit="utf-16",
                         code=code,
                         message=message,
                         detail=" ".join(detail.split()) or None,
-                        severity="warning" if code in UNUSED else "error",
+                        severity="info" if code == _NOT_BUILT else "warning" if code in UNUSED else "error",
                         category=_category(code),
                         blocking=code in UNDEFINED,
                     )
@@ -53,4 +84,6 @@ class Tsc(SlowChecker):
 
 
 def _category(code: str) -> str:
+    if code == _NOT_BUILT:
+        return "lint"
     return "undefined_name" if code in UNDEFINED else "unused_variable" if code in UNUSED else "type_error"
