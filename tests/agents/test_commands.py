@@ -163,3 +163,22 @@ def test_output_that_only_speaks_of_errors_is_no_failure():
     ):
         event = {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "cat log"}}
         assert not parse_event(agent, json.dumps(event | {"tool_response": response}).encode(), {}).failed
+
+
+@pytest.mark.parametrize(
+    ("agent", "response", "expected"),
+    [
+        ("claude-code", {"stdout": "", "interrupted": False}, (0, False)),
+        ("claude-code", {"stdout": "", "backgroundTaskId": "b5m4", "timedOutAfterMs": 1000}, (None, False)),
+        ("claude-code", {"stdout": "", "returnCodeInterpretation": "No matches found"}, (None, False)),
+        ("gemini", "Output: Signal: 9\nCommand was cancelled\nProcess Group PGID: 7", (0, False)),
+        ("gemini", "Command moved to background (PID: 7). Output hidden. Press Ctrl+B to view.", (None, False)),
+        ("gemini", "Output: (empty)\nSignal: 9\nProcess Group PGID: 7", (None, True)),
+    ],
+)
+def test_a_command_that_did_not_end_well_has_no_exit_code_of_0(agent, response, expected):
+    if agent == "gemini":
+        response = {"llmContent": f"<untrusted_context>\n{response}\n</untrusted_context>"}
+    event = {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "make"}}
+    parsed = parse_event(agent, json.dumps(event | {"tool_response": response}).encode(), {})
+    assert (parsed.exit_code, parsed.failed) == expected

@@ -33,6 +33,8 @@ _EXIT_CODE = re.compile(
     r"\A(?:(?:Chunk ID|Wall time|Error): .*\n){0,3}(?:Error: )?(?:Exit code:?|Process exited with code) (-?\d{1,9})\b"
 )
 _GEMINI_EXIT_CODE = re.compile(r"\nExit Code: (-?\d{1,9})(?:\n(?:[A-Z][\w ]+: .*|</\w+>)){0,4}\s*\Z")
+_GEMINI_SIGNAL = re.compile(r"\nSignal: \w+(?:\n(?:[A-Z][\w ]+: .*|</\w+>)){0,4}\s*\Z")
+_GEMINI_UNFINISHED = re.compile(r"(?:<\w+>\n)?Command (?:moved to background|is running in|was [\w ]*cancelled)")
 
 
 def _text(data: Mapping[str, Any], *names: str) -> str | None:
@@ -136,12 +138,21 @@ def _read_result(event: HookEvent, given: Json) -> None:
     codes = pattern.findall(event.output) if event.failed or event.agent != "claude-code" else []
     if isinstance(code := details.get("exitCode"), int) or codes:
         event.exit_code = int(codes[0]) if codes else code
-    elif event.command and not event.failed and event.agent in ("claude-code", "gemini"):
+    elif event.command and event.agent == "gemini" and _GEMINI_SIGNAL.search(event.output):
+        event.failed = True
+    elif event.command and not event.failed and _tells_of_success(event, details):
         event.exit_code = 0
     event.failed |= bool(event.exit_code) and bool(event.command or event.tool == "apply_patch")
     if len(event.edits) == 1:
         original = _text(details, "originalFile") or _text(_object(details.get("returnDisplay")), "originalContent")
         event.edits[0].original = "" if details.get("type") == "create" else original
+
+
+def _tells_of_success(event: HookEvent, details: Json) -> bool:
+    """Silence means 0, unless the command still runs, was stopped, or has a status that the client excuses."""
+    if event.agent == "claude-code":
+        return not any(map(details.get, ("backgroundTaskId", "interrupted", "returnCodeInterpretation")))
+    return event.agent == "gemini" and not _GEMINI_UNFINISHED.match(event.output)
 
 
 def takes_context(event: HookEvent) -> bool:
