@@ -182,3 +182,13 @@ def test_a_command_that_did_not_end_well_has_no_exit_code_of_0(agent, response, 
     event = {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "make"}}
     parsed = parse_event(agent, json.dumps(event | {"tool_response": response}).encode(), {})
     assert (parsed.exit_code, parsed.failed) == expected
+
+
+def test_a_command_is_read_from_the_folder_where_it_started(shop):
+    session = Session(shop).ask("Explain the cart")
+    agent = Agent(shop, session=session)
+    agent.prompt("Count the items lazily")
+    command = "cd src && sed -i 's/len(items)/sum(1 for each in items)/' cart.py"
+    agent.shell(command, meanwhile=lambda: agent.common.update(cwd=str(shop.root / "src")))
+    session.ask("Count the items lazily", timestamp=json.loads(session.log.read_text())["timestamp"].replace("Z", "1Z"))
+    assert shop.why(CART)[5] == "Count the items lazily"

@@ -55,6 +55,7 @@ def after_tool(scene: Scene) -> list[Section]:
 
     def look() -> None:
         snapshot = snapshots.recall(scene)
+        event.cwd = (snapshot and snapshot.cwd) or event.cwd
         for change in _by_command(scene, snapshot) if event.command else _by_edits(scene, snapshot):
             changes.append(change)
             check(change.path, change.text)

@@ -26,6 +26,8 @@ class Snapshot:
     files: dict[str, tuple[str, str, str]] = field(default_factory=dict)
     """By path: the stamp, a digest of the tokens, and the lines' marks."""
     unsaved: list[str] = field(default_factory=list)
+    cwd: str = ""
+    """Where the tool started. Afterwards Claude Code gives the folder that a `cd` has led to."""
 
     @property
     def since(self) -> float:
@@ -53,7 +55,7 @@ def take(scene: Scene) -> None:
     event, on = scene.event, scene.settings
     if not (on.guard or on.shell_edits or on.findings) or (not event.edits and only_reads(event.command)):
         return
-    snapshot, room = Snapshot(time.time(), unsaved=sorted(scene.unsaved)), _MAX_BYTES
+    snapshot, room = Snapshot(time.time(), unsaved=sorted(scene.unsaved), cwd=event.cwd), _MAX_BYTES
     for path in dict.fromkeys(named_files(scene)):
         stamp = file_stamp(scene.project.root / path)
         if len(snapshot.files) >= _MAX_FILES or not stamp or stamp[1] > room:
