@@ -203,6 +203,11 @@ class Index:
                      (SELECT rowid FROM intents WHERE time >= ? AND time < ? ORDER BY time DESC LIMIT ?)"""
         return self._db.rows(sql, [branch, since, until, among])
 
+    def latest_times(self, until: float, most: int) -> list[float]:
+        """Of the intents before a moment, the latest first."""
+        sql = "SELECT time FROM intents WHERE time < ? ORDER BY time DESC LIMIT ?"
+        return [moment for (moment,) in self._db.rows(sql, [until, most])]
+
     def views(self, rows: Collection[int]) -> dict[int, str]:
         return dict(self._db.rows(f"SELECT rowid, view FROM intents WHERE rowid IN {_EACH}", [json.dumps(list(rows))]))
 

@@ -9,8 +9,10 @@ from ctx_ls.briefing.budget import tokens_in
 from ctx_ls.briefing.revival.analyser import analyse
 from ctx_ls.briefing.revival.gate import is_known_topic
 from ctx_ls.briefing.revival.retrieval import Match
+from ctx_ls.briefing.revival.terms import phrases_in
 from ctx_ls.problems import CtxError
 from ctx_ls.settings import RevivalSettings
+from tests.bench.revival_young import HISTORIES, write_history
 from tests.claude import Session
 from tests.code import EXPLOIT, LEVY, SHIP, SHIPPING, TAX
 
@@ -214,13 +216,59 @@ def test_a_ticket_or_a_pull_request_is_found_by_its_number(repo, open_project):
     assert {prompt: files_recalled(revival, prompt) for prompt in expected} == expected
 
 
-@pytest.mark.parametrize(("rivals", "is_recalled"), [("other words", False), ("the same words", True)])
-def test_a_match_must_stand_out_from_those_by_other_words(rivals, is_recalled):
-    matches = [
-        Match(row, 0, 1 - row / 100, 2, shared=frozenset({"cart", f"word {row * (rivals == 'other words')}"}))
-        for row in range(8)
-    ]
-    assert is_known_topic(matches, "") == is_recalled
-    assert is_known_topic(matches[:3], "")
-    assert is_known_topic([matches[0]._replace(strength=2), *matches[1:]], "")
-    assert is_known_topic([*matches, Match(9, 0, 0.9, 2, is_same_branch=True)], "")
+@pytest.mark.parametrize(
+    ("prompt", "match", "turns", "is_recalled"),
+    [
+        ("Sort the cart", {}, 0, True),
+        ("Sort the cart", {"turns_since": 500}, 0, False),
+        ("Sort the cart", {"turns_since": 60}, 0, False),
+        ("Sort the cart", {"turns_since": 60, "turns_in_all": 70}, 0, True),
+        ("Sort the cart", {"words": 1}, 0, False),
+        ("Sort the cart", {}, 4, False),
+        ("How did we sort the cart?", {"turns_since": 500, "words": 1}, 4, True),
+        ("Run the tests of the cart", {}, 0, False),
+        ("Sort the cart's push alerts", {}, 0, True),
+        ("Sort the cart", {"strength": 0.4, "words": 1, "is_same_branch": True}, 0, True),
+        ("Sort the cart", {"strength": 0.4, "words": 1, "is_same_branch": True}, 1, False),
+    ],
+)
+def test_the_bar_that_a_match_must_clear(prompt, match, turns, is_recalled):
+    matches = [Match(1, 0, 1.2, 2, turns_in_all=2000)._replace(**match)]
+    assert is_known_topic(matches, analyse(prompt, RevivalSettings()), turns) == is_recalled
+
+
+def test_what_takes_earlier_work_for_granted():
+    settings = RevivalSettings(keywords=["before", "antes"])
+    for prompt in ("Use the cache we added", "It hangs again", "Like the login component", "Hazlo como antes"):
+        assert analyse(prompt, settings).presupposes, prompt
+    for prompt in ("We need a cache", "Can you speed it up?", "Remember to log", "Sort it before saving", "Try again"):
+        assert not analyse(prompt, settings).presupposes, prompt
+
+
+def test_a_commands_name_and_outer_folders_are_no_topic():
+    assert [word for word, is_one in phrases_in("/plan src/app/cart/tax.py").items() if is_one] == ["cart", "tax", "py"]
+
+
+@pytest.mark.parametrize(("kind", "size"), [("shop", 3), ("shop", 10), ("shop", 24), ("tool", 8)])
+def test_a_young_history_recalls_follow_ups_weeks_later_and_nothing_else(repo, open_project, kind, size):
+    history, prompts = HISTORIES[kind]
+    names = write_history(repo, history, size)
+    project = open_project(repo)
+    project.index.refresh()
+    wrong = set()
+    for prompt, name in prompts.items():
+        recalled = project.revival.revive(prompt).recalled
+        if [each.files for each in recalled[:1]] != ([[f"{name}.py"]] if name in names else []):
+            wrong.add(prompt)
+    # These share two words among several new ones, as a new request may.
+    assert wrong <= {"prune deleted a snapshot it should have kept", "the CSV export fails for large shops"}
+
+
+@pytest.mark.parametrize(("conversations", "expected"), [(2, ["expiry.py"]), (21, [])])
+def test_one_word_recalls_a_branchs_work_unless_the_branch_is_a_trunk(repo, open_project, conversations, expected):
+    on_branch(repo, "wip", 30).ask("Expire a balance after a year").write("expiry.py", SHIPPING)
+    for hours in range(1, conversations):
+        on_branch(repo, "wip", hours).ask(f"Explain step {hours}").reply("So.")
+    repo.init()
+    repo.git("checkout", "-b", "wip")
+    assert files_recalled(open_project(repo).revival, "Show the balance in the header") == expected

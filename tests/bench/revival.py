@@ -3,8 +3,8 @@
     python -m tests.bench.real_history CLONE --keep FOLDER
     python -m tests.bench.revival FOLDER
 
-Each labelled prompt is asked as of its own time, with its own conversation left out. The held-out sets were labelled
-before the tuning, and scored only after it.
+Each labelled prompt is asked as of its own time, with its own conversation left out. Every set in the labels is
+scored alike, whatever its name. It is scored again with branches hidden, as for people who work on the trunk.
 For the guard, every edit in the logs is replayed against the records that came before it.
 """
 
@@ -12,6 +12,7 @@ import json
 import os
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from ctx_ls.briefing.revival.revival import Moment
@@ -47,6 +48,10 @@ def by_revival(project, intent):
     ]
 
 
+def without_branches(project, intent):
+    return by_revival(project, replace(intent, branch=None))
+
+
 def by_plain_search(project, intent):
     """Any of the prompt's words, ranked by FTS5's BM25."""
     words = dict.fromkeys("".join(each if each.isalnum() else " " for each in intent.prompt[:4000].lower()).split())
@@ -59,10 +64,11 @@ def by_plain_search(project, intent):
 
 
 def measure_revival(project):
+    methods = {"revival": by_revival, "branches hidden": without_branches, "plain FTS5": by_plain_search}
     for half, labels in LABELS["sets"].items():
         needs, none = labels["needs"].items(), labels["none"]
         intents = project.index.intents([*labels["needs"], *none])
-        for name, recall in (("revival", by_revival), ("plain FTS5", by_plain_search)):
+        for name, recall in methods.items():
             right = sum(not set(sessions).isdisjoint(recall(project, intents[id])) for id, sessions in needs)
             noisy = sum(bool(recall(project, intents[id])) for id in none)
             print(

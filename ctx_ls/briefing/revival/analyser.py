@@ -32,6 +32,16 @@ _FOLLOW_UPS = {
     "asks for the same": r"\b(?:do|apply|make|repeat) the same\b|\b(?:same|same goes|likewise) for\b|"
     r"\bdo (?:that|this) (?:for|to|in)\b.{1,80}\b(?:too|as well)\b",
 }
+# Unlike the usual keywords, which most often have another sense, these take earlier work for granted.
+_PRESUPPOSES = re.compile(
+    r"\b(?:how|why|what|when|where|which \w+) (?:did|had|have) (?:i|we|you)\b|\b(?:did(?:n't)? we|what was)\b|"
+    r"\b(?:last (?:time|week|month|session)|earlier|yesterday|previously|the other day|(?:days|weeks|months) ago)\b|"
+    r"\b(?:we|you)(?:'ve| have| just| already)* (?:did|made|built|wrote|chose|\w+[^e\W]ed)\b|"
+    r"\b(?:like|as|(?:happened|seen this|worked)) before\b|\b(?:similar to|same (?:way|approach|pattern))\b|"
+    r"(?:^|\bjust )like the\b|"
+    r"\b(?:remember(?! to)|remind me|anymore|no longer|regress\w+|(?:is|are|came|'s) back)\b|"
+    r"\b(?:brok|break|fail|crash|wrong|slow|flak|hang|happen|tim\w+ out)\w* (?:\w+ ){0,3}again\b"
+)
 _WORK_IN_HAND = re.compile(
     r"^\W*/\S*review\b|\breview(?:ing)? (?:th(?:e|is|ese)|my|our|pr|changes|#?\d+)\b|/(?:pull|merge_requests)/\d|"
     r"\b(?:pr|mr|review|reviewer'?s?|open|unresolved) (?:comments?|feedback)\b|\b(?:this|the|some) feedback\b|"
@@ -39,7 +49,10 @@ _WORK_IN_HAND = re.compile(
     r"\bwhere (?:were|are) we\b|\b(?:left|leave) off\b"
 )
 _CHORE = re.compile(r"\b(?:push|commit|check ?out|delete|rename|rebase|merge|close)\b")
-_CHORE_WORDS = 10
+_UPKEEP = re.compile(
+    r"\b(?:lint|fmt|rebase|(?:commit|push)(?= (?:it|th\w+|and|please|message)\b|\W*$)|run(?:ning)? (?:\w+ )?tests?)\b"
+)
+_CHORE_WORDS, _UPKEEP_WORDS = 10, 12
 _LONG_WORDS = 20
 _OPENING = 300
 MAX_READ = 4000
@@ -49,12 +62,14 @@ class Analysis(NamedTuple):
     confidence: float
     reasons: list[str]
     files: list[str]
-    looks_back: bool
-    """It speaks of the past in so many words."""
+    presupposes: bool
+    """It takes earlier work for granted."""
     is_sequel: bool = False
     """It is short, and follows up something that it does not name."""
     means_branch: bool = False
     """It speaks of the work in hand: the branch, its pull request, or a review of them."""
+    is_upkeep: bool = False
+    """It is short, and about the daily round: linting, running tests, committing."""
 
 
 def files_in(prompt: str, settings: RevivalSettings) -> list[str]:
@@ -75,11 +90,11 @@ def analyse(prompt: str, settings: RevivalSettings) -> Analysis:
         ]
 
     errors, successes = among(settings.error_indicators), among(settings.success_indicators)
-    points = {f"keyword: {word}": 15 for word in among(settings.keywords)}
+    keywords = among(settings.keywords)
+    points = {f"keyword: {word}": 15 for word in keywords}
     points |= {name: 20 for name, pattern in _PATTERNS.items() if re.search(pattern, text)}
     follow_ups = [name for name, pattern in _FOLLOW_UPS.items() if re.search(pattern, text[:_OPENING])]
     points |= dict.fromkeys(follow_ups, 30)
-    looks_back = bool(successes or points.keys() - {"keyword: like"})
     points |= {f"error-related: {', '.join(errors)}": 30} if errors else {}
     points |= {f"success-related: {', '.join(successes)}": 20} if successes else {}
     points |= {"names files": min(20, 10 * len(files))} if files else {}
@@ -87,4 +102,8 @@ def analyse(prompt: str, settings: RevivalSettings) -> Analysis:
     is_sequel = bool(follow_ups) and len(text.split()) <= _LONG_WORDS
     is_chore = len(text.split()) <= _CHORE_WORDS and _CHORE.search(text)
     means_branch = bool(_WORK_IN_HAND.search(text[:_OPENING]) and not is_chore)
-    return Analysis(min(100, sum(points.values())) / 100, list(points), files, looks_back, is_sequel, means_branch)
+    own_keywords = set(keywords).difference(RevivalSettings.model_fields["keywords"].default)
+    presupposes = bool(follow_ups or own_keywords or _PRESUPPOSES.search(text[:_OPENING]))
+    is_upkeep = len(text.split()) <= _UPKEEP_WORDS and bool(_UPKEEP.search(text))
+    confidence = min(100, sum(points.values())) / 100
+    return Analysis(confidence, list(points), files, presupposes, is_sequel, means_branch, is_upkeep)

@@ -2,13 +2,11 @@
 
 import re
 
-from ctx_ls.briefing.revival.retrieval import TRUNKS, Match, Retrieval
+from ctx_ls.briefing.revival.retrieval import MAX_BRANCH_CONVERSATIONS, TRUNKS, Match, Retrieval
 from ctx_ls.clock import DAY
 from ctx_ls.store.index import Index
 
 _LATEST = 2000
-# A branch with more is a trunk under another name.
-_MAX_CONVERSATIONS = 20
 # What being on the branch counts for, as the strength of a match.
 _ON_BRANCH = 0.6
 # The strength that the branch's name needs, as a query.
@@ -22,7 +20,7 @@ def branch_work(
     turns = index.latest_on(branch, *period, _LATEST)
     # In this order, a conversation is left with the turn that changed most files.
     work = {session: (row, time) for row, session, time, _ in sorted(turns, key=lambda turn: (turn[3], turn[2]))}
-    if len(work) > _MAX_CONVERSATIONS:
+    if len(work) > MAX_BRANCH_CONVERSATIONS:
         return []
     # People often begin on the trunk, and then name a branch for what they did.
     begun = min((time for _, _, time, _ in turns), default=period[1])

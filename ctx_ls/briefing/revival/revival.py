@@ -72,11 +72,12 @@ class Revival:
         matches = self._matches(prompt, session, as_of) if settings.enabled else []
         confidence, reasons = analysis.confidence, analysis.reasons
         work = self._branch_work(session, as_of) if analysis.means_branch and settings.enabled else []
-        if work or is_known_topic(matches, prompt):
+        turns = self._turns_answered(session, as_of) if matches else 0
+        if work or is_known_topic(matches, analysis, turns):
             confidence = min(1, round(confidence + _KNOWN_TOPIC, 2))
             reasons = [*reasons, "this branch's work" if work else "a known topic"]
             matches = joined(matches, work)
-        elif not is_enough(matches, analysis):
+        elif not is_enough(matches, analysis, turns):
             matches = self._last_work(session, as_of) if analysis.is_sequel and settings.enabled else []
         if not matches or confidence < settings.confidence_threshold:
             return Revived(confidence, reasons, [])
@@ -159,7 +160,7 @@ class Revival:
     def _last_work(self, session: str | None, as_of: Moment | None) -> list[Match]:
         """What a conversation that opens with "it is still wrong" is about: one's latest edits on this branch."""
         now, branch = self._moment(as_of)
-        if self._breaker.state == "open" or any(each.files or each.reason for each in self._turns_before(session, now)):
+        if self._breaker.state == "open" or self._turns_answered(session, as_of):
             return []
         edits = self._project.index.own_last_edit(branch, now - _SEQUEL_SECONDS, now)
         return [Match(row, moment, 1, 0) for row, moment in edits]
@@ -171,12 +172,24 @@ class Revival:
         turns = self._project.index.session(session) if session else []
         return [each for each in turns if from_iso(each.timestamp) < now]
 
+    def _turns_answered(self, session: str | None, as_of: Moment | None) -> int:
+        """The log may already hold the present prompt, which does not count."""
+        turns = self._turns_before(session, as_of.time if as_of else time.time())
+        return sum(bool(each.files or each.reason) for each in turns)
+
     def _ranked(self, matches: list[Match], files: Sequence[str], most: int, as_of: Moment | None) -> list[Recalled]:
         project, settings = self._project, self.settings
         now = as_of.time if as_of else time.time()
-        views = project.index.views([match.row for match in matches[: max(most, _CANDIDATES)]])
+        matches = matches[: max(most, _CANDIDATES)]
+        views = project.index.views([row for match in matches for row in (match.row, *match.equals)])
         intents = {row: Intent.from_view(view) for row, view in views.items()}
-        strengths = {match.row: match.strength for match in matches if match.row in intents}
+        # "Yes, do it" and "is that tested?" both repeat their request. The turn with the edits says most.
+        edited = {row for row, intent in intents.items() if intent.files}
+        strengths = {
+            next((row for row in match.equals if row in edited), match.row): match.strength
+            for match in matches
+            if match.row in intents
+        }
         best = max(strengths.values(), default=1)
 
         def scored(row: int, intent: Intent) -> Recalled:

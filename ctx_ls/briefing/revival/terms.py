@@ -10,16 +10,16 @@ _WORD = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 # Words that say nothing of a topic.
 _IDLE = frozenset(
-    """a about above actually add after again ago all already also am an and any anything are as ask at back be because
-    been before being both branch but by can changes check commit could d did didn do does doesn doing don done down
-    each earlier else even fine first fix for from get git give go going good got great had has have help here hey
-    hi how i if in into is isn issue it its just know last let like ll look m made make may maybe me mean message
-    might more most much must my need new next no not now of off ok okay on once one only or other our out over
-    please pls previous previously problem push re really remember right run s said same say see seem seems should
-    show similar so solve solved some something still such sure t take tell than thank thanks that the their them
-    then there these they thing things think this those time to too try up us use using ve very want was way we well
-    were what when where whether which while who why will with without won work would yeah yes yesterday yet you
-    your""".split()  # noqa: SIM905
+    """a about above actually add after again ago all already also am an and any anything are as ask at back be
+    because been before being both branch but by can changes check choose chose commit could d decide decided did
+    didn do does doesn doing don done down each earlier else even fine first fix for from get git give go going
+    good got great had has have help here hey hi how i if in into is isn issue it its just know last let like ll
+    look m made make may maybe me mean message might more most much must my need new next no not now of off ok
+    okay on once one only or other our out over please pls previous previously problem push re really remember
+    right run s said same say see seem seems should show similar so solve solved some something still such sure t
+    take tell than thank thanks that the their them then there these they thing things think this those time to
+    too try up us use using ve very want was way we well were what when where whether which while who why will
+    with without won work would yeah yes yesterday yet you your""".split()  # noqa: SIM905
 )
 # The daily round, which every conversation goes through.
 _ROUTINE = frozenset(
@@ -34,6 +34,8 @@ _BRANDS = re.compile(
 )
 # Every link to a pull request starts alike, and so does every path of one person.
 _ADDRESS = re.compile(r"https?://\S{1,200}?/(?=(?:pull|issues|merge_requests)/\d)|https?://|/(?:Users|home)/[\w.-]+")
+# A command's name says how to work, not on what; and most files share their outer folders.
+_FRAME = re.compile(r"^\s*/[\w:-]+(?!\S)|(?<![\w./-])/?(?:[\w.-]+/)+(?=[\w.-]+/[\w-]+\.[A-Za-z])")
 _NUMBERED = re.compile(r"(?:\b(?:pr|mr|(?:pull|merge) request)[ #!]{0,2}|/(?:pull|merge_requests)/|#(?=\d\d))(\d+)\b")
 # The index drops the "#", and a number alone could be a line's.
 _BEFORE_A_NUMBER = ("pr", "pull", "mr", "request", "issue", "fix")
@@ -44,8 +46,8 @@ _MAX_TERMS = 60
 _MAX_KEYS = 20
 
 
-def _without_addresses(text: str) -> str:
-    return _ADDRESS.sub(" ", text[:MAX_READ])
+def _topical(text: str) -> str:
+    return _FRAME.sub(" ", _ADDRESS.sub(" ", text[:MAX_READ]))
 
 
 def keys_in(text: str) -> list[str]:
@@ -69,7 +71,7 @@ def _code_names(text: str) -> list[str]:
 
 def phrases_in(text: str) -> dict[str, bool]:
     """Each with whether it is one word, and not a pair of neighbours or a name made of several."""
-    words = [word for word in _WORD.findall(parts_of(_without_addresses(text)).lower()) if len(word) < 40]
+    words = [word for word in _WORD.findall(parts_of(_topical(text)).lower()) if len(word) < 40]
     single = [word for word in words if word not in _IDLE and word not in _ROUTINE and len(word) > 1]
     pairs = [f"{one} {other}" for one, other in pairwise(words) if _IDLE.isdisjoint((one, other))]
     # In a script without spaces, a word is most often two characters.
