@@ -52,6 +52,12 @@ def without_branches(project, intent):
     return by_revival(project, replace(intent, branch=None))
 
 
+def so_far(project, intent):
+    """An agent keeps what it was told at its conversation's earlier prompts."""
+    turns = [each for each in project.index.session(intent.session) if each.timestamp <= intent.timestamp]
+    return [session for each in turns for session in by_revival(project, each)]
+
+
 def by_plain_search(project, intent):
     """Any of the prompt's words, ranked by FTS5's BM25."""
     words = dict.fromkeys("".join(each if each.isalnum() else " " for each in intent.prompt[:4000].lower()).split())
@@ -74,6 +80,8 @@ def measure_revival(project):
             print(
                 f"{half}, {name}: right for {right} of {len(needs)}; anything for {noisy} of {len(none)} that need none"
             )
+        told = sum(not set(sessions).isdisjoint(so_far(project, intents[id])) for id, sessions in needs)
+        print(f"{half}, at this prompt or an earlier one of its conversation: right for {told} of {len(needs)}")
 
 
 def edits_in(project, home):
