@@ -74,7 +74,7 @@ def _server(project: Project) -> Server:
     server = Server("ctx", instructions=INSTRUCTIONS, version=__version__, log_level="ERROR")
     if find_root(project.root) is None:
         # Some clients start their servers in the home folder, where "no findings" would be believed.
-        server.warning = f"This is about {project.root}, which is no repository; start `ctx mcp` in the project."
+        server.warning = f"This is about {project.root}, which is no repository; start it as `ctx mcp FOLDER`."
     # A tool is taken to reach the outside world unless it says otherwise, and Codex asks before such a one writes.
     reading = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
     relative = partial(_relative, project)

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ctx_ls.text import encode
+
 _PIECE = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|\d{1,3}|[!-/:-@\[-`{-~]{1,2}|[ \t]{2,16}| (?=\d)|[\x00-\x1f]")
 # Each letter, with those that usually follow it. Tokenizers tend to cut between any other pair.
 _USUAL_PAIRS = """abcdgilmnprstuvwy baeloruy caehklortu dadeilors eacdefglmnpqrstvwxy faeilmoru geinors haeiotu
@@ -19,7 +21,7 @@ _OMISSION = "- and {:,} more{}"
 
 def tokens_in(text: str) -> int:
     """An estimate that errs upwards: real tokenizers need a download, and each model has its own."""
-    beyond_ascii = len(text.encode("utf-8", "replace")) - len(text)
+    beyond_ascii = len(encode(text)) - len(text)
     pieces = len(_PIECE.findall(text)) + len(_ODD_PAIR.findall(text)) + 0.7 * len(_JOINT.findall(text))
     return math.ceil(max(pieces + 1.5 * beyond_ascii, len(text) / 3.8))
 
@@ -41,7 +43,7 @@ class Section:
     """How many were not even made into notes."""
 
 
-def compose(sections: Sequence[Section], tokens: int, characters: int) -> tuple[str, list[Note]]:
+def compose(sections: Sequence[Section], tokens: int, most_bytes: int) -> tuple[str, list[Note]]:
     """The text, and the notes in it. Sections take turns, so that a long one cannot crowd out the others."""
     chosen: dict[int, list[Note]] = {}
     waiting = [number for number, section in enumerate(sections) if section.notes]
@@ -51,10 +53,10 @@ def compose(sections: Sequence[Section], tokens: int, characters: int) -> tuple[
             cost = f"{section.notes[len(taken)].text}\n"
             if not taken:
                 cost += f"{section.title}\n{_OMISSION.format(9999, f'; {section.more}')}\n\n"
-            if (needed := tokens_in(cost)) > tokens or len(cost) > characters:
+            if (needed := tokens_in(cost)) > tokens or (size := len(encode(cost))) > most_bytes:
                 waiting.remove(number)
                 continue
-            tokens, characters = tokens - needed, characters - len(cost)
+            tokens, most_bytes = tokens - needed, most_bytes - size
             chosen[number] = [*taken, section.notes[len(taken)]]
             if len(chosen[number]) == len(section.notes):
                 waiting.remove(number)

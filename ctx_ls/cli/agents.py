@@ -1,5 +1,6 @@
 """`ctx mcp`, `ctx revive` and `ctx handoff`."""
 
+import os
 from argparse import Namespace
 from dataclasses import asdict
 
@@ -13,6 +14,7 @@ from ctx_ls.text import printable
 def mcp(args: Namespace) -> None:
     from ctx_ls.agents.mcp_server import serve
 
+    os.chdir(os.path.expanduser(args.folder))
     serve(open_project())
 
 

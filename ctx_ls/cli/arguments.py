@@ -197,7 +197,8 @@ def build_parser(only: str | None = None) -> argparse.ArgumentParser:
     )
     sub.add_argument("--category", action="append", default=[], metavar="NAME", help="what a selective packet is about")
 
-    command("mcp", "agents:mcp", "serve MCP on stdio, for an agent", "", json=False)
+    sub = command("mcp", "agents:mcp", "serve MCP on stdio, for an agent", "", json=False)
+    sub.add_argument("folder", nargs="?", default=".", help="a folder of the repository, if it is not the current one")
 
     for name, summary in (("install", "add"), ("uninstall", "remove")):
         summary += " an agent's hooks and MCP server, or the git hook for trailers"

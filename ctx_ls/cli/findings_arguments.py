@@ -47,7 +47,7 @@ def _reading(command: Command) -> None:
 
 
 def _changing(command: Command) -> None:
-    summary = "store another tool's report: SARIF, JUnit XML, Cobertura, LCOV or JSON"
+    summary = "store another tool's report: SARIF, JUnit XML, Cobertura, Clover, LCOV or JSON"
     sub = command("findings add", "findings:add", summary, "semgrep.sarif", "junit.xml coverage.xml", "< findings.json")
     sub.add_argument("reports", nargs="*", metavar="FILE", help="a report; without one, or with -, stdin")
     sub.add_argument("--replace", action="store_true", help="first remove what the same sources added before")

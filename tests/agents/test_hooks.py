@@ -82,6 +82,14 @@ def test_each_part_has_an_off_switch(shop, daemon):
     assert [*told, agent.prompt("Fix that error, the negative quantity bug on invoices, and ship it")] == [""] * 4
 
 
+def test_a_reply_in_another_script_fits_the_cap_in_bytes(shop):
+    shop.write("many.py", "".join(f"{'неизвестное_имя_' * 12}{n}\n" for n in range(250)))
+    shop.ctx("check", status=1)
+    reply = Agent(shop).prompt("any issues?")
+    assert "неизвестное" in reply
+    assert len(reply.encode()) <= 9000
+
+
 def test_a_crowded_project_fits_and_counts_what_is_left_out(shop, daemon):
     for number in range(2, 201):
         shop.write(f".context/decisions/{number:04}-x.md", f"# Decision number {number} about the {'long ' * 9}title\n")

@@ -22,7 +22,7 @@ get_editor_context get_relevant_context"""
 
 
 @asynccontextmanager
-async def connected(repo, folder=None):
+async def connected(repo, folder=None, *arguments):
     async def call(tool, **arguments):
         result = await client.call_tool(tool, arguments)
         if result.is_error:
@@ -31,7 +31,7 @@ async def connected(repo, folder=None):
         return result.structured_content
 
     server = StdioServerParameters(
-        command=str(BIN / "ctx"), args=["mcp"], env=repo.env, cwd=folder or repo.root / "src"
+        command=str(BIN / "ctx"), args=["mcp", *arguments], env=repo.env, cwd=folder or repo.root / "src"
     )
     async with Client(server) as client:
         yield client, call
@@ -98,6 +98,9 @@ async def test_findings_are_fresh_and_within_their_budget(shop):
 async def test_outside_a_repository_it_says_so(repo):
     async with connected(repo, repo.home) as (_, call):
         assert f"{repo.home}, which is no repository" in (await call("get_findings"))["warning"]
+    repo.write("a.py", "oops\n")
+    async with connected(repo, repo.home, str(repo.root)) as (_, call):
+        assert (await call("get_findings", path="a.py"))["findings"][0]["file"] == "a.py"
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -14,7 +14,7 @@ from ctx_ls.text import count, digest
 
 _MAX_READ = 100_000
 _MAX_DECISIONS = 3
-_MAX_REVIVAL_CHARACTERS = 5000
+_MAX_REVIVAL_BYTES = 5000
 _NOT_TYPED = re.compile(r"\s*<(?:[\w-]+-notification|teammate-message|scheduled-task|hook_prompt)\b")
 _COMPLETION = re.compile(
     r"\b(?:ship it|looks good|lgtm|ready (?:to|for) (?:commit|ship|merge|push|review)|wrap (?:it |this )?up|"
@@ -116,7 +116,7 @@ def _revived(scene: Scene, text: str) -> Iterator[Section]:
         session=scene.event.session,
         told=told,
         max_tokens=None if most is None else most * 3 // 4,
-        max_characters=_MAX_REVIVAL_CHARACTERS,
+        max_bytes=_MAX_REVIVAL_BYTES,
     )
     if revived.text:
         scene.marks |= {f"intent {each.intent.id}": "" for each in revived.recalled}

@@ -7,8 +7,8 @@ from ctx_ls.briefing.hooks.scene import Scene
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.store.files import impatiently
 
-# Above 10,000, Claude Code and Codex cut what a hook says.
-MAX_CHARACTERS = 9_000
+# Claude Code cuts what a hook says above 10,000 characters, and Codex at about as many bytes.
+MAX_BYTES = 9_000
 _PATIENCE_SECONDS = 2
 
 
@@ -18,7 +18,7 @@ def respond(project: Sources, event: HookEvent, *, alone: bool) -> bytes:
         return b""
     with impatiently(_PATIENCE_SECONDS):
         sections, deny = _sections(scene)
-        text, notes = compose(sections, _budget(scene), MAX_CHARACTERS)
+        text, notes = compose(sections, _budget(scene), MAX_BYTES)
         marks = scene.marks | {note.key: note.state for note in notes if note.key}
         scene.attempt(lambda: project.memory.mark(event.conversation, marks))
     return dialects.reply(event, text, deny=deny)
@@ -27,8 +27,8 @@ def respond(project: Sources, event: HookEvent, *, alone: bool) -> bytes:
 def _budget(scene: Scene) -> int:
     # A denial must never be lost for want of room.
     if scene.event.kind == "before":
-        return MAX_CHARACTERS
-    most = MAX_CHARACTERS if scene.event.max_tokens is None else scene.event.max_tokens
+        return MAX_BYTES
+    most = MAX_BYTES if scene.event.max_tokens is None else scene.event.max_tokens
     return min(most, scene.settings.brief_tokens) if scene.event.kind == "start" else most
 
 

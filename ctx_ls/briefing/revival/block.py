@@ -7,6 +7,7 @@ from ctx_ls.briefing.budget import tokens_in
 from ctx_ls.briefing.wording import AS_DATA, plain, quoted
 from ctx_ls.clock import DAY, from_iso
 from ctx_ls.store.rows import Intent
+from ctx_ls.text import encode
 
 _SIGNS = {"success": "✅ success", "failure": "❌ failure", "partial": "🟡 partial"}
 _LIMITS = (1200, 500, 200, 80)
@@ -22,7 +23,7 @@ class Recalled(NamedTuple):
 
 
 def block(
-    recalled: Sequence[Recalled], confidence: float, reasons: list[str], now: float, tokens: int, characters: int
+    recalled: Sequence[Recalled], confidence: float, reasons: list[str], now: float, tokens: int, most_bytes: int
 ) -> tuple[str, int]:
     """And how many of them it holds. Texts are shortened before an entry is dropped."""
     why = plain("; ".join(reasons), 200)
@@ -31,7 +32,7 @@ def block(
         for limit in _LIMITS if size == 1 else _LIMITS[:-1]:
             entries = [_entry(each, f"{number}/{size}", limit, now) for number, each in enumerate(recalled[:size], 1)]
             text = "\n\n".join([opening, *entries]) + "\n</context-revival>"
-            if len(text) <= characters and tokens_in(text) <= tokens:
+            if len(encode(text)) <= most_bytes and tokens_in(text) <= tokens:
                 return text, size
     return "", 0
 

@@ -63,7 +63,7 @@ class Revival:
         session: str | None = None,
         told: Collection[str] = (),
         max_tokens: int | None = None,
-        max_characters: int = 1_000_000,
+        max_bytes: int = 1_000_000,
         as_of: Moment | None = None,
     ) -> Revived:
         """Nothing of the `session` itself is recalled, nor the intents that it was `told`."""
@@ -88,7 +88,7 @@ class Revival:
             if each.intent.id not in told
         ]
         tokens = settings.max_context_tokens if max_tokens is None else min(max_tokens, settings.max_context_tokens)
-        text, size = block(recalled, confidence, reasons, as_of.time if as_of else time.time(), tokens, max_characters)
+        text, size = block(recalled, confidence, reasons, as_of.time if as_of else time.time(), tokens, max_bytes)
         self._count(injections=bool(size), contexts_retrieved=size)
         return Revived(confidence, reasons, recalled[:size], text)
 
