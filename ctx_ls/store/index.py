@@ -13,8 +13,8 @@ from ctx_ls.store.journal import Journal
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
 from ctx_ls.store.rows import Filters, Intent, Stored, StoredEdit
 from ctx_ls.store.schema import INDEX_FILE, SCHEMA
+from ctx_ls.store.search import Search
 from ctx_ls.store.sources import JOURNAL, Source, shared_sources, source_at
-from ctx_ls.store.words import parse_query
 from ctx_ls.text import encode, file_stamp
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 # A file rewritten in place leaves its folder's stamp alone, so quick checks only count for this long.
 _QUICK_CHECK_SECONDS = 30
-_COMMON = 200
 _EACH = "(SELECT value FROM json_each(?))"
 
 
@@ -150,32 +149,7 @@ class Index:
         return [Intent.from_view(view) for (view,) in rows]
 
     def search(self, query: str, filters: Filters, limit: int) -> list[Intent]:
-        expression, literals = parse_query(encode(query).decode())
-        if not expression and not literals:
-            return []
-        where, values = filters.sql()
-        where += " AND instr(lower(asked || ' ' || other), ?)" * len(literals)
-        values += literals
-        matching = f"FROM words CROSS JOIN intents ON intents.rowid = words.rowid WHERE {where}"
-        if not expression:
-            rows = self._db.rows(
-                f"SELECT view {matching} ORDER BY words.rowid DESC LIMIT ?", [*values, max(limit, _COMMON)]
-            )
-            return sorted((Intent.from_view(view) for (view,) in rows), key=lambda each: each.timestamp, reverse=True)[
-                :limit
-            ]
-        # Ranking costs as much as there are matches. Words that are asked this often cannot rank; time does.
-        latest = f"SELECT intents.rowid AS found, time {matching} AND words MATCH ? ORDER BY words.rowid DESC LIMIT ?"
-        common = self._db.rows(
-            latest, [*values, f"asked : ({expression.replace('*', '')})", most := max(limit, _COMMON)]
-        )
-        if len(common) == most:
-            best = [row for row, _ in sorted(common, key=lambda each: -each[1])[:limit]]
-        else:
-            ranked = (
-                f"SELECT intents.rowid {matching} AND words MATCH ? ORDER BY bm25(words, 3.0, 1.0), time DESC LIMIT ?"
-            )
-            best = [row for (row,) in self._db.rows(ranked, [*values, expression, limit])]
+        best = Search(self._db, query, filters, limit).rows()
         views = self.views(best)
         return [Intent.from_view(views[row]) for row in best if row in views]
 

@@ -20,8 +20,8 @@ def searchable(text: str) -> str:
     return " ".join([parts_of(text), *set(_CAMEL_WORD.findall(text))])
 
 
-def parse_query(query: str) -> tuple[str, list[str]]:
-    """An FTS5 expression in which nothing typed is an operator, and terms that must also appear literally."""
+def parse_query(query: str) -> tuple[list[str], list[str]]:
+    """FTS5 expressions in which nothing typed is an operator, and terms that must also appear literally."""
     phrases, literals = [], []
     for term in query.split():
         spellings = {" ".join(_TOKEN.findall(text)) for text in (parts_of(term), _UNSPACED.sub(r" \1 ", term))} - {""}
@@ -34,4 +34,4 @@ def parse_query(query: str) -> tuple[str, list[str]]:
     if phrases:
         # Among words, a stray dash is not worth insisting on.
         literals = [term for term in literals if _TOKEN.search(term)]
-    return " AND ".join(phrases), literals
+    return phrases, literals

@@ -64,3 +64,20 @@ def test_a_common_word_gives_the_latest_and_an_old_rare_one_is_still_found(repo)
     repo.init()
     assert [each["prompt"][-3:] for each in repo.json("search", "cart", "-n", "2")["intents"]] == ["249", "248"]
     assert [each["prompt"] for each in repo.json("search", "cart", "zymur")["intents"]] == ["Fix the cart for zymurgy"]
+
+
+def test_an_everyday_word_narrows_a_search_and_is_completed_only_to_fill_it(repo, open_project, monkeypatch):
+    monkeypatch.setattr("ctx_ls.store.search._EVERYDAY_HOLDERS", 5)
+    session = Session(repo, clock=1_700_000_000)
+    wanted = ["Zymurgy auth", "Zymurgy and its auth, with many more words", "Zymurgy authentication"]
+    for prompt in [*wanted, "Zymurgy alone", *(f"Fix auth {number}" for number in range(9))]:
+        session.ask(prompt)
+    repo.init()
+    index = open_project(repo).index
+
+    def found(query, limit):
+        return [each.prompt for each in index.search(query, Filters(), limit)]
+
+    assert found("auth zymur", 2) == wanted[:2]
+    assert sorted(found("auth zymur", 9)) == sorted(wanted)
+    assert found("fix auth", 2) == ["Fix auth 8", "Fix auth 7"]
