@@ -187,7 +187,8 @@ class Workbench:
     def close_preview(self):
         tab = self.page.locator(".tab", has_text="Preview")
         expect(tab).to_have_count(1)
-        # A hover may lie over the tab.
-        self.editor.locator(".view-line").last.click()
+        # An editor beside the preview may have a hover that lies over the tab.
+        if self.editor.is_visible():
+            self.editor.locator(".view-line").last.click()
         tab.click(button="middle")
         expect(tab).to_have_count(0)
