@@ -75,7 +75,14 @@ and shows none in the echo area."
                     ((listp content) (plist-get content :value)))))
     (and (stringp text) (string-match-p "\\`\\*\\*[^*\n]+:\\*\\* " text))))
 
+(defun ctx-ls--for-all-servers (report &rest arguments)
+  "Call REPORT with ARGUMENTS for all of this buffer's servers.
+Otherwise lsp-mode gives Flymake only the diagnostics of the last to speak."
+  (let ((lsp--cur-workspace nil))
+    (apply report arguments)))
+
 (with-eval-after-load 'lsp-mode
+  (advice-add 'lsp-diagnostics--flymake-update-diagnostics :around #'ctx-ls--for-all-servers)
   (advice-add 'lsp--render-on-hover-content :filter-args #'ctx-ls--main-hover-first)
   (lsp-register-client
    (make-lsp-client

@@ -21,6 +21,9 @@
   (search-forward text)
   (goto-char (match-beginning 0)))
 
+(defun shown-p (text)
+  (seq-some (lambda (each) (string-search text (flymake-diagnostic-text each))) (flymake-diagnostics)))
+
 (defun drive (flush word hover fix)
   "FLUSH sends the edits, as an idle moment would; HOVER is tried on WORD; FIX mends the line."
   (goto-char (point-max))
@@ -32,7 +35,7 @@
                      (lambda ()
                        (let ((texts (mapcar #'flymake-diagnostic-text (flymake-diagnostics))))
                          (and (= (length texts) 2)
-                              (seq-some (lambda (text) (string-search "Use the logger" text)) texts)
+                              (shown-p "Use the logger")
                               (vconcat texts))))))
         seen)
   (go-to "print")
@@ -97,4 +100,11 @@
            hover
            (lambda () (lsp-execute-code-action (our-fix (lsp-code-actions-at-point) #'lsp:code-action-title))))
     (push (cons 'echo (funcall hover t)) seen)
+    (save-excursion
+      (goto-char (point-min))
+      (forward-line)
+      (insert "print(cents)"))
+    (lsp--flush-delayed-changes)
+    (await "both servers' news, whichever spoke last"
+           (lambda () (and (shown-p "Use the logger") (shown-p "\"cents\" is not defined"))))
     (finish hover)))
