@@ -1,9 +1,7 @@
 import json
-import os
 import random
 import shutil
-import subprocess
-import time
+import sys
 
 from tests.bench.speed.timing import compare, median
 from tests.bench.speed.world import words
@@ -21,17 +19,20 @@ found = RepoMap(3500, ".", model, InputOutput(yes=True)).get_repo_map([], files,
 assert found
 print(time.perf_counter() - started)
 """
+# A child's peak memory starts at its parent's, so the parent must be small.
+MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 
 
 def pack(repo, task):
     """The seconds and megabytes of the whole process."""
-    started = time.perf_counter()
-    with subprocess.Popen(
-        [BIN / "ctx", "pack", task, "--json"], cwd=repo.root, env=repo.env, stdout=subprocess.PIPE
-    ) as child:
-        assert json.load(child.stdout)["chunks"]
-        usage = os.wait4(child.pid, 0)[2]
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+    *answer, figures = repo.run(sys.executable, "-c", MEASURE, BIN / "ctx", "pack", task, "--json").stdout.splitlines()
+    assert json.loads("".join(answer))["chunks"]
+    return tuple(map(float, figures.split()))
 
 
 def packs(worlds, args):
