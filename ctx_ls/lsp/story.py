@@ -55,14 +55,14 @@ class Story:
 
     @cached_property
     def origins(self) -> list[Origin]:
-        self.project.index.refresh()
+        self.project.index.refresh_unless_bulky()
         return self.project.blame.origins(self.path, self._text)
 
     def origins_of(self, first: int, last: int) -> list[Origin]:
         """Some lines need not wait for the whole file's after an edit elsewhere."""
         if "origins" in vars(self):
             return self.origins[first : last + 1]
-        self.project.index.refresh()
+        self.project.index.refresh_unless_bulky()
         return self.project.blame.origins_in(self.path, self._text, range(first, last + 1))
 
     @cached_property

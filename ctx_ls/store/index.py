@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # A file rewritten in place leaves its folder's stamp alone, so quick checks only count for this long.
 _QUICK_CHECK_SECONDS = 30
+_BULK_BYTES = 500_000
 _EACH = "(SELECT value FROM json_each(?))"
 
 
@@ -32,6 +33,7 @@ class Index:
         self._notice = notice
         self._db = Database(layout.cache, INDEX_FILE, SCHEMA, refill=lambda: self.refresh(thorough=True))
         self._checked: tuple[object, float] = (None, 0)
+        self._left_behind: object = None
         self._listed: tuple[object, float, list[Source]] = (None, 0, [])
 
     def generation(self) -> bytes:
@@ -46,6 +48,20 @@ class Index:
         if dict(self._db.rows("SELECT name, stamp FROM sources")) != {each.name: each.stamp for each in sources}:
             self._db.transact_in_bulk(lambda db: self._ingest(db, parsed))
         self._checked = ((stamp, self.generation()), self._listed[1])
+
+    def refresh_unless_bulky(self) -> None:
+        """For a hover, which cannot wait seconds. The worker reads the bulk, and until then the index is as it was."""
+        state = ((file_stamp(self.journal.path), self._folder_stamps()), self.generation())
+        if state == self._left_behind:
+            return
+        if self._checked[0] not in (None, state) and self._layout.writable and self._unread_bytes() > _BULK_BYTES:
+            self._left_behind = state
+        else:
+            self.refresh()
+
+    def _unread_bytes(self) -> int:
+        known = dict(self._db.rows("SELECT name, stamp FROM sources"))
+        return sum(source.bytes_since(known.get(source.name)) for source in self._sources(afresh=False))
 
     def _folder_stamps(self) -> list[tuple[int, int, int] | None]:
         return [file_stamp(f"{self._layout.root}/{folder}") for folder in (INTENTS, ARCHIVE)]

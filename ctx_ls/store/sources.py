@@ -1,5 +1,6 @@
 """The files that hold records."""
 
+import json
 import os
 from contextlib import suppress
 from operator import attrgetter
@@ -23,6 +24,14 @@ class Source(NamedTuple):
     @property
     def path(self) -> Path:
         return Path(self.file)
+
+    def bytes_since(self, earlier_stamp: str | None) -> int:
+        """What is left to read: the journal's new end, or the whole of any other file that changed."""
+        if earlier_stamp == self.stamp:
+            return 0
+        (inode, size, _), (earlier_inode, earlier_size, _) = map(json.loads, (self.stamp, earlier_stamp or "[0, 0, 0]"))
+        has_grown = self.name == JOURNAL and inode == earlier_inode and size >= earlier_size
+        return int(size - earlier_size * has_grown)
 
 
 def source_at(name: str, file: str | Path) -> list[Source]:

@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 from lsprotocol import types as lsp
 from markdown_it import MarkdownIt
@@ -65,6 +68,31 @@ async def test_a_long_import_shows_progress_and_never_runs_the_repositorys_modul
     await until(lambda: reports[-1].kind == "end")
     assert reports[0].title == "Reading agents' logs"
     assert not (repo.root / "ran").exists()
+
+
+async def test_a_hover_does_not_wait_while_many_records_are_indexed(repo, start_editor):
+    Session(repo).ask("Ship for free above 50 euros").write("ship.py", CODE)
+    repo.init()
+    repo.commit()
+    colleague = repo.clone(repo.root.parent / "colleague")
+    session = Session(colleague)
+    for number in range(200):
+        session.ask(f"Add rate {number}. " + "More words. " * 300).write(
+            f"rate{number}.py", f"RATE = {number} * CENTS\n"
+        )
+    colleague.init()
+    colleague.commit()
+    editor = await start_editor(repo)
+    editor.open("ship.py")
+    assert "above 50 euros" in await editor.hover("ship.py", 2)
+    with closing(sqlite3.connect(next(repo.root.glob(".context/.ctxd/index-*.db")), timeout=60)) as busy:
+        busy.execute("BEGIN IMMEDIATE")
+        for file in colleague.shared_files():
+            repo.write(file.relative_to(colleague.root), file.read_bytes())
+        assert "above 50 euros" in await editor.hover("ship.py", 2)
+    repo.write("rate7.py", colleague.read("rate7.py"))
+    editor.open("rate7.py")
+    assert "Add rate 7." in await until(lambda: editor.hover("rate7.py", 1))
 
 
 async def test_records_that_git_cleans_away_are_published_again(repo, start_editor):
