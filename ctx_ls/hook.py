@@ -84,5 +84,8 @@ def _from_worker(root: str, agent: str, event: bytes) -> bytes | None:
     except OSError:
         connection.close()
         return None
-    reply = b"".join(iter(lambda: connection.recv(65536), b""))
+    try:
+        reply = b"".join(iter(lambda: connection.recv(65536), b""))
+    except ConnectionError:
+        return None  # it died with the event unread
     return reply[1:] if reply[:1] == ANSWERED else None

@@ -1,13 +1,17 @@
 import json
 import os
+import select
 import signal
+import socket
 import sqlite3
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ctx_ls.hook_address import socket_folder, socket_path
 from tests.agents.clients import AGENTS
 from tests.claude import Session
 from tests.code import CHECK, EXPLOIT, SHIP, SHIPPING
@@ -283,6 +287,25 @@ def test_a_worker_that_hangs_is_passed_over(shop, daemon):
         assert "NO-PRINT" in Agent(shop).start()
     finally:
         os.kill(process, signal.SIGCONT)
+
+
+def test_a_worker_that_dies_with_the_event_unread_is_passed_over(shop, monkeypatch):
+    def greet_and_die():
+        with listener.accept()[0] as connection:
+            connection.sendall(b"1 ctxd")
+            # Its end is sent last; a close with bytes unread then resets the connection.
+            ended = select.poll()
+            ended.register(connection, select.POLLRDHUP)
+            ended.poll(30_000)
+
+    monkeypatch.setenv("HOME", str(shop.home))
+    os.makedirs(socket_folder(), 0o700, exist_ok=True)
+    with socket.create_server(path := socket_path(str(shop.root)), family=socket.AF_UNIX) as listener:
+        threading.Thread(target=greet_and_die, daemon=True).start()
+        try:
+            assert "NO-PRINT" in Agent(shop).start()
+        finally:
+            os.unlink(path)
 
 
 def test_the_real_clients_events_are_understood_and_leave_the_tree_clean(shop, daemon, samples):

@@ -45,7 +45,11 @@ async def test_they_are_tiered_follow_edits_and_end_with_their_editors(repo, sta
     other.open("a.py")
     other.forward("a.py", *both)
     await until(lambda: len(repo.report("live.json")["editors"]) == 2)
-    assert len((await other.ask("ctx/findings"))["findings"]) == 2
+
+    async def overview():
+        return (await other.ask("ctx/findings"))["findings"]
+
+    assert len(await until(overview)) == 2
 
     # The editor lists the old places again, because the server has not yet spoken of the new text.
     editor.change("a.py", "# Totals\n", span(0, 0))
