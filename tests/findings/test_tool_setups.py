@@ -81,6 +81,14 @@ CASES = {
         },
         [],
     ),
+    "shellcheck: a sourced file that it may not read": (
+        {"b.sh": "#!/bin/sh\ntrue\n", "a.sh": "#!/bin/sh\n. ./b.sh\n"},
+        [],
+    ),
+    "shellcheck: a sourced file that is missing": (
+        {".shellcheckrc": "external-sources=true\n", "a.sh": "#!/bin/sh\n. ./gone.sh\n"},
+        [("a.sh", 2, 3, "SC1091", "info")],
+    ),
     "eslint: U+2028, and a plugin's last words": (
         {
             "eslint.config.mjs": 'process.on("exit", () => console.log("Bye"));\n'

@@ -13,6 +13,7 @@ from ctx_ls.findings.spans import span
 from ctx_ls.text import split_lines
 
 _SYNTAX_ERRORS = (1072, 1073)
+_NOT_FOLLOWING = 1091
 _NAMES_ITS_SHELL = re.compile(r"\A\ufeff?#!|#\s*shellcheck .*shell=")
 
 
@@ -37,7 +38,13 @@ class ShellCheck(Checker):
         command = [self.name, "--format=json1", f"--source-path={root}", *dialect, "-"]
         result = run_program(self, command, str(folder), stdin="\n".join([*lines, ""]))
         with understanding(self, result):
-            return limited(self.name, (_reported(each, lines) for each in json.loads(result.stdout)["comments"]))
+            comments = (each for each in json.loads(result.stdout)["comments"] if not _is_about_the_call(each))
+            return limited(self.name, (_reported(each, lines) for each in comments))
+
+
+def _is_about_the_call(comment: Any) -> bool:
+    """It is given one script at a time, so it would say this of every `source`, however sound."""
+    return comment["code"] == _NOT_FOLLOWING and "not specified as input" in comment["message"]
 
 
 def _ends(item: Any) -> tuple[tuple[int, int], tuple[int, int]]:
