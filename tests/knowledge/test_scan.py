@@ -3,6 +3,7 @@ import json
 import pytest
 
 from ctx_ls.knowledge.scan.manifests import read_manifest
+from ctx_ls.knowledge.scan.prose import first_sentence
 from ctx_ls.syntax.languages import language_of
 from ctx_ls.syntax.symbols import outline
 from tests.history.test_privacy import made_up
@@ -61,6 +62,17 @@ def test_symbols_and_notes_in_every_language(path, code):
 )
 def test_dependencies_in_every_ecosystem(path, text, needs):
     assert read_manifest(path, text).dependencies == needs
+
+
+@pytest.mark.parametrize(
+    ("text", "sentence"),
+    [
+        (r"Either :class:`Option`\s or ``Argument``\ s. More.", "Either `Option`s or `Argument`s."),
+        (r"Splits at ``\n`` or `\t`.", r"Splits at `\n` or `\t`."),
+    ],
+)
+def test_a_quoted_sentence_loses_only_the_backslashes_of_markup(text, sentence):
+    assert first_sentence(text) == sentence
 
 
 def test_a_monorepo(repo):

@@ -19,6 +19,8 @@ def first_sentence(text: str) -> str:
     """Empty unless it is a whole one, of a size to quote."""
     text = re.sub(r"</?(?:summary|p|code|b|i)>|:\w+:(?=`)(?!`[~.!])| <[\w.]+>(?=`)", "", text)
     text = re.sub(r":\w+:`[~.!]+", "`", text).replace("``", "`")
+    # reStructuredText needs a backslash between code and its ending, as in a plural.
+    text = re.sub(r"(`[^`]+`)(?:\\ ?(?=\w))?", r"\1", text)
     text = re.sub(
         r'\{@\w+ ([^}]*)\}|<see cref="([^"]*)" ?/>|\[(`[^`]*`)\](?![(\[])', lambda name: name[name.lastindex or 0], text
     )
