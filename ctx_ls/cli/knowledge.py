@@ -147,13 +147,16 @@ def add_decision(args: Namespace) -> None:
         supersedes=args.supersedes,
     )
     added = add_decision(project.layout, project.decisions, draft)
+    written: list[str] = []
     with suppress(CtxError):  # reading the decisions has reported it
-        write_index(project)
+        written = write_index(project)
     if args.json:
         print_json(_decision_json(project, added, []))
     else:
         waiting = " It binds once its status is `accepted`." * (not added.binds)
         say(("Added ", "green"), f"{added.id} as {added.path}.{waiting}", wrap=False)
+        for path in written:
+            say(("Wrote ", "green"), f"{path}.", wrap=False)
 
 
 def pack(args: Namespace) -> None:

@@ -198,3 +198,12 @@ def test_records_under_a_projects_own_prefix(repo):
         "SHOP-ADR-PAY-0004": ("Cents", "approved", "2025-12-11", []),
         "ADR-5": ("Floats", "reverted", None, []),
     }
+
+
+def test_adding_a_decision_names_every_file_that_it_changes(repo):
+    repo.init()
+    repo.commit()
+    told = repo.ctx("add", "decision", "Count money in cents").stdout
+    changed = repo.git("ls-files", "--modified", "--others", "--exclude-standard").splitlines()
+    assert len(changed) == 2
+    assert [path for path in changed if path not in told] == []
