@@ -1,7 +1,7 @@
 """Keeps the stored findings true of the files on disk."""
 
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
 
 from ctx_ls.findings.checkers.own_files import OWN_FILES
@@ -41,14 +41,14 @@ class DiskChecks:
         paths = sorted({path for path in paths if encode(path).decode() == path and not is_generated(path)})
         if not paths:
             return True
-        status = self._git.status()
+        stamps, status = {path: self._stamp(path) for path in paths}, self._git.status()
         self._note_changes(
             [path for path in paths if path not in OWN_FILES and (path in status.changed or not self._git.dirs)]
         )
         complete = True
         for start in range(0, len(paths), _BATCH):
             report(start, len(paths))
-            complete &= self._check_batch(paths[start : start + _BATCH], status, force)
+            complete &= self._check_batch({path: stamps[path] for path in paths[start : start + _BATCH]}, status, force)
         return complete
 
     def stale(self) -> list[str]:
@@ -88,7 +88,8 @@ class DiskChecks:
         }
         self._table.update({}, times)
 
-    def _check_batch(self, paths: Collection[str], status: Status, force: bool) -> bool:
+    def _check_batch(self, paths: Mapping[str, str], status: Status, force: bool) -> bool:
+        """Each path has its stamp from before `status`, which says nothing of a file written since."""
         before, conditions, head = self._table.seen(paths), self._conditions(), self._git.head() or ""
         results: dict[str, Checked | None] = {}
         texts: dict[str, str] = {}
@@ -102,7 +103,8 @@ class DiskChecks:
                 inspections[path] = unread
             elif path in before:
                 results[path] = None
-        committed = self._git.tracked(*texts) - status.changed if texts else set()
+        unchanged = {path for path in texts if path not in status.changed and seen[path].stamp == paths[path]}
+        committed = self._git.tracked(*unchanged) if unchanged else set()
         inspections |= self._inspector.inspect_saved(texts, committed.__contains__)
         for path, inspection in inspections.items():
             # If the file changed while a tool read it, we cannot say which text it saw: the next check will.

@@ -1,5 +1,7 @@
 """`ctx check` and `ctx findings`, with the real ruff and parsers."""
 
+import shutil
+
 import pytest
 
 from ctx_ls.syntax.errors import syntax_faults
@@ -113,3 +115,18 @@ def test_a_syntax_error(name, text, line, message):
 def test_valid_code_that_the_grammar_rejects_is_not_flagged(name, text):
     assert parse(language_of(name), text).has_error
     assert syntax_faults(language_of(name), text) == []
+
+
+@pytest.mark.parametrize("nth", [1, 2, 3])
+def test_an_edit_just_after_git_was_asked_is_not_taken_for_committed(repo, nth):
+    shim = f"""#!/bin/sh
+"{shutil.which("git")}" "$@"; result=$?
+case " $* " in *" status "*)
+  echo >> "$HOME/asked"
+  [ "$(wc -l < "$HOME/asked")" -eq {nth} ] && echo oops > src/a.py;;
+esac
+exit $result
+"""
+    repo.write(repo.home / "bin/git", shim).chmod(0o755)
+    listed = found(repo, "check", "src/a.py", env={"PATH": f"{repo.home}/bin:{repo.env['PATH']}"})
+    assert ("src/a.py", 1, "F821", False) not in listed
