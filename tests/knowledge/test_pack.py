@@ -41,6 +41,23 @@ def test_a_pack_holds_the_right_part_of_the_right_file_and_its_rules(shop):
     assert shop.json("pack", "-", stdin="Shipping costs too much")["sections"][:2] == stable
 
 
+@pytest.mark.parametrize(
+    ("name", "header", "is_shown"),
+    [
+        ("fee.go", "// Copyright 2024 The Shop Authors\n//\n// Licensed under the MIT licence.\n", False),
+        ("fee.c", "/*\n * Copyright (c) The Shop Authors\n */\n", False),
+        ("fee.py", "#!/usr/bin/env python\n# SPDX-License-Identifier: MIT\n", False),
+        ("fee.c", "/* Copyright 2024 */\nint crates;\n/* Each. */\n", True),
+        ("fee.py", "# Set by the carrier's contract.\n", True),
+    ],
+)
+def test_a_licence_notice_takes_no_tokens(repo, name, header, is_shown):
+    repo.write(name, f"{header}\ncrate_fee = 490;\n")
+    packed = repo.json("pack", "the crate fee")
+    assert ("crate_fee = 490" in packed["text"], header in packed["text"]) == (True, is_shown)
+    assert packed["chunks"][0]["start"] == (1 if is_shown else header.count("\n") + 2)
+
+
 def test_tracebacks_tests_and_commit_messages_point_to_files(shop):
     assert (
         best(shop, 'Crash\nFile "/srv/app/src/post.py", line 2\nFile "C:\\app\\src\\part7.py", line 2')

@@ -1,5 +1,6 @@
 """A file cut along its definitions, and how well each piece answers a query."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from ctx_ls.syntax.symbols import Definition
 _MOST, _LEAST = 3000, 160
 """Characters."""
 _LEADS_IN = ("#", "//", "/*", "*", "@", "[", "export")
+_HEADER = re.compile(r"(?:#!.*\n+)?(/\*(?s:(?!\*/).)*\*/[ \t]*\n|(?:(?://|#(?![^\s#])).*\n)+)\n+(?=.)")
+_LICENCE = re.compile(r"(?i)copyright (?:\(c\)|©|\d{4})|licen[cs]ed (?:under|to)|SPDX-License")
 
 
 class Chunk(NamedTuple):
@@ -50,6 +53,14 @@ def chunks_of(path: str, lines: Sequence[str], symbols: Sequence[Definition]) ->
                 yield Chunk(path, filled[0] + 1, filled[-1] + 1, name, "\n".join(lines[filled[0] : filled[-1] + 1]))
             start = stop
         name = ""
+
+
+def without_licence(chunk: Chunk) -> Chunk:
+    """A notice that stands apart at the top of a file takes many tokens, and helps with no task."""
+    header = _HEADER.match(chunk.text) if chunk.start == 1 else None
+    if not (header and _LICENCE.search(header[1])):
+        return chunk
+    return chunk._replace(start=1 + header[0].count("\n"), text=chunk.text[header.end() :])
 
 
 def chunk_scores(chunks: Sequence[Chunk], query: Query, rarity: Mapping[int, float]) -> tuple[list[float], list[float]]:

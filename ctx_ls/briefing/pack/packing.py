@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ctx_ls.briefing.budget import Note, Section, compose, tokens_in
 from ctx_ls.briefing.lock.sections import current_facts
 from ctx_ls.briefing.overview import bearing_on, open_failures, profile_of, summary_lines, working_memory
-from ctx_ls.briefing.pack.chunks import Chunk
+from ctx_ls.briefing.pack.chunks import Chunk, without_licence
 from ctx_ls.briefing.pack.query import Query
 from ctx_ls.briefing.pack.ranking import LISTED, Ranked, rank
 from ctx_ls.briefing.sources import Sources
@@ -176,7 +176,7 @@ def best_chunks(
 ) -> list[Chunk]:
     """Redacted, and in the order of their files and lines. As `shown`, they take at most `room` tokens."""
     worth = [
-        (math.sqrt(file.score) * (score + 0.02) / (1 + place) ** spread, number, chunk)
+        (math.sqrt(file.score) * (score + 0.02) / (1 + place) ** spread, number, without_licence(chunk))
         for number, file in enumerate(files[:LISTED])
         for place, (score, chunk) in enumerate(sorted(file.chunks, key=lambda pair: -pair[0]))
     ]
