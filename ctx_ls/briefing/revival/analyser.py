@@ -38,7 +38,7 @@ _PRESUPPOSES = re.compile(
     r"\b(?:last (?:time|week|month|session)|earlier|yesterday|previously|the other day|(?:days|weeks|months) ago)\b|"
     r"\b(?:we|you)(?:'ve| have| just| already)* (?:did|made|built|wrote|chose|\w+[^e\W]ed)\b|"
     r"\b(?:like|as|(?:happened|seen this|worked)) before\b|\b(?:similar to|same (?:way|approach|pattern))\b|"
-    r"(?:^|\bjust )like the\b|"
+    r"(?:^|\bjust )like the\b|(?:\b(?:is|are)|'s|'re) still\b|\bstill (?:get|see)(?:s|t?ing)?\b|"
     r"\b(?:remember(?! to)|remind me|anymore|no longer|regress\w+|(?:is|are|came|'s) back)\b|"
     r"\b(?:brok|break|fail|crash|wrong|slow|flak|hang|happen|tim\w+ out)\w* (?:\w+ ){0,3}again\b"
 )
