@@ -3,6 +3,7 @@
 import asyncio
 import uuid
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -68,5 +69,5 @@ class Client:
         created = asyncio.run_coroutine_threadsafe(self._server.work_done_progress.create_async(token), self._loop)
         try:
             return created.exception(timeout=2) is None
-        except TimeoutError:
+        except (TimeoutError, CancelledError):  # a shutdown cancels it
             return False

@@ -79,7 +79,7 @@ async def test_branches_are_switched_and_rebased_under_a_live_server(repo, start
     editor.open("ship.py")
     assert SHIP in await editor.hover("ship.py", 2)
     repo.git("rebase", "--continue")
-    repo.git("clean", "-qfdx")
+    repo.git("clean", "-qfdx", status=None)  # it complains of a folder that is being refilled
     Session(repo).ask("Refund in full").write("refund.py", BY_HAND.replace("order", "purchase"))
     await until(lambda: shared_prompts(repo) == {SHIP, LEVY, "Refund in full"})
     assert SHIP in await editor.hover("ship.py", 2)

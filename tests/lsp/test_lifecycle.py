@@ -1,4 +1,8 @@
+import asyncio
+
 from tests.bench.speed.wire import Server
+from tests.claude import Session
+from tests.editor import until
 from tests.sandbox import BIN
 
 HOVER = {"textDocument": {"uri": "file:///a.py"}, "position": {"line": 0, "character": 0}}
@@ -20,3 +24,19 @@ def test_every_request_is_answered_with_the_specifications_code(repo):
     server.tell("exit", None)
     server.process.communicate()
     assert server.process.returncode == 0
+
+
+async def test_leaving_while_a_progress_bar_is_asked_for_is_no_error(repo, start_editor):
+    async def shut_down_first(params):
+        await editor.client.shutdown_async(None)
+        # Long enough for the waiting thread to complain.
+        await asyncio.sleep(0.5)
+        answered.set()
+
+    repo.init()
+    editor, answered = await start_editor(repo), asyncio.Event()
+    editor.client.protocol.fm.features["window/workDoneProgress/create"] = shut_down_first
+    Session(repo).ask("Ship for free").write("ship.py", "RATE = 490\n").reply("word " * 400_000)
+    await until(answered.is_set)
+    await editor.kill()
+    assert editor.messages == []
