@@ -106,6 +106,7 @@ def hover_during_import(worlds, args):
         repo.git("clean", "-fdq")
         repo.ctx("log")
         compare(f"{world.name}: p95 / jedi's median, at rest", p95(times), median(theirs), 1)
+        compare(f"{world.name}: the slowest / the same", max(times), median(theirs))
 
 
 def footprint(worlds, args):
