@@ -1,14 +1,16 @@
 """After a tool has run: what it broke, what it undid, and a note of it in the working memory."""
 
+import math
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import NamedTuple
 
 from ctx_ls.briefing.budget import Note, Section
 from ctx_ls.briefing.hooks import projection, snapshots, told
 from ctx_ls.briefing.hooks.before import edits_in, unsaved_warnings
+from ctx_ls.briefing.hooks.checks import start_check
 from ctx_ls.briefing.hooks.commands import authored_paths, only_reads
 from ctx_ls.briefing.hooks.scene import Scene
 from ctx_ls.briefing.memory import Activity
@@ -26,8 +28,6 @@ _MAX_UNDONE = 2
 _RECENT_SECONDS = 120
 # An import often comes one edit before its use.
 _HALF_DONE = ("unused_import", "unused_variable")
-# While a linter runs, the rest of the reply is worked out.
-_checkers = ThreadPoolExecutor(2, "hook-check")
 
 
 class Changed(NamedTuple):
@@ -43,7 +43,7 @@ def after_tool(scene: Scene) -> list[Section]:
     changes: list[Changed] = []
     checks: dict[str, Future[Inspection]] = {}
 
-    def check(path: str, text: str | None) -> None:
+    def check(path: str, text: str | None, reuse_since: float = math.inf) -> None:
         if (
             on.findings
             and text
@@ -51,7 +51,7 @@ def after_tool(scene: Scene) -> list[Section]:
             and len(checks) < _MAX_CHECKED
             and scene.project.findings.board.is_on
         ):
-            checks[path] = _checkers.submit(scene.project.findings.inspector.inspect, path, text, with_style=False)
+            checks[path] = start_check(scene.project.findings.inspector, path, text, reuse_since=reuse_since)
 
     def look() -> None:
         snapshot = snapshots.recall(scene)
@@ -62,7 +62,7 @@ def after_tool(scene: Scene) -> list[Section]:
         if event.command and snapshot and on.shell_edits and scene.may_capture:
             scene.attempt(lambda: _keep_for_blame(scene, snapshot, changes))
         for path in _unnamed(scene, snapshot)[:_MAX_CHECKED] if event.command and on.findings else []:
-            check(path, scene.text(path))
+            check(path, scene.text(path), snapshot.since if snapshot else math.inf)
 
     if (event.edits and not event.failed) or not only_reads(event.command):
         scene.attempt(look)
