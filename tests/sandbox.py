@@ -34,6 +34,15 @@ def without_root_powers():
     return ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
 
 
+def is_running(process):
+    """A killed one stays a zombie until someone waits for it."""
+    try:
+        os.kill(process, 0)
+    except ProcessLookupError:
+        return False
+    return "Z" not in os.popen(f"ps -o stat= -p {process}").read()
+
+
 class Repo:
     def __init__(self, root, home, *, git=True):
         self.root, self.home = Path(root), Path(home)

@@ -1,7 +1,6 @@
 """`ctx mcp`, through the official client; and hand-offs."""
 
 import json
-import os
 import signal
 import subprocess
 from contextlib import asynccontextmanager
@@ -15,7 +14,7 @@ from tests.code import EXPLOIT
 from tests.editor import until
 from tests.history.test_privacy import made_up
 from tests.hooks import Agent
-from tests.sandbox import BIN
+from tests.sandbox import BIN, is_running
 
 TOOLS = """get_project_context search_decisions get_intent_for_file check_constraints log_intent get_findings
 get_editor_context get_relevant_context"""
@@ -120,8 +119,7 @@ async def test_an_old_clients_signal_ends_it_and_its_checkers(repo, number):
         checker = int(await until(lambda: note.exists() and note.read_text(), 30))
         server.send_signal(number)
         assert (server.wait(10), server.stdout.read()) == (0, "")
-    with pytest.raises(ProcessLookupError):
-        os.kill(checker, 0)
+    await until(lambda: not is_running(checker))
 
 
 def test_working_memory_is_bounded(shop, open_project):

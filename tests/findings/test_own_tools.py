@@ -1,12 +1,11 @@
 """Tools named in the settings, and what happens when a tool is untrusted, missing, broken or slow."""
 
 import json
-import os
 
 import pytest
 
 from tests.editor import until
-from tests.sandbox import BIN
+from tests.sandbox import BIN, is_running
 
 REGEX = r"(?P<file>[^:]+):(?P<line>\d+):(?P<message>.+)"
 
@@ -14,14 +13,6 @@ REGEX = r"(?P<file>[^:]+):(?P<line>\d+):(?P<message>.+)"
 def use(repo, command, **more):
     tool = {"name": "house", "command": command, "files": ["*.txt"], "regex": REGEX} | more
     repo.write(".context/project.yaml", json.dumps({"findings": {"timeout": tool.pop("timeout", 60), "tools": [tool]}}))
-
-
-def is_running(process):
-    try:
-        os.kill(process, 0)
-    except ProcessLookupError:
-        return False
-    return "Z" not in os.popen(f"ps -o stat= -p {process}").read()
 
 
 @pytest.fixture(autouse=True)
