@@ -14,7 +14,7 @@ from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
 from ctx_ls.store.rows import Filters, Intent, Stored, StoredEdit
 from ctx_ls.store.schema import INDEX_FILE, SCHEMA
 from ctx_ls.store.search import Search
-from ctx_ls.store.sources import JOURNAL, Source, shared_sources, source_at
+from ctx_ls.store.sources import JOURNAL, NEVER_READ, Source, shared_sources, source_at
 from ctx_ls.text import encode, file_stamp
 
 if TYPE_CHECKING:
@@ -41,8 +41,8 @@ class Index:
         return bytes(self._db.rows("SELECT token FROM generation")[0][0])
 
     def refresh(self, *, thorough: bool = False, parsed: Mapping[str, "Record"] | None = None) -> None:
-        stamp = (file_stamp(self.journal.path), self._folder_stamps())
-        if not thorough and self._checked[0] == (stamp, self.generation()) and time.monotonic() < self._checked[1]:
+        stamp = self._stamp()
+        if not thorough and self._is_checked((stamp, self.generation())):
             return
         sources = self._sources(afresh=thorough)
         if dict(self._db.rows("SELECT name, stamp FROM sources")) != {each.name: each.stamp for each in sources}:
@@ -51,8 +51,8 @@ class Index:
 
     def refresh_unless_bulky(self) -> None:
         """For a hover, which cannot wait seconds. The worker reads the bulk, and until then the index is as it was."""
-        state = ((file_stamp(self.journal.path), self._folder_stamps()), self.generation())
-        if state == self._left_behind:
+        state = (self._stamp(), self.generation())
+        if state == self._left_behind or self._is_checked(state):
             return
         if self._checked[0] not in (None, state) and self._layout.writable and self._unread_bytes() > _BULK_BYTES:
             self._left_behind = state
@@ -60,8 +60,19 @@ class Index:
             self.refresh()
 
     def _unread_bytes(self) -> int:
-        known = dict(self._db.rows("SELECT name, stamp FROM sources"))
-        return sum(source.bytes_since(known.get(source.name)) for source in self._sources(afresh=False))
+        known = {name: (stamp, done) for name, stamp, done in self._db.rows("SELECT * FROM sources")}
+        unread = 0
+        for source in self._sources(afresh=False):
+            stamp, done = known.get(source.name, NEVER_READ)
+            if stamp != source.stamp:
+                unread += source.size - done if source.continues(stamp, done) else source.size
+        return unread
+
+    def _is_checked(self, state: object) -> bool:
+        return self._checked[0] == state and time.monotonic() < self._checked[1]
+
+    def _stamp(self) -> object:
+        return file_stamp(self.journal.path), self._folder_stamps()
 
     def _folder_stamps(self) -> list[tuple[int, int, int] | None]:
         return [file_stamp(f"{self._layout.root}/{folder}") for folder in (INTENTS, ARCHIVE)]

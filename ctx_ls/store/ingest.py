@@ -12,7 +12,7 @@ from typing import Any
 from ctx_ls.problems import Notices
 from ctx_ls.store import hunks
 from ctx_ls.store.records import EditRecord, NewerFormat, Record, context_in, parse_record
-from ctx_ls.store.sources import JOURNAL, MAX_SHARED_BYTES, Source, open_source, too_large
+from ctx_ls.store.sources import JOURNAL, MAX_SHARED_BYTES, NEVER_READ, Source, open_source, too_large
 from ctx_ls.store.words import searchable
 from ctx_ls.text import count, encode
 
@@ -35,10 +35,10 @@ class Ingest:
         for name in known.keys() - {source.name for source in sources}:
             self._forget(name)
         for source in sources:
-            stamp, done = known.get(source.name, ("[0]", 0))
+            stamp, done = known.get(source.name, NEVER_READ)
             if stamp == source.stamp:
                 continue
-            if source.name != JOURNAL or not _has_grown(source, stamp, done):
+            if not source.continues(stamp, done):
                 self._forget(source.name)
                 done = 0
             self._read(source, done)
@@ -146,11 +146,6 @@ class Ingest:
         other = "\n".join(map(str, filter(None, [*accounts, *view["files"], *view.get("about", [])])))
         texts = [searchable(encode(text).decode()) for text in (asked, other)]
         self._db.execute("INSERT INTO words(rowid, asked, other) VALUES (?, ?, ?)", [row_id, *texts])
-
-
-def _has_grown(source: Source, earlier_stamp: str, done: int) -> bool:
-    inode, size, _ = json.loads(source.stamp)
-    return bool(inode == json.loads(earlier_stamp)[0] and size >= done)
 
 
 def _lines(source: Source, done: int) -> Iterator[tuple[str, int]]:

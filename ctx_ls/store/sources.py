@@ -14,6 +14,8 @@ from ctx_ls.text import encode, file_stamp
 
 JOURNAL = "journal"
 MAX_SHARED_BYTES = 400_000_000
+NEVER_READ = ("[0]", 0)
+"""The stamp, and the bytes done, of a source that the index does not know."""
 
 
 class Source(NamedTuple):
@@ -25,13 +27,13 @@ class Source(NamedTuple):
     def path(self) -> Path:
         return Path(self.file)
 
-    def bytes_since(self, earlier_stamp: str | None) -> int:
-        """What is left to read: the journal's new end, or the whole of any other file that changed."""
-        if earlier_stamp == self.stamp:
-            return 0
-        (inode, size, _), (earlier_inode, earlier_size, _) = map(json.loads, (self.stamp, earlier_stamp or "[0, 0, 0]"))
-        has_grown = self.name == JOURNAL and inode == earlier_inode and size >= earlier_size
-        return int(size - earlier_size * has_grown)
+    @property
+    def size(self) -> int:
+        return int(json.loads(self.stamp)[1])
+
+    def continues(self, earlier_stamp: str, done: int) -> bool:
+        """Whether reading may go on after `done` bytes. Only the journal grows; any other file is read whole."""
+        return self.name == JOURNAL and json.loads(self.stamp)[0] == json.loads(earlier_stamp)[0] and self.size >= done
 
 
 def source_at(name: str, file: str | Path) -> list[Source]:
