@@ -20,6 +20,7 @@ import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from tests.bench.speed.timing import MEASURE
 from tests.sandbox import BIN, Repo
 
 # The authors' checkouts, as the logs name them.
@@ -35,12 +36,6 @@ for log in sys.argv[1:]:
             json.loads(line)
         except ValueError:
             pass
-"""
-PEAK_MEMORY = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """
 
 
@@ -77,7 +72,7 @@ def measure_import(repo, logs, runs=5):
         started = time.perf_counter()
         repo.run(sys.executable, "-c", PLAIN_PASS, *logs)
         parsed = time.perf_counter()
-        output = repo.run(sys.executable, "-c", PEAK_MEMORY, BIN / "ctx", "init", "--import-history", "--yes").stdout
+        output = repo.run(sys.executable, "-c", MEASURE, BIN / "ctx", "init", "--import-history", "--yes").stdout
         ratios.append((time.perf_counter() - parsed) / (parsed - started))
         work.append(float(output.split()[-2]) / (parsed - started))
         plain.append(parsed - started)

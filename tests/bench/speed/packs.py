@@ -3,7 +3,7 @@ import random
 import shutil
 import sys
 
-from tests.bench.speed.timing import compare, median
+from tests.bench.speed.timing import MEASURE, compare, median
 from tests.bench.speed.world import words
 from tests.sandbox import BIN
 
@@ -19,20 +19,14 @@ found = RepoMap(3500, ".", model, InputOutput(yes=True)).get_repo_map([], files,
 assert found
 print(time.perf_counter() - started)
 """
-# A child's peak memory starts at its parent's, so the parent must be small.
-MEASURE = """
-import resource, subprocess, sys, time
-started = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True)
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
-"""
 
 
 def pack(repo, task):
     """The seconds and megabytes of the whole process."""
     *answer, figures = repo.run(sys.executable, "-c", MEASURE, BIN / "ctx", "pack", task, "--json").stdout.splitlines()
     assert json.loads("".join(answer))["chunks"]
-    return tuple(map(float, figures.split()))
+    seconds, _, kilobytes = map(float, figures.split())
+    return seconds, kilobytes / 1024
 
 
 def packs(worlds, args):

@@ -3,6 +3,16 @@ import time
 
 median = statistics.median
 
+# Prints a command's seconds, processor seconds and peak kilobytes.
+# A child's peak memory starts at its parent's, so the parent must be small.
+MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
+
 
 def p95(times):
     return sorted(times)[int(0.95 * (len(times) - 1))]
