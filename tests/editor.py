@@ -82,6 +82,10 @@ class Editor:
     def messages(self):
         return [each.message for each in self.client.messages]
 
+    async def told(self, words):
+        """Waits for a message with these words. Background work speaks too, so it need not be the last."""
+        await until(lambda: any(words in message for message in self.messages))
+
     def uri(self, path):
         return path if ":" in str(path) else (self.repo.root / path).as_uri()
 

@@ -54,7 +54,7 @@ async def test_an_untrusted_repository_runs_none_of_its_programs(repo, start_edi
     for name in ("a.py", "a.sh", "a.go"):
         editor.open(name)
         await editor.diagnostics(name)
-    await until(lambda: any("ctx trust" in message for message in editor.messages))
+    await editor.told("ctx trust")
     assert not (repo.home / "ran").exists()
 
 
@@ -99,5 +99,5 @@ async def test_a_crash_is_told_once_in_the_editor(repo, start_editor):
         before = runs.read_text()
         editor.save("my $notes.txt", f"{number}\n")
         await until(lambda before=before: runs.read_text() != before)
-    await until(lambda: any("crash" in message for message in editor.messages))
+    await editor.told("crash")
     assert sum("crash" in message for message in editor.messages) == 1

@@ -154,7 +154,7 @@ async def test_the_worker_asks_in_the_background_only_if_the_persons_own_file_sa
     editor.open("mail.py")
     await until(lambda: (repo.report("live.json") or {}).get("editors"))
     choose(repo, models.url, "local")
-    await until(lambda: any("A model drafted" in message for message in editor.messages))
+    await editor.told("A model drafted")
     assert models.asked == ["big", "big"]
     await until(lambda: any(b"Epitome" in file.read_bytes() for file in repo.shared_files()))
 

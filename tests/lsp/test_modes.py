@@ -120,7 +120,7 @@ async def test_leaving_a_folder_brings_up_what_was_left_in_it(repo, start_editor
     editor.open("lib/b.py")
     await until(lambda: [each["seen_by_user"] for each in repo.report("relevant.json")["findings"]] == [True])
     editor.open("a.py")
-    await until(lambda: any("Left behind: 1 warning" in message for message in editor.messages))
+    await editor.told("Left behind: 1 warning")
 
 
 async def test_one_new_error_among_five_thousand_old_findings_comes_first(repo, start_editor):

@@ -78,7 +78,7 @@ async def test_buffers_stand_in_for_their_files_and_the_editor_hears_of_changes(
     editor.configure(mode="quality")
     assert (await editor.ask("ctx/status"))["mode"] == "quality"
     await editor.command("ctx.setMode", "loud")
-    await until(lambda: "'loud' is not a mode" in editor.messages[-1])
+    await editor.told("'loud' is not a mode")
     await until(lambda: changes)
 
 
@@ -92,7 +92,7 @@ async def test_commands_open_pages_and_draft_a_decision(repo, start_editor):
     await editor.command("ctx.openDecision", editor.uri("ship.py"), "ADR-1")
     assert editor.page == repo.root / ".context/decisions/ADR-001.md"
     await editor.command("ctx.why", editor.uri("tax.py"), 0)
-    await until(lambda: any("No prompt is recorded for tax.py:1" in each for each in editor.messages))
+    await editor.told("No prompt is recorded for tax.py:1")
     assert not repo.git("status", "--porcelain")
     await until(lambda: [each["active"] for each in repo.report("live.json")["editors"]] == ["ship.py"])
 
@@ -119,7 +119,7 @@ async def test_a_reason_is_recorded_from_text_or_from_a_saved_note(repo, start_e
     assert "**Why:** Invoices need it" in await until(lambda: editor.hover("tax.py", 2))
     assert not editor.page.exists()
     await editor.command("ctx.recordWhy", editor.uri("tax.py"), 40, 41, "Nothing")
-    await until(lambda: "has no line 41" in editor.messages[-1])
+    await editor.told("has no line 41")
 
 
 async def test_an_editor_that_cannot_open_a_page_is_told_in_a_message(repo, start_editor):

@@ -104,7 +104,7 @@ async def test_without_a_store_it_serves_offers_and_writes_nothing(repo, start_e
 
 async def said_once(editor, words):
     """The message comes, the server still serves, and more work does not repeat it."""
-    await until(lambda: any(words in message for message in editor.messages))
+    await editor.told(words)
     for number in range(3):
         editor.open(f"more{number}.py", "print(oops)\n")
         assert await editor.codes(f"more{number}.py") == ["F821"]
