@@ -9,7 +9,7 @@ from ctx_ls.findings.inspector import Inspection, Inspector, is_generated
 from ctx_ls.findings.model import Observed
 from ctx_ls.findings.moving import marks_of
 from ctx_ls.findings.table import Checked, FindingsTable, Seen
-from ctx_ls.findings.tally import Tally
+from ctx_ls.findings.tally import Recheck, Tally
 from ctx_ls.git import Git, Status
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.layout import Layout
@@ -69,6 +69,10 @@ class DiskChecks:
         seen = self._table.seen({each.file for each in found}) if found else {}
         return [each for each in found if each.file in seen and seen[each.file].stamp == self._stamp(each.file)]
 
+    def vanished(self) -> list[str]:
+        """Files that changed lately and are gone. When a folder moves, no event names its files."""
+        return [path for path in self._table.recently_changed() if not os.path.lexists(self._layout.root / path)]
+
     def keep_only(self, kept: Callable[[Collection[str]], Iterable[str]]) -> None:
         """Forgets the findings of the files that `kept` leaves out."""
         known = self._table.seen().keys()
@@ -106,24 +110,25 @@ class DiskChecks:
         unchanged = {path for path in texts if path not in status.changed and seen[path].stamp == paths[path]}
         committed = self._git.tracked(*unchanged) if unchanged else set()
         inspections |= self._inspector.inspect_saved(texts, committed.__contains__)
+        rechecks = []
         for path, inspection in inspections.items():
             # If the file changed while a tool read it, we cannot say which text it saw: the next check will.
             if self._stamp(path) == seen[path].stamp:
                 results[path] = Checked(seen[path], marks_of(texts.get(path, "")), inspection.findings)
                 if inspection.complete and path not in OWN_FILES:
-                    self._count(path, before.get(path), seen[path], inspection, is_changed=path not in committed)
+                    rechecks += self._counted(path, before.get(path), seen[path], inspection, path not in committed)
+        self._tally.note(rechecks)
         self._table.update(results, {})
         return all(inspection.complete for inspection in inspections.values())
 
-    def _count(self, path: str, before: Seen | None, now: Seen, inspection: Inspection, *, is_changed: bool) -> None:
+    def _counted(self, path: str, before: Seen | None, now: Seen, found: Inspection, is_changed: bool) -> list[Recheck]:
         same_commit = before is None or before.head in ("", now.head)
         is_save = (is_changed or bool(before and same_commit and before.text_hash)) and (
             not before or before.text_hash != now.text_hash
         )
-        if is_save or not same_commit:
-            self._tally.note(
-                self._table.of_file(path, "quick"), inspection.findings, same_commit=same_commit, is_save=is_save
-            )
+        if same_commit and not is_save:
+            return []
+        return [Recheck(self._table.of_file(path, "quick"), found.findings, same_commit, is_save)]
 
     def _read(self, path: str) -> str | None:
         file = self._layout.root / path

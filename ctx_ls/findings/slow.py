@@ -19,7 +19,7 @@ from ctx_ls.findings.model import Observed
 from ctx_ls.findings.moving import marks_of
 from ctx_ls.findings.novelty import is_about, kind_of, on_changed_lines, redefined
 from ctx_ls.findings.table import FindingsTable, Version
-from ctx_ls.findings.tally import Tally
+from ctx_ls.findings.tally import Recheck, Tally
 from ctx_ls.git import Git
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.layout import CONTEXT, is_within
@@ -105,7 +105,7 @@ class SlowChecks:
             if each.agent == name and is_within(each.file, outcome.covered)
         ]
         self._table.put("slow", outcome.findings, outcome.versions, scopes=[(name, scope) for scope in outcome.covered])
-        self._tally.note(before, outcome.findings, same_commit=self._tally.is_same_commit(name), is_save=False)
+        self._tally.note([Recheck(before, outcome.findings, self._tally.is_same_commit(name), is_save=False)])
         return True
 
     def observe(self, job: Job, *, remember: bool) -> Outcome | None:

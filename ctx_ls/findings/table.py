@@ -91,7 +91,7 @@ class FindingsTable:
         def work(db: sqlite3.Connection) -> None:
             for path, result in checked.items():
                 if result is None:
-                    for table in ("findings", "forwarded", "files"):
+                    for table in ("findings", "forwarded", "files", "changes"):
                         db.execute(f"DELETE FROM {table} WHERE path = ?", [path])
                     continue
                 first_seen = _take(db, "path = ? AND kind = 'quick'", [path])

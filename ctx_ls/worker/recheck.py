@@ -52,6 +52,8 @@ class Rechecker:
         if len(paths) > _MANY_FILES and project.git.dirs:
             # A checkout, not a person: what is as committed can wait until it is opened.
             paths &= project.git.status().changed
+        if folders:
+            paths.update(project.findings.disk.vanished())
         conditions = (
             project.git.stamp(),
             project.configuration.team_stamp(),
