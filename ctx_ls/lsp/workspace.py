@@ -162,6 +162,7 @@ class Workspace:
         if (file := real_path(uri)) and file.name and not self._is_page(file):
             buffer = self.buffers[uri] = Buffer(uri, file, document)
             self._attach(buffer, self._site_of(file.parent))
+            buffer.session.presence.opened(buffer.path, lambda: buffer.document.text)
 
     def _is_page(self, file: Path) -> bool:
         """Our own pages are not what the person is working on."""
@@ -185,10 +186,16 @@ class Workspace:
             asyncio.get_running_loop().run_in_executor(None, self._sessions.pop(site).close)
         for folder in self.folders:
             self._session(sites[folder])
-        for buffer in self.buffers.values():
-            if buffer.session is not self._sessions.get(site := sites[buffer.file.parent]):
-                buffer.session.presence.closed(buffer.path)
-                self._attach(buffer, site)
+        moving = [
+            (buffer, buffer.session.presence, buffer.path)
+            for buffer in self.buffers.values()
+            if buffer.session is not self._sessions.get(sites[buffer.file.parent])
+        ]
+        for buffer, presence, path in moving:
+            self._attach(buffer, sites[buffer.file.parent])
+            buffer.session.presence.take_over(buffer.path, presence, path)
+        for _, presence, path in moving:
+            presence.closed(path)
 
     def shut(self) -> None:
         sessions, self._sessions, self.folders, self.buffers = self._sessions, {}, [], {}
@@ -204,7 +211,6 @@ class Workspace:
     def _attach(self, buffer: Buffer, site: Site) -> None:
         buffer.session = self._session(site)
         buffer.path = buffer.file.relative_to(site.root).as_posix()
-        buffer.session.presence.opened(buffer.path, lambda: buffer.document.text)
         self._recheck(buffer)
 
     def _session(self, site: Site) -> Session:

@@ -88,6 +88,16 @@ class Presence:
         self.focused(path)
         self._surveyor.wake()
 
+    def take_over(self, path: str, earlier: "Presence", earlier_path: str) -> None:
+        """Of an open file whose project was opened anew, as when its store appears."""
+        if known := earlier._files.get(earlier_path):
+            file = _OpenFile(known.text, known.opened_with, edited_at=known.edited_at, clean_text=known.clean_text)
+            self._files = self._files | {path: file}
+            if earlier._active[0] == earlier_path:
+                self._active = (path, *earlier._active[1:])
+            self._surveyor.wake()
+            self.wake()
+
     def edited(self, path: str) -> None:
         if file := self._files.get(path):
             file.edited_at = time.time()
@@ -157,7 +167,7 @@ class Presence:
             )
         if file.edited_at is None or len(text) > MAX_FILE_BYTES or not file.guarded[1].has_lost(text):
             return []
-        project.index.refresh()
+        project.index.refresh_unless_bulky()
         return guard_findings(
             project.findings.inspector, path, text, project.guard.undone(path, file.guarded[1], text, None)
         )

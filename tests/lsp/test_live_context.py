@@ -87,6 +87,7 @@ async def test_files_changed_by_others_are_rechecked(repo, start_editor):
     await until(lambda: listed(repo, "immediate") == [("new/deep/made.py", 2, "F821")])
     (repo.root / "new").rename(repo.root / "moved")
     await until(lambda: listed(repo, "immediate") == [("moved/deep/made.py", 2, "F821")])
+    await until(lambda: repo.report("live.json")["recently_changed"] == ["moved/deep/made.py"])
     repo.write("moved/deep/made.py", "\n\noops\n")
     await until(lambda: listed(repo, "immediate") == [("moved/deep/made.py", 3, "F821")])
     repo.commit()
@@ -133,6 +134,24 @@ async def test_two_editors_are_merged_and_the_survivor_takes_over(repo, start_ed
     await until(lambda: editors() == [("second", "shop/tax.py")] and len(listed(repo, "immediate")) == 2)
     await second.client.shutdown_session()
     assert editors() == []
+
+
+async def test_a_store_that_appears_knows_the_active_file_its_selection_and_its_edits(repo, start_editor):
+    repo.git("checkout", "-q", "HEAD~")
+    editor = await start_editor(repo)
+    editor.open("shop/cart.py")
+    editor.open("shop/tax.py")
+    editor.open("shop/other.py")
+    editor.change("shop/tax.py", "\n", span(1, 0))
+    await editor.actions("shop/cart.py", span(0, 0, 0, 4))
+    repo.git("checkout", "-q", "main")
+    await until(
+        lambda: any(len(each["documents"]) == 3 for each in (repo.report("live.json") or {}).get("editors", []))
+    )
+    await until(lambda: repo.report("live.json")["editors"][0]["selection"])
+    live = repo.report("live.json")
+    assert (live["editors"][0]["active"], live["editors"][0]["selection"]["end_column"]) == ("shop/cart.py", 4)
+    assert "shop/tax.py" in live["editing"]
 
 
 async def test_a_change_on_disk_does_not_make_an_untouched_buffer_unsaved(repo, start_editor):
