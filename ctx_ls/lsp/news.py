@@ -52,7 +52,7 @@ class News:
 
 def _history(session: Session) -> object:
     project = session.project
-    project.index.refresh()
+    project.index.refresh_unless_bulky()
     return (
         project,
         project.index.generation(),

@@ -38,7 +38,7 @@ def prepared(workspace: Workspace, method: str, given: object) -> Callable[[], J
 
 def _why(place: Place) -> Json:
     project, document = place.session.project, place.document
-    project.index.refresh()
+    project.index.refresh_unless_bulky()
     origins = project.blame.origins(place.path, place.text())
     intents = project.blame.intents({each.intent for each in origins if each.intent})
     ranges, start = [], 1

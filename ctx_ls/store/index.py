@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 # A file rewritten in place leaves its folder's stamp alone, so quick checks only count for this long.
 _QUICK_CHECK_SECONDS = 30
-_BULK_BYTES = 500_000
+# A process that has not read the index yet may have nothing to show, so it waits for more: a few seconds' worth.
+_BULK_BYTES, _FIRST_BULK_BYTES = 500_000, 12_000_000
 _EACH = "(SELECT value FROM json_each(?))"
 
 
@@ -54,10 +55,15 @@ class Index:
         state = (self._stamp(), self.generation())
         if state == self._left_behind or self._is_checked(state):
             return
-        if self._checked[0] not in (None, state) and self._layout.writable and self._unread_bytes() > _BULK_BYTES:
+        most = _FIRST_BULK_BYTES if self._checked[0] is None else _BULK_BYTES
+        if self._checked[0] != state and self._layout.writable and self._unread_bytes() > most:
             self._left_behind = state
         else:
             self.refresh()
+
+    def is_far_behind(self) -> bool:
+        """As in a fresh clone of a long history."""
+        return self._checked[0] is None and self._unread_bytes() > _FIRST_BULK_BYTES
 
     def _unread_bytes(self) -> int:
         known = {name: (stamp, done) for name, stamp, done in self._db.rows("SELECT * FROM sources")}

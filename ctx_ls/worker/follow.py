@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 from ctx_ls.history.backlog import Logs
@@ -55,7 +56,8 @@ class Follower:
 
     def _step(self) -> None:
         project = self._project
-        project.index.refresh()
+        with self._show_progress("Indexing the history") if project.index.is_far_behind() else nullcontext():
+            project.index.refresh()
         project.upkeep.follow_team()
         consent = file_stamp(project.layout.consent_file)
         logs = self._changed_logs((consent, project.configuration.team_stamp())) if consent else {}

@@ -95,6 +95,27 @@ async def test_a_hover_does_not_wait_while_many_records_are_indexed(repo, start_
     assert "Add rate 7." in await until(lambda: editor.hover("rate7.py", 1))
 
 
+async def test_a_long_history_is_indexed_in_the_background_with_a_progress_bar(repo, start_editor):
+    Session(repo).ask("Ship for free above 50 euros").write("ship.py", CODE)
+    repo.init()
+    repo.commit()
+    clone = repo.clone(repo.root.parent / "clone")
+    (file,) = clone.shared_files()
+    records = file.read_bytes()
+    file.unlink()
+    clone.ctx("log")
+    file.write_bytes(records + (b" " * 1_000_000 + b"\n") * 13)
+    with closing(sqlite3.connect(next(clone.root.glob(".context/.ctxd/index-*.db")))) as busy:
+        busy.execute("BEGIN IMMEDIATE")
+        editor = await start_editor(clone)
+        editor.open("ship.py")
+        assert await editor.hover("ship.py", 2) == ""
+        assert "F821" in await editor.codes("ship.py")
+        (reports,) = await until(editor.client.progress_reports.values)
+        assert reports[0].title == "Indexing the history"
+    assert "above 50 euros" in await until(lambda: editor.hover("ship.py", 2))
+
+
 async def test_records_that_git_cleans_away_are_published_again(repo, start_editor):
     repo.init()
     repo.commit()
