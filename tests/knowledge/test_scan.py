@@ -75,6 +75,60 @@ def test_a_quoted_sentence_loses_only_the_backslashes_of_markup(text, sentence):
     assert first_sentence(text) == sentence
 
 
+CATALOGUE = """\
+[versions]
+cli = "4.7"
+[libraries]
+pico-cli = { module = "info.picocli:picocli", version.ref = "cli" }
+guava = "com.google:guava:33.0"
+[bundles]
+base = ["guava"]
+"""
+
+
+@pytest.mark.parametrize(
+    ("files", "stack", "needs"),
+    [
+        (
+            {
+                "Shop.sln": "",
+                "Directory.Build.props": "<Project><TargetFramework>net9.0</TargetFramework></Project>",
+                "Directory.Packages.props": '<Project><PackageVersion Include="Dapper" Version="2.1" /></Project>',
+                "web/Web.csproj": '<Project Sdk="Microsoft.NET.Sdk.Web"><PackageReference Include="Dapper"/></Project>',
+                "web/Program.cs": "class Program {}\n",
+            },
+            {"runtime": [".NET 9.0"], "framework": ["ASP.NET Core"], "commands": ["dotnet build", "dotnet test"]},
+            {"Dapper": "2.1", "Microsoft.AspNetCore.App": ""},
+        ),
+        (
+            {
+                "gradle/libs.versions.toml": CATALOGUE,
+                "build.gradle.kts": "implementation(libs.pico.cli)\napi(libs.bundles.base)\njvmToolchain(21)\n",
+                "Shop.java": "class Shop {}\n",
+            },
+            {"runtime": ["Java 21"]},
+            {"picocli": "4.7", "guava": "33.0"},
+        ),
+        (
+            {
+                ".ruby-version": "\ufeffruby-3.3.1\r\n",
+                "Gemfile": "gem 'rails'\ngem 'rspec-rails', group: :test\n",
+                "package.json": '{"name": "assets"}',
+                "shop.rb": "class Shop; end\n",
+            },
+            {"runtime": ["Ruby 3.3.1"], "package_manager": ["bundler", "npm"], "commands": ["bundle exec rspec"]},
+            {"rails": ""},
+        ),
+    ],
+)
+def test_what_a_manifest_leaves_to_other_files(repo, files, stack, needs):
+    for path, text in files.items():
+        repo.write(path, text)
+    found = repo.json("scan")
+    assert {key: found["stack"].get(key) for key in stack} == stack
+    assert dict(pair for each in found["packages"] for pair in each["dependencies"].items()) == needs
+
+
 def test_a_monorepo(repo):
     repo.write("package.json", "\ufeff" + json.dumps({"name": "shop", "scripts": {"test": "x"}}))
     repo.write("pnpm-lock.yaml", "")

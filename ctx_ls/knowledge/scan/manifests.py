@@ -11,6 +11,9 @@ from xml.etree import ElementTree
 
 from ctx_ls.problems import CtxError
 
+CATALOGUED = "libs."
+"""Starts a name that Gradle looks up in its version catalogue."""
+
 
 @dataclass
 class Package:
@@ -168,21 +171,30 @@ def _maven(text: str) -> Package:
 
 def _gradle(text: str) -> Package:
     package = Package("gradle", scripts={"build": "{} build", "test": "{} test"})
-    declared = r"""(?m)^\s*(\w*(?:[iI]mplementation|[aA]pi|Only))[ (]+["'][\w.-]+:([\w.-]+)(?::(\d[\w.-]*))?"""
-    for scope, name, version in re.findall(declared, text):
-        (package.development if scope.startswith(("test", "dev")) else package.dependencies)[name] = version
+    declared = r"""(?m)^\s*(\w*(?:[iI]mplementation|[aA]pi|Only))[ (]+"""
+    declared += r"""(?:["'][\w.-]+:([\w.-]+)(?::(\d[\w.-]*))?|(libs\.[\w.]+))"""
+    for scope, name, version, alias in re.findall(declared, text):
+        (package.development if scope.startswith(("test", "dev")) else package.dependencies)[name or alias] = version
+    java = _found(r"""\b(?:release|sourceCompatibility)(?:\.set)?[ =("']+(?:JavaVersion.VERSION_)?([\d._]+)""", text)
+    java = java or _found(r"(?:JavaLanguageVersion\.of|jvmToolchain)\((\d+)", text)
+    package.runtime = _runtime("Java", java.replace("_", "."))
     return package
 
 
 def _dotnet(text: str) -> Package:
     root = _xml(text)
     references = root.iterfind(".//{*}PackageReference")
+    web = {"Microsoft.AspNetCore.App": ""} if root.get("Sdk", "").startswith("Microsoft.NET.Sdk.Web") else {}
     return Package(
         "dotnet",
         description=_text(root.findtext(".//{*}Description")),
         runtime=_runtime(".NET", _found(r"^net(\d+\.\d+)$", _text(root.findtext(".//{*}TargetFramework")))),
-        dependencies={name: each.get("Version", "") for each in references if (name := each.get("Include"))},
+        dependencies=web | {name: each.get("Version", "") for each in references if (name := each.get("Include"))},
     )
+
+
+def _solution(text: str) -> Package:
+    return Package("dotnet", scripts={"build": "dotnet build", "test": "dotnet test"})
 
 
 def _gemspec(text: str) -> Package:
@@ -202,7 +214,8 @@ def _gemfile(text: str) -> Package:
     always = "" if re.search(r"(?m)^gemspec", text) else re.sub(r"(?ms)^group .*?^end|^gem [^\n]*group.*?$", "", text)
     runtime = _runtime("Ruby", _found(r"""^ruby ["']([^"']+)""", text))
     needed, every = (dict(re.findall(gem, part)) for part in (always, text))
-    return Package("bundler", runtime=runtime, dependencies=needed, development=every)
+    scripts = {"test": "bundle exec rspec"} if every.keys() & {"rspec", "rspec-rails"} else {}
+    return Package("bundler", runtime=runtime, dependencies=needed, development=every, scripts=scripts)
 
 
 def _composer(text: str) -> Package:
@@ -239,6 +252,8 @@ _READERS: dict[str, Callable[[str], Package]] = {
     "build.gradle": _gradle,
     "build.gradle.kts": _gradle,
     ".csproj": _dotnet,
+    ".sln": _solution,
+    ".slnx": _solution,
     "Gemfile": _gemfile,
     "CMakeLists.txt": lambda text: Package("cmake", _found(r"(?i)^\s*project\s*\(\s*([\w-]+)", text)),
     "Makefile": _make,

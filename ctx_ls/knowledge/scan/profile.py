@@ -3,10 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import Any
 
+from ctx_ls.knowledge.scan.inherited import inherit
 from ctx_ls.knowledge.scan.kinds import LANGUAGE_NAMES, kind_of, suffix_of
 from ctx_ls.knowledge.scan.manifests import Package, in_order, read_manifest
 from ctx_ls.knowledge.scan.prose import first_sentence, module_comment, readme_sentence
@@ -19,6 +20,7 @@ from ctx_ls.yaml_writing import without_blanks
 _MAIN_LANGUAGE_SHARE = 0.1
 _MAX_MANIFESTS, _MAX_MODULES = 500, 60
 _USUAL_SCRIPTS = ("build", "test", "lint", "format", "fmt", "typecheck", "dev", "start")
+_NODE_LANGUAGES = ("JavaScript", "TypeScript", "Vue", "Svelte", "Astro")
 _WRAPPERS = {"maven": ("mvnw", "mvn"), "gradle": ("gradlew", "gradle")}
 _NOT_A_NAME = re.compile(r"(?i)root|monorepo|workspace|app|cli|main|project")
 _SERVICE = re.compile(r"""(?m)^\s*(?:image:|provider\s*=)\s*["']?([\w-]+)["':\s]""")
@@ -51,6 +53,7 @@ class Profile:
                 except CtxError as error:
                     self._notice(str(error))
                     continue
+                inherit(package, partial(self._nearest, path))
                 locks = LOCK_FILES.get(package.manager, {})
                 beside = (
                     locks[name]
@@ -62,7 +65,14 @@ class Profile:
                 is_helper = package.manager in ("make", "cmake") and package.folder
                 is_settings = path.endswith(("setup.cfg", "setup.py")) and not (package.name or package.dependencies)
                 found += [] if is_helper or is_settings else [package]
+        # Beside another language, a package.json is most often for assets or tooling.
+        if self.languages and self.languages[0] not in _NODE_LANGUAGES:
+            found.sort(key=lambda each: (each.path.count("/"), each.path.endswith("package.json")))
         return found
+
+    def _nearest(self, path: str, name: str) -> str:
+        above = (str(folder / name) for folder in PurePosixPath(path).parents)
+        return next((self.scan.text(each) for each in above if each in self.paths), "")
 
     @cached_property
     def languages(self) -> list[str]:
