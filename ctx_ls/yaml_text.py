@@ -60,6 +60,10 @@ def parse_yaml(text: str, name: str) -> Any:
         yaml.composer.warn_double_anchors = False  # YAML allows them, and the warning would go to stderr
         return yaml.load(text)
     except YAMLError as error:
+        if conflict := re.search(r"(?m)^<{7} ", text):
+            raise YamlError(
+                name, "a merge conflict is not resolved", text.count("\n", 0, conflict.start()) + 1
+            ) from None
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "not valid YAML"
         raise YamlError(name, problem, mark and mark.line + 1) from None

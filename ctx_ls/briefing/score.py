@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ctx_ls.briefing.lock import sync
-from ctx_ls.briefing.lock.sections import build_lock, shared_profile
+from ctx_ls.briefing.lock.sections import build_lock, current_facts, shared_profile
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.knowledge.decisions.health import gone_files
 from ctx_ls.problems import CtxError
@@ -36,7 +36,7 @@ def _shares(project: Sources, has_agent: bool) -> Iterator[tuple[str, int, float
         is_synced = not sync.changes(project, sync.block(project, lock.facts))
     except CtxError as error:
         project.notice(str(error))
-        about, is_current, is_synced = {}, False, False
+        about, is_current, is_synced = current_facts(project, profile)["project"], False, False
     is_described = isinstance(about, dict) and bool(about.get("description"))
     yield "Description", 10, is_described, "Say what the project is, as `project.description` in .context/context.lock."
     yield "Lock", 10, is_current, "Run `ctx lock`." if project.layout.initialised else "Run `ctx init`."

@@ -47,7 +47,9 @@ def add_knowledge_commands(command: Callable[..., ArgumentParser], positive: Cal
     check = "write nothing; exit with 1 if something is out of date"
     sub = command("lock", "summaries:lock", "bring .context/context.lock up to date", "", "--check")
     sub.add_argument("--check", action="store_true", help=check)
-    sub.add_argument("--force", action="store_true", help="write it afresh, without the edits made by hand")
+    sub.add_argument(
+        "--force", action="store_true", help="overwrite edits to the sections that are made from other files"
+    )
     sub = command(
         "sync", "summaries:sync", "update our block in CLAUDE.md, AGENTS.md and Cursor's rules", "", "--check"
     )

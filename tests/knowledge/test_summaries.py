@@ -111,6 +111,20 @@ def test_edits_to_the_lock_are_kept_or_refused_but_never_lost(shop):
     assert shop.read(LOCK_FILE) == edited
     shop.write(LOCK_FILE, edited.replace("1.0.0", "2.0.0"))
     assert "newer" in shop.ctx("lock", status=2).stderr
+    shop.write(LOCK_FILE, edited)
+    shop.ctx("lock", "--force")
+    assert (lock_of(shop)["project"]["domain"], "Swap" in shop.read(LOCK_FILE)) == ("retail", False)
+    shop.write(LOCK_FILE, "project: a: b\n")
+    assert "without your edits" in shop.ctx("lock", status=2).stderr
+    assert not any("description" in each["step"] for each in shop.json("score")["steps"])
+    shop.ctx("lock", "--force")
+    assert lock_of(shop)["project"]["description"] == "Sells good socks"
+
+
+def test_a_merge_conflict_in_the_rules_is_called_one(shop):
+    shop.init()
+    shop.write(RULES, "constraints:\n<<<<<<< HEAD\n  - id: A\n=======\n  - id: B\n>>>>>>> side\n")
+    assert "a merge conflict is not resolved" in shop.ctx("lock", status=2).stderr
 
 
 def test_lock_resolves_its_own_merge_conflict(shop):

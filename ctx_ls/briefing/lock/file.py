@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from ctx_ls.conflicts import sides
 from ctx_ls.problems import CtxError
 from ctx_ls.store.files import refuse_newer
 from ctx_ls.store.layout import CONTEXT, Layout
@@ -22,9 +22,12 @@ _VERSION = 1
 _HEADER = """\
 # Written by `ctx lock`. Edits to project, stack, architecture and agent are kept; the rest follows its own files.
 """
-_CONFLICT = re.compile(r"(?ms)^<{7} [^\n]*\n(.*?)^(?:\|{7}|={7}).*?^>{7} [^\n]*\n?")
 
 _parsed = lru_cache(2)(parse_yaml)
+
+
+class Unreadable(CtxError):
+    pass
 
 
 def _hash(value: object) -> str:
@@ -43,13 +46,13 @@ class StoredLock:
         """Of a merge's conflicts, our side is read: all that differs is about to be worked out again."""
         path = layout.inside(LOCK_FILE)
         self.on_disk = read_text(path, LOCK_FILE) if path.exists() else ""
-        self._text, self._conflicts = _CONFLICT.subn(r"\1", "" if ignore else self.on_disk)
+        self._text = "" if ignore else sides(self.on_disk)[0]
         try:
             data = _parsed(self._text, LOCK_FILE) or {}
         except CtxError as error:
-            raise CtxError(f"{error} Mend it, or run `ctx lock --force` to write it afresh.") from None
+            raise Unreadable(f"{error} Mend it, or run `ctx lock --force` to write it without your edits.") from None
         if not isinstance(data, dict):
-            raise CtxError(f"{LOCK_FILE} holds no sections; run `ctx lock --force` to write it afresh.")
+            raise Unreadable(f"{LOCK_FILE} holds no sections; run `ctx lock --force` to write it afresh.")
         self.data: dict[str, Any] = data
         major = str(data.get("spec_version")).partition(".")[0]
         refuse_newer(LOCK_FILE, int(major) if major.isdecimal() else None, _VERSION)
@@ -68,15 +71,16 @@ class StoredLock:
                 del section[key]
         return section
 
-    def merged(self, fresh: Mapping[str, Any]) -> dict[str, Any]:
+    def merged(self, fresh: Mapping[str, Any], *, force: bool) -> dict[str, Any]:
         """The fresh sections with a person's edits, and a mark for each value that is not theirs."""
         merged, marks = dict(fresh), dict[str, str]()
+        force |= self._text != self.on_disk  # a merge mixed two of ours
         for name in SECTIONS:
             stored = self.data.get(name)
             if name in EDITABLE:
                 marks |= {f"{name}.{key}": _mark(value) for key, value in fresh[name].items()}
                 merged[name] = self.with_edits(name, fresh[name])
-            elif stored and not self._conflicts and self._marks.get(name) != _mark(stored) and stored != fresh[name]:
+            elif stored and not force and self._marks.get(name) != _mark(stored) and stored != fresh[name]:
                 raise CtxError(
                     f"`{name}` in {LOCK_FILE} was edited by hand, but is made from other files; "
                     "move the edit there, then run `ctx lock --force`."

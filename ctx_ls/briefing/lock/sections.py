@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ctx_ls.briefing.budget import tokens_in
-from ctx_ls.briefing.lock.file import LOCK_FILE, StoredLock
+from ctx_ls.briefing.lock.file import LOCK_FILE, StoredLock, Unreadable
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.briefing.wording import LONGEST_RULE
 from ctx_ls.clock import DAY, from_iso, to_iso
@@ -95,7 +95,13 @@ def current_facts(project: Sources, profile: Profile) -> dict[str, Any]:
 
 def build_lock(project: Sources, profile: Profile, *, force: bool = False) -> Lock:
     _require_readable(project)
-    stored, stack, rules = StoredLock(project.layout, ignore=force), profile.stack(), shared_rules(project)
+    try:
+        stored = StoredLock(project.layout)
+    except Unreadable:
+        if not force:
+            raise
+        stored = StoredLock(project.layout, ignore=True)
+    stack, rules = profile.stack(), shared_rules(project)
     decisions = [each for each in reversed(shared_decisions(project)) if not each.is_retired]
     terms = sorted(project.glossary.terms(), key=lambda each: each.status == "proposed")
     lists: dict[str, list[Any]] = {
@@ -137,7 +143,7 @@ def build_lock(project: Sources, profile: Profile, *, force: bool = False) -> Lo
         }
 
     while True:
-        facts = stored.merged(sections())
+        facts = stored.merged(sections(), force=force)
         text = stored.text_of(facts)
         excess = tokens_in(text) - MAX_TOKENS + 1
         if excess <= 0 or not (named or any(costs.values())):

@@ -18,7 +18,7 @@ def write_lock(project: Sources, lock: Lock) -> list[str]:
 
 def write_index(project: Sources) -> list[str]:
     index = IndexFile(project.layout, {each.path for each in project.decisions.all()})
-    if (text := index.updated(shared_decisions(project), project.scan.policy.redact)) == index.text:
+    if (text := index.updated(shared_decisions(project), project.scan.policy.redact)) == index.on_disk:
         return []
     rewrite_file(project.layout.inside(INDEX), encode(text))
     return [INDEX]

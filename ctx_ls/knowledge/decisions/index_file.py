@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
+from ctx_ls.conflicts import sides
 from ctx_ls.knowledge.decisions.markup import lowered
 from ctx_ls.knowledge.decisions.places import INDEX
 from ctx_ls.knowledge.decisions.record import Decision, plain_id
@@ -24,12 +25,10 @@ class IndexFile:
     def __init__(self, layout: Layout, paths: Collection[str]) -> None:
         """`paths` are the records that exist."""
         file = layout.inside(INDEX)
-        self.text = read_text(file, INDEX) if file.exists() else ""
-        data = parse_yaml(self.text, INDEX)
-        listed = (lowered(data).get("decisions") if isinstance(data, dict) else data) or []
-        if not isinstance(listed, list):
-            raise CtxError(f"{INDEX}: `decisions` should be a list, each entry starting with `- id:`.")
-        self._entries = [lowered(entry) for entry in listed]
+        self.on_disk = read_text(file, INDEX) if file.exists() else ""
+        ours, theirs = sides(self.on_disk)
+        self._text = ours if ours == theirs else _joined(ours, theirs)
+        self._entries = _entries_in(self._text)
         self._by_path = {str(entry.get("path")): at for at, entry in enumerate(self._entries)}
         # An entry whose file is gone follows its id, since records get renamed.
         loose = ((at, entry) for at, entry in enumerate(self._entries) if str(entry.get("path")) not in paths)
@@ -58,12 +57,7 @@ class IndexFile:
         gone = sorted({*ours} - {*places}, reverse=True)
 
         def update(document: Any) -> None:
-            if isinstance(document, dict):
-                key = next((key for key in document if str(key).lower() == "decisions"), "decisions")
-                if not document.get(key):
-                    document[key] = styled(added)
-                    return
-                document = document[key]
+            document = _list_in(document)
             for at, copy in changed.items():
                 document[at].update(without_blanks(copy))
                 for name in copy.keys() - without_blanks(copy).keys():
@@ -72,4 +66,41 @@ class IndexFile:
                 del document[at]
             document.extend(map(styled, added))
 
-        return edited(self.text or _EMPTY, update) if added or changed or gone else self.text or _EMPTY
+        return edited(self._text or _EMPTY, update) if added or changed or gone else self._text or _EMPTY
+
+
+def _entries_in(text: str) -> list[dict[str, Any]]:
+    data = parse_yaml(text, INDEX)
+    listed = (lowered(data).get("decisions") if isinstance(data, dict) else data) or []
+    if not isinstance(listed, list):
+        raise CtxError(f"{INDEX}: `decisions` should be a list, each entry starting with `- id:`.")
+    return [lowered(entry) for entry in listed]
+
+
+def _list_in(document: Any) -> Any:
+    if not isinstance(document, dict):
+        return document
+    key = next((key for key in document if str(key).lower() == "decisions"), "decisions")
+    if not document.get(key):
+        document[key] = []
+    return document[key]
+
+
+def _joined(ours: str, theirs: str) -> str:
+    """The two sides of a merge, with what people added on either."""
+    known = _entries_in(ours)
+    places = {str(entry.get("path") or entry.get("id")): at for at, entry in enumerate(known)}
+
+    def join(document: Any) -> None:
+        listed = _list_in(document)
+        for entry in _entries_in(theirs):
+            if (at := places.get(str(entry.get("path") or entry.get("id")))) is None:
+                listed.append(styled(entry))
+                continue
+            for key, value in entry.items():
+                if (own := known[at].get(key)) is None:
+                    listed[at][key] = styled(value)
+                elif isinstance(own, list) and isinstance(value, list):
+                    listed[at][key] = styled(own + [each for each in value if each not in own])
+
+    return edited(ours or _EMPTY, join)

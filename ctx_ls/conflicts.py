@@ -1,0 +1,20 @@
+"""A text that a merge has left with conflict markers."""
+
+_OURS, _BASE, _THEIRS, _END = "<<<<<<< ", "||||||| ", "=======", ">>>>>>> "
+_MAY_FOLLOW = {_END: (_OURS,), _OURS: (_BASE, _THEIRS), _BASE: (_THEIRS,), _THEIRS: (_END,)}
+
+
+def sides(text: str) -> tuple[str, str]:
+    """Ours and theirs. Without a conflict, or with one that lacks a marker, both are the text."""
+    if _OURS not in text:
+        return text, text
+    marker, lines = _END, list[tuple[str, str]]()
+    for line in text.splitlines(keepends=True):
+        if following := next(filter(line.startswith, _MAY_FOLLOW[marker]), None):
+            marker = following
+        else:
+            lines.append((marker, line))
+    if marker != _END:
+        return text, text
+    ours, theirs = ("".join(line for under, line in lines if under in (_END, side)) for side in (_OURS, _THEIRS))
+    return ours, theirs
