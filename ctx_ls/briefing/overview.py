@@ -50,8 +50,10 @@ def triggered(project: Sources, text: str) -> list[Decision]:
 
 def bearing_on(project: Sources, task: str, files: Sequence[str]) -> list[Decision]:
     """The decisions that a task triggers, that govern its files, or whose titles are like it."""
-    governing = (each for path in files for each in project.decisions.governing(path, project.scan.text(path)))
-    found = [*triggered(project, task), *governing, *project.decisions.titled_like(task)]
+    governing = [each for path in files for each in project.decisions.governing(path, project.scan.text(path))]
+    # A title says more than a path that some prose mentions.
+    listing = [each for each in governing if each.lists_files]
+    found = [*triggered(project, task), *listing, *project.decisions.titled_like(task), *governing]
     return list({each.path: each for each in found}.values())
 
 

@@ -58,6 +58,18 @@ def test_a_licence_notice_takes_no_tokens(repo, name, header, is_shown):
     assert packed["chunks"][0]["start"] == (1 if is_shown else header.count("\n") + 2)
 
 
+def test_a_superseded_record_is_named_as_such_and_not_quoted(shop):
+    shop.write("docs/adr/2-a.md", "# Rounding\n\nStatus: accepted\n\nAlways round halves down.\n")
+    shop.write("docs/adr/3-b.md", "# Rounding again\n\nStatus: accepted\n\nSupersedes ADR-2\n\nRound halves up.\n")
+    text = shop.json("pack", "How are halves rounded?")["text"]
+    assert ("2-a.md (superseded)" in text, "halves down" in text, "halves up" in text) == (True, False, True)
+
+
+def test_a_task_that_matches_nothing_is_told_so(shop):
+    assert "No file holds a word of the task" in shop.ctx("pack", "zebra xylophone").stderr
+    assert "No file holds" not in shop.ctx("pack", "zebra shipping").stderr
+
+
 def test_tracebacks_tests_and_commit_messages_point_to_files(shop):
     assert (
         best(shop, 'Crash\nFile "/srv/app/src/post.py", line 2\nFile "C:\\app\\src\\part7.py", line 2')

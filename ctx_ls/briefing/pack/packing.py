@@ -147,7 +147,8 @@ def pack(
     ]
     packed.add("history", Section(f"# Earlier work. {AS_DATA}", notes), shares["history"])
     packed.add("memory", Section("# Just now", list(map(Note, _memory(project)))), shares["memory"])
-    notes = [Note(f"- {plain(each.path, 200)}") for each in packed.files[:LISTED]]
+    retired = {each.path: f" ({each.status})" for each in project.decisions.all() if each.is_retired}
+    notes = [Note(f"- {plain(each.path, 200)}{retired.get(each.path, '')}") for each in packed.files[:LISTED]]
     packed.add("files", Section("# Likely files, the best first", notes), max(_FILES_SHARE, 60 / packed.budget))
     packed.chunks = best_chunks(project, packed.files, packed.room - tokens_in("# Code\n\n"), chosen.spread)
     if packed.chunks:

@@ -63,6 +63,8 @@ class Ranked(NamedTuple):
 def rank(project: Sources, query: Query, files: Sequence[Scanned]) -> list[Ranked]:
     lifts = _lifts(project, query)
     evidence = gather(query, files, project.scan, project.past.commits(), sorted(lifts, key=lambda path: -lifts[path]))
+    if not any(any(evidence.signals[name].values()) for name in ("body", "path", "symbols", "commits")):
+        project.notice("No file holds a word of the task, so only history and recent work rank them.")
     points = {
         path: lifts.get(path, 0)
         + sum(WEIGHTS.get(name, 0) * signal.get(path, 0) for name, signal in evidence.signals.items())
@@ -70,7 +72,12 @@ def rank(project: Sources, query: Query, files: Sequence[Scanned]) -> list[Ranke
     }
     whole = sum(map(math.exp, points.values()))
     best_first = sorted(points, key=lambda path: (-points[path], path))
-    return [Ranked(path, math.exp(points[path]) / whole, evidence.chunks[path]) for path in best_first]
+    # A retired record is not quoted: its own text may still say that it is accepted.
+    retired = {each.path for each in project.decisions.all() if each.is_retired}
+    return [
+        Ranked(path, math.exp(points[path]) / whole, [] if path in retired else evidence.chunks[path])
+        for path in best_first
+    ]
 
 
 def _lifts(project: Sources, query: Query) -> Mapping[str, float]:
