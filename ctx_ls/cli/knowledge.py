@@ -9,10 +9,10 @@ from typing import Any
 
 from ctx_ls.briefing.lock.sections import current_facts
 from ctx_ls.briefing.overview import profile_of, summary_lines
-from ctx_ls.cli.place import open_history, open_project, relative_path, require_store
+from ctx_ls.cli.place import glob_from_root, open_history, open_project, relative_path, require_store
 from ctx_ls.cli.terminal import print_json, progress, say, warn
 from ctx_ls.knowledge.decisions import Decision
-from ctx_ls.knowledge.decisions.health import gone_files, outdated_citations, present
+from ctx_ls.knowledge.decisions.health import gone_files, namesakes, outdated_citations, present
 from ctx_ls.knowledge.decisions.record import stem_of
 from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.problems import CtxError
@@ -116,6 +116,10 @@ def _problems(project: Project, found: list[Decision], files: list[str]) -> list
         for each in found
         if (gone := gone_files(each, files, project.git))
     ]
+    problems += [
+        {"path": each.path, "line": 1, "code": "duplicate-decision", "message": f"{other.path} is {other.id} too"}
+        for each, other in namesakes(found)
+    ]
     if any(each.is_retired for each in found):
         citing = (
             project.git.paths("grep", "-zlIi", "--untracked", "-E", "adr[-_ :]?#?[0-9]") if project.git.dirs else files
@@ -141,7 +145,7 @@ def add_decision(args: Namespace) -> None:
         args.context,
         args.decision,
         "",
-        args.file,
+        [glob_from_root(project, each) for each in args.file],
         args.trigger,
         args.status,
         supersedes=args.supersedes,

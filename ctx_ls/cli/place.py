@@ -1,6 +1,7 @@
 """From the current folder and a command's arguments to a project and its paths."""
 
 import os
+import re
 from pathlib import Path
 
 from ctx_ls.cli.terminal import progress, warn
@@ -58,6 +59,19 @@ def relative_path(project: Project, given: str, *, must_exist: bool = True) -> s
     if must_exist and not real.exists():
         raise CtxError(f"{given} does not exist; give a path from the current folder.")
     return real.relative_to(project.root).as_posix()
+
+
+def glob_from_root(project: Project, given: str) -> str:
+    """A glob that starts with something in the current folder, or with the root's full name, is meant from there."""
+    sign, glob = ("!", given[1:]) if given.startswith("!") else ("", given)
+    start = re.sub(r"[^/]*[*?\[{].*", "", glob)
+    is_full = os.path.isabs(start) and Path(os.path.realpath(start)).is_relative_to(project.root)
+    is_below = start and not os.path.isabs(start) and Path.cwd().resolve() != project.root
+    if not (is_full or (is_below and (os.path.lexists(start) or start.startswith(("./", "../"))))):
+        return given
+    place = relative_path(project, os.path.abspath(start), must_exist=False)
+    rest = glob[len(start) :]
+    return sign + (f"{place}/{rest}" if start.endswith("/") else place).removeprefix("./")
 
 
 def parse_target(project: Project, target: str) -> tuple[str, range | None]:

@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 from ctx_ls.briefing.handoff import metrics
-from ctx_ls.cli.place import open_project, relative_path, require_store
+from ctx_ls.cli.place import glob_from_root, open_project, relative_path, require_store
 from ctx_ls.cli.terminal import print_json, say, warn
 from ctx_ls.knowledge import add_constraint as editing
 from ctx_ls.problems import CtxError
@@ -58,7 +58,8 @@ def add_constraint(args: Namespace) -> None:
             raise CtxError("--fix needs exactly one --pattern or --regex to belong to.")
         forbid[0]["fix"] = args.fix
     forbid += [{"import": module} for module in args.module]
-    entry: dict[str, Any] = {"id": args.id, "scope": args.scope or ["*"], "rule": args.rule or args.id}
+    scope = [glob_from_root(project, each) for each in args.scope]
+    entry: dict[str, Any] = {"id": args.id, "scope": scope or ["*"], "rule": args.rule or args.id}
     entry |= {name: value for name in ("decision", "severity", "expires", "freeze") if (value := getattr(args, name))}
     editing.add_constraint(project.layout, args.kind, entry | ({"forbid": forbid} if forbid else {}))
     if args.decision and not project.decisions.named(args.decision):

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Annotated, Any, Literal
@@ -9,6 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, ValidationError
 
 from ctx_ls.globs import glob_matcher
+from ctx_ls.knowledge.decisions.standing import date_in
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.regexes import regex_fault
 from ctx_ls.settings import Keyword, Section, Strings, complaint, listed, misspelt, normalised
@@ -21,6 +23,17 @@ KINDS = ("technical", "regulatory", "business")
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]
 _CODE_EXAMPLE = re.compile(r"\s*(?:[\w.$]+\(.*\);?|(?:import|from) \S+.*)\s*", re.S)
 _matcher = lru_cache(256)(glob_matcher)
+
+
+def _day(value: object) -> object:
+    if not isinstance(value, str):
+        return value.date() if isinstance(value, datetime.datetime) else value
+    with suppress(ValueError):
+        return datetime.date.fromisoformat(value)
+    day = date_in(value)
+    if day is None or (day != date_in(value, day_first=False) and "." not in value):
+        raise ValueError("should be a valid date that reads one way only, such as 2027-06-30")
+    return day
 
 
 class Forbidden(Section):
@@ -44,7 +57,9 @@ class Constraint(Section):
     status: Annotated[Literal["active", "accepted", "proposed", "expired", "deprecated", "disabled"], Keyword] = Field(
         default="active", description="Only an active or accepted constraint binds."
     )
-    expires: datetime.date | None = Field(default=None, description="The last day on which it binds.")
+    expires: Annotated[datetime.date | None, BeforeValidator(_day)] = Field(
+        default=None, description="The last day on which it binds."
+    )
     freeze: bool = Field(default=False, description="Forbid any change to the scope.")
     forbid: Annotated[list[Forbidden], BeforeValidator(listed)] = Field(default=[], description="What is flagged.")
     violation_examples: Strings = Field(default=[], description="What breaking it looks like.")

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from ctx_ls.git import Git
-from ctx_ls.globs import glob_matcher
+from ctx_ls.globs import ignore_matcher
 from ctx_ls.problems import CtxError
 from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, Layout, is_plain_relative
 from ctx_ls.text import file_stamp, read_text, split_lines
@@ -110,7 +110,7 @@ class Tree:
 
     def _ignored_without_git(self, paths: Collection[str]) -> set[str]:
         try:
-            is_ignored = glob_matcher(split_lines(read_text(self.root / ".gitignore", ".gitignore")))
+            is_ignored = ignore_matcher(split_lines(read_text(self.root / ".gitignore", ".gitignore")))
         except CtxError:
             return set()
         return {path.rstrip("/") for path in paths if is_ignored(path)}

@@ -67,6 +67,19 @@ def test_status_expiry_severity_and_advice(project):
     assert [each["status"] for each in listed] == ["expired", "proposed", "active", "active"]
 
 
+@pytest.mark.parametrize("day", ["2027-06-30 18:00:00", "2027/6/30", "30.06.2027", "06/30/2027", "June 30, 2027"])
+def test_the_last_day_as_people_write_it(day):
+    book = read_rulebook(f"{NO_PRINT}      expires: {day}\n")
+    assert (list(book.faults), str(book.entries[0][1].expires)) == ([], "2027-06-30")
+
+
+def test_braces_in_a_scope_are_a_choice(project):
+    rules(project, {"id": "NO-X", "scope": "src/*.{c,h}", "forbid": [{"regex": "x"}]})
+    for path in ("src/a.c", "src/a.h", "src/a.txt"):
+        project.write(path, "x\n")
+    assert project.found("check", status=1) == [("src/a.c", 1, "NO-X"), ("src/a.h", 1, "NO-X")]
+
+
 def test_a_waiver_needs_a_reason(project):
     project.write(FILE, NO_PRINT)
     lines = [
@@ -110,6 +123,7 @@ def test_a_freeze_forbids_any_change_since_head(project):
         ('forbid: [{regex: "("}]', "not a regular expression"),
         ("forbids: [{regex: a}]", "did you mean forbid"),
         ("expires: soon", "valid date"),
+        ("expires: 03/04/2027", "reads one way only"),
     ],
 )
 def test_a_rule_that_cannot_run_is_reported_on_its_line(line, said):

@@ -15,6 +15,10 @@ FILES = ["src/api/deep/pay.py", "src/cart.py"]
         ("\ufeff---\r\nStatus: Accepted\r\nImpact:\r\n\tFiles: src/cart.py\r\n---\r\n# Cents\r\n", FILES[1:]),
         ("---\nimpact:\n  owner:\xa0billing\n\tfiles: src/cart.py\n---\n#\xa0Cents\n", FILES[1:]),
         ("# ADR-7: Cents\n\n**Files:** `src/**/*.py`\n", FILES),
+        ("# ADR-7: Cents\n\nFiles: src/**/{pay,cart}.{py,pyi}\n", FILES),
+        ("---\nfiles: lib/, src/{api,web}/*\n---\n# Cents\n", FILES[:1]),
+        ("---\ntitle: Money: in cents\nfiles:\n  - src/cart.py  # totals\n---\nNot in src/api/.\n", FILES[1:]),
+        ("---\nfiles:\n  - *.go\n  - src/cart.py\n---\n# Cents\n", FILES[1:]),
         ("# 7. Cents\n\n## Status\n\nAccepted\n\n## Decision\n\nTotals in `src/cart.py` are integers.\n", FILES[1:]),
         ("# Cents\n\nStatus: Superseded by ADR-9\n\nFiles: src/\n", []),
         ("# Cents\n\nThis names no file, e.g. none and/or nothing.\n", []),
@@ -84,6 +88,78 @@ def test_public_records_of_every_format(repo, samples):
 def test_statuses_and_dates_as_people_write_them(name, text, status, date, line_end):
     record = read_record(f"docs/adr/{name}", text.replace("\n", line_end), {}, 1)
     assert (record.title, record.status, record.date) == ("Cents", status, date)
+
+
+@pytest.mark.parametrize(
+    ("said", "status"),
+    [
+        ("Not approved", "rejected"),
+        ("Won't do", "rejected"),
+        ("Not accepted yet", "proposed"),
+        ("To be approved", "proposed"),
+        ("Awaiting final approval", "proposed"),
+        ("Not implemented", "not implemented"),
+        ("Never implemented", "abandoned"),
+        ("No longer in effect", "deprecated"),
+        ("Cancelled", "cancelled"),
+        ("Proposed -> Accepted", "accepted"),
+        ("Accepted → Rolled back", "rolled back"),
+        ("Approved, but later replaced by ADR-9", "superseded"),
+        ("Accepted\n\nSuperseded: 2021-03-04 by ADR-9", "superseded"),
+        ("Accepted\n\nSuperseded by: none", "accepted"),
+        ("Accepted\n\n**Superseded by:** —", "accepted"),
+        ("Accepted\n\nSuperseded by:", "accepted"),
+        ("Accepted\n\nSuperseded by No. 9", "superseded"),
+        ("Accepted\n\nArchived copies are in the wiki.", "accepted"),
+    ],
+)
+def test_a_status_means_what_it_says(said, status):
+    record = read_record("docs/adr/1-a.md", f"# Cents\n\n## Status\n\n{said}\n", {}, 1)
+    assert (record.status, record.binds) == (status, status == "accepted")
+    assert record.superseded_by == ["ADR-9"] * ("ADR-9" in said)
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "status"),
+    [
+        ("superseded_by: ADR-2", "", "superseded"),
+        ("superseded_by: none", "", "accepted"),
+        ("", "Supersedes ADR-1", "superseded"),
+        ("", "Supersedes: none (ADR-1 still holds)", "accepted"),
+        ("", "Supersedes ADR-1 in part", "accepted"),
+        ("", "Supersedes parts of ADR-1", "accepted"),
+    ],
+)
+def test_only_a_whole_replacement_retires_a_record(repo, older, newer, status):
+    repo.write("docs/adr/1-a.md", f"---\nstatus: accepted\n{older}\n---\n# Floats\n")
+    repo.write("docs/adr/2-b.md", f"# Track TODO and XXX comments\n\nStatus: accepted\n\n{newer}\n")
+    assert listed(repo, "status") == {"ADR-1": (status,), "ADR-2": ("accepted",)}
+
+
+def test_two_records_with_one_number_are_pointed_out(repo):
+    for path in ("docs/adr/1-a.md", "docs/adr/1-a.fr.md", "docs/adr/2-b.md", "docs/adr/2-c.md", "web/adr/1-d.md"):
+        repo.write(path, "# Cents\n\nStatus: accepted\n")
+    assert [(each["code"], each["path"], each["message"]) for each in repo.json("decisions")["problems"]] == [
+        ("duplicate-decision", "docs/adr/2-c.md", "docs/adr/2-b.md is ADR-2 too")
+    ]
+
+
+def test_a_tests_data_cites_nothing(repo):
+    repo.write("docs/adr/1-a.md", "# Floats\n\nStatus: deprecated\n")
+    repo.write("tests/test_ids.py", 'assert parse("# ADR-1") == 1\nrate = 1.5  # as in ADR-1\n')
+    repo.write("tests/fixtures/page.md", "# ADR-1\n")
+    assert [(each["path"], each["line"]) for each in repo.json("decisions")["problems"]] == [("tests/test_ids.py", 2)]
+
+
+def test_globs_that_are_typed_in_a_folder_are_meant_from_there(repo):
+    repo.write("src/api/pay.py", "rate = 1\n")
+    repo.init()
+    typed = ["api/*.py", "./*.pyi", "../docs/", "*.sql", "src/api/", str(repo.root / "src/api/pay.py")]
+    meant = ["src/api/*.py", "src/*.pyi", "docs/", "*.sql", "src/api/", "src/api/pay.py"]
+    repo.ctx("add", "constraint", "A", *(f"--scope={each}" for each in typed), cwd="src")
+    assert repo.json("constraints")["constraints"][0]["scope"] == meant
+    added = repo.json("add", "decision", "Cents", *(f"--file={each}" for each in typed), cwd="src")
+    assert read_record(added["path"], repo.read(added["path"]), {}, 1).files == meant
 
 
 def test_only_records_count_wherever_they_lie(repo):
@@ -183,6 +259,29 @@ def test_the_index_keeps_what_people_add_and_never_outdates_a_record(repo):
     repo.ctx("lock")
     assert listed(repo, "title", "status", "triggers") == wanted
     assert all(text in repo.read(index) for text in ("# ours", "# legal", "deprecated", "1-renamed"))
+
+
+@pytest.mark.parametrize("style", ["merge", "diff3"])
+def test_a_merge_conflict_in_the_index_loses_neither_side(repo, style):
+    index = ".context/decisions/_index.yaml"
+    repo.write("docs/adr/1-a.md", "# Cents\n\nStatus: accepted\n")
+    repo.init()
+    repo.commit()
+    repo.git("branch", "side")
+    for number, branch in enumerate(["side", "main"], 2):
+        repo.git("checkout", "-q", branch)
+        repo.write(index, repo.read(index) + f"    triggers: [{branch}]\n")
+        repo.write(f"docs/adr/{number}-{branch}.md", f"# From {branch}\n\nStatus: accepted\n")
+        repo.ctx("lock")
+        repo.write(index, repo.read(index) + f"    triggers: [only-{branch}]\n")
+        repo.commit()
+    repo.git("-c", f"merge.conflictStyle={style}", "merge", "side", status=1)
+    assert "<<<<<<<" in repo.read(index)
+    wanted = {"ADR-1": (["main", "side"],), "ADR-2": (["only-side"],), "ADR-3": (["only-main"],)}
+    assert listed(repo, "triggers") == wanted
+    repo.ctx("lock")
+    assert "<<<<<<<" not in repo.read(index)
+    assert listed(repo, "triggers") == wanted
 
 
 def test_records_under_a_projects_own_prefix(repo):

@@ -1,13 +1,18 @@
 """Records that no longer fit the code."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ctx_ls.git import Git
 from ctx_ls.globs import glob_matcher
 from ctx_ls.knowledge.decisions.collection import Decisions
-from ctx_ls.knowledge.decisions.record import Decision
+from ctx_ls.knowledge.decisions.record import Decision, plain_id, stem_of
+from ctx_ls.knowledge.decisions.standing import NEVER_HELD
+from ctx_ls.knowledge.scan.kinds import LANGUAGE_NAMES, kind_of, suffix_of
 from ctx_ls.store.layout import is_plain_relative
 from ctx_ls.text import one_line, split_lines
+
+_OPENS_COMMENT = re.compile(r'''\s*(?:#|//|/?\*|--|""")|[^"']*\s(?:#|//|/\*)''')
 
 
 def present(decision: Decision, files: Sequence[str]) -> list[str]:
@@ -26,14 +31,27 @@ def gone_files(decision: Decision, files: Sequence[str], git: Git) -> list[str]:
     return [path for path in paths if git.deleting_commit(path.rstrip("/"))]
 
 
+def namesakes(decisions: Sequence[Decision]) -> Iterator[tuple[Decision, Decision]]:
+    """A record, and an earlier one of its folder with the same id, as when two branches each took the next number."""
+    first: dict[tuple[str, str], Decision] = {}
+    for each in decisions:
+        other = first.setdefault((each.path.rpartition("/")[0], plain_id(each.id)), each)
+        # A translation differs only after a dot.
+        if stem_of(other.path).partition(".")[0] != stem_of(each.path).partition(".")[0]:
+            yield each, other
+
+
 def outdated_citations(decisions: Decisions, path: str, text: str) -> Iterator[tuple[int, int, int, str]]:
     """The line and columns of each, from 0, and what is wrong. A line that names the successor too knows it."""
-    if "adr" not in text.lower():
+    # Outside its comments, what a test holds is data.
+    is_test = kind_of(path) == "test"
+    if "adr" not in text.lower() or (is_test and suffix_of(path) not in LANGUAGE_NAMES):
         return
     for number, line in enumerate(split_lines(text.removeprefix("\ufeff"))):
         cited = decisions.cited_in(line, path)
         for start, end, decision in cited:
             is_known = any(other.decision.id in decision.superseded_by for other in cited)
-            if decision.is_retired and decision.status != "rejected" and not is_known:
+            is_data = is_test and not _OPENS_COMMENT.match(line[:start])
+            if decision.is_retired and decision.status not in NEVER_HELD and not (is_known or is_data):
                 newer = f"; see {', '.join(decision.superseded_by)}" if decision.superseded_by else ""
                 yield number, start, end, f"{decision.id} ({one_line(decision.title, 80)}) is {decision.status}{newer}"

@@ -17,7 +17,7 @@ _LITERAL_BLOCK = lazy.regex(
     r"(?m)^(?:\.\. (?:code|code-block|sourcecode|toctree)::.*|(?!\.\.)(.*)::)\n(?:(?:[ \t].*)?\n)*"
 )
 _HEADING_CELL = lazy.regex(r"(?i)(?:date|status|authors?|deciders?|owner)[ *]*\|")
-_MAX_LINE = 4000
+_MAX_LINE, _MAX_KEYS = 4000, 100
 
 
 def lowered(value: object) -> dict[str, Any]:
@@ -46,9 +46,15 @@ def _front_matter(text: str) -> dict[str, Any]:
     with suppress(CtxError):
         if isinstance(data := parse_yaml(text, "front matter"), dict):
             return lowered(data)
-    # Site generators accept what YAML does not, such as a colon in a bare title.
-    pairs = re.findall(r"(?m)^([\w-]+) ?[:=][ \t]*(\S.*)$", text)
-    return lowered({key: value.strip("'\"") for key, value in pairs})
+    # Site generators accept what YAML does not, such as a colon in a bare title. One slip must not cost the rest.
+    entries = re.findall(r"(?m)^([\w-]+) ?[:=][ \t]*(.*)\n((?:(?:[ \t-].*)?\n)*)", text)
+    return lowered({key: value.strip("'\"") or _block(below) for key, value, below in entries[:_MAX_KEYS]})
+
+
+def _block(text: str) -> object:
+    with suppress(CtxError):
+        return parse_yaml(text, "front matter")
+    return [item.strip("'\"") for item in re.findall(r"(?m)^[ \t]*- +(.+?)(?: +#.*)?$", text)]
 
 
 def _unfenced(text: str, opening: re.Pattern[str]) -> str:

@@ -10,7 +10,16 @@ from typing import Any
 from ctx_ls import lazy
 from ctx_ls.globs import glob_matcher
 from ctx_ls.knowledge.decisions import markup
-from ctx_ls.knowledge.decisions.standing import REPLACED, RETIRED, UNDECIDED, date_in, known_status, status_in
+from ctx_ls.knowledge.decisions.standing import (
+    IN_PART,
+    NO_ONE,
+    REPLACED,
+    RETIRED,
+    UNDECIDED,
+    date_in,
+    known_status,
+    status_in,
+)
 
 CITATION = lazy.regex(r"(?<![^\W_])adr[-_ :]?#?\d+(?![^\W_])", re.I)
 _NUMBERED = lazy.regex(r"(?:(?:m?adr|dr|decision)[-_ ]?)?(\d{1,5})(?!\d|-\d\d-\d\d)", re.I)
@@ -23,7 +32,7 @@ _TEMPLATE_NAME = lazy.regex(
     re.I,
 )
 _PLACEHOLDER = lazy.regex(
-    r"[\[{<][^\]}>]*[\]}>]+|(?:short |decision |adr )?title\b(?: of .*| here)?|.*\b(?:NNN+|XXX+)\b.*", re.I
+    r"[\[{<][^\]}>]*[\]}>]+|(?:short |decision |adr )?title\b(?: of .*| here)?|\W*(?:\w+\W+)?(?:NNN+|XXX+)\b.*", re.I
 )
 _NUMBER_IN_TITLE = lazy.regex(
     r"(?i)^(?:\[?(?:adr|decision(?: record)?)[-_ #]*\d+\]?\s*[.:\uff1a|\u2013\u2014-]?|"
@@ -38,6 +47,10 @@ _CONTEXT = "[ck]onte[xk]te?o?"
 _BODY = rf"(?im)^#+ (?:[\d.]+ )?(?:{_OUTCOME}|{_STATUS}|{_CONTEXT}|problem|background|summary|abstract|consequences)\b"
 _SCOPE = r"files?|scope|paths?|applies[ _-]to|affects|affected files"
 _SUPERSEDES = r"super[sc]edes|replaces|remplace|ersetzt(?! durch)|reemplaza a"
+_BY = rf"(?:{REPLACED})(?: in part)?(?:[*_:]* (?:on )?[\d./-]{{8,10}})?[ -](?:by|par|durch|por)"
+# But for one in braces, as in *.{c,h}.
+_COMMA = r",(?![^{}\s]{0,200}\})"
+_NO_ONE = lazy.regex(rf"(?i)\W*(?:{NO_ONE})\b|\W*$")
 # A word with a folder or an extension in it, such as src/api/*, docs/ or setup.py.
 _PATH = lazy.regex(r"(?<![\w/:@.*-])(?:\.\.?/)*(?:[\w.*@-]+/[\w.*@/-]*|[\w-]+(?:\.[\w-]+)*\.[A-Za-z]\w{0,5}\b)")
 # Prose that names one of these in passing does not mean every file in it.
@@ -137,10 +150,10 @@ def read_record(path: str, source: str, indexed: Mapping[str, Any], sections: in
     badge = re.search(r"(?i)shields\.io/badge/status-([\w%]+)", head)
     hints = (notice and notice[1], badge and badge[1], PurePosixPath(path).parent.name.removesuffix("s"))
     status = status_in(said) or tagged or next(filter(None, (known_status(hint or "") for hint in hints)), None)
-    successors = _strings(meta.get("superseded_by")) or _links(
-        f"{said}\n{text if status and 'superseded' in status else head}",
-        f"(?:{REPLACED})(?: in part)?[ -](?:by|par|durch|por)",
-    )
+    declared = _names(meta.get("superseded_by"))
+    successors = declared or _links(f"{said}\n{text if status and 'superseded' in status else head}", _BY)
+    if status not in (*RETIRED, "partly superseded") and (declared or _links(_whole(head), rf"^\W*{_BY}")):
+        status = "superseded"  # people add the successor, and forget the status
     given = str(meta.get("id") or "")
     files = _listed_files(meta, text)
     return Decision(
@@ -155,8 +168,8 @@ def read_record(path: str, source: str, indexed: Mapping[str, Any], sections: in
         symbols=_strings(meta.get("symbols")) or ([] if files else list(dict.fromkeys(_SYMBOL.findall(text)))),
         summary=markup.plain(markup.field(text, _OUTCOME) or str(meta.get("summary") or "")),
         is_inferred=meta.get("inferred") is True,
-        supersedes=_strings(meta.get("supersedes"))
-        or _links(f"{said}\n{text}", rf"^(?:[^\w\n]|_)*+(?:\w++[,.;] )?(?:{_SUPERSEDES})"),
+        supersedes=_names(meta.get("supersedes"))
+        or _links(_whole(f"{said}\n{text}"), rf"^(?:[^\w\n]|_)*+(?:\w++[,.;] )?(?:{_SUPERSEDES})"),
         superseded_by=successors,
         text=text,
     )
@@ -180,11 +193,22 @@ def _links(text: str, verb: str) -> list[str]:
     """The files, or else the ids, that follow the verb on its line."""
     found = []
     for rest in re.findall(rf"(?im){verb}\b[*_:| ]*(.{{1,400}})", text):
+        if _NO_ONE.match(rest):
+            continue
         files = re.findall(r"([\w.%-]+)\.(?:md|rst|adoc)\b", rest) or re.findall(
             r":doc:`(?:[^`<]*<)?[./]*([\w-]+)", rest
         )
         found += files or CITATION.findall(rest) or re.findall(r"^\W*(\d{1,4})\b(?!-\d)", rest)
     return list(dict.fromkeys(found))
+
+
+def _whole(text: str) -> str:
+    """Without the lines that speak of a part of a record."""
+    return re.sub(rf"(?im)^.*\b(?:{IN_PART}|parts of)\b.*$", "", text)
+
+
+def _names(value: object) -> list[str]:
+    return [name for name in _strings(value) if not _NO_ONE.fullmatch(name)]
 
 
 def _listed_files(meta: Mapping[str, Any], text: str) -> list[str]:
@@ -193,7 +217,7 @@ def _listed_files(meta: Mapping[str, Any], text: str) -> list[str]:
         markup.lowered(meta.get("impact")).get("files"),
     ]
     listed = markup.field(text, _SCOPE)
-    words = re.split(r"""[\s,`"'\[\]()|]+""", listed)
+    words = re.split(rf"""(?:[\s`"'\[\]()|]|{_COMMA})+""", listed)
     globs = [word.rstrip(".") for word in words if re.search(r"\w[/.]\w|\w/|\*[./]", word) and "://" not in word]
     # Under "Scope", many write a paragraph, or name teams, as in Web/Mobile.
     is_list = len(words) <= 3 * len(globs) + 3 and not any(
@@ -209,5 +233,6 @@ def _mentioned_files(text: str) -> list[str]:
 
 
 def _strings(value: object) -> list[str]:
-    items = value if isinstance(value, list) else re.split(r"[,\n]", str(value)) if isinstance(value, str | int) else []
+    written = re.split(rf"\n|{_COMMA}", str(value)) if isinstance(value, str | int) else []
+    items = value if isinstance(value, list) else written
     return [text for item in items if (text := re.sub(r"^[-*] ", "", str(item).strip()).strip("[]`'\" "))]

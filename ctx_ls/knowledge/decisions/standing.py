@@ -7,26 +7,43 @@ from contextlib import suppress
 from ctx_ls import lazy
 from ctx_ls.knowledge.decisions.markup import plain
 
-RETIRED = ("superseded", "deprecated", "rejected", "withdrawn", "obsolete", "abandoned", "retired", "reverted")
-UNDECIDED = ("proposed", "draft", "on hold", "deferred", "pending", "open", "postponed", "review", "tbd")
+NEVER_HELD = ("rejected", "withdrawn", "abandoned", "cancelled", "canceled", "dropped", "discarded", "dismissed")
+RETIRED = (
+    *(*NEVER_HELD, "superseded", "deprecated", "obsolete", "retired", "reverted", "reversed", "rolled back"),
+    *("archived", "inactive", "outdated", "expired", "revoked", "rescinded", "overturned", "discontinued"),
+)
+UNDECIDED = (
+    *("proposed", "draft", "on hold", "deferred", "pending", "open", "postponed", "review", "tbd", "undecided"),
+    *("not implemented", "suggested", "submitted", "discussion", "rfc", "paused", "parked", "shelved", "suspended"),
+)
+AGREED = ("accepted", "approved", "adopted", "partially implemented", "implemented")
+NO_ONE = r"none|nothing|no(?![. ]+\d)|n/?a|null|tbd"
+IN_PART = r"part(?:ial)?ly|in part|teilweise|partiellement"
 REPLACED = r"super[sc]eded|replaced|remplacée?|ersetzt|abgelöst|reemplazad[oa]|sustituid[oa]|substituíd[oa]"
 
 # The earliest in the text wins. English words of their own, such as "implemented", are kept as they are.
 _SPELLINGS = {
-    "partly superseded": rf"(?:part(?:ial)?ly|in part|teilweise|partiellement) (?:{REPLACED})|(?:{REPLACED}) in part",
-    "rejected": r"not accepted|declined|rejetée?|refusée?|abgelehnt|verworfen|rechazad[oa]|rejeitad[oa]|却下|已拒绝",
+    "partly superseded": rf"(?:{IN_PART}) (?:{REPLACED})|(?:{REPLACED}) in part",
+    "rejected": r"(?:not|never) (?:accepted|approved|adopted|pursued)(?! yet)|declined|denied|refused|"
+    r"won'?t (?:do|implement)|rejetée?|refusée?|abgelehnt|verworfen|rechazad[oa]|rejeitad[oa]|却下|已拒绝",
+    "abandoned": r"never implemented",
     "superseded": rf"{REPLACED}|已取代",
-    "deprecated": r"obsolète|dépréciée?|veraltet|obsolet[oa]|deprecad[oa]|非推奨|廃止|已废弃",
-    "proposed": r"not yet \w+|proposal|(?:under|in)(?: \w+)? (?:discussion|review|consideration)|proposée?|"
+    "deprecated": r"no longer \w+|not in (?:effect|force|use)|"
+    r"obsolète|dépréciée?|veraltet|obsolet[oa]|deprecad[oa]|非推奨|廃止|已废弃",
+    "proposed": r"not yet \w+|not \w+ yet|not decided|to be (?:accept|approv|adopt|decid|discuss|review|determin)ed|"
+    r"(?:awaiting|waiting for|ready for|needs) (?:\w+ )?(?:approval|review|decision|feedback|sign-?off)|"
+    r"proposal|(?:under|in)(?: \w+)? (?:discussion|review|consideration)|proposée?|"
     r"vorgeschlagen|propuest[oa]|propost[oa]|voorgesteld|en discussion|提案中?|提议",
     "draft": r"wip|work in progress|brouillon|entwurf|borrador|rascunho|草案",
     "accepted": r"in (?:effect|force)|acceptée?|validée?|adoptée?|akzeptiert|angenommen|beschlossen|aceptad[oa]|"
     r"aprobad[oa]|aceit[oa]|aprovad[oa]|accettat[oa]|geaccepteerd|принято?|承認済?み?|採用|已接受|已采纳",
 }
-_AS_WRITTEN = (*RETIRED, *UNDECIDED, "accepted", "approved", "adopted", "partially implemented", "implemented")
+_AS_WRITTEN = (*RETIRED, *UNDECIDED, *AGREED)
 _STATUS = lazy.regex(
     rf"\b(?:{'|'.join(f'({spelling})' for spelling in _SPELLINGS.values())}|{'|'.join(_AS_WRITTEN)})\b"
 )
+_UNUSED_FIELD = lazy.regex(rf"(?i)(?:{REPLACED}|deprecated)(?: by)?[: ]+(?:(?:{NO_ONE})\b|[-\u2013\u2014]+$)")
+_APPENDED = ("superseded", "deprecated", "rejected", "withdrawn", "obsolete", "abandoned", "retired", "reverted")
 _MONTHS = (
     *("jan|ene", "feb|fév|fev", "mar|mär", "apr|avr|abr", "may|mai", "jun|juin"),
     *("jul|juil", "aug|aoû|ago", "sep|set", "oct|okt|out", "nov", "dec|dez|déc|dic"),
@@ -56,16 +73,25 @@ def status_in(text: str) -> str | None:
     # A form lists every status, and ticks one.
     text = "\n".join(re.findall(r"\[[xX]\](.*)", text)) or text
     lines = [line for each in text.split("\n") if (line := plain(each).replace("_", " ").lstrip("-*> "))]
+    lines = [_after_arrows(line) for line in lines if not _UNUSED_FIELD.match(line)]
+    if lines[1:] and lines[-1].endswith(":"):
+        lines.pop()  # a field that was left empty
     statuses = [status for line in lines if (status := known_status(line[:120]))]
     # Tools append the later status below the first.
-    later = [status for line in lines[1:] if (status := known_status(re.sub(r"^[\W\d]+", "", line)[:11])) in RETIRED]
+    later = [status for line in lines[1:] if (status := known_status(re.sub(r"^[\W\d]+", "", line)[:11])) in _APPENDED]
     if statuses:
-        is_replaced = statuses[0] == "accepted" and re.search(
-            rf"(?i)[,.;(] ?(?:now |later )?(?:{REPLACED}) by", lines[0]
+        is_replaced = statuses[0] in AGREED and re.search(
+            rf"(?i)[,.;(/\u2013\u2014-] ?(?:but |and )?(?:now |later |then )?(?:{REPLACED}) by", lines[0]
         )
         return "superseded" if is_replaced else [statuses[0], *later][-1]
     words = re.findall(r"[^\W\d]+", lines[0].lower()) if lines else []
     return " ".join(words) if 0 < len(words) <= 3 else None
+
+
+def _after_arrows(line: str) -> str:
+    """The last step of "proposed -> accepted"."""
+    steps = [step.strip() for step in re.split(r"[-=]+>|→", line)]
+    return next((step for step in reversed(steps) if _STATUS.match(step.lower())), line)
 
 
 def date_in(text: str, *, day_first: bool = True) -> str | None:

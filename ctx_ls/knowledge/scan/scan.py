@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from ctx_ls.globs import glob_matcher
+from ctx_ls.globs import ignore_matcher
 from ctx_ls.knowledge.scan.kinds import Kind, kind_of
 from ctx_ls.knowledge.scan.terms import name_hash, packed, terms_in
 from ctx_ls.privacy import SENSITIVE_PATHS, Policy
@@ -115,7 +115,7 @@ class Scan:
         """A stamp names the rules too, so a file that is known under it need not be matched against them again."""
         hidden, privacy = [line for name in _IGNORE_FILES for line in split_lines(self.text(name))], self._privacy()
         is_hidden, rules = (
-            glob_matcher(hidden),
+            ignore_matcher(hidden),
             digest(hidden, privacy.patterns, privacy.sensitive_paths, SENSITIVE_PATHS),
         )
         for path in self._tree.files():
