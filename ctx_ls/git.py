@@ -11,6 +11,7 @@ from ctx_ls import processes
 from ctx_ls.problems import Notices, cause
 from ctx_ls.text import decode, file_stamp
 
+_FEW_PATHS = 20
 _BLAME_HEADER = re.compile(r"([0-9a-f]{40,64}) (\d+) \d+")
 # They would point git at another repository, or change what our paths mean.
 _NOT_PASSED_ON = {
@@ -177,11 +178,16 @@ class Git:
         return self.paths("ls-files", "-z", "--others", "--exclude-standard", "--", *folders)
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
+        asked = set(paths)
+        # To learn whether a path is tracked, git goes through its whole index, for each path anew.
+        return self._ignored(self._ignored(asked, "--no-index") if len(asked) > _FEW_PATHS else asked)
+
+    def _ignored(self, paths: Iterable[str], *options: str) -> set[str]:
         # "./" keeps a name that starts with a colon from being read as pathspec magic.
         listed = b"".join(b"./" + os.fsencode(path) + b"\0" for path in paths)
         if not listed:
             return set()
-        return {path.removeprefix("./") for path in self.paths("check-ignore", "-z", "--stdin", stdin=listed)}
+        return {path.removeprefix("./") for path in self.paths("check-ignore", *options, "-z", "--stdin", stdin=listed)}
 
     def show(self, path: str, revision: str = "HEAD") -> str | None:
         data = self.run("cat-file", "blob", f"{revision}:./{path}")

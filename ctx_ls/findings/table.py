@@ -221,10 +221,9 @@ class FindingsTable:
 
     def recently_changed(self) -> list[str]:
         """The latest first."""
-        rows = self._db.rows(
-            "SELECT path FROM changes WHERE time >= ? ORDER BY time DESC", [time.time() - RECENT_SECONDS]
-        )
-        return [path for (path,) in rows]
+        # As one row: after each, a thread must win the interpreter's lock again.
+        sql = "SELECT json_group_array(path) FROM (SELECT path FROM changes WHERE time >= ? ORDER BY time DESC)"
+        return list(json.loads(self._db.rows(sql, [time.time() - RECENT_SECONDS])[0][0]))
 
 
 def _parse(checker: str, id: str, path: str, body: str) -> Observed:
