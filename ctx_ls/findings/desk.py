@@ -1,12 +1,12 @@
 """The parts of the findings half, built for one version of the team's settings."""
 
 from collections.abc import Callable
-from functools import lru_cache
 
 from ctx_ls.findings.added import Added
 from ctx_ls.findings.board import Board
 from ctx_ls.findings.checkers.base import Surroundings
 from ctx_ls.findings.disk import DiskChecks
+from ctx_ls.findings.former import Former
 from ctx_ls.findings.habits import Habits
 from ctx_ls.findings.inspector import Inspector
 from ctx_ls.findings.live import Editors
@@ -39,12 +39,10 @@ class Desk:
     ) -> None:
         """What `revision` lacks is new."""
         self.revision = revision
-        self._git = git
-        self._renames = lru_cache(1)(lambda stamp: git.changed_since(revision, staged=False))
-        self._show = lru_cache(64)(lambda path, head: git.show(path, revision))
+        former = Former(git, revision)
         self.relations = Relations(layout, git)
         self.around = Surroundings(
-            layout, settings.findings, *knowledge, revision, self._committed, self._name_then, self.relations.of_saved
+            layout, settings.findings, *knowledge, revision, former.text, former.name, self.relations.of_saved
         )
         self.table = FindingsTable(layout, editors.living)
         self.habits = Habits(layout, notice)
@@ -54,11 +52,3 @@ class Desk:
         self.slow = SlowChecks(self.around, git, self.inspector, self.table, tally, notice)
         self.added = Added(self.around, git, self.inspector, self.table)
         self.board = Board(layout, git, self.table, editors, self.habits, settings.findings, preferences, notice)
-
-    def _name_then(self, path: str) -> str:
-        is_same = self._show(path, self._git.head()) is not None
-        return path if is_same else self._renames(self._git.stamp()).get(path) or path
-
-    def _committed(self, path: str) -> str | None:
-        text = self._show(path, head := self._git.head())
-        return self._show(self._name_then(path), head) if text is None else text

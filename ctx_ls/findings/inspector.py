@@ -143,7 +143,8 @@ class Inspector:
         problems, lines = [report.problem for report in reports], split_lines(text)
         new = [bool(is_new)] * len(problems)
         if is_new is None:
-            new = are_new(problems, lines, *self._baseline(type(checker), path, conditions or self.conditions(path)))
+            baseline = self._baseline(type(checker), self._around.name_then(path), conditions or self.conditions(path))
+            new = are_new(problems, lines, *baseline)
         found = self.observed(checker.name, path, lines, reports, new)
         into.findings += found
         into.fixes |= {finding.id: fix for finding, (_, fix) in zip(found, reports, strict=True) if fix}
@@ -165,9 +166,9 @@ class Inspector:
             found.append(Observed(**fields, id=id, agent=checker, file=path, timestamp=now, is_new=is_new))
         return found
 
-    def _check_committed(self, kind: type[Checker], path: str, conditions: str) -> tuple[list[Problem], list[str]]:
+    def _check_committed(self, kind: type[Checker], name: str, conditions: str) -> tuple[list[Problem], list[str]]:
         """Under the name that it had: a file may have moved into a rule's scope."""
-        checker, name, text = kind(self._around), self._around.name_then(path), self._around.committed(path)
+        checker, text = kind(self._around), self._around.committed(name)
         if text is None or not checker.handles(name, language_of(name, text)):
             return [], []
         return [report.problem for report in checker.check(name, text)], split_lines(text)

@@ -39,10 +39,13 @@ def test_the_promised_json_and_exit_status(repo):
 
 def test_new_means_not_at_head(repo):
     repo.git("mv", "src/a.py", "src/b.py")
-    repo.write("src/b.py", "import os  # kept\nimport sys\n")
-    repo.git("add", "-A")
+    repo.write("src/b.py", "import os\nimport re\n")
     repo.write("src/c.py", "import os\n")
-    assert ("src/c.py", 1, "F401", True) in found(repo, "check")
+    assert sorted(found(repo, "check")) == [
+        ("src/b.py", 1, "F401", False),
+        ("src/b.py", 2, "F401", True),
+        ("src/c.py", 1, "F401", True),
+    ]
     repo.commit()
     assert {is_new for *_, is_new in found(repo, "findings")} == {False}
 
