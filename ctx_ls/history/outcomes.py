@@ -17,6 +17,8 @@ from ctx_ls.text import file_stamp
 
 _MAX_FILES = 3
 _MAX_LINES = 40
+_MAX_COMMITS = 5
+_TAKES_BACK = "^(revert|undo|roll ?back|back ?out)"
 
 
 class Outcomes:
@@ -26,8 +28,10 @@ class Outcomes:
         self._git = git
         # Each takes, as an argument, whatever makes its answer stale.
         self._saved = lru_cache(32)(lambda path, stamp: stream_of(saved_text(layout, path) or ""))
-        self._committed = lru_cache(32)(lambda path, head: stream_of(git.show(path) or ""))
+        self._committed = lru_cache(32)(lambda path, commit: stream_of(git.show(path, commit) or ""))
         self._branch = lru_cache(1)(lambda stamp: git.branch())
+        self._reverts = lru_cache(32)(self._find_reverts)
+        self._stashes = lru_cache(1)(lambda stamp: git.text("stash", "list", "--format=%H").split()[:_MAX_COMMITS])
         self._fate = lru_cache(1024)(self._find_fate)
 
     def settled(self, intents: Iterable[Intent]) -> list[Intent]:
@@ -37,18 +41,20 @@ class Outcomes:
     def _settled(self, intent: Intent) -> Intent:
         paths = tuple(intent.files[:_MAX_FILES])
         stamps = tuple(file_stamp(self._layout.root / path) for path in paths)
-        fate = self._fate(intent.id, paths, stamps, self._git.head())
+        fate = self._fate(intent.id, intent.timestamp[:7], paths, (stamps, self._stash_stamp()), self._git.head())
         # On another branch, the old text is no sign of anything.
         if fate == "reverted" and intent.branch in (None, "HEAD", self._branch(self._git.stamp())):
             return replace(intent, outcome="failure", outcome_reason="reverted")
+        reason = ", ".join(filter(None, [intent.outcome_reason, fate]))
         if fate == "committed":
             outcome = "partial" if intent.outcome in ("failure", "partial") else "success"
-            return replace(
-                intent, outcome=outcome, outcome_reason=", ".join(filter(None, [intent.outcome_reason, fate]))
-            )
-        return intent
+            return replace(intent, outcome=outcome, outcome_reason=reason)
+        return replace(intent, outcome_reason=reason) if fate == "stashed" else intent
 
-    def _find_fate(self, id: str, paths: tuple[str, ...], stamps: object, head: str | None) -> str | None:
+    def _stash_stamp(self) -> object:
+        return self._git.dirs and file_stamp(self._git.dirs.common / "logs/refs/stash")
+
+    def _find_fate(self, id: str, month: str, paths: tuple[str, ...], stamps: object, head: str | None) -> str | None:
         votes: Counter[str] = Counter()
         for record in (record for record in self._index.edits_of(id) if record.path in paths):
             stamp = file_stamp(self._layout.root / record.path)
@@ -61,11 +67,33 @@ class Outcomes:
                     is_committed = head and _holds(self._committed(record.path, head), sample)
                     votes["committed" if is_committed else "waiting"] += len(sample)
                 elif _is_as_before(hunk, saved) if stamp else self._was_taken_back(record.path):
-                    votes["reverted"] += len(sample)
+                    stashes = self._stashes(self._stash_stamp())
+                    is_kept = any(self._adds(record.path, sample, f"{each}^", each) for each in stashes)
+                    votes["stashed" if is_kept else "reverted"] += len(sample)
+                else:
+                    reverts = self._reverts(month, head).get(record.path, [])[-_MAX_COMMITS:]
+                    is_undone = any(self._adds(record.path, sample, each, f"{each}^") for each in reverts)
+                    votes["reverted"] += len(sample) * is_undone
         # A turn may go back on one of its own edits.
-        if votes["reverted"] > 3 * (votes["committed"] + votes["waiting"]):
-            return "reverted"
+        if votes["reverted"] + votes["stashed"] > 3 * (votes["committed"] + votes["waiting"]):
+            return "stashed" if votes["stashed"] else "reverted"
         return "committed" if votes["committed"] > votes["waiting"] else None
+
+    def _adds(self, path: str, lines: list[Segment], old: str, new: str) -> bool:
+        return _holds(self._committed(path, new), lines) and not _holds(self._committed(path, old), lines)
+
+    def _find_reverts(self, month: str, head: str | None) -> dict[str, list[str]]:
+        """By path, the latest first. They still tell when the text that they brought back has changed again."""
+        chosen = ("-i", "-E", f"--grep={_TAKES_BACK}", f"--since={month}-01T00:00:00Z", "--max-count=200")
+        shown = ("-z", "--format=/%H", "--name-only", "--relative", "--no-renames")
+        reverts: dict[str, list[str]] = {}
+        commit = ""
+        for field in self._git.paths("log", *chosen, *shown):
+            if field.startswith("/"):
+                commit = field[1:]
+            else:
+                reverts.setdefault(field.removeprefix("\n"), []).append(commit)
+        return reverts
 
     def _was_taken_back(self, path: str) -> bool:
         """Of a file that is gone. One that was never committed may only have been renamed."""

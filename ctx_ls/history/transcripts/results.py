@@ -18,6 +18,10 @@ _RUNS_TESTS = lazy.regex(
 )
 _FAILED = lazy.regex(r"(?m)\b[1-9]\d* (?:failed|failing)\b|^(?:--- )?FAIL(?:ED)?\b|test result: FAILED")
 _PASSED = lazy.regex(r"(?m)\b\d+ (?:passed|passing)\b|^(?:ok\s|OK\b|PASS\b)|test result: ok")
+_NONE_RAN = lazy.regex(
+    r"(?m)\bno tests ran\b|^ERROR: (?:file or directory not found|usage:)|^No tests? (?:files )?found|"
+    r"Missing script: |(?:pytest|tox|nox|jest|vitest|mocha): (?:command )?not found|No module named pytest$"
+)
 # How the output of a program that failed ends.
 _CRASHED = lazy.regex(
     r"(?m)^(?:panic:|fatal:|error(?:\[\w+\])?:|[\w.]*(?:Error|Exception)(?::|$)|"
@@ -46,6 +50,8 @@ def signs_of_tests(command: str, succeeded: bool, output: str, time: float) -> I
         tail, is_hidden = output[-4000:], any(step.before != "&&" for step in steps[runs[0] + 1 :])
         if succeeded and not is_hidden:
             yield Sign(time, "success", "tests passed")
+        elif _NONE_RAN.search(tail):
+            return
         elif _FAILED.search(tail) or not (is_hidden or _PASSED.search(tail)):
             yield Sign(time, "failure", "tests failed")
         elif _PASSED.search(tail):
