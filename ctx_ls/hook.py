@@ -52,7 +52,7 @@ def _leave(error: BaseException) -> None:
 
 
 def _answer(agent: str, event: bytes) -> bytes:
-    root = store_root(_folder_in(event))
+    root = _guess_root(event)
     if root and (answer := _from_worker(root, agent, event)) is not None:
         return answer
     from ctx_ls.agents.alone import answer_alone
@@ -60,11 +60,17 @@ def _answer(agent: str, event: bytes) -> bytes:
     return answer_alone(agent, event)
 
 
-def _folder_in(event: bytes) -> str:
+def _guess_root(event: bytes) -> str | None:
     """A guess, because `json` is slow to import. The worker checks it."""
-    colon, _, rest = event.partition(b'"cwd"')[2][:4096].partition(b'"')
+    folder = _path_in(event, b'"cwd"') or os.getcwd()
+    edited = b'"Read"' not in event and _path_in(event, b'"file_path"')
+    return (edited and store_root(os.path.join(folder, edited))) or store_root(folder)
+
+
+def _path_in(event: bytes, key: bytes) -> str:
+    colon, _, rest = event.partition(key)[2][:4096].partition(b'"')
     named = rest.partition(b'"')[0]
-    return os.fsdecode(named) if colon.strip() == b":" and named and b"\\" not in named else os.getcwd()
+    return os.fsdecode(named) if colon.strip() == b":" and named and b"\\" not in named else ""
 
 
 def _from_worker(root: str, agent: str, event: bytes) -> bytes | None:

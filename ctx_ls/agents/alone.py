@@ -6,15 +6,15 @@ from functools import partial
 from pathlib import Path
 
 from ctx_ls.briefing.hooks.dialects import parse_event
+from ctx_ls.briefing.hooks.place import root_of
 from ctx_ls.faults import note_fault
-from ctx_ls.hook_address import store_root
 from ctx_ls.problems import Notices
 
 
 def answer_alone(agent: str, data: bytes) -> bytes:
     gc.disable()
     event = parse_event(agent, data, os.environ)
-    if event.kind == "other" or (root := store_root(event.cwd)) is None:
+    if event.kind == "other" or (root := root_of(event)) is None:
         return b""
     from ctx_ls.briefing.hooks.respond import respond
     from ctx_ls.project import Project

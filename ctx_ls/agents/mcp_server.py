@@ -156,6 +156,7 @@ def _server(project: Project) -> Server:
                 fix=id if fix else None,
                 paths=[within] if within else [],
                 categories=[category] if category else [],
+                tier=tier,
                 trim=lambda packet: fitted(packet, max_tokens),
             )
 

@@ -20,7 +20,12 @@ from ctx_ls.store.layout import Layout
 from ctx_ls.text import digest
 
 SERVER = "ctx"
-_OURS = re.compile(r"""(?:^|[/\\'"])ctx-hook(?:\.exe)?['"]? """, re.I)
+_RUNS_OURS = re.compile(r"""(?:^|[/\\'" ])ctx-hook(?:\.exe)?['"]? """, re.I)
+# A command that the user has added to is theirs.
+_AS_WE_WRITE = re.compile(
+    r"""(?:& )?(?:'.*/ctx-hook'|"[^"]*ctx-hook(?:\.exe)?"|\S*ctx-hook(?:\.exe)?) [\w-]+(?: 2>/dev/null \|\| true)?""",
+    re.I,
+)
 _TOML_OPENING = "# Added by `ctx install codex`.\n"
 _TOML_BLOCK = re.compile(
     rf"(?:\r?\n)?{re.escape(_TOML_OPENING[:-1])}\r?\n\[mcp_servers\.ctx\]\r?\n(?:(?:command|args) = .*\n?)*"
@@ -171,14 +176,22 @@ class Setup:
             block = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in server.items())
             block = "\n" * bool(text) + f"{_TOML_OPENING}[mcp_servers.{SERVER}]\n{block}"
             text += block.replace("\n", "\r\n" if "\r\n" in text else "\n")
-            _toml(text)
+            try:
+                _toml(text)
+            except ValueError:
+                raise CtxError(
+                    f"{name} has mcp_servers as an inline table, which cannot be added to, so nothing was changed. "
+                    "Write each server as a [mcp_servers.NAME] table, and try again."
+                ) from None
             return text
         if name == client.hooks_file:
             command = hook_command(program("ctx-hook"), self._agent, on_windows=os.name == "nt")
             for key, value in client.header.items():
                 text = text if json_text.find(text, [key]) else json_text.added(text, [], key, value)
+            users_own = {keys[1] for keys, _ in _our_hooks(text)}
             for event, matcher in client.events.items():
-                text = json_text.added(text, ["hooks", event], None, client.entry(command, matcher))
+                if event not in users_own:
+                    text = json_text.added(text, ["hooks", event], None, client.entry(command, matcher))
         if name == client.servers_file and not json_text.find(text, [client.servers_key, SERVER]):
             text = json_text.added(text, [client.servers_key], SERVER, server)
         return text
@@ -189,7 +202,7 @@ class Setup:
             return _without_our_table(text)
         client = self._client
         emptied: list[Sequence[str | int]] = []
-        while found := next(_our_hooks(text), None):
+        while found := next((each for each in _our_hooks(text) if _AS_WE_WRITE.fullmatch(each[1])), None):
             text = json_text.removed(text, found[0])
             emptied += [found[0][:2], ["hooks"]]
         server = json_text.find(text, keys := [client.servers_key, SERVER])
@@ -249,5 +262,5 @@ def _our_hooks(text: str) -> Iterator[tuple[list[str | int], str]]:
         for number, entry in entries.children.items():
             inner = entry.children["hooks"].children if "hooks" in entry.children else {0: entry}
             for place, hook in inner.items():
-                if "command" in hook.children and _OURS.search(command := str(hook.value["command"])):
+                if "command" in hook.children and _RUNS_OURS.search(command := str(hook.value["command"])):
                     yield ["hooks", event, number, *(["hooks", place] if len(inner) > 1 else [])], command

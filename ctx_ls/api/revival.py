@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from ctx_ls.api.arguments import listed
 from ctx_ls.briefing.revival.analyser import files_in
 from ctx_ls.briefing.revival.block import Recalled
 from ctx_ls.problems import CtxError, Notices
@@ -82,7 +83,8 @@ class ContextRevivalHook:
             self._project.notice(str(error))
 
     def _relative(self, files: list[str]) -> list[str]:
-        paths = (os.path.relpath(self._project.root / name, self._project.root).replace(os.sep, "/") for name in files)
+        root = self._project.root
+        paths = (os.path.relpath(root / name, root).replace(os.sep, "/") for name in listed(files))
         return list(filter(is_plain_relative, paths))
 
 

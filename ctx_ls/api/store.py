@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ctx_ls.api.arguments import listed
 from ctx_ls.briefing.handoff import hand_off
 from ctx_ls.findings.formats import native
 from ctx_ls.findings.formats.report import Report
@@ -108,8 +109,8 @@ class ContextStore:
             depth=depth,
             finding=finding,
             fix=fix,
-            paths=paths,
-            categories=categories,
+            paths=[os.path.normpath(path).replace(os.sep, "/") for path in listed(paths)],
+            categories=listed(categories),
         )
 
     def flush(self) -> None:

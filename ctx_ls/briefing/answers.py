@@ -154,11 +154,8 @@ def check_constraints(project: Sources, path: str | None, content: str | None) -
             for (problem, fix), is_new in zip(found, new, strict=True)
         ]
     book = project.constraints.rulebook
-    rules = [
-        each
-        for _, each in book.entries
-        if (each.binds(path) if path and not (project.root / path).is_dir() else each.standing == "active")
-    ]
+    files = [] if not path else project.tree.files(path) if (project.root / path).is_dir() else [path]
+    rules = [each for _, each in book.entries if (any(map(each.binds, files)) if files else each.standing == "active")]
     return {
         "ok": not any(each.get("blocking") and each.get("is_new") for each in violations),
         "violations": violations,
@@ -166,17 +163,22 @@ def check_constraints(project: Sources, path: str | None, content: str | None) -
     } | without_blanks({"rules_that_cannot_run": [fault.named for fault in book.faults]})
 
 
+def require_known(project: Sources, path: str) -> None:
+    """A deleted file may still have findings."""
+    if not (project.root / path).exists() and not project.findings.table.seen([path]):
+        raise CtxError(f"{path} does not exist; give a path from the repository's root.")
+
+
 def findings(project: Sources, path: str | None, tier: str | None, category: str | None) -> Answer:
     """Without a tier or a category, the background ones are only counted."""
     desk = project.findings
-    if path and not (project.root / path).exists() and not desk.table.seen([path]):
-        raise CtxError(f"{path} does not exist; give a path from the repository's root.")
+    require_known(project, path or ".")
     if path and (project.root / path).is_file() and desk.board.is_on:
         desk.disk.check([path])
     found = [
         each
         for each in current_findings(project)
-        if is_within(each.file, [path or "."]) and category in (None, "", each.category)
+        if is_within(each.file, [path or "."]) and (category or "").lower() in ("", each.category.lower())
     ]
     if tier == "all" or (category and not tier):
         listed = found

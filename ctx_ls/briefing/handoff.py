@@ -40,11 +40,16 @@ def grade(finding: Finding) -> str:
 
 
 class Handoffs:
-    def __init__(self, project: Sources, paths: Sequence[str] = (), categories: Sequence[str] = ()) -> None:
-        """`paths` limit every packet; `categories` are what a selective one is about."""
+    def __init__(
+        self, project: Sources, paths: Sequence[str] = (), categories: Sequence[str] = (), tier: str | None = None
+    ) -> None:
+        """`paths` and `tier` limit every packet; `categories` are what a selective one is about."""
         self._project = project
-        self._categories = categories
-        self._findings = [each for each in current_findings(project) if is_within(each.file, paths or ["."])]
+        self._categories = [each.lower() for each in categories]
+        found = [each for each in current_findings(project) if tier in (None, "all", each.tier)]
+        for path in paths:
+            answers.require_known(project, path)
+        self._findings = [each for each in found if is_within(each.file, paths or ["."])]
 
     def packet(self, fidelity: str, depth: str = "standard") -> Packet:
         builders: dict[str, Callable[[str], Packet]] = {
@@ -99,14 +104,16 @@ class Handoffs:
 
     def _selective(self, depth: str) -> Packet:
         """Without categories, it is about the work in progress and whatever is grave."""
-        wanted = [
-            each
-            for each in self._findings
-            if (each.category in self._categories if self._categories else each.is_new or grade(each) in GRADES[:2])
-        ]
+        if self._categories:
+            wanted = [each for each in self._findings if each.category.lower() in self._categories]
+        else:
+            wanted = [each for each in self._findings if each.is_new or grade(each) in GRADES[:2]]
         files = {each.file for each in wanted}
         rules = [each for _, each in self._project.constraints.rulebook.entries if any(map(each.binds, files))]
-        return {"constraints": list(map(answers.rule, rules)), "findings": list(map(answers.concise, wanted))}
+        packet = {"constraints": list(map(answers.rule, rules)), "findings": list(map(answers.concise, wanted))}
+        # So that a misspelt name is not taken for a clean bill.
+        present = sorted({each.category.lower() for each in self._findings})
+        return packet | ({"categories_with_findings": present} if {*self._categories} - {*present} else {})
 
     def _filtered(self, depth: str) -> Packet:
         by_grade = {name: [each for each in self._findings if grade(each) == name] for name in GRADES}
@@ -174,10 +181,11 @@ def hand_off(
     fix: str | None = None,
     paths: Sequence[str] = (),
     categories: Sequence[str] = (),
+    tier: str | None = None,
     trim: Callable[[Packet], Packet] = lambda packet: packet,
 ) -> Packet:
     """What every door calls. A review is the five roles' packets at once."""
-    handoffs = Handoffs(project, paths, categories)
+    handoffs = Handoffs(project, paths, categories, tier)
     if review:
         packets = handoffs.review(depth)
         note_sent(project, packets.values())

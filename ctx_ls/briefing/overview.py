@@ -85,12 +85,11 @@ def summary_lines(facts: Mapping[str, Any], escape: Callable[[str, int], str] = 
         yield f"- Code in {flat(': '.join(map(str, module.values())) if isinstance(module, dict) else module, 240)}"
 
 
-def open_failures(project: Sources, conversation: str | None) -> list[Activity]:
+def open_failures(project: Sources, conversation: str | None, *, or_others: bool = True) -> list[Activity]:
     """Commands that failed and have not passed since, the latest first. A new conversation gets the last hour's."""
     commands = project.memory.recent("command", conversation)
-    commands = (
-        commands if conversation and commands else project.memory.recent("command", None, time.time() - RECENT_SECONDS)
-    )
+    if or_others and not (conversation and commands):
+        commands = project.memory.recent("command", None, time.time() - RECENT_SECONDS)
     latest = {each.name: each for each in reversed(commands)}
     return sorted((each for each in latest.values() if each.failed), key=lambda each: -each.time)
 

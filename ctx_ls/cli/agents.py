@@ -31,12 +31,14 @@ def revive(args: Namespace) -> None:
         return
     if not args.prompt:
         raise CtxError('Give a prompt, as in: ctx revive "why does the login fail again?".')
-    confidence, reasons, recalled, text = revival.revive(" ".join(args.prompt), max_tokens=args.max_tokens)
+    confidence, reasons, recalled, text, omitted = revival.revive(" ".join(args.prompt), max_tokens=args.max_tokens)
     if args.json:
         contexts = [asdict(each.intent) | {"relevance_score": each.score} for each in recalled]
         print_json({"confidence": confidence, "reasons": reasons, "intents": contexts, "text": text})
     elif text:
         print(printable(text))
+    elif omitted:
+        warn("Nothing is revived: what was found does not fit; raise --max-tokens or revival.max_context_tokens.")
     elif not revival.settings.enabled:
         warn("Revival is turned off, by revival.enabled in your settings.")
     elif confidence < revival.settings.confidence_threshold:

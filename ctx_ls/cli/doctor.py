@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from ctx_ls.agents.clients import CLIENTS
+from ctx_ls.agents.off_switches import turned_off
 from ctx_ls.agents.setup import Setup
 from ctx_ls.cli.place import open_project
 from ctx_ls.cli.terminal import print_json, say
@@ -104,6 +105,9 @@ def _hooks(project: Project) -> Iterator[Check]:
             yield Check("problem", setup.name_is_taken)
         elif missing := [*client.events.keys() - commands.keys(), *([] if setup.has_server() else ["the MCP server"])]:
             yield Check("problem", f"{label}'s set-up lacks {', '.join(sorted(missing))}.", mend)
+        elif switches := list(turned_off(project.root, agent)):
+            for part, key, file in switches:
+                yield Check("problem", f"{label} is set not to use our {part}.", f"Change {key} in {file}.")
         else:
             yield Check("ok", f"{label} has the hooks and the MCP server.")
     if not installed:

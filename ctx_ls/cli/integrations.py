@@ -43,9 +43,12 @@ def uninstall(args: Namespace) -> None:
     setup = Setup(project.layout, args.what)
     if changed := setup.uninstall():
         say(f"Removed ctx-ls from {' and '.join(changed)}.")
+    left = [(f"The {event} hook", setup.files[0]) for event in setup.commands()]
     if setup.has_server() and setup.users_server() != "foreign":
-        warn(f"The MCP server `ctx` stays in {setup.files[-1]}, because it was changed there; remove it yourself.")
-    elif not changed:
+        left.append(("The MCP server `ctx`", setup.files[-1]))
+    for what, file in left:
+        warn(f"{what} stays in {file}, because it was changed there; remove it yourself.")
+    if not changed and not left:
         say(f"ctx-ls is not in this repository's settings for {agent_label(args.what)}.")
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ctx_ls.faults import note_fault
-from ctx_ls.hook_address import ANSWERED, NOT_MINE, PASSED_ON, socket_folder, socket_path, store_root
+from ctx_ls.hook_address import ANSWERED, NOT_MINE, PASSED_ON, socket_folder, socket_path
 from ctx_ls.project import Project
 
 _THREADS = 4
@@ -66,13 +66,14 @@ class HookSocket:
 
     def _answer(self, request: bytes) -> bytes:
         from ctx_ls.briefing.hooks.dialects import parse_event
+        from ctx_ls.briefing.hooks.place import root_of
         from ctx_ls.briefing.hooks.respond import respond
 
         try:
             *header, data = request.split(b"\0", len(PASSED_ON) + 1)
             agent, *values = map(os.fsdecode, header)
             event = parse_event(agent, data, dict(zip(PASSED_ON, values, strict=True)))
-            if store_root(event.cwd) != str(self._project.root):
+            if root_of(event) != str(self._project.root):
                 return NOT_MINE
             return ANSWERED + respond(self._project, event, alone=False)
         except Exception as error:

@@ -111,6 +111,7 @@ def test_which_commands_are_denied(shop):
     expected |= dict.fromkeys(
         [f"git mv {CART} .", f"cp ruff.toml {CART}", f"sed -i /qty/d {CART}", f"date > {CART}"], True
     )
+    expected["echo 1 | tee -a src/c*.py"] = True
     expected |= dict.fromkeys(
         [f"cp {CART} old.py", f"echo 'rm {CART}'", "rm src/notes.py src/none", "rm ruff.toml"], False
     )
@@ -150,6 +151,7 @@ def test_what_counts_as_a_test_run():
     assert [each for each in runs + others if list(signs_of_tests(each, True, "3 passed", 0))] == runs
     outcomes = [("pytest", "logged: 1 failed\n3 passed"), ("pytest | tail", "1 failed")]
     assert [next(signs_of_tests(each, True, output, 0)).outcome for each, output in outcomes] == ["success", "failure"]
+    assert not list(signs_of_tests("pytest nope.py", False, "no tests ran in 0.01s\nERROR: file or directory", 0))
 
 
 def test_output_that_only_speaks_of_errors_is_no_failure():

@@ -167,6 +167,66 @@ def test_the_guard_is_silent_when_a_fix_moves_to_another_file(shop):
     assert EXPLOIT in Agent(shop).shell(move.replace("1,3p", "1p").replace("checks", "other"))
 
 
+@pytest.mark.parametrize("command", [f"rm {CART}", "git rm -q src/*.py", "rm -r src"])
+def test_the_guard_sees_a_file_removed(shop, command):
+    assert EXPLOIT in Agent(shop).shell(command)
+
+
+@pytest.mark.parametrize("move", ["mv", "git mv"])
+def test_a_moved_file_has_lost_nothing_and_its_old_violations_stay_old(shop, daemon, move):
+    agent = Agent(shop)
+    assert agent.shell(f"{move} {CART} src/basket.py") == ""
+    assert shop.found("check", "src", fields=("file", "code", "is_new")) == [("src/basket.py", "NO-PRINT", False)]
+    told = agent.edit("src/basket.py", "len(items)", "len(itmes)")
+    assert ("F821" in told, "NO-PRINT" in told) == (True, False)
+
+
+def test_another_file_in_the_place_of_a_deleted_one_is_new(shop):
+    assert "NO-PRINT" in Agent(shop).shell(f"tail -1 {CART} > src/basket.py; rm {CART}")
+
+
+def test_a_fault_that_is_committed_at_once_is_still_told(shop):
+    told = Agent(shop).shell(f"sed -i 's/len(items)/len(itmes)/' {CART} && git commit -qam Count")
+    assert ("F821" in told, "NO-PRINT" in told) == (True, False)
+
+
+@pytest.mark.parametrize("place", [".claude/worktrees/side", "../side"])
+def test_an_edit_in_another_worktree_is_judged_there(shop, daemon, place):
+    shop.git("worktree", "add", "-q", place)
+    agent, cart = Agent(shop), f"{place}/{CART}"
+    with pytest.raises(Denied, match="NO-PRINT"):
+        agent.edit(cart, "return len(items)", "print(sku)")
+    assert "`itmes`" in agent.edit(cart, "len(items)", "len(itmes)")
+    assert "`skew`" in agent.shell(f"cd {place} && sed -i 's/(sku, qty)/(skew, qty)/' {CART}")
+    agent.common["cwd"] = str(shop.root.parent)
+    assert "`qyt`" in agent.edit(CART, "(sku, qty)", "(sku, qyt)")
+
+
+def test_that_error_is_the_last_real_one(shop):
+    agent = Agent(shop, "gemini")
+    for command in ("python -c 'import missing_module' 2>&1 | tail -3", "grep nothing ruff.toml", "which nothing"):
+        agent.shell(command)
+    assert "missing_module" not in Agent(shop).prompt("Fix the error in the README's wording")
+    for told in (Agent(shop).prompt("fix that error"), agent.prompt("fix the error in that script")):
+        assert ("missing_module" in told, "nothing" in told) == (True, False)
+
+
+def test_old_findings_are_marked_and_wait_for_a_question(shop):
+    shop.write("src/old.py", "same = id == None\n")
+    shop.commit()
+    agent = Agent(shop)
+    agent.edit("src/old.py", "same", "import os\nsame")
+    shipping = agent.prompt("Ship it")
+    assert ("F401" in shipping, "E711" in shipping) == (True, False)
+    assert "warning (not new) [E711]" in agent.prompt("Any problems in old.py?")
+
+
+def test_the_brief_says_when_rules_may_be_missing(shop):
+    shop.write(".context/constraints.yaml", "constraints: [")
+    reply = shop.run(BIN / "ctx-hook", "claude-code", stdin=Agent(shop).event("SessionStart"))
+    assert "some rules may be missing" in reply.stdout
+
+
 def test_a_finding_that_comes_back_is_told_again_and_open_ones_are_counted(shop):
     agent, right, wrong = Agent(shop), "len(items)", "len(itmes)"
     for mend in (lambda: agent.edit(CART, wrong, right), lambda: shop.git("checkout", CART)):
@@ -175,9 +235,9 @@ def test_a_finding_that_comes_back_is_told_again_and_open_ones_are_counted(shop)
         mend()
     assert "[F821]" in agent.edit(CART, right, wrong)
     assert "[F821]" in agent.prompt("ship it")
-    assert agent.prompt("ship it").startswith("Still open, as told before: 2 ctx-ls findings (2 blocking).")
+    assert agent.prompt("ship it").startswith("Still open, as told before: 1 ctx-ls finding (1 blocking).")
     agent.edit(CART, wrong, right)
-    assert "1 ctx-ls finding (1 blocking)" in agent.prompt("ship it")
+    assert agent.prompt("ship it") == ""
 
 
 def test_the_guard_sees_sed_and_a_reversal_but_not_ones_own_work(shop, daemon):

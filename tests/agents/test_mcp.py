@@ -90,6 +90,7 @@ async def test_findings_are_fresh_and_within_their_budget(shop):
         # Some models fill in every argument.
         assert (await call("get_findings", path="", category="", id="", tier=None))["findings"]
         id = answer["findings"][0]["id"]
+        assert (await call("get_findings", fidelity="minimal", tier="background"))["total"] == 0
         assert (await call("get_findings", id=id))["finding"]["workflow_hints"]
         assert (await call("get_findings", fidelity="minimal"))["by_category"]["undefined_name"] == 300
 
@@ -175,3 +176,11 @@ def test_a_fix_packet_holds_one_finding_with_its_code_rules_and_history(shop):
     ]
     assert [text in compact(packet) for text in ("len(itmes)", "far = 1", token)] == [True, False, False]
     assert "No finding" in shop.ctx("handoff", "--fix", "nothing", status=2).stderr
+
+
+def test_a_slip_in_a_hand_offs_arguments_does_not_pass_for_a_clean_bill(shop):
+    shop.write("new.py", "x = oops\n")
+    assert "nope.py does not exist" in shop.ctx("handoff", "nope.py", status=2).stderr
+    store = ContextStore(shop.root)
+    assert len(store.handoff("selective", paths="./new.py", categories="Undefined_Name")["findings"]) == 1
+    assert "undefined_name" in store.handoff("selective", categories=["misspelt"])["categories_with_findings"]

@@ -48,6 +48,14 @@ def test_outcomes_come_from_evidence(repo):
     attempt("committed")
     attempt("reverted")
     repo.git("revert", "--no-edit", repo.commit())
+    ran_tests(attempt("redone"), "3 passed", error=False)
+    repo.git("revert", "--no-edit", repo.commit())
+    repo.write("redone.py", repo.read("redone.py").replace("30", "45"))
+    attempt("improved")
+    repo.commit()
+    repo.write("improved.py", "import os\n\nLIMIT = 45\nRETRIES = 3\n")
+    attempt("stashed")
+    repo.git("stash")
     attempt("discarded")
     repo.git("checkout", "discarded.py")
     ran_tests(attempt("forced"), "1 failed, 2 passed", error=False)
@@ -62,6 +70,9 @@ def test_outcomes_come_from_evidence(repo):
     assert {each["prompt"]: (each["outcome"], each["outcome_reason"]) for each in repo.json("log")["intents"]} == {
         "committed": ("success", "committed"),
         "reverted": ("failure", "reverted"),
+        "redone": ("failure", "reverted"),
+        "improved": ("unknown", None),
+        "stashed": ("unknown", "stashed"),
         "discarded": ("failure", "reverted"),
         "forced": ("partial", "tests failed, committed"),
         "disliked": ("partial", "reported as not working, committed"),
@@ -276,3 +287,7 @@ def test_one_word_recalls_a_branchs_work_unless_the_branch_is_a_trunk(repo, open
     repo.init()
     repo.git("checkout", "-b", "wip")
     assert files_recalled(open_project(repo).revival, "Show the balance in the header") == expected
+
+
+def test_a_budget_that_is_too_small_is_named_as_the_cause(shop):
+    assert "--max-tokens" in shop.ctx("revive", "--max-tokens", "40", "The negative quantity bug is back").stderr

@@ -69,6 +69,43 @@ def test_what_the_user_adds_later_outlasts_uninstalling(repo):
     assert json.loads(repo.read(".claude/settings.json")) == {"hooks": {"Stop": [{"hooks": [mine]}]}, "model": "x"}
 
 
+def test_a_hook_that_the_user_has_added_to_is_kept_and_not_doubled(repo):
+    repo.ctx("init")
+    mine = {"Stop": [{"hooks": [{"type": "command", "command": "ctx-hook claude-code | tee -a hooks.log"}]}]}
+    repo.write(".claude/settings.json", json.dumps({"hooks": mine}))
+    repo.ctx("install", "claude-code")
+    assert json.loads(repo.read(".claude/settings.json"))["hooks"]["Stop"] == mine["Stop"]
+    assert "The Stop hook stays" in repo.ctx("uninstall", "claude-code").stderr
+    assert json.loads(repo.read(".claude/settings.json")) == {"hooks": mine}
+
+
+def test_an_inline_table_is_not_called_invalid(repo):
+    repo.ctx("init")
+    repo.write(".codex/config.toml", 'mcp_servers = {other = {command = "x"}}\n')
+    before = tree(repo)
+    assert "inline table" in repo.ctx("install", "codex", status=2).stderr
+    assert tree(repo) == before
+
+
+@pytest.mark.parametrize(
+    ("agent", "file", "text", "key"),
+    [
+        ("claude-code", ".claude/settings.local.json", '{"disableAllHooks": true}', "disableAllHooks"),
+        ("claude-code", "~/.claude/settings.json", '{"disabledMcpjsonServers": ["ctx"]}', "disabledMcpjsonServers"),
+        ("codex", "~/.codex/config.toml", "[features]\nhooks = false\n", "features.hooks"),
+        ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}} // off', "hooksConfig.enabled"),
+        ("gemini", ".gemini/settings.json", '{"mcp": {"allowed": ["other"]}}', "mcp.allowed"),
+        ("gemini", ".gemini/settings.json", '{"mcp": {"allowed": ["ctx"]}, "hooksConfig": 1}', None),
+    ],
+)
+def test_the_doctor_sees_an_agents_own_off_switch(repo, agent, file, text, key):
+    repo.ctx("init")
+    path = repo.write(file.replace("~", str(repo.home)), text)
+    repo.ctx("install", agent)
+    checks = json.loads(repo.run("ctxd", "doctor", "--json").stdout)["checks"]
+    assert [each["fix"] for each in checks if each["area"] == "hooks"] == [key and f"Change {key} in {path}."]
+
+
 @pytest.mark.parametrize("text", ['{"mcpServers": ', '{"mcpServers": []}'])
 def test_a_broken_file_changes_nothing(repo, text):
     repo.ctx("init")

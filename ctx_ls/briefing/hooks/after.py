@@ -11,7 +11,7 @@ from ctx_ls.briefing.budget import Note, Section
 from ctx_ls.briefing.hooks import projection, snapshots, told
 from ctx_ls.briefing.hooks.before import edits_in, unsaved_warnings
 from ctx_ls.briefing.hooks.checks import start_check
-from ctx_ls.briefing.hooks.commands import authored_paths, only_reads
+from ctx_ls.briefing.hooks.commands import authored_paths, has_failed, only_reads
 from ctx_ls.briefing.hooks.scene import Scene
 from ctx_ls.briefing.memory import Activity
 from ctx_ls.briefing.wording import AS_DATA, intent_line, plain
@@ -19,7 +19,7 @@ from ctx_ls.findings.inspector import Inspection
 from ctx_ls.findings.scoring import ranked
 from ctx_ls.history.guard import Before
 from ctx_ls.history.shell_edits import ShellCall
-from ctx_ls.history.transcripts.results import complaint_in, looks_failed
+from ctx_ls.history.transcripts.results import complaint_in
 from ctx_ls.store.layout import is_within
 from ctx_ls.text import file_stamp, one_line
 
@@ -43,7 +43,7 @@ def after_tool(scene: Scene) -> list[Section]:
     changes: list[Changed] = []
     checks: dict[str, Future[Inspection]] = {}
 
-    def check(path: str, text: str | None, reuse_since: float = math.inf) -> None:
+    def check(path: str, text: str | None, reuse_since: float = math.inf, base: str | None = None) -> None:
         if (
             on.findings
             and text
@@ -51,14 +51,17 @@ def after_tool(scene: Scene) -> list[Section]:
             and len(checks) < _MAX_CHECKED
             and scene.project.findings.board.is_on
         ):
-            checks[path] = start_check(scene.project.findings.inspector, path, text, reuse_since=reuse_since)
+            desk = scene.project.findings_since(base) if base else scene.project.findings
+            checks[path] = start_check(desk.inspector, path, text, reuse_since=reuse_since)
 
     def look() -> None:
         snapshot = snapshots.recall(scene)
         event.cwd = (snapshot and snapshot.cwd) or event.cwd
+        # What a command writes and commits at once is new all the same.
+        base = snapshot.head if snapshot and snapshot.head and snapshot.head != scene.project.git.head() else None
         for change in _by_command(scene, snapshot) if event.command else _by_edits(scene, snapshot):
             changes.append(change)
-            check(change.path, change.text)
+            check(change.path, change.text, base=base if change.is_authored else None)
         if event.command and snapshot and on.shell_edits and scene.may_capture:
             scene.attempt(lambda: _keep_for_blame(scene, snapshot, changes))
         for path in _unnamed(scene, snapshot)[:_MAX_CHECKED] if event.command and on.findings else []:
@@ -98,9 +101,8 @@ def _by_command(scene: Scene, snapshot: snapshots.Snapshot | None) -> Iterator[C
         if ((was and was[0] != str(stamp)) or is_created) and (text := scene.text(path)) is not None:
             before = snapshots.before_of(scene, snapshot, path, text) if was else Before.of("")
             is_tidying = was and was[1] == snapshots.stream_digest(text)
-            yield Changed(
-                path, before, text, not is_tidying and is_within(path, named) and not is_within(path, excepted)
-            )
+            is_written = not is_tidying and is_within(path, named) and not is_within(path, excepted)
+            yield Changed(path, before, text, is_written if stamp else path in snapshot.removed)
 
 
 def _unnamed(scene: Scene, snapshot: snapshots.Snapshot | None) -> list[str]:
@@ -136,7 +138,7 @@ def _remember(scene: Scene, changes: list[Changed]) -> None:
         action = "deleted" if not each.text else "wrote" if each.before and each.before.lines else "created"
         activities.append(Activity("file", each.path, action))
     if event.command:
-        failed = event.failed or (event.exit_code is None and looks_failed(event.output, only_reads(event.command)))
+        failed = has_failed(event)
         first_line = policy.storable(event.command.strip().partition("\n")[0], 200)
         detail = complaint_in(policy.storable(event.output[-8000:])) if failed else ""
         activities.append(Activity("command", first_line, detail, failed, event.exit_code))

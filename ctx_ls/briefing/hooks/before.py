@@ -30,7 +30,7 @@ def before_tool(scene: Scene) -> tuple[list[Section], bool]:
         return denials, True
     if scene.settings.findings and (edits or not only_reads(scene.event.command)):
         scene.attempt(lambda: told.forget_mended_elsewhere(scene))
-    scene.attempt(lambda: snapshots.take(scene))
+    scene.attempt(lambda: snapshots.take(scene, edits))
     return scene.attempt(lambda: unsaved_warnings(scene, edits)) if takes_context(scene.event) else [], False
 
 

@@ -8,7 +8,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from ctx_ls.history.transcripts.results import TEST_RUN
+from ctx_ls.briefing.hooks.events import HookEvent
+from ctx_ls.history.transcripts.results import TEST_RUN, looks_failed
 from ctx_ls.history.transcripts.shell_steps import Step, steps_of
 
 Role = Literal["reads", "runs", "copies", "replaces", "authors"]
@@ -35,6 +36,8 @@ _ROLES: dict[Role, str] = {
     "replaces": rf"{_GIT}(?:{_REWRITES_TREE})|gh pr checkout|jj|hg|svn|tar|unzip",
 }
 _PATTERNS = {role: re.compile(f"(?:{pattern})(?: |$)") for role, pattern in _ROLES.items()}
+# Their status 1 only means "no".
+_QUESTIONS = ("grep", "rg", "which", "diff", "test", "[", "[[")
 _INTERPRETER = re.compile(r"(?:python[\d.]*|node|ruby|php|bash|sh|zsh|tsx|ts-node|go run|bun|deno run) [^-\s]")
 
 
@@ -60,6 +63,15 @@ def roles_in(command: str, cwd: str = "") -> list[tuple[Step, Role]]:
 
 def only_reads(command: str) -> bool:
     return all(role == "reads" and not step.outputs for step, role in roles_in(command))
+
+
+def has_failed(event: HookEvent) -> bool:
+    """By its status, unless that is unknown, only an answer, or a later step's (as in `pytest | tail`)."""
+    steps, reads = steps_of(event.command), only_reads(event.command)
+    if event.failed:
+        return not (reads and event.exit_code == 1 and steps and steps[-1].program in _QUESTIONS)
+    is_hidden = not reads and any(step.before != "&&" for step in steps[1:])
+    return (event.exit_code is None or is_hidden) and looks_failed(event.output, reads)
 
 
 def named_paths(command: str, cwd: str) -> Iterator[Path]:

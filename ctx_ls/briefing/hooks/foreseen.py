@@ -46,7 +46,10 @@ def _edits_of(step: Step, folder: str, shown: dict[str, tuple[str, bool]], files
     if step.program == "sed" and (sed := sed_in_place(step.words[1:])):
         yield from (FileEdit(str(path), rewrite=sed.applied if sed.is_whole else None) for path in existing(sed.files))
     elif _OVERWRITES.match(step.line):
-        yield from (FileEdit(str(path)) for path in existing([word for word in operands if word not in shown]))
+        yield from (
+            FileEdit(str(path))
+            for path in existing([word for word in operands if word not in shown or not is_literal_path(word)])
+        )
     elif _REMOVES.match(step.line):
         yield from (FileEdit(str(file), deletes=True) for path in existing(operands) for file in within(path))
     elif (step.program == "cp" or _MOVES.match(step.line)) and operands and is_literal_path(operands[-1]):

@@ -15,6 +15,8 @@ from ctx_ls.text import count, digest
 _MAX_READ = 100_000
 _MAX_DECISIONS = 3
 _MAX_REVIVAL_BYTES = 5000
+# Of the old findings, by whether the prompt asks. Finishing a change does not depend on them.
+_TIERS_TOLD = {True: ("immediate", "relevant"), False: ("immediate",)}
 _NOT_TYPED = re.compile(r"\s*<(?:[\w-]+-notification|teammate-message|scheduled-task|hook_prompt)\b")
 _COMPLETION = re.compile(
     r"\b(?:ship it|looks good|lgtm|ready (?:to|for) (?:commit|ship|merge|push|review)|wrap (?:it |this )?up|"
@@ -33,6 +35,10 @@ _POINTS_AT_FAILURE = re.compile(
     r"\b(?:that|this|the|those|these|last|same) (?:\w+ )?(?:errors?|failures?|exception|traceback|crash)\b|"
     r"\bfailing tests?\b|\bwhy did (?:it|that|this) fail|\bwhat went wrong\b|^\W*(?:please )?fix (?:it|that)\W*$",
     re.I,
+)
+# "The error in the README" says itself which one it means.
+_NAMES_ITS_OWN = re.compile(
+    r"\b(?:errors?|failures?|exception|crash) (?:in|on|of|at|when|message|handl\w+|page|code)s?\b", re.I
 )
 
 
@@ -75,13 +81,14 @@ def _editor(scene: Scene, text: str) -> Iterator[Section]:
 
 def _failures(scene: Scene, text: str) -> Iterator[Section]:
     if len(text) < 400 and _POINTS_AT_FAILURE.search(text):
+        failures = open_failures(scene.project, scene.event.conversation, or_others=not _NAMES_ITS_OWN.search(text))
         notes = [
             Note(
                 f"- {quoted(each.name, 200)} {f'exited with {each.exit_code}' if each.exit_code else 'failed'}: "
                 + quoted(each.detail, 500),
                 f"failure {digest(each.name, each.detail)}",
             )
-            for each in open_failures(scene.project, scene.event.conversation)[:2]
+            for each in failures[:2]
         ]
         yield Section("Commands that failed lately, the latest first:", notes)
 
@@ -93,7 +100,7 @@ def _deferred(scene: Scene, text: str) -> Iterator[Section]:
         found = current_findings(scene.project)
         names = set(re.findall(r"[\w.-]*\w\.\w+", opening)) if is_asked else set()
         named = [each for each in found if each.file.rpartition("/")[2] in names]
-        wanted = [each for each in found if each.is_new or each.tier != "background"]
+        wanted = [each for each in found if each.is_new or each.tier in _TIERS_TOLD[is_asked]]
         yield scene.listing("ctx-ls findings that are still open:", named or wanted, "deferred")
         if earlier := [each for each in named or wanted if scene.said.get(f"deferred {digest(each.id)}")]:
             blocking = sum(each.blocking for each in earlier)

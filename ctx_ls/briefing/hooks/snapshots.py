@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from ctx_ls.briefing.hooks.commands import named_paths, only_reads
+from ctx_ls.briefing.hooks.events import FileEdit
 from ctx_ls.briefing.hooks.scene import Scene
 from ctx_ls.history.guard import Before, marks_of
 from ctx_ls.history.tokens import normalised
@@ -28,6 +29,10 @@ class Snapshot:
     unsaved: list[str] = field(default_factory=list)
     cwd: str = ""
     """Where the tool started. Afterwards Claude Code gives the folder that a `cd` has led to."""
+    head: str | None = None
+    """Before a command that may commit."""
+    removed: list[str] = field(default_factory=list)
+    """The files that a command's words delete, and do not move."""
 
     @property
     def since(self) -> float:
@@ -51,12 +56,16 @@ def named_files(scene: Scene) -> Iterator[str]:
         yield from (file for folder in islice(folders, 3) for file in project.tree.files(folder))
 
 
-def take(scene: Scene) -> None:
+def take(scene: Scene, edits: list[tuple[str, FileEdit]]) -> None:
     event, on = scene.event, scene.settings
     if not (on.guard or on.shell_edits or on.findings) or (not event.edits and only_reads(event.command)):
         return
     snapshot, room = Snapshot(time.time(), unsaved=sorted(scene.unsaved), cwd=event.cwd), _MAX_BYTES
-    for path in dict.fromkeys(named_files(scene)):
+    if event.command:
+        moved = {edit.moved_from for _, edit in edits}
+        snapshot.removed = [path for path, edit in edits if edit.deletes and edit.path not in moved][:_MAX_FILES]
+        snapshot.head = scene.project.git.head() if "commit" in event.command else None
+    for path in dict.fromkeys([*named_files(scene), *snapshot.removed]):
         stamp = file_stamp(scene.project.root / path)
         if len(snapshot.files) >= _MAX_FILES or not stamp or stamp[1] > room:
             snapshot.is_whole = False

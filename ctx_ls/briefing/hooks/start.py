@@ -6,7 +6,7 @@ from ctx_ls.briefing.budget import Note, Section
 from ctx_ls.briefing.hooks.scene import Scene
 from ctx_ls.briefing.lock.file import stored_facts
 from ctx_ls.briefing.overview import current_findings, recent_work, summary_lines
-from ctx_ls.briefing.wording import AS_DATA, constraint_line, plain, quoted
+from ctx_ls.briefing.wording import AS_DATA, FAULTY_RULES, constraint_line, plain, quoted
 
 _MAX_LISTED = 60
 _MAX_FACTS = 8
@@ -32,7 +32,9 @@ def brief(scene: Scene) -> Iterator[Section]:
     yield Section("", [Note(opening)])
     yield from scene.attempt(lambda: _findings(scene))
     rules = sorted(project.constraints.active(), key=lambda each: not each.is_enforced)
-    yield Section("Constraints:", [Note(constraint_line(each)) for each in rules], "`ctx constraints` lists them")
+    warning = [Note(FAULTY_RULES)] if project.constraints.rulebook.faults else []
+    notes = [*warning, *(Note(constraint_line(each)) for each in rules)]
+    yield Section("Constraints:", notes, "`ctx constraints` lists them")
     decisions = [each for each in reversed(project.decisions.all()) if each.binds]
     titles = [Note(f"- {plain(each.id, 40)} {plain(each.title, 100)}") for each in decisions[:_MAX_LISTED]]
     yield Section("Decisions:", titles, "search_decisions finds them", len(decisions) - len(titles))
@@ -42,6 +44,9 @@ def brief(scene: Scene) -> Iterator[Section]:
 
 
 def _findings(scene: Scene) -> Iterator[Section]:
+    if not scene.alone and (desk := scene.project.findings).board.is_on:
+        # The worker may not have seen the last moment's changes.
+        desk.disk.check({each.file for each in desk.table.findings() if each.is_new} & {*desk.disk.stale()})
     urgent = [each for each in current_findings(scene.project, refresh=scene.alone) if each.tier == "immediate"]
     yield scene.listing("Needs attention now:", urgent)
 

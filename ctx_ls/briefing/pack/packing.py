@@ -13,7 +13,7 @@ from ctx_ls.briefing.pack.chunks import Chunk, without_licence
 from ctx_ls.briefing.pack.query import Query
 from ctx_ls.briefing.pack.ranking import LISTED, Ranked, rank
 from ctx_ls.briefing.sources import Sources
-from ctx_ls.briefing.wording import AS_DATA, constraint_line, decision_line, intent_line, plain, quoted
+from ctx_ls.briefing.wording import AS_DATA, FAULTY_RULES, constraint_line, decision_line, intent_line, plain, quoted
 from ctx_ls.knowledge.scan.profile import Profile
 from ctx_ls.problems import CtxError
 from ctx_ls.switches import is_switched_on, number_in
@@ -39,7 +39,6 @@ PRESETS = {
         3500, {"overview": 0.1, "constraints": 0.2, "decisions": 0.1, "history": 0.08, "memory": 0.08}, 0.3
     ),
 }
-_FAULTY = "constraints.yaml has a fault, so some rules may be missing; see `ctx constraints`."
 _FILES_SHARE = 0.08
 _FAILURE = re.compile(r"(?i)\b(?:errors?|fail\w*|exception|traceback|crash\w*|fix (?:it|that))\b")
 _MAX_MISFITS, _WORTH_SHOWING = 15, 0.03
@@ -128,8 +127,8 @@ def pack(
     rules = rules if all_fit else sorted(rules, key=lambda each: not any(map(each.binds, best)))
     notes = [Note(constraint_line(each)) for each in rules]
     if any(not fault.is_doubt for fault in project.constraints.rulebook.faults):
-        project.notice(_FAULTY)
-        notes.insert(0, Note(_FAULTY))
+        project.notice(FAULTY_RULES)
+        notes.insert(0, Note(FAULTY_RULES))
     packed.add(
         "constraints",
         Section("# Constraints", notes, "see `ctx constraints`"),

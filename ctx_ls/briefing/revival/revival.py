@@ -35,6 +35,8 @@ class Revived(NamedTuple):
     reasons: list[str]
     recalled: list[Recalled]
     text: str = ""
+    omitted: int = 0
+    """How many more were found than fit."""
 
 
 class Moment(NamedTuple):
@@ -90,7 +92,7 @@ class Revival:
         tokens = settings.max_context_tokens if max_tokens is None else min(max_tokens, settings.max_context_tokens)
         text, size = block(recalled, confidence, reasons, as_of.time if as_of else time.time(), tokens, max_bytes)
         self._count(injections=bool(size), contexts_retrieved=size)
-        return Revived(confidence, reasons, recalled[:size], text)
+        return Revived(confidence, reasons, recalled[:size], text, len(recalled) - size)
 
     def retrieve(self, query: str, files: Sequence[str] = (), most: int = 5) -> list[Recalled]:
         """For someone who asks outright, so the prompt needs no trigger."""
