@@ -215,6 +215,9 @@ def relevant_context(project: Sources, query: str, tokens: int) -> Answer:
         ],
         "chunks": [],
     }
-    room, spread = tokens - tokens_in(compact(answer)), PRESETS["normal"].spread
-    chunks = best_chunks(project, ranked, room, spread, lambda chunk: compact(chunk._asdict()))
+    usual = PRESETS["normal"]
+    # Where no code fits, the usual amount is cut afterwards, and so counted as omitted.
+    for room in (tokens - tokens_in(compact(answer)), usual.tokens):
+        if chunks := best_chunks(project, ranked, room, usual.spread, lambda chunk: compact(chunk._asdict())):
+            break
     return answer | {"chunks": [chunk._asdict() for chunk in chunks]}

@@ -112,6 +112,8 @@ def test_which_commands_are_denied(shop):
         [f"git mv {CART} .", f"cp ruff.toml {CART}", f"sed -i /qty/d {CART}", f"date > {CART}"], True
     )
     expected["echo 1 | tee -a src/c*.py"] = True
+    expected[f"git show HEAD:{CART} > {CART}"] = expected["cd src; git show @:./cart.py > cart.py"] = False
+    expected[f"git show HEAD:{CART} >> {CART}"] = expected[f"git show HEAD:ruff.toml > {CART}"] = True
     expected |= dict.fromkeys(
         [f"cp {CART} old.py", f"echo 'rm {CART}'", "rm src/notes.py src/none", "rm ruff.toml"], False
     )

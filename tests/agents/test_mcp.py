@@ -69,6 +69,8 @@ async def test_the_eight_tools(shop):
             "ADR-001",
         ]
         assert "qty < 1" in relevant["chunks"][0]["text"]
+        brief = await call("get_relevant_context", query="negative quantities on an invoice", max_tokens=120)
+        assert brief["files"] and len(brief["chunks"]) + brief["omitted"]["chunks"] == len(relevant["chunks"])
         assert json.loads(shop.run("ctxd", "status", "--json").stdout)["worker"]["program"] == "ctx"
         Agent(shop, "gemini").shell("exit 4")
         assert (await call("get_editor_context"))["recent_commands"][0]["exit_code"] == 4

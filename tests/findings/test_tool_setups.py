@@ -123,6 +123,10 @@ CASES = {
         },
         [("a.go", 3, 24, "vet", "warning"), ("b/b.go", 4, 6, "compile", "error")],
     ),
+    "go-vet: a byte order mark": (
+        {"go.mod": "module shop\n\ngo 1.21\n", "a.go": "\ufeffpackage shop; var a = oops + 1\n"},
+        [("a.go", 1, 23, "compile", "error")],
+    ),
     "clippy: every member of a workspace": (
         {"Cargo.toml": '[workspace]\nmembers = ["a", "b"]\n', ".cargo/config.toml": "build.jobs = 1\n"}
         | crate("a", "const A: u8 = B;\n")

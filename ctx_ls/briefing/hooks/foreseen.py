@@ -16,6 +16,7 @@ FilesIn = Callable[[Path], list[Path]]
 _MAX_EDITS = 500
 _REMOVES = re.compile(r"(?:rm|unlink|git rm(?!.* (?:--cached|-n|--dry-run)\b)) ")
 _MOVES = re.compile(r"(?:mv|git mv(?!.* (?:-n|--dry-run)\b)) ")
+_SHOWS_COMMITTED = re.compile(r"git show (?:HEAD|@):(.+)")
 _OVERWRITES = re.compile(r"(?:tee|truncate|perl(?=.* -\w*i)) ")
 
 
@@ -41,6 +42,13 @@ def _edits_of(step: Step, folder: str, shown: dict[str, tuple[str, bool]], files
     for path, (text, is_appended) in shown.items():
         if is_literal_path(path):
             yield FileEdit(os.path.join(folder, path), [Swap("", text)], None if is_appended else text)
+    if restored := _SHOWS_COMMITTED.fullmatch(" ".join(step.words)):
+        ending = os.sep + os.path.normpath(restored[1])
+        if all(
+            not is_appended and os.path.abspath(os.path.join(folder, path)).endswith(ending)
+            for path, is_appended in step.outputs
+        ):
+            return  # like `git restore`, it only takes changes back
     unshown = (path for path, _ in step.outputs if path not in shown and is_literal_path(path))
     yield from (FileEdit(os.path.join(folder, path)) for path in unshown)
     if step.program == "sed" and (sed := sed_in_place(step.words[1:])):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from typing import Any
 
@@ -54,7 +55,7 @@ class GoVet(SlowChecker):
         for place, message in _ERROR.findall(_JSON.sub("", output)):
             is_undefined = message.startswith("undefined: ")
             category = "undefined_name" if is_undefined else "type_error"
-            _add(
+            self._add(
                 found,
                 place,
                 code="compile",
@@ -69,14 +70,16 @@ class GoVet(SlowChecker):
             for package in (each for text in _JSON.findall(output) for each in json.loads(text).values()):
                 # An analyser that could not run has an object in place of its list.
                 for item in (item for items in package.values() if isinstance(items, list) for item in items):
-                    _add(found, item["posn"], code="vet", message=item["message"], severity="warning", category="lint")
+                    self._add(
+                        found, item["posn"], code="vet", message=item["message"], severity="warning", category="lint"
+                    )
         return limited_run(self.name, [unit], found.found)
 
-
-def _add(found: Collector, place: str, **fields: Any) -> None:
-    if (said := _PLACE.fullmatch(place)) and (path := found.relative(said[1])):
-        start = (int(said[2]) - 1, int(said[3]) - 1 if said[3] else None)
-        report = Reported(found.problem(path, start, unit="utf-8", **fields))
-        # A package is vetted once more with its tests.
-        if report not in found.found[path][-200:]:
-            found.found[path].append(report)
+    def _add(self, found: Collector, place: str, **fields: Any) -> None:
+        if (said := _PLACE.fullmatch(place)) and (path := found.relative(said[1])):
+            mark = len(BOM_UTF8) * (said[2] == "1" and self.has_byte_order_mark(path))
+            start = (int(said[2]) - 1, int(said[3]) - 1 - mark if said[3] else None)
+            report = Reported(found.problem(path, start, unit="utf-8", **fields))
+            # A package is vetted once more with its tests.
+            if report not in found.found[path][-200:]:
+                found.found[path].append(report)
