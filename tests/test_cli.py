@@ -117,3 +117,34 @@ def test_every_command_option_and_setting_is_documented():
     manual = (CHECKOUT / "docs/settings.md").read_text()
     names = [re.sub(r"^modes\.\w+", "modes.MODE", name) for name in settings(PersonalSettings)]
     assert [name for name in (*settings(ProjectSettings), *names) if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.parametrize("style", ["", "FORCE_COLOR=1"])
+def test_a_blocker_fails_the_check_though_its_reader_leaves(repo, style):
+    repo.write("a.py", "".join(f"print(undefined_{number}_{'x' * 200})\n" for number in range(600)))
+    done = repo.run("bash", "-o", "pipefail", "-c", f"{style} ctx check --all | head -1", status=1)
+    assert "Error" not in done.stderr
+
+
+def test_closed_and_full_streams(repo):
+    repo.init()
+    assert repo.run("bash", "-c", "ctx log >&-").stderr == ""
+    assert "Describe the task" in repo.run("bash", "-c", "ctx pack - <&-", status=2).stderr
+    if os.path.exists("/dev/full"):
+        assert repo.run("bash", "-c", "ctx log >/dev/full", status=2).stderr.count("\n") == 1
+
+
+def test_a_slip_neither_records_a_path_nor_overwrites_it(repo):
+    repo.write("ship.py", SHIPPING)
+    repo.init()
+    assert "ctx log --file ship.py" in repo.ctx("log", "ship.py", status=2).stderr
+    assert "not a web page" in repo.ctx("report", "--output", "ship.py", status=2).stderr
+    assert (repo.prompts(), repo.read("ship.py")) == ([], SHIPPING)
+    for _ in range(2):
+        repo.ctx("report", "--output", "page")
+
+
+def test_blame_points_to_a_repository_within(repo):
+    repo.write("lib/ship.py", SHIPPING)
+    repo.git("init", "-q", "lib")
+    assert "repository of its own" in repo.ctx("blame", "lib/ship.py").stderr

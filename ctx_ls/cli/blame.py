@@ -1,15 +1,17 @@
 """`ctx blame`."""
 
+import os
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from ctx_ls.cli.intents import byline, say_intent
 from ctx_ls.cli.place import caught_up, fork_point, open_project, parse_target, relative_path
 from ctx_ls.cli.review import review
 from ctx_ls.cli.stretches import BlamedFile, Stretch, line_numbers, stretches_of
-from ctx_ls.cli.terminal import print_json, progress, say
+from ctx_ls.cli.terminal import print_json, progress, say, warn
 from ctx_ls.cli.threads import meanwhile, side_by_side
 from ctx_ls.clock import local_date, to_iso
 from ctx_ls.history.blame import Blame
@@ -62,6 +64,9 @@ def blame(args: Namespace) -> None:
 
 def _named(project: Project, targets: list[str]) -> Iterator[_Wanted]:
     for path, lines in (parse_target(project, target) for target in targets):
+        folders = (project.root / each for each in (Path(path), *Path(path).parents) if each.parts)
+        if nested := next((folder for folder in folders if os.path.exists(folder / ".git")), None):
+            warn(f"{nested} is a repository of its own; for its prompts, run ctx there.")
         if (project.root / path).is_dir() and lines is None:
             yield from (_Wanted(file, None, True) for file in project.tree.files(path))
         else:

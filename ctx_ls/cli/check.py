@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ctx_ls.cli.disclosure import disclose, print_annotations
 from ctx_ls.cli.place import fork_point, open_project, relative_path
-from ctx_ls.cli.terminal import print_json, progress, say, warn
+from ctx_ls.cli.terminal import print_json, progress, say, warn, while_read
 from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.findings.formats import sarif
 from ctx_ls.findings.gate import check_change
@@ -37,7 +37,8 @@ def check(args: Namespace) -> int:
     kept = [each for each in observed if each.blocking or not situation.leanings.hides(each)]
     found = ranked(kept, situation, desk.table.levels())
     not_run = [] if project.trust else desk.slow.names_wanted(files)
-    _show(project, found, not_run, complete, args)
+    with while_read():
+        _show(project, found, not_run, complete, args)
     desk.board.post()
     if any(finding.blocking for finding in found):
         return 1

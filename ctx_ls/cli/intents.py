@@ -1,5 +1,6 @@
 """`ctx log` and `ctx search`."""
 
+import os
 from argparse import Namespace
 from dataclasses import asdict
 
@@ -8,6 +9,7 @@ from ctx_ls.cli.terminal import print_json, say, warn
 from ctx_ls.clock import from_iso, local_date, parse_moment
 from ctx_ls.history.links import Linker, Links
 from ctx_ls.history.wording import means_of
+from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
 from ctx_ls.store.rows import Filters, Intent
 from ctx_ls.text import count, one_line
@@ -35,6 +37,8 @@ def search(args: Namespace) -> None:
 
 
 def _note(project: Project, args: Namespace) -> Intent:
+    if not args.file and os.path.lexists(args.text):
+        raise CtxError(f"{args.text} is a path, not a reason; for its history, run `ctx log --file {args.text}`.")
     return project.intake.note(args.text, [parse_target(project, target) for target in args.file])
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from ctx_ls.cli.arguments import build_parser, with_whole_command
+from ctx_ls.cli.terminal import drop_output, while_read
 from ctx_ls.problems import CtxError, cause
 from ctx_ls.text import printable
 
@@ -21,8 +22,9 @@ def run(arguments: list[str]) -> int:
         parser.print_help()
         return 0
     module, function = args.target.split(":")
-    status: int | None = getattr(importlib.import_module(f"ctx_ls.cli.{module}"), function)(args)
-    sys.stdout.flush()
+    status: int | None = None
+    with while_read():
+        status = getattr(importlib.import_module(f"ctx_ls.cli.{module}"), function)(args)
     return status or 0
 
 
@@ -32,6 +34,9 @@ def main() -> NoReturn:
 
 def exit_after(work: Callable[[], int], program: str) -> NoReturn:
     """With its status; or with 2, and one sentence."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # the shell closed it
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
@@ -42,8 +47,7 @@ def exit_after(work: Callable[[], int], program: str) -> NoReturn:
     try:
         sys.exit(work())
     except BrokenPipeError:
-        # The reader, such as `head`, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        drop_output()
         sys.exit(0)
     except KeyboardInterrupt:
         sys.exit(130)
@@ -56,5 +60,9 @@ def exit_after(work: Callable[[], int], program: str) -> NoReturn:
         if os.environ.get("CTX_DEBUG"):
             raise
         message = f"Internal error ({type(error).__name__}: {error}); set CTX_DEBUG=1 for the traceback."
+    try:
+        sys.stdout.flush()
+    except OSError:
+        drop_output()
     print(f"{program}: {printable(message)}", file=sys.stderr)
     sys.exit(2)

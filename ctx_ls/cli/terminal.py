@@ -21,7 +21,11 @@ Part = str | tuple[str, str]
 def _console(stderr: bool = False) -> "Console":
     from rich.console import Console
 
-    return Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+    class Raising(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError
+
+    return Raising(stderr=stderr, highlight=False, markup=False, emoji=False)
 
 
 def say(*parts: Part, indent: int = 0, wrap: bool = True) -> None:
@@ -50,6 +54,21 @@ def _say_in_style(parts: Sequence[Part], indent: int, wrap: bool) -> None:
     for line in lines:
         line.rstrip()
         console.print(Text(" " * indent) + line, soft_wrap=True)
+
+
+@contextmanager
+def while_read() -> Iterator[None]:
+    """A reader such as `head` may leave early, which must not change the exit status."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        drop_output()
+
+
+def drop_output() -> None:
+    """Or Python would try to write the rest at its exit, and fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def warn(message: str) -> None:

@@ -5,6 +5,7 @@ import tempfile
 import webbrowser
 from argparse import Namespace
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from ctx_ls.cli.place import open_history, relative_path
@@ -44,6 +45,10 @@ def _checked(given: str) -> Path:
     path = Path(os.path.realpath(os.path.expanduser(given)))
     if path.exists() and not path.is_file():
         raise CtxError(f"{given} is not a regular file; give --output a name such as report.html.")
+    with suppress(OSError), path.open("rb") as file:
+        start = file.read(15).lower()
+        if start and start != b"<!doctype html>" and path.suffix.lower() not in (".html", ".htm"):
+            raise CtxError(f"{given} exists and is not a web page; give --output a name such as report.html.")
     if not path.parent.is_dir():
         raise CtxError(f"The folder {path.parent} does not exist; create it, or give another --output.")
     return path
