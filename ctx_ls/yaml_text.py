@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple
 
 from ctx_ls.problems import CtxError
@@ -13,6 +14,10 @@ Keys = tuple[str | int, ...]
 MAX_YAML_CHARACTERS = 500_000
 _MAX_YAML_VALUES = 100_000
 _MAX_DEPTH = 100
+_PLAINER = {
+    "but found another document": "`---` starts a second document here; remove it",
+    "found undefined alias": "{}; a value that starts with * needs quotes",
+}
 
 
 class Fault(NamedTuple):
@@ -57,6 +62,7 @@ def parse_yaml(text: str, name: str) -> Any:
         if "&" in text or re.search(rf"(?m)^[ -]{{{_MAX_DEPTH}}}", text) or sum(map(text.count, "[{?")) > _MAX_DEPTH:
             _limit_shape(YAML(typ="safe", pure=True).parse(text), name)
         yaml = YAML(typ="safe", pure=True)
+        yaml.Constructor = _constructor()
         yaml.composer.warn_double_anchors = False  # YAML allows them, and the warning would go to stderr
         return yaml.load(text)
     except YAMLError as error:
@@ -66,9 +72,27 @@ def parse_yaml(text: str, name: str) -> Any:
             ) from None
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "not valid YAML"
+        plain = (words for start, words in _PLAINER.items() if problem.startswith(start))
+        problem = next(plain, "{}").format(problem)
         raise YamlError(name, problem, mark and mark.line + 1) from None
     except (RecursionError, ValueError, TypeError, LookupError, AttributeError, AssertionError, OverflowError) as error:
         raise YamlError(name, f"not valid YAML ({error})") from None
+
+
+@cache
+def _constructor() -> Any:
+    from ruamel.yaml.constructor import SafeConstructor
+
+    class Constructor(SafeConstructor):
+        def date_or_text(self, node: Any) -> Any:
+            """A day that no calendar has is its own field's fault, not the whole file's."""
+            try:
+                return self.construct_yaml_timestamp(node)
+            except ValueError:
+                return node.value
+
+    Constructor.add_constructor("tag:yaml.org,2002:timestamp", Constructor.date_or_text)
+    return Constructor
 
 
 def _limit_shape(events: Iterable[Any], name: str) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ctx_ls.knowledge.constraints import read_rulebook
 from ctx_ls.problems import CtxError
-from ctx_ls.store.files import replace_file
+from ctx_ls.store.files import rewrite_text
 from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
 from ctx_ls.text import read_text
 from ctx_ls.yaml_text import edited, parse_yaml
@@ -32,4 +32,4 @@ def add_constraint(layout: Layout, kind: str, entry: dict[str, Any]) -> None:
         raise CtxError(f"The constraint was not added: {fresh[0].named}.")
     if len(new.entries) != len(old.entries) + 1:
         raise CtxError(f"{CONSTRAINTS_FILE} has no `constraints:` section of lists to add to; mend that first.")
-    replace_file(path, after.encode())
+    rewrite_text(path, CONSTRAINTS_FILE, after)

@@ -26,6 +26,7 @@ _matcher = lru_cache(256)(glob_matcher)
 
 
 def _day(value: object) -> object:
+    value = str(value) if isinstance(value, int) else value
     if not isinstance(value, str):
         return value.date() if isinstance(value, datetime.datetime) else value
     with suppress(ValueError):
@@ -100,18 +101,26 @@ def read_rulebook(text: str) -> Rulebook:
         data = parse_yaml(text, CONSTRAINTS_FILE)
     except YamlError as error:
         return Rulebook(faults=[error.fault])
-    top: Keys = ()
-    if isinstance(data, dict) and "constraints" in (data := normalised(data) or {"constraints": None}):
-        top, data = ("constraints",), data["constraints"]
-    groups = data.items() if isinstance(data, dict) else [(None, data or [])]
-    for kind, entries in groups:
-        place = (*top, kind) if kind else top
+    for place, entries in _groups(normalised(data) if isinstance(data, dict) else data or []):
+        kind = str(place[-1]) if place and place != ("constraints",) else None
         if isinstance(entries, list):
             for number, entry in enumerate(entries):
                 _add(book, kind or KINDS[0], entry, (*place, number))
         elif kind != "version":
             book.faults.append(Fault(place, "should be a list of constraints, each starting with `- id:`"))
     return book
+
+
+def _groups(data: Any) -> list[tuple[Keys, Any]]:
+    if not isinstance(data, dict):
+        return [((), data)]
+    if "constraints" not in data:
+        return [((kind,), entries) for kind, entries in data.items()]
+    inner = data["constraints"] or []
+    groups = [((kind,), entries) for kind, entries in inner.items()] if isinstance(inner, dict) else [((), inner)]
+    # A group that lost its indentation still binds.
+    beside: list[tuple[Keys, Any]] = [((kind,), data[kind]) for kind in KINDS if kind in data]
+    return [(("constraints", *place), entries) for place, entries in groups] + beside
 
 
 def _add(book: Rulebook, kind: str, entry: Any, place: Keys) -> None:
@@ -121,6 +130,10 @@ def _add(book: Rulebook, kind: str, entry: Any, place: Keys) -> None:
         book.faults += [Fault((*place, *detail["loc"]), complaint(detail)) for detail in error.errors()]
         return
     faults = [Fault(keys, f"is not a field; did you mean {meant}?") for keys, meant in misspelt(constraint)]
+    strays = [key for key in constraint.model_extra or {} if key in ("pattern", "import", "regex")]
+    faults += [Fault((key,), "belongs under `forbid`, indented further") for key in strays]
+    if not constraint.scope:
+        faults.append(Fault(("scope",), "is empty, so this binds no file", is_doubt=True))
     if any(other.id.lower() == constraint.id.lower() for _, other in book.entries):
         faults.append(Fault(("id",), f"{constraint.id} is used twice"))
     sound = []
@@ -191,6 +204,8 @@ class Constraints:
     def _load(self, stamp: object) -> Rulebook:
         if self._text:
             return read_rulebook(self._text)
+        if (self._layout.root / CONSTRAINTS_FILE).with_suffix(".yml").exists():
+            self._notice(f"constraints.yml is not read; its rules belong in {CONSTRAINTS_FILE}.")
         try:
             return read_rulebook(read_text(self._layout.inside(CONSTRAINTS_FILE), CONSTRAINTS_FILE) if stamp else "")
         except CtxError as error:

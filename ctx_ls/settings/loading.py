@@ -1,6 +1,7 @@
 """From a file to settings, with a sentence for each fault."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -9,7 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from ctx_ls.problems import CtxError
-from ctx_ls.settings.values import Section, normalised
+from ctx_ls.settings.values import Section, nested, normalised
 from ctx_ls.text import read_text
 from ctx_ls.yaml_text import Fault, Keys, parse_yaml
 
@@ -37,7 +38,7 @@ def validate(model: type[S], data: object, name: str) -> Loaded[S]:
     if not isinstance(data, Mapping | None):
         problem = f"{name}: expected `key: value` pairs. Using the defaults until that is mended."
         return Loaded(model(), [problem], frozenset(model.model_fields), [Fault((), "expected `key: value` pairs")])
-    values = normalised(data or {})
+    values = nested(normalised(data or {}))
     problems, faults, doubtful = [], [], set()
     try:
         settings = model.model_validate(values)
@@ -49,7 +50,13 @@ def validate(model: type[S], data: object, name: str) -> Loaded[S]:
             doubtful.add(str(detail["loc"][0]))
             _drop(values, detail["loc"])
         settings = model.model_validate(values)
-    for keys, meant in misspelt(settings):
+    strays = dict(_misplaced(settings))
+    for keys, home in strays.items():
+        where = f"under {'.'.join(home[:-1])}" if home[:-1] else "at the top level"
+        faults.append(Fault(keys, f"belongs {where}; check its indentation"))
+        problems.append(f"{name}: {'.'.join(map(str, keys))} belongs {where}; check its indentation.")
+        doubtful.add(home[0])
+    for keys, meant in (each for each in misspelt(settings) if each[0] not in strays):
         faults.append(Fault(keys, f"is not a setting; did you mean {meant}?"))
         problems.append(f"{name}: {'.'.join(map(str, keys))} is not a setting; did you mean {meant}?")
         doubtful.add(str(keys[0]) if len(keys) > 1 else meant)
@@ -68,6 +75,25 @@ def _drop(values: dict[str, Any], keys: Keys) -> None:
         _drop(inner, keys[1:])
     else:
         values.pop(key, None)
+
+
+def _sections(section: Section, above: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Section]]:
+    yield above, section
+    for key, value in section:
+        yield from _sections(value, (*above, key)) if isinstance(value, Section) else ()
+
+
+def _misplaced(settings: Section) -> Iterator[tuple[Keys, tuple[str, ...]]]:
+    """Unknown keys that would be sound settings at another level, each with that place."""
+    sections = list(_sections(settings))
+    for above, section in sections:
+        for key, value in (section.model_extra or {}).items():
+            for home, other in sections:
+                if key in type(other).model_fields:
+                    with suppress(ValidationError):
+                        other.model_validate({key: value})
+                        yield (*above, key), (*home, key)
+                        break
 
 
 def misspelt(section: Section) -> list[tuple[Keys, str]]:

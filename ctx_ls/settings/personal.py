@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ctx_ls.folders import user_folder
-from ctx_ls.settings.values import Age, Keyword, Section, Strings
+from ctx_ls.settings.values import Age, Keyword, LongAge, Section, Strings
 
 Mode = Literal["flow", "balanced", "quality"]
 
@@ -66,7 +66,7 @@ class RevivalSettings(Section):
     relevance_threshold: float = 0.3
     max_results: int = Field(default=3, ge=1)
     max_context_tokens: int = Field(default=2000, ge=0)
-    max_context_age: Age = "never"
+    max_context_age: LongAge = "never"
     max_context_length: int = Field(default=10_000, ge=1)
     include_file_context: bool = True
     compression_enabled: bool = True

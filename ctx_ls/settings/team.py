@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from ctx_ls.settings.values import Age, Keyword, Section, Strings, listed, valid_regex
+from ctx_ls.settings.values import Keyword, LongAge, Section, Strings, listed, valid_regex
 
 SETTINGS_VERSION = 1
 PrivacyMode = Literal["full", "redacted", "minimal", "local_only"]
@@ -27,9 +27,11 @@ class PrivacySettings(Section):
 
 
 class RetentionSettings(Section):
-    hot_storage: Age = Field(default="90d", description="After this, `ctx archive` compresses records by month.")
-    warm_storage: Age = Field(default="1y", description="After this, it gathers them by year.")
-    delete_after: Age = Field(default="never", description="After this, records are deleted, once `ctx init` agreed.")
+    hot_storage: LongAge = Field(default="90d", description="After this, `ctx archive` compresses records by month.")
+    warm_storage: LongAge = Field(default="1y", description="After this, it gathers them by year.")
+    delete_after: LongAge = Field(
+        default="never", description="After this, records are deleted, once `ctx init` agreed."
+    )
 
 
 class Tool(Section):

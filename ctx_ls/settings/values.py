@@ -10,6 +10,8 @@ from ctx_ls.clock import parse_age
 from ctx_ls.regexes import regex_fault
 from ctx_ls.yaml_text import snake_case
 
+_MAX_DOTS = 4
+
 
 def _keyword(value: object) -> object:
     return re.sub(r"[- ]", "_", value.strip().lower()) if isinstance(value, str) else value
@@ -32,9 +34,16 @@ def _age(value: object) -> str:
     return str(value).strip().lower()
 
 
+def _long_age(value: object) -> str:
+    if (age := _age(value)).endswith("m"):
+        raise ValueError("could be minutes or months; write `min` or `mo`")
+    return age
+
+
 Keyword = BeforeValidator(_keyword)
 Strings = Annotated[list[str], BeforeValidator(listed)]
 Age = Annotated[str, BeforeValidator(_age)]
+LongAge = Annotated[str, BeforeValidator(_long_age)]
 
 
 class Section(BaseModel):
@@ -43,8 +52,30 @@ class Section(BaseModel):
 
 def normalised(data: Mapping[Any, Any]) -> dict[str, Any]:
     """Keys in snake case, whichever way an editor or a person spells them; empty values left out."""
-    return {
-        snake_case(key): normalised(value) if isinstance(value, Mapping) else value
-        for key, value in data.items()
-        if value is not None and value != {}
-    }
+    found: dict[str, Any] = {}
+    for key, value in data.items():
+        if value is not None and value != {}:
+            name, value = snake_case(key), normalised(value) if isinstance(value, Mapping) else value
+            found[name] = _together(found[name], value) if name in found else value
+    return found
+
+
+def nested(values: Mapping[str, Any]) -> dict[str, Any]:
+    """`privacy.mode: minimal`, as the docs name it, is `mode` under `privacy`."""
+    found: dict[str, Any] = {}
+    for key, value in values.items():
+        first, *rest = key.split(".", _MAX_DOTS)
+        value = nested(value) if isinstance(value, Mapping) else value
+        for name in reversed(rest):
+            value = {name: value}
+        found[first] = _together(found[first], value) if first in found else value
+    return found
+
+
+def _together(one: Any, other: Any) -> Any:
+    """Of a key that is given twice. Two single values make a list, which a setting for one value refuses."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one | {key: _together(one[key], value) if key in one else value for key, value in other.items()}
+    if one == other:
+        return one
+    return [item for each in (one, other) for item in (each if isinstance(each, list) else [each])]

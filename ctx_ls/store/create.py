@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ctx_ls.settings import SETTINGS_VERSION, PrivacyMode
-from ctx_ls.store.files import replace_file, writing
+from ctx_ls.store.files import replace_file, rewrite_text, writing
 from ctx_ls.store.layout import CONTEXT, DECISIONS, PROJECT_FILE, Layout
 from ctx_ls.text import read_text, split_lines
 from ctx_ls.yaml_text import edited
@@ -77,7 +77,7 @@ def make_enterprise(layout: Layout, *, has_shared_files: bool) -> None:
         data["retention"].setdefault("delete_after", ENTERPRISE_RETENTION)
 
     path = layout.inside(PROJECT_FILE)
-    replace_file(path, edited(read_text(path, PROJECT_FILE), tighten).encode())
+    rewrite_text(path, PROJECT_FILE, edited(read_text(path, PROJECT_FILE), tighten))
     # Where records are shared already, their tombstones must still reach the team.
     if not has_shared_files:
         add_lines(layout.inside(f"{CONTEXT}/.gitignore"), ["/intents/", "/archive/"])

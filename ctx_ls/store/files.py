@@ -1,5 +1,6 @@
 """Whole-file writes and locks that hold across processes."""
 
+import codecs
 import errno
 import json
 import math
@@ -13,13 +14,20 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from ctx_ls.problems import CtxError, cause
-from ctx_ls.text import encode
+from ctx_ls.text import decode, encode
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 PRIVATE = 0o600
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_ENCODINGS = (
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (b"", "utf-8"),
+    (b"", "cp1252"),
+)
 _MAX_TORN_BYTES = 1_000_000
 _OPEN_FILE_RETRIES = 100 if os.name == "nt" else 0
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.002, 0.1
@@ -91,6 +99,18 @@ def rewrite_file(path: Path, data: bytes, *, mode_if_new: int = 0o666) -> None:
         replace_bytes(path, data, mode=mode or mode_if_new, durable=True)
         if mode and path.stat().st_mode & 0o777 != mode:
             path.chmod(mode)
+
+
+def rewrite_text(path: Path, name: str, text: str) -> None:
+    """A person's own file, which `read_text` gave us. It keeps its encoding, and a link stays one."""
+    path = Path(os.path.realpath(path))
+    with writing(path):
+        old = path.read_bytes() if path.exists() else b""
+    for mark, codec in _ENCODINGS:
+        with suppress(UnicodeError):
+            if old.startswith(mark) and mark + decode(old).encode(codec) == old:
+                return rewrite_file(path, mark + text.encode(codec))
+    raise CtxError(f"{name} is in an encoding that this change would damage; save it as UTF-8 and try again.")
 
 
 def replace_bytes(

@@ -202,3 +202,44 @@ async def test_in_the_editor_with_its_fix_its_decision_and_its_own_file(project,
     assert await offered("other.yaml", "privacy:\n  mode: ") == set()
     editor.change(".context/project.yaml", "version: 1\nprivacy:\n  mode: secret\n")
     assert [each.range.start.line for each in await editor.diagnostics(".context/project.yaml")] == [2]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("- id: A\n  regex: print", "belongs under `forbid`"),
+        ("- id: A\n  forbid:\n  pattern: print($A)", "belongs under `forbid`"),
+        ("- id: A\n  scope: []", "binds no file"),
+        ("- id: A\n  expires: 0", "valid date"),
+        ("- id: A\n  expires: 2027-02-30", "valid date"),
+        ("- id: A\n  scope: *.py", "needs quotes"),
+        ("- id: A\n---\n- id: B", "second document"),
+    ],
+)
+def test_a_slip_that_would_switch_a_rule_off_is_named(text, said):
+    (fault,) = read_rulebook(text).faults
+    assert said in fault.message
+    assert line_of(text, fault) == (3 if "pattern" in text else 2)
+
+
+def test_groups_given_twice_or_unindented_all_bind():
+    text = "constraints:\n  technical: [{id: A}]\n  Technical: [{id: B}]\nregulatory: [{id: C}]\n"
+    assert [(kind[0], each.id) for kind, each in read_rulebook(text).entries] == [("t", "A"), ("t", "B"), ("r", "C")]
+
+
+@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16", "cp1251"])
+def test_adding_a_constraint_keeps_the_link_mode_and_encoding(repo, codec):
+    repo.init()
+    rules = repo.write("rules.yaml", "# Правила\nconstraints:\n  technical:\n    - id: A\n".encode(codec))
+    rules.chmod(0o600)
+    (repo.root / ".context/constraints.yaml").symlink_to("../rules.yaml")
+    repo.ctx("add", "constraint", "B", "--rule", "Be kind")
+    text = rules.read_bytes().decode(codec)
+    assert text.startswith("# Правила") and "Be kind" in text
+    assert (rules.read_bytes(), rules.stat().st_mode & 0o777) == (text.encode(codec), 0o600)
+
+
+def test_rules_under_the_wrong_name_are_pointed_out(repo):
+    repo.init()
+    repo.write(".context/constraints.yml", "- id: A\n")
+    assert "constraints.yml is not read" in repo.ctx("constraints").stderr
