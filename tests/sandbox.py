@@ -31,7 +31,11 @@ def clean_environment(home):
 
 def without_root_powers():
     """A prefix for a command that must obey file permissions, which root does not."""
-    return ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
+    return (
+        ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-dac_override,-dac_read_search"]
+        if os.geteuid() == 0
+        else []
+    )
 
 
 def is_running(process):

@@ -3,6 +3,7 @@
 import math
 import os
 import sys
+import time
 from argparse import Namespace
 from pathlib import Path
 
@@ -10,13 +11,13 @@ from ctx_ls.cli.integrations import warn_of_cleanups
 from ctx_ls.cli.place import open_project
 from ctx_ls.cli.summaries import get_to_know
 from ctx_ls.cli.terminal import can_ask, confirm, print_json, progress, say, warn
-from ctx_ls.clock import parse_age
+from ctx_ls.clock import DAY, parse_age
 from ctx_ls.history.agent_trace import USUAL_FILE
 from ctx_ls.history.wording import agent_label
 from ctx_ls.privacy import Policy
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
-from ctx_ls.settings import PrivacyMode, PrivacySettings, ProjectSettings
+from ctx_ls.settings import PrivacyMode, PrivacySettings
 from ctx_ls.store.create import ENTERPRISE_RETENTION, create_store, make_enterprise
 from ctx_ls.store.layout import ARCHIVE, INTENTS
 from ctx_ls.text import count
@@ -47,7 +48,7 @@ def init(args: Namespace) -> None:
         warn(layout.without_git)
     if chosen and mode != chosen:
         warn(f"This repository's project.yaml asks for stricter privacy, so your mode is {mode}.")
-    terms = _TERMS[mode] + _further_terms(project.configuration.team, enterprise=args.enterprise)
+    terms = _TERMS[mode] + _further_terms(project, enterprise=args.enterprise)
     if args.json:
         print(terms, file=sys.stderr)
     else:
@@ -61,6 +62,8 @@ def init(args: Namespace) -> None:
         project.intake.agree(history=args.import_history, privacy=chosen, terms=project.configuration.team)
         project.upkeep.expire()
         warn_of_cleanups()
+    elif before and before.delete_after != project.configuration.team.retention.delete_after:
+        warn(f"Until you agree, your retention stays {before.delete_after}; `ctx init --yes` agrees.")
     capturing = bool(agreed or before)
     if not args.json:
         say(("Ready: ", "green"), f"{project.root / '.context'}", wrap=False)
@@ -77,11 +80,17 @@ def init(args: Namespace) -> None:
         say("Next: open a file in your editor, or run ", ("ctx blame FILE", "cyan"), " or ", ("ctx score", "cyan"), ".")
 
 
-def _further_terms(team: ProjectSettings, *, enterprise: bool) -> str:
+def _further_terms(project: Project, *, enterprise: bool) -> str:
+    team = project.configuration.team
     age = team.retention.delete_after
     age = ENTERPRISE_RETENTION if enterprise and "delete_after" not in team.retention.model_fields_set else age
     audit = " Every change to the store is noted in an audit log (`ctx audit`)." * (enterprise or team.privacy.audit)
-    return audit + ("" if math.isinf(parse_age(age)) else f" Your records are deleted once older than {age}.")
+    if math.isinf(parse_age(age)):
+        return audit
+    project.index.refresh()
+    due = project.index.older_than((time.time() - parse_age(age)) // DAY * DAY, shared=False)
+    at_once = f", which now means {count(len(due), 'intent')}" if due else ""
+    return f"{audit} Your records are deleted once older than {age}{at_once}."
 
 
 def _first_look(project: Project) -> None:
@@ -98,8 +107,10 @@ def import_logs(args: Namespace) -> None:
     if not project.layout.initialised and before is None:
         raise CtxError(f"{project.root} has no store yet; run `ctx init --import-history` instead.")
     mode = project.intake.policy().mode
+    if not project.layout.initialised:
+        warn("This worktree has no .context/, so nothing is published; `ctx init` makes it again.")
     if before is None:
-        warn(_TERMS[mode] + _further_terms(project.configuration.team, enterprise=False))
+        warn(_TERMS[mode] + _further_terms(project, enterprise=False))
         warn_of_cleanups()
     former = [Path(os.path.realpath(os.path.expanduser(folder))) for folder in args.former]
     if taken := next(

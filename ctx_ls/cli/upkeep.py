@@ -60,7 +60,7 @@ def archive(args: Namespace) -> None:
         ColdStorage(project.layout).choose(Path(os.path.realpath(os.path.expanduser(args.cold_folder))))
     with progress("Archiving"):
         project.intake.publish(thorough=False)
-        expired = project.upkeep.expire(shared=True)
+        expired = project.upkeep.expire(project.configuration.team.retention)
         done = project.upkeep.archive(project.configuration.team.retention, older_than)
     if args.json:
         files = [file.relative_to(project.root) if file.is_relative_to(project.root) else file for file in done.files]

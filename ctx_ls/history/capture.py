@@ -173,7 +173,8 @@ class Capture:
         fresh = self._index.unjournalled(record for each in conversations for record in each.records)
         unseen = {record.intent_id for record in fresh}
         worktrees = {id: root for each in conversations for id, root in each.worktrees.items() if id in unseen}
-        self._ledger.await_publication(worktrees)
+        # The others are published only where their lines are found.
+        self._ledger.await_publication({id: root for id, root in worktrees.items() if self._places.is_certain(root)})
         self._imported.add(self._index.add(fresh))
         self._ledger.save(advances)
 

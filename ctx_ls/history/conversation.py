@@ -120,7 +120,7 @@ class Conversation:
             if (prompt.time, turn.id) not in self._timeline:
                 self._timeline.append((prompt.time, turn.id))
         # Talk held in another folder is none of this repository's business, unless it changes a file here.
-        if self._places.holds(prompt.cwd):
+        if self._places.holds(prompt.cwd, prompt.time):
             self.keep(turn.id)
 
     def _follows(self, prompt: Prompt) -> bool:
@@ -132,7 +132,7 @@ class Conversation:
         )
 
     def _change(self, change: Change) -> None:
-        place = self._places.locate(change.path, change.cwd)
+        place = self._places.locate(change.path, change.cwd, change.time)
         if place is None:
             return
         if change.asked_at is None:

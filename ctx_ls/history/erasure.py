@@ -18,10 +18,10 @@ from ctx_ls.store.files import PRIVATE, locked, once_closed, remove_leftovers, r
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import ARCHIVE, CACHE, INTENTS, Layout
 from ctx_ls.store.records import Tombstone
-from ctx_ls.store.rewrite import erase_unlisted, lines_of, supersede, tidy, without
+from ctx_ls.store.rewrite import erase_cold, lines_of, supersede, tidy, without
 from ctx_ls.store.schema import INDEX_FILE
 from ctx_ls.store.shared import file_stem, write_shared
-from ctx_ls.store.sources import shared_sources
+from ctx_ls.store.sources import as_utf8, shared_sources
 from ctx_ls.text import digest
 
 _BLOBS_AT_ONCE = 500
@@ -88,7 +88,7 @@ class Eraser:
     def _erase_shared(self, layout: Layout, intents: Collection[str]) -> Iterator[Path]:
         with locked(layout.lock_file("publish")):
             tidy(layout)
-            erase_unlisted(layout, intents)
+            yield from erase_cold(layout, intents)
             for source in shared_sources(layout, self._notice):
                 lines, name = lines_of(source.path), source.path.name
                 if (kept := list(without(intents, lines))) != lines:
@@ -114,6 +114,7 @@ class Eraser:
             for blob, data in git.blobs(blobs[start : start + _BLOBS_AT_ONCE]).items():
                 with suppress(OSError, EOFError, zlib.error):
                     data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+                data = as_utf8(data)
                 lines = data.split(b"\n") if any(intent.encode() in data for intent in intents) else []
                 if list(without(intents, lines)) != lines:
                     holding.add(blob)

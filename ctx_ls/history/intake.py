@@ -105,7 +105,10 @@ class Intake:
             consent = (before or Consent(since=time.time())).model_copy()
             consent.since = 0 if history else consent.since
             consent.privacy = privacy or consent.privacy
-            consent.roots = sorted({*consent.roots, *map(str, [*self._git.worktrees(), *former_roots])})
+            present, named = {*map(str, self._git.worktrees())}, {*map(str, former_roots)}
+            consent.roots = sorted({*consent.roots, *present, *named})
+            consent.named_roots = sorted({*consent.named_roots, *named})
+            consent.left = {root: consent.left.get(root) or time.time() for root in {*consent.roots} - present}
             if before and terms:
                 consent.team_modes, now = [], time.time()
                 loosened = {before.privacy, *before.team_modes} - {consent.privacy, terms.privacy.mode}
@@ -123,8 +126,8 @@ class Intake:
 
     def places(self) -> Places:
         """This repository's folders, now and in the past."""
-        consent = self.consent()
-        return Places(roots_of(self._git, consent.roots if consent else []))
+        consent = self.consent() or Consent(since=0)
+        return Places(roots_of(self._git, consent.roots), consent.left, consent.named_roots)
 
     def unread_logs(self, among: Logs | None = None) -> Logs:
         if (consent := self.consent()) is None:
@@ -204,7 +207,7 @@ class Intake:
     def _capture(self, helping: bool) -> Capture | None:
         if (consent := self.consent()) is None:
             return None
-        if not {*map(str, self._git.worktrees())} <= {*consent.roots}:
+        if {*map(str, self._git.worktrees())} != {*consent.roots} - consent.left.keys():
             consent = self.agree(history=False)
         recorder, places = self._recorder(), self.places()
         since = max(consent.since, self.expired_before())

@@ -55,7 +55,8 @@ class Publisher:
             shareable = {intent: kept for intent, records in missing.items() if (kept := self._shareable(records))}
             due = {intent for intent in shareable if intent in begun or self._is_awaited_here(awaited.get(intent))}
             if thorough:
-                due.update(self._owning_lines({intent: shareable[intent] for intent in shareable.keys() - due}))
+                others = {intent: shareable[intent] for intent in shareable.keys() - due}
+                due.update(self._owning_lines(others), self._plain_notes(others))
             groups: dict[str, list[str]] = defaultdict(list)
             for intent in (intent for intent in shareable if intent in due):
                 groups[self._stem(shareable[intent])] += [record.line for record in shareable[intent]]
@@ -73,7 +74,20 @@ class Publisher:
             return []
         if not may_leave(records[0].intent, self._index, self._policy):
             return []
-        return [record for record in records if self._policy.may_share(record.privacy)]
+        return [self._unhashed_if_sensitive(record) for record in records if self._policy.may_share(record.privacy)]
+
+    def _unhashed_if_sensitive(self, record: Stored) -> Stored:
+        """It may have been captured on a branch that did not list its path."""
+        if not (record.path and self._policy.is_sensitive(record.path)):
+            return record
+        fields = json.loads(record.line)
+        return record._replace(line=json.dumps(fields, separators=(",", ":"))) if fields.pop("hunks", None) else record
+
+    def _plain_notes(self, candidates: dict[str, list[Stored]]) -> Iterator[str]:
+        """With no lines to tell where it belongs, a note goes with its branch."""
+        for intent, records in candidates.items():
+            if records[0].type == "intent" and not any(record.path for record in records):
+                yield from [intent] if self._index.record(intent).get("branch") == self._git.branch() else []
 
     def _is_awaited_here(self, worktree: Path | None) -> bool:
         """A new turn goes to the worktree it changed; or here, if that one is gone."""

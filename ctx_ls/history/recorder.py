@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 from pathlib import Path
 
@@ -25,21 +25,31 @@ _AGENT_WORKTREE = re.compile(r"^\.claude/worktrees/[^/]+/")
 class Places:
     """Tells which of a log's paths are this repository's, in any of its worktrees."""
 
-    def __init__(self, roots: list[Path]) -> None:
+    def __init__(self, roots: list[Path], left: Mapping[str, float] = {}, named: Collection[str] = ()) -> None:
+        """`left` and `named` are as in the consent."""
+        self._left, self._named = left, named
         self.roots = sorted(roots, key=lambda root: -len(root.parts))
         self._folder = lru_cache(1024)(self._locate_folder)
 
-    def locate(self, path: str, cwd: str | None) -> tuple[Path, str] | None:
+    def locate(self, path: str, cwd: str | None, time: float = 0) -> tuple[Path, str] | None:
         """The worktree, and the path within it."""
         folder, name = os.path.split(os.path.join(cwd or "", path))
         found = self._folder(folder)
-        if found is None:
+        if found is None or self._was_left(found[0], time):
             return None
         relative = _AGENT_WORKTREE.sub("", (found[1] / name).as_posix())
         return (found[0], encode(relative).decode()) if is_plain_relative(relative) else None
 
-    def holds(self, folder: str | None) -> bool:
-        return folder is not None and self._folder(folder) is not None
+    def holds(self, folder: str | None, time: float) -> bool:
+        found = None if folder is None else self._folder(folder)
+        return found is not None and not self._was_left(found[0], time)
+
+    def is_certain(self, root: Path) -> bool:
+        """A folder may have been reused between our leaving it and our noticing that."""
+        return str(root) not in self._left or str(root) in self._named
+
+    def _was_left(self, root: Path, time: float) -> bool:
+        return time > self._left.get(str(root), math.inf)
 
     def _locate_folder(self, folder: str) -> tuple[Path, Path] | None:
         if not os.path.isabs(folder) or "\0" in folder:

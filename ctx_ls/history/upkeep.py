@@ -62,9 +62,10 @@ class Upkeep:
             self._eraser.erase(redacted, shared=False)
         self._intake.heed_team()
 
-    def expire(self, *, shared: bool = False) -> int:
-        """Deletes what is older than the retention that this person agreed to. Tracked files need `shared`."""
-        limit = self._intake.expired_before()
+    def expire(self, team: RetentionSettings | None = None) -> int:
+        """Deletes what is older than this person agreed to keep; from shared files, if too old for the `team` too."""
+        limit, shared = self._intake.expired_before(), team is not None
+        limit = max(0, min(limit, time.time() - parse_age(team.delete_after))) if team else limit
         self._index.refresh()
         expired = self._index.older_than(limit, shared=shared) if limit else set()
         if expired:

@@ -26,6 +26,10 @@ class Consent(BaseModel):
     """Copied from the team's settings when it was agreed to: checking out a branch must not delete anyone's records."""
     roots: list[str] = []
     """Every folder that this repository has been in, so that logs naming a deleted worktree still count."""
+    left: dict[str, float] = {}
+    """When each was first seen to be gone. Later work there is another project's."""
+    named_roots: list[str] = []
+    """Those that the person gave as former ones."""
 
     def modes_at(self, moment: float) -> tuple[PrivacyMode, ...]:
         """All that limit a turn of that time."""

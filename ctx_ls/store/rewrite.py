@@ -59,14 +59,15 @@ def tidy(layout: Layout) -> None:
         remove_leftovers(folder)
 
 
-def erase_unlisted(layout: Layout, intents: Collection[str]) -> None:
-    """From cold archives that only another branch lists, or that a killed writer left. They keep their names."""
+def erase_cold(layout: Layout, intents: Collection[str]) -> Iterator[Path]:
+    """From the archives outside the repository. They keep their names, which other branches and clones list."""
     cold = ColdStorage(layout)
     for path in cold.folder.glob("*.jsonl.gz") if cold.folder else []:
-        if YEARLY.fullmatch(path.name) and path.name not in cold.names():
+        if YEARLY.fullmatch(path.name):
             lines = lines_of(path)
             if (kept := list(without(intents, lines))) != lines:
                 replace_file(path, gzip.compress(b"".join(line + b"\n" for line in kept), mtime=0), durable=True)
+                yield path
 
 
 def supersede(layout: Layout, old: Collection[Path], folder: Path, stem: str, suffix: str, lines: list[bytes]) -> Path:

@@ -1,5 +1,7 @@
 """The files that hold records."""
 
+import codecs
+import io
 import json
 import os
 from contextlib import suppress
@@ -10,10 +12,11 @@ from typing import IO, NamedTuple, cast
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.cold import ColdStorage
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
-from ctx_ls.text import encode, file_stamp
+from ctx_ls.text import decode, encode
 
 JOURNAL = "journal"
 MAX_SHARED_BYTES = 400_000_000
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 NEVER_READ = ("[0]", 0)
 """The stamp, and the bytes done, of a source that the index does not know."""
 
@@ -38,8 +41,13 @@ class Source(NamedTuple):
 
 def source_at(name: str, file: str | Path) -> list[Source]:
     """None if it is gone."""
-    stamp = file_stamp(file)
-    return [Source(name, str(file), f"[{stamp[0]}, {stamp[1]}, {stamp[2]}]")] if stamp else []
+    try:
+        status = os.stat(file)
+    except (OSError, ValueError):
+        return []
+    # With its owners and mode, so that a file which could not be read is tried again once those change.
+    parts = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_mode, status.st_uid, status.st_gid)
+    return [Source(name, str(file), str([*parts]))]
 
 
 def shared_sources(layout: Layout, notice: Notices) -> list[Source]:
@@ -79,4 +87,17 @@ def too_large() -> OSError:
 def open_source(path: Path) -> IO[bytes]:
     import gzip
 
-    return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
+    if path.suffix.lower() == ".gz":
+        return cast(IO[bytes], gzip.open(path))
+    file = path.open("rb")
+    if not file.peek(2).startswith(_UTF16_MARKS):
+        return file
+    with file:
+        if os.fstat(file.fileno()).st_size > MAX_SHARED_BYTES:
+            raise too_large()
+        return io.BytesIO(as_utf8(file.read()))
+
+
+def as_utf8(data: bytes) -> bytes:
+    """PowerShell saves what passes through it as UTF-16."""
+    return encode(decode(data)) if data.startswith(_UTF16_MARKS) else data

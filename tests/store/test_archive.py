@@ -1,3 +1,4 @@
+import gzip
 import shutil
 import time
 
@@ -64,7 +65,8 @@ def test_cold_archives_may_lie_elsewhere(repo, scratch):
     clone.ctx("archive", "--cold-folder", scratch / "cold")
     assert lines_of(clone, "ship.py", SHIPPING) == {SHIP}
     clone.ctx("redact", clone.why("ship.py", "id")[1])
-    assert (periods(scratch / "cold"), clone.ctx("log").stderr) == ([], "")
+    assert [gzip.decompress(each.read_bytes()) for each in (scratch / "cold").iterdir()] == [b""]
+    assert clone.ctx("log").stderr == ""
 
 
 def test_two_people_archive_and_merge(repo, scratch):
