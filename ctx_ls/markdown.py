@@ -9,11 +9,21 @@ from ctx_ls.text import one_line
 _LIVE = lazy.regex(
     r"(?P<code>(?<![`\\])`[^`]+`(?!`))|[`*]|\\(?=\W|_|$)|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)|~(?=~)|(?<=\])[(:]|\$(?=\()"
 )
+_WORD = lazy.regex(r"(?P<code>(?<!\S)`[^`]+`(?=[.,;:!?)]*(?:\s|$)))|\S+")
 
 
 def literal(text: str, limit: int) -> str:
     """One line that renders as it was typed; `code` in single backticks stays code. It must not start a line."""
     return _LIVE.sub(lambda live: live["code"] or f"\\{live[0]}", one_line(text, limit))
+
+
+def spanned(text: str, limit: int) -> str:
+    """As `literal`, for an editor that would show backslashes and hide brackets: such a word becomes code."""
+
+    def shown(word: re.Match[str]) -> str:
+        return code(word[0]) if not word["code"] and (_LIVE.search(word[0]) or "[" in word[0]) else word[0]
+
+    return _WORD.sub(shown, one_line(text, limit))
 
 
 def code(text: str) -> str:

@@ -5,10 +5,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ctx_ls.git import Blamed, Commit, Git
-from ctx_ls.history.attribution import Attribution, Edit, Lineage
+from ctx_ls.history.attribution import Attribution, Edit, Lineage, Moved
 from ctx_ls.history.git_ai import GitAiNotes
 from ctx_ls.history.routing import Router
-from ctx_ls.history.tokens import stream_of
+from ctx_ls.history.tokens import Stream, stream_of
 from ctx_ls.problems import Notices
 from ctx_ls.store.hunks import Evidence
 from ctx_ls.store.index import Index
@@ -25,6 +25,10 @@ class Origin(NamedTuple):
     evidence: Evidence | None = None
     earlier: tuple[str, ...] = ()
     commit: Commit | None = None
+
+
+def _without_notes(edits: Sequence[Edit]) -> list[Edit]:
+    return [edit for edit in edits if edit.evidence != "manual"]
 
 
 class Blame:
@@ -87,6 +91,20 @@ class Blame:
         if not (own or moved or all_commits):
             return [Origin()] * len(lines)
         blamed = self._commits(lines, [path, *former_names], head)
+        origins = self._explained(stream, blamed, own, moved)
+        if not any(origin.evidence == "manual" for origin in origins):
+            return origins
+        # A note comes first, but must not hide the prompt that wrote its lines.
+        moved = [source._replace(edits=_without_notes(source.edits)) for source in moved]
+        beneath = self._explained(stream, blamed, _without_notes(own), moved)
+        return [
+            top._replace(earlier=(under.intent, *under.earlier)) if top.evidence == "manual" and under.intent else top
+            for top, under in zip(origins, beneath, strict=True)
+        ]
+
+    def _explained(
+        self, stream: Stream, blamed: list[Blamed | None], own: Sequence[Edit], moved: Sequence[Moved]
+    ) -> list[Origin]:
         commits = [line.commit if line else None for line in blamed]
         times = [commit.time if commit else None for commit in commits]
         owners = Attribution(stream, times).owners(own, moved)
@@ -94,7 +112,7 @@ class Blame:
         before_move = Attribution(stream, times).owners([], moved) if own and moved else owners
         lineage = Lineage([*own, *(edit for source in moved for edit in source.edits)])
         noted = self._notes.explain(
-            (None if owner else line, text) for owner, line, text in zip(owners, blamed, lines, strict=True)
+            (None if owner else line, text) for owner, line, text in zip(owners, blamed, stream.lines, strict=True)
         )
         return [
             Origin(owner.edit.intent, owner.edit.evidence, lineage.earlier(owner, first), commit)

@@ -66,16 +66,23 @@ class _Markdown(_Plain):
         return markdown.code(text)
 
 
+class _MarkdownWithoutEscapes(_Markdown):
+    def quote(self, text: str, limit: int) -> str:
+        return markdown.spanned(text, limit)
+
+
 class _MarkdownWithCommands(_Markdown):
     def to_page(self, text: str, uri: str, intent: Intent) -> str:
         arguments = quote(json.dumps([uri, intent.id]), safe="")
         return markdown.link(text, f"command:{names.OPEN_INTENT}?{arguments}")
 
 
-def style_for(client: lsp.ClientCapabilities, *, command_links: bool) -> _Plain:
+def style_for(client: lsp.ClientCapabilities, editor: str, *, command_links: bool) -> _Plain:
     formats = client.text_document and client.text_document.hover and client.text_document.hover.content_format
     if not (formats and formats[0] == lsp.MarkupKind.Markdown):
         return _Plain()
+    if editor == "Neovim":
+        return _MarkdownWithoutEscapes()  # it highlights Markdown's source, and renders none
     return _MarkdownWithCommands() if command_links else _Markdown()
 
 

@@ -21,10 +21,11 @@ class Options:
         """At the start. Only the editor itself can say so there; a repository can supply its workspace settings."""
         return any(isinstance(each, Mapping) and each.get(name) is True for each in (self._given, self._initial))
 
-    def configure(self, section: object) -> None:
+    def configure(self, section: object, *, at_start: bool) -> None:
+        """The settings asked for `at_start` are no change, though they can arrive after a mode was chosen."""
         if isinstance(section, Mapping) and isinstance(self._initial, Mapping):
             section = {**self._initial, **section}
-        if _mode_in(section) != _mode_in(self._configured):
+        if not at_start and _mode_in(section) != _mode_in(self._configured):
             self._chosen = {}
         self._configured = section
         self._apply()

@@ -44,11 +44,13 @@ def page_of(project: Project, intents: Sequence[Intent]) -> str:
 
 def _sections(intent: Intent, links: Links) -> Iterator[str]:
     title = one_line(intent.headline, _WIDTH - 2)
-    yield f"## {markdown.literal(title, _WIDTH)}"
+    heading = markdown.literal(title, _WIDTH)
+    yield f"## {heading}"
     yield f"By {markdown.literal(byline(intent), 160)}"
     asked = "Note" if intent.agent == "manual" else "Plan" if intent.plan else "Request"
     texts = {
-        asked: intent.request != title and intent.request,
+        # Some editors show a heading's escapes, or hide its brackets.
+        asked: (intent.request != heading or "[" in heading) and intent.request,
         "Then": intent.prompt != intent.request and intent.prompt,
         "Agent": intent.reason,
     }

@@ -26,6 +26,7 @@ class Reading:
         requests: Pool,
         preferences: Preferences,
         client: lsp.ClientCapabilities,
+        editor: str,
         notice: Notices,
         *,
         command_links: bool,
@@ -34,7 +35,7 @@ class Reading:
         self._requests = requests
         self._preferences = preferences
         self._capabilities = client
-        self._hover_style = style_for(client, command_links=command_links)
+        self._hover_style = style_for(client, editor, command_links=command_links)
         # An edit brings several requests for what is drawn. In turn, they share one attribution and leave hover free.
         self.drawing = Pool("drawing", notice, threads=1)
 

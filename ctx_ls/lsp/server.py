@@ -111,7 +111,7 @@ def _register(server: Server) -> None:
 
     @server.feature(lsp.INITIALIZED)
     async def initialized(params: lsp.InitializedParams) -> None:
-        await server.service.reconfigure()
+        await server.service.reconfigure(at_start=True)
 
     @server.feature(lsp.SHUTDOWN)
     def shutdown(params: None) -> None:

@@ -54,6 +54,7 @@ class Service:
             self._requests,
             self._preferences,
             self._capabilities,
+            editor,
             self.notice,
             command_links=options.is_set("commandLinks"),
         )
@@ -76,7 +77,7 @@ class Service:
         self.workspace.folders = [path for uri in uris if (path := real_path(uri))]
         self.workspace.review()
 
-    async def reconfigure(self, pushed: object = None) -> None:
+    async def reconfigure(self, pushed: object = None, *, at_start: bool = False) -> None:
         section = own_section(pushed)
         workspace = self._capabilities.workspace
         if section is None and workspace and workspace.configuration:
@@ -84,7 +85,7 @@ class Service:
                 asked = lsp.ConfigurationParams(items=[lsp.ConfigurationItem(section=SECTION)])
                 section = next(iter(await self._server.workspace_configuration_async(asked) or []), None)
         if section is not None:
-            self._options.configure(section)
+            self._options.configure(section, at_start=at_start)
             self._settings_changed()
 
     def _set_mode(self, mode: str) -> None:

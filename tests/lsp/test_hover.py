@@ -153,6 +153,29 @@ async def test_a_prompt_stays_text(repo, start_editor, prompt):
     assert " " + " ".join(prompt.split()) in [token.content for token in paragraph.children]
 
 
+async def test_neovim_gets_no_escapes_and_no_bare_brackets(repo, start_editor):
+    prompt = "Mend <b>it</b> in a.__init__ (a[0] * 2), see `x y`, `a`*b and [run](command:x) \\"
+    Session(repo).ask(prompt).write("ship.py", CODE)
+    repo.init()
+    editor = await start_editor(repo, name="Neovim")
+    editor.open("ship.py")
+    why = (await editor.hover("ship.py", 1)).split("  \n")[0].removeprefix("**Why:** ")
+    parts = MarkdownIt().parseInline(why)[0].children
+    assert "".join(each.content for each in parts) == prompt.replace("`x y`", "x y")
+    assert {each.type for each in parts} == {"text", "code_inline"}
+    assert why.count("\\") == 1 and not any("[" in each.content for each in parts if each.type == "text")
+
+
+async def test_a_note_does_not_hide_the_prompt_that_wrote_its_lines(repo, start_editor):
+    Session(repo).ask("Ship for free above 50 euros").write("ship.py", CODE)
+    repo.init()
+    repo.ctx("log", "Agreed with marketing", "--file", "ship.py:2")
+    editor = await start_editor(repo)
+    editor.open("ship.py")
+    hover = await editor.hover("ship.py", 2)
+    assert "**Why:** Agreed with marketing" in hover and "**Earlier:** Ship for free above 50 euros" in hover
+
+
 async def test_plain_text_for_a_client_without_markdown(repo, start_editor):
     Session(repo).ask("Ship *everything* for free").write("ship.py", CODE)
     repo.init()
