@@ -50,7 +50,7 @@ class Commands:
 
     def _start(self, name: str, arguments: tuple[object, ...]) -> Awaitable[None]:
         if name == names.SET_MODE:
-            return self._switch(arguments[0] if arguments else None)
+            return self._switch(arguments[0] if arguments else None, is_quiet=arguments[1:2] == (True,))
         if name == names.RECORD_WHY:
             return self._record_why(positional(params.Note, name, arguments))
         if name == names.WHY:
@@ -77,11 +77,12 @@ class Commands:
                 await self._pool.run(lambda: habits.dismiss_rule(finding.code, until))
             buffer.session.presence.wake()
 
-    async def _switch(self, mode: object) -> None:
+    async def _switch(self, mode: object, *, is_quiet: bool) -> None:
         if not isinstance(mode, str) or (mode := mode.strip().lower()) not in DEFAULTS:
             raise CtxError(f"{one_line(repr(mode), 40)} is not a mode; choose flow, balanced or quality.")
         self._set_mode(mode)
-        self._inform(f"This editor is now in {mode} mode.")
+        if not is_quiet:
+            self._inform(f"This editor is now in {mode} mode.")
 
     async def _why(self, asked: params.Lines) -> None:
         place = self._workspace.locate(asked.uri)

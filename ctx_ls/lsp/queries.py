@@ -60,6 +60,7 @@ def _status(session: Session) -> Json:
     return {
         "root": str(project.root),
         "initialised": project.layout.initialised,
+        "capturing": project.layout.consent_file.exists(),
         "mode": project.preferences.current().mode,
         "counts": {tier: tiers[tier] for tier in TIERS},
         "deferred": len(deferred(findings)),

@@ -70,7 +70,7 @@ async def test_buffers_stand_in_for_their_files_and_the_editor_hears_of_changes(
     ]
     counts = {"immediate": 1, "relevant": 1, "background": 0}
     status = {"root": str(repo.root), "initialised": True, "mode": "balanced", "counts": counts, "deferred": 1}
-    assert await editor.ask("ctx/status") == status
+    assert await editor.ask("ctx/status") == status | {"capturing": True}
 
     await editor.command("ctx.setMode", "flow")
     editor.configure(show_background=True)

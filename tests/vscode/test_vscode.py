@@ -148,7 +148,8 @@ def the_repositorys_tools_wait_for_trust(code):
 def init_waits_for_a_yes(code):
     repo = code.repo
     Session(repo).ask("Round the tax down").write("tax.py", "def tax(cents):\n    return abs(cents) * 19 // 100\n")
-    code.run("ctx: Initialise This Repository")
+    code.open("cart.ts")
+    code.view(TIMELINE).get_by_text("Capture My Prompts").click()
     code.pick("Keep them to myself")
     code.pick("Past prompts too")
     terminal = code.page.locator(".xterm-rows")
@@ -165,6 +166,11 @@ def init_waits_for_a_yes(code):
 def commands_record_and_copy(code):
     repo, awkward = code.repo, "--help; $(touch oops) 'a' \"b\""
     code.open("discount.py")
+    code.line("return bottles").click()
+    code.keys.press("Control+A")
+    code.run("ctx: Why Is This Here?")
+    expect(code.preview()).to_contain_text(re.compile(f"{MISTYPED}.*{CODES}", re.S))
+    code.close_preview()
     code.line("return bottles").click()
     code.run("ctx: Record Why These Lines Are Here")
     code.answer("Why are these lines here?", "The deposit is set by law")
@@ -190,6 +196,11 @@ def commands_record_and_copy(code):
 def the_typescript_servers_errors_reach_agents(code):
     code.run("ctx: Switch Mode")
     code.pick("balanced")
+    expect(code.status).to_contain_text("ctx: balanced")
+    before = set(code.repo.root.glob(".context/.ctxd/editors/*.json"))
+    code.run("ctx: Restart the Server")
+    eventually(lambda: set(code.repo.root.glob(".context/.ctxd/editors/*.json")) - before)
+    # The workspace's settings still say flow.
     expect(code.status).to_contain_text("ctx: balanced")
     code.open("cart.ts")
     code.append('export const most: number = "many";')

@@ -1,14 +1,18 @@
 // Runs `ctx`, never through a shell.
 
 import { execFile } from "node:child_process";
+import { basename } from "node:path";
 import { ProgressLocation, window } from "vscode";
+import { NotInitialised } from "./notices";
 import { projectUri } from "./place";
 import { findCli } from "./programs";
 import type { Server } from "./server";
 
-export async function projectRoot(server: Server): Promise<string> {
+/** Call it before asking for text, which would be lost where a store is needed and there is none. */
+export async function projectRoot(server: Server, { needsStore = false } = {}): Promise<string> {
   const status = await server.ask("ctx/status", { uri: projectUri() });
   if (!status) throw new Error("Open a repository first.");
+  if (needsStore && !status.initialised) throw new NotInitialised(`${basename(status.root)} is not initialised yet.`);
   return status.root;
 }
 

@@ -1,6 +1,6 @@
 // The palette's commands, named `ctx-ls.*`. Those named `ctx.*` are the server's.
 
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { commands, type Disposable, type Extension, env, type TextEditor, Uri, window } from "vscode";
 import { projectRoot, runCli } from "./cli";
 import { reveal } from "./findings";
@@ -15,8 +15,8 @@ import { count } from "./wording";
 
 export function registerCommands(server: Server, gutter: Gutter, extension: Extension<unknown>): Disposable[] {
   const actions: Record<string, (...args: never[]) => unknown> = {
-    why,
-    recordWhy,
+    why: () => onSelection("ctx.why"),
+    recordWhy: () => projectRoot(server, { needsStore: true }).then(() => onSelection("ctx.recordWhy")),
     toggleGutter: () => gutter.toggle(),
     search: () => searchPrompts(server),
     chooseMode: () => chooseMode(server, extension),
@@ -53,16 +53,11 @@ async function askFor(title: string, placeHolder: string): Promise<string | unde
   return (await window.showInputBox({ title, placeHolder, ignoreFocusOut: true }))?.trim();
 }
 
-async function why(): Promise<void> {
-  const { document, selection } = requireEditor();
-  await commands.executeCommand("ctx.why", document.uri.toString(), selection.start.line);
-}
-
-async function recordWhy(): Promise<void> {
+async function onSelection(command: string): Promise<void> {
   const { document, selection } = requireEditor();
   // A selection of whole lines ends at the start of the next.
   const last = Math.max(selection.start.line, selection.end.line - Number(selection.end.character === 0));
-  await commands.executeCommand("ctx.recordWhy", document.uri.toString(), selection.start.line, last);
+  await commands.executeCommand(command, document.uri.toString(), selection.start.line, last);
 }
 
 async function chooseMode(server: Server, extension: Extension<unknown>): Promise<void> {
@@ -79,16 +74,16 @@ async function chooseMode(server: Server, extension: Extension<unknown>): Promis
 }
 
 async function logIntent(server: Server): Promise<void> {
-  const root = await projectRoot(server);
-  const text = await askFor("Log an intent", "What you are doing, and why");
+  const root = await projectRoot(server, { needsStore: true });
+  const text = await askFor(`Log an intent in ${basename(root)}`, "What you are doing, and why");
   if (!text) return;
   await runCli(root, ["log"], text);
   inform("Logged the intent.");
 }
 
 async function addDecision(server: Server): Promise<void> {
-  const root = await projectRoot(server);
-  const title = await askFor("Add a decision", "What was decided, in a few words");
+  const root = await projectRoot(server, { needsStore: true });
+  const title = await askFor(`Add a decision to ${basename(root)}`, "What was decided, in a few words");
   if (!title) return;
   const { path } = await runCli<{ path: string }>(root, ["add", "decision"], title);
   await window.showTextDocument(Uri.file(join(root, path)));

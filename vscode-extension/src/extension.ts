@@ -1,12 +1,13 @@
 // Wires the parts together.
 
-import { type ExtensionContext, window, workspace } from "vscode";
+import { commands, type ExtensionContext, window, workspace } from "vscode";
 import { registerCommands } from "./commands";
 import { decisionRows } from "./decisions";
 import { findingRows } from "./findings";
 import { reportFocus } from "./focus";
 import { forwardDiagnostics } from "./forwarding";
 import { Gutter } from "./gutter";
+import { chosen } from "./middleware";
 import { Origins } from "./origins";
 import { Server } from "./server";
 import { showStatus } from "./status";
@@ -32,9 +33,11 @@ export function activate(context: ExtensionContext): void {
     ...registerCommands(server, gutter, context.extension),
     ...reportFocus(server),
     ...forwardDiagnostics(server),
+    server.onStarted(() => chosen.mode && commands.executeCommand("ctx.setMode", chosen.mode, true)),
     // The server learns of trust only when it starts.
     workspace.onDidGrantWorkspaceTrust(() => server.restart()),
     workspace.onDidChangeConfiguration((event) => {
+      if (event.affectsConfiguration("ctx.mode")) delete chosen.mode;
       if (event.affectsConfiguration("ctx.serverPath")) void server.restart();
       else if (event.affectsConfiguration("ctx")) server.reconfigure();
     }),

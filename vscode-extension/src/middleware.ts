@@ -7,10 +7,14 @@ import { serverSettings } from "./settings";
 const INTENT_PAGE = /\/pages\/why-[\w-]+\.md$/;
 const PAGE_TITLE = /\bwhy-[\w-]+\.md\b/;
 
+/** The one picked in this window, which a restarted server must be told again. */
+export const chosen: { mode?: string } = {};
+
 export const middleware: Middleware = {
   workspace: { configuration: ({ items }) => items.map(serverSettings) },
 
   async executeCommand(command, args, next) {
+    if (command === "ctx.setMode") chosen.mode = args[0];
     if (command !== "ctx.recordWhy" || args[3]) return next(command, args);
     const text = await window.showInputBox({
       title: "Why are these lines here?",

@@ -4,6 +4,8 @@ import { commands, window } from "vscode";
 import { NotInstalled } from "./programs";
 import { withoutLinks } from "./wording";
 
+export class NotInitialised extends Error {}
+
 export function inform(message: string): void {
   void window.showInformationMessage(withoutLinks(`ctx-ls: ${message}`));
 }
@@ -16,7 +18,9 @@ export async function complain(error: unknown): Promise<void> {
           "How to Install": ["ctx-ls.explainInstall"],
           "Set Its Path": ["workbench.action.openSettings", "ctx.serverPath"],
         }
-      : {};
+      : error instanceof NotInitialised
+        ? { Initialise: ["ctx-ls.init"] }
+        : {};
   const remedy = remedies[(await window.showErrorMessage(message, ...Object.keys(remedies))) ?? ""];
   if (remedy) await commands.executeCommand(...remedy);
 }

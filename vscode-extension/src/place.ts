@@ -1,8 +1,9 @@
 // Which file and project the person is at.
 
-import { type TextEditor, window, workspace } from "vscode";
+import { type TextEditor, type Uri, window, workspace } from "vscode";
 
 let last: TextEditor | undefined;
+let lastInWorkspace: Uri | undefined;
 
 /** The active editor of a file; or the last one, while a preview or a log has the focus beside it. */
 export function currentEditor(): TextEditor | undefined {
@@ -15,7 +16,6 @@ export function currentEditor(): TextEditor | undefined {
 /** A URI that picks the project. A library's source, opened from elsewhere, does not change it. */
 export function projectUri(): string | undefined {
   const file = currentEditor()?.document.uri;
-  return (
-    file && workspace.getWorkspaceFolder(file) ? file : (workspace.workspaceFolders?.[0]?.uri ?? file)
-  )?.toString();
+  lastInWorkspace = [file, lastInWorkspace].find((each) => each && workspace.getWorkspaceFolder(each));
+  return (lastInWorkspace ?? workspace.workspaceFolders?.[0]?.uri ?? file)?.toString();
 }

@@ -47,6 +47,7 @@ export interface Why {
 export interface Status {
   root: string;
   initialised: boolean;
+  capturing: boolean;
   mode: string;
   counts: Record<Tier, number>;
   deferred: number;

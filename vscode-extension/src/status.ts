@@ -16,11 +16,12 @@ const WITHOUT_STATUS: Record<Phase, Look> = {
   missing: ["$(warning) ctx: not installed", "The server was not found. Click to look again.", "ctx-ls.restart"],
 };
 
-function lookOf({ mode, counts, deferred, initialised }: Status): Look {
+function lookOf({ mode, counts, deferred, initialised, capturing }: Status): Look {
   const lines = [
     `ctx-ls is in ${mode} mode. Click to switch.`,
     `Findings: ${counts.immediate} immediate, ${counts.relevant} relevant, ${counts.background} in the background.`,
     !initialised && "This repository is not initialised, so no prompts are captured.",
+    initialised && !capturing && "Your own prompts are not captured until you initialise this clone.",
     !workspace.isTrusted && "This workspace is not trusted, so its own checkers do not run.",
   ];
   const text = `$(comment-discussion) ctx: ${mode}${deferred ? ` · ${deferred} deferred` : ""}`;
@@ -39,6 +40,7 @@ export function showStatus(server: Server, findings: TreeView<unknown>): Disposa
     const urgent = status?.counts.immediate ?? 0;
     findings.badge = { value: urgent, tooltip: urgent ? count(urgent, "immediate finding") : "" };
     await commands.executeCommand("setContext", "ctx.initialised", status?.initialised);
+    await commands.executeCommand("setContext", "ctx.capturing", status?.capturing);
   });
   return [item, server.onChanged(update), window.onDidChangeActiveTextEditor(update)];
 }

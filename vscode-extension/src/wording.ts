@@ -27,12 +27,21 @@ export function headline(intent: Intent, limit: number): string {
   return oneLine(intent.request, limit) || `(${intent.category ?? "other"} work; the prompt was not stored)`;
 }
 
+const AGENTS = new Map([
+  ["manual", "by hand"],
+  ["claude-code", "Claude Code"],
+  ["codex", "Codex"],
+  ["gemini", "Gemini CLI"],
+  ["cursor", "Cursor"],
+  ["copilot", "Copilot"],
+]);
+
 function day(intent: Intent): string {
   return new Date(intent.timestamp).toLocaleDateString(undefined, { dateStyle: "medium" });
 }
 
 export function byline(intent: Intent): string {
-  return oneLine([day(intent), intent.author, intent.agent === "manual" ? "by hand" : intent.agent].join(" · "), 120);
+  return oneLine([day(intent), intent.author, AGENTS.get(intent.agent) ?? intent.agent].join(" · "), 120);
 }
 
 export function tooltip(intent: Intent): MarkdownString {

@@ -18,6 +18,9 @@ return {
     end,
   },
   commands = {
+    ['ctx.setMode'] = function(command, context)
+      require('ctx_ls.modes').choose(vim.lsp.get_client_by_id(context.client_id), command.arguments[1])
+    end,
     ['ctx.recordWhy'] = function(command, context)
       require('ctx_ls.command').record(vim.lsp.get_client_by_id(context.client_id), unpack(command.arguments))
     end,

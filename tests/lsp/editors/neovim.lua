@@ -131,6 +131,13 @@ await('the reason on its line', function()
   return #vim.api.nvim_buf_get_extmarks(0, vim.api.nvim_get_namespaces().ctx_ls_line, 0, -1, {}) > 0
 end)
 
+local first = require('ctx_ls.client').attached_to(0)
+local second = vim.lsp.start(first.config, { reuse_client = function() return false end })
+await('the mode in a later server', function()
+  local status = require('ctx_ls.status').of(vim.lsp.get_client_by_id(second))
+  return status and status.mode == 'flow'
+end)
+
 vim.cmd('checkhealth ctx_ls')
 seen.health = await('the health report', function()
   return text_of(0):find('Projects') and text_of(0)

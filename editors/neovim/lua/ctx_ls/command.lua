@@ -1,8 +1,8 @@
 -- `:Ctx`.
 local clients = require('ctx_ls.client')
+local modes = require('ctx_ls.modes')
 local M = {}
 
-local MODES = { 'flow', 'balanced', 'quality' }
 local TIERS = { 'immediate', 'relevant', 'background' }
 local QUICKFIX_TYPES = { error = 'E', warning = 'W', info = 'I', style = 'N' }
 
@@ -106,13 +106,13 @@ end
 
 function subcommands.mode(client, call)
   if call.text ~= '' then
-    return clients.execute(client, 'ctx.setMode', call.text)
+    return modes.choose(client, call.text)
   end
   local status = require('ctx_ls.status').of(client)
-  choose(MODES, 'modes', function(mode)
+  choose(modes.ALL, 'modes', function(mode)
     return status and status.mode == mode and mode .. ' (now)' or mode
   end, function(mode)
-    clients.execute(client, 'ctx.setMode', mode)
+    modes.choose(client, mode)
   end)
 end
 
@@ -146,7 +146,7 @@ end
 
 function M.complete(typed, line)
   local name = line:match('Ctx%s+(%S+)%s')
-  local values = { mode = MODES, findings = vim.list_extend({ 'all' }, TIERS) }
+  local values = { mode = modes.ALL, findings = vim.list_extend({ 'all' }, TIERS) }
   return vim.tbl_filter(function(word)
     return vim.startswith(word, typed)
   end, name and (values[name] or {}) or names())

@@ -31,10 +31,13 @@ local function check_client(client)
   else
     vim.health.warn(status.root .. ' has no store, so no prompts are shown.', 'Run there: ctx init --import-history')
   end
+  if status.initialised and status.capturing == false then
+    vim.health.warn('Your own prompts are not captured in this clone.', 'Run there: ctx init --import-history')
+  end
   local others = {}
   for buffer in pairs(client.attached_buffers) do
     for _, other in ipairs(vim.lsp.get_clients({ bufnr = buffer })) do
-      others[other.name] = other.id ~= client.id or nil
+      others[other.name] = other.name ~= client.name or nil
     end
   end
   if next(others) then
