@@ -2,6 +2,7 @@ import os
 import pty
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -148,3 +149,17 @@ def test_blame_points_to_a_repository_within(repo):
     repo.write("lib/ship.py", SHIPPING)
     repo.git("init", "-q", "lib")
     assert "repository of its own" in repo.ctx("blame", "lib/ship.py").stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere file names are Unicode in every locale.")
+def test_a_name_that_cannot_be_spelled_is_explained(repo):
+    repo.write("é.py", SHIPPING)
+    repo.init()
+    repo.ctx("log", "Agreed with marketing", "--file", "é.py")
+    repo.git("add", "-A")
+    repo.git("commit", "-m", "Ship")
+    ascii_only = {"LANG": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0", "CTX_DEBUG": ""}
+    assert "set PYTHONUTF8=1" in repo.ctx("blame", "é.py", env=ascii_only, status=2).stderr
+    assert "marketing" in repo.ctx("blame", "é.py", env=ascii_only | {"PYTHONUTF8": "1"}).stdout
+    latin = repo.write(os.fsdecode(b"caf\xe9.py"), SHIPPING)
+    assert "its name is not valid UTF-8" in repo.run(BIN / "ctx", "check", latin.name).stderr

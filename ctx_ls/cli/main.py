@@ -60,6 +60,8 @@ def exit_after(work: Callable[[], int], program: str) -> NoReturn:
         if os.environ.get("CTX_DEBUG"):
             raise
         message = f"Internal error ({type(error).__name__}: {error}); set CTX_DEBUG=1 for the traceback."
+        if isinstance(error, UnicodeError) and (encoding := sys.getfilesystemencoding()) != "utf-8":
+            message = f"Your locale's encoding, {encoding}, cannot spell a name here; set PYTHONUTF8=1."
     try:
         sys.stdout.flush()
     except OSError:
