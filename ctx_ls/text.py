@@ -76,6 +76,11 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "replace")
 
 
+def is_unicode(name: str) -> bool:
+    """False for a file name whose bytes are not UTF-8, which cannot be stored or shown."""
+    return name.isascii() or encode(name).decode() == name
+
+
 def require_text(name: str, text: str) -> str:
     if len(text) > MAX_FILE_BYTES:
         raise _too_large(name)

@@ -15,7 +15,7 @@ from ctx_ls.findings.summary import deferred, summary
 from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
 from ctx_ls.store.layout import is_within
-from ctx_ls.text import NotText, encode, one_line, read_text
+from ctx_ls.text import NotText, is_unicode, one_line, read_text
 
 
 def check(args: Namespace) -> int:
@@ -83,8 +83,9 @@ def _files_in(project: Project, target: str) -> list[str]:
     except NotText as error:
         project.notice(str(error))
     if not project.findings.inspector.may_check(target):
-        is_legible = encode(target).decode() == target
-        reason = "it is excluded, generated, or a sensitive path" if is_legible else "its name is not valid UTF-8"
+        reason = (
+            "it is excluded, generated, or a sensitive path" if is_unicode(target) else "its name is not valid UTF-8"
+        )
         warn(f"Skipped {target}: {reason}.")
     return [target]
 

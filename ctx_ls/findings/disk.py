@@ -14,7 +14,7 @@ from ctx_ls.git import Git, Status
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.layout import Layout
 from ctx_ls.syntax.languages import language_of
-from ctx_ls.text import digest, encode, file_stamp, read_text
+from ctx_ls.text import digest, file_stamp, is_unicode, read_text
 
 _BATCH = 100
 
@@ -38,7 +38,7 @@ class DiskChecks:
         force: bool = False,
     ) -> bool:
         """Checks those of the files that have changed since they were last checked. False if a checker failed."""
-        paths = sorted({path for path in paths if encode(path).decode() == path and not is_generated(path)})
+        paths = sorted({path for path in paths if is_unicode(path) and not is_generated(path)})
         if not paths:
             return True
         stamps, status = {path: self._stamp(path) for path in paths}, self._git.status()

@@ -21,7 +21,7 @@ from ctx_ls.privacy import Policy
 from ctx_ls.problems import Notices
 from ctx_ls.store.layout import CONTEXT, DECISIONS
 from ctx_ls.syntax.languages import language_of
-from ctx_ls.text import digest, encode, file_stamp, split_lines
+from ctx_ls.text import digest, file_stamp, is_unicode, split_lines
 
 T = TypeVar("T")
 _MAX_WORDING = 1000
@@ -58,8 +58,7 @@ class Inspector:
         self._baseline = lru_cache(64)(self._check_committed)
 
     def may_check(self, path: str) -> bool:
-        # A name that is not valid Unicode cannot be stored or shown.
-        if encode(path).decode() != path or is_generated(path):
+        if not is_unicode(path) or is_generated(path):
             return False
         return not self._is_excluded(path) and not self.is_sensitive(path)
 

@@ -20,7 +20,7 @@ from ctx_ls.problems import CtxError, Notices
 from ctx_ls.project import Project
 from ctx_ls.store.configuration import Preferences
 from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, find_root
-from ctx_ls.text import encode, one_line, read_text, require_text
+from ctx_ls.text import is_unicode, one_line, read_text, require_text
 from ctx_ls.worker.presence import Presence
 from ctx_ls.worker.worker import Worker
 
@@ -29,7 +29,7 @@ def real_path(uri: str) -> Path | None:
     """One path for all spellings of a file; None for other schemes."""
     try:
         path = to_fs_path(uri) if uri.lower().startswith("file:") else None
-        return Path(os.path.realpath(os.path.join(os.sep, path))) if path and encode(path).decode() == path else None
+        return Path(os.path.realpath(os.path.join(os.sep, path))) if path and is_unicode(path) else None
     except ValueError:
         return None
 

@@ -20,7 +20,7 @@ from ctx_ls.store.tree import Tree, saved_text
 from ctx_ls.switches import is_switched_on, number_in
 from ctx_ls.syntax.languages import language_of
 from ctx_ls.syntax.symbols import Definition, Todo, outline
-from ctx_ls.text import digest, encode, one_line, split_lines
+from ctx_ls.text import digest, is_unicode, one_line, split_lines
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files(path TEXT PRIMARY KEY, stamp TEXT, time REAL, kind TEXT, lines INTEGER) WITHOUT ROWID;
@@ -124,7 +124,7 @@ class Scan:
             except OSError:
                 continue
             stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {rules}"
-            is_file = stat.S_ISREG(status.st_mode) and (path.isascii() or encode(path).decode() == path)
+            is_file = stat.S_ISREG(status.st_mode) and is_unicode(path)
             if known.get(path) == stamp or (is_file and not (is_hidden(path) or policy.is_sensitive(path))):
                 yield path, stamp
 
