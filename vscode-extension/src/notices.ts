@@ -12,15 +12,16 @@ export function inform(message: string): void {
 
 export async function complain(error: unknown): Promise<void> {
   const message = withoutLinks(`ctx-ls: ${error instanceof Error ? error.message : error}`);
-  const remedies: Record<string, [string, ...string[]]> =
-    error instanceof NotInstalled
-      ? {
-          "How to Install": ["ctx-ls.explainInstall"],
-          "Set Its Path": ["workbench.action.openSettings", "ctx.serverPath"],
-        }
-      : error instanceof NotInitialised
-        ? { Initialise: ["ctx-ls.init"] }
-        : {};
+  const remedies = remediesFor(error);
   const remedy = remedies[(await window.showErrorMessage(message, ...Object.keys(remedies))) ?? ""];
   if (remedy) await commands.executeCommand(...remedy);
+}
+
+function remediesFor(error: unknown): Record<string, [string, ...unknown[]]> {
+  if (error instanceof NotInitialised) return { Initialise: ["ctx-ls.init"] };
+  if (!(error instanceof NotInstalled)) return {};
+  return {
+    "How to Install": ["ctx-ls.explainInstall"],
+    "Set Its Path": ["workbench.action.openSettings", "ctx.serverPath"],
+  };
 }
