@@ -18,20 +18,23 @@ class Terminal:
     def press(self, *keys):
         self.tmux("send-keys", *keys)
 
-    def shows(self, text, *, is_there=True):
+    def shows(self, *texts, without=None):
+        """A capture may catch a screen half drawn, so only these texts are sure to be in what this returns."""
         deadline = time.monotonic() + 60
-        while (text in (screen := self.tmux("capture-pane", "-p"))) != is_there:
-            assert time.monotonic() < deadline, f"{text!r}\n{screen}"
+        while True:
+            screen = self.tmux("capture-pane", "-p")
+            if all(text in screen for text in texts) and not (without and without in screen):
+                return screen
+            assert time.monotonic() < deadline, f"{texts} without {without!r}\n{screen}"
             time.sleep(0.05)
-        return screen
 
     def escape(self, text):
         self.press("Escape")
-        self.shows(text, is_there=False)
+        self.shows(without=text)
 
     def choose(self, action):
         self.press("Space", "a")
-        rows = self.shows(action).splitlines()
+        rows = self.shows(action, "Ruff: Fix all").splitlines()
         row = next(number for number, text in enumerate(rows) if action in text)
         first = next(number for number, text in enumerate(rows) if "Ruff: Fix all" in text)
         self.press(*["Down"] * (row - first), "Enter")
@@ -57,19 +60,17 @@ def test_helix_beside_ruff(repo, helix):
     helix.shows("print(1)")
     helix.escape(" INS ")
     helix.press("gs")
-    helix.shows("Use the logger.")
-    helix.shows("● 1 ● 1")
+    helix.shows("Use the logger.", "● 1 ● 1")
     helix.press("Space", "d")
-    listed = helix.shows("2/2")
-    assert listed.count("imported but unused") == 1 and "NO-PRINT" in listed
+    # Two rows in all, so ruff's finding has no twin.
+    helix.shows("2/2", "imported but unused", "NO-PRINT")
     helix.escape("2/2")
 
     helix.choose("Replace with")
-    helix.shows("log(1)")
-    helix.shows("Use the logger.", is_there=False)
+    helix.shows("log(1)", without="Use the logger.")
 
     helix.press("5G", "gs", "Space", "k")
-    assert "Decision: ADR-001 Money is counted in cents" in helix.shows("Why: Ship for free above 50 euros")
+    helix.shows("Why: Ship for free above 50 euros", "Decision: ADR-001 Money is counted in cents")
     helix.escape("Why: Ship")
     helix.choose("Why is this here?")
     helix.shows("## Ship for free above 50 euros")
