@@ -18,10 +18,16 @@ async def until(condition, seconds=30):
     """Waits for a condition to give something true, and returns it."""
     deadline = time.monotonic() + seconds
     while True:
-        value = condition()
-        if value := await value if inspect.isawaitable(value) else value:
-            return value
-        assert time.monotonic() < deadline, f"never came true: {inspect.getsource(condition).strip()}"
+        is_last_try = time.monotonic() > deadline
+        try:
+            value = condition()
+            if value := await value if inspect.isawaitable(value) else value:
+                return value
+        except (FileNotFoundError, LookupError, TypeError):
+            # It looked into a report or a list that the server has yet to fill.
+            if is_last_try:
+                raise
+        assert not is_last_try, f"never came true: {inspect.getsource(condition).strip()}"
         await asyncio.sleep(0.03)
 
 
@@ -168,6 +174,15 @@ class Editor:
             lsp.HoverParams(self._identifier(path), lsp.Position(line - 1, character))
         )
         return answer.contents.value if answer else ""
+
+    async def hover_tells(self, path, line, words):
+        """Waits for a hover with these words, and returns it. The first may come before the history is all in."""
+
+        async def with_the_words():
+            text = await self.hover(path, line)
+            return words in text and text
+
+        return await until(with_the_words)
 
     async def definition(self, path, line, character):
         params = lsp.DefinitionParams(self._identifier(path), lsp.Position(line - 1, character))
