@@ -8,6 +8,8 @@ from rassumfrassum.frassum import LspLogic
 
 _JOINED = {"textDocument/hover": "hoverProvider", "textDocument/inlayHint": "inlayHintProvider"}
 _PUBLISH = "textDocument/publishDiagnostics"
+# Just under the 30 seconds after which Eglot gives up on them all.
+_START_MS = 25_000
 
 
 def logic_class():
@@ -19,6 +21,10 @@ class BesideCtx(LspLogic):
         super().__init__(servers, *arguments, **options)
         self._ctx = servers[-1]
         self._published = {}
+
+    def get_aggregation_timeout_ms(self, method):
+        # A server that misses this reply is left out for the whole session, and a cold start outlasts the usual wait.
+        return _START_MS if method == "initialize" else super().get_aggregation_timeout_ms(method)
 
     async def on_client_request(self, method, params, servers):
         if capability := _JOINED.get(method):

@@ -1,9 +1,11 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
 
 from tests.lsp.editors.conftest import EDITORS, HERE
+from tests.sandbox import BIN
 
 PACKAGES = Path("/usr/share/emacs/site-lisp/elpa-src")
 
@@ -19,6 +21,10 @@ def seen_in_emacs(repo, emacs, client, *folders):
 
 
 def test_eglot_beside_ruff(repo, install):
+    # By itself, rass leaves out a server that starts 3 seconds later than another.
+    slow = repo.write(repo.home / "slow/ctx-ls", f'#!/bin/sh\nsleep 4\nexec "{BIN}/ctx-ls"\n')
+    slow.chmod(0o755)
+    repo.env["PATH"] = f"{slow.parent}{os.pathsep}{repo.env['PATH']}"
     seen = seen_in_emacs(repo, install("rass", "emacs"), "eglot")
     assert seen["hover"].index("line-too-long") < seen["hover"].index("Why: ")
     assert sorted(each.partition(":")[0] for each in seen["diagnostics"]) == ["Ruff [F401]", "ctx [NO-PRINT]"]
