@@ -8,6 +8,10 @@ class CtxError(Exception):
     """One sentence that names the cause and the way out."""
 
 
+class Busy(CtxError):
+    """Another process held a lock for longer than this one could wait."""
+
+
 class Closed(CtxError):
     """Work was still under way when its project was closed. No one needs to hear of it."""
 

@@ -245,6 +245,8 @@ class Intake:
         except CtxError as error:
             # It is stored, so an error would only make the person record it twice.
             self._notice(f"The note is kept, and is published later. {error}")
+        # The index may have been deleted meanwhile; the note is safe in the journal.
+        self._index.refresh()
         return self._index.intents([id])[id]
 
     def publish(self, *, thorough: bool) -> list[str]:

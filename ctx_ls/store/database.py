@@ -10,14 +10,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ctx_ls.problems import CtxError
+from ctx_ls.problems import Busy, CtxError
 from ctx_ls.store.files import PRIVATE, once_closed, patience, writing
 from ctx_ls.text import file_stamp
 
 T = TypeVar("T")
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_COMPANION_LOST = (sqlite3.SQLITE_IOERR_SHORT_READ, sqlite3.SQLITE_PROTOCOL)
 _GARBLED = ("Could not decode to UTF-8", "unsupported file format", "invalid fts5 file format")
 _BUSY_SECONDS = 120
+# Not before every query: each look at the disk lets a busy thread take the interpreter from a hover.
+_WHOLENESS_SECONDS = 1
 # Every thread has a cache of its own, and the system caches the file too.
 _CACHE_KB, _BULK_CACHE_KB = 500, 8000
 
@@ -25,7 +28,13 @@ _CACHE_KB, _BULK_CACHE_KB = 500, 8000
 def _is_damage(error: Exception) -> bool:
     # Python cannot decode SQLite's complaint about a garbled schema, which quotes it.
     is_garbled = isinstance(error, UnicodeDecodeError) or str(error).startswith(_GARBLED)
-    return is_garbled or getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED
+    code = getattr(error, "sqlite_errorcode", 0)
+    return is_garbled or code & 0xFF in _DAMAGED or code in _COMPANION_LOST
+
+
+def _companions(path: Path) -> list[int | None]:
+    """The inodes of the files that SQLite keeps beside a database for as long as anyone has it open."""
+    return [stamp and stamp[0] for stamp in map(file_stamp, (f"{path}-wal", f"{path}-shm"))]
 
 
 class Database:
@@ -80,9 +89,11 @@ class Database:
                 refill()
             return work(self._connection())
         except sqlite3.OperationalError as error:
-            is_full = getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            is_full = code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
             way_out = " If the disk is full, free some space and try again." * is_full
-            raise CtxError(f"Cannot use {self._folder() / self._name}: {error}.{way_out}") from error
+            problem = Busy if code == sqlite3.SQLITE_BUSY else CtxError
+            raise problem(f"Cannot use {self._folder() / self._name}: {error}.{way_out}") from error
 
     def _discard(self) -> None:
         self._disconnect()
@@ -96,10 +107,21 @@ class Database:
             with suppress(sqlite3.Error):
                 opened[0].close()
 
+    def _is_still_there(self, path: Path, inode: int) -> bool:
+        """`git clean -x` may delete the file under us, or only its companions, which leaves the rest useless."""
+        is_whole = True
+        if time.monotonic() >= self._local.whole_until:
+            self._local.whole_until = time.monotonic() + _WHOLENESS_SECONDS
+            is_whole = _companions(path) == self._local.companions
+        # Asked last, so that a database which someone has just made afresh is not taken for a broken one.
+        is_ours = (stamp := file_stamp(path)) is not None and stamp[0] == inode
+        if is_ours and not is_whole:
+            self._discard()
+        return is_ours and is_whole
+
     def _connection(self) -> sqlite3.Connection:
         opened: tuple[sqlite3.Connection, Path, int] | None = getattr(self._local, "opened", None)
-        # `git clean -x` may delete the file under us.
-        if opened and (stamp := file_stamp(opened[1])) and stamp[0] == opened[2]:
+        if opened and self._is_still_there(*opened[1:]):
             if self._local.patience != (seconds := patience(_BUSY_SECONDS)):
                 self._local.patience = seconds
                 opened[0].execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
@@ -123,6 +145,7 @@ class Database:
             db.close()
             raise
         self._local.opened, self._local.patience = (db, path, inode), patience(_BUSY_SECONDS)
+        self._local.companions, self._local.whole_until = _companions(path), 0
         return db
 
     def _prepare(self, db: sqlite3.Connection) -> None:

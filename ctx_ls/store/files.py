@@ -13,7 +13,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from ctx_ls.problems import CtxError, cause
+from ctx_ls.problems import Busy, CtxError, cause
 from ctx_ls.text import decode, encode
 
 if TYPE_CHECKING:
@@ -226,7 +226,7 @@ def locked(path: Path, timeout: float = 120) -> Iterator[None]:
             if lock is None:
                 turn.release()
     if lock is None:
-        raise CtxError(f"Another ctx process has held {path} for {timeout:g} seconds; try again.")
+        raise Busy(f"Another ctx process has held {path} for {timeout:g} seconds; try again.")
     try:
         yield
     finally:

@@ -8,8 +8,10 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
+from filelock import FileLock
 
 from ctx_ls.hook_address import socket_folder, socket_path
 from tests.agents.clients import AGENTS
@@ -313,6 +315,20 @@ def test_a_script_that_names_no_file_is_still_checked_and_its_secrets_are_not_ke
     assert "made.py:1 blocking [F821]" in agent.shell(f"TOKEN={token} sh ../gen.sh")
     assert "exited with 3" in Agent(shop).prompt("why did that fail?")
     assert token.encode() not in shop.stored_bytes()
+
+
+def test_it_is_no_fault_that_another_process_is_capturing(shop):
+    Session(shop).ask(SHIP).write("ship.py", SHIPPING)
+    with FileLock(shop.root / ".git/ctx/locks/capture.lock"):
+        assert EXPLOIT in Agent(shop).edit(CART, CHECK, "")
+
+
+def test_it_is_no_fault_that_another_process_is_indexing(shop):
+    Session(shop).ask(SHIP).write("ship.py", SHIPPING)
+    with closing(sqlite3.connect(shop.root / ".context/.ctxd/index-1.db")) as busy:
+        busy.execute("BEGIN IMMEDIATE")
+        assert EXPLOIT in Agent(shop).edit(CART, CHECK, "")
+    assert SHIP in shop.prompts()
 
 
 def test_twenty_hooks_at_once_with_the_index_locked(shop, daemon):

@@ -5,6 +5,8 @@ import json
 import time
 from collections import Counter
 
+import pytest
+
 from tests.claude import Session
 from tests.code import BY_HAND, LEVY, SHIP, SHIPPING, TAX
 from tests.editor import span, until
@@ -56,6 +58,32 @@ async def test_the_worker_is_killed_under_two_editors_and_three_agents(repo, sta
     second.change("mine.py", "y = oops\n", span(1, 0))
     assert "F821" in await second.codes("mine.py")
     await until(lambda: [each["name"] for each in repo.report("live.json")["editors"]] == ["second"])
+
+
+@pytest.mark.parametrize("lost", [["-wal"], ["-shm"], ["-wal", "-shm"], [""]])
+async def test_git_clean_takes_only_part_of_an_open_database(repo, start_editor, lost):
+    """As when the server makes the index again while git is still deleting its files."""
+    repo.init()
+    Session(repo).ask(SHIP).write("ship.py", SHIPPING)
+    editor = await start_editor(repo)
+    editor.open("ship.py")
+    await editor.hover_tells("ship.py", 2, SHIP)
+    await until(repo.shared_files)
+    index = repo.root / ".context/.ctxd/index-1.db"
+    broken = repo.home / "broken.db"
+    broken.hardlink_to(index)
+    for suffix in lost:
+        index.with_name(index.name + suffix).unlink()
+
+    async def is_made_afresh():
+        return repo.prompts() == [SHIP] and SHIP in await editor.hover("ship.py", 2) and not index.samefile(broken)
+
+    await until(is_made_afresh, 90)
+    repo.write("tax.py", TAX)
+    repo.ctx("log", LEVY, "--file", "tax.py")
+    editor.open("tax.py")
+    await editor.hover_tells("tax.py", 2, LEVY)
+    assert (repo.prompts(), editor.messages) == ([SHIP, LEVY], [])
 
 
 async def test_branches_are_switched_and_rebased_under_a_live_server(repo, start_editor):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,7 @@ from ctx_ls.faults import note_fault
 from ctx_ls.findings.live import unsaved_in
 from ctx_ls.findings.model import Finding
 from ctx_ls.privacy import Policy
-from ctx_ls.problems import CtxError
+from ctx_ls.problems import Busy, CtxError
 from ctx_ls.store.files import impatiently
 from ctx_ls.store.layout import path_within
 from ctx_ls.switches import OFF
@@ -60,9 +61,13 @@ class Scene:
     def catch_up(self) -> None:
         """On the agents' logs, as the worker would have. A first import is no work for a hook."""
         index, is_behind, self._is_behind = self.project.index, self._is_behind, False
-        # While someone else writes the index, what it holds already will do.
-        with impatiently(_INDEX_SECONDS):
-            self.attempt(lambda: self.project.upkeep.catch_up_quickly() if is_behind else index.refresh())
+
+        def unless_busy() -> None:
+            # While someone else writes the index, what it holds already will do.
+            with impatiently(_INDEX_SECONDS), suppress(Busy):
+                (self.project.upkeep.catch_up_quickly if is_behind else index.refresh)()
+
+        self.attempt(unless_busy)
 
     def attempt(self, step: Callable[[], Iterable[Section] | None]) -> list[Section]:
         """One part's fault costs only that part. What was said before is left out."""
