@@ -26,6 +26,17 @@ def test_every_request_is_answered_with_the_specifications_code(repo):
     assert server.process.returncode == 0
 
 
+def test_a_document_may_come_before_initialized(repo):
+    """Helix does so now and then."""
+    repo.write("a.py", "print(oops)\n")
+    with Server(repo, [BIN / "ctx-ls"], starts=False) as server:
+        server.ask("initialize", {"processId": None, "rootUri": repo.root.as_uri(), "capabilities": {}})
+        server.open("a.py")
+        server.tell("initialized", {})
+        published = server.until(lambda message: message.get("method") == "textDocument/publishDiagnostics")
+        assert [each["code"] for each in published["params"]["diagnostics"]] == ["F821"]
+
+
 async def test_leaving_while_a_progress_bar_is_asked_for_is_no_error(repo, start_editor):
     async def shut_down_first(params):
         await editor.client.shutdown_async(None)

@@ -28,6 +28,17 @@ class Terminal:
             assert time.monotonic() < deadline, f"{texts} without {without!r}\n{screen}"
             time.sleep(0.05)
 
+    def wait_for_ruff(self):
+        """Helix now and then sends a document before `initialized`, and ruff's server ends at that."""
+        log, restarts = self._repo.home / ".cache/helix/helix.log", 0
+        deadline = time.monotonic() + 60
+        while "● 1  1 sel" not in (screen := self.tmux("capture-pane", "-p")):
+            assert time.monotonic() < deadline, screen
+            if "Language server exited" in screen and log.read_text().count("expected initialized") > restarts:
+                restarts += 1
+                self.press(":lsp-restart ruff", "Enter")
+            time.sleep(0.05)
+
     def escape(self, text):
         self.press("Escape")
         self.shows(without=text)
@@ -54,8 +65,7 @@ def helix(repo, install):
 
 
 def test_helix_beside_ruff(repo, helix):
-    # ruff's server ends if it is sent an edit while it starts.
-    helix.shows("● 1  1 sel")
+    helix.wait_for_ruff()
     helix.press("ge", "o", "C-u", "print(1)")
     helix.shows("print(1)")
     helix.escape(" INS ")
