@@ -25,6 +25,8 @@ COMMANDS = {
 CODEX_SETTINGS = """model_provider = "mock"
 check_for_update_on_startup = false
 analytics.enabled = false
+# The scripted model takes no time to think, so it could be done before the MCP server is up.
+mcp_optional_startup_grace_ms = 60000
 model_providers.mock = {{name = "mock", base_url = "{url}/v1", env_key = "MOCK_KEY", wire_api = "responses"}}
 projects."{root}".trust_level = "trusted"
 """
