@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -35,6 +36,18 @@ def _is_damage(error: Exception) -> bool:
 def _companions(path: Path) -> list[int | None]:
     """The inodes of the files that SQLite keeps beside a database for as long as anyone has it open."""
     return [stamp and stamp[0] for stamp in map(file_stamp, (f"{path}-wal", f"{path}-shm"))]
+
+
+@dataclass
+class _Opened:
+    """One thread's connection, and the files as they were when it was made."""
+
+    db: sqlite3.Connection
+    path: Path
+    inode: int
+    companions: list[int | None]
+    patience: float
+    whole_until: float = 0
 
 
 class Database:
@@ -105,27 +118,27 @@ class Database:
         if opened := getattr(self._local, "opened", None):
             self._local.opened = None
             with suppress(sqlite3.Error):
-                opened[0].close()
+                opened.db.close()
 
-    def _is_still_there(self, path: Path, inode: int) -> bool:
+    def _is_still_there(self, opened: _Opened) -> bool:
         """`git clean -x` may delete the file under us, or only its companions, which leaves the rest useless."""
         is_whole = True
-        if time.monotonic() >= self._local.whole_until:
-            self._local.whole_until = time.monotonic() + _WHOLENESS_SECONDS
-            is_whole = _companions(path) == self._local.companions
+        if time.monotonic() >= opened.whole_until:
+            opened.whole_until = time.monotonic() + _WHOLENESS_SECONDS
+            is_whole = _companions(opened.path) == opened.companions
         # Asked last, so that a database which someone has just made afresh is not taken for a broken one.
-        is_ours = (stamp := file_stamp(path)) is not None and stamp[0] == inode
+        is_ours = (stamp := file_stamp(opened.path)) is not None and stamp[0] == opened.inode
         if is_ours and not is_whole:
             self._discard()
         return is_ours and is_whole
 
     def _connection(self) -> sqlite3.Connection:
-        opened: tuple[sqlite3.Connection, Path, int] | None = getattr(self._local, "opened", None)
-        if opened and self._is_still_there(*opened[1:]):
-            if self._local.patience != (seconds := patience(_BUSY_SECONDS)):
-                self._local.patience = seconds
-                opened[0].execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
-            return opened[0]
+        opened: _Opened | None = getattr(self._local, "opened", None)
+        if opened and self._is_still_there(opened):
+            if opened.patience != (seconds := patience(_BUSY_SECONDS)):
+                opened.patience = seconds
+                opened.db.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
+            return opened.db
         self._disconnect()
         if sqlite3.sqlite_version_info < (3, 35):
             raise CtxError(f"This Python has SQLite {sqlite3.sqlite_version}; install ctx-ls with one that has 3.35.")
@@ -144,8 +157,7 @@ class Database:
         except (sqlite3.Error, UnicodeDecodeError):
             db.close()
             raise
-        self._local.opened, self._local.patience = (db, path, inode), patience(_BUSY_SECONDS)
-        self._local.companions, self._local.whole_until = _companions(path), 0
+        self._local.opened = _Opened(db, path, inode, _companions(path), patience(_BUSY_SECONDS))
         return db
 
     def _prepare(self, db: sqlite3.Connection) -> None:
