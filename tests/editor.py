@@ -175,15 +175,6 @@ class Editor:
         )
         return answer.contents.value if answer else ""
 
-    async def hover_tells(self, path, line, words):
-        """Waits for a hover with these words, and returns it. The first may come before the history is all in."""
-
-        async def with_the_words():
-            text = await self.hover(path, line)
-            return words in text and text
-
-        return await until(with_the_words)
-
     async def definition(self, path, line, character):
         params = lsp.DefinitionParams(self._identifier(path), lsp.Position(line - 1, character))
         return await self.client.text_document_definition_async(params)

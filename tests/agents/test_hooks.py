@@ -130,7 +130,7 @@ async def test_the_persons_editor_is_seen_and_its_unsaved_file_is_spared_once(sh
     editor.open(CART)
     editor.change(CART, "# mine\n", span(0, 0))
     await editor.actions(CART, span(1, 0, 3, 4))
-    await until(lambda: any(each["selection"] for each in (shop.report("live.json") or {}).get("editors", [])))
+    await until(lambda: any(each["selection"] for each in shop.report("live.json")["editors"]))
     assert "src/cart.py open in their editor, with lines 2-4 selected" in agent.prompt("Explain this")
     assert agent.prompt("And more simply") == ""
     with pytest.raises(Denied, match="unsaved changes"):

@@ -15,11 +15,7 @@ from tests.sandbox import Repo
 
 
 def shared_prompts(repo):
-    """None while a file is being replaced."""
-    try:
-        records = [json.loads(line) for path in repo.shared_files() for line in path.read_text().splitlines()]
-    except FileNotFoundError:
-        return None
+    records = [json.loads(line) for path in repo.shared_files() for line in path.read_text().splitlines()]
     return {record["prompt"] for record in records if record["type"] == "intent"}
 
 
@@ -67,7 +63,7 @@ async def test_git_clean_takes_only_part_of_an_open_database(repo, start_editor,
     Session(repo).ask(SHIP).write("ship.py", SHIPPING)
     editor = await start_editor(repo)
     editor.open("ship.py")
-    await editor.hover_tells("ship.py", 2, SHIP)
+    assert SHIP in await until(lambda: editor.hover("ship.py", 2))
     await until(repo.shared_files)
     index = repo.root / ".context/.ctxd/index-1.db"
     broken = repo.home / "broken.db"
@@ -82,7 +78,7 @@ async def test_git_clean_takes_only_part_of_an_open_database(repo, start_editor,
     repo.write("tax.py", TAX)
     repo.ctx("log", LEVY, "--file", "tax.py")
     editor.open("tax.py")
-    await editor.hover_tells("tax.py", 2, LEVY)
+    assert LEVY in await until(lambda: editor.hover("tax.py", 2))
     assert (repo.prompts(), editor.messages) == ([SHIP, LEVY], [])
 
 

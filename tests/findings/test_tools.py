@@ -164,5 +164,5 @@ async def test_a_failing_test_shows_on_its_line_until_it_passes(repo, start_edit
     assert (failure.range.start.line, failure.message) == (5, "test_tax failed: assert 25 == 20")
     editor.save("tax.py", "def tax(cents):\n    if cents < 0:\n        return 0\n    return cents // 5\n")
     await until(lambda: not editor.shown("tests/test_tax.py"), 60)
-    await until(lambda: repo.found("findings") == [("tax.py", 3, "coverage")], 60)
+    assert await until(lambda: repo.found("findings"), 60) == [("tax.py", 3, "coverage")]
     assert repo.git("status", "--porcelain", "--ignored", "--", ":!.context") == "M tax.py"

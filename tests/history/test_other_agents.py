@@ -11,6 +11,7 @@ import pytest
 
 from ctx_ls.clock import to_iso
 from tests.code import BY_HAND, LEVY, SHIP, SHIPPING, TAX, lines_of
+from tests.editor import until
 
 NOTIFY = BY_HAND.replace("    return", "    notify(order.customer, about=order)\n    return")
 
@@ -135,7 +136,7 @@ async def test_aider_is_followed_live_through_a_partly_failed_reply(repo, start_
     turn = aider("Ship for free\nabove 50 euros", reply, "# 1 SEARCH/REPLACE block failed to match!")
     repo.write(".aider.chat.history.md", aider_header() + turn + echo)
     editor.open("shop.py", SHIPPING + TAX)
-    await editor.hover_tells("shop.py", 1, SHIP)
+    assert SHIP in await until(lambda: editor.hover("shop.py", 1))
     assert await editor.hover("shop.py", 6) == ""
 
 

@@ -331,7 +331,7 @@ async def test_the_clipboard_is_read_only_on_request_and_never_shared(repo, home
         await copy(text)
     repo.write("tax.py", TAX)
     editor.open("tax.py")
-    await editor.hover_tells("tax.py", 1, "inferred from a paste")
+    assert "inferred from a paste" in await until(lambda: editor.hover("tax.py", 1))
     assert repo.prompts() == ["Write a function that charges tax by country"]
     repo.ctx("import")
     assert repo.shared_files() == []

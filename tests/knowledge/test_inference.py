@@ -152,7 +152,7 @@ async def test_the_worker_asks_in_the_background_only_if_the_persons_own_file_sa
         repo, options={"inference": {"strategy": "api", "api": {"url": models.url, "model": "planted"}}}
     )
     editor.open("mail.py")
-    await until(lambda: (repo.report("live.json") or {}).get("editors"))
+    await until(lambda: repo.report("live.json")["editors"])
     choose(repo, models.url, "local")
     await editor.told("A model drafted")
     assert models.asked == ["big", "big"]

@@ -95,7 +95,7 @@ async def test_prompts_the_editor_and_failed_commands_point_to_files(shop, start
     assert best(shop, "fix that error") == "src/part9.py"
     editor = await start_editor(shop)
     editor.open("src/part4.py")
-    await until(lambda: any(each["active"] for each in (shop.report("live.json") or {}).get("editors", [])))
+    await until(lambda: any(each["active"] for each in shop.report("live.json")["editors"]))
     assert best(shop, "tidy this up") == "src/part4.py"
     assert "The person has" not in shop.json("pack", "tidy", env={"SESSION_CONTEXT_ENABLED": "false"})["text"]
 

@@ -47,12 +47,12 @@ async def test_logs_are_followed_live_and_published(repo, start_editor):
     editor = await start_editor(repo)
     session = Session(repo).ask("Ship for free above 50 euros").write("ship.py", CODE)
     editor.open("ship.py")
-    await editor.hover_tells("ship.py", 2, "above 50 euros")
+    assert "above 50 euros" in await until(lambda: editor.hover("ship.py", 2))
     session.reply("Added shipping().").ask("Charge half for members").edit(
         "ship.py", "STANDARD_RATE", "STANDARD_RATE // 2"
     )
     editor.change("ship.py", repo.read("ship.py"))
-    lines = (await editor.hover_tells("ship.py", 4, "Charge half")).split("  \n")
+    lines = (await until(lambda: editor.hover("ship.py", 4))).split("  \n")
     assert (lines[0], lines[-1]) == ("**Why:** Charge half for members", "**Earlier:** Ship for free above 50 euros")
     await until(lambda: len(repo.shared_files()) == 1 and b"half for members" in repo.shared_files()[0].read_bytes())
 
@@ -92,7 +92,7 @@ async def test_a_hover_does_not_wait_while_many_records_are_indexed(repo, start_
         assert "above 50 euros" in await editor.hover("ship.py", 2)
     repo.write("rate7.py", colleague.read("rate7.py"))
     editor.open("rate7.py")
-    await editor.hover_tells("rate7.py", 1, "Add rate 7.")
+    assert "Add rate 7." in await until(lambda: editor.hover("rate7.py", 1))
 
 
 async def test_a_long_history_is_indexed_in_the_background_with_a_progress_bar(repo, start_editor):
@@ -112,8 +112,9 @@ async def test_a_long_history_is_indexed_in_the_background_with_a_progress_bar(r
         assert await editor.hover("ship.py", 2) == ""
         assert "F821" in await editor.codes("ship.py")
         (reports,) = await until(editor.client.progress_reports.values)
-        await until(lambda: reports[0].title == "Indexing the history")
-    await editor.hover_tells("ship.py", 2, "above 50 euros")
+        await until(lambda: reports)
+        assert reports[0].title == "Indexing the history"
+    assert "above 50 euros" in await until(lambda: editor.hover("ship.py", 2))
 
 
 async def test_records_that_git_cleans_away_are_published_again(repo, start_editor):

@@ -145,9 +145,7 @@ async def test_a_store_that_appears_knows_the_active_file_its_selection_and_its_
     editor.change("shop/tax.py", "\n", span(1, 0))
     await editor.actions("shop/cart.py", span(0, 0, 0, 4))
     repo.git("checkout", "-q", "main")
-    await until(
-        lambda: any(len(each["documents"]) == 3 for each in (repo.report("live.json") or {}).get("editors", []))
-    )
+    await until(lambda: any(len(each["documents"]) == 3 for each in repo.report("live.json")["editors"]))
     await until(lambda: repo.report("live.json")["editors"][0]["selection"])
     live = repo.report("live.json")
     assert (live["editors"][0]["active"], live["editors"][0]["selection"]["end_column"]) == ("shop/cart.py", 4)

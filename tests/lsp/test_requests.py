@@ -116,7 +116,7 @@ async def test_a_reason_is_recorded_from_text_or_from_a_saved_note(repo, start_e
     assert "**Why:** Not saved yet" in await editor.hover("tax.py", 1)
     await editor.command("ctx.recordWhy", editor.uri("tax.py"), 1, 1)
     editor.page.write_text("Invoices need it\r\n" + editor.page.read_text())
-    await editor.hover_tells("tax.py", 2, "**Why:** Invoices need it")
+    assert "**Why:** Invoices need it" in await until(lambda: editor.hover("tax.py", 2))
     assert not editor.page.exists()
     await editor.command("ctx.recordWhy", editor.uri("tax.py"), 40, 41, "Nothing")
     await editor.told("has no line 41")

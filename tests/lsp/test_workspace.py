@@ -123,7 +123,7 @@ async def test_broken_settings_pause_capture_and_lose_nothing(repo, start_editor
     assert b"50 euros" not in repo.stored_bytes()
     repo.write(".context/project.yaml", good)
     editor.open("ship.py")
-    await editor.hover_tells("ship.py", 1, "50 euros")
+    assert "50 euros" in await until(lambda: editor.hover("ship.py", 1))
 
 
 async def test_a_broken_ruff_configuration_still_leaves_the_essentials(repo, start_editor):
@@ -140,7 +140,7 @@ async def test_damaged_and_unknown_log_lines(repo, start_editor):
     session.write("ship.py", CODE)
     editor = await start_editor(repo)
     editor.open("ship.py")
-    await editor.hover_tells("ship.py", 1, "50 euros")
+    assert "50 euros" in await until(lambda: editor.hover("ship.py", 1))
     session.record("hologram").append("[\n")
     await until(lambda: session.reply("Added it.") and b"Added it." in repo.stored_bytes())
     await said_once(editor, "damaged line")

@@ -18,26 +18,28 @@ class Terminal:
     def press(self, *keys):
         self.tmux("send-keys", *keys)
 
-    def shows(self, *texts, without=None):
-        """A capture may catch a screen half drawn, so only these texts are sure to be in what this returns."""
+    def screens(self, awaited):
         deadline = time.monotonic() + 60
         while True:
-            screen = self.tmux("capture-pane", "-p")
+            yield (screen := self.tmux("capture-pane", "-p"))
+            assert time.monotonic() < deadline, f"{awaited}\n{screen}"
+            time.sleep(0.05)
+
+    def shows(self, *texts, without=None):
+        """A capture may catch a screen half drawn, so only these texts are sure to be in what this returns."""
+        for screen in self.screens(f"{texts} without {without!r}"):
             if all(text in screen for text in texts) and not (without and without in screen):
                 return screen
-            assert time.monotonic() < deadline, f"{texts} without {without!r}\n{screen}"
-            time.sleep(0.05)
 
     def wait_for_ruff(self):
         """Helix now and then sends a document before `initialized`, and ruff's server ends at that."""
         log, restarts = self._repo.home / ".cache/helix/helix.log", 0
-        deadline = time.monotonic() + 60
-        while "● 1  1 sel" not in (screen := self.tmux("capture-pane", "-p")):
-            assert time.monotonic() < deadline, screen
+        for screen in self.screens("ruff's diagnostic"):
+            if "● 1  1 sel" in screen:
+                return
             if "Language server exited" in screen and log.read_text().count("expected initialized") > restarts:
                 restarts += 1
                 self.press(":lsp-restart ruff", "Enter")
-            time.sleep(0.05)
 
     def escape(self, text):
         self.press("Escape")
@@ -72,8 +74,7 @@ def test_helix_beside_ruff(repo, helix):
     helix.press("gs")
     helix.shows("Use the logger.", "● 1 ● 1")
     helix.press("Space", "d")
-    # Two rows in all, so ruff's finding has no twin.
-    helix.shows("2/2", "imported but unused", "NO-PRINT")
+    assert helix.shows("2/2", "imported but unused", "NO-PRINT").count("imported but unused") == 1
     helix.escape("2/2")
 
     helix.choose("Replace with")
