@@ -17,9 +17,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
 
+from tests.bench.public_logs import unpack_logs
 from tests.bench.speed.timing import MEASURE
 from tests.sandbox import BIN, Repo
 
@@ -37,30 +38,6 @@ for log in sys.argv[1:]:
         except ValueError:
             pass
 """
-
-
-def unpack_logs(clone, repo):
-    """Writes the longest copy of each conversation, as if held in `repo`; returns each checkpoint's sessions."""
-    git = ["git", "-C", clone]
-    refs = subprocess.check_output(
-        [*git, "for-each-ref", "--format=%(refname)", "refs/**/entire/checkpoints/v1"], text=True
-    )
-    folder, sessions, sizes = repo.home / ".claude/projects/cli", defaultdict(set), Counter()
-    folder.mkdir(parents=True)
-    for row in subprocess.check_output([*git, "ls-tree", "-r", refs.split()[0]], text=True).splitlines():
-        _, _, blob, path = row.split()
-        log = (
-            subprocess.run([*git, "cat-file", "blob", blob], capture_output=True).stdout
-            if path.endswith("full.jsonl")
-            else b""
-        )
-        if not (ids := re.findall(rb'(?m)^\{"parentUuid".*?"sessionId":"([\w-]+)"', log)):
-            continue
-        sessions[path[:2] + path[3:13]].update(id.decode() for id in ids)
-        if len(log) > sizes[ids[-1]]:
-            sizes[ids[-1]] = len(log)
-            (folder / f"{ids[-1].decode()}.jsonl").write_bytes(CHECKOUT.sub(bytes(repo.root), log))
-    return sessions, list(folder.iterdir())
 
 
 def measure_import(repo, logs, runs=5):
@@ -96,7 +73,7 @@ def main():
         scratch = Path(args.keep or temporary).resolve()
         subprocess.run(["git", "clone", "-q", "--branch=main", args.clone, scratch / "repo"], check=True)
         repo = Repo(scratch / "repo", scratch / "home")
-        sessions, logs = unpack_logs(args.clone, repo)
+        sessions, logs = unpack_logs(args.clone, repo, CHECKOUT)
         measure_import(repo, logs)
         truth = {}
         for entry in repo.git("log", "--format=%x00%H %B").split("\0")[1:]:

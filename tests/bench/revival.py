@@ -1,17 +1,19 @@
-"""Revival and the intent guard, on a real history.
+"""Revival and the intent guard, on real histories.
 
-    python -m tests.bench.real_history CLONE --keep FOLDER
-    python -m tests.bench.revival FOLDER
+    python -m tests.bench.real_history CLONE --keep FOLDERS/cli
+    python -m tests.bench.public_logs OTHER_CLONE FOLDERS/NAME
+    python -m tests.bench.revival FOLDERS
 
-Each labelled prompt is asked as of its own time, with its own conversation left out. Every set in the labels is
-scored alike, whatever its name. It is scored again with branches hidden, as for people who work on the trunk.
+The labels name the repositories. NAME is one's name without its owner; those without a folder are left out.
+Each labelled prompt is asked as of its own time, and its own conversation is never a right answer.
+It is scored again with branches hidden, as for people who work on the trunk.
 For the guard, every edit in the logs is replayed against the records that came before it.
 """
 
 import json
 import os
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,7 +28,8 @@ from ctx_ls.project import Project
 from ctx_ls.store.index import Index
 from tests.sandbox import clean_environment
 
-LABELS = json.loads(Path(__file__).with_name("revival_labels.json").read_text())
+LABELS = json.loads(Path(__file__).with_name("revival_labels.json").read_text())["histories"]
+MAIN = "entireio/cli"
 
 
 def rewind(index, moment):
@@ -64,24 +67,38 @@ def by_plain_search(project, intent):
     rows = project.index._db.rows(
         """SELECT json_extract(view, '$.session') FROM words JOIN intents ON intents.rowid = words.rowid
            WHERE words MATCH ? AND time < ? ORDER BY bm25(words)""",
-        [" OR ".join(f'"{word}"' for word in words), from_iso(intent.timestamp)],
+        [" OR ".join(f'"{word}"' for word in words or [""]), from_iso(intent.timestamp)],
     )
     return list(dict.fromkeys(session for (session,) in rows if session != intent.session))[:3]
 
 
-def measure_revival(project):
-    methods = {"revival": by_revival, "branches hidden": without_branches, "plain FTS5": by_plain_search}
-    for half, labels in LABELS["sets"].items():
-        needs, none = labels["needs"].items(), labels["none"]
-        intents = project.index.intents([*labels["needs"], *none])
-        for name, recall in methods.items():
-            right = sum(not set(sessions).isdisjoint(recall(project, intents[id])) for id, sessions in needs)
-            noisy = sum(bool(recall(project, intents[id])) for id in none)
-            print(
-                f"{half}, {name}: right for {right} of {len(needs)}; anything for {noisy} of {len(none)} that need none"
-            )
-        told = sum(not set(sessions).isdisjoint(so_far(project, intents[id])) for id, sessions in needs)
-        print(f"{half}, at this prompt or an earlier one of its conversation: right for {told} of {len(needs)}")
+METHODS = {
+    "revival": by_revival,
+    "at this prompt or an earlier one": so_far,
+    "branches hidden": without_branches,
+    "plain FTS5": by_plain_search,
+}
+
+
+def opened(folders):
+    """Each history's name, project and home, with the environment set to that home."""
+    for name in LABELS:
+        folder = (folders / name.partition("/")[2]).resolve()
+        if folder.is_dir():
+            environment = clean_environment(folder / "home")
+            os.environ.clear()
+            os.environ.update(environment)
+            project = Project(folder / "repo", Notices(print))
+            project.index.refresh()
+            yield name, project, folder / "home"
+
+
+def scored(project, labels, recall):
+    needs, none = labels["needs"], labels["none"]
+    intents = project.index.intents([*needs, *none])
+    right = sum(not set(sessions).isdisjoint(recall(project, intents[id])) for id, sessions in needs.items())
+    noisy = sum(bool(recall(project, intents[id])) for id in none)
+    return Counter(right=right, needs=len(needs), noisy=noisy, none=len(none))
 
 
 def edits_in(project, home):
@@ -107,12 +124,20 @@ def measure_guard(project, home):
     print(f"guard: of {counts['edits']:,} edits, {counts['flagged']} undid a fix, and {counts['told']} got a note")
 
 
+def main(folders):
+    tallies = defaultdict(Counter)
+    for name, project, home in opened(folders):
+        if name == MAIN:
+            measure_guard(project, home)
+        for part, labels in LABELS[name].items():
+            for method, recall in METHODS.items():
+                tallies[name if name == MAIN else "the others", part, method] += scored(project, labels, recall)
+    for (history, part, method), tally in tallies.items():
+        noise = (
+            "" if METHODS[method] is so_far else f"; anything for {tally['noisy']} of {tally['none']} that need none"
+        )
+        print(f"{history}, {part}, {method}: right for {tally['right']} of {tally['needs']}{noise}")
+
+
 if __name__ == "__main__":
-    folder = Path(sys.argv[1]).resolve()
-    environment = clean_environment(folder / "home")
-    os.environ.clear()
-    os.environ.update(environment)
-    project = Project(folder / "repo", Notices(print))
-    project.index.refresh()
-    measure_revival(project)
-    measure_guard(project, folder / "home")
+    main(Path(sys.argv[1]).resolve())
