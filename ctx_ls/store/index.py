@@ -11,7 +11,7 @@ from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.database import Database
 from ctx_ls.store.journal import Journal
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
-from ctx_ls.store.rows import Filters, Intent, Stored, StoredEdit
+from ctx_ls.store.rows import Extent, Filters, Intent, Stored, StoredEdit, Turn
 from ctx_ls.store.schema import INDEX_FILE, SCHEMA
 from ctx_ls.store.search import Search
 from ctx_ls.store.sources import JOURNAL, NEVER_READ, Source, shared_sources, source_at
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _QUICK_CHECK_SECONDS = 30
 # A process that has not read the index yet may have nothing to show, so it waits for more: a few seconds' worth.
 _BULK_BYTES, _FIRST_BULK_BYTES = 500_000, 12_000_000
+_TURN = "intents.rowid, json_extract(view, '$.session'), time, json_array_length(view, '$.files')"
 _EACH = "(SELECT value FROM json_each(?))"
 
 
@@ -191,24 +192,29 @@ class Index:
         sql = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?"
         return [row for (row,) in self._db.rows(sql, [phrase, most])]
 
-    def at_rows(self, rows: Collection[int]) -> dict[int, tuple[str, float, int, str | None]]:
-        """The session, the time, the size and the branch of each."""
-        sql = "SELECT rowid, json_extract(view, '$.session'), time, length(view), branch FROM intents"
+    def at_rows(self, rows: Collection[int]) -> dict[int, tuple[str, float, int]]:
+        """The session, the time and the size of each."""
+        sql = "SELECT rowid, json_extract(view, '$.session'), time, length(view) FROM intents"
         return {row[0]: row[1:] for row in self._db.rows(f"{sql} WHERE rowid IN {_EACH}", [json.dumps(list(rows))])}
 
-    def own_last_edit(self, branch: str | None, since: float, until: float) -> list[tuple[int, float]]:
-        """The row and time of the journal's latest intent that changed files, if there is one."""
-        sql = f"""SELECT intents.rowid, time FROM intents JOIN places ON record = id AND source = '{JOURNAL}'
+    def extents(self, sessions: Collection[str], until: float) -> dict[str, Extent]:
+        """Of each that had begun before a moment, as it stood then."""
+        sql = f"""SELECT json_extract(view, '$.session'), count(*), max(time), branch FROM intents
+                  WHERE json_extract(view, '$.session') IN {_EACH} AND +time < ? GROUP BY 1"""
+        return {row[0]: Extent(*row[1:]) for row in self._db.rows(sql, [json.dumps(list(sessions)), until])}
+
+    def own_last_edit(self, branch: str | None, since: float, until: float) -> list[Turn]:
+        """The journal's latest intent that changed files, if there is one."""
+        sql = f"""SELECT {_TURN} FROM intents JOIN places ON record = id AND source = '{JOURNAL}'
                   WHERE time >= ? AND time < ? AND coalesce(branch = ?, 1) AND json_array_length(view, '$.files')
                   ORDER BY time DESC LIMIT 1"""
-        return self._db.rows(sql, [since, until, branch])
+        return [Turn(*row) for row in self._db.rows(sql, [since, until, branch])]
 
-    def latest_on(self, branch: str, since: float, until: float, among: int) -> list[tuple[int, str, float, int]]:
-        """The row, session, time and number of files of a branch's intents, `among` so many of the period's latest."""
-        sql = """SELECT rowid, json_extract(view, '$.session'), time, json_array_length(view, '$.files') FROM intents
-                 WHERE branch = ? AND rowid IN
+    def latest_on(self, branch: str, since: float, until: float, among: int) -> list[Turn]:
+        """A branch's intents, `among` so many of the period's latest."""
+        sql = f"""SELECT {_TURN} FROM intents WHERE branch = ? AND rowid IN
                      (SELECT rowid FROM intents WHERE time >= ? AND time < ? ORDER BY time DESC LIMIT ?)"""
-        return self._db.rows(sql, [branch, since, until, among])
+        return [Turn(*row) for row in self._db.rows(sql, [branch, since, until, among])]
 
     def latest_times(self, until: float, most: int) -> list[float]:
         """Of the intents before a moment, the latest first."""

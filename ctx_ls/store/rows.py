@@ -70,6 +70,24 @@ class Filters:
         return " AND ".join(used) or "1", list(used.values())
 
 
+class Turn(NamedTuple):
+    """An intent in brief."""
+
+    row: int
+    session: str
+    time: float
+    files: int
+
+
+class Extent(NamedTuple):
+    """A conversation in brief."""
+
+    turns: int
+    last: float
+    branch: str | None
+    """Of its last turn."""
+
+
 class Stored(NamedTuple):
     """A record as it was written, unknown fields included."""
 

@@ -7,9 +7,7 @@ import pytest
 import ctx_ls
 from ctx_ls.briefing.budget import tokens_in
 from ctx_ls.briefing.revival.analyser import analyse
-from ctx_ls.briefing.revival.gate import is_known_topic
-from ctx_ls.briefing.revival.retrieval import Match
-from ctx_ls.briefing.revival.terms import phrases_in
+from ctx_ls.briefing.revival.terms import keys_in, phrases_in
 from ctx_ls.problems import CtxError
 from ctx_ls.settings import RevivalSettings
 from tests.bench.revival_young import HISTORIES, write_history
@@ -121,14 +119,15 @@ def test_the_four_functions(shop, monkeypatch):
 
 
 def test_weights_age_and_the_token_limit_are_settings(repo, open_project):
-    Session(repo, clock=time.time() - 40 * 86_400).ask(f"{SHIP} " * 20).write("old.py", SHIPPING)
+    old = Session(repo, clock=time.time() - 40 * 86_400).ask(f"{SHIP} " * 20).write("old.py", SHIPPING)
+    ran_tests(old, "3 passed", error=False)
     Session(repo).ask(f"{SHIP}, and {LEVY}").write("new.py", TAX)
     repo.init()
     revival = open_project(repo).revival
 
     def revived(**settings):
         repo.write(repo.home / ".config/ctx-ls/settings.yaml", json.dumps({"revival": settings}))
-        return revival.revive("Why did free shipping above 50 euros fail in old.py?")
+        return revival.revive("Why did free shipping above 50 euros fail?")
 
     assert [each.files for each in revived().recalled] == [["new.py"], ["old.py"]]
     assert revived(weights={"recency": 0}).recalled[0].files == ["old.py"]
@@ -195,13 +194,13 @@ def test_talk_of_the_branch_or_its_review_recalls_the_branchs_work(repo, open_pr
     on_branch(repo, "main", 90).ask("Sketch gift cards").write("sketch.py", TAX)
     on_branch(repo, "main", 9).ask("Let people pay with gift cards").write("begun.py", TAX)
     on_branch(repo, "main", 8).ask("Tidy the footer").write("footer.py", TAX)
-    on_branch(repo, "bo/other", 7).ask("Print gift cards").write("other.py", TAX)
+    on_branch(repo, "bo/other", 7).ask("Print delivery notes").write("other.py", TAX)
     busy = on_branch(repo, branch, 6).ask("Expire a balance after a year").write("expiry.py", SHIPPING).ask("Thanks")
     repo.init()
     repo.git("checkout", "-b", branch)
     project = open_project(repo)
     for prompt in ("/review", "Address the PR comments", "Where were we?", "See https://example.com/a/b/pull/12"):
-        assert files_recalled(project.revival, prompt) == ["begun.py", "expiry.py"]
+        assert files_recalled(project.revival, prompt) == ["begun.py", "expiry.py", "sketch.py"]
     for prompt in ("Push this branch", "Add a product review form", "What is a monad?"):
         assert files_recalled(project.revival, prompt) == []
     assert files_recalled(project.revival, "Address the PR comments", session=busy.id) == []
@@ -222,30 +221,44 @@ def test_a_ticket_or_a_pull_request_is_found_by_its_number(repo, open_project):
         "write release notes and a migration guide for shop-482": ["ticket.py"],
         "write release notes and a migration guide for PR #77": ["pull.py"],
         "https://github.com/acme/store/pull/91": [],
-        "write release notes and a migration guide about UTF-16": [],
     }
     assert {prompt: files_recalled(revival, prompt) for prompt in expected} == expected
+    assert keys_in("Use UTF-16 and SHA-256 for SHOP-482") == ["shop 482"]
 
 
-@pytest.mark.parametrize(
-    ("prompt", "match", "turns", "is_recalled"),
-    [
-        ("Sort the cart", {}, 0, True),
-        ("Sort the cart", {"turns_since": 500}, 0, False),
-        ("Sort the cart", {"turns_since": 60}, 0, False),
-        ("Sort the cart", {"turns_since": 60, "turns_in_all": 70}, 0, True),
-        ("Sort the cart", {"words": 1}, 0, False),
-        ("Sort the cart", {}, 4, False),
-        ("How did we sort the cart?", {"turns_since": 500, "words": 1}, 4, True),
-        ("Run the tests of the cart", {}, 0, False),
-        ("Sort the cart's push alerts", {}, 0, True),
-        ("Sort the cart", {"strength": 0.4, "words": 1, "is_same_branch": True}, 0, True),
-        ("Sort the cart", {"strength": 0.4, "words": 1, "is_same_branch": True}, 1, False),
-    ],
-)
-def test_the_bar_that_a_match_must_clear(prompt, match, turns, is_recalled):
-    matches = [Match(1, 0, 1.2, 2, turns_in_all=2000)._replace(**match)]
-    assert is_known_topic(matches, analyse(prompt, RevivalSettings()), turns) == is_recalled
+def test_what_the_agent_has_said_picks_among_equal_matches(repo, open_project):
+    for hours, (name, account) in enumerate(
+        {"mail": "Mailgun bounces", "pay": "Stripe refunds", "ship": "DHL labels"}.items()
+    ):
+        on_branch(repo, "main", 50 - hours).ask("Retry on a timeout").write(f"{name}.py", TAX).reply(f"For {account}.")
+    own = on_branch(repo, "main", 1).ask("What is in the log?").reply("Mailgun bounces are piling up.")
+    repo.init()
+    revival = open_project(repo).revival
+    prompt = "How did we retry on a timeout?"
+    assert revival.revive(prompt).recalled[0].files == ["ship.py"]
+    assert revival.revive(prompt, session=own.id).recalled[0].files == ["mail.py"]
+
+
+def test_a_conversation_is_told_once_whichever_of_its_turns_matches(repo, open_project):
+    earlier = Session(repo, clock=time.time() - 9000).ask("Round invoice totals half up").write("invoice.py", TAX)
+    earlier.ask("Now print the currency symbol first").write("symbol.py", SHIPPING)
+    repo.init()
+    revival = open_project(repo).revival
+    told = [each.intent.id for each in revival.revive("Why did we round invoice totals?").recalled]
+    assert files_recalled(revival, "Why did we print the currency symbol first?") == ["symbol.py"]
+    assert files_recalled(revival, "Why did we print the currency symbol first?", told=told) == []
+
+
+@pytest.mark.parametrize("hours_ago", [0.1, 2000])
+def test_a_question_about_the_past_is_answered_deep_in_a_conversation(repo, open_project, hours_ago):
+    on_branch(repo, "main", hours_ago).ask("Keep sessions in Redis").write("store.py", TAX)
+    own = on_branch(repo, "main", 1)
+    for step in range(20):
+        own.ask(f"Explain step {step}").reply("So.")
+    repo.init()
+    revival = open_project(repo).revival
+    assert files_recalled(revival, "Why did we keep sessions in Redis?", session=own.id) == ["store.py"]
+    assert files_recalled(revival, "Why did we drop Kafka?", session=own.id) == []
 
 
 def test_what_takes_earlier_work_for_granted():

@@ -107,3 +107,11 @@ def write_history(repo, history, size):
         session.ask("Does that have a test?").reply("Yes, and it passes.").ask("Thanks, commit it").reply("Committed.")
     repo.init()
     return names
+
+
+def write_own_conversation(repo):
+    """One that began an hour ago, and has nothing to do with the history. Returns its id."""
+    session = Session(repo, clock=time.time() - 3600)
+    session.ask("Put a licence header in the scripts").write("header.py", "# MIT\n").reply("Each starts with it now.")
+    session.ask("Does it carry the year?").reply("No, so it never goes stale.")
+    return session.id

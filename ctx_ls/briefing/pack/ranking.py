@@ -83,9 +83,7 @@ def rank(project: Sources, query: Query, files: Sequence[Scanned]) -> list[Ranke
 def _lifts(project: Sources, query: Query) -> Mapping[str, float]:
     """From what only we know: the prompts behind each file, and what people and agents are at now."""
     lifts: dict[str, float] = defaultdict(float)
-    matches = Retrieval(project.index).matches(query.text, None, None, (0, math.inf), time.monotonic() + 1)[
-        :_CONVERSATIONS
-    ]
+    matches = Retrieval(project.index).matches(query.text, None, (0, math.inf), time.monotonic() + 1)[:_CONVERSATIONS]
     views = project.index.views([match.row for match in matches])
     for match in (match for match in matches if match.row in views):
         written = json.loads(views[match.row])["files"]

@@ -52,6 +52,10 @@ _CHORE = re.compile(r"\b(?:push|commit|check ?out|delete|rename|rebase|merge|clo
 _UPKEEP = re.compile(
     r"\b(?:lint|fmt|rebase|(?:commit|push)(?= (?:it|th\w+|and|please|message)\b|\W*$)|run(?:ning)? (?:\w+ )?tests?)\b"
 )
+_NEW_WORK = re.compile(
+    r"\b(?:add|create|write|generate|build|implement) (?:me )?(?:an?|some|new)\b|"
+    r"\b(?:brainstorm|research|think about|new (?:feature|command))"
+)
 _CHORE_WORDS, _UPKEEP_WORDS = 10, 12
 _LONG_WORDS = 20
 _OPENING = 300
@@ -70,6 +74,7 @@ class Analysis(NamedTuple):
     """It speaks of the work in hand: the branch, its pull request, or a review of them."""
     is_upkeep: bool = False
     """It is short, and about the daily round: linting, running tests, committing."""
+    asks_for_new: bool = False
 
 
 def files_in(prompt: str, settings: RevivalSettings) -> list[str]:
@@ -106,4 +111,5 @@ def analyse(prompt: str, settings: RevivalSettings) -> Analysis:
     presupposes = bool(follow_ups or own_keywords or _PRESUPPOSES.search(text[:_OPENING]))
     is_upkeep = len(text.split()) <= _UPKEEP_WORDS and bool(_UPKEEP.search(text))
     confidence = min(100, sum(points.values())) / 100
-    return Analysis(confidence, list(points), files, presupposes, is_sequel, means_branch, is_upkeep)
+    asks_for_new = bool(_NEW_WORK.search(text[:_OPENING]))
+    return Analysis(confidence, list(points), files, presupposes, is_sequel, means_branch, is_upkeep, asks_for_new)

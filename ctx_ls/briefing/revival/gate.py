@@ -1,48 +1,65 @@
-"""Whether a prompt's matches are too good to be chance."""
+"""Whether a prompt needs its likeliest conversations at all. In a long history every prompt matches something."""
 
-from ctx_ls.briefing.revival.analyser import Analysis
-from ctx_ls.briefing.revival.retrieval import MAX_TURNS, YOUNG, Match
+import math
 
-# The strength that a match needs if it is the latest turn of a long history, and the least in a young one.
-_BAR, _LEAST_BAR = 0.95, 0.85
-# The bar's share if the prompt takes earlier work for granted, and if it only has a trigger.
-_WHEN_PRESUPPOSED, _WHEN_TRIGGERED = 0.4, 0.85
-# It grows by these powers: of the turns since the match, in tens, and of the history's size.
-_SINCE, _SIZE = 0.2, 0.1
-# A feature branch has one subject, so little need be shared: in a conversation's first prompt, and in a later one.
-_ON_BRANCH_FIRST, _ON_BRANCH_LATER = 0.3, 0.6
-# After so many turns a conversation has its own context, and the bar is this much higher.
-_SETTLED_TURNS, _WHEN_SETTLED = 4, 2
+from ctx_ls.briefing.revival.candidates import Candidate, Question
+from ctx_ls.briefing.revival.retrieval import Match
+from ctx_ls.briefing.revival.weights import LATER, OPENING, weighed
 
-
-def is_known_topic(matches: list[Match], analysis: Analysis, turns: int) -> bool:
-    """It is worth recalling even if the prompt has no trigger. The conversation has had so many `turns`."""
-    clear = _clear(matches, analysis, turns, 1)
-    return any(each.has_rare_name for each in matches) or any(
-        each.words > 1 or each.is_same_branch or analysis.presupposes for each in clear
-    )
+# That what is shown holds a conversation which the prompt follows up.
+_LEAST_CHANCE = 0.4
+_TRIGGER, _MOST_OF_IT = 0.3, 0.5
+# In points of score, so about a twentieth as likely.
+_NEAR_THE_BEST = 3
+# Leaves recency and the outcome a say among the likely ones.
+_SOFTENING = 2
+_SHOWN = 3
+_LEAST_RIVAL, _MAX_LEAD = -1, 8
+_SETTLED_TURNS = 4
 
 
-def is_enough(matches: list[Match], analysis: Analysis, turns: int) -> bool:
-    """For a prompt that has a trigger."""
-    return bool(_clear(matches, analysis, turns, _WHEN_TRIGGERED))
+def near_the_best(ranked: list[Candidate]) -> list[Candidate]:
+    return [each for each in ranked if each.score >= ranked[0].score - _NEAR_THE_BEST]
 
 
-def _clear(matches: list[Match], analysis: Analysis, turns: int, share: float) -> list[Match]:
-    on_branch = _ON_BRANCH_LATER if turns else _ON_BRANCH_FIRST
-    if analysis.presupposes:
-        share = _WHEN_PRESUPPOSED
-    elif analysis.is_upkeep:
-        return []
-    elif turns >= _SETTLED_TURNS:
-        share, on_branch = share * _WHEN_SETTLED, on_branch * _WHEN_SETTLED
-    return [each for each in matches if each.strength >= (on_branch if each.is_same_branch else share * _bar(each))]
+def is_grounded(question: Question, ranked: list[Candidate]) -> bool:
+    """The prompt itself points at one of the best. Its setting is not enough: people change the subject."""
+    analysis = question.analysis
+
+    def words_needed(match: Match) -> int:
+        if match.session in question.branch.work:
+            return 0 if question.means_branch else 1
+        is_its_topic = analysis.confidence >= _TRIGGER and match.share >= _MOST_OF_IT
+        return 1 if analysis.presupposes or question.means_branch or is_its_topic else 2
+
+    best = [each.match for each in near_the_best(ranked)[:_SHOWN]]
+    return any(each.has_rare_name or each.words >= words_needed(each) for each in best)
 
 
-def _bar(match: Match) -> float:
-    """Every turn is another chance to share words by accident, while most follow-ups come soon.
+def signs_of_need(question: Question, ranked: list[Candidate]) -> dict[str, float]:
+    analysis, best = question.analysis, ranked[0]
+    rival = max([_LEAST_RIVAL, *(each.score for each in ranked[_SHOWN:])])
+    return {
+        "always": 1,
+        "score": best.score,
+        "lead": min(_MAX_LEAD, best.score - rival),
+        # A conversation that is under way has its own context, unless the prompt reaches back.
+        "turns so far": 0 if analysis.presupposes else math.log1p(min(_SETTLED_TURNS, len(question.earlier))),
+        "presupposes": float(analysis.presupposes),
+        "means the branch": float(question.means_branch),
+        "upkeep": float(analysis.is_upkeep),
+        "asks for new": float(analysis.asks_for_new),
+    }
 
-    Turns are counted, and not days, so a history that has lain idle forgets nothing.
-    """
-    chance: float = (1 + match.turns_since / 10) ** _SINCE * ((match.turns_in_all + YOUNG) / MAX_TURNS) ** _SIZE
-    return max(_LEAST_BAR, _BAR * chance)
+
+def _is_likely(question: Question, ranked: list[Candidate]) -> bool:
+    log_odds = weighed(signs_of_need(question, ranked), LATER if question.earlier else OPENING)
+    return is_grounded(question, ranked) and log_odds >= math.log(_LEAST_CHANCE / (1 - _LEAST_CHANCE))
+
+
+def needed(question: Question, ranked: list[Candidate]) -> dict[Match, float]:
+    """The matches worth recalling, the likeliest first, each with a relevance of up to 1."""
+    if not ranked or not _is_likely(question, ranked):
+        # A ticket or a rare identifier names its conversation outright.
+        ranked = [each for each in ranked if each.match.has_rare_name]
+    return {each.match: math.exp((each.score - ranked[0].score) / _SOFTENING) for each in near_the_best(ranked)}

@@ -1,27 +1,19 @@
-"""Finds the earlier turns that share a prompt's rare words, one for each conversation."""
+"""Finds the earlier turns that share a text's rare words, one for each conversation."""
 
 import math
-from bisect import bisect_right
 from collections import defaultdict
 from functools import lru_cache
 from itertools import takewhile
 from time import monotonic
 from typing import NamedTuple
 
+from ctx_ls.briefing.revival.lookups import MAX_POSTINGS, Lookups
 from ctx_ls.briefing.revival.terms import TROUBLE, keys_in, phrases_in
 from ctx_ls.store.index import Index
 
-TRUNKS = (None, "HEAD", "main", "master", "dev", "develop", "development", "next", "staging", "trunk")
-# Turns are counted up to here, so that the cost stays level.
-MAX_TURNS = 2000
-# Added to the size of a young store, in which every word is rare or unknown, so that none counts as common.
-YOUNG = 20
-# A branch with more is a trunk under another name.
-MAX_BRANCH_CONVERSATIONS = 20
-_BRANCH_TURNS = 500
-_SAME_BRANCH = 2
 _RARE_NAME_HOLDERS, _RARE_NAME_TURNS = 4, 40
-_MAX_POSTINGS = 1000
+_TELLING_WORDS, _TELLING_HOLDERS = 12, 200
+_LEAST_WHOLE, _LEAST_NORM = 0.8, 0.6
 _MAX_CANDIDATES = 600
 _MAX_EQUALS = 10
 _USUAL_LENGTH = 2000
@@ -29,89 +21,144 @@ _USUAL_LENGTH = 2000
 _PAIR, _OTHER_TURN = 0.6, 0.45
 # And outside the request: an agent's account mentions much in passing.
 _UNASKED = 0.6
+# So many mentions make a word count half. A long conversation needs more, as it touches on everything.
+_HALF, _HALF_PER_TURN = 0.4, 1 / 15
+
+Mentions = dict[str, float]
+Period = tuple[float, float]
 
 
 class Match(NamedTuple):
     row: int
-    time: float
-    strength: float
-    """About 1 when a few rare words are shared, and most of the prompt's are."""
-    words: int
+    """Its best turn."""
+    session: str
+    strength: float = 0
+    """Of that turn. About 1 when a few rare words are shared, and most of the text's are."""
+    depth: float = 0
+    """Of the whole conversation, by the words that it keeps coming back to."""
+    likeness: float = 0
+    """The same, with more stress on the rarest words."""
+    share: float = 0
+    """How much of the text's words the conversation has at all."""
+    words: int = 0
     has_rare_name: bool = False
-    session: str = ""
-    branch: str | None = None
-    is_same_branch: bool = False
-    """It is from the present branch, and that is no trunk."""
-    turns_since: int = 0
-    """How many the history has that are later."""
-    turns_in_all: int = 0
     equals: tuple[int, ...] = ()
     """Rows of the conversation that match just as well, the latest first."""
+
+
+class _Query:
+    """What a text's phrases are worth in this history."""
+
+    def __init__(self, phrases: dict[str, bool], rarities: dict[str, float], rare_names: set[str]) -> None:
+        self._rarities, self._rare_names = rarities, rare_names
+        self._worth = {phrase: rarity * (1 if phrases[phrase] else _PAIR) for phrase, rarity in rarities.items()}
+        self._topical = {phrase for phrase in rarities if phrases[phrase] and not TROUBLE.fullmatch(phrase)}
+        self._whole = max(_LEAST_WHOLE, sum(rarities[phrase] for phrase in self._topical))
+        self._norm = math.sqrt(max(_LEAST_NORM, sum(rarities[phrase] ** 2 for phrase in self._topical)))
+
+    def worth(self, mentions: Mentions) -> float:
+        return sum(self._worth[phrase] * count for phrase, count in mentions.items())
+
+    def match(self, session: str, held: dict[int, Mentions], worths: dict[int, float], turns: int) -> Match:
+        """`held` has a conversation's turns that share anything, the latest first. It has had so many `turns`."""
+        best = max(held, key=worths.__getitem__)
+        rest = {phrase: count for each in held.values() for phrase, count in each.items() if phrase not in held[best]}
+        counts: Mentions = defaultdict(float)
+        for each in held.values():
+            for phrase, count in each.items():
+                counts[phrase] += count
+        dwelt = {phrase: _dwelt(count, turns) for phrase, count in counts.items()}
+        return Match(
+            best,
+            session,
+            strength=(worths[best] + _OTHER_TURN * self.worth(rest)) / math.sqrt(self._whole),
+            depth=self.worth(dwelt) / math.sqrt(self._whole),
+            likeness=self.worth({phrase: self._rarities[phrase] * dwelt[phrase] for phrase in dwelt}) / self._norm,
+            share=sum(self._rarities[phrase] for phrase in counts if phrase in self._topical) / self._whole,
+            words=len(self._topical.intersection(held[best])),
+            has_rare_name=not self._rare_names.isdisjoint(held[best]),
+            equals=tuple(row for row in held if held[row] == held[best])[:_MAX_EQUALS],
+        )
+
+
+class Likeness(NamedTuple):
+    row: int
+    measure: float
 
 
 class Retrieval:
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._postings = lru_cache(4096)(lambda phrase, generation: index.documents_with(f'"{phrase}"', _MAX_POSTINGS))
-        self._asked = lru_cache(4096)(
-            lambda phrase, generation: frozenset(index.documents_with(f'asked : "{phrase}"', _MAX_POSTINGS))
-        )
-        self._times = lru_cache(1)(lambda until, generation: index.latest_times(until, MAX_TURNS)[::-1])
-        self._size = lru_cache(1)(lambda generation: index.totals()["intents"])
+        self._lookups = lru_cache(1)(lambda generation, until: Lookups(index, until))
 
-    def _is_rare(self, rows: list[int], not_in: str | None) -> bool:
-        """A conversation about a thing names it in many turns, so conversations are counted."""
-        if not 0 < len(rows) <= _RARE_NAME_TURNS:
-            return False
-        sessions = {session for session, *_ in self._index.at_rows(rows).values()} - {not_in}
-        return len(sessions) <= _RARE_NAME_HOLDERS
+    def lookups(self, period: Period) -> Lookups:
+        return self._lookups(self._index.generation(), period[1])
 
-    def _is_feature(self, branch: str | None, until: float) -> bool:
-        if branch is None or branch in TRUNKS:
-            return False
-        turns = self._index.latest_on(branch, 0, until, _BRANCH_TURNS)
-        return len({session for _, session, *_ in turns}) <= MAX_BRANCH_CONVERSATIONS
-
-    def matches(
-        self, text: str, not_in: str | None, branch: str | None, period: tuple[float, float], deadline: float
-    ) -> list[Match]:
+    def matches(self, text: str, not_in: str | None, period: Period, deadline: float) -> list[Match]:
         """The strongest first. `not_in` is a session. At the deadline, the words read so far must do."""
-        generation, phrases = self._index.generation(), phrases_in(text)
-        size, whole = self._size(generation) + YOUNG, 0.0
-        held: dict[int, dict[str, float]] = defaultdict(dict)
-        rare_names = {name for name in keys_in(text) if self._is_rare(self._postings(name, generation), not_in)}
-        phrases = dict.fromkeys(sorted(rare_names), False) | phrases
-        for phrase in takewhile(lambda _: monotonic() < deadline, sorted(phrases, key=lambda each: not phrases[each])):
-            postings = self._postings(phrase, generation)
-            holders = len(postings) if len(postings) < _MAX_POSTINGS else size
-            rarity = math.log(1 + size / (holders + 1)) / math.log(1 + size)
-            whole += rarity if phrases[phrase] and not TROUBLE.fullmatch(phrase) else 0
-            asked = self._asked(phrase, generation) if 0 < len(postings) < _MAX_POSTINGS else ()
-            for row in postings:
-                held[row][phrase] = rarity * (1 if phrases[phrase] else _PAIR) * (1 if row in asked else _UNASKED)
-        sums = {row: sum(weights.values()) for row, weights in held.items()}
-        rows = self._index.at_rows(sorted(sums, key=sums.__getitem__, reverse=True)[:_MAX_CANDIDATES])
-        sessions: dict[str, list[int]] = defaultdict(list)
-        for row, (session, time, length, _) in rows.items():
+        lookups = self.lookups(period)
+        query, held = _read(lookups, text, not_in, deadline)
+        worths = {row: query.worth(mentions) for row, mentions in held.items()}
+        rows = lookups.turns(sorted(worths, key=worths.__getitem__, reverse=True)[:_MAX_CANDIDATES])
+        sessions: dict[str, dict[int, Mentions]] = defaultdict(dict)
+        for row, (session, time, length) in sorted(rows.items(), key=lambda each: -each[1][1]):
             if session != not_in and period[0] <= time < period[1]:
-                sums[row] /= max(1, length / _USUAL_LENGTH) ** 0.25
-                sessions[session].append(row)
-        on_branch = {session for session, own in sessions.items() if any(rows[row][3] == branch for row in own)}
-        is_feature = bool(on_branch) and self._is_feature(branch, period[1])
-        found, times = [], self._times(period[1], generation) if sessions else []
-        for session, own in sessions.items():
-            own.sort(key=lambda row: -rows[row][1])
-            best = max(own, key=sums.__getitem__)
-            rest = {phrase: weight for row in own for phrase, weight in held[row].items() if phrase not in held[best]}
-            strength = (sums[best] + _OTHER_TURN * sum(rest.values())) / math.sqrt(max(whole, 0.8))
-            is_same = is_feature and session in on_branch
-            strength *= _SAME_BRANCH if is_same else 1
-            words = sum(phrases[each] and not TROUBLE.fullmatch(each) for each in held[best])
-            has_rare_name = not rare_names.isdisjoint(held[best])
-            if words or has_rare_name:
-                _, time, _, its_branch = rows[best]
-                since = len(times) - bisect_right(times, time)
-                equals = tuple(row for row in own if held[row] == held[best])[:_MAX_EQUALS]
-                match = Match(best, time, strength, words, has_rare_name, session, its_branch, is_same)
-                found.append(match._replace(turns_since=since, turns_in_all=len(times), equals=equals))
-        return sorted(found, key=lambda match: -match.strength)
+                worths[row] /= max(1, length / _USUAL_LENGTH) ** 0.25
+                sessions[session][row] = held[row]
+        found = [
+            query.match(session, sessions[session], worths, extent.turns)
+            for session, extent in lookups.extents(sessions).items()
+        ]
+        return sorted((each for each in found if each.words or each.has_rare_name), key=lambda each: -each.strength)
+
+    def likenesses(self, text: str, not_in: str | None, period: Period) -> dict[str, Likeness]:
+        """By session, the likest first. Much quicker than `matches`, as only the text's rarest words count."""
+        lookups = self.lookups(period)
+        holders = {word: lookups.holders(word, _TELLING_HOLDERS) for word, is_one in phrases_in(text).items() if is_one}
+        weights = {
+            word: lookups.rarity(len(rows)) ** 2 for word, rows in holders.items() if len(rows) < _TELLING_HOLDERS
+        }
+        norm = math.sqrt(max(_LEAST_NORM, sum(weights.values())))
+        telling = sorted((word for word in weights if holders[word]), key=lambda word: -weights[word])[:_TELLING_WORDS]
+        turns = lookups.turns({row for word in telling for row in holders[word]})
+        counts: dict[str, Mentions] = defaultdict(lambda: defaultdict(float))
+        rows: dict[str, int] = {}
+        for word in telling:
+            for row in turns.keys() & holders[word]:
+                session, time, _ = turns[row]
+                if session != not_in and period[0] <= time < period[1]:
+                    counts[session][word] += _UNASKED
+                    rows.setdefault(session, row)
+        measures = {
+            session: sum(weights[word] * _dwelt(count, extent.turns) for word, count in counts[session].items()) / norm
+            for session, extent in lookups.extents(counts).items()
+        }
+        return {
+            each: Likeness(rows[each], measures[each]) for each in sorted(measures, key=lambda each: -measures[each])
+        }
+
+
+def _dwelt(mentions: float, turns: int) -> float:
+    return mentions / (mentions + _HALF + _HALF_PER_TURN * turns)
+
+
+def _read(lookups: Lookups, text: str, not_in: str | None, deadline: float) -> tuple[_Query, dict[int, Mentions]]:
+    rare_names = {name for name in keys_in(text) if _is_rare(lookups, name, not_in)}
+    phrases = dict.fromkeys(sorted(rare_names), False) | phrases_in(text)
+    rarities: dict[str, float] = {}
+    held: dict[int, Mentions] = defaultdict(dict)
+    for phrase in takewhile(lambda _: monotonic() < deadline, sorted(phrases, key=lambda each: not phrases[each])):
+        holders = lookups.holders(phrase)
+        rarities[phrase] = lookups.rarity(len(holders))
+        askers = lookups.askers(phrase) if 0 < len(holders) < MAX_POSTINGS else ()
+        for row in holders:
+            held[row][phrase] = 1 if row in askers else _UNASKED
+    return _Query(phrases, rarities, rare_names), held
+
+
+def _is_rare(lookups: Lookups, name: str, not_in: str | None) -> bool:
+    """A conversation about a thing names it in many turns, so conversations are counted."""
+    rows = lookups.holders(name)
+    if not 0 < len(rows) <= _RARE_NAME_TURNS:
+        return False
+    return len({session for session, *_ in lookups.turns(rows).values()} - {not_in}) <= _RARE_NAME_HOLDERS

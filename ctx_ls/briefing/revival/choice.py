@@ -1,0 +1,52 @@
+"""Puts the likely conversations in order, by the four weights of the settings."""
+
+import json
+from collections.abc import Sequence
+
+from ctx_ls.briefing.revival.block import Recalled
+from ctx_ls.briefing.revival.retrieval import Match
+from ctx_ls.briefing.sources import Sources
+from ctx_ls.clock import DAY, from_iso
+from ctx_ls.store.records import context_in
+from ctx_ls.store.rows import Intent
+
+_HALF_LIFE = 3 * DAY
+_OUTCOMES = {"success": 1, "partial": 0.6, "unknown": 0.5, "failure": 0.2}
+_CANDIDATES = 15
+
+
+def chosen(
+    project: Sources, relevances: dict[Match, float], files: Sequence[str], most: int, now: float, *, asks_git: bool
+) -> list[Recalled]:
+    """`relevances` has the best first, and goes up to 1. The prompt names these `files`."""
+    settings = project.preferences.current().revival
+    matches = list(relevances)[: max(most, _CANDIDATES)]
+    views = project.index.views([row for match in matches for row in (match.row, *match.equals)])
+    intents = {row: Intent.from_view(view) for row, view in views.items()}
+    # "Yes, do it" and "is that tested?" both repeat their request. The turn with the edits says most.
+    edited = {row for row, intent in intents.items() if intent.files}
+    by_row = {
+        next((row for row in match.equals if row in edited), match.row): relevances[match]
+        for match in matches
+        if match.row in intents
+    }
+
+    def scored(row: int, intent: Intent) -> Recalled:
+        view, weights = json.loads(views[row]), settings.weights
+        own = [*intent.files, *view.get("about", [])]
+        shared = sum(any(f"/{path}".endswith(f"/{name}") for path in own) for name in files)
+        score = (
+            weights.relevance * by_row[row]
+            + weights.recency * 0.5 ** (max(0, now - from_iso(intent.timestamp)) / _HALF_LIFE)
+            + weights.outcome_success * _OUTCOMES.get(intent.outcome, 0.5)
+            + weights.file_overlap * shared / max(1, len(files))
+        )
+        return Recalled(intent, round(score, 3), context_in(view) or intent.reason or "", own, "packed" in view)
+
+    rows = sorted((row for row in by_row if intents[row].request), key=lambda row: -scored(row, intents[row]).score)
+    shown = [intents[row] for row in rows[:most]]
+    # Asking git is too slow for more than those that are shown.
+    recalled = map(scored, rows, project.outcomes.settled(shown) if asks_git else shown)
+    return sorted(
+        (each for each in recalled if each.score >= settings.relevance_threshold), key=lambda each: -each.score
+    )
