@@ -265,7 +265,12 @@ def test_what_takes_earlier_work_for_granted():
     settings = RevivalSettings(keywords=["before", "antes"])
     for prompt in ("Use the cache we added", "It hangs again", "Like the login component", "Hazlo como antes"):
         assert analyse(prompt, settings).presupposes, prompt
-    for prompt in ("Refunds are still too high", "It's still an hour off", "Still getting a 500"):
+    for prompt in (
+        "Refunds are still too high",
+        "It's still an hour off",
+        "Still getting a 500",
+        "It is mangling names again",
+    ):
         assert analyse(prompt, settings).presupposes, prompt
     for prompt in ("I still want a sidebar", "Check that it still builds"):
         assert not analyse(prompt, settings).presupposes, prompt

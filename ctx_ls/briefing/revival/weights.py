@@ -17,13 +17,13 @@ RANKING = {
 }
 # For the need of history: at a conversation's first prompt, and at a later one.
 OPENING = {
-    "always": -2.34,
+    "always": -2.37,
     "score": 0.15,
-    "lead": 0.42,
-    "presupposes": 2.13,
-    "means the branch": 2.02,
+    "lead": 0.43,
+    "presupposes": 2.21,
+    "means the branch": 2.04,
     "upkeep": -2.33,
-    "asks for new": -1.03,
+    "asks for new": -1.02,
 }
 LATER = {
     "always": -1.11,
