@@ -1,7 +1,6 @@
 """The conversations that a prompt may follow up, and what speaks for each."""
 
 import math
-from bisect import bisect_right
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -9,12 +8,10 @@ from ctx_ls.briefing.revival.analyser import Analysis
 from ctx_ls.briefing.revival.branch import TRUNKS, Branch
 from ctx_ls.briefing.revival.retrieval import Likeness, Match, Period, Retrieval
 from ctx_ls.briefing.revival.weights import RANKING, weighed
-from ctx_ls.store.index import Index
 from ctx_ls.store.rows import Intent
 
 _BY_PROMPT, _BY_TALK, _BY_BRANCH_NAME = 40, 15, 10
 _ACCOUNTS, _ACCOUNT_LENGTH = 2, 400
-_MAX_SINCE = 2000
 _UNLIKE = Likeness(0, 0)
 
 
@@ -44,7 +41,7 @@ class Candidate(NamedTuple):
     """One more makes it e times as likely to be the right one."""
 
 
-def candidates(index: Index, retrieval: Retrieval, question: Question, deadline: float) -> list[Candidate]:
+def candidates(retrieval: Retrieval, question: Question, deadline: float) -> list[Candidate]:
     """The likeliest first."""
     branch, own, period = question.branch, question.session, question.period
     by_prompt = {each.session: each for each in retrieval.matches(question.prompt, own, period, deadline)}
@@ -55,10 +52,8 @@ def candidates(index: Index, retrieval: Retrieval, question: Question, deadline:
     by_name, by_files, by_talk = (retrieval.likenesses(text, own, period) for text in (branch.words, files, talk))
     rows = {each: like.row for each, like in [*by_name.items()][:_BY_BRANCH_NAME] + [*by_talk.items()][:_BY_TALK]}
     rows |= branch.work | {each.session: each.row for each in [*by_prompt.values()][:_BY_PROMPT]}
-    # Turns are counted, and not days, so a history that has lain idle forgets nothing.
-    times = index.latest_times(period[1], _MAX_SINCE)[::-1] if branch.words else []
-    found = []
-    for session, extent in retrieval.lookups(period).extents([each for each in rows if each != own]).items():
+    lookups, found = retrieval.lookups(period), []
+    for session, extent in lookups.extents([each for each in rows if each != own]).items():
         match = by_prompt.get(session, Match(rows[session], session))
         signals = {
             "shares a word": float(bool(match.words)),
@@ -71,7 +66,8 @@ def candidates(index: Index, retrieval: Retrieval, question: Question, deadline:
             "like the branch's name": _damped(by_name.get(session, _UNLIKE).measure),
             "on this branch": float(session in branch.work),
             "on another branch": float(session not in branch.work and extent.branch not in TRUNKS),
-            "turns since, on a branch": math.log1p((len(times) - bisect_right(times, extent.last)) / 10),
+            # Turns are counted, and not days, so a history that has lain idle forgets nothing.
+            "turns since, on a branch": math.log1p(lookups.turns_since(extent.last) / 10) if branch.words else 0,
             "length": math.log(extent.turns),
         }
         found.append(Candidate(match, signals, weighed(signals, RANKING)))

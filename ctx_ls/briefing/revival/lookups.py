@@ -1,8 +1,9 @@
 """What revival asks of the index, each thing once for as long as the index stays the same."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Collection
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from ctx_ls.store.index import Index
 from ctx_ls.store.rows import Extent
@@ -11,6 +12,8 @@ MAX_POSTINGS = 1000
 # Added to the size of a young store, in which every word is rare or unknown, so that none counts as common.
 _YOUNG = 20
 _KEPT_PHRASES = 4096
+# Turns are counted up to here, so that the cost stays level.
+_MAX_SINCE = 2000
 
 
 class Lookups:
@@ -30,15 +33,23 @@ class Lookups:
 
     def rarity(self, holders: int) -> float:
         """Up to 1, for a phrase that no turn has."""
-        return math.log(1 + self._size / (1 + (holders if holders < MAX_POSTINGS else self._size))) / math.log(
-            1 + self._size
-        )
+        in_all = holders if holders < MAX_POSTINGS else self._size
+        return math.log(1 + self._size / (1 + in_all)) / math.log(1 + self._size)
 
     def turns(self, rows: Collection[int]) -> dict[int, tuple[str, float, int]]:
         """The session, the time and the size of each."""
-        self._turns |= self._index.at_rows([row for row in rows if row not in self._turns])
+        if unread := [row for row in rows if row not in self._turns]:
+            self._turns |= self._index.at_rows(unread)
         return {row: self._turns[row] for row in rows if row in self._turns}
 
     def extents(self, sessions: Collection[str]) -> dict[str, Extent]:
-        self._extents |= self._index.extents([each for each in sessions if each not in self._extents], self._until)
+        if unread := [each for each in sessions if each not in self._extents]:
+            self._extents |= self._index.extents(unread, self._until)
         return {each: self._extents[each] for each in sessions if each in self._extents}
+
+    def turns_since(self, moment: float) -> int:
+        return len(self._times) - bisect_right(self._times, moment)
+
+    @cached_property
+    def _times(self) -> list[float]:
+        return self._index.latest_times(self._until, _MAX_SINCE)[::-1]

@@ -83,7 +83,7 @@ class Revival:
             # It opens with "it is still wrong", so it is about one's latest edits on this branch.
             edits = index.own_last_edit(question.branch.name, question.now - _SEQUEL_SECONDS, question.now)
             relevances = {Match(each.row, each.session): 1 for each in edits}
-        known = {each.session for each in index.intents(told).values()}
+        known = {each.session for each in index.intents(told).values()} if relevances else set()
         # An agent that knows the likeliest has no use for the runners-up.
         if not relevances or next(iter(relevances)).session in known or confidence < settings.confidence_threshold:
             return Revived(confidence, reasons, [])
@@ -121,7 +121,7 @@ class Revival:
 
     def candidates(self, question: Question) -> list[Candidate]:
         key = (question.prompt, question.session, question.branch.name, question.period[1], *question.analysis.files)
-        return self._search(key, lambda by: candidates(self._project.index, self._retrieval, question, by))
+        return self._search(key, lambda by: candidates(self._retrieval, question, by))
 
     def health(self) -> dict[str, Any]:
         try:
