@@ -15,6 +15,7 @@ from ctx_ls.briefing.pack.signals import gather
 from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.problems import Notices
 from ctx_ls.project import Project
+from tests.bench.softmax import fit_softmax
 from tests.sandbox import Repo, clean_environment
 
 SHRINKAGE = 0.004
@@ -106,24 +107,14 @@ def table(case, names):
 
 
 def fit(cases, names):
-    """Softmax regression over each case's candidates, by Newton's method. Issues and commits count equally."""
+    """Over each case's candidates. Issues and commits count equally."""
     sizes = {group: sum(case["group"] == group for case in cases) for group in {case["group"] for case in cases}}
     data = [
-        (table(case, names), right / right.sum(), 1 / sizes[case["group"]] / len(sizes))
+        (table(case, names), right, 1 / sizes[case["group"]] / len(sizes))
         for case in cases
         if (right := np.array([path in case["wanted"] for path in case["signals"]], float)).any()
     ]
-    weights = np.zeros(len(names))
-    for _ in range(25):
-        slope, curve = 2 * SHRINKAGE * weights, 2 * SHRINKAGE * np.eye(len(names))
-        for rows, right, share in data:
-            chances = np.exp(rows @ weights - (rows @ weights).max())
-            chances /= chances.sum()
-            centred = rows - chances @ rows
-            slope += share * (chances - right) @ rows
-            curve += share * (centred.T * chances) @ centred
-        weights -= 0.5 * np.linalg.solve(curve, slope)
-    return weights
+    return fit_softmax(data, 2 * SHRINKAGE, 25)
 
 
 def is_hit(ranking, wanted, top):

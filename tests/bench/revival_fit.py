@@ -16,6 +16,7 @@ from ctx_ls.briefing.revival.candidates import Candidate, Question
 from ctx_ls.briefing.revival.gate import is_grounded, signs_of_need
 from ctx_ls.briefing.revival.weights import weighed
 from tests.bench.revival_cases import TUNED, YOUNG, cases, rewind
+from tests.bench.softmax import fit_softmax
 
 SHRINKAGE = 0.3
 # Each of their prompts is asked several times.
@@ -43,23 +44,13 @@ def asked(project, prompt, share):
 
 
 def fit(choices):
-    """Softmax regression, by Newton's method. A choice has its options' signals, which are right, and its share."""
+    """A choice has its options' signals, which are right, and its share."""
     names = list(choices[0][0][0])
     data = [
         (np.array([[each[name] for name in names] for each in options]), np.array(right, float), share)
         for options, right, share in choices
     ]
-    weights = np.zeros(len(names))
-    for _ in range(60):
-        slope, curve = SHRINKAGE * weights, SHRINKAGE * np.eye(len(names))
-        for rows, right, share in data:
-            chances = np.exp(rows @ weights - (rows @ weights).max())
-            chances /= chances.sum()
-            centred = rows - chances @ rows
-            # Any one of the right options will do.
-            slope += share * (chances - chances * right / (chances @ right)) @ rows
-            curve += share * (centred.T * chances) @ centred
-        weights -= 0.5 * np.linalg.solve(curve, slope)
+    weights = fit_softmax(data, SHRINKAGE, 60, any_will_do=True)
     return {name: round(float(weight), 2) for name, weight in zip(names, weights, strict=True) if weight}
 
 
