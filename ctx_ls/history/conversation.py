@@ -1,12 +1,12 @@
 """Turns one log's events into records: which turn each edit belongs to, and what explains that turn."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ctx_ls.history.fingerprint import changed_region
 from ctx_ls.history.recorder import Places, Recorder
-from ctx_ls.history.requests import content_words, dependence
+from ctx_ls.history.requests import content_words, dependence, without_preamble
 from ctx_ls.history.transcripts.events import Change, Event, NewConversation, Prompt, Reply, Sign, Unprompted
 from ctx_ls.history.transcripts.results import verdict_in
 from ctx_ls.store.records import Record
@@ -69,7 +69,7 @@ class Conversation:
         for event in events:
             match event:
                 case Prompt():
-                    self._prompt(event)
+                    self._prompt(replace(event, text=without_preamble(event.text)))
                 case Change():
                     self._change(event)
                 case Reply():

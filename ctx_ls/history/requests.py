@@ -50,6 +50,17 @@ _FILLER = lazy.regex(
     re.I | re.M,
 )
 
+# Programs that drive an agent, such as Conductor, put these before what was typed.
+_PREAMBLE = lazy.regex(r"\s*<(system[-_]instructions?)>(.*?)</\1>", re.S)
+
+
+def without_preamble(prompt: str) -> str:
+    """If nothing was typed, the last instruction is the request: to read an attached plan, say."""
+    last = None
+    while block := _PREAMBLE.match(prompt, last.end() if last else 0):
+        last = block
+    return prompt[last.end() :].strip() or last[2].strip() if last else prompt
+
 
 def content_words(text: str) -> set[str]:
     words = _WORD.findall(text.lower().replace("\u2019", "'"))

@@ -61,6 +61,15 @@ def test_a_conversation_with_the_worker(shop, daemon, name):
     assert "F821" not in told["guard"]
 
 
+def test_what_a_driving_program_puts_before_a_prompt_triggers_nothing(shop):
+    agent, preamble = (
+        Agent(shop),
+        "<system_instruction>Invoices are in /work. Ship it when done.</system_instruction>\n",
+    )
+    assert agent.prompt(f"{preamble}What is a monad?") == ""
+    assert EXPLOIT in agent.prompt(f"{preamble}The negative quantity bug is back")
+
+
 def test_without_a_worker_the_answers_are_the_same(shop):
     shop.ctx("check", status=1)
     alone = conversation(shop, "claude-code")

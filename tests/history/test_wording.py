@@ -26,6 +26,18 @@ def test_a_sequel_quotes_earlier_work_but_never_mere_talk(repo):
     assert not any(b"manager" in path.read_bytes() for path in repo.shared_files())
 
 
+def test_what_a_driving_program_puts_before_a_prompt_is_not_part_of_it(repo):
+    preamble = "<system_instruction>\nYou work in a workspace.\n</system_instruction>\n\n"
+    rename = "<system-instruction>Rename the branch.</system-instruction>\n"
+    quoting = "Put <system_instruction>Be brief.</system_instruction> in the template"
+    session = Session(repo).ask(preamble + rename + LEVY).reply("Shall I?").ask(f"{rename}yes").write("tax.py", TAX)
+    session.ask(f"{preamble}<system_instruction>Read plan.md.</system_instruction>").write("ship.py", SHIPPING)
+    session.ask(preamble + quoting).write("template.py", "STYLE = 'Be brief, and name your sources.'\n")
+    repo.init()
+    requests = [repo.why(name, "request")[1] for name in ("tax.py", "ship.py", "template.py")]
+    assert requests == [LEVY, "Read plan.md.", quoting]
+
+
 def test_a_turn_of_only_an_image_is_not_the_last_prompts(repo):
     session = Session(repo).ask(LEVY).write("tax.py", TAX).reply("Tax follows the country.")
     session.ask([{"type": "image", "source": {}}]).write("ship.py", SHIPPING).reply("Matched the picture.")

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from ctx_ls.briefing.hooks.events import FileEdit, HookEvent, Kind, Swap
+from ctx_ls.history.requests import without_preamble
 from ctx_ls.problems import CtxError
 from ctx_ls.text import decode, encode
 
@@ -65,7 +66,7 @@ def parse_event(agent: str, data: bytes, environment: Mapping[str, str]) -> Hook
         subagent=_text(given, "agent_id") or "",
         transcript=_text(given, "transcript_path") or "",
         source=_text(given, "source", "trigger") or "",
-        prompt=_INJECTED.sub("", _text(given, "prompt") or "").strip(),
+        prompt=without_preamble(_INJECTED.sub("", _text(given, "prompt") or "").strip()),
         tool=_text(given, "tool_name") or "",
         call=_text(given, "tool_use_id") or "",
     )
