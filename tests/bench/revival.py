@@ -34,10 +34,6 @@ def alone(project, prompts):
             yield prompt, found.values(), bool(found)
 
 
-def openings(project, prompts):
-    return alone(project, [each for each in prompts if each.is_opening])
-
-
 def without_branches(project, prompts):
     """As for people who work on the trunk."""
     return alone(project, [each._replace(moment=each.moment._replace(branch=None)) for each in prompts])
@@ -68,21 +64,16 @@ def by_plain_search(project, prompts):
 
 METHODS = {
     "each prompt alone": alone,
-    "opening prompts": openings,
     "in turn": in_turn,
     "branches hidden": without_branches,
     "plain FTS5": by_plain_search,
 }
 
 
-def scored(results):
-    tally = Counter()
-    for prompt, known, got_any in results:
-        if prompt.right:
-            tally.update(needs=1, right=not set(prompt.right).isdisjoint(known))
-        else:
-            tally.update(none=1, noisy=got_any)
-    return tally
+def scored(prompt, known, got_any):
+    if prompt.right:
+        return {"needs": 1, "right": int(not set(prompt.right).isdisjoint(known))}
+    return {"none": 1, "noisy": int(got_any)}
 
 
 def edits_in(project, home):
@@ -115,10 +106,12 @@ def main(folders, parts):
         for name, project, conversations in cases(folders, part):
             for method, results in METHODS.items():
                 for prompts in conversations:
-                    tallies[name, method] += scored(results(project, prompts))
-        for (name, method), tally in tallies.items():
+                    for prompt, *result in results(project, prompts):
+                        place = "opening" if prompt.is_opening else "later"
+                        tallies[name, place, method].update(scored(prompt, *result))
+        for (name, place, method), tally in sorted(tallies.items()):
             print(
-                f"{part}, {name}, {method}: right for {tally['right']} of {tally['needs']}; "
+                f"{part}, {name}, {place} prompts, {method}: right for {tally['right']} of {tally['needs']}; "
                 f"anything for {tally['noisy']} of {tally['none']} that need none"
             )
 

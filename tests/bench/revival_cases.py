@@ -96,7 +96,7 @@ def _young(history, size, prompts):
 def cases(folders, part):
     """Each set's name, a project, and conversations in it. A set may come in several pieces."""
     for name, labels in LABELS.items():
-        if (folder := (folders / name.partition("/")[2]).resolve()).is_dir():
+        if part in labels and (folder := (folders / name.partition("/")[2]).resolve()).is_dir():
             project = open_project(folder)
             yield name if name == MAIN else "other projects", project, list(_real(project.index, labels[part]))
             if name == MAIN:
