@@ -125,12 +125,17 @@ def test_weights_age_and_the_token_limit_are_settings(repo, open_project):
     repo.init()
     revival = open_project(repo).revival
 
-    def revived(**settings):
+    def revived(where="", **settings):
         repo.write(repo.home / ".config/ctx-ls/settings.yaml", json.dumps({"revival": settings}))
-        return revival.revive("Why did free shipping above 50 euros fail?")
+        return revival.revive(f"Why did free shipping above 50 euros fail{where}?")
+
+    def first(only_by, where=""):
+        weights = dict.fromkeys(("relevance", "recency", "outcome_success", "file_overlap"), 0) | {only_by: 1}
+        return revived(where, weights=weights).recalled[0].files
 
     assert [each.files for each in revived().recalled] == [["new.py"], ["old.py"]]
-    assert revived(weights={"recency": 0}).recalled[0].files == ["old.py"]
+    assert (first("recency"), first("outcome_success")) == (["new.py"], ["old.py"])
+    assert (first("file_overlap", " in new.py"), first("file_overlap", " in old.py")) == (["new.py"], ["old.py"])
     assert len(revived(max_context_age="30d").recalled) == 1
     assert revived(enabled=False).text == ""
     assert 0 < tokens_in(revived(max_context_tokens=170).text) <= 170
@@ -199,13 +204,37 @@ def test_talk_of_the_branch_or_its_review_recalls_the_branchs_work(repo, open_pr
     repo.init()
     repo.git("checkout", "-b", branch)
     project = open_project(repo)
-    for prompt in ("/review", "Address the PR comments", "Where were we?", "See https://example.com/a/b/pull/12"):
+    reviews = ("/review", "Address the PR comments", "See https://example.com/a/b/pull/12", "New comments from Bugbot")
+    for prompt in (*reviews, "Where were we?", "Fix the tests", "CI is red", "Split the changes into commits"):
         assert files_recalled(project.revival, prompt) == ["begun.py", "expiry.py", "sketch.py"]
     for prompt in ("Push this branch", "Add a product review form", "What is a monad?"):
         assert files_recalled(project.revival, prompt) == []
     assert files_recalled(project.revival, "Address the PR comments", session=busy.id) == []
     repo.git("checkout", "-b", "develop")
     assert files_recalled(open_project(repo).revival, "Address the PR comments") == []
+
+
+def test_a_review_recalls_what_was_begun_on_the_trunk_and_nothing_for_a_strangers_branch(repo, open_project):
+    on_branch(repo, "main", 9).ask("Let people pay with gift cards").write("begun.py", TAX)
+    on_branch(repo, "main", 8).ask("Look over the changes to the footer").write("footer.py", TAX)
+    repo.init()
+    for branch, expected in {"gift-cards": ["begun.py"], "delivery-notes": []}.items():
+        repo.git("checkout", "-b", branch)
+        revival = open_project(repo).revival
+        for prompt in ("/review", "Look over the changes in this branch"):
+            assert (prompt, files_recalled(revival, prompt)) == (prompt, expected)
+
+
+def test_a_turn_about_the_topic_beats_a_talk_that_has_its_words_scattered(repo, open_project):
+    on_branch(repo, "main", 9).ask("Print the voucher barcode on receipts").write("barcode.py", TAX)
+    talk = on_branch(repo, "main", 8)
+    for word in ("voucher", "barcode", "receipts"):
+        talk.ask(f"Explain {word}. " * 99).write(f"talk_{word}.py", TAX).reply("So.")
+    repo.init()
+    revival = open_project(repo).revival
+    found = revival.candidates(revival.question("The voucher barcode is cut off on receipts", None, None))
+    assert [each.match.session == talk.id for each in found] == [False, True]
+    assert found[0].match.focus > 3 * found[1].match.focus
 
 
 def test_a_ticket_or_a_pull_request_is_found_by_its_number(repo, open_project):
@@ -272,7 +301,7 @@ def test_what_takes_earlier_work_for_granted():
         "It is mangling names again",
     ):
         assert analyse(prompt, settings).presupposes, prompt
-    for prompt in ("I still want a sidebar", "Check that it still builds"):
+    for prompt in ("I still want a sidebar", "Check that it still builds", "Git says you have unstaged changes"):
         assert not analyse(prompt, settings).presupposes, prompt
     for prompt in ("We need a cache", "Can you speed it up?", "Remember to log", "Sort it before saving", "Try again"):
         assert not analyse(prompt, settings).presupposes, prompt

@@ -36,7 +36,7 @@ _FOLLOW_UPS = {
 _PRESUPPOSES = re.compile(
     r"\b(?:how|why|what|when|where|which \w+) (?:did|had|have) (?:i|we|you)\b|\b(?:did(?:n't)? we|what was)\b|"
     r"\b(?:last (?:time|week|month|session)|earlier|yesterday|previously|the other day|(?:days|weeks|months) ago)\b|"
-    r"\b(?:we|you)(?:'ve| have| just| already)* (?:did|made|built|wrote|chose|\w+[^e\W]ed)\b|"
+    r"\b(?:we|you)(?:'ve| have(?! un)| just| already)* (?:did|made|built|wrote|chose|\w+[^e\W]ed)\b|"
     r"\b(?:like|as|(?:happened|seen this|worked)) before\b|\b(?:similar to|same (?:way|approach|pattern))\b|"
     r"(?:^|\bjust )like the\b|(?:\b(?:is|are)|'s|'re) still\b|\bstill (?:get|see)(?:s|t?ing)?\b|"
     r"\b(?:remember(?! to)|remind me|anymore|no longer|regress\w+|(?:is|are|came|'s) back)\b|"
@@ -47,7 +47,11 @@ _WORK_IN_HAND = re.compile(
     r"^\W*/\S*review\b|\breview(?:ing)? (?:th(?:e|is|ese)|my|our|pr|changes|#?\d+)\b|/(?:pull|merge_requests)/\d|"
     r"\b(?:pr|mr|review|reviewer'?s?|open|unresolved) (?:comments?|feedback)\b|\b(?:this|the|some) feedback\b|"
     r"\b(?:th(?:is|e)|my|our|local|current) (?:pr|mr|pull request)\b|\b(?:this|local|current|in the) branch\b|"
-    r"\bwhere (?:were|are) we\b|\b(?:left|leave) off\b"
+    r"\bwhere (?:were|are) we\b|\b(?:left|leave) off\b|"
+    r"\b(?:bugbot|coderabbit|copilot)(?:'s)? (?:comments?|feedback|review)\b|\b(?:comments?|feedback) from\b|"
+    r"\b(?:the|these|my|our) (?:last |latest )?changes\b|"
+    # On a feature branch, it is that branch's work that broke them.
+    r"\bfix (?:[\w-]+ ){0,3}(?:tests?|ci|build)\b|\b(?:tests?|ci|build) (?:\w+ ){0,2}(?:fail\w*|red|broken?)\b"
 )
 _CHORE = re.compile(r"\b(?:push|commit|check ?out|delete|rename|rebase|merge|close)\b")
 _UPKEEP = re.compile(

@@ -40,6 +40,11 @@ class Candidate(NamedTuple):
     score: float
     """One more makes it e times as likely to be the right one."""
 
+    @property
+    def is_of_branch(self) -> bool:
+        """Work is often begun on the trunk, and the branch named after it."""
+        return bool(self.signals["on this branch"] or self.signals["like the branch's name"])
+
 
 def candidates(retrieval: Retrieval, question: Question, deadline: float) -> list[Candidate]:
     """The likeliest first."""
@@ -61,6 +66,7 @@ def candidates(retrieval: Retrieval, question: Question, deadline: float) -> lis
             "rare name": float(match.has_rare_name),
             "depth": match.depth,
             "like the prompt": _damped(match.likeness),
+            "focus": _damped(match.focus),
             "like the named files": _damped(by_files.get(session, _UNLIKE).measure),
             "like the talk so far": _damped(by_talk.get(session, _UNLIKE).measure),
             "like the branch's name": _damped(by_name.get(session, _UNLIKE).measure),

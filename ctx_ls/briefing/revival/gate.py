@@ -6,14 +6,15 @@ from ctx_ls.briefing.revival.candidates import Candidate, Question
 from ctx_ls.briefing.revival.retrieval import Match
 from ctx_ls.briefing.revival.weights import LATER, OPENING, weighed
 
-# That what is shown holds a conversation which the prompt follows up.
-_LEAST_CHANCE = 0.4
+# That what is shown holds a conversation which the prompt follows up. A later prompt may risk more,
+# as most of its matches were told already, and are not said again.
+_OPENING_CHANCE, _LATER_CHANCE = 0.55, 0.4
 _TRIGGER, _MOST_OF_IT = 0.3, 0.5
 # In points of score, so about a twentieth as likely.
 _NEAR_THE_BEST = 3
 # Leaves recency and the outcome a say among the likely ones.
 _SOFTENING = 2
-_SHOWN = 3
+_SHOWN, _CROWD = 3, 10
 _LEAST_RIVAL, _MAX_LEAD = -1, 8
 _SETTLED_TURNS = 4
 
@@ -22,39 +23,56 @@ def near_the_best(ranked: list[Candidate]) -> list[Candidate]:
     return [each for each in ranked if each.score >= ranked[0].score - _NEAR_THE_BEST]
 
 
+def _shown(ranked: list[Candidate]) -> list[Candidate]:
+    return near_the_best(ranked)[:_SHOWN]
+
+
+def _best_after(ranked: list[Candidate], leaders: int) -> float:
+    return max([_LEAST_RIVAL, *(each.score for each in ranked[leaders:])])
+
+
 def is_grounded(question: Question, ranked: list[Candidate]) -> bool:
     """The prompt itself points at one of the best. Its setting is not enough: people change the subject."""
     analysis = question.analysis
 
     def words_needed(match: Match) -> int:
         if match.session in question.branch.work:
-            return 0 if question.means_branch else 1
+            return 1
         is_its_topic = analysis.confidence >= _TRIGGER and match.share >= _MOST_OF_IT
         return 1 if analysis.presupposes or question.means_branch or is_its_topic else 2
 
-    best = [each.match for each in near_the_best(ranked)[:_SHOWN]]
-    return any(each.has_rare_name or each.words >= words_needed(each) for each in best)
+    return any(
+        (question.means_branch and each.is_of_branch)
+        or each.match.has_rare_name
+        or each.match.words >= words_needed(each.match)
+        for each in _shown(ranked)
+    )
 
 
 def signs_of_need(question: Question, ranked: list[Candidate]) -> dict[str, float]:
-    analysis, best = question.analysis, ranked[0]
-    rival = max([_LEAST_RIVAL, *(each.score for each in ranked[_SHOWN:])])
+    analysis, shown = question.analysis, [each.signals for each in _shown(ranked)]
     return {
         "always": 1,
-        "score": best.score,
-        "lead": min(_MAX_LEAD, best.score - rival),
+        "score": ranked[0].score,
+        "lead": min(_MAX_LEAD, ranked[0].score - _best_after(ranked, _SHOWN)),
+        # Where many conversations match well, the prompt is about this project, and a small lead is to be expected.
+        "crowd": _best_after(ranked, _CROWD),
+        "like the branch's name": max(each["like the branch's name"] for each in shown),
         # A conversation that is under way has its own context, unless the prompt reaches back.
         "turns so far": 0 if analysis.presupposes else math.log1p(min(_SETTLED_TURNS, len(question.earlier))),
         "presupposes": float(analysis.presupposes),
         "means the branch": float(question.means_branch),
+        # A branch under review is often someone else's, and its conversations are not here.
+        "and its work is known": question.means_branch * max(each["on this branch"] for each in shown),
         "upkeep": float(analysis.is_upkeep),
         "asks for new": float(analysis.asks_for_new),
     }
 
 
 def _is_likely(question: Question, ranked: list[Candidate]) -> bool:
-    log_odds = weighed(signs_of_need(question, ranked), LATER if question.earlier else OPENING)
-    return is_grounded(question, ranked) and log_odds >= math.log(_LEAST_CHANCE / (1 - _LEAST_CHANCE))
+    weights, least = (LATER, _LATER_CHANCE) if question.earlier else (OPENING, _OPENING_CHANCE)
+    log_odds = weighed(signs_of_need(question, ranked), weights)
+    return is_grounded(question, ranked) and log_odds >= math.log(least / (1 - least))
 
 
 def needed(question: Question, ranked: list[Candidate]) -> dict[Match, float]:

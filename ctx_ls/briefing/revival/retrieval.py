@@ -17,6 +17,7 @@ _LEAST_WHOLE, _LEAST_NORM = 0.8, 0.6
 _MAX_CANDIDATES = 600
 _MAX_EQUALS = 10
 _USUAL_LENGTH = 2000
+_FOCUS_TURNS, _FOCUS_LENGTH = 3, 1000
 # What a match counts for as a pair, and in another turn of the conversation.
 _PAIR, _OTHER_TURN = 0.6, 0.45
 # And outside the request: an agent's account mentions much in passing.
@@ -38,6 +39,8 @@ class Match(NamedTuple):
     """Of the whole conversation, by the words that it keeps coming back to."""
     likeness: float = 0
     """The same, with more stress on the rarest words."""
+    focus: float = 0
+    """Of its best few turns, each for its size. A long talk may have all the words, but scattered."""
     share: float = 0
     """How much of the text's words the conversation has at all."""
     words: int = 0
@@ -59,7 +62,13 @@ class _Query:
     def worth(self, mentions: Mentions) -> float:
         return sum(self._worth[phrase] * count for phrase, count in mentions.items())
 
-    def match(self, session: str, held: dict[int, Mentions], worths: dict[int, float], turns: int) -> Match:
+    def focus(self, mentions: Mentions, length: int) -> float:
+        shared = sum(self._rarities[phrase] ** 2 for phrase in mentions if phrase in self._topical)
+        return shared / self._norm / math.sqrt(length / _FOCUS_LENGTH)
+
+    def match(
+        self, session: str, held: dict[int, Mentions], worths: dict[int, float], foci: dict[int, float], turns: int
+    ) -> Match:
         """`held` has a conversation's turns that share anything, the latest first. It has had so many `turns`."""
         best = max(held, key=worths.__getitem__)
         rest = {phrase: count for each in held.values() for phrase, count in each.items() if phrase not in held[best]}
@@ -74,6 +83,7 @@ class _Query:
             strength=(worths[best] + _OTHER_TURN * self.worth(rest)) / math.sqrt(self._whole),
             depth=self.worth(dwelt) / math.sqrt(self._whole),
             likeness=self.worth({phrase: self._rarities[phrase] * dwelt[phrase] for phrase in dwelt}) / self._norm,
+            focus=sum(sorted(map(foci.__getitem__, held))[-_FOCUS_TURNS:]) / min(_FOCUS_TURNS, turns),
             share=sum(self._rarities[phrase] for phrase in counts if phrase in self._topical) / self._whole,
             words=len(self._topical.intersection(held[best])),
             has_rare_name=not self._rare_names.isdisjoint(held[best]),
@@ -101,12 +111,14 @@ class Retrieval:
         worths = {row: query.worth(mentions) for row, mentions in held.items()}
         rows = lookups.turns(sorted(worths, key=worths.__getitem__, reverse=True)[:_MAX_CANDIDATES])
         sessions: dict[str, dict[int, Mentions]] = defaultdict(dict)
+        foci: dict[int, float] = {}
         for row, (session, time, length) in sorted(rows.items(), key=lambda each: -each[1][1]):
             if session != not_in and period[0] <= time < period[1]:
                 worths[row] /= max(1, length / _USUAL_LENGTH) ** 0.25
+                foci[row] = query.focus(held[row], length)
                 sessions[session][row] = held[row]
         found = [
-            query.match(session, sessions[session], worths, extent.turns)
+            query.match(session, sessions[session], worths, foci, extent.turns)
             for session, extent in lookups.extents(sessions).items()
         ]
         return sorted((each for each in found if each.words or each.has_rare_name), key=lambda each: -each.strength)
