@@ -10,6 +10,8 @@ from ctx_ls.cli.terminal import print_json, say, warn
 from ctx_ls.problems import CtxError
 from ctx_ls.text import printable
 
+_MORE = "Try `ctx search`, or lower revival.confidence_threshold."
+
 
 def mcp(args: Namespace) -> None:
     from ctx_ls.agents.mcp_server import serve
@@ -42,9 +44,9 @@ def revive(args: Namespace) -> None:
     elif not revival.settings.enabled:
         warn("Revival is turned off, by revival.enabled in your settings.")
     elif confidence < revival.settings.confidence_threshold:
-        warn(f"Nothing is revived: the confidence that this prompt needs history is only {confidence:.2f}.")
+        warn(f"Nothing is revived: the confidence that this prompt needs history is only {confidence:.2f}. {_MORE}")
     else:
-        warn("Nothing is revived: no earlier conversation is close enough to this prompt.")
+        warn(f"Nothing is revived: no earlier conversation is close enough to this prompt. {_MORE}")
 
 
 def handoff(args: Namespace) -> None:

@@ -299,12 +299,27 @@ def test_what_takes_earlier_work_for_granted():
         "It's still an hour off",
         "Still getting a 500",
         "It is mangling names again",
+        "I forget what we agreed",
+        "Extend the alerts we set up",
+        "How was the slow start fixed?",
+        "Didn't the export use to keep dates?",
+        "Why is there no retry any more?",
     ):
         assert analyse(prompt, settings).presupposes, prompt
     for prompt in ("I still want a sidebar", "Check that it still builds", "Git says you have unstaged changes"):
         assert not analyse(prompt, settings).presupposes, prompt
     for prompt in ("We need a cache", "Can you speed it up?", "Remember to log", "Sort it before saving", "Try again"):
         assert not analyse(prompt, settings).presupposes, prompt
+    for prompt in ("Are there any more cases?", "This flag is used to sort", "I forgot my password"):
+        assert not analyse(prompt, settings).presupposes, prompt
+
+
+def test_a_lower_threshold_recalls_on_weaker_evidence_but_never_on_none(repo, open_project):
+    write_history(repo, HISTORIES["tool"][0], 8)
+    revival, prompt = open_project(repo).revival, "Add a glob syntax for the nested patterns in our backup manifests"
+    assert files_recalled(revival, prompt) == []
+    repo.write(repo.home / ".config/ctx-ls/settings.yaml", "revival: {confidence_threshold: 0.05}")
+    assert (files_recalled(revival, prompt), files_recalled(revival, "What is a monad?")) == (["ignore.py"], [])
 
 
 def test_a_commands_name_and_outer_folders_are_no_topic():

@@ -39,6 +39,16 @@ def without_branches(project, prompts):
     return alone(project, [each._replace(moment=each.moment._replace(branch=None)) for each in prompts])
 
 
+def eagerly(project, prompts):
+    settings = Path.home() / ".config/ctx-ls/settings.yaml"
+    settings.parent.mkdir(parents=True, exist_ok=True)
+    settings.write_text("revival: {confidence_threshold: 0.15}")
+    try:
+        return list(alone(project, prompts))
+    finally:
+        settings.unlink()
+
+
 def in_turn(project, prompts):
     """As the hook runs: the agent keeps what it was told at earlier prompts, and is not told it again."""
     told = {}
@@ -66,6 +76,7 @@ METHODS = {
     "each prompt alone": alone,
     "in turn": in_turn,
     "branches hidden": without_branches,
+    "threshold 0.15": eagerly,
     "plain FTS5": by_plain_search,
 }
 

@@ -36,7 +36,11 @@ _FOLLOW_UPS = {
 _PRESUPPOSES = re.compile(
     r"\b(?:how|why|what|when|where|which \w+) (?:did|had|have) (?:i|we|you)\b|\b(?:did(?:n't)? we|what was)\b|"
     r"\b(?:last (?:time|week|month|session)|earlier|yesterday|previously|the other day|(?:days|weeks|months) ago)\b|"
-    r"\b(?:we|you)(?:'ve| have(?! un)| just| already)* (?:did|made|built|wrote|chose|\w+[^e\W]ed)\b|"
+    r"\b(?:we|you)(?:'ve| have(?! un)| just| already)* "
+    r"(?:did|made|built|wrote|rewrote|chose|agreed|went|took|kept|broke|found|gave|set up|\w+[^e\W]ed)\b|"
+    r"\b(?:how|why|when) (?:was|were) (?:[\w-]+ ){1,4}(?:fixed|solved|done|added|removed|changed|chosen|decided)\b|"
+    r"\bdid(?:n't)? (?:\S+ ){1,3}use to\b|\b(?:it|there) used to\b|\bany more(?=[.?!,]|$)|"
+    r"\bi forg[eo]t (?:wh\w+|how)\b|"
     r"\b(?:like|as|(?:happened|seen this|worked)) before\b|\b(?:similar to|same (?:way|approach|pattern))\b|"
     r"(?:^|\bjust )like the\b|(?:\b(?:is|are)|'s|'re) still\b|\bstill (?:get|see)(?:s|t?ing)?\b|"
     r"\b(?:remember(?! to)|remind me|anymore|no longer|regress\w+|(?:is|are|came|'s) back)\b|"

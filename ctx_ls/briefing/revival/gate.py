@@ -69,15 +69,16 @@ def signs_of_need(question: Question, ranked: list[Candidate]) -> dict[str, floa
     }
 
 
-def _is_likely(question: Question, ranked: list[Candidate]) -> bool:
+def _is_likely(question: Question, ranked: list[Candidate], threshold: float) -> bool:
     weights, least = (LATER, _LATER_CHANCE) if question.earlier else (OPENING, _OPENING_CHANCE)
-    log_odds = weighed(signs_of_need(question, ranked), weights)
-    return is_grounded(question, ranked) and log_odds >= math.log(least / (1 - least))
+    chance = (1 + math.tanh(weighed(signs_of_need(question, ranked), weights) / 2)) / 2
+    # Whoever lowers the threshold of confidence wants to be told more.
+    return is_grounded(question, ranked) and chance >= least * min(1, threshold / _TRIGGER)
 
 
-def needed(question: Question, ranked: list[Candidate]) -> dict[Match, float]:
+def needed(question: Question, ranked: list[Candidate], threshold: float) -> dict[Match, float]:
     """The matches worth recalling, the likeliest first, each with a relevance of up to 1."""
-    if not ranked or not _is_likely(question, ranked):
+    if not ranked or not _is_likely(question, ranked, threshold):
         # A ticket or a rare identifier names its conversation outright.
         ranked = [each for each in ranked if each.match.has_rare_name]
     return {each.match: math.exp((each.score - ranked[0].score) / _SOFTENING) for each in near_the_best(ranked)}

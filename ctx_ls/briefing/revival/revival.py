@@ -76,7 +76,7 @@ class Revival:
             return Revived(analysis.confidence, analysis.reasons, [])
         question = self.question(prompt, session, as_of)
         confidence, reasons = question.analysis.confidence, question.analysis.reasons
-        if relevances := needed(question, self.candidates(question)):
+        if relevances := needed(question, self.candidates(question), settings.confidence_threshold):
             confidence = min(1, round(confidence + _KNOWN_TOPIC, 2))
             reasons = [*reasons, "this branch's work" if question.means_branch else "a known topic"]
         elif question.analysis.is_sequel and not question.earlier:

@@ -18,28 +18,28 @@ RANKING = {
 }
 # For the need of history: at a conversation's first prompt, and at a later one.
 OPENING = {
-    "always": -2.5,
-    "score": -0.01,
+    "always": -2.55,
+    "score": 0,
     "lead": 0.58,
-    "crowd": 0.43,
-    "like the branch's name": 0.71,
-    "presupposes": 2.23,
-    "means the branch": 0.98,
-    "and its work is known": 2.47,
-    "upkeep": -1.59,
-    "asks for new": -1.19,
+    "crowd": 0.42,
+    "like the branch's name": 0.76,
+    "presupposes": 2.22,
+    "means the branch": 0.99,
+    "and its work is known": 2.46,
+    "upkeep": -1.56,
+    "asks for new": -1.27,
 }
 LATER = {
-    "always": -2.13,
+    "always": -2.12,
     "score": 0.11,
     "lead": 0.36,
     "crowd": -0.08,
-    "like the branch's name": 0.49,
-    "turns so far": -1.08,
-    "presupposes": 0.04,
+    "like the branch's name": 0.48,
+    "turns so far": -1.09,
+    "presupposes": -0.01,
     "means the branch": 0.29,
     "and its work is known": 0.33,
-    "upkeep": -1.22,
+    "upkeep": -1.23,
     "asks for new": -0.54,
 }
 
