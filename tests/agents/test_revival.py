@@ -299,6 +299,7 @@ def test_what_takes_earlier_work_for_granted():
         "It's still an hour off",
         "Still getting a 500",
         "It is mangling names again",
+        "The importer drops dates again",
         "I forget what we agreed",
         "Extend the alerts we set up",
         "How was the slow start fixed?",
@@ -310,7 +311,12 @@ def test_what_takes_earlier_work_for_granted():
         assert not analyse(prompt, settings).presupposes, prompt
     for prompt in ("We need a cache", "Can you speed it up?", "Remember to log", "Sort it before saving", "Try again"):
         assert not analyse(prompt, settings).presupposes, prompt
-    for prompt in ("Are there any more cases?", "This flag is used to sort", "I forgot my password"):
+    for prompt in (
+        "Are there any more cases?",
+        "This flag is used to sort",
+        "I forgot my password",
+        "The key is set, try again",
+    ):
         assert not analyse(prompt, settings).presupposes, prompt
 
 

@@ -45,7 +45,7 @@ _PRESUPPOSES = re.compile(
     r"(?:^|\bjust )like the\b|(?:\b(?:is|are)|'s|'re) still\b|\bstill (?:get|see)(?:s|t?ing)?\b|"
     r"\b(?:remember(?! to)|remind me|anymore|no longer|regress\w+|(?:is|are|came|'s) back)\b|"
     r"\b(?:brok|break|fail|crash|wrong|slow|flak|hang|happen|tim\w+ out)\w* (?:\w+ ){0,3}again\b|"
-    r"\b(?:is|are|keeps?|has|went|got) (?:[\w-]+ ){1,5}again\b"
+    r"\b(?:is|are|keeps?|has|went|got) (?:[\w-]+ ){1,5}again\b|^(?:the|my|our) [^.,?!]{1,80} again(?=[.,!]|$)"
 )
 _WORK_IN_HAND = re.compile(
     r"^\W*/\S*review\b|\breview(?:ing)? (?:th(?:e|is|ese)|my|our|pr|changes|#?\d+)\b|/(?:pull|merge_requests)/\d|"
