@@ -131,9 +131,7 @@ class Setup:
             each.as_posix() for each in (Path(name), *Path(name).parents) if (self._layout.root / each).exists()
         )
         with suppress(ValueError, RecursionError):
-            for key, node in json_text.parse(self._read(name)).children.items():
-                yield f"{name} {key}"
-                yield from (f"{name} {key} {event}" for event in node.children if key == "hooks")
+            yield from _keys_in(name, self._read(name))
 
     def _read(self, name: str) -> str:
         path = self._layout.inside(name)
@@ -213,8 +211,22 @@ class Setup:
             node = json_text.find(text, place)
             if node and not node.value and " ".join([name, *map(str, place)]) not in (kept or []):
                 text = json_text.removed(text, place)
-        is_bare = emptied and kept is not None and name not in kept and json_text.parse(text).value == client.header
-        return _EMPTY if is_bare else text
+        if not emptied or kept is None:
+            return text
+        if name not in kept:
+            return _EMPTY if json_text.parse(text).value == client.header else text
+        # Hooks that the user has added since may depend on our header.
+        added = set(_keys_in(name, text)).difference(kept)
+        ours = {f"{name} {key}": key for key in client.header}
+        for mark in added if added <= ours.keys() else []:
+            text = json_text.removed(text, [ours[mark]])
+        return text
+
+
+def _keys_in(name: str, text: str) -> Iterator[str]:
+    for key, node in json_text.parse(text).children.items():
+        yield f"{name} {key}"
+        yield from (f"{name} {key} {event}" for event in node.children if key == "hooks")
 
 
 def _is_our_server(server: object) -> bool:
