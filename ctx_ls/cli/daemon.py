@@ -1,6 +1,7 @@
 """The `ctxd` program: the background work, for people with no editor open."""
 
 import argparse
+import heapq
 import os
 import signal
 import subprocess
@@ -144,7 +145,7 @@ def _logged(project: Project) -> list[list[str]]:
 def logs(args: argparse.Namespace) -> None:
     project = open_project()
     logged = _logged(project)
-    lines = [line for each in logged for line in each[-args.limit :]]
+    lines = list(heapq.merge(*logged))[-args.limit :]
     if args.json:
         print_json({"lines": lines})
     elif lines or not args.follow:

@@ -35,14 +35,14 @@ def tree(repo):
     }
 
 
-@pytest.mark.parametrize("has_settings", [False, True])
+@pytest.mark.parametrize("has_settings", [False, True, "without a version"])
 @pytest.mark.parametrize("agent", CLIENTS)
 def test_installing_twice_and_uninstalling_leaves_the_users_files_as_they_were(repo, agent, has_settings):
     client = CLIENTS[agent]
     repo.ctx("init")
     if has_settings:
         repo.write(client.servers_file, OWN_TOML if agent == "codex" else OWN_SERVERS)
-        repo.write(client.hooks_file, OWN_HOOKS.replace('"env"', '"version": 1, "env"'))
+        repo.write(client.hooks_file, OWN_HOOKS.replace('"env"', '"version": 1, ' * (has_settings is True) + '"env"'))
     before = tree(repo)
     assert "Still to do" in repo.ctx("install", agent).stdout
     once = tree(repo)
@@ -222,6 +222,16 @@ def test_a_server_that_is_left_alone_is_mentioned(repo):
     repo.write(".codex/config.toml", repo.read(".codex/config.toml") + "enabled = false\n")
     assert "stays in .codex/config.toml" in repo.ctx("uninstall", "codex").stderr
     assert repo.read(".mcp.json") == foreign
+
+
+def test_the_logs_are_one_list_in_order_of_time(shop):
+    note_fault(shop.root, "Before.")
+    shop.run("ctxd", "start")
+    shop.run("ctxd", "stop")
+    note_fault(shop.root, "After.")
+    lines = shop.run("ctxd", "logs").stdout.splitlines()
+    assert [line.partition(" ")[2] for line in (lines[0], lines[-1])] == ["hook: Before.", "hook: After."]
+    assert shop.run("ctxd", "logs", "--limit", "2").stdout.splitlines() == lines[-2:]
 
 
 def test_the_logs_can_be_followed(repo):
