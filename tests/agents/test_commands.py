@@ -6,7 +6,7 @@ import os
 import pytest
 
 from ctx_ls.briefing.hooks import projection
-from ctx_ls.briefing.hooks.commands import authored_paths, only_reads
+from ctx_ls.briefing.hooks.commands import authored_paths, has_failed, only_reads
 from ctx_ls.briefing.hooks.dialects import parse_event
 from ctx_ls.briefing.hooks.foreseen import foreseen_edits
 from ctx_ls.history.transcripts.results import looks_failed, signs_of_tests
@@ -154,6 +154,16 @@ def test_what_counts_as_a_test_run():
     outcomes = [("pytest", "logged: 1 failed\n3 passed"), ("pytest | tail", "1 failed")]
     assert [next(signs_of_tests(each, True, output, 0)).outcome for each, output in outcomes] == ["success", "failure"]
     assert not list(signs_of_tests("pytest nope.py", False, "no tests ran in 0.01s\nERROR: file or directory", 0))
+
+
+def test_a_status_that_only_means_no_is_no_failure():
+    def fails(command, code):
+        event = {"hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "tool_input": {"command": command}}
+        return has_failed(parse_event("claude-code", json.dumps(event | {"error": f"Exit code {code}"}).encode(), {}))
+
+    questions = ["grep -q a b", "cmp a b", "[ -f a ]", "git diff --quiet", "git -C lib grep a", "/usr/bin/diff a b"]
+    assert [each for each in [*questions, "git push", "cat a"] if fails(each, 1)] == ["git push", "cat a"]
+    assert fails("git diff nowhere", 128)
 
 
 def test_output_that_only_speaks_of_errors_is_no_failure():

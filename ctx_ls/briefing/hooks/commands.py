@@ -20,8 +20,8 @@ _WORD = re.compile(r"[\w./@+*?\[\]~-]+")
 _GIT = r"git (?:-[Cc] \S+ |--\S+ )*"
 _REWRITES_TREE = "checkout|switch|stash|reset|merge|rebase|pull|cherry-pick|revert|apply|am|bisect|clone|submodule"
 _ROLES: dict[Role, str] = {
-    "reads": r"cat|head|tail|less|wc|ls|tree|pwd|cd|pushd|popd|echo|printf|grep|rg|diff|stat|file|which|jq|nl|cut|tr|"
-    r"true|false|sleep|test|\[\[?|for|uniq|export|set|sort(?!.* -o)|sed(?!.* (?:-\w*i|--in-place))|"
+    "reads": r"cat|head|tail|less|wc|ls|tree|pwd|cd|pushd|popd|echo|printf|grep|rg|diff|cmp|stat|file|which|jq|nl|"
+    r"cut|tr|true|false|sleep|test|\[\[?|for|uniq|export|set|sort(?!.* -o)|sed(?!.* (?:-\w*i|--in-place))|"
     r"find(?!.* -(?:delete|fprint))|"
     rf"{_GIT}(?:status|diff|log|show|blame|grep|ls-files|ls-tree|cat-file|rev-parse|merge-base|branch|add|push|fetch)",
     # Tests, builds, checkers and formatters. Whatever they change, the agent did not write.
@@ -37,7 +37,7 @@ _ROLES: dict[Role, str] = {
 }
 _PATTERNS = {role: re.compile(f"(?:{pattern})(?: |$)") for role, pattern in _ROLES.items()}
 # Their status 1 only means "no".
-_QUESTIONS = ("grep", "rg", "which", "diff", "test", "[", "[[")
+_QUESTIONS = re.compile(rf"(?:grep|rg|which|diff|cmp|test|\[\[?|{_GIT}(?:diff|grep|merge-base))(?: |$)")
 _INTERPRETER = re.compile(r"(?:python[\d.]*|node|ruby|php|bash|sh|zsh|tsx|ts-node|go run|bun|deno run) [^-\s]")
 
 
@@ -69,7 +69,7 @@ def has_failed(event: HookEvent) -> bool:
     """By its status, unless that is unknown, only an answer, or a later step's (as in `pytest | tail`)."""
     steps, reads = steps_of(event.command), only_reads(event.command)
     if event.failed:
-        return not (reads and event.exit_code == 1 and steps and steps[-1].program in _QUESTIONS)
+        return not (reads and event.exit_code == 1 and steps and _QUESTIONS.match(steps[-1].line))
     is_hidden = not reads and any(step.before != "&&" for step in steps[1:])
     return (event.exit_code is None or is_hidden) and looks_failed(event.output, reads)
 
