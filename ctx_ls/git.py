@@ -13,6 +13,7 @@ from ctx_ls.text import decode, file_stamp
 
 _FEW_PATHS = 20
 _BLAME_HEADER = re.compile(r"([0-9a-f]{40,64}) (\d+) \d+")
+_RENAME = re.compile(r"@\{(\d+)\} Branch: renamed refs/heads/(\S+) to ")
 # They would point git at another repository, or change what our paths mean.
 _NOT_PASSED_ON = {
     *("GIT_DIR", "GIT_WORK_TREE"),
@@ -109,6 +110,11 @@ class Git:
         if stamp != self._head[0]:
             self._head = (stamp, self.text("rev-parse", "--verify", "--quiet", "HEAD") or None)
         return self._head[1]
+
+    def former_names(self, branch: str) -> dict[str, float]:
+        """Each with the moment by which it had been given up."""
+        log = self.text("log", "--walk-reflogs", "--date=unix", "--format=%gd %gs", f"refs/heads/{branch}", "--")
+        return {name: int(time) + 1 for time, name in reversed(_RENAME.findall(log))}
 
     def _head_stamp(self) -> object:
         if self.dirs is None:

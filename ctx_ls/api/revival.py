@@ -11,6 +11,7 @@ from typing import Any
 from ctx_ls.api.arguments import listed
 from ctx_ls.briefing.revival.analyser import files_in
 from ctx_ls.briefing.revival.block import Recalled
+from ctx_ls.history.requests import without_preamble
 from ctx_ls.problems import CtxError, Notices
 from ctx_ls.project import Project
 from ctx_ls.store.layout import find_root, is_plain_relative
@@ -49,7 +50,7 @@ class ContextRevivalHook:
             return ""
 
     def extract_file_context(self, prompt: str) -> list[str]:
-        return files_in(prompt, self._project.revival.settings)
+        return files_in(without_preamble(prompt), self._project.revival.settings)
 
     def get_health_status(self) -> dict[str, Any]:
         return self._project.revival.health()

@@ -10,7 +10,7 @@ from ctx_ls.cli.terminal import print_json, say, warn
 from ctx_ls.problems import CtxError
 from ctx_ls.text import printable
 
-_MORE = "Try `ctx search`, or lower revival.confidence_threshold."
+_MORE = "Try `ctx search`, or lower revival.confidence_threshold"
 
 
 def mcp(args: Namespace) -> None:
@@ -44,9 +44,9 @@ def revive(args: Namespace) -> None:
     elif not revival.settings.enabled:
         warn("Revival is turned off, by revival.enabled in your settings.")
     elif confidence < revival.settings.confidence_threshold:
-        warn(f"Nothing is revived: the confidence that this prompt needs history is only {confidence:.2f}. {_MORE}")
+        warn(f"Nothing is revived: the confidence that this prompt needs history is only {confidence:.2f}. {_MORE}.")
     else:
-        warn(f"Nothing is revived: no earlier conversation is close enough to this prompt. {_MORE}")
+        warn(f"Nothing is revived: no earlier conversation is close enough. {_MORE} or relevance_threshold.")
 
 
 def handoff(args: Namespace) -> None:

@@ -18,6 +18,7 @@ from ctx_ls.history.clipboard import Paste
 from ctx_ls.history.ledger import Ledger
 from ctx_ls.history.publish import Publisher, may_leave
 from ctx_ls.history.recorder import Places, Recorder
+from ctx_ls.history.requests import without_preamble
 from ctx_ls.history.shell_edits import ShellCall, ShellEdits
 from ctx_ls.history.targets import existing_lines
 from ctx_ls.history.transcripts.events import Change, Prompt
@@ -170,7 +171,9 @@ class Intake:
     def remember(self, prompt: str, account: str, about: list[str], outcome: str, settings: RevivalSettings) -> str:
         """A program's account of a conversation. It changed no file that we saw, so it stays in the journal."""
         recorder, now, id = self._recorder(private=True), time.time(), digest("api", prompt, account, about, outcome)
-        intent = recorder.intent(id, "api", Prompt(id, now, id, prompt.strip(), None, self._git.branch()))
+        intent = recorder.intent(
+            id, "api", Prompt(id, now, id, without_preamble(prompt).strip(), None, self._git.branch())
+        )
         fact = recorder.account(
             id, now, account, outcome, settings.max_context_length, compress=settings.compression_enabled
         )

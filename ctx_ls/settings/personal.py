@@ -62,8 +62,8 @@ class Weights(Section):
 
 class RevivalSettings(Section):
     enabled: bool = True
-    confidence_threshold: float = 0.3
-    relevance_threshold: float = 0.3
+    confidence_threshold: float = Field(default=0.3, ge=0, le=1)
+    relevance_threshold: float = Field(default=0.3, ge=0, allow_inf_nan=False)
     max_results: int = Field(default=3, ge=1)
     max_context_tokens: int = Field(default=2000, ge=0)
     max_context_age: LongAge = "never"

@@ -12,7 +12,7 @@ from ctx_ls.problems import CtxError
 from ctx_ls.settings import RevivalSettings
 from tests.bench.revival_young import HISTORIES, write_history
 from tests.claude import Session
-from tests.code import EXPLOIT, LEVY, SHIP, SHIPPING, TAX
+from tests.code import CHECK, EXPLOIT, LEVY, SHIP, SHIPPING, TAX
 
 REFUSAL = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 
@@ -207,7 +207,8 @@ def test_talk_of_the_branch_or_its_review_recalls_the_branchs_work(repo, open_pr
     reviews = ("/review", "Address the PR comments", "See https://example.com/a/b/pull/12", "New comments from Bugbot")
     for prompt in (*reviews, "Where were we?", "Fix the tests", "CI is red", "Split the changes into commits"):
         assert files_recalled(project.revival, prompt) == ["begun.py", "expiry.py", "sketch.py"]
-    for prompt in ("Push this branch", "Add a product review form", "What is a monad?"):
+    general = ("Explain the changes in Python 3.13", "How do I get the current branch in git?", "What is a monad?")
+    for prompt in ("Push this branch", "Add a product review form", *general):
         assert files_recalled(project.revival, prompt) == []
     assert files_recalled(project.revival, "Address the PR comments", session=busy.id) == []
     repo.git("checkout", "-b", "develop")
@@ -223,6 +224,46 @@ def test_a_review_recalls_what_was_begun_on_the_trunk_and_nothing_for_a_stranger
         revival = open_project(repo).revival
         for prompt in ("/review", "Look over the changes in this branch"):
             assert (prompt, files_recalled(revival, prompt)) == (prompt, expected)
+
+
+def test_talk_of_the_branch_recalls_all_its_work_under_any_of_its_names(repo, open_project):
+    for hours in range(10):
+        on_branch(repo, "main", 50 + hours).ask(f"Tidy page {hours}").write(f"page{hours}.py", TAX)
+    on_branch(repo, "rome", 3).ask("Add ETag support to static files").write("etag.py", TAX)
+    failed = on_branch(repo, "rome", 2).ask("Retry uploads with a backoff").write("retry.py", SHIPPING)
+    ran_tests(failed, "Exit code 1\n1 failed", error=True)
+    on_branch(repo, "rome", -1).ask("Use the old name for other work").write("other.py", TAX)
+    repo.init()
+    repo.commit()
+    repo.git("checkout", "-b", "rome")
+    revival = open_project(repo).revival
+    for name in ("etag-support", "caching"):
+        repo.git("branch", "-m", name)
+        for prompt in ("Where were we?", "Fix the tests"):
+            assert files_recalled(revival, prompt) == ["etag.py", "retry.py"]
+        assert files_recalled(revival, "It is still wrong") == ["retry.py"]
+
+
+def test_a_committed_turn_stays_a_success_while_someone_changes_its_lines(shop):
+    shop.write("src/cart.py", shop.read("src/cart.py").replace(CHECK, "    assert sku in CATALOGUE\n"))
+    assert [each["outcome"] for each in shop.json("log")["intents"]] == ["success"]
+
+
+def test_the_functions_leave_out_a_driving_programs_preamble(shop, monkeypatch):
+    monkeypatch.chdir(shop.root)
+    preamble = "<system_instruction>Remember the negative quantity bug from before.</system_instruction>\n"
+    assert ctx_ls.get_context_revival_injection(f"{preamble}What is a monad?") == ""
+    ctx_ls.store_conversation_context(f"{preamble}Tune the zebra scheduler", "Tuned.")
+    found = ctx_ls.retrieve_relevant_context(f"{preamble}zebra scheduler")
+    assert [each.user_prompt for each in found] == ["Tune the zebra scheduler"]
+
+
+@pytest.mark.parametrize("value", ["30", "-1", ".nan"])
+def test_an_impossible_threshold_is_reported_and_replaced(shop, value):
+    shop.write(shop.home / ".config/ctx-ls/settings.yaml", f"revival: {{confidence_threshold: {value}}}")
+    result = shop.ctx("revive", "The negative quantity bug is back")
+    assert "confidence_threshold" in result.stderr
+    assert EXPLOIT in result.stdout
 
 
 def test_a_turn_about_the_topic_beats_a_talk_that_has_its_words_scattered(repo, open_project):

@@ -53,10 +53,11 @@ _WORK_IN_HAND = re.compile(
     r"\b(?:th(?:is|e)|my|our|local|current) (?:pr|mr|pull request)\b|\b(?:this|local|current|in the) branch\b|"
     r"\bwhere (?:were|are) we\b|\b(?:left|leave) off\b|"
     r"\b(?:bugbot|coderabbit|copilot)(?:'s)? (?:comments?|feedback|review)\b|\b(?:comments?|feedback) from\b|"
-    r"\b(?:the|these|my|our) (?:last |latest )?changes\b|"
+    r"\b(?:the|these|my|our) (?:last |latest )?changes\b(?! (?:in|to|of|from|between) (?!th\w+ |my |our ))|"
     # On a feature branch, it is that branch's work that broke them.
     r"\bfix (?:[\w-]+ ){0,3}(?:tests?|ci|build)\b|\b(?:tests?|ci|build) (?:\w+ ){0,2}(?:fail\w*|red|broken?)\b"
 )
+_HOW_TO = re.compile(r"\W*how (?:to|(?:do|can|would) (?:i|you|one))\b")
 _CHORE = re.compile(r"\b(?:push|commit|check ?out|delete|rename|rebase|merge|close)\b")
 _UPKEEP = re.compile(
     r"\b(?:lint|fmt|rebase|(?:commit|push)(?= (?:it|th\w+|and|please|message)\b|\W*$)|run(?:ning)? (?:\w+ )?tests?)\b"
@@ -115,7 +116,7 @@ def analyse(prompt: str, settings: RevivalSettings) -> Analysis:
     points |= {"long prompt": 10} if len(text.split()) > _LONG_WORDS else {}
     is_sequel = bool(follow_ups) and len(text.split()) <= _LONG_WORDS
     is_chore = len(text.split()) <= _CHORE_WORDS and _CHORE.search(text)
-    means_branch = bool(_WORK_IN_HAND.search(text[:_OPENING]) and not is_chore)
+    means_branch = bool(_WORK_IN_HAND.search(text[:_OPENING]) and not is_chore and not _HOW_TO.match(text))
     own_keywords = set(keywords).difference(RevivalSettings.model_fields["keywords"].default)
     presupposes = bool(follow_ups or own_keywords or _PRESUPPOSES.search(text[:_OPENING]))
     is_upkeep = len(text.split()) <= _UPKEEP_WORDS and bool(_UPKEEP.search(text))

@@ -14,6 +14,7 @@ _TRIGGER, _MOST_OF_IT = 0.3, 0.5
 _NEAR_THE_BEST = 3
 # Leaves recency and the outcome a say among the likely ones.
 _SOFTENING = 2
+_LEAST_RELEVANCE = math.exp(-_NEAR_THE_BEST / _SOFTENING)
 _SHOWN, _CROWD = 3, 10
 _LEAST_RIVAL, _MAX_LEAD = -1, 8
 _SETTLED_TURNS = 4
@@ -81,4 +82,7 @@ def needed(question: Question, ranked: list[Candidate], threshold: float) -> dic
     if not ranked or not _is_likely(question, ranked, threshold):
         # A ticket or a rare identifier names its conversation outright.
         ranked = [each for each in ranked if each.match.has_rare_name]
-    return {each.match: math.exp((each.score - ranked[0].score) / _SOFTENING) for each in near_the_best(ranked)}
+    relevances = {each.match: math.exp((each.score - ranked[0].score) / _SOFTENING) for each in near_the_best(ranked)}
+    # All of a branch's work answers a prompt about it, however far one part leads by the branch's name.
+    work = [each.match for each in ranked if question.means_branch and each.match.session in question.branch.work]
+    return relevances | {each: _LEAST_RELEVANCE for each in work if each not in relevances}

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ctx_ls.briefing.revival.analyser import analyse, files_in
 from ctx_ls.briefing.revival.block import Recalled, block
-from ctx_ls.briefing.revival.branch import branch_in
+from ctx_ls.briefing.revival.branch import TRUNKS, branch_in
 from ctx_ls.briefing.revival.breaker import CircuitBreaker
 from ctx_ls.briefing.revival.candidates import Candidate, Question, candidates
 from ctx_ls.briefing.revival.choice import chosen
@@ -18,6 +18,7 @@ from ctx_ls.briefing.revival.gate import needed
 from ctx_ls.briefing.revival.retrieval import Match, Retrieval
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.clock import DAY, from_iso, parse_age
+from ctx_ls.history.requests import without_preamble
 from ctx_ls.problems import CtxError
 from ctx_ls.settings import RevivalSettings
 
@@ -53,6 +54,7 @@ class Revival:
         self._retrieval = Retrieval(project.index)
         self._breaker = CircuitBreaker(lambda: project.layout.cache() / "revival-breaker.json")
         self._branch = lru_cache(1)(lambda stamp: project.git.branch())
+        self._former_names = lru_cache(1)(lambda branch, stamp: project.git.former_names(branch))
         self.cache: dict[object, tuple[float, list[Any]]] = {}
 
     @property
@@ -70,7 +72,7 @@ class Revival:
         as_of: Moment | None = None,
     ) -> Revived:
         """Nothing of the `session` itself is recalled, nor of the conversations whose intents it was `told`."""
-        settings, index = self.settings, self._project.index
+        settings, index, prompt = self.settings, self._project.index, without_preamble(prompt)
         if not settings.enabled or self._breaker.state == "open":
             analysis = analyse(prompt, settings)
             return Revived(analysis.confidence, analysis.reasons, [])
@@ -81,8 +83,9 @@ class Revival:
             reasons = [*reasons, "this branch's work" if question.means_branch else "a known topic"]
         elif question.analysis.is_sequel and not question.earlier:
             # It opens with "it is still wrong", so it is about one's latest edits on this branch.
-            edits = index.own_last_edit(question.branch.name, question.now - _SEQUEL_SECONDS, question.now)
-            relevances = {Match(each.row, each.session): 1 for each in edits}
+            names, since = (question.branch.name, *question.branch.former_names), question.now - _SEQUEL_SECONDS
+            edits = [edit for name in names for edit in index.own_last_edit(name, since, question.now)]
+            relevances = {Match(each.row, each.session): 1 for each in sorted(edits, key=lambda each: each.time)[-1:]}
         known = {each.session for each in index.intents(told).values()} if relevances else set()
         # An agent that knows the likeliest has no use for the runners-up.
         if not relevances or next(iter(relevances)).session in known or confidence < settings.confidence_threshold:
@@ -100,6 +103,7 @@ class Revival:
 
     def retrieve(self, query: str, files: Sequence[str] = (), most: int = 5) -> list[Recalled]:
         """For someone who asks outright, so the prompt needs no trigger, and only its words count."""
+        query = without_preamble(query)
         text, now, age = " ".join([query, *files]), time.time(), parse_age(self.settings.max_context_age)
         matches = self._search(text, lambda by: self._retrieval.matches(text, None, (now - age, _FAR_FUTURE), by))
         shares = {each: each.strength / matches[0].strength for each in matches}
@@ -113,8 +117,9 @@ class Revival:
         settings, index = self.settings, self._project.index
         now, branch = as_of or Moment(time.time(), self._branch(self._project.git.stamp()))
         period = (now - parse_age(settings.max_context_age), now if as_of else _FAR_FUTURE)
+        former = {} if as_of or branch in TRUNKS else self._former_names(branch, self._project.git.stamp())
         with self._watched():
-            turns, its_branch = index.session(session) if session else [], branch_in(index, branch, period)
+            turns, its_branch = index.session(session) if session else [], branch_in(index, branch, former, period)
         # The log may already hold the present prompt, which has no answer yet.
         earlier = [each for each in turns if from_iso(each.timestamp) < now and (each.files or each.reason)]
         return Question(prompt, analyse(prompt, settings), session, earlier, its_branch, now, period)
