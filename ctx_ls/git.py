@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,6 +78,8 @@ class Git:
         self.prefix = f"{root.relative_to(dirs.top).as_posix()}/" if dirs and root != dirs.top else ""
         self._head: tuple[object, str | None] = (None, None)
         self._branch_file: tuple[object, str] = (0, "")
+        self._branch = lru_cache(1)(lambda stamp: self.text("symbolic-ref", "--quiet", "--short", "HEAD") or None)
+        self._former_names = lru_cache(1)(lambda stamp: self._read_former_names())
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes | None:
         """The command's output, or None if it failed."""
@@ -111,8 +114,16 @@ class Git:
             self._head = (stamp, self.text("rev-parse", "--verify", "--quiet", "HEAD") or None)
         return self._head[1]
 
-    def former_names(self, branch: str) -> dict[str, float]:
-        """Each with the moment by which it had been given up."""
+    def branch(self) -> str | None:
+        return self._branch(self._head_stamp())
+
+    def former_names(self) -> Mapping[str, float]:
+        """Of the branch, each with the moment by which it had been given up."""
+        return self._former_names(self._head_stamp())
+
+    def _read_former_names(self) -> dict[str, float]:
+        if (branch := self.branch()) is None:
+            return {}
         log = self.text("log", "--walk-reflogs", "--date=unix", "--format=%gd %gs", f"refs/heads/{branch}", "--")
         return {name: int(time) + 1 for time, name in reversed(_RENAME.findall(log))}
 
@@ -258,9 +269,6 @@ class Git:
         tops = [line.removeprefix("worktree ") for line in listed if line.startswith("worktree ")]
         roots = {Path(top, self.prefix).resolve() for top in tops}
         return sorted(roots | {self.root})
-
-    def branch(self) -> str | None:
-        return self.text("symbolic-ref", "--quiet", "--short", "HEAD") or None
 
     def deleting_commit(self, path: str) -> str:
         """Of a path that is gone; empty if its removal is not committed."""

@@ -29,9 +29,6 @@ class Outcomes:
         # Each takes, as an argument, whatever makes its answer stale.
         self._saved = lru_cache(32)(lambda path, stamp: stream_of(saved_text(layout, path) or ""))
         self._committed = lru_cache(32)(lambda path, commit: stream_of(git.show(path, commit) or ""))
-        self._branch_names = lru_cache(1)(
-            lambda stamp: [name, *git.former_names(name)] if (name := git.branch()) else []
-        )
         self._reverts = lru_cache(32)(self._find_reverts)
         self._stashes = lru_cache(1)(lambda stamp: git.text("stash", "list", "--format=%H").split()[:_MAX_COMMITS])
         self._fate = lru_cache(1024)(self._find_fate)
@@ -45,7 +42,7 @@ class Outcomes:
         stamps = tuple(file_stamp(self._layout.root / path) for path in paths)
         fate = self._fate(intent.id, intent.timestamp[:7], paths, (stamps, self._stash_stamp()), self._git.head())
         # On another branch, the old text is no sign of anything.
-        if fate == "reverted" and intent.branch in (None, "HEAD", *self._branch_names(self._git.stamp())):
+        if fate == "reverted" and intent.branch in (None, "HEAD", self._git.branch(), *self._git.former_names()):
             return replace(intent, outcome="failure", outcome_reason="reverted")
         reason = ", ".join(filter(None, [intent.outcome_reason, fate]))
         if fate == "committed":
@@ -65,14 +62,13 @@ class Outcomes:
                 added = [line.segment for line in hunk.lines if line.added and line.segment and line.segment.size >= 3]
                 if not (sample := sorted(added, key=lambda segment: -segment.size)[:_MAX_LINES]):
                     continue
-                is_committed = head and _holds(self._committed(record.path, head), sample)
                 if _holds(saved, sample):
-                    votes["committed" if is_committed else "waiting"] += len(sample)
+                    votes["committed" if self._is_in(head, record.path, sample) else "waiting"] += len(sample)
                 elif _is_as_before(hunk, saved) if stamp else self._was_taken_back(record.path):
                     stashes = self._stashes(self._stash_stamp())
                     is_kept = any(self._adds(record.path, sample, f"{each}^", each) for each in stashes)
                     votes["stashed" if is_kept else "reverted"] += len(sample)
-                elif is_committed:
+                elif self._is_in(head, record.path, sample):
                     votes["committed"] += len(sample)
                 else:
                     reverts = self._reverts(month, head).get(record.path, [])[-_MAX_COMMITS:]
@@ -83,8 +79,11 @@ class Outcomes:
             return "stashed" if votes["stashed"] else "reverted"
         return "committed" if votes["committed"] > votes["waiting"] else None
 
+    def _is_in(self, commit: str | None, path: str, lines: list[Segment]) -> bool:
+        return commit is not None and _holds(self._committed(path, commit), lines)
+
     def _adds(self, path: str, lines: list[Segment], old: str, new: str) -> bool:
-        return _holds(self._committed(path, new), lines) and not _holds(self._committed(path, old), lines)
+        return self._is_in(new, path, lines) and not self._is_in(old, path, lines)
 
     def _find_reverts(self, month: str, head: str | None) -> dict[str, list[str]]:
         """By path, the latest first. They still tell when the text that they brought back has changed again."""

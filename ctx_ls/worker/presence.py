@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 
 from ctx_ls.findings.inspector import Inspection
 from ctx_ls.findings.live import TYPING_SECONDS, EditorState, OpenDocument, Selection
@@ -60,7 +59,6 @@ class Presence:
         self._settings = project.preferences.current
         self._say = tell
         self._breakpoints = Breakpoints(self._bring_up)
-        self._branch = lru_cache(1)(lambda stamp: project.git.branch())
         self._picture: Picture | None = None
         self._on_shift = on_shift
         self._files: dict[str, _OpenFile] = {}
@@ -295,7 +293,7 @@ class Presence:
             desk.board.post()
             self._picture = desk.board.picture()
         if self._picture:
-            self._breakpoints.look(self._picture, self._branch(project.git.stamp()), state.active)
+            self._breakpoints.look(self._picture, project.git.branch(), state.active)
 
     def _bring_up(self, message: str, findings: list[Finding]) -> None:
         self._say(message)

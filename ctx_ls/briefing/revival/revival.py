@@ -5,7 +5,6 @@ import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from ctx_ls.briefing.revival.analyser import analyse, files_in
@@ -53,8 +52,6 @@ class Revival:
         self._project = project
         self._retrieval = Retrieval(project.index)
         self._breaker = CircuitBreaker(lambda: project.layout.cache() / "revival-breaker.json")
-        self._branch = lru_cache(1)(lambda stamp: project.git.branch())
-        self._former_names = lru_cache(1)(lambda branch, stamp: project.git.former_names(branch))
         self.cache: dict[object, tuple[float, list[Any]]] = {}
 
     @property
@@ -115,9 +112,9 @@ class Revival:
 
     def question(self, prompt: str, session: str | None, as_of: Moment | None) -> Question:
         settings, index = self.settings, self._project.index
-        now, branch = as_of or Moment(time.time(), self._branch(self._project.git.stamp()))
+        now, branch = as_of or Moment(time.time(), self._project.git.branch())
         period = (now - parse_age(settings.max_context_age), now if as_of else _FAR_FUTURE)
-        former = {} if as_of or branch in TRUNKS else self._former_names(branch, self._project.git.stamp())
+        former = {} if as_of or branch in TRUNKS else self._project.git.former_names()
         with self._watched():
             turns, its_branch = index.session(session) if session else [], branch_in(index, branch, former, period)
         # The log may already hold the present prompt, which has no answer yet.
