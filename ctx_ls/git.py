@@ -8,9 +8,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ctx_ls import processes
-from ctx_ls.problems import Notices, cause
-from ctx_ls.text import decode, file_stamp
+from ctx_ls.base import processes
+from ctx_ls.base.errors import Notices, cause
+from ctx_ls.base.text import decode, file_stamp
 
 _FEW_PATHS = 20
 _BLAME_HEADER = re.compile(r"([0-9a-f]{40,64}) (\d+) \d+")

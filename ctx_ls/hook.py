@@ -9,7 +9,7 @@ import os
 import sys
 import time
 
-from ctx_ls.hook_address import ANSWERED, PASSED_ON, socket_path, store_root
+from ctx_ls.base.hook_address import ANSWERED, PASSED_ON, socket_path, store_root
 
 _USAGE = b"usage: ctx-hook AGENT < event.json\nAgents call this; `ctx install AGENT` sets that up.\n"
 _MAX_EVENT_BYTES = 64_000_000
@@ -31,7 +31,7 @@ def main() -> None:
 
 def _event() -> bytes:
     if len(event := sys.stdin.buffer.read(_MAX_EVENT_BYTES + 1)) > _MAX_EVENT_BYTES:
-        from ctx_ls.problems import CtxError
+        from ctx_ls.base.errors import CtxError
 
         raise CtxError(f"A hook's event was over the limit of {_MAX_EVENT_BYTES // 1_000_000} MB, and got no answer.")
     return event
@@ -44,7 +44,7 @@ def _give_up_in_time() -> None:
 
 def _leave(error: BaseException) -> None:
     try:
-        from ctx_ls.faults import note_fault
+        from ctx_ls.base.hook_faults import note_fault
 
         note_fault(store_root(os.getcwd()), error)
     finally:
@@ -55,7 +55,7 @@ def _answer(agent: str, event: bytes) -> bytes:
     root = _guess_root(event)
     if root and (answer := _from_worker(root, agent, event)) is not None:
         return answer
-    from ctx_ls.agents.alone import answer_alone
+    from ctx_ls.hooks.without_worker import answer_alone
 
     return answer_alone(agent, event)
 

@@ -7,28 +7,28 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ctx_ls.base.errors import Notices
 from ctx_ls.git import Git
-from ctx_ls.problems import Notices
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
 from ctx_ls.store.tree import Tree
 from ctx_ls.store.trust import Trust
 
 if TYPE_CHECKING:
-    from ctx_ls.briefing.memory import Memory
+    from ctx_ls.briefing.memory import ConversationMemory
     from ctx_ls.briefing.revival.revival import Revival
-    from ctx_ls.findings.desk import Desk
-    from ctx_ls.findings.live import Editors
-    from ctx_ls.history.blame import Blame
-    from ctx_ls.history.guard import Guard
+    from ctx_ls.findings.live_context import Editors
+    from ctx_ls.findings.service import FindingsService
+    from ctx_ls.history.attribution.blame import Blame
+    from ctx_ls.history.attribution.guard import Guard
+    from ctx_ls.history.attribution.outcomes import Outcomes
     from ctx_ls.history.intake import Intake
-    from ctx_ls.history.outcomes import Outcomes
     from ctx_ls.history.upkeep import Upkeep
     from ctx_ls.inference.analysis import Analyst
     from ctx_ls.knowledge.constraints import Constraints
     from ctx_ls.knowledge.decisions import Decisions
     from ctx_ls.knowledge.glossary import Glossary
-    from ctx_ls.knowledge.scan.past import Past
+    from ctx_ls.knowledge.scan.recent_commits import RecentCommits
     from ctx_ls.knowledge.scan.scan import Scan
     from ctx_ls.store.configuration import Configuration, Preferences
 
@@ -62,7 +62,7 @@ class Project:
 
     @cached_property
     def blame(self) -> "Blame":
-        from ctx_ls.history.blame import Blame
+        from ctx_ls.history.attribution.blame import Blame
 
         return Blame(self.layout, self.index, self.git, self.notice)
 
@@ -107,10 +107,10 @@ class Project:
         return Scan(self.layout, self.tree, lambda: self.configuration.team.privacy)
 
     @cached_property
-    def past(self) -> "Past":
-        from ctx_ls.knowledge.scan.past import Past
+    def past(self) -> "RecentCommits":
+        from ctx_ls.knowledge.scan.recent_commits import RecentCommits
 
-        return Past(self.layout, self.git)
+        return RecentCommits(self.layout, self.git)
 
     @cached_property
     def constraints(self) -> "Constraints":
@@ -120,21 +120,21 @@ class Project:
 
     @cached_property
     def guard(self) -> "Guard":
-        from ctx_ls.history.guard import Guard
+        from ctx_ls.history.attribution.guard import Guard
 
         return Guard(self.layout, self.index, self.decisions)
 
     @cached_property
     def outcomes(self) -> "Outcomes":
-        from ctx_ls.history.outcomes import Outcomes
+        from ctx_ls.history.attribution.outcomes import Outcomes
 
         return Outcomes(self.layout, self.index, self.git)
 
     @cached_property
-    def memory(self) -> "Memory":
-        from ctx_ls.briefing.memory import Memory
+    def memory(self) -> "ConversationMemory":
+        from ctx_ls.briefing.memory import ConversationMemory
 
-        return Memory(self.layout)
+        return ConversationMemory(self.layout)
 
     @cached_property
     def revival(self) -> "Revival":
@@ -144,18 +144,18 @@ class Project:
 
     @cached_property
     def editors(self) -> "Editors":
-        from ctx_ls.findings.live import Editors
+        from ctx_ls.findings.live_context import Editors
 
         return Editors(self.layout)
 
     @property
-    def findings(self) -> "Desk":
+    def findings(self) -> "FindingsService":
         """For the team's settings as they are now."""
         return self._desk(self.configuration.team_stamp())
 
-    def findings_since(self, revision: str, *, staged: bool = False) -> "Desk":
+    def findings_since(self, revision: str, *, staged: bool = False) -> "FindingsService":
         """With `staged`, under the constraints that are about to be committed."""
-        from ctx_ls.findings.desk import Desk
+        from ctx_ls.findings.service import FindingsService
         from ctx_ls.knowledge.constraints import Constraints
 
         rules = (
@@ -163,7 +163,9 @@ class Project:
         )
         knowledge = (self.trust, rules, self.decisions)
         settings, preferences = self.configuration.team, self.preferences.current
-        return Desk(self.layout, self.git, self.editors, settings, preferences, knowledge, self.notice, revision)
+        return FindingsService(
+            self.layout, self.git, self.editors, settings, preferences, knowledge, self.notice, revision
+        )
 
     def close(self) -> None:
         self.layout.close()

@@ -6,7 +6,7 @@ import re
 import time
 import uuid
 
-from ctx_ls.clock import to_iso
+from ctx_ls.base.clock import to_iso
 
 MODEL = "some-model"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from ctx_ls.problems import Notices
+from ctx_ls.base.errors import Notices
 from ctx_ls.project import Project
 from tests.editor import Editor
 from tests.sandbox import Repo, clean_environment

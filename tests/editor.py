@@ -10,7 +10,7 @@ import pytest_lsp
 from lsprotocol import types as lsp
 from pygls.protocol.json_rpc import JsonRPCResponseMessage
 
-from ctx_ls.text import file_path
+from ctx_ls.base.text import file_path
 from tests.sandbox import BIN
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from ctx_ls.cli.arguments import build_parser
-from ctx_ls.settings import PersonalSettings, ProjectSettings, Section
+from ctx_ls.settings import PersonalSettings, ProjectSettings, SettingsModel
 from tests.claude import Session
 from tests.code import SHIP, SHIPPING
 from tests.sandbox import BIN
@@ -106,7 +106,7 @@ def test_an_error_is_one_line_and_status_2(repo, arguments, cause):
 def test_every_command_option_and_setting_is_documented():
     def settings(model):
         for name, field in model.model_fields.items():
-            is_section = isinstance(field.annotation, type) and issubclass(field.annotation, Section)
+            is_section = isinstance(field.annotation, type) and issubclass(field.annotation, SettingsModel)
             yield from (f"{name}.{each}" for each in settings(field.annotation)) if is_section else [name]
 
     manual = (CHECKOUT / "docs/commands.md").read_text()

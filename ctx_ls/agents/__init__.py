@@ -1,1 +1,4 @@
-"""The doors for coding agents: hooks without a worker, MCP, and set-up."""
+"""Everything that is particular to one coding agent: its logs, its hooks and its set-up.
+
+Each agent has a package here and a line in `registry.py`. What they share is in `common/`.
+"""

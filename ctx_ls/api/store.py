@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from ctx_ls.api.arguments import listed
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.text import file_stamp
 from ctx_ls.briefing.handoff import hand_off
 from ctx_ls.findings.formats import native
 from ctx_ls.findings.formats.report import Report
-from ctx_ls.problems import CtxError, Notices
 from ctx_ls.project import Project
 from ctx_ls.store.layout import find_root
-from ctx_ls.text import file_stamp
 
 _GATHERING_SECONDS, _LONGEST_GATHERING = 0.25, 2.0
 _TURN_SECONDS = 0.5
@@ -49,15 +49,15 @@ class ContextStore:
 
     def add_findings(self, findings: Iterable[Mapping[str, Any]]) -> list[str]:
         """All or none. Findings about sensitive or excluded files are left out, as are all if the store is off."""
-        desk = self._project.findings
-        files = desk.added.collector()
+        service = self._project.findings
+        files = service.added.collector()
         try:
             report = Report([native.entry(finding, files) for finding in findings])
         except (ValueError, AttributeError) as error:
             raise CtxError(f"Nothing was added: {error}.") from None
-        if not desk.board.is_on:
+        if not service.publisher.is_on:
             return []
-        ids = desk.added.add(report, files).ids
+        ids = service.added.add(report, files).ids
         self._added_at = time.time()
         self._flush_soon()
         return ids
@@ -85,9 +85,13 @@ class ContextStore:
 
     def findings(self) -> list[dict[str, Any]]:
         """As `ctx findings --json` gives them."""
-        desk = self._project.findings
-        desk.disk.check(desk.disk.stale())
-        return [finding.model_dump() for finding in desk.board.picture().findings] if desk.board.is_on else []
+        service = self._project.findings
+        service.disk.check(service.disk.stale())
+        return (
+            [finding.model_dump() for finding in service.publisher.snapshot().findings]
+            if service.publisher.is_on
+            else []
+        )
 
     def handoff(
         self,
@@ -120,6 +124,6 @@ class ContextStore:
                 self._timer.cancel()
             self._timer = None
         started = time.monotonic()
-        self._project.findings.board.post()
+        self._project.findings.publisher.post()
         # With many writers or findings, the files are rewritten less often, and never most of the time.
         self._gathering = min(_LONGEST_GATHERING, max(_GATHERING_SECONDS, 8 * (time.monotonic() - started)))

@@ -4,6 +4,9 @@ import re
 from collections import Counter, defaultdict
 from typing import Any
 
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import one_line, read_text, split_lines
+from ctx_ls.base.yaml_writing import without_blanks
 from ctx_ls.briefing.budget import compact, tokens_in
 from ctx_ls.briefing.lock.file import stored_facts
 from ctx_ls.briefing.overview import (
@@ -18,16 +21,13 @@ from ctx_ls.briefing.overview import (
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.briefing.wording import LONGEST_RULE
 from ctx_ls.findings.checkers.constraints import ConstraintChecker
-from ctx_ls.findings.live import unsaved_in
+from ctx_ls.findings.live_context import unsaved_in
 from ctx_ls.findings.model import TIERS, Finding
-from ctx_ls.findings.novelty import are_new
+from ctx_ls.findings.running.novelty import are_new
 from ctx_ls.knowledge.constraints import Constraint
 from ctx_ls.knowledge.decisions import Decision
-from ctx_ls.problems import CtxError
 from ctx_ls.store.layout import is_within
 from ctx_ls.store.rows import Intent
-from ctx_ls.text import one_line, read_text, split_lines
-from ctx_ls.yaml_writing import without_blanks
 
 Answer = dict[str, Any]
 _MAX_FILES = 10
@@ -142,7 +142,7 @@ def check_constraints(project: Sources, path: str | None, content: str | None) -
     elif not path:
         raise CtxError("Give the path that this content is for, because rules depend on it.")
     else:
-        checker = ConstraintChecker(project.findings.around)
+        checker = ConstraintChecker(project.findings.context)
         old = checker.text(path)
         found, known = checker.check(path, content), [each.problem for each in checker.check(path, old)]
         new = are_new([each.problem for each in found], split_lines(content), known, split_lines(old))
@@ -171,10 +171,10 @@ def require_known(project: Sources, path: str) -> None:
 
 def findings(project: Sources, path: str | None, tier: str | None, category: str | None) -> Answer:
     """Without a tier or a category, the background ones are only counted."""
-    desk = project.findings
+    service = project.findings
     require_known(project, path or ".")
-    if path and (project.root / path).is_file() and desk.board.is_on:
-        desk.disk.check([path])
+    if path and (project.root / path).is_file() and service.publisher.is_on:
+        service.disk.check([path])
     found = [
         each
         for each in current_findings(project)
@@ -186,14 +186,14 @@ def findings(project: Sources, path: str | None, tier: str | None, category: str
         listed = [each for each in found if (each.tier == tier if tier else each.tier != "background")]
     unsaved = sorted(unsaved_in(project.editors.states()))
     return {"findings": list(map(concise, listed)), "not_listed": len(found) - len(listed)} | without_blanks(
-        {"unsaved_files": unsaved, "turned_off": not desk.board.is_on}
+        {"unsaved_files": unsaved, "turned_off": not service.publisher.is_on}
     )
 
 
 def editor_context(project: Sources) -> Answer:
     states = sorted(project.editors.states(), key=lambda each: -each.active_at)
     editors = [each.for_agents(most_documents=30) for each in states]
-    return {"editors": editors, "phase": project.findings.board.situation(states).phase, **working_memory(project)}
+    return {"editors": editors, "phase": project.findings.publisher.situation(states).phase, **working_memory(project)}
 
 
 def relevant_context(project: Sources, query: str, tokens: int) -> Answer:

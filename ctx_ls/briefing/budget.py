@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ctx_ls.text import encode
+from ctx_ls.base.text import encode
 
 _PIECE = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|\d{1,3}|[!-/:-@\[-`{-~]{1,2}|[ \t]{2,16}| (?=\d)|[\x00-\x1f]")
 # Each letter, with those that usually follow it. Tokenizers tend to cut between any other pair.
@@ -26,7 +26,7 @@ def tokens_in(text: str) -> int:
     return math.ceil(max(pieces + 1.5 * beyond_ascii, len(text) / 3.8))
 
 
-class Note(NamedTuple):
+class Item(NamedTuple):
     text: str
     key: str | None = None
     """Under this name it is said only once in a conversation, or again once its `state` differs."""
@@ -36,16 +36,16 @@ class Note(NamedTuple):
 @dataclass
 class Section:
     title: str
-    notes: Sequence[Note] = field(default_factory=list)
+    notes: Sequence[Item] = field(default_factory=list)
     more: str = ""
     """Where to find those that were left out."""
     unlisted: int = 0
     """How many were not even made into notes."""
 
 
-def compose(sections: Sequence[Section], tokens: int, most_bytes: int) -> tuple[str, list[Note]]:
+def compose(sections: Sequence[Section], tokens: int, most_bytes: int) -> tuple[str, list[Item]]:
     """The text, and the notes in it. Sections take turns, so that a long one cannot crowd out the others."""
-    chosen: dict[int, list[Note]] = {}
+    chosen: dict[int, list[Item]] = {}
     waiting = [number for number, section in enumerate(sections) if section.notes]
     while waiting:
         for number in list(waiting):

@@ -5,14 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import digest, encode, one_line, read_text, split_lines
 from ctx_ls.briefing import answers
 from ctx_ls.briefing.budget import compact
 from ctx_ls.briefing.overview import RECENT_SECONDS, current_findings
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.findings.model import Finding, with_id
-from ctx_ls.problems import CtxError
 from ctx_ls.store.layout import is_within
-from ctx_ls.text import digest, encode, one_line, read_text, split_lines
 
 Packet = dict[str, Any]
 ROLES = {

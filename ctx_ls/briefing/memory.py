@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
-from ctx_ls.clock import DAY
+from ctx_ls.base.clock import DAY
 from ctx_ls.store.database import Database
 from ctx_ls.store.layout import Layout
 
@@ -35,7 +35,7 @@ class Activity(NamedTuple):
     time: float = 0
 
 
-class Memory:
+class ConversationMemory:
     def __init__(self, layout: Layout) -> None:
         self._db = Database(layout.cache, "memory-1.db", _SCHEMA)
 

@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from ctx_ls.base.clock import DAY
 from ctx_ls.briefing.memory import Activity
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.briefing.wording import plain
-from ctx_ls.clock import DAY
 from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.findings.model import Finding
 from ctx_ls.knowledge.decisions import Decision
@@ -25,14 +25,14 @@ _MAX_CHANGED = 300
 
 def current_findings(project: Sources, *, refresh: bool = True) -> list[Finding]:
     """Of the files on disk, ranked for an agent: the person's typing does not lower them."""
-    desk = project.findings
-    if not desk.board.is_on:
+    service = project.findings
+    if not service.publisher.is_on:
         return []
     if refresh:
         changed = project.tree.kept(project.git.status().changed if project.git.dirs else project.tree.files())
-        desk.disk.check([*changed[:_MAX_CHANGED], *desk.disk.stale(), *OWN_FILES])
-    situation = desk.board.situation(project.editors.states(), heed_typing=False)
-    return desk.board.ranked(situation)
+        service.disk.check([*changed[:_MAX_CHANGED], *service.disk.stale(), *OWN_FILES])
+    situation = service.publisher.situation(project.editors.states(), heed_typing=False)
+    return service.publisher.ranked(situation)
 
 
 def recent_work(project: Sources) -> list[Intent]:

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ctx_ls.base.errors import CtxError
 from ctx_ls.briefing.lock import sync
 from ctx_ls.briefing.lock.sections import build_lock, current_facts, shared_profile
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.knowledge.decisions.health import gone_files
-from ctx_ls.problems import CtxError
 from ctx_ls.store.rows import Filters
 
 _ENOUGH = {"decisions": 3, "constraints": 2, "terms": 5, "intents": 20}
 
 
-class Check(NamedTuple):
+class Criterion(NamedTuple):
     name: str
     points: int
     most: int
@@ -21,9 +21,9 @@ class Check(NamedTuple):
     """What would earn the rest."""
 
 
-def checks(project: Sources, *, has_agent: bool) -> list[Check]:
+def checks(project: Sources, *, has_agent: bool) -> list[Criterion]:
     return [
-        Check(name, points := int(most * min(1, share)), most, "" if points == most else step)
+        Criterion(name, points := int(most * min(1, share)), most, "" if points == most else step)
         for name, most, share, step in _shares(project, has_agent)
     ]
 

@@ -4,22 +4,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
-    from ctx_ls.briefing.memory import Memory
+    from ctx_ls.base.errors import Notices
+    from ctx_ls.briefing.memory import ConversationMemory
     from ctx_ls.briefing.revival.revival import Revival
-    from ctx_ls.findings.desk import Desk
-    from ctx_ls.findings.live import Editors
+    from ctx_ls.findings.live_context import Editors
+    from ctx_ls.findings.service import FindingsService
     from ctx_ls.git import Git
-    from ctx_ls.history.blame import Blame
-    from ctx_ls.history.guard import Guard
+    from ctx_ls.history.attribution.blame import Blame
+    from ctx_ls.history.attribution.guard import Guard
+    from ctx_ls.history.attribution.outcomes import Outcomes
     from ctx_ls.history.intake import Intake
-    from ctx_ls.history.outcomes import Outcomes
     from ctx_ls.history.upkeep import Upkeep
     from ctx_ls.knowledge.constraints import Constraints
     from ctx_ls.knowledge.decisions import Decisions
     from ctx_ls.knowledge.glossary import Glossary
-    from ctx_ls.knowledge.scan.past import Past
+    from ctx_ls.knowledge.scan.recent_commits import RecentCommits
     from ctx_ls.knowledge.scan.scan import Scan
-    from ctx_ls.problems import Notices
     from ctx_ls.store.configuration import Preferences
     from ctx_ls.store.index import Index
     from ctx_ls.store.layout import Layout
@@ -38,8 +38,8 @@ class Sources(Protocol):
     def preferences(self) -> "Preferences": ...
 
     @property
-    def findings(self) -> "Desk": ...
-    def findings_since(self, revision: str) -> "Desk": ...
+    def findings(self) -> "FindingsService": ...
+    def findings_since(self, revision: str) -> "FindingsService": ...
     @property
     def editors(self) -> "Editors": ...
     @property
@@ -51,7 +51,7 @@ class Sources(Protocol):
     @property
     def scan(self) -> "Scan": ...
     @property
-    def past(self) -> "Past": ...
+    def past(self) -> "RecentCommits": ...
     @property
     def blame(self) -> "Blame": ...
     @property
@@ -63,6 +63,6 @@ class Sources(Protocol):
     @property
     def upkeep(self) -> "Upkeep": ...
     @property
-    def memory(self) -> "Memory": ...
+    def memory(self) -> "ConversationMemory": ...
     @property
     def revival(self) -> "Revival": ...

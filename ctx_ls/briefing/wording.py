@@ -2,12 +2,12 @@
 
 import json
 
-from ctx_ls.clock import from_iso, local_date
+from ctx_ls.base.clock import from_iso, local_date
+from ctx_ls.base.text import one_line
 from ctx_ls.findings.model import Finding
 from ctx_ls.knowledge.constraints import Constraint
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.store.rows import Intent
-from ctx_ls.text import one_line
 
 # A rule's exceptions often come last, so it is cut only when it is an essay.
 LONGEST_RULE = 1000

@@ -4,17 +4,17 @@ import os
 from argparse import Namespace
 from dataclasses import asdict
 
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import printable
 from ctx_ls.briefing.budget import compact
-from ctx_ls.cli.place import open_history, open_project, relative_path
+from ctx_ls.cli.locations import open_history, open_project, relative_path
 from ctx_ls.cli.terminal import print_json, say, warn
-from ctx_ls.problems import CtxError
-from ctx_ls.text import printable
 
 _MORE = "Try `ctx search`, or lower revival.confidence_threshold"
 
 
 def mcp(args: Namespace) -> None:
-    from ctx_ls.agents.mcp_server import serve
+    from ctx_ls.mcp_server.tools import serve
 
     os.chdir(os.path.expanduser(args.folder))
     serve(open_project())

@@ -3,16 +3,16 @@
 from argparse import Namespace
 from dataclasses import asdict
 
+from ctx_ls.base.clock import parse_moment
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import one_line
 from ctx_ls.cli.intents import byline
-from ctx_ls.cli.place import open_history, require_store
+from ctx_ls.cli.locations import open_history, require_store
 from ctx_ls.cli.terminal import print_json, progress, say, warn
-from ctx_ls.clock import parse_moment
 from ctx_ls.inference.analysis import Analysed, own_settings
 from ctx_ls.inference.providers import providers
-from ctx_ls.problems import CtxError
 from ctx_ls.settings import personal_file
 from ctx_ls.store.rows import Filters
-from ctx_ls.text import one_line
 
 
 def analyze(args: Namespace) -> None:

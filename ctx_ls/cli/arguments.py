@@ -4,9 +4,9 @@ import argparse
 from typing import Any, NoReturn
 
 from ctx_ls import __version__
+from ctx_ls.base.errors import CtxError
 from ctx_ls.cli.findings_arguments import add_findings_commands
 from ctx_ls.cli.knowledge_arguments import add_knowledge_commands
-from ctx_ls.problems import CtxError
 
 _EXAMPLES = """\
 examples:

@@ -7,21 +7,21 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from ctx_ls.base.clock import local_date, to_iso
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.line_ranges import existing_lines
+from ctx_ls.base.text import count, one_line, read_text, split_lines
+from ctx_ls.base.threads import meanwhile, side_by_side
 from ctx_ls.cli.intents import byline, say_intent
-from ctx_ls.cli.place import caught_up, fork_point, open_project, parse_target, relative_path
+from ctx_ls.cli.locations import caught_up, fork_point, open_project, parse_target, relative_path
 from ctx_ls.cli.review import review
 from ctx_ls.cli.stretches import BlamedFile, Stretch, line_numbers, stretches_of
 from ctx_ls.cli.terminal import print_json, progress, say, warn
-from ctx_ls.cli.threads import meanwhile, side_by_side
-from ctx_ls.clock import local_date, to_iso
-from ctx_ls.history.blame import Blame
-from ctx_ls.history.targets import existing_lines
-from ctx_ls.history.wording import caveat
-from ctx_ls.problems import CtxError
+from ctx_ls.history.attribution.blame import Blame
 from ctx_ls.project import Project
+from ctx_ls.queries.labels import caveat
 from ctx_ls.store.layout import CONTEXT, is_within
 from ctx_ls.store.rows import Intent
-from ctx_ls.text import count, one_line, read_text, split_lines
 
 
 class _Wanted(NamedTuple):

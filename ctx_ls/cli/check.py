@@ -3,19 +3,19 @@
 from argparse import Namespace
 from dataclasses import replace
 
-from ctx_ls.cli.disclosure import disclose, print_annotations
-from ctx_ls.cli.place import fork_point, open_project, relative_path
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import NotText, is_unicode, one_line, read_text
+from ctx_ls.cli.findings_output import disclose, print_annotations
+from ctx_ls.cli.locations import fork_point, open_project, relative_path
 from ctx_ls.cli.terminal import print_json, progress, say, warn, while_read
+from ctx_ls.findings.change_check import check_change
 from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.findings.formats import sarif
-from ctx_ls.findings.gate import check_change
 from ctx_ls.findings.model import Finding, Observed
-from ctx_ls.findings.scoring import ranked
-from ctx_ls.findings.summary import deferred, summary
-from ctx_ls.problems import CtxError
+from ctx_ls.findings.ranking.scoring import ranked
+from ctx_ls.findings.ranking.summary import deferred, summary
 from ctx_ls.project import Project
 from ctx_ls.store.layout import is_within
-from ctx_ls.text import NotText, is_unicode, one_line, read_text
 
 
 def check(args: Namespace) -> int:
@@ -29,17 +29,17 @@ def check(args: Namespace) -> int:
         warn(project.layout.without_git)
     targets = [relative_path(project, path, must_exist=not is_change) for path in args.paths] or ["."]
     observed, files, complete = _check_change(project, targets, args) if is_change else _check_files(project, targets)
-    desk = project.findings
-    situation = desk.board.situation(project.editors.states())
+    service = project.findings
+    situation = service.publisher.situation(project.editors.states())
     if is_change:
         situation = replace(situation, editing=frozenset(files), phase="pre_commit")
     # A personal dismissal does not get a blocker past the gate that CI will apply.
-    kept = [each for each in observed if each.blocking or not situation.leanings.hides(each)]
-    found = ranked(kept, situation, desk.table.levels())
-    not_run = [] if project.trust else desk.slow.names_wanted(files)
+    kept = [each for each in observed if each.blocking or not situation.adjustments.hides(each)]
+    found = ranked(kept, situation, service.table.levels())
+    not_run = [] if project.trust else service.slow.names_wanted(files)
     with while_read():
         _show(project, found, not_run, complete, args)
-    desk.board.post()
+    service.publisher.post()
     if any(finding.blocking for finding in found):
         return 1
     if not complete:
@@ -48,28 +48,28 @@ def check(args: Namespace) -> int:
 
 
 def _check_change(project: Project, targets: list[str], args: Namespace) -> tuple[list[Observed], list[str], bool]:
-    desk = project.findings_since("HEAD" if args.staged else fork_point(project, args.base), staged=args.staged)
+    service = project.findings_since("HEAD" if args.staged else fork_point(project, args.base), staged=args.staged)
     with progress("Checking") as report:
-        return check_change(desk, project.git, targets, project.notice, report, staged=args.staged)
+        return check_change(service, project.git, targets, project.notice, report, staged=args.staged)
 
 
 def _check_files(project: Project, targets: list[str]) -> tuple[list[Observed], list[str], bool]:
-    desk = project.findings
+    service = project.findings
     files = {file for target in targets for file in _files_in(project, target)}
     files.update(path for path in OWN_FILES if is_within(path, targets))
     files.update(
         path for path in project.git.status().changed if is_within(path, targets) and not (project.root / path).exists()
     )
     with progress("Checking") as report:
-        complete = desk.disk.check([*files, *desk.disk.stale()], report, force=True)
-    desk.slow.prune()
-    for job in desk.slow.jobs(files):
+        complete = service.disk.check([*files, *service.disk.stale()], report, force=True)
+    service.slow.prune()
+    for job in service.slow.jobs(files):
         with progress(f"Running {job.checker.name}"):
-            complete &= desk.slow.store(job)
+            complete &= service.slow.store(job)
     # A test that this file broke is this file's business.
     found = [
         each
-        for each in desk.table.findings()
+        for each in service.table.findings()
         if is_within(each.file, targets) or (each.agent == "pytest" and each.is_new)
     ]
     return found, sorted(files), complete
@@ -93,7 +93,7 @@ def _files_in(project: Project, target: str) -> list[str]:
 def _show(project: Project, found: list[Finding], not_run: list[str], complete: bool, args: Namespace) -> None:
     form = "json" if args.json else args.format
     if form == "json":
-        unsaved = project.findings.board.picture().unsaved_files
+        unsaved = project.findings.publisher.snapshot().unsaved_files
         listed = [finding.model_dump() for finding in found]
         print_json({"findings": listed, "unsaved_files": unsaved, "complete": complete, "untrusted": not_run})
     elif form == "sarif":
@@ -111,7 +111,7 @@ def _show(project: Project, found: list[Finding], not_run: list[str], complete: 
 
 
 def _say_deferred(project: Project, listed: set[str]) -> None:
-    desk = project.findings
-    desk.disk.check(desk.disk.stale())
-    if held := [each for each in deferred(desk.board.picture().findings) if each.id not in listed]:
+    service = project.findings
+    service.disk.check(service.disk.stale())
+    if held := [each for each in deferred(service.publisher.snapshot().findings) if each.id not in listed]:
         say(("Also deferred: ", "magenta"), one_line(summary(held), 400), ".")

@@ -13,18 +13,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from ctx_ls import __version__, processes
+from ctx_ls import __version__
+from ctx_ls.base import processes
+from ctx_ls.base.clock import to_iso
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.hook_address import HAS_SOCKETS
+from ctx_ls.base.hook_faults import faults_of
+from ctx_ls.base.text import digest, printable, split_lines
 from ctx_ls.cli.arguments import Parser, positive
+from ctx_ls.cli.locations import open_project, require_store
 from ctx_ls.cli.main import exit_after
-from ctx_ls.cli.place import open_project, require_store
 from ctx_ls.cli.terminal import print_json, say
-from ctx_ls.clock import to_iso
-from ctx_ls.faults import faults_of
-from ctx_ls.hook_address import HAS_SOCKETS
-from ctx_ls.problems import CtxError, Notices
 from ctx_ls.project import Project
 from ctx_ls.store.files import PRIVATE, locked, private_folder, try_lock, writing
-from ctx_ls.text import digest, printable, split_lines
 
 _WAIT_SECONDS = 20
 _FOLLOW_SECONDS = 0.3

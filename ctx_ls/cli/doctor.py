@@ -6,22 +6,22 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from ctx_ls.agents.clients import CLIENTS
-from ctx_ls.agents.off_switches import turned_off
-from ctx_ls.agents.setup import Setup
-from ctx_ls.cli.place import open_project
+from ctx_ls.agents.common import log_retention
+from ctx_ls.agents.common.installer import Installer
+from ctx_ls.agents.common.off_switches import turned_off
+from ctx_ls.agents.common.setup import CLIENTS
+from ctx_ls.base.clock import DAY, to_iso
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.hook_faults import faults_file, faults_of
+from ctx_ls.base.text import count
+from ctx_ls.cli.locations import open_project
 from ctx_ls.cli.terminal import print_json, say
-from ctx_ls.clock import DAY, to_iso
-from ctx_ls.faults import faults_file, faults_of
 from ctx_ls.findings.checkers import CHECKERS
 from ctx_ls.findings.checkers.programs import find_program
-from ctx_ls.history import log_cleanup
-from ctx_ls.history.wording import agent_label
-from ctx_ls.problems import CtxError, Notices
 from ctx_ls.project import Project
+from ctx_ls.queries.labels import agent_label
 from ctx_ls.store.layout import CONSTRAINTS_FILE
 from ctx_ls.syntax.languages import language_of
-from ctx_ls.text import count
 
 _MARKS = {"ok": ("ok     ", "green"), "note": ("note   ", "yellow"), "problem": ("problem", "red")}
 _MAX_FILES = 2000
@@ -88,7 +88,7 @@ def _store(project: Project) -> Iterator[Check]:
 def _hooks(project: Project) -> Iterator[Check]:
     installed = False
     for agent, client in CLIENTS.items():
-        setup, label, mend = Setup(project.layout, agent), agent_label(agent), f"Run `ctx install {agent}`."
+        setup, label, mend = Installer(project.layout, agent), agent_label(agent), f"Run `ctx install {agent}`."
         try:
             commands = setup.commands()
         except CtxError as error:
@@ -135,10 +135,10 @@ def _trust(project: Project) -> Iterator[Check]:
 
 
 def _checkers(project: Project) -> Iterator[Check]:
-    desk, paths = project.findings, project.tree.files()[:_MAX_FILES]
-    tools = {job.checker.name: (job.checker, job.unit) for job in desk.slow.wanted(paths)} if project.trust else {}
+    service, paths = project.findings, project.tree.files()[:_MAX_FILES]
+    tools = {job.checker.name: (job.checker, job.unit) for job in service.slow.wanted(paths)} if project.trust else {}
     samples = {language_of(path): path for path in paths}
-    quick = [kind(desk.around) for kind in CHECKERS if kind.name not in desk.around.settings.disabled_checkers]
+    quick = [kind(service.context) for kind in CHECKERS if kind.name not in service.context.settings.disabled_checkers]
     used = [each for each in quick if any(each.handles(path, language) for language, path in samples.items())]
     ready = []
     for checker, unit in [*((each, ".") for each in used), *tools.values()]:
@@ -148,12 +148,12 @@ def _checkers(project: Project) -> Iterator[Check]:
         else:
             ready.append(checker.name)
     if "python" in samples:
-        desk.inspector.inspect(samples["python"], "")  # a broken configuration of ruff is told as a notice
+        service.inspector.inspect(samples["python"], "")  # a broken configuration of ruff is told as a notice
     yield Check("ok", f"Ready: {', '.join(ready) or 'none'}.")
 
 
 def _retention(project: Project) -> Iterator[Check]:
-    cleanups = log_cleanup.cleanups()
+    cleanups = log_retention.cleanups()
     for agent, cleanup in cleanups.items():
         yield Check(
             "note", f"{agent_label(agent)} deletes its logs after {cleanup.after}.", f"Run `ctx keep-logs {agent}`."

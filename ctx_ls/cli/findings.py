@@ -5,28 +5,28 @@ import time
 from argparse import Namespace
 from contextlib import nullcontext
 
-from ctx_ls.cli.disclosure import disclose
-from ctx_ls.cli.place import open_project, relative_path, require_store
+from ctx_ls.base.clock import parse_age
+from ctx_ls.base.errors import CtxError, cause
+from ctx_ls.base.text import count, one_line, read_limited
+from ctx_ls.cli.findings_output import disclose
+from ctx_ls.cli.locations import open_project, relative_path, require_store
 from ctx_ls.cli.terminal import print_json, say, warn
-from ctx_ls.clock import parse_age
-from ctx_ls.findings import scoring
-from ctx_ls.findings.desk import Desk
 from ctx_ls.findings.formats import read_report
 from ctx_ls.findings.model import Finding, Observed, with_id
-from ctx_ls.problems import CtxError, cause
+from ctx_ls.findings.ranking import scoring
+from ctx_ls.findings.service import FindingsService
 from ctx_ls.project import Project
 from ctx_ls.store.layout import is_within
-from ctx_ls.text import count, one_line, read_limited
 
 _OFF = "Findings are turned off, by findings.enabled in project.yaml or enabled in your settings."
 
 
-def _refreshed(project: Project) -> Desk:
+def _refreshed(project: Project) -> FindingsService:
     """A finding is never served at a place that its file has left. In a read-only store, changed files stand in."""
-    desk = project.findings
+    service = project.findings
     in_progress = [] if project.layout.writable or not project.layout.initialised else project.git.status().changed
-    desk.disk.check([*desk.disk.stale(), *project.tree.kept(in_progress)])
-    return desk
+    service.disk.check([*service.disk.stale(), *project.tree.kept(in_progress)])
+    return service
 
 
 def findings(args: Namespace) -> None:
@@ -37,14 +37,14 @@ def findings(args: Namespace) -> None:
         _explain(_refreshed(project), args)
         return
     targets = [relative_path(project, path, must_exist=False) for path in [*args.paths, *args.file]] or ["."]
-    board, wanted, unsaved_files = project.findings.board, [], []
-    if board.is_on:
-        desk, categories = _refreshed(project), [category.lower() for category in args.category]
-        picture = board.picture(categories)
-        unsaved_files = picture.unsaved_files
+    publisher, wanted, unsaved_files = project.findings.publisher, [], []
+    if publisher.is_on:
+        service, categories = _refreshed(project), [category.lower() for category in args.category]
+        snapshot = publisher.snapshot(categories)
+        unsaved_files = snapshot.unsaved_files
         wanted = [
             finding
-            for finding in picture.findings
+            for finding in snapshot.findings
             if is_within(finding.file, targets)
             and args.tier in (None, finding.tier)
             and args.severity in (None, finding.severity)
@@ -53,27 +53,27 @@ def findings(args: Namespace) -> None:
             and (finding.is_new or not args.new)
         ]
         if not args.json:
-            desk.table.disclose(
+            service.table.disclose(
                 [finding.id for finding in disclose(wanted, args.level, everything=args.all)], args.level
             )
     else:
         warn(_OFF)
-    board.post()
+    publisher.post()
     if args.json:
         print_json({"findings": [finding.model_dump() for finding in wanted], "unsaved_files": unsaved_files})
     elif unsaved_files and args.level > 1:
         say(("Unsaved in an editor, so the buffer may differ: ", "yellow"), one_line(", ".join(unsaved_files), 400))
 
 
-def _named(desk: Desk, id: str) -> Observed:
-    return with_id(desk.table.findings(), id, "`ctx findings --level 4` shows ids")
+def _named(service: FindingsService, id: str) -> Observed:
+    return with_id(service.table.findings(), id, "`ctx findings --level 4` shows ids")
 
 
-def _explain(desk: Desk, args: Namespace) -> None:
-    finding, situation = _named(desk, args.explain), desk.board.picture().situation
+def _explain(service: FindingsService, args: Namespace) -> None:
+    finding, situation = _named(service, args.explain), service.publisher.snapshot().situation
     parts = {name: points / 100 for name, points in scoring.parts(finding, situation).items()}
     points, tier, reason = scoring.verdict(finding, situation)
-    is_hidden = situation.leanings.hides(finding)
+    is_hidden = situation.adjustments.hides(finding)
     if args.json:
         scored = scoring.score(finding, situation).model_dump()
         details = {"parts": parts, "score": points / 100, "tier": tier, "reason": reason, "dismissed": is_hidden}
@@ -96,10 +96,10 @@ def _explain(desk: Desk, args: Namespace) -> None:
 
 
 def add(args: Namespace) -> None:
-    desk = require_store(open_project()).findings
-    if not desk.board.is_on:
+    service = require_store(open_project()).findings
+    if not service.publisher.is_on:
         raise CtxError(_OFF)
-    files, reports = desk.added.collector(), []
+    files, reports = service.added.collector(), []
     for name in args.reports or ["-"]:
         try:
             if name == "-" and sys.stdin.isatty():
@@ -115,8 +115,8 @@ def add(args: Namespace) -> None:
         whole.merge(report)
     if args.replace:
         whole.whole.update(entry.source for entry in whole.entries)
-    ids, left_out = desk.added.add(whole, files)
-    desk.board.post()
+    ids, left_out = service.added.add(whole, files)
+    service.publisher.post()
     if left_out:
         warn(
             f"Left out {count(left_out, 'finding')} about files that are excluded, sensitive or outside the repository."
@@ -128,13 +128,13 @@ def add(args: Namespace) -> None:
 
 
 def clear(args: Namespace) -> None:
-    desk = require_store(open_project()).findings
-    if args.source not in (sources := {source for source, _ in desk.table.sources("added")}):
+    service = require_store(open_project()).findings
+    if args.source not in (sources := {source for source, _ in service.table.sources("added")}):
         raise CtxError(
             f"No added findings come from {args.source!r}; there are {', '.join(sorted(sources)) or 'none'}."
         )
-    desk.table.put("added", [], {}, scopes=[(args.source, ".")])
-    desk.board.post()
+    service.table.put("added", [], {}, scopes=[(args.source, ".")])
+    service.publisher.post()
     say(f"Cleared the findings of {args.source}.")
 
 
@@ -148,37 +148,37 @@ def _until(age: str | None) -> float | None:
 def dismiss(args: Namespace) -> None:
     if not (args.ids or args.rule):
         raise CtxError("Give a finding's id, or --rule CODE; `ctx findings --level 4` shows both.")
-    desk, until = _refreshed(require_store(open_project())), _until(args.duration)
-    found: list[Finding] = [scoring.score(_named(desk, id), scoring.Situation()) for id in args.ids]
-    security = {"secret", *(each.code for each in desk.table.findings() if each.category == "security")}
+    service, until = _refreshed(require_store(open_project())), _until(args.duration)
+    found: list[Finding] = [scoring.score(_named(service, id), scoring.Situation()) for id in args.ids]
+    security = {"secret", *(each.code for each in service.table.findings() if each.category == "security")}
     if refused := security.intersection(args.rule):
         raise CtxError(f"{min(refused)} is a security rule, which cannot be turned off; dismiss single findings by id.")
     for finding in found:
-        desk.habits.dismiss(finding, until)
+        service.habits.dismiss(finding, until)
     for code in args.rule:
-        desk.habits.dismiss_rule(code, until)
-    desk.board.post()
+        service.habits.dismiss_rule(code, until)
+    service.publisher.post()
     names = ", ".join([*(finding.id for finding in found), *args.rule])
     say(f"{f'Snoozed for {args.duration}' if until else 'Dismissed'}: {names}. `ctx findings restore` undoes it.")
 
 
 def restore(args: Namespace) -> None:
-    desk = open_project().findings
+    service = open_project().findings
     if not args.names:
-        hidden = desk.habits.leanings().dismissed
-        for key, each in desk.habits.kept.dismissed.items():
+        hidden = service.habits.adjustments().dismissed
+        for key, each in service.habits.kept.dismissed.items():
             if key in hidden:
                 say((key.removeprefix("rule:"), "yellow"), f" {one_line(each.label, 200)}", wrap=False)
         say("Name one of these to restore it." if hidden else "Nothing is dismissed.")
     for name in args.names:
-        if not desk.habits.restore(name):
+        if not service.habits.restore(name):
             raise CtxError(f"{name!r} is not dismissed; `ctx findings restore` lists what is.")
         say(f"Restored {name}.")
-    desk.board.post()
+    service.publisher.post()
 
 
 def raise_category(args: Namespace) -> None:
-    desk = require_store(open_project()).findings
-    desk.habits.request(args.category.lower(), _until(args.duration) or 0)
-    desk.board.post()
+    service = require_store(open_project()).findings
+    service.habits.request(args.category.lower(), _until(args.duration) or 0)
+    service.publisher.post()
     say(f"Findings of the category {args.category} score 0.5 more for {args.duration}.")

@@ -3,27 +3,27 @@
 from argparse import Namespace
 from pathlib import Path
 
-from ctx_ls.agents.clients import CLIENTS
-from ctx_ls.agents.setup import Setup, program
-from ctx_ls.cli.place import open_history, open_project, relative_path, require_store
+from ctx_ls.agents.common import log_retention
+from ctx_ls.agents.common.installer import Installer, program
+from ctx_ls.agents.common.setup import CLIENTS
+from ctx_ls.cli.locations import open_history, open_project, relative_path, require_store
 from ctx_ls.cli.terminal import print_json, progress, say, warn
-from ctx_ls.history import log_cleanup
-from ctx_ls.history.git_hooks import GitHook
-from ctx_ls.history.trace_export import export_trace
-from ctx_ls.history.trailers import add_trailers
-from ctx_ls.history.wording import agent_label
+from ctx_ls.history.commits.trailer_hook import TrailerHook
+from ctx_ls.history.commits.trailers import add_trailers
+from ctx_ls.history.sharing.trace_export import export_trace
+from ctx_ls.queries.labels import agent_label
 from ctx_ls.store.layout import CONTEXT
 
 
 def install(args: Namespace) -> None:
     project = require_store(open_project())
     if args.what == "git-hooks":
-        hook = GitHook(project.git)
+        hook = TrailerHook(project.git)
         state = "Added ctx-ls to" if hook.install(Path(program("ctx"))) else "ctx-ls is already in"
         say(f"{state} {hook.path}.", wrap=False)
         say("Commits now name their intents in Context-Intent trailers. Capture and blame do not depend on this.")
         return
-    setup = Setup(project.layout, args.what)
+    setup = Installer(project.layout, args.what)
     lead = "Added " if setup.install() else "Already set up: "
     if setup.users_server() == "foreign":
         say((lead, "green"), f"hooks for {agent_label(args.what)}, in {setup.files[0]}.")
@@ -37,10 +37,10 @@ def install(args: Namespace) -> None:
 def uninstall(args: Namespace) -> None:
     project = open_project()
     if args.what == "git-hooks":
-        hook = GitHook(project.git)
+        hook = TrailerHook(project.git)
         say(f"Removed ctx-ls from {hook.path}." if hook.uninstall() else f"ctx-ls is not in {hook.path}.", wrap=False)
         return
-    setup = Setup(project.layout, args.what)
+    setup = Installer(project.layout, args.what)
     if changed := setup.uninstall():
         say(f"Removed ctx-ls from {' and '.join(changed)}.")
     left = [(f"The {event} hook", setup.files[0]) for event in setup.commands()]
@@ -59,16 +59,16 @@ def trailers(args: Namespace) -> None:
 
 
 def keep_logs(args: Namespace) -> None:
-    cleanups = {agent: each for agent, each in log_cleanup.cleanups().items() if args.agent in (None, agent)}
+    cleanups = {agent: each for agent, each in log_retention.cleanups().items() if args.agent in (None, agent)}
     if not cleanups:
         say("No agent here is set to delete its logs.")
     for agent, cleanup in cleanups.items():
-        log_cleanup.keep_logs(cleanup)
+        log_retention.keep_logs(cleanup)
         say(f"{agent_label(agent)} now keeps its logs: set {'.'.join(cleanup.keys)} in {cleanup.file}.", wrap=False)
 
 
 def warn_of_cleanups() -> None:
-    for agent, cleanup in log_cleanup.cleanups().items():
+    for agent, cleanup in log_retention.cleanups().items():
         warn(
             f"{agent_label(agent)} deletes its logs after {cleanup.after}; what is not imported by then is lost. "
             f"`ctx keep-logs {agent}` changes that setting."

@@ -4,15 +4,15 @@ import os
 from argparse import Namespace
 from dataclasses import asdict
 
-from ctx_ls.cli.place import open_history, open_project, parse_target, relative_path
+from ctx_ls.base.clock import from_iso, local_date, parse_moment
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import count, one_line
+from ctx_ls.cli.locations import open_history, open_project, parse_target, relative_path
 from ctx_ls.cli.terminal import print_json, say, warn
-from ctx_ls.clock import from_iso, local_date, parse_moment
-from ctx_ls.history.links import Linker, Links
-from ctx_ls.history.wording import means_of
-from ctx_ls.problems import CtxError
+from ctx_ls.history.commits.links import Linker, Links
 from ctx_ls.project import Project
+from ctx_ls.queries.labels import means_of
 from ctx_ls.store.rows import Filters, Intent
-from ctx_ls.text import count, one_line
 
 _MAX_FILES_SHOWN = 4
 

@@ -7,18 +7,18 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import count, decode, one_line, read_limited
 from ctx_ls.briefing.lock.sections import current_facts
 from ctx_ls.briefing.overview import profile_of, summary_lines
-from ctx_ls.cli.place import glob_from_root, open_history, open_project, relative_path, require_store
+from ctx_ls.cli.locations import glob_from_root, open_history, open_project, relative_path, require_store
 from ctx_ls.cli.terminal import print_json, progress, say, warn
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.knowledge.decisions.health import gone_files, namesakes, outdated_citations, present
 from ctx_ls.knowledge.decisions.record import stem_of
 from ctx_ls.knowledge.scan.kinds import kind_of
-from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
 from ctx_ls.store.layout import is_within
-from ctx_ls.text import count, decode, one_line, read_limited
 
 _MAX_DEFINERS = 3
 

@@ -8,10 +8,10 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
+from ctx_ls.base.errors import CtxError, cause
+from ctx_ls.base.text import printable
 from ctx_ls.cli.arguments import build_parser, with_whole_command
 from ctx_ls.cli.terminal import drop_output, while_read
-from ctx_ls.problems import CtxError, cause
-from ctx_ls.text import printable
 
 
 def run(arguments: list[str]) -> int:

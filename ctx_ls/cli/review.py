@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ctx_ls.base.clock import from_iso, local_date
+from ctx_ls.base.markdown import code, literal
+from ctx_ls.base.text import count
 from ctx_ls.cli.stretches import BlamedFile, Stretch, line_numbers
-from ctx_ls.clock import from_iso, local_date
-from ctx_ls.history.wording import caveat, makers_of
-from ctx_ls.markdown import code, literal
+from ctx_ls.queries.labels import caveat, makers_of
 from ctx_ls.store.rows import Intent
-from ctx_ls.text import count
 
 _MAX_FILES = 15
 Places = dict[str, list[Stretch]]

@@ -3,14 +3,14 @@
 from argparse import Namespace
 from typing import Any
 
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import one_line, read_text
+from ctx_ls.base.yaml_reading import line_of
 from ctx_ls.briefing.handoff import metrics
-from ctx_ls.cli.place import glob_from_root, open_project, relative_path, require_store
+from ctx_ls.cli.locations import glob_from_root, open_project, relative_path, require_store
 from ctx_ls.cli.terminal import print_json, say, warn
 from ctx_ls.knowledge import add_constraint as editing
-from ctx_ls.problems import CtxError
 from ctx_ls.store.layout import CONSTRAINTS_FILE
-from ctx_ls.text import one_line, read_text
-from ctx_ls.yaml_text import line_of
 
 
 def constraints(args: Namespace) -> None:
@@ -87,7 +87,7 @@ def stats(args: Namespace) -> None:
     }
     wholes = {"interrupted": "saves", "fixed": "surfaced", "ignored": "surfaced"}
     shares = {name: min(1, counts[name] / counts[whole]) if counts[whole] else None for name, whole in wholes.items()}
-    learned = {code: points / 100 for code, points in sorted(habits.leanings().points, key=lambda pair: pair[1])}
+    learned = {code: points / 100 for code, points in sorted(habits.adjustments().points, key=lambda pair: pair[1])}
     handed = metrics(habits.kept.counts)
     if args.json:
         named = {f"{name}_share": share for name, share in shares.items()}

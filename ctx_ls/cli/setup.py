@@ -7,21 +7,21 @@ import time
 from argparse import Namespace
 from pathlib import Path
 
+from ctx_ls.base.clock import DAY, parse_age
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import count
 from ctx_ls.cli.integrations import warn_of_cleanups
-from ctx_ls.cli.place import open_project
+from ctx_ls.cli.locations import open_project
 from ctx_ls.cli.summaries import get_to_know
 from ctx_ls.cli.terminal import can_ask, confirm, print_json, progress, say, warn
-from ctx_ls.clock import DAY, parse_age
-from ctx_ls.history.agent_trace import USUAL_FILE
-from ctx_ls.history.wording import agent_label
-from ctx_ls.privacy import Policy
-from ctx_ls.problems import CtxError
+from ctx_ls.history.capture.agent_trace import USUAL_FILE
+from ctx_ls.privacy.policy import Policy
 from ctx_ls.project import Project
+from ctx_ls.queries.labels import agent_label
 from ctx_ls.settings import PrivacyMode, PrivacySettings
 from ctx_ls.store.create import ENTERPRISE_RETENTION, create_store, make_enterprise
 from ctx_ls.store.layout import ARCHIVE, INTENTS
-from ctx_ls.text import count
-from ctx_ls.worker.bulk import import_on_two_cores
+from ctx_ls.worker.bulk_import import import_on_two_cores
 
 _SHARED = "are written to .context/intents/, and shared with everyone who can read the repository if you commit them."
 _OTHERWISE = "To keep them to yourself, run `ctx init --privacy local_only`; to store no text, `--privacy minimal`."
@@ -95,10 +95,10 @@ def _further_terms(project: Project, *, enterprise: bool) -> str:
 
 def _first_look(project: Project) -> None:
     """Agents find the findings files from the start, true of the work in progress."""
-    desk = project.findings
+    service = project.findings
     with progress("Checking changed files") as report:
-        desk.disk.check(project.tree.kept(project.git.status().changed) if desk.board.is_on else [], report)
-    desk.board.post()
+        service.disk.check(project.tree.kept(project.git.status().changed) if service.publisher.is_on else [], report)
+    service.publisher.post()
 
 
 def import_logs(args: Namespace) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from ctx_ls.history.blame import Origin
+from ctx_ls.base.text import one_line
+from ctx_ls.history.attribution.blame import Origin
 from ctx_ls.knowledge.decisions import Decision
-from ctx_ls.text import one_line
 
 
 @dataclass

@@ -4,18 +4,18 @@ from argparse import Namespace
 from contextlib import suppress
 from typing import Any
 
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import count, one_line
 from ctx_ls.briefing.budget import tokens_in
 from ctx_ls.briefing.lock import sync as syncing
 from ctx_ls.briefing.lock.file import LOCK_FILE
 from ctx_ls.briefing.lock.sections import MAX_TOKENS, Lock, build_lock, current_facts, shared_profile
 from ctx_ls.briefing.lock.writing import write_lock
 from ctx_ls.briefing.overview import summary_lines
-from ctx_ls.cli.place import open_project, require_store
+from ctx_ls.cli.locations import open_project, require_store
 from ctx_ls.cli.terminal import print_json, progress, say, warn
-from ctx_ls.problems import CtxError
 from ctx_ls.project import Project
 from ctx_ls.store.files import rewrite_file
-from ctx_ls.text import count, one_line
 
 _SHOWN = 16
 
@@ -62,15 +62,15 @@ def sync(args: Namespace) -> int:
 
 
 def score(args: Namespace) -> None:
-    from ctx_ls.agents.clients import CLIENTS
-    from ctx_ls.agents.setup import Setup
+    from ctx_ls.agents.common.installer import Installer
+    from ctx_ls.agents.common.setup import CLIENTS
     from ctx_ls.briefing.score import checks
 
     project, has_agent = open_project(), False
     project.index.refresh(thorough=True)
     for agent in CLIENTS:
         with suppress(CtxError):
-            has_agent |= bool(Setup(project.layout, agent).commands())
+            has_agent |= bool(Installer(project.layout, agent).commands())
     found = checks(project, has_agent=has_agent)
     total = sum(each.points for each in found)
     steps = sorted((each for each in found if each.step), key=lambda each: each.points - each.most)

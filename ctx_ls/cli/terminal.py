@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, TextIO
 
-from ctx_ls.text import printable
+from ctx_ls.base.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console

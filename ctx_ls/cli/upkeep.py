@@ -4,12 +4,12 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from ctx_ls.cli.place import open_history, open_project, require_store
+from ctx_ls.base.clock import parse_moment
+from ctx_ls.base.text import count, one_line, read_text
+from ctx_ls.cli.locations import open_history, open_project, require_store
 from ctx_ls.cli.terminal import print_json, progress, say
-from ctx_ls.clock import parse_moment
 from ctx_ls.store.audit import AuditLog
 from ctx_ls.store.cold import ColdStorage
-from ctx_ls.text import count, one_line, read_text
 
 
 def redact(args: Namespace) -> None:

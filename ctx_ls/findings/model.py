@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ctx_ls.problems import CtxError
+from ctx_ls.base.errors import CtxError
 
 Severity = Literal["error", "warning", "info", "style"]
 Tier = Literal["immediate", "relevant", "background"]

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from ctx_ls.base.text import split_lines
 from ctx_ls.findings.model import Problem
-from ctx_ls.text import split_lines
 
 Unit = Literal["characters", "utf-8", "utf-16"]
 _FILES_KEPT = 64

@@ -8,22 +8,23 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from ctx_ls.clock import DAY, parse_age
+from ctx_ls.agents.common.log_events import Change, Prompt
+from ctx_ls.base.clock import DAY, parse_age
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.line_ranges import existing_lines
+from ctx_ls.base.text import digest, file_stamp, read_text, split_lines
 from ctx_ls.git import Git
-from ctx_ls.history.agent_trace import TraceReader
-from ctx_ls.history.backlog import Logs, find_logs, roots_of, unread
-from ctx_ls.history.blame import Blame
-from ctx_ls.history.capture import Capture, Imported, Report
-from ctx_ls.history.clipboard import Paste
-from ctx_ls.history.ledger import Ledger
-from ctx_ls.history.publish import Publisher, may_leave
-from ctx_ls.history.recorder import Places, Recorder
-from ctx_ls.history.requests import without_preamble
-from ctx_ls.history.shell_edits import ShellCall, ShellEdits
-from ctx_ls.history.targets import existing_lines
-from ctx_ls.history.transcripts.events import Change, Prompt
-from ctx_ls.privacy import Policy
-from ctx_ls.problems import CtxError, Notices
+from ctx_ls.history.attribution.blame import Blame
+from ctx_ls.history.capture.agent_trace import TraceReader
+from ctx_ls.history.capture.backlog import Logs, find_logs, roots_of, unread
+from ctx_ls.history.capture.clipboard import Paste
+from ctx_ls.history.capture.log_scan import ImportTotals, LogScan, Report
+from ctx_ls.history.capture.progress import CaptureProgress
+from ctx_ls.history.capture.recorder import Recorder, RepositoryFolders
+from ctx_ls.history.capture.shell_edits import ShellCall, ShellEdits
+from ctx_ls.history.capture.summaries import without_preamble
+from ctx_ls.history.sharing.publisher import Publisher, may_leave
+from ctx_ls.privacy.policy import Policy
 from ctx_ls.settings import PrivacyMode, ProjectSettings, RevivalSettings
 from ctx_ls.store.audit import AuditLog
 from ctx_ls.store.configuration import Configuration
@@ -33,7 +34,6 @@ from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.records import EditRecord, Record
 from ctx_ls.store.rows import Intent
-from ctx_ls.text import digest, file_stamp, read_text, split_lines
 
 
 class Intake:
@@ -56,7 +56,7 @@ class Intake:
         self._configuration = configuration
         self._categorise = categorise
         self._notice = notice
-        self._ledger = Ledger(layout)
+        self._progress = CaptureProgress(layout)
         self._shell_edits = ShellEdits(layout, index)
 
     def consent(self) -> Consent | None:
@@ -119,32 +119,32 @@ class Intake:
             if terms:
                 consent.audit, consent.delete_after = terms.privacy.audit, terms.retention.delete_after
             if before and (before.since, before.roots) != (consent.since, consent.roots):
-                self._ledger.start_over()
+                self._progress.start_over()
             if consent != before:
                 save_consent(self._layout, consent)
                 self.audit("consent", **consent.model_dump(include={"since", "privacy", "delete_after"}))
             return consent
 
-    def places(self) -> Places:
+    def places(self) -> RepositoryFolders:
         """This repository's folders, now and in the past."""
         consent = self.consent() or Consent(since=0)
-        return Places(roots_of(self._git, consent.roots), consent.left, consent.named_roots)
+        return RepositoryFolders(roots_of(self._git, consent.roots), consent.left, consent.named_roots)
 
     def unread_logs(self, among: Logs | None = None) -> Logs:
         if (consent := self.consent()) is None:
             return {}
-        return unread(self._ledger, find_logs(self.places().roots) if among is None else among, consent.since)
+        return unread(self._progress, find_logs(self.places().roots) if among is None else among, consent.since)
 
     def backlog(self, logs: Logs) -> int:
         """Roughly how many bytes there are to read."""
-        return sum(abs(stamp[1] - self._ledger.progress(log).size) for log in logs if (stamp := logs[log].stamp(log)))
+        return sum(abs(stamp[1] - self._progress.progress(log).size) for log in logs if (stamp := logs[log].stamp(log)))
 
     def capture(
         self, logs: Logs, report: Report = lambda done, total: None, *, live: bool = False, helping: bool = False
-    ) -> Imported:
+    ) -> ImportTotals:
         """One that is `helping` runs beside another, on other logs."""
         capture = self._capture(helping) if logs else None
-        imported = capture.run(logs, report, live=live) if capture else Imported()
+        imported = capture.run(logs, report, live=live) if capture else ImportTotals()
         if not helping:
             self.settle()
         if imported.records:
@@ -163,10 +163,10 @@ class Intake:
         """Gives the shell edits that hooks saw to their turns, where the logs now show those."""
 
         def add(worktree: Path, edits: list[EditRecord]) -> None:
-            self._ledger.await_publication({edit.intent: worktree for edit in edits})
+            self._progress.await_publication({edit.intent: worktree for edit in edits})
             self._index.add(edits)
 
-        self._shell_edits.settle(lambda log: not self._ledger.changed({log: file_stamp(log)}), add)
+        self._shell_edits.settle(lambda log: not self._progress.changed({log: file_stamp(log)}), add)
 
     def remember(self, prompt: str, account: str, about: list[str], outcome: str, settings: RevivalSettings) -> str:
         """A program's account of a conversation. It changed no file that we saw, so it stays in the journal."""
@@ -181,7 +181,7 @@ class Intake:
         self.audit("remember", intents=[id])
         return id
 
-    def import_trace(self, file: Path, tally: Imported) -> None:
+    def import_trace(self, file: Path, tally: ImportTotals) -> None:
         records = TraceReader(self._git, self._recorder(), self.places(), self._notice).records(file)
         self._index.refresh()
         known = self._index.intents({record.intent_id for record in records})
@@ -207,14 +207,14 @@ class Intake:
     def _lock(self, *, helping: bool) -> Path:
         return self._layout.private / "locks" / ("capture-helper.lock" if helping else "capture.lock")
 
-    def _capture(self, helping: bool) -> Capture | None:
+    def _capture(self, helping: bool) -> LogScan | None:
         if (consent := self.consent()) is None:
             return None
         if {*map(str, self._git.worktrees())} != {*consent.roots} - consent.left.keys():
             consent = self.agree(history=False)
         recorder, places = self._recorder(), self.places()
         since = max(consent.since, self.expired_before())
-        return Capture(self._lock(helping=helping), self._index, self._ledger, recorder, places, since, self._notice)
+        return LogScan(self._lock(helping=helping), self._index, self._progress, recorder, places, since, self._notice)
 
     def _recorder(self, *, private: bool = False) -> Recorder:
         return Recorder(self._policies("local_only") if private else self._policies(), self._author(), self._categorise)
@@ -240,7 +240,7 @@ class Intake:
             content = buffers[path] if path in buffers else read_text(self._layout.root / path, path)
             present = lines and lines[: len(existing_lines(path, lines, len(split_lines(content))))]
             records.append(recorder.marked_lines(id, now, path, content, present))
-        self._ledger.await_publication({id: self._layout.root})
+        self._progress.await_publication({id: self._layout.root})
         self._index.add(records)
         self.audit("note", intents=[id])
         try:
@@ -256,7 +256,7 @@ class Intake:
         if not (self._layout.writable and self._index.journal.path.exists()):
             return []
         publisher = Publisher(
-            self._layout, self._index, self._ledger, self._git, self._blame, self.policy(), self._notice
+            self._layout, self._index, self._progress, self._git, self._blame, self.policy(), self._notice
         )
         if written := publisher.publish(thorough=thorough):
             self.audit("publish", files=written)

@@ -6,14 +6,14 @@ from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
-from ctx_ls.clock import parse_age
+from ctx_ls.base.clock import parse_age
+from ctx_ls.base.errors import Notices
 from ctx_ls.git import Git
-from ctx_ls.history.backlog import terms_of
-from ctx_ls.history.capture import Report
-from ctx_ls.history.erasure import Eraser, Traces
+from ctx_ls.history.capture.backlog import terms_of
+from ctx_ls.history.capture.log_scan import Report
+from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.history.intake import Intake
-from ctx_ls.history.ledger import Ledger
-from ctx_ls.problems import Notices
+from ctx_ls.history.sharing.erasure import Eraser, Traces
 from ctx_ls.settings import RetentionSettings
 from ctx_ls.store.archive import Archived, archive
 from ctx_ls.store.index import Index
@@ -43,7 +43,7 @@ class Upkeep:
         terms = terms_of(self._layout)
         self.follow_team()
         if self._layout.consent_file.exists():
-            Ledger(self._layout).is_news(terms)
+            CaptureProgress(self._layout).is_news(terms)
             self.expire()
             logs = self._intake.unread_logs()
             if logs and self._intake.backlog(logs) <= most_bytes:

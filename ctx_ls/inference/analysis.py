@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ctx_ls import settings
-from ctx_ls.clock import to_iso
+from ctx_ls.base.clock import to_iso
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import digest, one_line
 from ctx_ls.history.intake import Intake
 from ctx_ls.inference import questions
 from ctx_ls.inference.models import Models
@@ -18,15 +20,13 @@ from ctx_ls.inference.rules import CATEGORIES
 from ctx_ls.knowledge.add_decision import Draft, add_decision
 from ctx_ls.knowledge.decisions import Decision, Decisions
 from ctx_ls.knowledge.scan.manifests import is_manifest
-from ctx_ls.privacy import Policy
-from ctx_ls.problems import CtxError
+from ctx_ls.privacy.policy import Policy
 from ctx_ls.store.configuration import Configuration
 from ctx_ls.store.files import PRIVATE, locked, read_json, replace_file
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.records import FactRecord
 from ctx_ls.store.rows import Filters, Intent
-from ctx_ls.text import digest, one_line
 
 _CHOICE = re.compile(r"(?i)\b(?:instead of|migrat\w+|switch\w*|replac\w+|adopt\w*|architect\w+|from now on|decided?)\b")
 _MANY_FILES = 8

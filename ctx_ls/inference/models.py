@@ -8,12 +8,12 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from ctx_ls.folders import user_folder
+from ctx_ls.base.text import digest
+from ctx_ls.base.user_folders import user_folder
 from ctx_ls.inference.providers import BadAnswer, Json, Provider, Unavailable
 from ctx_ls.store.database import Database
 from ctx_ls.store.files import PRIVATE, locked, read_json, replace_file
 from ctx_ls.store.layout import Layout
-from ctx_ls.text import digest
 
 Answer = TypeVar("Answer", bound=BaseModel)
 _SCHEMA = "CREATE TABLE IF NOT EXISTS answers(question TEXT PRIMARY KEY, answer TEXT)"

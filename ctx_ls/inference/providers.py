@@ -12,9 +12,9 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
-from ctx_ls.problems import CtxError
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import one_line
 from ctx_ls.settings import ApiModel, InferenceSettings, LocalModel
-from ctx_ls.text import one_line
 
 Json = dict[str, Any]
 _MAX_REPLY_BYTES = 1_000_000

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import read_text
+from ctx_ls.base.yaml_reading import edited, parse_yaml
 from ctx_ls.knowledge.constraints import read_rulebook
-from ctx_ls.problems import CtxError
 from ctx_ls.store.files import rewrite_text
 from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
-from ctx_ls.text import read_text
-from ctx_ls.yaml_text import edited, parse_yaml
 
 
 def add_constraint(layout: Layout, kind: str, entry: dict[str, Any]) -> None:

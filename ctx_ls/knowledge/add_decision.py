@@ -8,13 +8,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import encode, one_line, printable
+from ctx_ls.base.yaml_writing import dumped, without_blanks
 from ctx_ls.knowledge.decisions import Decision, Decisions
 from ctx_ls.knowledge.decisions.record import plain_id
-from ctx_ls.problems import CtxError
 from ctx_ls.store.files import replace_file, writing
 from ctx_ls.store.layout import DECISIONS, Layout
-from ctx_ls.text import encode, one_line, printable
-from ctx_ls.yaml_writing import dumped, without_blanks
 
 _PROMPTS = {
     "Context": "What is the problem, and what limits the choice?",

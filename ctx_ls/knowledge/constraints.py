@@ -9,15 +9,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, ValidationError
 
-from ctx_ls.globs import glob_matcher
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.globs import glob_matcher
+from ctx_ls.base.text import file_stamp, read_text
+from ctx_ls.base.user_regexes import regex_fault
+from ctx_ls.base.yaml_reading import Fault, Keys, YamlError, parse_yaml
 from ctx_ls.knowledge.decisions.standing import date_in
-from ctx_ls.problems import CtxError, Notices
-from ctx_ls.regexes import regex_fault
-from ctx_ls.settings import Keyword, Section, Strings, complaint, listed, misspelt, normalised
+from ctx_ls.settings import Keyword, SettingsModel, Strings, complaint, listed, misspelt, normalised
 from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
 from ctx_ls.syntax.patterns import Searchable, canonical, pattern_fault
-from ctx_ls.text import file_stamp, read_text
-from ctx_ls.yaml_text import Fault, Keys, YamlError, parse_yaml
 
 KINDS = ("technical", "regulatory", "business")
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]
@@ -37,7 +37,7 @@ def _day(value: object) -> object:
     return day
 
 
-class Forbidden(Section):
+class Forbidden(SettingsModel):
     pattern: Text | None = Field(default=None, description="An ast-grep pattern, such as print($$$ARGS).")
     language: Annotated[str, BeforeValidator(lambda name: canonical(str(name)))] | None = Field(
         default=None, description="The pattern's language. Without it, any file in scope is tried."
@@ -47,7 +47,7 @@ class Forbidden(Section):
     fix: Text | None = Field(default=None, description="What replaces a match; it may use what was captured.")
 
 
-class Constraint(Section):
+class Constraint(SettingsModel):
     id: Text = Field(min_length=1, description="A short name, such as NO-PRINT.")
     rule: Text = Field(default="", description="The rule and its reason, in a sentence.")
     scope: Strings = Field(default=["*"], description="Globs of the files that it binds.")

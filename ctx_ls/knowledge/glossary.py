@@ -7,17 +7,17 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, ValidationError
 
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.text import file_stamp, read_text
+from ctx_ls.base.yaml_reading import parse_yaml
 from ctx_ls.knowledge.constraints import Text
-from ctx_ls.problems import CtxError, Notices
-from ctx_ls.settings import Keyword, Section, Strings, complaint, normalised
+from ctx_ls.settings import Keyword, SettingsModel, Strings, complaint, normalised
 from ctx_ls.store.layout import CONTEXT, Layout
-from ctx_ls.text import file_stamp, read_text
-from ctx_ls.yaml_text import parse_yaml
 
 GLOSSARY_FILE = f"{CONTEXT}/glossary.yaml"
 
 
-class Term(Section):
+class Term(SettingsModel):
     term: Text = Field(min_length=1, description="The word, as the project writes it.")
     definition: Text = Field(min_length=1, description="What it means here, in a sentence.")
     aliases: Strings = Field(default=[], description="Other words for the same.")
@@ -27,7 +27,7 @@ class Term(Section):
     evidence: Strings = Field(default=[], description="Where it was found.")
 
 
-class GlossaryFile(Section):
+class GlossaryFile(SettingsModel):
     version: int = Field(default=1, description="The format of this file.")
     terms: list[Term] = Field(default=[], description="The project's own words.")
 

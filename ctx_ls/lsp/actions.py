@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from lsprotocol import types as lsp
 
+from ctx_ls.base.text import differences, split_lines
 from ctx_ls.findings.model import Finding, Fix, Replacement
 from ctx_ls.lsp.diagnostics import to_diagnostic
 from ctx_ls.lsp.document import Document
-from ctx_ls.text import differences, split_lines
 
 
 def is_wanted(kind: str, params: lsp.CodeActionParams) -> bool:

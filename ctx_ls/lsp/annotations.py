@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from lsprotocol import types as lsp
 
+from ctx_ls.base.text import one_line
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.lsp import names
 from ctx_ls.lsp.document import Document
-from ctx_ls.lsp.story import Story
-from ctx_ls.text import one_line
+from ctx_ls.queries.file_history import FileHistory
 
 if TYPE_CHECKING:
     from ctx_ls.syntax.symbols import Definition
@@ -28,7 +28,7 @@ def decision_label(decision: Decision, limit: int = 60) -> str:
     return label(f"{decision.id} {decision.title}", limit) + standing
 
 
-def lenses(story: Story, uri: str, document: Document) -> list[lsp.CodeLens]:
+def lenses(story: FileHistory, uri: str, document: Document) -> list[lsp.CodeLens]:
     governing, mentions = story.project.decisions.governing(story.path), story.mentions()
     if not (story.has_prompts or governing or mentions) or not (definitions := story.definitions[:_MAX_LENSES]):
         return []
@@ -61,7 +61,7 @@ def lenses(story: Story, uri: str, document: Document) -> list[lsp.CodeLens]:
     return found
 
 
-def _top_of(definition: "Definition", story: Story) -> int:
+def _top_of(definition: "Definition", story: FileHistory) -> int:
     """With the comment above it."""
     top = definition.first
     while top > 0 and story.lines[top - 1].lstrip().startswith(("#", "//", "/*", "*")):
@@ -69,7 +69,7 @@ def _top_of(definition: "Definition", story: Story) -> int:
     return top
 
 
-def _prompt_titles(story: Story, definitions: "list[Definition]") -> "Iterator[tuple[Definition, str]]":
+def _prompt_titles(story: FileHistory, definitions: "list[Definition]") -> "Iterator[tuple[Definition, str]]":
     """The prompt that wrote most of each. Within a class that has only one, its methods do not repeat it."""
     told_until = -1
     for definition in definitions if story.has_prompts else []:
@@ -80,7 +80,7 @@ def _prompt_titles(story: Story, definitions: "list[Definition]") -> "Iterator[t
             yield definition, f"Why: {label(main.headline, 48)}{others}"
 
 
-def hints(story: Story, document: Document, wanted: lsp.Range) -> list[lsp.InlayHint]:
+def hints(story: FileHistory, document: Document, wanted: lsp.Range) -> list[lsp.InlayHint]:
     """At the end of each line where another prompt takes over."""
     found, previous = [], None
     for line, (origin, text) in enumerate(zip(story.origins[: wanted.end.line + 1], story.lines, strict=False)):
@@ -93,7 +93,7 @@ def hints(story: Story, document: Document, wanted: lsp.Range) -> list[lsp.Inlay
     return found
 
 
-def links(story: Story, document: Document, client: lsp.ClientCapabilities) -> list[lsp.DocumentLink]:
+def links(story: FileHistory, document: Document, client: lsp.ClientCapabilities) -> list[lsp.DocumentLink]:
     support = client.text_document and client.text_document.document_link
     return [
         lsp.DocumentLink(
@@ -105,7 +105,7 @@ def links(story: Story, document: Document, client: lsp.ClientCapabilities) -> l
     ]
 
 
-def definition(story: Story, document: Document, position: lsp.Position) -> list[lsp.Location] | None:
+def definition(story: FileHistory, document: Document, position: lsp.Position) -> list[lsp.Location] | None:
     if (mention := story.mention_at(document.checker_point(position))) is None:
         return None
     top = lsp.Position(0, 0)

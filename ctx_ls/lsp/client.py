@@ -11,7 +11,7 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from ctx_ls.text import printable
+from ctx_ls.base.text import printable
 
 
 class Client:

@@ -9,22 +9,22 @@ from pathlib import Path
 
 from lsprotocol import types as lsp
 
-from ctx_ls.clock import DAY
-from ctx_ls.findings.modes import DEFAULTS
-from ctx_ls.history.targets import existing_lines
+from ctx_ls.base.clock import DAY
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.line_ranges import existing_lines
+from ctx_ls.base.text import digest, file_stamp, one_line, split_lines
+from ctx_ls.findings.ranking.modes import DEFAULTS
 from ctx_ls.knowledge.add_decision import Draft, add_decision
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.lsp import names, pages, params
 from ctx_ls.lsp.client import Client
-from ctx_ls.lsp.notes import Question, line_span
+from ctx_ls.lsp.notes import NoteForm, line_span
 from ctx_ls.lsp.params import positional
 from ctx_ls.lsp.pools import Pool
-from ctx_ls.lsp.story import Story
-from ctx_ls.lsp.workspace import Place, Workspace
-from ctx_ls.problems import CtxError
+from ctx_ls.lsp.workspace import ProjectFile, Workspace
 from ctx_ls.project import Project
+from ctx_ls.queries.file_history import FileHistory
 from ctx_ls.store.rows import Intent
-from ctx_ls.text import digest, file_stamp, one_line, split_lines
 from ctx_ls.worker.pulse import pulse
 
 _MAX_QUOTED = 4000
@@ -38,7 +38,7 @@ class Commands:
         self._pool = pool
         self._set_mode = set_mode
         self._inform = partial(client.tell, kind=lsp.MessageType.Info)
-        self._questions: list[Question] = []
+        self._questions: list[NoteForm] = []
         self._pages: set[Path] = set()
 
     async def execute(self, name: str, arguments: tuple[object, ...]) -> None:
@@ -111,7 +111,7 @@ class Commands:
             summary = f": {one_line(decision.summary, 400)}" if decision.summary else ""
             self._inform(f"{one_line(f'{decision.id} {decision.title}', 200)}, in {decision.path}{summary}")
 
-    async def _draft_decision(self, place: Place, line: int) -> None:
+    async def _draft_decision(self, place: ProjectFile, line: int) -> None:
         project = _with_store(place.session.project)
         intent = (await self._pool.run(partial(_intents_behind, place, range(line, line + 1))))[0]
         file = project.root / (await self._pool.run(partial(_drafted, project, intent, place.path))).path
@@ -126,7 +126,7 @@ class Commands:
         if asked.text is not None:
             await self._record(project, place.path, text, lines, asked.text)
             return
-        question = await self._pool.run(partial(Question.put, project, place.path, text, lines))
+        question = await self._pool.run(partial(NoteForm.put, project, place.path, text, lines))
         self._questions.append(question)
         pulse.watch(partial(file_stamp, question.file))
         if not await self._client.show(question.file):
@@ -174,9 +174,9 @@ def _drafted(project: Project, intent: Intent, path: str) -> Decision:
     return add_decision(project.layout, project.decisions, draft)
 
 
-def _intents_behind(place: Place, lines: range) -> list[Intent]:
+def _intents_behind(place: ProjectFile, lines: range) -> list[Intent]:
     """The latest first, and those that were rewritten last."""
-    story = Story(place.session.project, place.path, text := place.text())
+    story = FileHistory(place.session.project, place.path, text := place.text())
     existing_lines(place.path, lines, len(story.lines))
     if shares := story.shares(lines[0], lines[-1]):
         return [share.intent for share in sorted(shares, key=lambda share: not share.lines)]

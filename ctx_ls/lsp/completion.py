@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from lsprotocol import types as lsp
 from pydantic.fields import FieldInfo
 
+from ctx_ls.base.yaml_reading import snake_case
 from ctx_ls.findings.checkers import CHECKERS, SLOW_CHECKERS
 from ctx_ls.knowledge.constraints import KINDS, Constraint
 from ctx_ls.project import Project
-from ctx_ls.settings import ProjectSettings, Section
+from ctx_ls.settings import ProjectSettings, SettingsModel
 from ctx_ls.store.layout import CONSTRAINTS_FILE
 from ctx_ls.syntax.patterns import LANGUAGES
-from ctx_ls.yaml_text import snake_case
 
 _KEY = re.compile(r"([ \t-]*)([\w-]+):")
 
@@ -47,7 +47,7 @@ def _parents(above: list[str], indent: int) -> list[str]:
 
 
 def _fields(model: Any) -> dict[str, FieldInfo]:
-    is_section = isinstance(model, type) and issubclass(model, Section)
+    is_section = isinstance(model, type) and issubclass(model, SettingsModel)
     return {field.alias or name: field for name, field in model.model_fields.items()} if is_section else {}
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from lsprotocol import types as lsp
 
-from ctx_ls.text import lines_with_ends
+from ctx_ls.base.text import lines_with_ends
 
 _UNITS = {lsp.PositionEncodingKind.Utf8: ("utf-8", 1), lsp.PositionEncodingKind.Utf16: ("utf-16-le", 2)}
 Point = tuple[int, int]

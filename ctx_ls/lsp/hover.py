@@ -6,20 +6,20 @@ from urllib.parse import quote
 
 from lsprotocol import types as lsp
 
-from ctx_ls import markdown
-from ctx_ls.clock import from_iso, local_date
-from ctx_ls.history.blame import Origin
-from ctx_ls.history.wording import caveat
+from ctx_ls.base import markdown
+from ctx_ls.base.clock import from_iso, local_date
+from ctx_ls.base.text import count, one_line
+from ctx_ls.history.attribution.blame import Origin
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.lsp import names
 from ctx_ls.lsp.document import Document, Point
 from ctx_ls.lsp.pages import byline
-from ctx_ls.lsp.story import Story
-from ctx_ls.lsp.terms import term_at
 from ctx_ls.project import Project
+from ctx_ls.queries.file_history import FileHistory
+from ctx_ls.queries.glossary_terms import term_at
+from ctx_ls.queries.labels import caveat
 from ctx_ls.store.layout import CONSTRAINTS_FILE, CONTEXT
 from ctx_ls.store.rows import Intent
-from ctx_ls.text import count, one_line
 
 _MAX_DECISIONS = 2
 _MAX_CONSTRAINTS = 2
@@ -86,7 +86,7 @@ def style_for(client: lsp.ClientCapabilities, editor: str, *, command_links: boo
     return _MarkdownWithCommands() if command_links else _Markdown()
 
 
-def hover(story: Story, document: Document, position: lsp.Position, style: _Plain) -> lsp.Hover | None:
+def hover(story: FileHistory, document: Document, position: lsp.Position, style: _Plain) -> lsp.Hover | None:
     if position.line >= len(story.lines) or not story.lines[position.line].strip():
         return None
     point, project, path = document.checker_point(position), story.project, story.path
@@ -117,7 +117,7 @@ def _decision_link(project: Project, decision: Decision, style: _Plain) -> str:
     return style.link(f"{decision.id} {decision.title}", decision.path, (project.root / decision.path).as_uri())
 
 
-def _whole_history(story: Story, point: Point, style: _Plain) -> Iterator[str]:
+def _whole_history(story: FileHistory, point: Point, style: _Plain) -> Iterator[str]:
     """On a definition's name, unless its own line's prompt is all there is to tell."""
     if (definition := story.definition_named_at(point)) is None:
         return

@@ -22,7 +22,7 @@ def main() -> None:
     # A request changes threads many times, and each change waits this long while a big check runs.
     sys.setswitchinterval(0.001)
 
-    from ctx_ls import heap
+    from ctx_ls.base import heap
     from ctx_ls.lsp.server import serve
 
     heap.share_between_threads()

@@ -4,16 +4,16 @@ import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
+from ctx_ls.base.text import file_stamp, one_line, read_text, split_lines
 from ctx_ls.lsp import pages
 from ctx_ls.project import Project
 from ctx_ls.store.files import writing
-from ctx_ls.text import file_stamp, one_line, read_text, split_lines
 
 _SCISSORS = "<!-- Write above this line"
 
 
 @dataclass
-class Question:
+class NoteForm:
     project: Project
     path: str
     text: str
@@ -24,11 +24,11 @@ class Question:
     answer: str = ""
 
     @staticmethod
-    def put(project: Project, path: str, text: str, lines: range) -> "Question":
+    def put(project: Project, path: str, text: str, lines: range) -> "NoteForm":
         place = one_line(f"{path}:{line_span(lines)}", 200).replace("-->", "")
         form = f"\n{_SCISSORS} why {place} is there.\n     Saving records it. Close the file unsaved to give up. -->\n"
         file = pages.write(project, f"note-{secrets.token_hex(3)}", form)
-        return Question(project, path, text, lines, file, file_stamp(file))
+        return NoteForm(project, path, text, lines, file, file_stamp(file))
 
     def new_answer(self) -> str | None:
         """What the person saved, if it is not what they saved before."""

@@ -5,15 +5,15 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ctx_ls import markdown
-from ctx_ls.clock import from_iso, local_date
-from ctx_ls.history.links import Linker, Links
-from ctx_ls.history.wording import makers_of
-from ctx_ls.problems import CtxError
+from ctx_ls.base import markdown
+from ctx_ls.base.clock import from_iso, local_date
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import count, encode, one_line, printable, split_lines
+from ctx_ls.history.commits.links import Linker, Links
 from ctx_ls.project import Project
+from ctx_ls.queries.labels import makers_of
 from ctx_ls.store.files import PRIVATE, make_cache_folder, replace_file
 from ctx_ls.store.rows import Intent
-from ctx_ls.text import count, encode, one_line, printable, split_lines
 
 FOLDER = "pages"
 _WIDTH = 80

@@ -5,10 +5,10 @@ from typing import Annotated, TypeVar
 from lsprotocol import types as lsp
 from pydantic import Field, ValidationError
 
-from ctx_ls.findings import forwarded
+from ctx_ls.base.errors import CtxError
 from ctx_ls.findings.model import Model
+from ctx_ls.findings.running import forwarded
 from ctx_ls.lsp.document import Document
-from ctx_ls.problems import CtxError
 from ctx_ls.settings import complaint
 
 M = TypeVar("M", bound=Model)

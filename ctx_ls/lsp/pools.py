@@ -5,8 +5,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from ctx_ls.problems import Notices
-from ctx_ls.worker.loop import contained
+from ctx_ls.base.errors import Notices
+from ctx_ls.worker.scheduler import contained
 
 T = TypeVar("T")
 

@@ -5,24 +5,24 @@ from typing import NamedTuple
 
 from lsprotocol import types as lsp
 
-from ctx_ls.clock import to_iso
+from ctx_ls.base.clock import to_iso
+from ctx_ls.base.text import split_lines
 from ctx_ls.findings.model import Observed
-from ctx_ls.findings.modes import rules_of
-from ctx_ls.findings.scoring import Situation, score
-from ctx_ls.findings.silent import applied, silent_fixes
+from ctx_ls.findings.ranking.modes import rules_of
+from ctx_ls.findings.ranking.scoring import Situation, score
+from ctx_ls.findings.silent_fixes import applied, silent_fixes
 from ctx_ls.lsp.actions import text_edits
 from ctx_ls.lsp.document import Document
 from ctx_ls.lsp.workspace import Buffer
-from ctx_ls.text import split_lines
 
 
-class Offer(NamedTuple):
+class SaveFixes(NamedTuple):
     findings: list[Observed]
     edits: list[lsp.TextEdit]
     before: str
 
 
-def offer_for(buffer: Buffer, document: Document) -> Offer | None:
+def offer_for(buffer: Buffer, document: Document) -> SaveFixes | None:
     settings = buffer.session.project.preferences.current()
     categories = rules_of(settings).silent_categories
     inspection = buffer.session.presence.inspection(buffer.path, document.text)
@@ -30,10 +30,10 @@ def offer_for(buffer: Buffer, document: Document) -> Offer | None:
     if not chosen:
         return None
     replacements = [each for _, fix in chosen for each in fix.replacements]
-    return Offer([finding for finding, _ in chosen], text_edits(document, replacements), document.text)
+    return SaveFixes([finding for finding, _ in chosen], text_edits(document, replacements), document.text)
 
 
-def was_made(offer: Offer, buffer: Buffer) -> bool:
+def was_made(offer: SaveFixes, buffer: Buffer) -> bool:
     """An editor drops an answer that comes late; and other servers may have had their say too."""
     saved = set(split_lines(buffer.document.text))
     new_lines = (line for edit in offer.edits for line in split_lines(edit.new_text))
@@ -49,7 +49,7 @@ def all_fixed(buffer: Buffer, document: Document) -> str:
     return project.findings.inspector.fix_all(buffer.path, text, project.preferences.current().hide_sources)
 
 
-def log(buffer: Buffer, offer: Offer) -> None:
+def log(buffer: Buffer, offer: SaveFixes) -> None:
     """Only for fixes that the editor really made."""
     project = buffer.session.project
     if project.layout.writable:

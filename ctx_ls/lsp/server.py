@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 
-from ctx_ls import __version__, processes
+from ctx_ls import __version__
+from ctx_ls.base import processes
 from ctx_ls.lsp import names
 from ctx_ls.lsp.protocol import Protocol
 
@@ -46,8 +47,8 @@ class Server(LanguageServer):
         return Service(self, self.start_params)
 
     async def _keep_house(self) -> None:
-        from ctx_ls.worker.loop import contained
         from ctx_ls.worker.pulse import TICK_SECONDS, pulse
+        from ctx_ls.worker.scheduler import contained
 
         # An editor in another container names a process that we cannot see; its pipe still tells us.
         editor = self.process_id if _is_running(self.process_id) else None

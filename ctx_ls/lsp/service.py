@@ -8,28 +8,28 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.text import count, one_line, printable
 from ctx_ls.findings.checkers.own_files import OWN_FILES
-from ctx_ls.findings.live import Selection
-from ctx_ls.findings.modes import rules_of
-from ctx_ls.findings.twins import is_same_rule
-from ctx_ls.lsp import names, offers, queries, saving
+from ctx_ls.findings.live_context import Selection
+from ctx_ls.findings.ranking.modes import rules_of
+from ctx_ls.findings.running.duplicates import is_same_rule
+from ctx_ls.lsp import command_actions, custom_requests, names, saving
 from ctx_ls.lsp.actions import Actions, is_wanted, workspace_edit
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.commands import Commands
 from ctx_ls.lsp.completion import completions
 from ctx_ls.lsp.diagnostics import to_diagnostic
 from ctx_ls.lsp.document import Document
-from ctx_ls.lsp.news import News
 from ctx_ls.lsp.options import SECTION, Options, own_section
 from ctx_ls.lsp.params import Focus, Forwarded, parsed
 from ctx_ls.lsp.pools import Pool
-from ctx_ls.lsp.reading import Reading
-from ctx_ls.lsp.workspace import Buffer, Checked, Workspace, real_path
-from ctx_ls.problems import CtxError, Notices
+from ctx_ls.lsp.read_requests import ReadRequests
+from ctx_ls.lsp.refresh import RefreshNotifier
+from ctx_ls.lsp.workspace import Buffer, CheckedDocument, Workspace, real_path
 from ctx_ls.store.configuration import Preferences
-from ctx_ls.text import count, one_line, printable
-from ctx_ls.worker.loop import contained
 from ctx_ls.worker.pulse import pulse
+from ctx_ls.worker.scheduler import contained
 
 _FIX_WAIT_SECONDS = 5
 
@@ -49,7 +49,7 @@ class Service:
         self._requests = Pool("request", self.notice)
         trusted = options.is_set("trusted")
         self.workspace = Workspace(self._client, editor, self._preferences, trusted, self.notice, self._recheck)
-        self.reading = Reading(
+        self.reading = ReadRequests(
             self.workspace,
             self._requests,
             self._preferences,
@@ -59,7 +59,7 @@ class Service:
             command_links=options.is_set("commandLinks"),
         )
         self.commands = Commands(self.workspace, self._client, self._requests, self._set_mode)
-        self._news = News(server, self._requests, notify_changes=options.is_set("notifyChanges"))
+        self._news = RefreshNotifier(server, self._requests, notify_changes=options.is_set("notifyChanges"))
         self.folders_changed()
 
     async def tick(self) -> None:
@@ -124,13 +124,13 @@ class Service:
         offer, buffer.offered = buffer.offered, None
         sync = self._capabilities.text_document and self._capabilities.text_document.synchronization
         asks_first = self._preferences.current().auto_fix.require_confirmation
-        if isinstance(offer, saving.Offer):
+        if isinstance(offer, saving.SaveFixes):
             if saving.was_made(offer, buffer):
                 await self._requests.attempt(partial(saving.log, buffer, offer))
         elif asks_first or not (sync and sync.will_save_wait_until):
             await self._fix_after_save(buffer, ask=asks_first)
 
-    async def _offer(self, buffer: Buffer) -> "saving.Offer | None":
+    async def _offer(self, buffer: Buffer) -> "saving.SaveFixes | None":
         document = buffer.document
         if not rules_of(self._preferences.current()).silent_categories:
             return None
@@ -155,7 +155,7 @@ class Service:
 
     async def answer(self, method: str, given: object) -> object:
         try:
-            work = queries.prepared(self.workspace, method, given)
+            work = custom_requests.prepared(self.workspace, method, given)
             # Findings may wait for a checker.
             pools = {"ctx/status": self._checks, "ctx/findings": self._checks, "ctx/why": self.reading.drawing}
             return await pools.get(method, self._requests).run(work)
@@ -220,7 +220,7 @@ class Service:
         # These apply to nearly any line, and would keep an editor's light bulb on.
         if not context.only and context.trigger_kind != lsp.CodeActionTriggerKind.Automatic:
             found += await self.reading.offers(uri, *buffer.document.lines_of(params.range)) or []
-            found += offers.modes(self._preferences.current().mode)
+            found += command_actions.modes(self._preferences.current().mode)
         return found
 
     async def _for_findings(self, buffer: Buffer, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
@@ -243,7 +243,9 @@ class Service:
             found += actions.fix_all(await self._fixed_text(buffer, document))
         # An editor that asks for quick fixes alone may apply the only one unseen.
         if not params.context.only:
-            found += [action for finding in actions.here(findings)[:1] for action in offers.dismissals(uri, finding)]
+            found += [
+                action for finding in actions.here(findings)[:1] for action in command_actions.dismissals(uri, finding)
+            ]
         return found if buffer.document is document else []
 
     async def _fixed_text(self, buffer: Buffer, document: Document) -> str:
@@ -266,13 +268,13 @@ class Service:
             document = buffer.document
             result = await self._checks.attempt(partial(buffer.session.presence.findings, buffer.path, document.text))
             if buffer.document is document and self._is_open(buffer):
-                buffer.checked, buffer.fixed = Checked(document, *(result or ([], {}))), None
+                buffer.checked, buffer.fixed = CheckedDocument(document, *(result or ([], {}))), None
                 self._publish(buffer, buffer.checked)
 
     def _is_open(self, buffer: Buffer) -> bool:
         return self.workspace.buffers.get(buffer.uri) is buffer
 
-    def _publish(self, buffer: Buffer, checked: Checked) -> None:
+    def _publish(self, buffer: Buffer, checked: CheckedDocument) -> None:
         others = buffer.session.presence.relay.on_screen(buffer.path, checked.document.text)
         shown = [finding for finding in checked.findings if not (others and any(others.of(finding)))]
         diagnostics = [to_diagnostic(finding, checked.document, self._capabilities) for finding in shown]

@@ -12,16 +12,16 @@ from typing import NamedTuple
 from lsprotocol import types as lsp
 from pygls.uris import to_fs_path
 
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.text import is_unicode, one_line, read_text, require_text
+from ctx_ls.editor.open_documents import Presence
 from ctx_ls.findings.model import Finding, Fix
 from ctx_ls.lsp import pages
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.document import Document
-from ctx_ls.problems import CtxError, Notices
 from ctx_ls.project import Project
 from ctx_ls.store.configuration import Preferences
 from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, find_root
-from ctx_ls.text import is_unicode, one_line, read_text, require_text
-from ctx_ls.worker.presence import Presence
 from ctx_ls.worker.worker import Worker
 
 
@@ -34,7 +34,7 @@ def real_path(uri: str) -> Path | None:
         return None
 
 
-class Site(NamedTuple):
+class RootState(NamedTuple):
     """A root, with the facts about it that a project reads only once."""
 
     root: Path
@@ -43,9 +43,9 @@ class Site(NamedTuple):
     writable: bool
 
     @staticmethod
-    def at(root: Path) -> "Site":
+    def at(root: Path) -> "RootState":
         initialised, has_git = os.path.isfile(root / PROJECT_FILE), os.path.exists(root / ".git")
-        return Site(root, initialised, has_git, os.access(root / CONTEXT, os.W_OK))
+        return RootState(root, initialised, has_git, os.access(root / CONTEXT, os.W_OK))
 
 
 class Session(NamedTuple):
@@ -59,7 +59,7 @@ class Session(NamedTuple):
         self.project.close()
 
 
-class Place(NamedTuple):
+class ProjectFile(NamedTuple):
     """A file, open or not."""
 
     session: Session
@@ -72,7 +72,7 @@ class Place(NamedTuple):
         return read_text(self.session.project.layout.inside(self.path), self.path)
 
 
-class Checked(NamedTuple):
+class CheckedDocument(NamedTuple):
     document: Document
     findings: list[Finding]
     fixes: dict[str, Fix]
@@ -86,7 +86,7 @@ class Buffer:
     document: Document
     session: Session = field(init=False)
     path: str = field(init=False)
-    checked: Checked | None = None
+    checked: CheckedDocument | None = None
     fixed: tuple[Document, str] | None = None
     published: object = None
     earlier: "deque[Document]" = field(default_factory=lambda: deque(maxlen=8))
@@ -115,7 +115,7 @@ class Workspace:
         self._recheck = recheck
         self._inform = partial(client.tell, kind=lsp.MessageType.Info)
         self._hint = Notices(self._inform)
-        self._sessions: dict[Site, Session] = {}
+        self._sessions: dict[RootState, Session] = {}
         self.folders: list[Path] = []
         self.buffers: dict[str, Buffer] = {}
 
@@ -144,12 +144,12 @@ class Workspace:
                 return self._sessions[site]
         raise CtxError(f"{one_line(uri, 200)} is not in a project that is open.")
 
-    def locate(self, uri: str) -> Place:
+    def locate(self, uri: str) -> ProjectFile:
         if buffer := self.find(uri):
-            return Place(buffer.session, buffer.path, buffer.document)
+            return ProjectFile(buffer.session, buffer.path, buffer.document)
         session = self.session_for(uri)
         file = real_path(uri) or session.project.root
-        return Place(session, file.relative_to(session.project.root).as_posix(), None)
+        return ProjectFile(session, file.relative_to(session.project.root).as_posix(), None)
 
     def speller(self, session: Session) -> Callable[[str], str]:
         """From a path to its URI, as the editor spells it if it is open. Any thread may call the result."""
@@ -202,18 +202,20 @@ class Workspace:
         for session in sessions.values():
             session.close()
 
-    def _site_of(self, folder: Path) -> Site:
+    def _site_of(self, folder: Path) -> RootState:
         holding = [each for each in self.folders if folder.is_relative_to(each)]
         existing = (each for each in (folder, *folder.parents) if os.path.isdir(each))
         nearest = max(holding, key=lambda each: len(each.parts), default=None)
-        return Site.at(find_root(folder) or (nearest if nearest and os.path.isdir(nearest) else next(existing, folder)))
+        return RootState.at(
+            find_root(folder) or (nearest if nearest and os.path.isdir(nearest) else next(existing, folder))
+        )
 
-    def _attach(self, buffer: Buffer, site: Site) -> None:
+    def _attach(self, buffer: Buffer, site: RootState) -> None:
         buffer.session = self._session(site)
         buffer.path = buffer.file.relative_to(site.root).as_posix()
         self._recheck(buffer)
 
-    def _session(self, site: Site) -> Session:
+    def _session(self, site: RootState) -> Session:
         if site not in self._sessions:
             project = Project(
                 site.root,

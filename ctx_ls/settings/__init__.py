@@ -23,7 +23,7 @@ from ctx_ls.settings.team import (
     RetentionSettings,
     Tool,
 )
-from ctx_ls.settings.values import Keyword, Section, Strings, listed, normalised
+from ctx_ls.settings.values import Keyword, SettingsModel, Strings, listed, normalised
 
 __all__ = [
     "SETTINGS_VERSION",
@@ -42,7 +42,7 @@ __all__ = [
     "RetentionSettings",
     "RevivalSettings",
     "S",
-    "Section",
+    "SettingsModel",
     "Strings",
     "Tool",
     "complaint",

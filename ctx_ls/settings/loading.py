@@ -9,12 +9,12 @@ from typing import Any, Generic, TypeVar
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from ctx_ls.problems import CtxError
-from ctx_ls.settings.values import Section, nested, normalised
-from ctx_ls.text import read_text
-from ctx_ls.yaml_text import Fault, Keys, parse_yaml
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import read_text
+from ctx_ls.base.yaml_reading import Fault, Keys, parse_yaml
+from ctx_ls.settings.values import SettingsModel, nested, normalised
 
-S = TypeVar("S", bound=Section)
+S = TypeVar("S", bound=SettingsModel)
 
 
 @dataclass(frozen=True)
@@ -77,13 +77,13 @@ def _drop(values: dict[str, Any], keys: Keys) -> None:
         values.pop(key, None)
 
 
-def _sections(section: Section, above: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Section]]:
+def _sections(section: SettingsModel, above: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], SettingsModel]]:
     yield above, section
     for key, value in section:
-        yield from _sections(value, (*above, key)) if isinstance(value, Section) else ()
+        yield from _sections(value, (*above, key)) if isinstance(value, SettingsModel) else ()
 
 
-def _misplaced(settings: Section) -> Iterator[tuple[Keys, tuple[str, ...]]]:
+def _misplaced(settings: SettingsModel) -> Iterator[tuple[Keys, tuple[str, ...]]]:
     """Unknown keys that would be sound settings at another level, each with that place."""
     sections = list(_sections(settings))
     for above, section in sections:
@@ -96,7 +96,7 @@ def _misplaced(settings: Section) -> Iterator[tuple[Keys, tuple[str, ...]]]:
                         break
 
 
-def misspelt(section: Section) -> list[tuple[Keys, str]]:
+def misspelt(section: SettingsModel) -> list[tuple[Keys, str]]:
     """Unknown keys that resemble known ones. Others may belong to a later release, and pass."""
     import difflib
 
@@ -106,9 +106,9 @@ def misspelt(section: Section) -> list[tuple[Keys, str]]:
         if key not in fields:
             known = [field.alias or name for name, field in fields.items()]
             found += [((key,), meant) for meant in difflib.get_close_matches(key, known, 1, 0.75)]
-        elif isinstance(value, Section):
+        elif isinstance(value, SettingsModel):
             found += [((key, *keys), meant) for keys, meant in misspelt(value)]
         elif isinstance(value, list):
-            inner = [(number, each) for number, each in enumerate(value) if isinstance(each, Section)]
+            inner = [(number, each) for number, each in enumerate(value) if isinstance(each, SettingsModel)]
             found += [((key, number, *keys), meant) for number, each in inner for keys, meant in misspelt(each)]
     return found

@@ -7,13 +7,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ctx_ls.folders import user_folder
-from ctx_ls.settings.values import Age, Keyword, LongAge, Section, Strings
+from ctx_ls.base.user_folders import user_folder
+from ctx_ls.settings.values import Age, Keyword, LongAge, SettingsModel, Strings
 
 Mode = Literal["flow", "balanced", "quality"]
 
 
-class ModeSettings(Section):
+class ModeSettings(SettingsModel):
     """What is left out keeps the mode's own value."""
 
     interrupt_threshold: Annotated[Literal["error_blocking_only", "error", "warning"], Keyword] | None = None
@@ -23,13 +23,13 @@ class ModeSettings(Section):
     batch_interval: Age | None = None
 
 
-class Modes(Section):
+class Modes(SettingsModel):
     flow: ModeSettings = Field(default_factory=ModeSettings)
     balanced: ModeSettings = Field(default_factory=ModeSettings)
     quality: ModeSettings = Field(default_factory=ModeSettings)
 
 
-class AutoFixSettings(Section):
+class AutoFixSettings(SettingsModel):
     enabled: bool | None = None
     """Left out, the mode decides."""
     categories: Strings = ["formatting", "import_order"]
@@ -37,7 +37,7 @@ class AutoFixSettings(Section):
     require_confirmation: bool = False
 
 
-class HookSettings(Section):
+class HookSettings(SettingsModel):
     enabled: bool = True
     brief: bool = True
     brief_tokens: int = Field(default=1000, ge=100)
@@ -53,14 +53,14 @@ class HookSettings(Section):
     shell_edits: bool = True
 
 
-class Weights(Section):
+class Weights(SettingsModel):
     recency: float = Field(default=0.3, ge=0)
     relevance: float = Field(default=0.4, ge=0)
     outcome_success: float = Field(default=0.2, ge=0)
     file_overlap: float = Field(default=0.1, ge=0)
 
 
-class RevivalSettings(Section):
+class RevivalSettings(SettingsModel):
     enabled: bool = True
     confidence_threshold: float = Field(default=0.3, ge=0, le=1)
     relevance_threshold: float = Field(default=0.3, ge=0, allow_inf_nan=False)
@@ -80,7 +80,7 @@ class RevivalSettings(Section):
     max_query_time_ms: int = Field(default=500, ge=1)
 
 
-class LocalModel(Section):
+class LocalModel(SettingsModel):
     enabled: bool = True
     runtime: Annotated[Literal["ollama"], Keyword] = "ollama"
     url: str = "http://127.0.0.1:11434"
@@ -89,7 +89,7 @@ class LocalModel(Section):
     timeout_ms: int = Field(default=60_000, ge=1)
 
 
-class ApiModel(Section):
+class ApiModel(SettingsModel):
     enabled: bool = True
     provider: Annotated[Literal["anthropic"], Keyword] = "anthropic"
     url: str = "https://api.anthropic.com"
@@ -98,21 +98,21 @@ class ApiModel(Section):
     timeout_ms: int = Field(default=60_000, ge=1)
 
 
-class Batches(Section):
+class Batches(SettingsModel):
     enabled: bool = True
     interval: Age = "1h"
     max_batch_size: int = Field(default=20, ge=1, le=100)
     draft_decisions: bool = True
 
 
-class InferenceSettings(Section):
+class InferenceSettings(SettingsModel):
     strategy: Annotated[Literal["rules_only", "local", "api", "hybrid"], Keyword] = "rules_only"
     local: LocalModel = Field(default_factory=LocalModel)
     api: ApiModel = Field(default_factory=ApiModel)
     batch: Batches = Field(default_factory=Batches)
 
 
-class PersonalSettings(Section):
+class PersonalSettings(SettingsModel):
     inference: InferenceSettings = Field(default_factory=InferenceSettings)
     hooks: HookSettings = Field(default_factory=HookSettings)
     revival: RevivalSettings = Field(default_factory=RevivalSettings)

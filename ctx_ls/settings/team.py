@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from ctx_ls.settings.values import Keyword, LongAge, Section, Strings, listed, valid_regex
+from ctx_ls.settings.values import Keyword, LongAge, SettingsModel, Strings, listed, valid_regex
 
 SETTINGS_VERSION = 1
 PrivacyMode = Literal["full", "redacted", "minimal", "local_only"]
 
 
-class PrivacySettings(Section):
+class PrivacySettings(SettingsModel):
     mode: Annotated[PrivacyMode, Keyword] = Field(
         default="redacted", description="The loosest privacy mode that anyone may use here."
     )
@@ -26,7 +26,7 @@ class PrivacySettings(Section):
     audit: bool = Field(default=False, description="Keep a private log of every change to the store.")
 
 
-class RetentionSettings(Section):
+class RetentionSettings(SettingsModel):
     hot_storage: LongAge = Field(default="90d", description="After this, `ctx archive` compresses records by month.")
     warm_storage: LongAge = Field(default="1y", description="After this, it gathers them by year.")
     delete_after: LongAge = Field(
@@ -34,7 +34,7 @@ class RetentionSettings(Section):
     )
 
 
-class Tool(Section):
+class Tool(SettingsModel):
     name: str = Field(pattern=r"^[\w.-]+$", description="What its findings are called.")
     command: str | list[str] = Field(description="Run without a shell, from the root. {files} stands for the files.")
     files: Strings = Field(default=["*"], description="Globs of the files whose saving runs it.")
@@ -58,7 +58,7 @@ class Tool(Section):
         return self
 
 
-class FindingsSettings(Section):
+class FindingsSettings(SettingsModel):
     enabled: bool = Field(default=True, description="False turns findings and live context off for everyone.")
     location: str = Field(
         default=".context/findings",
@@ -73,12 +73,12 @@ class FindingsSettings(Section):
     )
 
 
-class CategoryRule(Section):
+class CategoryRule(SettingsModel):
     match: Annotated[str, AfterValidator(valid_regex)] = Field(description="A regular expression; case is ignored.")
     category: Annotated[str, Keyword] = Field(min_length=1, max_length=40, description="What a prompt with it is.")
 
 
-class ProjectSettings(Section):
+class ProjectSettings(SettingsModel):
     version: int = Field(default=SETTINGS_VERSION, description="The format of this file.")
     privacy: PrivacySettings = Field(default_factory=PrivacySettings)
     retention: RetentionSettings = Field(default_factory=RetentionSettings)

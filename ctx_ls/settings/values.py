@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-from ctx_ls.clock import parse_age
-from ctx_ls.regexes import regex_fault
-from ctx_ls.yaml_text import snake_case
+from ctx_ls.base.clock import parse_age
+from ctx_ls.base.user_regexes import regex_fault
+from ctx_ls.base.yaml_reading import snake_case
 
 _MAX_DOTS = 4
 
@@ -46,7 +46,7 @@ Age = Annotated[str, BeforeValidator(_age)]
 LongAge = Annotated[str, BeforeValidator(_long_age)]
 
 
-class Section(BaseModel):
+class SettingsModel(BaseModel):
     model_config = ConfigDict(extra="allow", defer_build=True)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ctx_ls.clock import to_iso
-from ctx_ls.problems import Notices
+from ctx_ls.base.clock import to_iso
+from ctx_ls.base.errors import Notices
 from ctx_ls.store.cold import YEARLY, ColdStorage
 from ctx_ls.store.create import add_lines
 from ctx_ls.store.files import locked

@@ -5,10 +5,10 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from ctx_ls.clock import to_iso
+from ctx_ls.base.clock import to_iso
+from ctx_ls.base.text import decode, split_lines
 from ctx_ls.store.files import append_lines, locked
 from ctx_ls.store.layout import Layout
-from ctx_ls.text import decode, split_lines
 
 AUDIT_VERSION = 1
 

@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ctx_ls.problems import CtxError
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import read_text, split_lines
 from ctx_ls.store.files import PRIVATE, private_folder, replace_file, writing
 from ctx_ls.store.layout import ARCHIVE, CONTEXT, Layout
-from ctx_ls.text import read_text, split_lines
 
 POINTER = f"{CONTEXT}/.archive-pointer"
 YEARLY = re.compile(r"\d{4}_[0-9a-f]+\.jsonl\.gz")

@@ -4,11 +4,11 @@ from functools import lru_cache
 from typing import Any
 
 from ctx_ls import settings
-from ctx_ls.problems import CtxError, Notices
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.text import file_stamp
 from ctx_ls.settings import Loaded, PersonalSettings, PrivacySettings, ProjectSettings, S
 from ctx_ls.store.files import refuse_newer
 from ctx_ls.store.layout import PROJECT_FILE, Layout
-from ctx_ls.text import file_stamp
 
 
 class Configuration:

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+from ctx_ls.base.text import read_text, split_lines
+from ctx_ls.base.yaml_reading import edited
 from ctx_ls.settings import SETTINGS_VERSION, PrivacyMode
 from ctx_ls.store.files import replace_file, rewrite_text, writing
 from ctx_ls.store.layout import CONTEXT, DECISIONS, PROJECT_FILE, Layout
-from ctx_ls.text import read_text, split_lines
-from ctx_ls.yaml_text import edited
 
 ENTERPRISE_RETENTION = "90d"
 _MACHINE_FILES = ("findings/", "live.json", ".ctxd/")

@@ -11,9 +11,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ctx_ls.problems import Busy, CtxError
+from ctx_ls.base.errors import Busy, CtxError
+from ctx_ls.base.text import file_stamp
 from ctx_ls.store.files import PRIVATE, once_closed, patience, writing
-from ctx_ls.text import file_stamp
 
 T = TypeVar("T")
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -13,8 +13,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from ctx_ls.problems import Busy, CtxError, cause
-from ctx_ls.text import decode, encode
+from ctx_ls.base.errors import Busy, CtxError, cause
+from ctx_ls.base.text import decode, encode
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock

@@ -7,7 +7,8 @@ import time
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from ctx_ls.problems import CtxError, Notices
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.text import encode, file_stamp
 from ctx_ls.store.database import Database
 from ctx_ls.store.journal import Journal
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
@@ -15,7 +16,6 @@ from ctx_ls.store.rows import Extent, Filters, Intent, Stored, StoredEdit, Turn
 from ctx_ls.store.schema import INDEX_FILE, SCHEMA
 from ctx_ls.store.search import Search
 from ctx_ls.store.sources import JOURNAL, NEVER_READ, Source, shared_sources, source_at
-from ctx_ls.text import encode, file_stamp
 
 if TYPE_CHECKING:
     from ctx_ls.store.records import Record

@@ -9,12 +9,12 @@ from collections.abc import Iterator, Mapping
 from operator import itemgetter
 from typing import Any
 
-from ctx_ls.problems import Notices
+from ctx_ls.base.errors import Notices
+from ctx_ls.base.text import count, encode
 from ctx_ls.store import hunks
 from ctx_ls.store.records import EditRecord, NewerFormat, Record, context_in, parse_record
 from ctx_ls.store.sources import JOURNAL, MAX_SHARED_BYTES, NEVER_READ, Source, open_source, too_large
 from ctx_ls.store.words import searchable
-from ctx_ls.text import count, encode
 
 MAX_RECORD_BYTES = 8_000_000
 _ID = re.compile(r'"id":"(\w+)"')

@@ -10,11 +10,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ctx_ls.folders import user_folder
+from ctx_ls.base.errors import Closed, CtxError, Notices, cause
+from ctx_ls.base.text import digest, file_stamp
+from ctx_ls.base.user_folders import user_folder
 from ctx_ls.git import GitDirs
-from ctx_ls.problems import Closed, CtxError, Notices, cause
 from ctx_ls.store.files import private_folder, replace_bytes
-from ctx_ls.text import digest, file_stamp
 
 CONTEXT = ".context"
 PROJECT_FILE = ".context/project.yaml"

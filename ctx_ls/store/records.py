@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
-from ctx_ls.clock import END_OF_TIME, from_iso
+from ctx_ls.base.clock import END_OF_TIME, from_iso
 from ctx_ls.store.hunks import Evidence
 from ctx_ls.store.layout import is_plain_relative
 

@@ -9,8 +9,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from ctx_ls.clock import from_iso
-from ctx_ls.problems import CtxError
+from ctx_ls.base.clock import from_iso
+from ctx_ls.base.errors import CtxError
 from ctx_ls.store.cold import YEARLY, ColdStorage
 from ctx_ls.store.files import once_closed, remove_leftovers, replace_file, writing
 from ctx_ls.store.layout import Layout

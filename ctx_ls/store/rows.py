@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ctx_ls.clock import from_iso
+from ctx_ls.base.clock import from_iso
 from ctx_ls.store.hunks import Evidence
 
 

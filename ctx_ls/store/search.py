@@ -1,9 +1,9 @@
 """Finds intents by their words, at a cost that hardly grows with the store."""
 
+from ctx_ls.base.text import encode
 from ctx_ls.store.database import Database
 from ctx_ls.store.rows import Filters
 from ctx_ls.store.words import parse_query
-from ctx_ls.text import encode
 
 _TOO_MANY_TO_RANK = 200
 # Ranking by a word, or completing it, reads every intent that holds it.

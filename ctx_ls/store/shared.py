@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from ctx_ls.base.text import decode, digest, encode, split_lines
 from ctx_ls.git import Git
 from ctx_ls.store.files import replace_file, writing
 from ctx_ls.store.layout import INTENTS, Layout
-from ctx_ls.text import decode, digest, encode, split_lines
 
 
 def file_stem(date: str, author: str, session: str) -> str:

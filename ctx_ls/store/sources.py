@@ -9,10 +9,10 @@ from operator import attrgetter
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
-from ctx_ls.problems import CtxError, Notices
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.text import decode, encode
 from ctx_ls.store.cold import ColdStorage
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
-from ctx_ls.text import decode, encode
 
 JOURNAL = "journal"
 MAX_SHARED_BYTES = 400_000_000

@@ -6,11 +6,11 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import PurePosixPath
 
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.globs import ignore_matcher
+from ctx_ls.base.text import file_stamp, read_text, split_lines
 from ctx_ls.git import Git
-from ctx_ls.globs import ignore_matcher
-from ctx_ls.problems import CtxError
 from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, Layout, is_plain_relative
-from ctx_ls.text import file_stamp, read_text, split_lines
 
 # Never a person's own code, whether or not anyone remembered to ignore them.
 _NEVER = {

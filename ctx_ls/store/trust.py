@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
-from ctx_ls.folders import user_folder
+from ctx_ls.base.text import digest
+from ctx_ls.base.user_folders import user_folder
 from ctx_ls.store.files import PRIVATE, private_folder, replace_file, writing
 from ctx_ls.store.layout import Layout
-from ctx_ls.text import digest
 
 
 class Trust:

@@ -2,7 +2,7 @@
 
 import re
 
-from ctx_ls import lazy
+from ctx_ls.base import lazy
 
 _CAMEL_JOINT = lazy.regex(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # Scripts written without spaces are indexed by the character, and searched as phrases.

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from ctx_ls.base.text import encode, split_lines
 from ctx_ls.syntax.languages import parse
-from ctx_ls.text import encode, split_lines
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _STRING_OR_COMMENT = re.compile(rb"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`""")

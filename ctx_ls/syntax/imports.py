@@ -63,7 +63,7 @@ def imports_of(language: str, path: str, text: str) -> list[Import]:
     return list(dict.fromkeys(found))
 
 
-class Imported(NamedTuple):
+class ImportedModule(NamedTuple):
     names: list[str]
     """The module as written and resolved, and each member taken from it; with `/` between the parts."""
     start: tuple[int, int]
@@ -71,7 +71,7 @@ class Imported(NamedTuple):
     """Lines and bytes, from 0."""
 
 
-def imported_modules(language: str, path: str, text: str) -> Iterator[Imported]:
+def imported_modules(language: str, path: str, text: str) -> Iterator[ImportedModule]:
     source = _QUERIES.get(language, "") + _LIBRARY_QUERIES.get(language, "")
     for _, captures in QueryCursor(_query(language, source)).matches(parse(language, text)) if source else []:
         node, members = captures["path"][0], [_text(each).split()[0] for each in captures.get("name", [])]
@@ -91,7 +91,7 @@ def imported_modules(language: str, path: str, text: str) -> Iterator[Imported]:
                 for at in range(len(parts) - 1)
                 if not at or parts[: at + 1] == folders[: at + 1]
             ]
-        yield Imported([module_path(name) for name in names], node.start_point, node.end_point)
+        yield ImportedModule([module_path(name) for name in names], node.start_point, node.end_point)
 
 
 def module_path(name: str) -> str:

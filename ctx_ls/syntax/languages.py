@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from tree_sitter import Language, Node, Parser
 
-from ctx_ls.text import encode
+from ctx_ls.base.text import encode
 
 SUFFIXES = {
     "python": (".py", ".pyi", ".pyw"),

@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ctx_ls.base.text import encode
 from ctx_ls.syntax.languages import SUFFIXES, language_of
-from ctx_ls.text import encode
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

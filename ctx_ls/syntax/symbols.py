@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node, Query, QueryCursor
 
+from ctx_ls.base.text import encode
 from ctx_ls.syntax.languages import grammar, parse
-from ctx_ls.text import encode
 
 
 def _named(kind: str, *nodes: str) -> str:

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ctx_ls import processes
+from ctx_ls.base import processes
+from ctx_ls.base.text import file_stamp
 from ctx_ls.project import Project
 from ctx_ls.store.layout import LIVE_FILE
-from ctx_ls.text import file_stamp
-from ctx_ls.worker.loop import Loop
+from ctx_ls.worker.scheduler import Loop
 from ctx_ls.worker.worker import Worker
 
 
@@ -25,10 +25,18 @@ def working(project: Project) -> Iterator[None]:
 
     def post() -> None:
         if project.layout.writable and worker.is_elected:
-            desk, editors = project.findings, project.editors.others()
-            state = [desk, desk.table.generation(), editors, desk.board.is_on, desk.board.situation([])]
-            if not editors and (state != posted or (desk.board.is_on and not file_stamp(project.root / LIVE_FILE))):
-                desk.board.post()
+            service, editors = project.findings, project.editors.others()
+            state = [
+                service,
+                service.table.generation(),
+                editors,
+                service.publisher.is_on,
+                service.publisher.situation([]),
+            ]
+            if not editors and (
+                state != posted or (service.publisher.is_on and not file_stamp(project.root / LIVE_FILE))
+            ):
+                service.publisher.post()
             posted[:], living[:] = state, editors
 
     poster = Loop("poster", post, project.notice, rest=0.25, must_poll=lambda: living)

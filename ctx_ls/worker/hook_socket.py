@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from ctx_ls.faults import note_fault
-from ctx_ls.hook_address import ANSWERED, NOT_MINE, PASSED_ON, socket_folder, socket_path
+from ctx_ls.base.hook_address import ANSWERED, NOT_MINE, PASSED_ON, socket_folder, socket_path
+from ctx_ls.base.hook_faults import note_fault
 from ctx_ls.project import Project
 
 _THREADS = 4
@@ -65,9 +65,9 @@ class HookSocket:
                 connection.sendall(self._answer(request))
 
     def _answer(self, request: bytes) -> bytes:
-        from ctx_ls.briefing.hooks.dialects import parse_event
-        from ctx_ls.briefing.hooks.place import root_of
-        from ctx_ls.briefing.hooks.respond import respond
+        from ctx_ls.agents.common.hook_dialect import parse_event
+        from ctx_ls.hooks.respond import respond
+        from ctx_ls.hooks.worktree import root_of
 
         try:
             *header, data = request.split(b"\0", len(PASSED_ON) + 1)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ctx_ls import heap
+from ctx_ls.base import heap
 
 TICK_SECONDS = 1.0
 SLEEP_SECONDS = 60.0

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from ctx_ls.base.errors import cause
 from ctx_ls.findings.checkers import CHECKERS
 from ctx_ls.findings.checkers.own_files import OWN_FILES
-from ctx_ls.problems import cause
 from ctx_ls.project import Project
-from ctx_ls.worker.loop import Loop, ShowProgress
-from ctx_ls.worker.watch import Inbox, TreeWatch
+from ctx_ls.worker.file_events import Inbox, TreeWatch
+from ctx_ls.worker.scheduler import Loop, ShowProgress
 
 _CONFIGURATION_FILES = {name for checker in CHECKERS for name in checker.configuration_files}
 _MANY_FILES = 200
@@ -31,7 +31,7 @@ class Rechecker:
 
     def _step(self) -> None:
         project = self._project
-        if not project.findings.board.is_on:
+        if not project.findings.publisher.is_on:
             self._inbox.take()
             self._conditions = self._conditions and "off"
             return

@@ -5,24 +5,24 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from ctx_ls.findings import table
-from ctx_ls.folders import user_folder
+from ctx_ls.base.user_folders import user_folder
+from ctx_ls.findings.running import table
 from ctx_ls.project import Project
 from ctx_ls.settings import personal_file
 from ctx_ls.store import layout as places
 from ctx_ls.store.files import try_lock
 from ctx_ls.worker.hook_socket import HookSocket
-from ctx_ls.worker.loop import Loop, ShowProgress
 from ctx_ls.worker.pulse import Probe, pulse, stamps
+from ctx_ls.worker.scheduler import Loop, ShowProgress
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-    from ctx_ls.worker.analysis import Batcher
-    from ctx_ls.worker.clipboard import ClipboardWatcher
-    from ctx_ls.worker.follow import Follower
+    from ctx_ls.editor.clipboard import ClipboardWatcher
+    from ctx_ls.worker.log_follower import Follower
+    from ctx_ls.worker.model_summaries import Batcher
     from ctx_ls.worker.recheck import Rechecker
-    from ctx_ls.worker.slow import SlowRunner
+    from ctx_ls.worker.slow_checks import SlowRunner
 
 
 class Worker:
@@ -51,11 +51,11 @@ class Worker:
             return
         if layout.initialised and not layout.writable and not os.access(layout.private, os.W_OK):
             return  # read-only throughout, which the layout has reported
-        from ctx_ls.worker.analysis import Batcher
-        from ctx_ls.worker.clipboard import ClipboardWatcher
-        from ctx_ls.worker.follow import Follower
+        from ctx_ls.editor.clipboard import ClipboardWatcher
+        from ctx_ls.worker.log_follower import Follower
+        from ctx_ls.worker.model_summaries import Batcher
         from ctx_ls.worker.recheck import Rechecker
-        from ctx_ls.worker.slow import SlowRunner
+        from ctx_ls.worker.slow_checks import SlowRunner
 
         with self._changing:
             self._lock = None if self._closed else try_lock(layout.lock_file("worker"))

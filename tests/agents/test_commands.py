@@ -5,11 +5,11 @@ import os
 
 import pytest
 
-from ctx_ls.briefing.hooks import projection
-from ctx_ls.briefing.hooks.commands import authored_paths, has_failed, only_reads
-from ctx_ls.briefing.hooks.dialects import parse_event
-from ctx_ls.briefing.hooks.foreseen import foreseen_edits
-from ctx_ls.history.transcripts.results import looks_failed, signs_of_tests
+from ctx_ls.agents.common.hook_dialect import parse_event
+from ctx_ls.agents.common.outcome_evidence import looks_failed, signs_of_tests
+from ctx_ls.agents.common.shell.effects import authored_paths, has_failed, only_reads
+from ctx_ls.agents.common.shell.planned_edits import foreseen_edits
+from ctx_ls.hooks import edit_preview
 from tests.claude import Session
 from tests.code import SHIP
 from tests.editor import span, until
@@ -75,7 +75,7 @@ def test_sed_is_foreseen_as_sed_does_it(repo, script):
     repo.write("a.txt", text := "x one x\nx two x\nthree x x\nx four\n")
     (edit,) = foreseen_edits(command := f"sed -i {script} a.txt", str(repo.root), list)
     repo.run("bash", "-c", command)
-    assert projection.after(edit, text) == repo.read("a.txt") != text
+    assert edit_preview.after(edit, text) == repo.read("a.txt") != text
 
 
 def test_a_patch_is_placed_by_its_anchors_and_its_folder():
@@ -85,8 +85,8 @@ def test_a_patch_is_placed_by_its_anchors_and_its_folder():
         patch = f"*** Begin Patch\n*** Update File: a.py\n{head}\n-        pass\n+        go()\n{tail}*** End Patch"
         call = {"tool_name": "Bash", "tool_input": {"command": f"cd 'my src' && apply_patch <<'END'\n{patch}\nEND"}}
         (edit,) = parse_event("codex", json.dumps(call | {"cwd": "/shop"}).encode(), {}).edits
-        new = projection.after(edit, text)
-        assert (edit.path, projection.before(edit, new)) == ("/shop/my src/a.py", text)
+        new = edit_preview.after(edit, text)
+        assert (edit.path, edit_preview.before(edit, new)) == ("/shop/my src/a.py", text)
         return [number for number, line in enumerate(new.split("\n"), 1) if "go" in line]
 
     heads = ("@@", "@@ class B:", "@@ class B:\n@@ def f():")

@@ -13,7 +13,7 @@ from contextlib import closing
 import pytest
 from filelock import FileLock
 
-from ctx_ls.hook_address import socket_folder, socket_path
+from ctx_ls.base.hook_address import socket_folder, socket_path
 from tests.agents.clients import AGENTS
 from tests.claude import Session
 from tests.code import CHECK, EXPLOIT, SHIP, SHIPPING
@@ -85,7 +85,14 @@ def test_with_a_worker_a_hook_loads_almost_nothing(shop, daemon):
     script = "import sys, ctx_ls.hook as h; assert h._answer('codex', sys.stdin.buffer.read()); print(*sys.modules)"
     loaded = shop.run(sys.executable, "-c", script, stdin=Agent(shop).event("SessionStart")).stdout.split()
     bare = shop.run(sys.executable, "-c", "import sys; print(*sys.modules)").stdout.split()
-    assert {*loaded} - {*bare} <= {"ctx_ls", "ctx_ls.hook", "ctx_ls.hook_address", "_socket", "zlib"}
+    assert {*loaded} - {*bare} <= {
+        "ctx_ls",
+        "ctx_ls.hook",
+        "ctx_ls.base",
+        "ctx_ls.base.hook_address",
+        "_socket",
+        "zlib",
+    }
 
 
 def test_each_part_has_an_off_switch(shop, daemon):

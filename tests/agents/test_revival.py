@@ -5,10 +5,10 @@ import time
 import pytest
 
 import ctx_ls
+from ctx_ls.base.errors import CtxError
 from ctx_ls.briefing.budget import tokens_in
 from ctx_ls.briefing.revival.analyser import analyse
 from ctx_ls.briefing.revival.terms import keys_in, phrases_in
-from ctx_ls.problems import CtxError
 from ctx_ls.settings import RevivalSettings
 from tests.bench.revival_young import HISTORIES, write_history
 from tests.claude import Session

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctx_ls.agents import json_text
-from ctx_ls.agents.clients import CLIENTS
-from ctx_ls.agents.setup import Setup
-from ctx_ls.faults import note_fault
+from ctx_ls.agents.common import json_editing
+from ctx_ls.agents.common.installer import Installer
+from ctx_ls.agents.common.setup import CLIENTS
+from ctx_ls.base.hook_faults import note_fault
 from tests.claude import Session
 from tests.code import SHIP, SHIPPING
 from tests.editor import until
@@ -46,11 +46,11 @@ def test_installing_twice_and_uninstalling_leaves_the_users_files_as_they_were(r
     before = tree(repo)
     assert "Still to do" in repo.ctx("install", agent).stdout
     once = tree(repo)
-    hooks = json_text.parse(repo.read(client.hooks_file)).value["hooks"]
+    hooks = json_editing.parse(repo.read(client.hooks_file)).value["hooks"]
     assert {event for event, entries in hooks.items() if "ctx-hook" in str(entries)} == client.events.keys()
     text = repo.read(client.servers_file)
     servers = (
-        tomllib.loads(text)["mcp_servers"] if agent == "codex" else json_text.parse(text).value[client.servers_key]
+        tomllib.loads(text)["mcp_servers"] if agent == "codex" else json_editing.parse(text).value[client.servers_key]
     )
     assert servers["ctx"] == {"command": str(BIN / "ctx"), "args": ["mcp"]}
     repo.ctx("install", agent)
@@ -123,9 +123,9 @@ VALUES = st.recursive(
 @given(st.dictionaries(st.text(max_size=3), VALUES, max_size=3), VALUES, st.sampled_from([None, 2, "\t"]))
 def test_adding_to_json_is_undone_by_removing(document, value, indent):
     text = json.dumps(document, indent=indent)
-    changed = json_text.added(text, ["outer"], "inner", value)
+    changed = json_editing.added(text, ["outer"], "inner", value)
     assert json.loads(changed) == document | {"outer": {"inner": value}}
-    assert json_text.removed(changed, ["outer"]) == text
+    assert json_editing.removed(changed, ["outer"]) == text
 
 
 def test_the_hook_runs_from_under_a_space_and_is_silent_once_it_is_gone(shop):
@@ -199,7 +199,7 @@ def test_the_doctor_says_how_to_mend_each_thing(shop):
 )
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_uninstalling_never_changes_what_else_codexs_settings_mean(repo, open_project, addition, stays, line_end):
-    setup = Setup(open_project(repo).layout, "codex")
+    setup = Installer(open_project(repo).layout, "codex")
     repo.write(".codex/config.toml", OWN_TOML.replace("\n", line_end))
     setup.install()
     repo.write(".codex/config.toml", repo.read(".codex/config.toml") + addition.replace("\n", line_end))

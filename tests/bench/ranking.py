@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ctx_ls.briefing.pack.query import Query
+from ctx_ls.base.errors import Notices
+from ctx_ls.briefing.pack.query import TaskQuery
 from ctx_ls.briefing.pack.signals import gather
 from ctx_ls.knowledge.scan.kinds import kind_of
-from ctx_ls.problems import Notices
 from ctx_ls.project import Project
 from tests.bench.softmax import fit_softmax
 from tests.sandbox import Repo, clean_environment
@@ -82,7 +82,7 @@ def measure(source, group, make_cases):
         for commit, text, wanted in make_cases(repo):
             repo.git("checkout", "-qf", commit)
             files = project.scan.refresh()
-            evidence = gather(Query(text), files, project.scan, project.past.commits())
+            evidence = gather(TaskQuery(text), files, project.scan, project.past.commits())
             body = evidence.signals["body"]
             yield {
                 "repository": source.name,

@@ -13,10 +13,10 @@ import argparse
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from ctx_ls.history.guard import Before
-from ctx_ls.history.transcripts.base import Cursor
-from ctx_ls.history.transcripts.claude_code import ClaudeCode
-from ctx_ls.history.transcripts.events import Change
+from ctx_ls.agents.claude_code.logs import SessionReader
+from ctx_ls.agents.common.log_events import Change
+from ctx_ls.agents.common.log_reader import ReadPosition
+from ctx_ls.history.attribution.guard import FormerText
 from tests.bench.revival_cases import HELD_OUT, TUNED, cases, open_project, rewind
 
 
@@ -90,7 +90,7 @@ def scored(prompt, known, got_any):
 def edits_in(project, home):
     places, seen = project.intake.places(), set()
     for log in sorted(home.glob(".claude/projects/*/*.jsonl")):
-        for event in ClaudeCode(log, places.roots).events(Cursor()):
+        for event in SessionReader(log, places.roots).events(ReadPosition()):
             place = isinstance(event, Change) and event.key not in seen and places.locate(event.path, event.cwd)
             if place:
                 seen.add(event.key)
@@ -103,7 +103,7 @@ def measure_guard(project, home):
         undone = [
             each
             for old, new in change.parts
-            for each in project.guard.undone(path, Before.of(old), new, session, until=change.time)
+            for each in project.guard.undone(path, FormerText.of(old), new, session, until=change.time)
         ]
         counts.update(edits=1, flagged=bool(undone), told=any((session, each.intent.id) not in told for each in undone))
         told |= {(session, each.intent.id) for each in undone}

@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from ctx_ls.base.clock import DAY, from_iso
+from ctx_ls.base.errors import Notices
 from ctx_ls.briefing.revival.revival import Moment
-from ctx_ls.clock import DAY, from_iso
-from ctx_ls.problems import Notices
 from ctx_ls.project import Project
 from ctx_ls.store.index import Index
 from tests.bench.revival_young import HISTORIES, write_history, write_own_conversation

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctx_ls.briefing.revival.candidates import Candidate, Question
+from ctx_ls.briefing.revival.candidates import Candidate, RevivalQuery
 from ctx_ls.briefing.revival.gate import is_grounded, signs_of_need
 from ctx_ls.briefing.revival.weights import weighed
 from tests.bench.revival_cases import TUNED, YOUNG, cases, rewind
@@ -24,7 +24,7 @@ YOUNG_SHARE = 0.5
 
 
 class Case(NamedTuple):
-    question: Question
+    question: RevivalQuery
     found: list[Candidate]
     right: list[str]
     share: float

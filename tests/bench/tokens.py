@@ -8,10 +8,10 @@ from pathlib import Path
 
 import tiktoken
 
+from ctx_ls.base.errors import Notices
 from ctx_ls.briefing.budget import tokens_in
 from ctx_ls.briefing.lock.sections import build_lock, shared_profile
 from ctx_ls.briefing.pack.packing import pack
-from ctx_ls.problems import Notices
 from ctx_ls.project import Project
 from tests.sandbox import Repo, clean_environment
 

@@ -3,9 +3,9 @@ import json
 import pytest
 from lsprotocol import types as lsp
 
+from ctx_ls.base.yaml_reading import line_of
 from ctx_ls.knowledge.constraints import read_rulebook
 from ctx_ls.syntax.patterns import Searchable
-from ctx_ls.yaml_text import line_of
 from tests.code import NO_PRINT
 from tests.editor import span, until
 

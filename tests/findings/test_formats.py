@@ -5,7 +5,7 @@ import json
 import pytest
 
 from ctx_ls.findings.formats import read_report
-from ctx_ls.findings.silent import applied
+from ctx_ls.findings.silent_fixes import applied
 from ctx_ls.findings.spans import Collector
 from tests.sandbox import BIN
 

@@ -1,8 +1,8 @@
 import pytest
 
 from ctx_ls.findings.model import Observed
-from ctx_ls.findings.modes import DEFAULTS
-from ctx_ls.findings.scoring import Situation, score
+from ctx_ls.findings.ranking.modes import DEFAULTS
+from ctx_ls.findings.ranking.scoring import Situation, score
 
 
 @pytest.mark.parametrize(

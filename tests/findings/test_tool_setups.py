@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
+from ctx_ls.base.errors import Notices
 from ctx_ls.findings.checkers import CHECKERS, SLOW_CHECKERS
 from ctx_ls.findings.checkers.base import CheckerFailed, SlowChecker
-from ctx_ls.problems import Notices
 from ctx_ls.project import Project
 from ctx_ls.syntax.languages import language_of
 from tests.findings.test_tools import CARGO
@@ -31,7 +31,7 @@ def check(repo, install, monkeypatch):
             repo.write(path, text)
             (repo.root / path).chmod(0o755)
         kind = next(each for each in (*CHECKERS, *SLOW_CHECKERS) if each.name == name)
-        checker = kind(Project(repo.root, Notices(print), trusted=True).findings.around)
+        checker = kind(Project(repo.root, Notices(print), trusted=True).findings.context)
         if isinstance(checker, SlowChecker):
             reports = checker.run(checker.unit(path, language_of(path)), [path]).reports
         else:
@@ -166,7 +166,7 @@ def test_a_stop_elsewhere_is_not_a_clean_file(check):
 def test_what_asks_for_a_tool(repo, open_project, name, file, text, path, is_handled):
     repo.write(file, text)
     kind = next(each for each in (*CHECKERS, *SLOW_CHECKERS) if each.name == name)
-    assert kind(open_project(repo).findings.around).handles(path, language_of(path)) == is_handled
+    assert kind(open_project(repo).findings.context).handles(path, language_of(path)) == is_handled
 
 
 # Stand-ins that answer as older releases do, which are too large to install for a test.

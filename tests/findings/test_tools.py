@@ -2,7 +2,7 @@
 
 import pytest
 
-from ctx_ls.findings.silent import applied
+from ctx_ls.findings.silent_fixes import applied
 from tests.editor import span, until
 
 FIELDS = ("agent", "line", "column", "code", "severity", "is_new")

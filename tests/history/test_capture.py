@@ -10,7 +10,7 @@ from pathlib import PureWindowsPath
 
 import pytest
 
-from ctx_ls.history.transcripts.base import mentions
+from ctx_ls.agents.common.log_reader import mentions
 from tests.claude import Session
 from tests.code import BY_HAND, LEVY, SHIP, SHIPPING, TAX, lines_of
 from tests.sandbox import BIN, Repo

@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from ctx_ls.clock import to_iso
+from ctx_ls.base.clock import to_iso
 from tests.code import BY_HAND, LEVY, SHIP, SHIPPING, TAX, lines_of
 from tests.editor import until
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ctx_ls.history.requests import dependence, reason_from
+from ctx_ls.history.capture.summaries import dependence, reason_from
 from tests.claude import Session
 from tests.code import LEVY, SHIP, SHIPPING, TAX
 

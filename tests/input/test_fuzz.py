@@ -6,24 +6,24 @@ import sqlite3
 import time
 from contextlib import closing, suppress
 
-from ctx_ls.briefing.hooks import projection
-from ctx_ls.briefing.hooks.commands import authored_paths
-from ctx_ls.briefing.hooks.dialects import parse_event
-from ctx_ls.briefing.hooks.foreseen import foreseen_edits
-from ctx_ls.briefing.hooks.respond import respond
-from ctx_ls.clock import to_iso
+from ctx_ls.agents.common.hook_dialect import parse_event
+from ctx_ls.agents.common.outcome_evidence import signs_of_tests
+from ctx_ls.agents.common.shell.effects import authored_paths
+from ctx_ls.agents.common.shell.planned_edits import foreseen_edits
+from ctx_ls.agents.common.shell.written_text import shell_changes
+from ctx_ls.agents.cursor.logs import CursorDatabase
+from ctx_ls.agents.registry import READERS
+from ctx_ls.base.clock import to_iso
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import encode
+from ctx_ls.base.yaml_reading import parse_yaml
 from ctx_ls.findings.formats import read_report
-from ctx_ls.history.backlog import find_logs
-from ctx_ls.history.ledger import Ledger
-from ctx_ls.history.transcripts import READERS
-from ctx_ls.history.transcripts.cursor import CursorDatabase
-from ctx_ls.history.transcripts.results import signs_of_tests
-from ctx_ls.history.transcripts.shell import shell_changes
+from ctx_ls.history.capture.backlog import find_logs
+from ctx_ls.history.capture.progress import CaptureProgress
+from ctx_ls.hooks import edit_preview
+from ctx_ls.hooks.respond import respond
 from ctx_ls.knowledge.decisions.record import read_record
-from ctx_ls.problems import CtxError
 from ctx_ls.store.rows import Filters
-from ctx_ls.text import encode
-from ctx_ls.yaml_text import parse_yaml
 from tests.claude import Session
 from tests.code import CART, LEVY, NO_PRINT, SHIP, SHIPPING, TAX
 from tests.history import test_other_agents as others
@@ -105,7 +105,7 @@ def test_cursors_database(repo, open_project):
         for key, whole in db.execute("SELECT * FROM cursorDiskKV WHERE key LIKE '%:one%' ORDER BY key").fetchall():
             for text in (*mutants(whole, 15, of_file), whole):
                 db.execute("INSERT INTO cursorDiskKV VALUES (?, ?)", [key, encode(text).decode()])
-                Ledger(project.layout).start_over()
+                CaptureProgress(project.layout).start_over()
                 project.intake.capture(find_logs([repo.root]))
     assert SHIP in repo.prompts()
 
@@ -123,7 +123,7 @@ def test_logs(repo, open_project):
         whole = log.read_bytes()
         for text in mutants(whole.decode(errors="replace"), 25, of_file):
             log.write_bytes(text.encode(errors="replace"))
-            Ledger(project.layout).start_over()
+            CaptureProgress(project.layout).start_over()
             project.intake.capture({log: reader})
         log.write_bytes(whole)
     assert {SHIP, LEVY} <= {intent.prompt for intent in project.index.log(Filters(), 100_000)}
@@ -150,13 +150,13 @@ def test_commands_and_patches(repo):
     for command in mutants(COMMAND, 600, of_text):
         command, root = encode(command).decode(), str(repo.root)
         for edit in foreseen_edits(command, root, lambda folder: []):
-            assert isinstance(projection.after(edit, CART), str)
+            assert isinstance(edit_preview.after(edit, CART), str)
         assert all(change.path for change in shell_changes(command, "", 0, root))
         assert len([*signs_of_tests(command, True, "", 0)]) < len(authored_paths(command, root))
     for patch in mutants(PATCH, 600, of_text):
         event = json.dumps({"tool_name": "apply_patch", "tool_input": {"command": patch}})
         for edit in parse_event("codex", event.encode(), {}).edits:
-            assert {type(side(edit, CART)) for side in (projection.after, projection.before)} <= {str, type(None)}
+            assert {type(side(edit, CART)) for side in (edit_preview.after, edit_preview.before)} <= {str, type(None)}
 
 
 def test_hook_events(repo, open_project):

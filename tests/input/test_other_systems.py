@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from ctx_ls.agents.clients import CLIENTS
-from ctx_ls.agents.setup import Setup, hook_command
+from ctx_ls.agents.common.installer import Installer, hook_command
+from ctx_ls.agents.common.setup import CLIENTS
 from ctx_ls.store import files
 from ctx_ls.store.layout import path_within
 from tests.code import NO_PRINT
@@ -22,7 +22,7 @@ def test_hook_commands_suit_each_agents_shell_on_windows(repo, open_project):
     for agent, client in CLIENTS.items():
         entries = [client.entry(hook_command(path, agent, on_windows=True), "") for path in (plain, spaced)]
         repo.write(client.hooks_file, json.dumps({"hooks": {"Stop": entries}}))
-        Setup(open_project(repo).layout, agent).uninstall()
+        Installer(open_project(repo).layout, agent).uninstall()
         assert not (repo.root / client.hooks_file).exists()
 
 

@@ -7,18 +7,18 @@ import shlex
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctx_ls.briefing.hooks import projection
-from ctx_ls.briefing.hooks.dialects import parse_event
+from ctx_ls.agents.common.hook_dialect import parse_event
+from ctx_ls.agents.common.shell.steps import steps_of
+from ctx_ls.base.text import decode, differences
+from ctx_ls.base.yaml_reading import parse_yaml
 from ctx_ls.findings.checkers.formatting import unformatted
-from ctx_ls.history.attribution import Attribution, Edit
-from ctx_ls.history.fingerprint import fingerprint
-from ctx_ls.history.tokens import Stream
-from ctx_ls.history.transcripts.shell_steps import steps_of
-from ctx_ls.privacy import Policy
+from ctx_ls.history.attribution.fingerprint import fingerprint
+from ctx_ls.history.attribution.owners import Attribution, Edit
+from ctx_ls.history.attribution.tokens import Stream
+from ctx_ls.hooks import edit_preview
+from ctx_ls.privacy.policy import Policy
 from ctx_ls.settings import PrivacySettings
 from ctx_ls.store.rewrite import without
-from ctx_ls.text import decode, differences
-from ctx_ls.yaml_text import parse_yaml
 from tests.code import NO_PRINT
 from tests.history.test_privacy import SECRETS
 
@@ -53,7 +53,7 @@ def test_a_patch_is_foreseen_as_it_was_meant(old, new):
     (edit,) = parse_event(
         "codex", json.dumps({"tool_name": "apply_patch", "tool_input": {"input": patch}}).encode(), {}
     ).edits
-    assert projection.after(edit, text_of(old)) == text_of(new)
+    assert edit_preview.after(edit, text_of(old)) == text_of(new)
 
 
 @given(st.lists(st.text("a \n'\"$`;&|<>()#\\*é", max_size=8), max_size=5))

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from ctx_ls.base.yaml_reading import parse_yaml
 from ctx_ls.briefing.budget import tokens_in
 from ctx_ls.briefing.lock.file import LOCK_FILE, SECTIONS
-from ctx_ls.yaml_text import parse_yaml
 from tests.claude import Session
 from tests.code import NO_PRINT, SHIP, SHIPPING
 from tests.history.test_privacy import made_up

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from ctx_ls.clock import to_iso
+from ctx_ls.base.clock import to_iso
 from tests.claude import Session
 from tests.code import BY_HAND, LEVY, SHIP, SHIPPING, TAX, lines_of
 

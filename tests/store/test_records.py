@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctx_ls.history.fingerprint import fingerprint
+from ctx_ls.history.attribution.fingerprint import fingerprint
 from ctx_ls.store.hunks import pack, unpack
 from tests.claude import Session
 from tests.code import LEVY, SHIP, SHIPPING, TAX

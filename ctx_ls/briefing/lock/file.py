@@ -7,13 +7,13 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from ctx_ls.conflicts import sides
-from ctx_ls.problems import CtxError
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.merge_conflicts import sides
+from ctx_ls.base.text import read_text
+from ctx_ls.base.yaml_reading import edited, parse_yaml
+from ctx_ls.base.yaml_writing import dumped, styled
 from ctx_ls.store.files import refuse_newer
 from ctx_ls.store.layout import CONTEXT, Layout
-from ctx_ls.text import read_text
-from ctx_ls.yaml_text import edited, parse_yaml
-from ctx_ls.yaml_writing import dumped, styled
 
 LOCK_FILE = f"{CONTEXT}/context.lock"
 SECTIONS = ("project", "stack", "architecture", "decisions", "constraints", "glossary", "recent", "agent")

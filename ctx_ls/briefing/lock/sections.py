@@ -4,20 +4,20 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ctx_ls.base.clock import DAY, from_iso, to_iso
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.yaml_writing import dumped, without_blanks
 from ctx_ls.briefing.budget import tokens_in
 from ctx_ls.briefing.lock.file import LOCK_FILE, StoredLock, Unreadable
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.briefing.wording import LONGEST_RULE
-from ctx_ls.clock import DAY, from_iso, to_iso
 from ctx_ls.knowledge.constraints import Constraint
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.knowledge.decisions.index_file import IndexFile
 from ctx_ls.knowledge.glossary import GLOSSARY_FILE
 from ctx_ls.knowledge.scan.profile import Profile
-from ctx_ls.problems import CtxError
 from ctx_ls.store.layout import CONSTRAINTS_FILE
 from ctx_ls.store.rows import Filters
-from ctx_ls.yaml_writing import dumped, without_blanks
 
 MAX_TOKENS = 4000
 # When the lock is too large, the list that is furthest over its allowance loses its end.

@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ctx_ls.briefing.budget import Note, Section, compose
+from ctx_ls.base.errors import CtxError, cause
+from ctx_ls.base.text import encode
+from ctx_ls.briefing.budget import Item, Section, compose
 from ctx_ls.briefing.lock.sections import shared_decisions, shared_rules
 from ctx_ls.briefing.overview import summary_lines
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.briefing.wording import constraint_line, plain
 from ctx_ls.knowledge.decisions import Decision
-from ctx_ls.problems import CtxError, cause
-from ctx_ls.text import encode
 
 _BEGIN, _END = "<!-- ctx-ls:begin -->", "<!-- ctx-ls:end -->"
 _MARKER = re.compile(rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*<!-- ?ctx-ls:(begin|end) ?-->")
@@ -40,10 +40,10 @@ def block(project: Sources, facts: Mapping[str, Any]) -> str:
     ]
     about, *details = summary_lines(facts)
     sections = [
-        Section(f"## Project context\n\n{about}\n", list(map(Note, details or ["-"]))[:20]),
-        Section("### Constraints\n", list(map(Note, rules)), "`ctx constraints` lists them"),
-        Section("### Decisions\n", list(map(Note, decisions)), "`ctx decisions` lists them"),
-        Section("### Terms\n", list(map(Note, terms[:20]))),
+        Section(f"## Project context\n\n{about}\n", list(map(Item, details or ["-"]))[:20]),
+        Section("### Constraints\n", list(map(Item, rules)), "`ctx constraints` lists them"),
+        Section("### Decisions\n", list(map(Item, decisions)), "`ctx decisions` lists them"),
+        Section("### Terms\n", list(map(Item, terms[:20]))),
     ]
     text = project.scan.policy.redact(compose(sections, _TOKENS, 10 * _TOKENS)[0].removesuffix("\n\n-"))
     # Claude Code and Gemini CLI load the file that a bare `@path` names.

@@ -1,12 +1,12 @@
 """Brings the tracked summaries up to date. A file that is right already is not touched."""
 
+from ctx_ls.base.text import encode
 from ctx_ls.briefing.lock.file import LOCK_FILE
 from ctx_ls.briefing.lock.sections import Lock, shared_decisions
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.knowledge.decisions.index_file import IndexFile
 from ctx_ls.knowledge.decisions.places import INDEX
 from ctx_ls.store.files import rewrite_file
-from ctx_ls.text import encode
 
 
 def write_lock(project: Sources, lock: Lock) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from ctx_ls.briefing.pack.query import Query, bm25
+from ctx_ls.briefing.pack.query import TaskQuery, bm25
 from ctx_ls.knowledge.scan.terms import terms_in
 from ctx_ls.syntax.symbols import Definition
 
@@ -63,7 +63,9 @@ def without_licence(chunk: Chunk) -> Chunk:
     return chunk._replace(start=1 + header[0].count("\n"), text=chunk.text[header.end() :])
 
 
-def chunk_scores(chunks: Sequence[Chunk], query: Query, rarity: Mapping[int, float]) -> tuple[list[float], list[float]]:
+def chunk_scores(
+    chunks: Sequence[Chunk], query: TaskQuery, rarity: Mapping[int, float]
+) -> tuple[list[float], list[float]]:
     """For the whole query, and for its first line. A chunk's name counts as part of it, twice more."""
     documents = []
     for chunk in chunks:

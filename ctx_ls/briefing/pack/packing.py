@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ctx_ls.briefing.budget import Note, Section, compose, tokens_in
+from ctx_ls.base.environment import is_switched_on, number_in
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import printable
+from ctx_ls.briefing.budget import Item, Section, compose, tokens_in
 from ctx_ls.briefing.lock.sections import current_facts
 from ctx_ls.briefing.overview import bearing_on, open_failures, profile_of, summary_lines, working_memory
 from ctx_ls.briefing.pack.chunks import Chunk, without_licence
-from ctx_ls.briefing.pack.query import Query
+from ctx_ls.briefing.pack.query import TaskQuery
 from ctx_ls.briefing.pack.ranking import LISTED, Ranked, rank
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.briefing.wording import AS_DATA, FAULTY_RULES, constraint_line, decision_line, intent_line, plain, quoted
 from ctx_ls.knowledge.scan.profile import Profile
-from ctx_ls.problems import CtxError
-from ctx_ls.switches import is_switched_on, number_in
-from ctx_ls.text import printable
 
 
 class Preset(NamedTuple):
@@ -69,7 +69,7 @@ class Pack:
         return self.budget - tokens_in(self.text) - 2 * bool(self.parts)
 
     def add(self, name: str, section: Section, share: float, *, is_stable: bool = False) -> None:
-        section.notes = [Note(self.redact(note.text)) for note in section.notes]
+        section.notes = [Item(self.redact(note.text)) for note in section.notes]
         text, notes = compose([section], min(self.room, int(share * self.budget)), 10 * self.budget)
         self.parts += [Part(name, text, is_stable)] if text else []
         if left := len(section.notes) - len(notes):
@@ -101,7 +101,7 @@ def ranked_for(project: Sources, task: str, profile: Profile) -> list[Ranked]:
     # "Fix that error" names no code, but the error does.
     is_about_failure = len(task) < 200 and _FAILURE.search(task) and is_switched_on("SESSION_CONTEXT_ENABLED")
     failures = open_failures(project, None)[:1] if is_about_failure else []
-    return rank(project, Query("\n".join([task, *(each.detail for each in failures)])), profile.files)
+    return rank(project, TaskQuery("\n".join([task, *(each.detail for each in failures)])), profile.files)
 
 
 def pack(
@@ -120,15 +120,15 @@ def pack(
     )
     best, shares = [each.path for each in packed.files[:3]], chosen.shares
     lines = summary_lines(current_facts(project, profile))
-    packed.add("overview", Section("# Project", list(map(Note, lines))), shares["overview"], is_stable=True)
+    packed.add("overview", Section("# Project", list(map(Item, lines))), shares["overview"], is_stable=True)
 
     rules = sorted(project.constraints.active(), key=lambda each: not (each.forbid or each.freeze))
     all_fit = tokens_in("\n".join(map(constraint_line, rules[:200]))) + 40 <= shares["constraints"] * packed.budget
     rules = rules if all_fit else sorted(rules, key=lambda each: not any(map(each.binds, best)))
-    notes = [Note(constraint_line(each)) for each in rules]
+    notes = [Item(constraint_line(each)) for each in rules]
     if any(not fault.is_doubt for fault in project.constraints.rulebook.faults):
         project.notice(FAULTY_RULES)
-        notes.insert(0, Note(FAULTY_RULES))
+        notes.insert(0, Item(FAULTY_RULES))
     packed.add(
         "constraints",
         Section("# Constraints", notes, "see `ctx constraints`"),
@@ -136,18 +136,18 @@ def pack(
         is_stable=all_fit,
     )
 
-    notes = [Note(decision_line(each)) for each in bearing_on(project, task, best)]
+    notes = [Item(decision_line(each)) for each in bearing_on(project, task, best)]
     packed.add("decisions", Section("# Decisions", notes, "see `ctx decisions`"), shares["decisions"])
     recalled = project.revival.retrieve(task, best[:1], 3)
     notes = [
-        Note(f"- {intent_line(each.intent)} Outcome: {each.intent.outcome}.")
+        Item(f"- {intent_line(each.intent)} Outcome: {each.intent.outcome}.")
         for each in recalled
         if {*each.files} & {*best}
     ]
     packed.add("history", Section(f"# Earlier work. {AS_DATA}", notes), shares["history"])
-    packed.add("memory", Section("# Just now", list(map(Note, _memory(project)))), shares["memory"])
+    packed.add("memory", Section("# Just now", list(map(Item, _memory(project)))), shares["memory"])
     retired = {each.path: f" ({each.status})" for each in project.decisions.all() if each.is_retired}
-    notes = [Note(f"- {plain(each.path, 200)}{retired.get(each.path, '')}") for each in packed.files[:LISTED]]
+    notes = [Item(f"- {plain(each.path, 200)}{retired.get(each.path, '')}") for each in packed.files[:LISTED]]
     packed.add("files", Section("# Likely files, the best first", notes), max(_FILES_SHARE, 60 / packed.budget))
     packed.chunks = best_chunks(project, packed.files, packed.room - tokens_in("# Code\n\n"), chosen.spread)
     if packed.chunks:

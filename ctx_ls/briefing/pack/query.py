@@ -22,7 +22,7 @@ Hits = tuple[int, Mapping[int, int]]
 """A document's length, and its counts of the query's terms."""
 
 
-class Query:
+class TaskQuery:
     def __init__(self, text: str) -> None:
         # An issue form's comments are the same in every issue, and a blob is no word.
         self.text = re.sub(r"(?s)<!--.*?-->|\S{250,}", "", text[:_MAX_READ]).strip()

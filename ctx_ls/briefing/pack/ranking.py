@@ -7,14 +7,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from ctx_ls.base.environment import is_switched_on
 from ctx_ls.briefing.overview import RECENT_SECONDS
 from ctx_ls.briefing.pack.chunks import Chunk
-from ctx_ls.briefing.pack.query import Query
+from ctx_ls.briefing.pack.query import TaskQuery
 from ctx_ls.briefing.pack.signals import gather
 from ctx_ls.briefing.revival.retrieval import Retrieval
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.knowledge.scan.scan import Scanned
-from ctx_ls.switches import is_switched_on
 
 # Fitted by the ranking benchmark. A point is a factor of e in the odds.
 WEIGHTS = {
@@ -60,7 +60,7 @@ class Ranked(NamedTuple):
     chunks: list[tuple[float, Chunk]]
 
 
-def rank(project: Sources, query: Query, files: Sequence[Scanned]) -> list[Ranked]:
+def rank(project: Sources, query: TaskQuery, files: Sequence[Scanned]) -> list[Ranked]:
     lifts = _lifts(project, query)
     evidence = gather(query, files, project.scan, project.past.commits(), sorted(lifts, key=lambda path: -lifts[path]))
     if not any(any(evidence.signals[name].values()) for name in ("body", "path", "symbols", "commits")):
@@ -80,7 +80,7 @@ def rank(project: Sources, query: Query, files: Sequence[Scanned]) -> list[Ranke
     ]
 
 
-def _lifts(project: Sources, query: Query) -> Mapping[str, float]:
+def _lifts(project: Sources, query: TaskQuery) -> Mapping[str, float]:
     """From what only we know: the prompts behind each file, and what people and agents are at now."""
     lifts: dict[str, float] = defaultdict(float)
     matches = Retrieval(project.index).matches(query.text, None, (0, math.inf), time.monotonic() + 1)[:_CONVERSATIONS]

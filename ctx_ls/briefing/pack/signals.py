@@ -7,13 +7,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
 
+from ctx_ls.base.text import split_lines
 from ctx_ls.briefing.pack.chunks import Chunk, chunk_scores, chunks_of
-from ctx_ls.briefing.pack.query import Hits, Query, bm25, phrases_in, rarities
+from ctx_ls.briefing.pack.query import Hits, TaskQuery, bm25, phrases_in, rarities
 from ctx_ls.knowledge.scan.kinds import suffix_of
-from ctx_ls.knowledge.scan.past import PastCommit, topic_of
+from ctx_ls.knowledge.scan.recent_commits import RecentCommit, topic_of
 from ctx_ls.knowledge.scan.scan import Scan, Scanned
 from ctx_ls.knowledge.scan.terms import matched, terms_in
-from ctx_ls.text import split_lines
 
 Signal = Mapping[str, float]
 """By path."""
@@ -36,7 +36,11 @@ class Evidence:
 
 
 def gather(
-    query: Query, files: Sequence[Scanned], scan: Scan, commits: Sequence[PastCommit], favoured: Collection[str] = ()
+    query: TaskQuery,
+    files: Sequence[Scanned],
+    scan: Scan,
+    commits: Sequence[RecentCommit],
+    favoured: Collection[str] = (),
 ) -> Evidence:
     """Those that are `favoured` for other reasons get the closer look too."""
     kinds = {each.path: each.kind for each in files}
@@ -87,7 +91,7 @@ def _stem(path: str) -> str:
     return folders[-1] if stem in _STANDS_FOR_FOLDER and folders else stem
 
 
-def _by_words(query: Query, scan: Scan, known: Collection[str]) -> tuple[dict[str, Signal], dict[int, float]]:
+def _by_words(query: TaskQuery, scan: Scan, known: Collection[str]) -> tuple[dict[str, Signal], dict[int, float]]:
     def hits(text: str) -> Hits:
         counts = terms_in(text)
         return sum(counts.values()), {term: 1 for term in counts if term in query.terms}
@@ -115,7 +119,7 @@ def _by_words(query: Query, scan: Scan, known: Collection[str]) -> tuple[dict[st
     return signals, rarity["body"]
 
 
-def _by_history(query: Query, commits: Sequence[PastCommit]) -> dict[str, Signal]:
+def _by_history(query: TaskQuery, commits: Sequence[RecentCommit]) -> dict[str, Signal]:
     """Earlier commits vote for their files: those with a like message, those on the same topic, and the latest."""
     topic = frozenset(topic_of(query.title))
     documents: list[Hits] = [matched(commit.bag, query.terms | topic) for commit in commits]
@@ -136,7 +140,7 @@ def _freshness(age: int) -> float:
     return float(0.5 ** (age / _CHURN_HALF_LIFE))
 
 
-def _votes(weighted: Iterable[tuple[PastCommit, float]]) -> Signal:
+def _votes(weighted: Iterable[tuple[RecentCommit, float]]) -> Signal:
     """The root of each file's share of the whole weight."""
     votes, total = defaultdict[str, float](float), 0.0
     for commit, weight in weighted:
@@ -146,7 +150,7 @@ def _votes(weighted: Iterable[tuple[PastCommit, float]]) -> Signal:
     return {path: math.sqrt(vote / total) for path, vote in votes.items() if vote}
 
 
-def _by_mention(query: Query, files: Sequence[Scanned]) -> dict[str, Signal]:
+def _by_mention(query: TaskQuery, files: Sequence[Scanned]) -> dict[str, Signal]:
     """`src/pay/tax.py`, `/home/me/lib/pay/tax.py` and `pay.tax.rate` all name one file."""
     by_name: dict[str, list[Scanned]] = defaultdict(list)
     for each in files if query.paths else []:
@@ -192,7 +196,7 @@ def _by_tests(whole: Signal, first: Signal, kinds: Mapping[str, str]) -> Signal:
 
 
 def _by_reading(
-    query: Query, paths: Sequence[str], scan: Scan, rarity: Mapping[int, float]
+    query: TaskQuery, paths: Sequence[str], scan: Scan, rarity: Mapping[int, float]
 ) -> tuple[dict[str, Signal], dict[str, list[tuple[float, Chunk]]]]:
     texts = {path: scan.text(path) for path in paths}
     chunks = [

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ctx_ls.base.clock import DAY, from_iso
+from ctx_ls.base.text import encode
 from ctx_ls.briefing.budget import tokens_in
 from ctx_ls.briefing.wording import AS_DATA, plain, quoted
-from ctx_ls.clock import DAY, from_iso
 from ctx_ls.store.rows import Intent
-from ctx_ls.text import encode
 
 _SIGNS = {"success": "✅ success", "failure": "❌ failure", "partial": "🟡 partial"}
 _LIMITS = (1200, 500, 200, 80)

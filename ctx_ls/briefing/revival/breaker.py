@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from ctx_ls.problems import CtxError
+from ctx_ls.base.errors import CtxError
 from ctx_ls.store.files import PRIVATE, read_json, replace_file
 
 FAILURES_TO_OPEN = 5

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ctx_ls.briefing.revival.analyser import Analysis
 from ctx_ls.briefing.revival.branch import TRUNKS, Branch
-from ctx_ls.briefing.revival.retrieval import Likeness, Match, Period, Retrieval
+from ctx_ls.briefing.revival.retrieval import Likeness, MatchedTurn, Period, Retrieval
 from ctx_ls.briefing.revival.weights import RANKING, weighed
 from ctx_ls.store.rows import Intent
 
@@ -15,7 +15,7 @@ _ACCOUNTS, _ACCOUNT_LENGTH = 2, 400
 _UNLIKE = Likeness(0, 0)
 
 
-class Question(NamedTuple):
+class RevivalQuery(NamedTuple):
     """A prompt, in its setting."""
 
     prompt: str
@@ -34,7 +34,7 @@ class Question(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    match: Match
+    match: MatchedTurn
     """With the prompt. It shares no word if only the setting speaks for it."""
     signals: dict[str, float]
     score: float
@@ -46,7 +46,7 @@ class Candidate(NamedTuple):
         return bool(self.signals["on this branch"] or self.signals["like the branch's name"])
 
 
-def candidates(retrieval: Retrieval, question: Question, deadline: float) -> list[Candidate]:
+def candidates(retrieval: Retrieval, question: RevivalQuery, deadline: float) -> list[Candidate]:
     """The likeliest first."""
     branch, own, period = question.branch, question.session, question.period
     by_prompt = {each.session: each for each in retrieval.matches(question.prompt, own, period, deadline)}
@@ -59,7 +59,7 @@ def candidates(retrieval: Retrieval, question: Question, deadline: float) -> lis
     rows |= branch.work | {each.session: each.row for each in [*by_prompt.values()][:_BY_PROMPT]}
     lookups, found = retrieval.lookups(period), []
     for session, extent in lookups.extents([each for each in rows if each != own]).items():
-        match = by_prompt.get(session, Match(rows[session], session))
+        match = by_prompt.get(session, MatchedTurn(rows[session], session))
         signals = {
             "shares a word": float(bool(match.words)),
             "shared words": min(3, match.words),

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Sequence
 
+from ctx_ls.base.clock import DAY, from_iso
 from ctx_ls.briefing.revival.block import Recalled
-from ctx_ls.briefing.revival.retrieval import Match
+from ctx_ls.briefing.revival.retrieval import MatchedTurn
 from ctx_ls.briefing.sources import Sources
-from ctx_ls.clock import DAY, from_iso
 from ctx_ls.store.records import context_in
 from ctx_ls.store.rows import Intent
 
@@ -16,7 +16,13 @@ _CANDIDATES = 15
 
 
 def chosen(
-    project: Sources, relevances: dict[Match, float], files: Sequence[str], most: int, now: float, *, asks_git: bool
+    project: Sources,
+    relevances: dict[MatchedTurn, float],
+    files: Sequence[str],
+    most: int,
+    now: float,
+    *,
+    asks_git: bool,
 ) -> list[Recalled]:
     """`relevances` has the best first, and goes up to 1. The prompt names these `files`."""
     settings = project.preferences.current().revival

@@ -2,8 +2,8 @@
 
 import math
 
-from ctx_ls.briefing.revival.candidates import Candidate, Question
-from ctx_ls.briefing.revival.retrieval import Match
+from ctx_ls.briefing.revival.candidates import Candidate, RevivalQuery
+from ctx_ls.briefing.revival.retrieval import MatchedTurn
 from ctx_ls.briefing.revival.weights import LATER, OPENING, weighed
 
 # That what is shown holds a conversation which the prompt follows up. A later prompt may risk more,
@@ -32,11 +32,11 @@ def _best_after(ranked: list[Candidate], leaders: int) -> float:
     return max([_LEAST_RIVAL, *(each.score for each in ranked[leaders:])])
 
 
-def is_grounded(question: Question, ranked: list[Candidate]) -> bool:
+def is_grounded(question: RevivalQuery, ranked: list[Candidate]) -> bool:
     """The prompt itself points at one of the best. Its setting is not enough: people change the subject."""
     analysis = question.analysis
 
-    def words_needed(match: Match) -> int:
+    def words_needed(match: MatchedTurn) -> int:
         if match.session in question.branch.work:
             return 1
         is_its_topic = analysis.confidence >= _TRIGGER and match.share >= _MOST_OF_IT
@@ -50,7 +50,7 @@ def is_grounded(question: Question, ranked: list[Candidate]) -> bool:
     )
 
 
-def signs_of_need(question: Question, ranked: list[Candidate]) -> dict[str, float]:
+def signs_of_need(question: RevivalQuery, ranked: list[Candidate]) -> dict[str, float]:
     analysis, shown = question.analysis, [each.signals for each in _shown(ranked)]
     return {
         "always": 1,
@@ -70,14 +70,14 @@ def signs_of_need(question: Question, ranked: list[Candidate]) -> dict[str, floa
     }
 
 
-def _is_likely(question: Question, ranked: list[Candidate], threshold: float) -> bool:
+def _is_likely(question: RevivalQuery, ranked: list[Candidate], threshold: float) -> bool:
     weights, least = (LATER, _LATER_CHANCE) if question.earlier else (OPENING, _OPENING_CHANCE)
     chance = (1 + math.tanh(weighed(signs_of_need(question, ranked), weights) / 2)) / 2
     # Whoever lowers the threshold of confidence wants to be told more.
     return is_grounded(question, ranked) and chance >= least * min(1, threshold / _TRIGGER)
 
 
-def needed(question: Question, ranked: list[Candidate], threshold: float) -> dict[Match, float]:
+def needed(question: RevivalQuery, ranked: list[Candidate], threshold: float) -> dict[MatchedTurn, float]:
     """The matches worth recalling, the likeliest first, each with a relevance of up to 1."""
     if not ranked or not _is_likely(question, ranked, threshold):
         # A ticket or a rare identifier names its conversation outright.

@@ -29,7 +29,7 @@ Mentions = dict[str, float]
 Period = tuple[float, float]
 
 
-class Match(NamedTuple):
+class MatchedTurn(NamedTuple):
     row: int
     """Its best turn."""
     session: str
@@ -68,7 +68,7 @@ class _Query:
 
     def match(
         self, session: str, held: dict[int, Mentions], worths: dict[int, float], foci: dict[int, float], turns: int
-    ) -> Match:
+    ) -> MatchedTurn:
         """`held` has a conversation's turns that share anything, the latest first. It has had so many `turns`."""
         best = max(held, key=worths.__getitem__)
         rest = {phrase: count for each in held.values() for phrase, count in each.items() if phrase not in held[best]}
@@ -77,7 +77,7 @@ class _Query:
             for phrase, count in each.items():
                 counts[phrase] += count
         dwelt = {phrase: _dwelt(count, turns) for phrase, count in counts.items()}
-        return Match(
+        return MatchedTurn(
             best,
             session,
             strength=(worths[best] + _OTHER_TURN * self.worth(rest)) / math.sqrt(self._whole),
@@ -104,7 +104,7 @@ class Retrieval:
     def lookups(self, period: Period) -> Lookups:
         return self._lookups(self._index.generation(), period[1])
 
-    def matches(self, text: str, not_in: str | None, period: Period, deadline: float) -> list[Match]:
+    def matches(self, text: str, not_in: str | None, period: Period, deadline: float) -> list[MatchedTurn]:
         """The strongest first. `not_in` is a session. At the deadline, the words read so far must do."""
         lookups = self.lookups(period)
         query, held = _read(lookups, text, not_in, deadline)

@@ -7,18 +7,18 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, TypeVar
 
+from ctx_ls.base.clock import DAY, from_iso, parse_age
+from ctx_ls.base.errors import CtxError
 from ctx_ls.briefing.revival.analyser import analyse, files_in
 from ctx_ls.briefing.revival.block import Recalled, block
 from ctx_ls.briefing.revival.branch import TRUNKS, branch_in
 from ctx_ls.briefing.revival.breaker import CircuitBreaker
-from ctx_ls.briefing.revival.candidates import Candidate, Question, candidates
+from ctx_ls.briefing.revival.candidates import Candidate, RevivalQuery, candidates
 from ctx_ls.briefing.revival.choice import chosen
 from ctx_ls.briefing.revival.gate import needed
-from ctx_ls.briefing.revival.retrieval import Match, Retrieval
+from ctx_ls.briefing.revival.retrieval import MatchedTurn, Retrieval
 from ctx_ls.briefing.sources import Sources
-from ctx_ls.clock import DAY, from_iso, parse_age
-from ctx_ls.history.requests import without_preamble
-from ctx_ls.problems import CtxError
+from ctx_ls.history.capture.summaries import without_preamble
 from ctx_ls.settings import RevivalSettings
 
 _KNOWN_TOPIC = 0.3
@@ -82,7 +82,9 @@ class Revival:
             # It opens with "it is still wrong", so it is about one's latest edits on this branch.
             names, since = (question.branch.name, *question.branch.former_names), question.now - _SEQUEL_SECONDS
             edits = [edit for name in names for edit in index.own_last_edit(name, since, question.now)]
-            relevances = {Match(each.row, each.session): 1 for each in sorted(edits, key=lambda each: each.time)[-1:]}
+            relevances = {
+                MatchedTurn(each.row, each.session): 1 for each in sorted(edits, key=lambda each: each.time)[-1:]
+            }
         known = {each.session for each in index.intents(told).values()} if relevances else set()
         # An agent that knows the likeliest has no use for the runners-up.
         if not relevances or next(iter(relevances)).session in known or confidence < settings.confidence_threshold:
@@ -110,7 +112,7 @@ class Revival:
         self._count(contexts_retrieved=len(recalled))
         return recalled
 
-    def question(self, prompt: str, session: str | None, as_of: Moment | None) -> Question:
+    def question(self, prompt: str, session: str | None, as_of: Moment | None) -> RevivalQuery:
         settings, index = self.settings, self._project.index
         now, branch = as_of or Moment(time.time(), self._project.git.branch())
         period = (now - parse_age(settings.max_context_age), now if as_of else _FAR_FUTURE)
@@ -119,9 +121,9 @@ class Revival:
             turns, its_branch = index.session(session) if session else [], branch_in(index, branch, former, period)
         # The log may already hold the present prompt, which has no answer yet.
         earlier = [each for each in turns if from_iso(each.timestamp) < now and (each.files or each.reason)]
-        return Question(prompt, analyse(prompt, settings), session, earlier, its_branch, now, period)
+        return RevivalQuery(prompt, analyse(prompt, settings), session, earlier, its_branch, now, period)
 
-    def candidates(self, question: Question) -> list[Candidate]:
+    def candidates(self, question: RevivalQuery) -> list[Candidate]:
         key = (question.prompt, question.session, question.branch.name, question.period[1], *question.analysis.files)
         return self._search(key, lambda by: candidates(self._retrieval, question, by))
 

@@ -4,7 +4,7 @@ import json
 import subprocess
 from typing import Any
 
-from ctx_ls.problems import CtxError
+from ctx_ls.base.errors import CtxError
 
 
 class ToyEditor:

@@ -4,7 +4,7 @@ import json
 import time
 from pathlib import Path
 
-from ctx_ls.clock import to_iso
+from ctx_ls.base.clock import to_iso
 
 FILE = "shop/discount.py"
 _FIRST_DRAFT = '''\

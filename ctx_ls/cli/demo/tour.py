@@ -11,13 +11,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ctx_ls import processes
+from ctx_ls.base import processes
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import decode, one_line, split_lines
 from ctx_ls.cli.demo import sample
 from ctx_ls.cli.demo.editor import ToyEditor
 from ctx_ls.cli.terminal import say
-from ctx_ls.problems import CtxError
 from ctx_ls.store.files import read_json
-from ctx_ls.text import decode, one_line, split_lines
 
 _PATIENCE_SECONDS = 60
 _HOVERED_LINE = 5

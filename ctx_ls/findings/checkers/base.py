@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import ClassVar, NamedTuple
 
+from ctx_ls.base.errors import CtxError
 from ctx_ls.findings.model import Fix, Problem
 from ctx_ls.knowledge.constraints import Constraints
 from ctx_ls.knowledge.decisions import Decisions
-from ctx_ls.problems import CtxError
 from ctx_ls.settings import FindingsSettings
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.tree import saved_text
@@ -31,7 +31,7 @@ class Reported(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class CheckerContext:
     layout: Layout
     settings: FindingsSettings
     trust: Trust
@@ -52,20 +52,20 @@ class Tooling(ABC):
     configuration_files: ClassVar[tuple[str, ...]] = ()
     """Names that, in a file's folder or above it, change what is reported."""
 
-    def __init__(self, around: Surroundings) -> None:
-        self.around = around
-        self.root = around.layout.root
+    def __init__(self, context: CheckerContext) -> None:
+        self.context = context
+        self.root = context.layout.root
 
     @abstractmethod
     def handles(self, path: str, language: str | None) -> bool: ...
 
     @property
     def is_asked_for(self) -> bool:
-        return self.name in self.around.settings.enabled_checkers
+        return self.name in self.context.settings.enabled_checkers
 
     def text(self, path: str) -> str:
         """Empty if there is no such file."""
-        return saved_text(self.around.layout, path) or ""
+        return saved_text(self.context.layout, path) or ""
 
     def nearest(self, path: str, marks: Marks) -> str | None:
         """The nearest folder, from the file's up to the root, with one of these files holding its mark."""
@@ -82,7 +82,7 @@ class Tooling(ABC):
 
     def has_byte_order_mark(self, path: str) -> bool:
         """`text` leaves it out, but some tools count it as a column."""
-        with suppress(OSError, CtxError), self.around.layout.inside(path).open("rb") as file:
+        with suppress(OSError, CtxError), self.context.layout.inside(path).open("rb") as file:
             return file.read(3) == codecs.BOM_UTF8
         return False
 

@@ -6,9 +6,9 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
-from ctx_ls.findings.checkers.crowding import limited_run
+from ctx_ls.findings.checkers.limits import limited_run
 from ctx_ls.findings.checkers.programs import failure, run_program, understanding
-from ctx_ls.findings.checkers.sections import listed, section
+from ctx_ls.findings.checkers.python_config import listed, section
 from ctx_ls.findings.model import Fix, Replacement
 from ctx_ls.findings.spans import Collector
 
@@ -36,7 +36,7 @@ class Clippy(SlowChecker):
 
     def run(self, unit: str, paths: Sequence[str]) -> Run:
         # A folder of our own, so that we never hold the lock that the person's own build waits for.
-        env = {"CARGO_TARGET_DIR": str(self.around.layout.cache() / "cargo")}
+        env = {"CARGO_TARGET_DIR": str(self.context.layout.cache() / "cargo")}
         command = [
             "cargo",
             "clippy",

@@ -7,8 +7,9 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
+from ctx_ls.base.text import differences, one_line, split_lines
 from ctx_ls.findings.checkers.base import Checker, CheckerFailed, Reported
-from ctx_ls.findings.checkers.crowding import limited
+from ctx_ls.findings.checkers.limits import limited
 from ctx_ls.findings.checkers.waivers import unless_waived, waiver_in, with_hint
 from ctx_ls.findings.model import Fix, Problem, Replacement
 from ctx_ls.findings.spans import character_at, span
@@ -17,7 +18,6 @@ from ctx_ls.store.layout import CONSTRAINTS_FILE, CONTEXT
 from ctx_ls.syntax.imports import imported_modules, module_path
 from ctx_ls.syntax.languages import language_of
 from ctx_ls.syntax.patterns import Match, Searchable, pattern_language, reads
-from ctx_ls.text import differences, one_line, split_lines
 
 _REGEX_SECONDS = 2
 _WAIVER = re.compile(r"\bctx[-:].*", re.I)
@@ -68,12 +68,12 @@ class ConstraintChecker(Checker):
     name = "constraints"
 
     def handles(self, path: str, language: str | None) -> bool:
-        return bool(self.around.constraints.stamp()) and not path.startswith(f"{CONTEXT}/")
+        return bool(self.context.constraints.stamp()) and not path.startswith(f"{CONTEXT}/")
 
     def _governing(self, path: str) -> list[Constraint]:
-        if faults := [fault for fault in self.around.constraints.rulebook.faults if not fault.is_doubt]:
+        if faults := [fault for fault in self.context.constraints.rulebook.faults if not fault.is_doubt]:
             self.degraded = f"Not every rule in {CONSTRAINTS_FILE} can run ({faults[0].named}); see `ctx constraints`."
-        return self.around.constraints.governing(path)
+        return self.context.constraints.governing(path)
 
     def check(self, path: str, text: str) -> list[Reported]:
         source, found = _Source(path, text), []
@@ -91,7 +91,7 @@ class ConstraintChecker(Checker):
         return [self._frozen(each, [], 0) for each in self._governing(path) if each.freeze]
 
     def _thawed(self, constraint: Constraint, source: _Source) -> list[Reported]:
-        committed = self.around.committed(source.path) if self.around.name_then(source.path) == source.path else None
+        committed = self.context.committed(source.path) if self.context.name_then(source.path) == source.path else None
         changes = differences(split_lines(committed or ""), source.lines)
         if committed is not None and not changes:
             return []
@@ -120,7 +120,7 @@ class ConstraintChecker(Checker):
         return Reported(problem, Fix(title, [Replacement(match.start, match.end, match.replacement)], safe=False))
 
     def _problem(self, constraint: Constraint, place: dict[str, Any], message: str) -> Problem:
-        decision = self.around.decisions.named(constraint.decision) if constraint.decision else None
+        decision = self.context.decisions.named(constraint.decision) if constraint.decision else None
         examples = "; ".join(constraint.violation_examples)
         return Problem(
             **place,

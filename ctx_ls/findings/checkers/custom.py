@@ -4,21 +4,21 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
-from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker, Surroundings
-from ctx_ls.findings.checkers.crowding import limited_run
+from ctx_ls.base.globs import glob_matcher
+from ctx_ls.base.text import decode, file_stamp, printable, split_lines
+from ctx_ls.findings.checkers.base import CheckerContext, Reported, Run, SlowChecker
+from ctx_ls.findings.checkers.limits import limited_run
 from ctx_ls.findings.checkers.programs import batches, failure, run_program, understanding
 from ctx_ls.findings.formats import read_report
 from ctx_ls.findings.formats.report import Entry, severity_of
 from ctx_ls.findings.model import SEVERITIES
 from ctx_ls.findings.spans import Collector
-from ctx_ls.globs import glob_matcher
 from ctx_ls.settings import Tool
-from ctx_ls.text import decode, file_stamp, printable, split_lines
 
 
 class Custom(SlowChecker):
-    def __init__(self, around: Surroundings, tool: Tool) -> None:
-        super().__init__(around)
+    def __init__(self, context: CheckerContext, tool: Tool) -> None:
+        super().__init__(context)
         self.name = tool.name
         self._tool = tool
         self._wants = glob_matcher(tool.files)
@@ -46,7 +46,7 @@ class Custom(SlowChecker):
         return limited_run(self.name, covered, found.found)
 
     def _entries(self, command: list[str], found: Collector) -> list[Entry]:
-        file = self.around.layout.inside(self._tool.output) if self._tool.output else None
+        file = self.context.layout.inside(self._tool.output) if self._tool.output else None
         before = file and file_stamp(file)
         result = run_program(self, command, fine=None)
         if file and file_stamp(file) in (None, before):

@@ -4,14 +4,14 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ctx_ls.base.text import decode, lines_with_ends, one_line
 from ctx_ls.findings.checkers.base import CheckerFailed, Reported, Run, SlowChecker
-from ctx_ls.findings.checkers.crowding import limited_run
 from ctx_ls.findings.checkers.javascript import SCRIPTS, Point, placer
+from ctx_ls.findings.checkers.limits import limited_run
 from ctx_ls.findings.checkers.programs import batches, run_program, understanding
 from ctx_ls.findings.model import Fix, Replacement
 from ctx_ls.findings.spans import Collector, character_at
 from ctx_ls.syntax.languages import language_of
-from ctx_ls.text import decode, lines_with_ends, one_line
 
 _FLAT = {f"eslint.config.{suffix}": "" for suffix in ("js", "mjs", "cjs", "ts", "mts", "cts")}
 _LEGACY = {

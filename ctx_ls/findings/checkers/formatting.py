@@ -1,10 +1,10 @@
 """A formatter's output, as findings with fixes."""
 
+from ctx_ls.base.text import differences, split_lines
 from ctx_ls.findings.checkers.base import Reported
-from ctx_ls.findings.checkers.crowding import limited
+from ctx_ls.findings.checkers.limits import limited
 from ctx_ls.findings.model import Fix, Problem, Replacement
 from ctx_ls.findings.spans import span
-from ctx_ls.text import differences, split_lines
 
 
 def unformatted(formatter: str, text: str, formatted: str) -> list[Reported]:

@@ -6,12 +6,12 @@ from codecs import BOM_UTF8
 from collections.abc import Sequence
 from typing import Any
 
+from ctx_ls.base.text import decode
 from ctx_ls.findings.checkers.base import Checker, Reported, Run, SlowChecker
-from ctx_ls.findings.checkers.crowding import limited_run
 from ctx_ls.findings.checkers.formatting import unformatted
+from ctx_ls.findings.checkers.limits import limited_run
 from ctx_ls.findings.checkers.programs import failure, run_program, understanding
 from ctx_ls.findings.spans import Collector
-from ctx_ls.text import decode
 
 _MODULE = {"go.mod": ""}
 _JSON = re.compile(r"(?ms)^\{$.*?^\}$")

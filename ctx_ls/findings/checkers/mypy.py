@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
 
+from ctx_ls.base.text import decode, digest
 from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
-from ctx_ls.findings.checkers.crowding import limited_run
+from ctx_ls.findings.checkers.limits import limited_run
 from ctx_ls.findings.checkers.programs import batches, failure, run_program
-from ctx_ls.findings.checkers.sections import listed, section
+from ctx_ls.findings.checkers.python_config import listed, section
 from ctx_ls.findings.spans import Collector
-from ctx_ls.text import decode, digest
 
 _MARKS = {"mypy.ini": "", ".mypy.ini": "", "pyproject.toml": "[tool.mypy", "setup.cfg": "[mypy"}
 _SECTIONS = dict.fromkeys(_MARKS, "mypy") | {"pyproject.toml": "tool.mypy"}
@@ -30,7 +30,7 @@ class Mypy(SlowChecker):
     def run(self, unit: str, paths: Sequence[str]) -> Run:
         settings = section(self, unit, _SECTIONS)
         is_whole = any(map(settings.get, ("files", "packages", "modules")))
-        related = [] if is_whole or len(paths) > 20 else [each for path in paths for each in self.around.related(path)]
+        related = [] if is_whole or len(paths) > 20 else [each for path in paths for each in self.context.related(path)]
         paths = [path for path in dict.fromkeys([*paths, *related]) if (self.root / path).is_file()]
         found = Collector(self.root, unit, self.text)
         # mypy checks a file that it is given by name, even one that `mypy .` would leave out.
@@ -40,7 +40,7 @@ class Mypy(SlowChecker):
         return limited_run(self.name, [unit] if is_whole else paths, found.found)
 
     def _check(self, unit: str, files: list[str], found: Collector) -> None:
-        cache = self.around.layout.cache() / f"mypy-{digest(unit)}"
+        cache = self.context.layout.cache() / f"mypy-{digest(unit)}"
         command = ["mypy", *_OUTPUT, f"--cache-dir={cache}", *files]
         result = run_program(self, command, unit, fine=(0, 1, 2), newer="--show-error-end")
         output = decode(result.stdout)

@@ -1,13 +1,13 @@
 """Faults in ctx-ls's own YAML files, each on its line."""
 
 from ctx_ls import settings
+from ctx_ls.base.text import split_lines
+from ctx_ls.base.yaml_reading import Fault, YamlError, line_of, parse_yaml
 from ctx_ls.findings.checkers.base import Checker, Reported
 from ctx_ls.findings.model import Problem
 from ctx_ls.findings.spans import span
 from ctx_ls.knowledge.constraints import read_rulebook
 from ctx_ls.store.layout import CONSTRAINTS_FILE, PROJECT_FILE
-from ctx_ls.text import split_lines
-from ctx_ls.yaml_text import Fault, YamlError, line_of, parse_yaml
 
 OWN_FILES = (PROJECT_FILE, CONSTRAINTS_FILE)
 

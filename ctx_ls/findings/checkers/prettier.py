@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from ctx_ls.base.text import decode, split_lines
 from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
 from ctx_ls.findings.checkers.formatting import unformatted
 from ctx_ls.findings.checkers.javascript import SCRIPTS
 from ctx_ls.findings.checkers.programs import batches, failure, run_program
 from ctx_ls.findings.spans import Collector
-from ctx_ls.text import decode, split_lines
 
 _MARKS = {
     **{

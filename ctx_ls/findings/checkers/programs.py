@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import PurePosixPath
 
-from ctx_ls import processes
+from ctx_ls.base import processes
+from ctx_ls.base.errors import cause
+from ctx_ls.base.text import decode, encode, one_line
 from ctx_ls.findings.checkers.base import CheckerFailed, Tooling
-from ctx_ls.problems import cause
-from ctx_ls.text import decode, encode, one_line
 
 _PROJECT_FOLDERS = ("node_modules/.bin", ".venv/bin", "venv/bin", ".venv/Scripts", "venv/Scripts")
 _MAX_ARGUMENTS = 400
@@ -21,7 +21,7 @@ _MAX_COMMAND_LINE = 7000 if os.name == "nt" else 200_000
 
 def find_program(tool: Tooling, name: str, folder: str = ".") -> str | None:
     """The project's own copy comes first, but only once the project is trusted: even if PATH leads into it."""
-    if tool.around.trust:
+    if tool.context.trust:
         near = (PurePosixPath(folder), *PurePosixPath(folder).parents)
         own = [str(tool.root / each / bin) for each in near for bin in _PROJECT_FOLDERS]
         named = str(tool.root / name) if "/" in name else name
@@ -50,7 +50,7 @@ def run_program(
         )
     whole_env = {**os.environ, "NO_COLOR": "1", **(env or {})}
     try:
-        timeout = tool.around.settings.timeout
+        timeout = tool.context.settings.timeout
         result = processes.run(
             [program, *command[1:]], tool.root / folder, stdin=encode(stdin), env=whole_env, timeout=timeout
         )

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Sequence
 
+from ctx_ls.base.text import decode
 from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
-from ctx_ls.findings.checkers.crowding import limited_run
+from ctx_ls.findings.checkers.limits import limited_run
 from ctx_ls.findings.checkers.programs import find_program, run_program, understanding
 from ctx_ls.findings.spans import Collector
-from ctx_ls.text import decode
 
 _MARKS = {"pyrightconfig.json": "", "pyproject.toml": "[tool.pyright"}
 _SEVERITIES = {"error": "error", "warning": "warning", "information": "info"}

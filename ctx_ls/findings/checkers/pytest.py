@@ -8,7 +8,7 @@ from typing import Any
 
 from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
 from ctx_ls.findings.checkers.programs import failure, run_program, understanding
-from ctx_ls.findings.checkers.sections import listed, section
+from ctx_ls.findings.checkers.python_config import listed, section
 from ctx_ls.findings.formats import read_report
 from ctx_ls.findings.spans import Collector
 
@@ -39,7 +39,7 @@ class Pytest(SlowChecker):
             return any(map(PurePosixPath(path).match, patterns))
 
         sources = [path for path in paths if not is_test(path)]
-        near = [*paths, *(each for path in sources[:50] for each in self.around.related(path))]
+        near = [*paths, *(each for path in sources[:50] for each in self.context.related(path))]
         tests = [path for path in dict.fromkeys(near) if is_test(path) and (self.root / path).is_file()]
         found = Collector(self.root, unit, self.text)
         if not tests:

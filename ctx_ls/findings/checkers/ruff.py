@@ -14,13 +14,13 @@ from typing import Any
 
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
-from ctx_ls.findings import standby
+from ctx_ls.base.errors import cause
+from ctx_ls.base.text import encode, file_stamp, one_line, split_lines
+from ctx_ls.findings.checkers import prestart
 from ctx_ls.findings.checkers.base import Checker, CheckerFailed, Reported
-from ctx_ls.findings.checkers.crowding import limited
+from ctx_ls.findings.checkers.limits import limited
 from ctx_ls.findings.checkers.programs import batches
 from ctx_ls.findings.model import Fix, Problem, Replacement, Severity
-from ctx_ls.problems import cause
-from ctx_ls.text import encode, file_stamp, one_line, split_lines
 
 _TIMEOUT_SECONDS = 30
 # `fix = true` in a project's configuration would otherwise rewrite its files.
@@ -100,7 +100,7 @@ def run_ruff(root: Path, action: str, arguments: list[str], text: str) -> bytes:
     env = {name: value for name, value in os.environ.items() if not name.startswith("RUFF_")} | {"NO_COLOR": "1"}
     try:
         command = [_binary(), action, "--no-cache", "--force-exclude", *arguments]
-        result = standby.run(command, root, stdin=encode(text), env=env, timeout=_TIMEOUT_SECONDS)
+        result = prestart.run(command, root, stdin=encode(text), env=env, timeout=_TIMEOUT_SECONDS)
     except OSError as error:
         raise CheckerFailed(f"Cannot run ruff: {one_line(cause(error), 200)}.") from error
     if result.returncode in (0, 1):

@@ -2,10 +2,10 @@
 
 import re
 
+from ctx_ls.base.text import decode
 from ctx_ls.findings.checkers.base import Checker, Marks, Reported
 from ctx_ls.findings.checkers.formatting import unformatted
 from ctx_ls.findings.checkers.ruff import Misconfigured, Ruff, run_ruff
-from ctx_ls.text import decode
 
 # TOML spells a table in three ways, and pyproject-fmt chooses the dotted one.
 _AS_KEY = r"^format *(?:\.|= *\{)"

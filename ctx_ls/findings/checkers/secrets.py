@@ -2,14 +2,14 @@
 
 import re
 
+from ctx_ls.base.text import split_lines
 from ctx_ls.findings.checkers.base import Checker, Reported
-from ctx_ls.findings.checkers.crowding import limited
+from ctx_ls.findings.checkers.limits import limited
 from ctx_ls.findings.checkers.waivers import unless_waived
 from ctx_ls.findings.model import Problem
 from ctx_ls.findings.spans import span
-from ctx_ls.secret_scan import find_credentials
+from ctx_ls.privacy.secret_scan import find_credentials
 from ctx_ls.syntax.languages import language_of
-from ctx_ls.text import split_lines
 
 _EXAMPLE = re.compile(
     r"(?:^|[/_.-])(?:tests?|specs?|testdata|fixtures?|examples?|samples?|docs?)[/_.-]|\.(?:md|rst)$", re.I

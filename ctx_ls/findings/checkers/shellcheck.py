@@ -5,12 +5,12 @@ import re
 from pathlib import PurePosixPath
 from typing import Any
 
+from ctx_ls.base.text import split_lines
 from ctx_ls.findings.checkers.base import Checker, Reported
-from ctx_ls.findings.checkers.crowding import limited
+from ctx_ls.findings.checkers.limits import limited
 from ctx_ls.findings.checkers.programs import find_program, run_program, understanding
 from ctx_ls.findings.model import Fix, Problem, Replacement
 from ctx_ls.findings.spans import span
-from ctx_ls.text import split_lines
 
 _SYNTAX_ERRORS = (1072, 1073)
 _NOT_FOLLOWING = 1091

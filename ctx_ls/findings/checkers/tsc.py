@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from ctx_ls.base.text import decode, digest
 from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
-from ctx_ls.findings.checkers.crowding import limited_run
 from ctx_ls.findings.checkers.javascript import SCRIPTS, placer
+from ctx_ls.findings.checkers.limits import limited_run
 from ctx_ls.findings.checkers.programs import failure, run_program
 from ctx_ls.findings.spans import Collector
-from ctx_ls.text import decode, digest
 
 _LINE = re.compile(r"(?m)^(.+?)\((\d+),(\d+)\): error (TS\d+): (.*?)\r?$((?:\n +.*)*)")
 UNDEFINED = ("TS2304", "TS2552")
@@ -58,7 +58,7 @@ class Tsc(SlowChecker):
         found = Collector(self.root, unit, self.text)
         place_in = lru_cache(1)(lambda path: placer(found.lines(path)))
         for project in self._projects(f"{unit}/tsconfig.json", set()):
-            state = self.around.layout.cache() / f"tsc-{digest(unit, project)}.tsbuildinfo"
+            state = self.context.layout.cache() / f"tsc-{digest(unit, project)}.tsbuildinfo"
             options = ["--noEmit", "--pretty", "false", "--incremental", "--tsBuildInfoFile", str(state)]
             options += ["--emitDeclarationOnly", "false"]  # TypeScript 4 refuses it beside --noEmit
             result = run_program(self, ["tsc", "--project", str(self.root / project), *options], unit, fine=(0, 1, 2))

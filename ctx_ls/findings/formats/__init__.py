@@ -4,11 +4,11 @@ import json
 from typing import Any
 from xml.etree import ElementTree
 
+from ctx_ls.base.text import decode, printable, split_lines
 from ctx_ls.findings.formats import coverage, junit, native, sarif
 from ctx_ls.findings.formats.report import Report
 from ctx_ls.findings.model import Severity
 from ctx_ls.findings.spans import Collector
-from ctx_ls.text import decode, printable, split_lines
 
 
 def read_report(data: bytes, files: Collector, most: Severity = "warning") -> Report:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from itertools import groupby
 from xml.etree.ElementTree import Element
 
+from ctx_ls.base.text import one_line, split_lines
 from ctx_ls.findings.formats.report import Entry, Report
 from ctx_ls.findings.spans import Collector
-from ctx_ls.text import one_line, split_lines
 
 SOURCE = "coverage"
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from ctx_ls.base.text import file_path, one_line
 from ctx_ls.findings.formats.report import Entry, Report
 from ctx_ls.findings.spans import Collector
-from ctx_ls.text import file_path, one_line
 
 SOURCE = "tests"
 _FRAME = re.compile(r"""((?:file://|[A-Za-z]:)?[^"':\n]{1,300}?\.[A-Za-z]\w{0,4})(?:", line |:)(\d+)""")

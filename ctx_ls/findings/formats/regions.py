@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ctx_ls.base.text import lines_with_ends
 from ctx_ls.findings.spans import Collector, Unit, character_at
-from ctx_ls.text import lines_with_ends
 
 Point = tuple[int, int]
 # These do not say how they count, and it is not in UTF-16.

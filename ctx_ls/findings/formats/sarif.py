@@ -5,11 +5,11 @@ from typing import Any
 from urllib.parse import quote, unquote, urljoin
 
 from ctx_ls import __version__
+from ctx_ls.base.text import file_path
 from ctx_ls.findings.formats.regions import ends, unit_of
 from ctx_ls.findings.formats.report import Entry, Report, severity_of
 from ctx_ls.findings.model import SEVERITIES, Finding, Fix, Replacement, Severity
 from ctx_ls.findings.spans import Collector, Unit
-from ctx_ls.text import file_path
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note", "style": "note"}
 # To another of the result's locations, by its number.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ctx_ls.base.text import count
 from ctx_ls.git import Git
 from ctx_ls.knowledge.add_decision import Draft
 from ctx_ls.knowledge.decisions import Decision
@@ -11,7 +12,6 @@ from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.knowledge.scan.manifests import is_manifest
 from ctx_ls.knowledge.scan.profile import Profile
 from ctx_ls.knowledge.scan.technologies import technology
-from ctx_ls.text import count
 
 _NAME = r"[`'\"]?(@?[\w./+#-]*[\w+#])[`'\"]?"
 _SHAPES = (

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from ctx_ls.base.text import encode
+from ctx_ls.base.yaml_writing import dumped
 from ctx_ls.git import Git
 from ctx_ls.knowledge.add_decision import add_decision
 from ctx_ls.knowledge.bootstrap.archaeology import choices
@@ -12,8 +14,6 @@ from ctx_ls.knowledge.glossary import GLOSSARY_FILE
 from ctx_ls.knowledge.scan.profile import Profile
 from ctx_ls.store.files import replace_file
 from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
-from ctx_ls.text import encode
-from ctx_ls.yaml_writing import dumped
 
 _HOW = "# `ctx init` proposed these. To accept one, delete its `status` line; to refuse it, delete it.\n"
 _MAX_READ = 5000

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from ctx_ls.base.text import count
 from ctx_ls.git import Git
 from ctx_ls.knowledge.bootstrap.archaeology import Choice
 from ctx_ls.knowledge.scan.kinds import LANGUAGE_NAMES, SAYS_GENERATED, suffix_of
 from ctx_ls.knowledge.scan.profile import Profile
 from ctx_ls.knowledge.scan.technologies import technology
-from ctx_ls.text import count
 
 Suggestion = tuple[str, dict[str, Any]]
 """A kind, and an entry of `constraints.yaml`."""

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ctx_ls.base.text import split_lines
 from ctx_ls.knowledge.scan.profile import Profile
 from ctx_ls.knowledge.scan.prose import comment_of, first_sentence
 from ctx_ls.store.words import parts_of
-from ctx_ls.text import split_lines
 
 _MOST, _MOST_WRITTEN = 8, 40
 _LEAST_USERS = 3

@@ -7,16 +7,16 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from ctx_ls import lazy
+from ctx_ls.base import lazy
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.text import file_stamp, read_text
 from ctx_ls.git import Git
 from ctx_ls.knowledge.decisions.index_file import IndexFile
-from ctx_ls.knowledge.decisions.places import INDEX, Places
+from ctx_ls.knowledge.decisions.places import INDEX, DecisionFolders
 from ctx_ls.knowledge.decisions.record import CITATION, Decision, id_of, plain_id, read_record, stem_of
-from ctx_ls.problems import CtxError, Notices
 from ctx_ls.store.layout import DECISIONS, Layout
 from ctx_ls.store.tree import saved_text
 from ctx_ls.store.words import parts_of
-from ctx_ls.text import file_stamp, read_text
 
 _COMMON = frozenset("a the why how what do did we is are of to in for use and adr".split())  # noqa: SIM905
 _WORD = lazy.regex(r"[^\W_]+")
@@ -34,7 +34,7 @@ class Decisions:
     def __init__(self, layout: Layout, git: Git, notice: Notices, folders: Callable[[], Sequence[str]] = list) -> None:
         self._layout = layout
         self._notice = notice
-        self._places = Places(layout, git, folders)
+        self._places = DecisionFolders(layout, git, folders)
         self._loaded: tuple[object, list[Decision]] = (None, [])
         self._defined = lru_cache(64)(self._names_defined)
 

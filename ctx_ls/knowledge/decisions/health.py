@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ctx_ls.base.globs import glob_matcher
+from ctx_ls.base.text import one_line, split_lines
 from ctx_ls.git import Git
-from ctx_ls.globs import glob_matcher
 from ctx_ls.knowledge.decisions.collection import Decisions
 from ctx_ls.knowledge.decisions.record import Decision, plain_id, stem_of
 from ctx_ls.knowledge.decisions.standing import NEVER_HELD
 from ctx_ls.knowledge.scan.kinds import LANGUAGE_NAMES, kind_of, suffix_of
 from ctx_ls.store.layout import is_plain_relative
-from ctx_ls.text import one_line, split_lines
 
 _OPENS_COMMENT = re.compile(r'''\s*(?:#|//|/?\*|--|""")|[^"']*\s(?:#|//|/\*)''')
 

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from ctx_ls.conflicts import sides
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.merge_conflicts import sides
+from ctx_ls.base.text import read_text
+from ctx_ls.base.yaml_reading import edited, parse_yaml
+from ctx_ls.base.yaml_writing import styled, without_blanks
 from ctx_ls.knowledge.decisions.markup import lowered
 from ctx_ls.knowledge.decisions.places import INDEX
 from ctx_ls.knowledge.decisions.record import Decision, plain_id
-from ctx_ls.problems import CtxError
 from ctx_ls.store.layout import Layout
-from ctx_ls.text import read_text
-from ctx_ls.yaml_text import edited, parse_yaml
-from ctx_ls.yaml_writing import styled, without_blanks
 
 _EMPTY = """\
 # Written by `ctx lock`. You may add `triggers`, `files` and `symbols` to a record here; they are kept.

@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-from ctx_ls import lazy
+from ctx_ls.base import lazy
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import file_stamp, read_text
 from ctx_ls.git import Git
-from ctx_ls.problems import CtxError
 from ctx_ls.store.layout import DECISIONS, PROJECT_FILE, Layout, is_plain_relative
 from ctx_ls.store.tree import Tree
-from ctx_ls.text import file_stamp, read_text
 
 INDEX = f"{DECISIONS}/_index.yaml"
 _SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc")
@@ -28,7 +28,7 @@ _NOT_OURS = lazy.regex(r"(?:^|/)(?:(?:\w+-)?tests?|__tests__|testdata|_*fixtures
 _SEARCH_SECONDS = 30
 
 
-class Places:
+class DecisionFolders:
     def __init__(self, layout: Layout, git: Git, named: Callable[[], Sequence[str]]) -> None:
         """`named` gives the folders that the team's settings add."""
         self._layout = layout

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
-from ctx_ls import lazy
-from ctx_ls.globs import glob_matcher
+from ctx_ls.base import lazy
+from ctx_ls.base.globs import glob_matcher
 from ctx_ls.knowledge.decisions import markup
 from ctx_ls.knowledge.decisions.standing import (
     IN_PART,

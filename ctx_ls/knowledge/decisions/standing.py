@@ -4,7 +4,7 @@ import datetime
 import re
 from contextlib import suppress
 
-from ctx_ls import lazy
+from ctx_ls.base import lazy
 from ctx_ls.knowledge.decisions.markup import plain
 
 NEVER_HELD = ("rejected", "withdrawn", "abandoned", "cancelled", "canceled", "dropped", "discarded", "dismissed")

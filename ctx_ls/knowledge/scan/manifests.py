@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from xml.etree import ElementTree
 
-from ctx_ls.problems import CtxError
+from ctx_ls.base.errors import CtxError
 
 CATALOGUED = "libs."
 """Starts a name that Gradle looks up in its version catalogue."""

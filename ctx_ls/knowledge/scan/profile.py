@@ -7,15 +7,15 @@ from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import Any
 
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.text import one_line
+from ctx_ls.base.yaml_writing import without_blanks
 from ctx_ls.knowledge.scan.inherited import inherit
 from ctx_ls.knowledge.scan.kinds import LANGUAGE_NAMES, kind_of, suffix_of
 from ctx_ls.knowledge.scan.manifests import Package, in_order, read_manifest
 from ctx_ls.knowledge.scan.prose import first_sentence, module_comment, readme_sentence
 from ctx_ls.knowledge.scan.scan import Scan, Scanned
 from ctx_ls.knowledge.scan.technologies import LOCK_FILES, technology
-from ctx_ls.problems import CtxError, Notices
-from ctx_ls.text import one_line
-from ctx_ls.yaml_writing import without_blanks
 
 _MAIN_LANGUAGE_SHARE = 0.1
 _MAX_MANIFESTS, _MAX_MODULES = 500, 60

@@ -9,18 +9,18 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from ctx_ls.globs import ignore_matcher
+from ctx_ls.base.environment import is_switched_on, number_in
+from ctx_ls.base.globs import ignore_matcher
+from ctx_ls.base.text import digest, is_unicode, one_line, split_lines
 from ctx_ls.knowledge.scan.kinds import Kind, kind_of
 from ctx_ls.knowledge.scan.terms import name_hash, packed, terms_in
-from ctx_ls.privacy import SENSITIVE_PATHS, Policy
+from ctx_ls.privacy.policy import SENSITIVE_PATHS, Policy
 from ctx_ls.settings import PrivacySettings
 from ctx_ls.store.database import Database
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.tree import Tree, saved_text
-from ctx_ls.switches import is_switched_on, number_in
 from ctx_ls.syntax.languages import language_of
 from ctx_ls.syntax.symbols import Definition, Todo, outline
-from ctx_ls.text import digest, is_unicode, one_line, split_lines
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files(path TEXT PRIMARY KEY, stamp TEXT, time REAL, kind TEXT, lines INTEGER) WITHOUT ROWID;

@@ -5,7 +5,7 @@ import sqlite3
 import time
 
 from ctx_ls import ContextStore
-from ctx_ls.problems import Notices
+from ctx_ls.base.errors import Notices
 from ctx_ls.project import Project
 from ctx_ls.store.rows import Filters
 from tests.bench.speed.timing import compare, median, p95, timed

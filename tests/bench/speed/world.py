@@ -4,12 +4,12 @@ import random
 import time
 from itertools import accumulate
 
-from ctx_ls.history.recorder import Recorder
-from ctx_ls.history.transcripts.events import Change, Prompt
+from ctx_ls.agents.common.log_events import Change, Prompt
+from ctx_ls.base.text import digest
+from ctx_ls.history.capture.recorder import Recorder
 from ctx_ls.inference.rules import categorise
-from ctx_ls.privacy import Policy
+from ctx_ls.privacy.policy import Policy
 from ctx_ls.settings import PrivacySettings
-from ctx_ls.text import digest
 from tests.claude import Session
 from tests.sandbox import Repo
 

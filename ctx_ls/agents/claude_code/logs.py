@@ -1,0 +1,318 @@
+"""Claude Code's sessions. Most records with the user's role were not typed by anyone."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ctx_ls.agents.common.json_lines import JsonLinesReader
+from ctx_ls.agents.common.log_events import Change, Event, Prompt, Reply, Unprompted
+from ctx_ls.agents.common.log_reader import Cleanup, Json, moment, optional, remember, string
+from ctx_ls.agents.common.outcome_evidence import rejection, signs_of_tests
+from ctx_ls.agents.common.patches import sides
+from ctx_ls.agents.common.shell.written_text import shell_changes
+from ctx_ls.base import lazy
+from ctx_ls.store.files import read_json
+
+_EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+_DELEGATING_TOOLS = ("Agent", "Task")
+_BOOKKEEPING = lazy.regex(
+    r"system|summary|mode|tag|[\w-]+-(?:title|name|color|mode|state|setting|link|latch|snapshot|delta)|last-prompt|"
+    r"call-started|tools-used|api-request[\w-]*|saved_hook_context"
+)
+_INJECTED = lazy.regex(
+    r"<(ide_\w+|system[-_]reminder|user-prompt-submit-hook|session-start-hook|local-command-\w+)>.*?(?:</\1>|\Z)",
+    re.S,
+)
+_HARNESS_TEXT = lazy.regex(
+    r"\[Request interrupted by user|\[Image(?:: source)?:|Caveat: The messages below|Operation stopped by hook|"
+    r"\w+ hook feedback:|This session is being continued from|Unknown (?:slash command|skill): |Tool loaded\.$|"
+    r"Base directory for this skill:|Continue from where you left off\.$"
+)
+_OTHER_CAUSE = lazy.regex(r"<(?:bash-\w+|teammate-message|user-memory-input|channel|scheduled-task|tick)\b")
+_NOTIFICATION = lazy.regex(r"<(?:task|agent|bash)-notification>")
+_REJECTION = lazy.regex(r"The user doesn't want to proceed with this tool use\..*?the user said:\s*(.+)", re.S)
+
+
+@dataclass
+class _Call:
+    name: str
+    input: Json
+    time: float
+    cwd: str | None
+    at: int
+
+
+def _config_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+class SessionReader(JsonLinesReader):
+    agent = "claude-code"
+
+    def __init__(self, path: Path, roots: Sequence[Path]) -> None:
+        super().__init__(path, roots)
+        self._calls: dict[str, _Call] = {}
+        self._queue: list[tuple[Json, int]] = []
+        self._command: tuple[Json, str, int] | None = None
+
+    @classmethod
+    def folders(cls, roots: Sequence[Path]) -> list[Path]:
+        return [_config_folder() / "projects"]
+
+    @classmethod
+    def cleanup(cls) -> Cleanup | None:
+        file = _config_folder() / "settings.json"
+        days = (read_json(file) or {}).get("cleanupPeriodDays")
+        days = days if isinstance(days, int | float) else 30
+        return Cleanup(f"{days:g} days", file, ("cleanupPeriodDays",), 99999) if days < 3650 else None
+
+    def parent(self) -> Path | None:
+        if not self.path.name.startswith("agent-"):
+            return None
+        for folder in self.path.parents[:4]:
+            if folder.name == "subagents":
+                return folder.parent.with_name(f"{folder.parent.name}.jsonl")
+        return self.path.with_name(f"{Path(self.state.get('session', '')).name}.jsonl")
+
+    def needed(self) -> Iterable[int]:
+        held = [at for _, at in self._queue] + ([self._command[2]] if self._command else [])
+        return held + [call.at for call in self._calls.values()]
+
+    def lost(self, line: bytes, at: int) -> Iterable[Event]:
+        if not re.search(rb'"type": ?"(?:assistant|tool_result|progress)"|"tool_use_id"', line):
+            self.state["lost_at"] = at
+        return ()
+
+    def read(self, record: Json, at: int) -> Iterator[Event]:
+        kind = record.get("type")
+        if "uuid" in record:
+            yield from self._follow_chain(record)
+        if kind == "user":
+            yield from self._user(record, at)
+        elif kind == "assistant":
+            yield from self._assistant(record, at, record)
+        elif kind == "progress":
+            yield from self._progress(record, at)
+        elif kind == "attachment":
+            yield from self._attachment(record, at)
+        elif kind == "queue-operation":
+            yield from self._queue_operation(record, at)
+        elif not _BOOKKEEPING.fullmatch(string(kind)):
+            self.unknown[string(kind)] += 1
+
+    def _follow_chain(self, record: Json) -> Iterator[Event]:
+        """If the chain of parents breaks at a damaged line, that line may have been a prompt."""
+        lost_at = self.state.pop("lost_at", None)
+        if lost_at is not None and record.get("parentUuid") not in (None, self.state.get("uuid")):
+            yield Unprompted([lost_at])
+        self.state["uuid"] = record["uuid"]
+        self.state["session"] = optional(record.get("sessionId")) or self.state.get("session", self.path.stem)
+        self.state["cwd"] = optional(record.get("cwd")) or self.state.get("cwd")
+
+    def _prompt(self, record: Json, text: str, at: list[int], *, queued: bool = False) -> Prompt:
+        time = moment(record["timestamp"])
+        if not queued:
+            self.state.pop("asked_at", None)
+            self._calls = {id: call for id, call in self._calls.items() if time - call.time < 3600}
+            self._mark_turn(record, time)
+        session = optional(record.get("sessionId")) or self.path.stem
+        cwd = optional(record.get("cwd")) or self.state.get("cwd")
+        key = f"{record.get('uuid') or session}@{time}"
+        return Prompt(key, time, session, text, cwd, optional(record.get("gitBranch")), queued=queued, at=at)
+
+    def _mark_turn(self, record: Json, time: float) -> None:
+        if prompt_id := optional(record.get("promptId")):
+            remember(self.state.setdefault("turns", {}), prompt_id, time)
+        self.state["turn"] = prompt_id
+
+    def _user(self, record: Json, at: int) -> Iterator[Event]:
+        blocks = _blocks(record)
+        if results := [block for block in blocks if block.get("type") == "tool_result"]:
+            details = record.get("toolUseResult") if len(results) == 1 else None
+            for result in results:
+                yield from self._result(record, result, details, self._asked_at(record), at)
+            return
+        texts = (_INJECTED.sub("", string(block["text"])).strip() for block in blocks if block.get("type") == "text")
+        text = "\n\n".join(text for text in texts if text and not _HARNESS_TEXT.match(text))
+        is_own = not any(map(record.get, ("isMeta", "isSidechain", "sourceToolUseID")))
+        if not text and is_own and any(block.get("type") in ("image", "document") for block in blocks):
+            # A turn without words: what follows is not the last prompt's doing.
+            self.state.pop("asked_at", None)
+            yield Unprompted([at])
+        if not text or record.get("isCompactSummary") or record.get("sourceToolUseID"):
+            return
+        command, self._command = self._command, None
+        if record.get("isMeta"):
+            # Only a custom command is followed by its expansion.
+            if command and record.get("parentUuid") == command[0].get("uuid"):
+                yield self._prompt(command[0], command[1], [command[2], at])
+        elif record.get("isSidechain"):
+            self.state["asked_at"] = moment(record["timestamp"])
+        elif _NOTIFICATION.match(text):
+            yield from self._notification(text, at)
+        elif _OTHER_CAUSE.match(text) or not _is_human(record):
+            self.state.pop("asked_at", None)
+            yield Unprompted([at])
+        elif text.startswith("<command-message>"):
+            yield self._prompt(record, _slash_command(text), [at])
+        elif text.startswith("<command-name>"):
+            self._command = (record, _slash_command(text), at)
+        elif plan := _approved_plan(record, text):
+            prompt = self._prompt(record, "", [at])
+            prompt.plan = plan
+            yield prompt
+        else:
+            yield self._prompt(record, text, [at])
+
+    def _asked_at(self, record: Json) -> float | None:
+        """Two terminals on one session interleave their turns; `promptId` tells them apart."""
+        prompt_id = record.get("promptId")
+        if prompt_id != self.state.get("turn") and prompt_id in self.state.get("turns", {}):
+            return float(self.state["turns"][prompt_id])
+        return self.state.get("asked_at")
+
+    def _notification(self, text: str, at: int) -> Iterator[Event]:
+        """What the agent does when a background task ends belongs to the turn that started the task."""
+        tasks = self.state.get("tasks", {})
+        started = [tasks[id] for id in re.findall(r"<[\w-]+-id>([^<]+)<", text) if id in tasks]
+        if started:
+            self.state["asked_at"] = started[0]
+        elif tasks:
+            self.state.pop("asked_at", None)
+            yield Unprompted([at])
+
+    def _assistant(self, message: Json, at: int, record: Json) -> Iterator[Event]:
+        speaks_for_turn = message is record and not record.get("isSidechain") and "asked_at" not in self.state
+        blocks = [block for block in _blocks(message) if block.get("type") in ("text", "tool_use")]
+        time = moment(message.get("timestamp") or record["timestamp"]) if blocks else 0
+        for block in blocks:
+            if block.get("type") == "text" and speaks_for_turn and message["message"].get("model") != "<synthetic>":
+                yield Reply(time, string(block["text"]))
+            elif block.get("type") == "tool_use":
+                if speaks_for_turn:
+                    yield Reply(time, "")
+                if block["name"] in _DELEGATING_TOOLS:
+                    self._started(block["id"], self._launch_time(record) or time)
+                if block["name"] in (*_EDIT_TOOLS, *_DELEGATING_TOOLS, "Bash"):
+                    self._calls[block["id"]] = _Call(block["name"], block["input"], time, self.state.get("cwd"), at)
+
+    def _launch_time(self, record: Json) -> float | None:
+        return self.state.get("tasks", {}).get(record.get("parentToolUseID")) or self.state.get("asked_at")
+
+    def _started(self, task: str, time: float) -> None:
+        remember(self.state.setdefault("tasks", {}), task, time)
+
+    def _progress(self, record: Json, at: int) -> Iterator[Event]:
+        """Some versions log a subagent's messages only here."""
+        data = record.get("data") or {}
+        message = data.get("message") if data.get("type") == "agent_progress" else None
+        if not isinstance(message, dict):
+            return
+        if message.get("type") == "assistant":
+            yield from self._assistant(message, at, record)
+        elif message.get("type") == "user":
+            for block in _blocks(message):
+                if block.get("type") == "tool_result":
+                    yield from self._result(record, block, message.get("toolUseResult"), self._launch_time(record), at)
+
+    def _attachment(self, record: Json, at: int) -> Iterator[Event]:
+        attachment = record["attachment"]
+        if attachment.get("type") != "queued_command" or record.get("isSidechain") or attachment.get("isMeta"):
+            return
+        if attachment.get("commandMode", "prompt") == "prompt" and _is_human(attachment):
+            blocks = _blocks({"message": {"content": attachment["prompt"]}})
+            yield from self._queued(record, "\n\n".join(block.get("text", "") for block in blocks), [at])
+
+    def _queue_operation(self, record: Json, at: int) -> Iterator[Event]:
+        """Before there were attachments, text absorbed in mid-turn left only an `enqueue` and a bare `remove`."""
+        operation = record.get("operation")
+        if operation == "enqueue":
+            self._queue = [*self._queue[-20:], (record, at)]
+        elif operation == "popAll":
+            self._queue = []
+        elif self._queue:
+            queued, queued_at = self._queue.pop(0)
+            if operation == "remove" and not {"content", "reason"} & record.keys():
+                text = optional(queued.get("content")) or ""
+                yield from self._queued(record, "" if text.startswith("/") else text, [queued_at, at])
+
+    def _queued(self, record: Json, text: str, at: list[int]) -> Iterator[Event]:
+        text = _INJECTED.sub("", text).strip()
+        if text and not any(pattern.match(text) for pattern in (_NOTIFICATION, _OTHER_CAUSE, _HARNESS_TEXT)):
+            yield self._prompt(record, text, at, queued=True)
+
+    def _result(self, record: Json, result: Json, details: object, asked_at: float | None, at: int) -> Iterator[Event]:
+        call = self._calls.pop(result["tool_use_id"], None)
+        output = result.get("content")
+        is_main = record["type"] == "user" and not record.get("isSidechain") and asked_at is None
+        if call and is_main and isinstance(output, str):
+            if result.get("is_error") and output.startswith("The user doesn't want to proceed"):
+                yield from [rejection(call.time)] if call.name in _EDIT_TOOLS else []
+            elif call.name == "Bash" and not call.input.get("run_in_background"):
+                yield from signs_of_tests(string(call.input["command"]), not result.get("is_error"), output, call.time)
+        if result.get("is_error"):
+            said = _REJECTION.match(output) if isinstance(output, str) else None
+            if said and record["type"] == "user" and not record.get("isSidechain"):
+                typed = _INJECTED.sub("", said[1]).split("\n\nNote: The user's next message")[0]
+                yield replace(self._prompt(record, typed.strip(), [at]), steers=True)
+            return
+        if call is None:
+            return
+        details = details if isinstance(details, dict) else {}
+        for task in filter(None, map(details.get, ("agentId", "backgroundTaskId"))):
+            self._started(task, asked_at or call.time)
+        if call.name == "Bash":
+            changes = shell_changes(string(call.input["command"]), result["tool_use_id"], call.time, call.cwd)
+        elif call.name in _EDIT_TOOLS:
+            path = string(call.input.get("file_path") or call.input["notebook_path"])
+            parts, blind = _edited_text(call, details, str(output))
+            changes = [Change(result["tool_use_id"], call.time, path, call.cwd, parts, blind=blind)]
+        else:
+            return
+        for change in changes:
+            change.asked_at = asked_at
+            yield change
+
+
+def _blocks(record: Json) -> list[Json]:
+    content = record["message"]["content"]
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    return [block for block in content if isinstance(block, dict)]
+
+
+def _is_human(record: Json) -> bool:
+    origin = record.get("origin") or {}
+    return bool(origin.get("kind", "human") == "human" and record.get("promptSource") != "system")
+
+
+def _slash_command(text: str) -> str:
+    name, arguments = (re.search(f"<command-{tag}>(.*?)</command-{tag}>", text, re.S) for tag in ("name", "args"))
+    return f"/{name[1].lstrip('/') if name else ''} {arguments[1] if arguments else ''}".strip()
+
+
+def _approved_plan(record: Json, text: str) -> str | None:
+    lead = "Implement the following plan:\n\n#"
+    return optional(record.get("planContent")) or (text[len(lead) - 1 :] if text.startswith(lead) else None)
+
+
+def _edited_text(call: _Call, details: Json, output: str) -> tuple[list[tuple[str, str]], bool]:
+    """Old and new text, from the richest source that the log has, and whether the old text is unknown."""
+    if call.name == "NotebookEdit":
+        known = "original_file" in details and "updated_file" in details
+        return ([(string(details["original_file"]), string(details["updated_file"]))] if known else []), False
+    original = optional(details.get("originalFile") or details.get("originalFileContents"))
+    patch = [sides(hunk["lines"]) for hunk in details.get("structuredPatch") or []]
+    if call.name == "Write":
+        content = string(details.get("content", call.input["content"]))
+        if patch and not original:
+            return patch, False
+        created = details.get("type") == "create" or "File created" in output
+        return [(original or "", content)], not (original or created)
+    edits = call.input.get("edits") or [call.input]
+    pairs = [(string(edit["old_string"]), string(edit["new_string"])) for edit in edits]
+    if original and len(pairs) == 1 and pairs[0][0] and pairs[0][0] in original and not details.get("userModified"):
+        return [(original, original.replace(*pairs[0], -1 if edits[0].get("replace_all") else 1))], False
+    return patch or pairs, False

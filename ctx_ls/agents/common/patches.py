@@ -1,0 +1,103 @@
+"""Old and new text, from the diffs and the editing tools that agents have in common."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from ctx_ls.agents.common.log_events import Change
+from ctx_ls.agents.common.log_reader import Json, optional, string
+from ctx_ls.agents.common.shell.written_text import shell_changes
+from ctx_ls.base import lazy
+from ctx_ls.base.text import split_lines
+
+Parts = list[tuple[str, str]]
+_SECTION = lazy.regex(r"(?m)^[ \t]*\*\*\* (Add|Update|Delete) File: (.+?)[ \t\r]*$")
+_PATCH_TOOLS = ("apply_patch", "ApplyPatch")
+_SHELL_TOOLS = ("Shell", "bash", "run_terminal_cmd", "run_terminal_command_v2", "run_in_terminal")
+_WRITE_TOOLS = ("Write", "write", "create", "create_file")
+_REPLACE_TOOLS = (
+    *("StrReplace", "search_replace", "MultiEdit", "edit", "str_replace", "str_replace_editor"),
+    *("replace_string_in_file", "multi_replace_string_in_file"),
+)
+EDITING_TOOLS = (*_PATCH_TOOLS, *_SHELL_TOOLS, *_WRITE_TOOLS, *_REPLACE_TOOLS)
+
+
+class FilePatch(NamedTuple):
+    path: str
+    parts: Parts
+    blind: bool = False
+    deletes: bool = False
+    moved_from: str | None = None
+    anchors: Sequence[tuple[str, ...]] = ()
+    """For each part, the lines that its `@@` say it comes after."""
+    ends_file: bool = False
+
+    def change(self, key: str, time: float, cwd: str | None) -> Change:
+        return Change(key, time, self.path, cwd, self.parts, blind=self.blind)
+
+
+def sides(diff_lines: Iterable[str]) -> tuple[str, str]:
+    """The old and new text of one hunk of a diff."""
+    lines = [line for line in diff_lines if not line.startswith("\\")]
+    old, new = ("".join(f"{line[1:]}\n" for line in lines if not line.startswith(other)) for other in "+-")
+    return old, new
+
+
+def diff_parts(diff: str) -> Parts:
+    """Of one file's hunks, each of which opens with `@@`. Headers before the first are dropped."""
+    return [sides(split_lines(hunk)) for hunk in re.split(r"(?m)^@@.*\n?", diff)[1:] if hunk]
+
+
+def envelope_patches(text: str) -> list[FilePatch]:
+    """Of a patch between `*** Begin Patch` and `*** End Patch`."""
+    _, *sections = _SECTION.split(re.split(r"(?m)^\*\*\* End Patch", text)[0])
+    patches = []
+    for action, path, body in zip(sections[::3], sections[1::3], sections[2::3], strict=True):
+        moved = re.search(r"(?m)^\*\*\* Move to: (.+?)\s*$", body)
+        hunks = "@@" + re.sub(r"(?m)^\*\*\* .*\n?", "", body)
+        # An added file may overwrite one that was there.
+        patch = FilePatch(moved[1] if moved else path, diff_parts(hunks), action == "Add", action == "Delete")
+        ends_file = "\n*** End of File" in body
+        patches.append(patch._replace(moved_from=path if moved else None, anchors=_anchors(hunks), ends_file=ends_file))
+    return patches
+
+
+def _anchors(hunks: str) -> list[tuple[str, ...]]:
+    """Several `@@` lines in a row narrow down one place."""
+    runs = re.findall(r"(?m)(?:^@@.*\n?)+", hunks)
+    return [tuple(line[3:] for line in split_lines(run) if line[3:].strip()) for run in runs]
+
+
+def arguments_of(given: object) -> Json:
+    """A call's arguments: an object, JSON text, or a bare patch."""
+    if isinstance(given, str):
+        given = json.loads(given) if given.lstrip().startswith("{") else {"input": given}
+    return given if isinstance(given, dict) else {}
+
+
+def first_of(arguments: Json, *names: str) -> Any:
+    return next((arguments[name] for name in names if arguments.get(name) is not None), None)
+
+
+def path_in(arguments: Json) -> str | None:
+    return optional(first_of(arguments, "path", "file_path", "filePath", "target_file", "relativeWorkspacePath"))
+
+
+def tool_changes(name: str, arguments: Json, key: str, time: float, cwd: str | None) -> list[Change]:
+    """What a successful call of one of Cursor's or Copilot's tools changed."""
+    if name in _SHELL_TOOLS:
+        folder = optional(first_of(arguments, "working_directory", "cwd")) or cwd
+        return shell_changes(string(arguments["command"]), key, time, folder)
+    patches = []
+    if name in _PATCH_TOOLS:
+        patches = envelope_patches(string(first_of(arguments, "input", "patch")))
+    elif name in (*_WRITE_TOOLS, *_REPLACE_TOOLS):
+        for edit in first_of(arguments, "replacements", "edits") or [arguments]:
+            path = string(path_in(edit) or path_in(arguments))
+            if (content := first_of(edit, "contents", "content", "file_text")) is not None:
+                patches.append(FilePatch(path, [("", string(content))], blind=True))
+            elif (new := first_of(edit, "new_string", "newString", "new_str")) is not None:
+                old = first_of(edit, "old_string", "oldString", "old_str") or ""
+                patches.append(FilePatch(path, [(string(old), string(new))]))
+    return [patch.change(f"{key}#{number}", time, cwd) for number, patch in enumerate(patches)]

@@ -1,0 +1,191 @@
+"""Copilot's conversations: VS Code's saved chats, and the event streams of its extension and of Copilot CLI."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from ctx_ls.agents.common.json_lines import JsonLinesReader, records_in
+from ctx_ls.agents.common.log_events import Change, Event, Prompt, Reply, Unprompted
+from ctx_ls.agents.common.log_reader import MALFORMED, Json, LogReader, ReadPosition, moment, optional, string
+from ctx_ls.agents.common.patches import EDITING_TOOLS, arguments_of, tool_changes
+from ctx_ls.agents.common.vscode_storage import user_folder, window_folder, windows
+from ctx_ls.base import lazy
+from ctx_ls.base.text import file_path
+from ctx_ls.store.files import read_json
+
+_EDITORS = ("Code", "Code - Insiders", "VSCodium")
+# What the buttons of a confirmation send in the person's name.
+_BUTTON = lazy.regex(
+    r'@\w+ (?:Continue|Try Again|Pause|Cancel|Accept|Enable)\b(?:: ".*")?$|\[Terminal \S+ notification'
+)
+
+
+def _storages(roots: Sequence[Path]) -> list[Path]:
+    users = [*map(user_folder, _EDITORS), Path.home() / ".vscode-server/data/User"]
+    return [storage for user in users for storage, _ in windows(user, roots)]
+
+
+class CopilotChat(LogReader):
+    """One JSON document, or a log of changes to it that is rewritten now and then."""
+
+    agent = "copilot"
+    only_grows = False
+
+    @classmethod
+    def folders(cls, roots: Sequence[Path]) -> list[Path]:
+        folderless = [user_folder(name) / "globalStorage/emptyWindowChatSessions" for name in _EDITORS]
+        return [*(storage / "chatSessions" for storage in _storages(roots)), *folderless]
+
+    @classmethod
+    def is_log(cls, path: Path) -> bool:
+        return path.suffix in (".json", ".jsonl")
+
+    def concerns(self, searched: int) -> bool:
+        return bool(window_folder(self.path.parent.parent)) or super().concerns(searched)
+
+    def events(self, cursor: ReadPosition) -> Iterator[Event]:
+        chat = read_json(self.path) if self.path.suffix == ".json" else self._replayed()
+        if chat is None:
+            self.unfinished = True
+            return
+        cwd, session = window_folder(self.path.parent.parent), optional(chat.get("sessionId")) or self.path.stem
+        for request in requests if isinstance(requests := chat.get("requests"), list) else []:
+            try:
+                time, text = moment(request["timestamp"]), string(request["message"]["text"]).strip()
+                key = optional(request.get("requestId")) or f"{session}@{time}"
+                if not (_BUTTON.match(text) or request.get("confirmation") or request.get("isSystemInitiated")):
+                    yield Prompt(key, time, session, text, cwd) if text else Unprompted()
+                # The calls, which tell old text from new, come only with the result.
+                if "result" in request and key not in cursor.state:
+                    yield from _edits(request, key, time, cwd)
+                    yield Reply(time, _closing_words(request))
+                    cursor.state[key] = True
+            except MALFORMED:
+                self.damaged += 1
+                yield Unprompted()
+
+    def _replayed(self) -> Json:
+        holder: Json = {"chat": {}}
+        with self.path.open("rb") as file:
+            for line in file:
+                records, intact = records_in(line)
+                if not intact:
+                    self.unfinished = not line.endswith(b"\n")
+                    self.damaged += not self.unfinished
+                for record in records:
+                    try:
+                        _apply(holder, record)
+                    except MALFORMED:
+                        self.damaged += 1
+        return holder["chat"] if isinstance(holder.get("chat"), dict) else {}
+
+
+def _apply(holder: Json, record: Json) -> None:
+    keys: list[Any] = ["chat", *record.get("k", [])]
+    *path, last = keys
+    target: Any = holder
+    for step in path:
+        target = target[step]
+    if record["kind"] == 2:
+        kept = target.get(last) or [] if isinstance(target, dict) else target[last]
+        target[last] = kept[: record.get("i")] + record.get("v", [])
+    elif record["kind"] == 3:
+        del target[last]
+    else:
+        target[last] = record.get("v")
+
+
+def _metadata(request: Json) -> Json:
+    return dict((request.get("result") or {}).get("metadata") or {})
+
+
+def _edits(request: Json, key: str, time: float, cwd: str | None) -> Iterator[Change]:
+    """A file's edit group proves that it was changed; the tool's call, where there is one, says how."""
+    groups: dict[str, list[Json]] = {}
+    for part in request.get("response") or []:
+        if part.get("kind") == "textEditGroup":
+            path = optional(part["uri"].get("fsPath")) or file_path(f"file://{part['uri']['path']}")
+            groups.setdefault(os.path.normpath(path), []).extend(edit for batch in part["edits"] for edit in batch)
+    results, explained = _metadata(request).get("toolCallResults") or {}, set()
+    calls = [call for step in _metadata(request).get("toolCallRounds") or [] for call in step.get("toolCalls") or []]
+    for number, call in enumerate(calls):
+        if call["name"] not in EDITING_TOOLS:
+            continue
+        reported = call["id"] not in results or "successfully" in json.dumps(results[call["id"]]).lower()
+        for change in tool_changes(
+            call["name"], arguments_of(call["arguments"]), call["id"], time + number / 1000, cwd
+        ):
+            path = os.path.normpath(os.path.join(cwd or "", change.path))
+            if change.evidence == "inferred" or (reported and path in groups):
+                explained.add(path)
+                yield change
+    for path in groups.keys() - explained:
+        new = "".join(string(edit["text"]).removeprefix("\n").removesuffix("\n") + "\n" for edit in groups[path])
+        old = "".join(f"{edit['text']}\n" for edit in groups[path] if _is_restated(edit))
+        yield Change(key, time, path, cwd, [(old, new)], blind=True)
+
+
+def _is_restated(edit: Json) -> bool:
+    """A line replaced by one of the same length was most likely sent again as it was."""
+    span = edit["range"]
+    width = span["endColumn"] - span["startColumn"]
+    return bool(span["startLineNumber"] == span["endLineNumber"] and width == len(edit["text"]))
+
+
+def _closing_words(request: Json) -> str:
+    if steps := _metadata(request).get("toolCallRounds"):
+        return optional(steps[-1].get("response")) or ""
+    return "".join(optional(part.get("value")) or "" for part in request.get("response") or [] if "kind" not in part)
+
+
+class CopilotEvents(JsonLinesReader):
+    agent = "copilot"
+
+    def __init__(self, path: Path, roots: Sequence[Path]) -> None:
+        super().__init__(path, roots)
+        self._calls: dict[str, tuple[Json, float, int]] = {}
+
+    @classmethod
+    def folders(cls, roots: Sequence[Path]) -> list[Path]:
+        cli = Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot", "session-state")
+        return [cli, *(storage / "GitHub.copilot-chat/transcripts" for storage in _storages(roots))]
+
+    def concerns(self, searched: int) -> bool:
+        return bool(window_folder(self.path.parents[2])) or super().concerns(searched)
+
+    def needed(self) -> Iterable[int]:
+        return [0, *(at for _, _, at in self._calls.values())]
+
+    def lost(self, line: bytes, at: int) -> Iterable[Event]:
+        return [Unprompted([at])] if b"user.message" in line else []
+
+    def events(self, cursor: ReadPosition) -> Iterator[Event]:
+        saved = self.path.parents[2] / "chatSessions" / self.path.name
+        if not (saved.exists() or saved.with_suffix(".json").exists()):
+            yield from super().events(cursor)
+
+    def read(self, record: Json, at: int) -> Iterator[Event]:
+        kind, data, time = record["type"], record.get("data") or {}, moment(record["timestamp"])
+        if kind == "session.start":
+            context = data.get("context") or {}
+            cwd = optional(context.get("cwd")) or window_folder(self.path.parents[2])
+            self.state |= {"session": string(data["sessionId"]), "cwd": cwd, "branch": optional(context.get("branch"))}
+        elif kind == "user.message":
+            text, session = string(data["content"]).strip(), self.state.get("session", self.path.stem)
+            if text and data.get("source") in (None, "user") and not (_BUTTON.match(text) or record.get("agentId")):
+                self._calls = {}
+                place = (self.state.get("cwd"), self.state.get("branch"))
+                yield Prompt(f"{record.get('id')}@{time}", time, session, text, *place, at=[at])
+        elif kind == "assistant.message" and not data.get("parentToolCallId"):
+            yield Reply(time, "" if data.get("toolRequests") else optional(data.get("content")) or "")
+        elif kind == "tool.execution_start" and data["toolName"] in EDITING_TOOLS:
+            self._calls[data["toolCallId"]] = (data, time, at)
+        elif kind == "tool.execution_complete" and (started := self._calls.pop(data["toolCallId"], None)):
+            call, result = started[0], data.get("result") or {}
+            failed = re.search(r"exited with exit code [1-9]", optional(result.get("content")) or "")
+            if data.get("success", result.get("result_type") == "success") and not failed:
+                arguments = arguments_of(call["arguments"])
+                yield from tool_changes(call["toolName"], arguments, data["toolCallId"], time, self.state.get("cwd"))

@@ -1,0 +1,219 @@
+"""Cursor's conversations: the editor's database, and the plainer transcripts that its agent writes."""
+
+import json
+import re
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from ctx_ls.agents.common.json_lines import JsonLinesReader
+from ctx_ls.agents.common.log_events import Change, Event, NewConversation, Prompt, Reply, Unprompted
+from ctx_ls.agents.common.log_reader import MALFORMED, Json, LogReader, ReadPosition, moment, optional, string
+from ctx_ls.agents.common.patches import EDITING_TOOLS, arguments_of, path_in, sides, tool_changes
+from ctx_ls.agents.common.vscode_storage import user_folder, windows
+from ctx_ls.base import lazy
+from ctx_ls.base.text import decode, digest, file_stamp, split_lines
+
+_QUERY = lazy.regex(r"<user_query>(.*)</user_query>", re.S)
+_TIMESTAMP = lazy.regex(r"<timestamp>\w+, (\w{3} \d+, \d{4}, \d+:\d\d [AP]M) \(UTC(?:([+-]\d+)(?::(\d\d))?)?\)")
+_CHANGED = """
+SELECT substr(key, 14), rowid, length(value),
+    (SELECT count(*) || ' ' || max(rowid) FROM cursorDiskKV
+     WHERE key > 'bubbleId:' || substr(chat.key, 14) || ':' AND key < 'bubbleId:' || substr(chat.key, 14) || ';')
+FROM cursorDiskKV AS chat WHERE key > 'composerData:' AND key < 'composerData;'
+"""
+
+
+def _database() -> Path:
+    return user_folder("ReadPosition") / "globalStorage/state.vscdb"
+
+
+def _read_only(path: Path) -> "closing[sqlite3.Connection]":
+    return closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=5))
+
+
+def _key(conversation: str, text: str, repeats: int) -> str:
+    """The same in the database and in the transcript."""
+    return f"{conversation}#{digest(text)}#{repeats}"
+
+
+class CursorDatabase(LogReader):
+    """Rows may hold key material, so only named fields are ever taken from them."""
+
+    agent = "cursor"
+    only_grows = False
+
+    @classmethod
+    def files(cls, roots: Sequence[Path]) -> list[Path]:
+        return [_database()]
+
+    @classmethod
+    def stamp(cls, path: Path) -> tuple[int, int, int] | None:
+        own, ahead = file_stamp(path), file_stamp(Path(f"{path}-wal"))
+        return (own[0], own[1] + ahead[1], max(own[2], ahead[2])) if own and ahead and ahead[1] else own
+
+    def concerns(self, searched: int) -> bool:
+        return True
+
+    def events(self, cursor: ReadPosition) -> Iterator[Event]:
+        try:
+            with _read_only(self.path) as db:
+                if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'cursorDiskKV'").fetchone():
+                    return
+                for conversation, *marks in db.execute(_CHANGED).fetchall():
+                    if cursor.state.get(conversation) != digest(marks):
+                        yield NewConversation()
+                        yield from self._conversation(db, conversation)
+                        cursor.state[conversation] = digest(marks)
+        except sqlite3.Error as error:
+            raise OSError(str(error)) from error
+
+    @cached_property
+    def _folders(self) -> dict[str, str]:
+        """The folder of each conversation held in one of the repository's windows."""
+        found: dict[str, str] = {}
+        for storage, folder in windows(self.path.parent.parent, self.roots):
+            with suppress(sqlite3.Error, *MALFORMED), _read_only(storage / "state.vscdb") as db:
+                for (value,) in db.execute("SELECT value FROM ItemTable WHERE key = 'composer.composerData'"):
+                    found |= {each["composerId"]: folder for each in json.loads(value)["allComposers"] if folder}
+        return found
+
+    def _conversation(self, db: sqlite3.Connection, id: str) -> Iterator[Event]:
+        try:
+            chat = json.loads(_value(db, f"composerData:{id}") or "{}")
+            time = moment(chat.get("createdAt", 0))
+            named = ((chat.get("workspaceIdentifier") or {}).get("uri") or {}).get("fsPath")
+            entries = list(chat.get("fullConversationHeadersOnly") or chat.get("conversation") or [])
+        except MALFORMED:
+            self.damaged += 1
+            return
+        cwd, asked = optional(named) or self._folders.get(id), Counter[str]()
+        for entry in entries:
+            try:
+                bubble = entry | json.loads(_value(db, f"bubbleId:{id}:{entry['bubbleId']}") or "{}")
+                time = max(time + 0.001, moment(bubble.get("createdAt", 0)))
+                text = (optional(bubble.get("text")) or "").strip()
+                if bubble["type"] == 1:
+                    asked[text] += 1
+                    yield Prompt(_key(id, text, asked[text]), time, id, text, cwd) if text else Unprompted()
+                elif (tool := bubble.get("toolFormerData") or {}).get("name"):
+                    yield Reply(time, "")
+                    yield from _changes(db, tool, entry["bubbleId"], time, cwd)
+                elif text:
+                    yield Reply(time, text)
+            except MALFORMED:
+                self.damaged += 1
+                yield Unprompted()
+
+
+def _value(db: sqlite3.Connection, key: str) -> str | None:
+    row = db.execute("SELECT CAST(value AS BLOB) FROM cursorDiskKV WHERE key = ?", [key]).fetchone()
+    return decode(row[0]) if row and row[0] is not None else None
+
+
+def _changes(db: sqlite3.Connection, tool: Json, key: str, time: float, cwd: str | None) -> list[Change]:
+    name = tool["name"]
+    if name not in (*EDITING_TOOLS, "edit_file", "edit_file_v2"):
+        return []
+    if tool.get("status") != "completed" or tool.get("userDecision") == "rejected":
+        return []
+    result = arguments_of(tool.get("result"))
+    if result.get("rejected") or result.get("exitCode") or result.get("exitCodeV2") or result.get("applyFailed"):
+        return []
+    arguments = arguments_of(tool.get("params")) | arguments_of(tool.get("rawArgs"))
+    path = path_in(arguments)
+    if path and (after := _value(db, result.get("afterContentId", ""))) is not None:
+        before = _value(db, result.get("beforeContentId", ""))
+        return [Change(key, time, path, cwd, [(before or "", after)], blind=before is None)]
+    if path and (chunks := (result.get("diff") or {}).get("chunks")):
+        return [Change(key, time, path, cwd, [sides(split_lines(string(chunk["diffString"]))) for chunk in chunks])]
+    return tool_changes(name, arguments, key, time, cwd)
+
+
+class CursorTranscript(JsonLinesReader):
+    """It has no results, so every edit is taken to have succeeded; one that did not finds no lines to own."""
+
+    agent = "cursor"
+
+    @classmethod
+    def folders(cls, roots: Sequence[Path]) -> list[Path]:
+        return [Path.home() / ".cursor/projects"]
+
+    @classmethod
+    def is_log(cls, path: Path) -> bool:
+        return path.suffix == ".jsonl" and "agent-transcripts" in path.parts
+
+    @cached_property
+    def _cwd(self) -> str | None:
+        name = self.path.parts[self.path.parts.index("agent-transcripts") - 1].lower()
+        return next((str(root) for root in self.roots if _dashed(str(root)) == _dashed(name)), None)
+
+    def concerns(self, searched: int) -> bool:
+        return bool(self._cwd) or super().concerns(searched)
+
+    def parent(self) -> Path | None:
+        folder = self.path.parent.parent
+        return folder / f"{folder.name}.jsonl" if self.path.parent.name == "subagents" else None
+
+    def events(self, cursor: ReadPosition) -> Iterator[Event]:
+        # The database has the same conversation with its times and results.
+        with suppress(sqlite3.Error), _read_only(_database()) as db:
+            bubbles = f"bubbleId:{self.path.stem}"
+            if db.execute("SELECT 1 FROM cursorDiskKV WHERE key > ?1 || ':' AND key < ?1 || ';'", [bubbles]).fetchone():
+                return
+        status, folder = self.path.stat(), self.path.parent
+        began = [getattr(status, "st_birthtime", status.st_mtime), status.st_mtime]
+        began += [folder.stat().st_mtime] if folder.name == self.path.stem else []
+        # Lines bear no time: those of a first reading date from the file's birth, later ones from its last change.
+        self._written = status.st_mtime if cursor.offset else min(began)
+        self._prompts = cursor.state.setdefault("prompts", {})
+        yield from super().events(cursor)
+
+    def lost(self, line: bytes, at: int) -> Iterable[Event]:
+        return [Unprompted([at])] if b"user_query" in line else []
+
+    def read(self, record: Json, at: int) -> Iterator[Event]:
+        if "role" not in record:
+            return
+        content = record["message"]["content"]
+        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        text = "\n".join(string(block["text"]) for block in blocks if block.get("type") == "text")
+        if record["role"] == "user":
+            yield from self._user(text, at)
+            return
+        time = self.state["time"] = self.state.get("time", self._written) + 0.001
+        calls = [block for block in blocks if block.get("type") == "tool_use"]
+        yield Reply(time, "" if calls else text.replace("[REDACTED]", ""))
+        for number, call in enumerate(calls):
+            for change in tool_changes(call["name"], arguments_of(call["input"]), f"{at}.{number}", time, self._cwd):
+                change.asked_at = self._written if self.parent() else None
+                yield change
+
+    def _user(self, text: str, at: int) -> Iterator[Event]:
+        query = _QUERY.search(text)
+        if self.parent() or not query or not (typed := query[1].strip()):
+            return
+        if str(at) not in self._prompts:
+            time = max(self.state.get("time", 0) + 0.001, _stated_time(text) or self._written)
+            repeats = 1 + sum(known[0] == digest(typed) for known in self._prompts.values())
+            self._prompts[str(at)] = [digest(typed), repeats, time]
+        _, repeats, self.state["time"] = self._prompts[str(at)]
+        yield Prompt(
+            _key(self.path.stem, typed, repeats), self.state["time"], self.path.stem, typed, self._cwd, at=[at]
+        )
+
+
+def _dashed(path: str) -> str:
+    return re.sub(r"[\W_]+", "-", path.lower()).strip("-")
+
+
+def _stated_time(text: str) -> float | None:
+    if stated := _TIMESTAMP.search(text):
+        with suppress(ValueError):
+            zone = f"{int(stated[2] or 0):+03}{stated[3] or '00'}"
+            return datetime.strptime(f"{stated[1]} {zone}", "%b %d, %Y, %I:%M %p %z").timestamp()
+    return None

@@ -1,0 +1,223 @@
+"""Gemini CLI's sessions: a log of changes to messages, or in older versions one JSON document.
+
+Removals and rewinds are not applied, because the edits happened anyway.
+"""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ctx_ls.agents.common.json_lines import JsonLinesReader
+from ctx_ls.agents.common.log_events import Change, Event, OutcomeEvidence, Prompt, Reply, Unprompted
+from ctx_ls.agents.common.log_reader import MALFORMED, Cleanup, Json, ReadPosition, moment, optional, remember, string
+from ctx_ls.agents.common.outcome_evidence import rejection, signs_of_tests
+from ctx_ls.agents.common.shell.written_text import shell_changes
+from ctx_ls.base import lazy
+from ctx_ls.base.text import decode
+from ctx_ls.store.files import read_json
+
+_INJECTED = lazy.regex(
+    r"<(hook_context|session_context|loaded_context|state_snapshot)>.*?(?:</\1>|\Z)|"
+    r"--- Content from referenced files ---.*",
+    re.S,
+)
+_HARNESS_TEXT = lazy.regex(
+    r"I ran the following shell command:|System: |Please continue\.$|This is the Gemini CLI\.|"
+    r"Here is (?:the|a summary of changes in the) user's editor context"
+)
+_COMMAND_FAILED = lazy.regex(r"(?m)^Exit Code: (?!0\b|\(none\))|^Command was (?:automatically )?cancelled")
+_WRITTEN_FILE = lazy.regex(r"Successfully [a-z ]+ file: (.+?)(?: \(\d+ replacements?\))?\.(?:\s|$)")
+
+
+def _home() -> Path:
+    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
+
+
+class ChatReader(JsonLinesReader):
+    agent = "gemini"
+
+    @classmethod
+    def folders(cls, roots: Sequence[Path]) -> list[Path]:
+        return [_home() / "tmp"]
+
+    @classmethod
+    def is_log(cls, path: Path) -> bool:
+        return path.suffix in (".json", ".jsonl") and "chats" in path.parts[-3:-1]
+
+    @classmethod
+    def cleanup(cls) -> Cleanup | None:
+        file, age = _home() / "settings.json", "30d"
+        with suppress(*MALFORMED):
+            retention = (read_json(file) or {})["general"]["sessionRetention"]
+            if retention.get("enabled") is False:
+                return None
+            age = string(retention["maxAge"])
+        return Cleanup(re.sub(r"d$", " days", age), file, ("general", "sessionRetention", "enabled"), False)
+
+    @cached_property
+    def _project_folder(self) -> Path:
+        return next(folder for folder in self.path.parents if folder.name == "chats").parent
+
+    @cached_property
+    def _named_cwd(self) -> str | None:
+        with suppress(OSError):
+            return decode((self._project_folder / ".project_root").read_bytes()).strip()
+        with suppress(*MALFORMED):
+            projects = (read_json(_home() / "projects.json") or {})["projects"]
+            return next((string(path) for path, slug in projects.items() if slug == self._project_folder.name), None)
+        return None
+
+    def _cwd(self) -> str | None:
+        """Old versions know their folder only by its hash."""
+        hashes = (self.state.get("project"), self._project_folder.name)
+        hashed = (str(root) for root in self.roots if hashlib.sha256(os.fsencode(root)).hexdigest() in hashes)
+        return self._named_cwd or next(hashed, None)
+
+    def concerns(self, searched: int) -> bool:
+        with self.path.open("rb") as file:
+            named = re.search(r'"projectHash": ?"(\w+)"', decode(file.read(1000)))
+        self.state["project"] = named and named[1]
+        cwd = self._cwd()
+        if cwd and any(Path(os.path.realpath(cwd)).is_relative_to(root) for root in self.roots):
+            return True
+        return super().concerns(0 if self.path.suffix == ".json" else searched)
+
+    def parent(self) -> Path | None:
+        folder = self.path.parent
+        if folder.name == "chats" or not re.fullmatch(r"[\w-]+", folder.name):
+            return None
+        return max(folder.parent.glob(f"session-*{folder.name[:8]}.json*"), default=None)
+
+    def needed(self) -> Iterable[int]:
+        return [0]
+
+    def lost(self, line: bytes, at: int) -> Iterable[Event]:
+        return [Unprompted([at])] if re.search(rb'"type": ?"user"(?!.*functionResponse)', line) else []
+
+    def events(self, cursor: ReadPosition) -> Iterator[Event]:
+        if self.path.suffix == ".jsonl":
+            yield from super().events(cursor)
+            return
+        if (document := read_json(self.path)) is None:
+            self.unfinished = True
+            return
+        self.state = {}
+        try:
+            yield from self.read(document, 0)
+        except MALFORMED:
+            self.damaged += 1
+
+    def read(self, record: Json, at: int) -> Iterator[Event]:
+        if "sessionId" in record:
+            self.state |= {"session": string(record["sessionId"]), "project": optional(record.get("projectHash"))}
+            if record.get("kind") == "subagent":
+                self.state["delegated_at"] = moment(record["startTime"])
+            for message in record.get("messages") or []:
+                try:
+                    yield from self._message(message, at)
+                except MALFORMED:
+                    self.damaged += 1
+                    yield Unprompted()
+        elif "id" in record:
+            yield from self._message(record, at)
+        elif "sessionId" in record.get("$set", {}):
+            self.state["resumed"] = True
+        elif not (kind := next(iter(record), "")).startswith("$"):
+            self.unknown[kind] += 1
+
+    def _message(self, message: Json, at: int) -> Iterator[Event]:
+        kind, time = message["type"], moment(message["timestamp"])
+        is_current = time >= self.state.get("asked", 0) and "delegated_at" not in self.state
+        if kind == "user" and is_current:
+            yield from self._user(message, time, at)
+        elif kind == "gemini":
+            calls = message.get("toolCalls") or []
+            if is_current:
+                yield Reply(time, "" if calls else _text(message.get("content")))
+            for call in calls:
+                done = self.state.setdefault("done", {})
+                if is_current and call["id"] not in done:
+                    yield from _signs(call, time)
+                if call.get("status") == "success" and call["id"] not in done:
+                    remember(done, call["id"], True, 20)
+                    for change in self._changes(call, time):
+                        change.asked_at = self.state.get("delegated_at", time)
+                        yield change
+
+    def _user(self, message: Json, time: float, at: int) -> Iterator[Event]:
+        text = _INJECTED.sub("", _text(message.get("displayContent") or message.get("content"))).strip()
+        parts = message.get("content")
+        if not text and isinstance(parts, list) and all("inlineData" in part or "text" in part for part in parts):
+            yield from [Unprompted([at])] if any("inlineData" in part for part in parts) else []
+        if not text or _HARNESS_TEXT.match(text) or self._is_hook_feedback(time):
+            return
+        self.state |= {"asked": time, "resumed": False}
+        session = self.state.get("session", self.path.stem)
+        yield Prompt(f"{message['id']}@{time}", time, session, text, self._cwd(), at=[at])
+
+    def _is_hook_feedback(self, time: float) -> bool:
+        """It bears no mark. But an interactive session lists what was typed, and when, beside its chats."""
+        last = self.state.get("asked")
+        if last is None or self.state.get("resumed"):
+            return False
+        was_typed = any(last - 10 <= typed <= last for typed in self._typing_times)
+        # The list must reach past this moment, or the entry may simply not be written yet.
+        return was_typed and next((typed for typed in self._typing_times if typed > last), 0) > time + 1
+
+    @cached_property
+    def _typing_times(self) -> list[float]:
+        with suppress(OSError, *MALFORMED):
+            entries = json.loads((self._project_folder / "logs.json").read_bytes())
+            return sorted(moment(each["timestamp"]) for each in entries if each["sessionId"] == self.state["session"])
+        return []
+
+    def _changes(self, call: Json, time: float) -> list[Change]:
+        name, arguments, cwd = call["name"], call.get("args") or {}, self._cwd()
+        if name not in ("run_shell_command", "write_file", "replace", "edit"):
+            return []
+        if (output := _output(call)) is None:
+            return []
+        if name == "run_shell_command":
+            if _COMMAND_FAILED.search(output):
+                return []
+            folder = os.path.join(cwd or "", arguments.get("dir_path") or arguments.get("directory") or "")
+            return shell_changes(string(arguments["command"]), call["id"], time, folder)
+        shown = display if isinstance(display := call.get("resultDisplay"), dict) else {}
+        written = _WRITTEN_FILE.match(output)
+        path = optional(shown.get("filePath")) or (written[1] if written else string(arguments["file_path"]))
+        if "newContent" in shown and not shown.get("truncated"):
+            parts = (optional(shown.get("originalContent")) or "", string(shown["newContent"]))
+            return [Change(call["id"], time, path, cwd, [parts])]
+        if name == "write_file":
+            blind = "new file" not in output
+            return [Change(call["id"], time, path, cwd, [("", string(arguments["content"]))], blind=blind)]
+        return [
+            Change(call["id"], time, path, cwd, [(string(arguments["old_string"]), string(arguments["new_string"]))])
+        ]
+
+
+def _text(content: object) -> str:
+    parts: list[Any] = content if isinstance(content, list) else [content or ""]
+    spoken = (part if isinstance(part, str) else "" if part.get("thought") else part.get("text", "") for part in parts)
+    return "\n".join(spoken)
+
+
+def _output(call: Json) -> str | None:
+    """None if the call failed."""
+    responses = [part.get("functionResponse", {}).get("response", {}) for part in call.get("result") or []]
+    if any(response.get("error") for response in responses):
+        return None
+    return "".join(optional(response.get("output")) or "" for response in responses)
+
+
+def _signs(call: Json, time: float) -> Iterator[OutcomeEvidence]:
+    if call.get("status") == "cancelled" and call["name"] in ("write_file", "replace", "edit"):
+        yield rejection(time)
+    elif call.get("status") == "success" and call["name"] == "run_shell_command" and (output := _output(call)):
+        yield from signs_of_tests(string(call["args"]["command"]), not _COMMAND_FAILED.search(output), output, time)

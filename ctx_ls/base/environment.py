@@ -1,0 +1,19 @@
+"""Settings that come from the environment."""
+
+import os
+
+from ctx_ls.base.errors import CtxError
+
+OFF = ("false", "0", "no", "off")
+
+
+def is_switched_on(name: str) -> bool:
+    return os.environ.get(name, "").strip().lower() not in OFF
+
+
+def number_in(name: str) -> float | None:
+    if not (text := os.environ.get(name, "").strip()):
+        return None
+    if not text.replace(".", "", 1).isdecimal():
+        raise CtxError(f"{name} is {text!r}, which is not a number; mend it or unset it.")
+    return float(text)

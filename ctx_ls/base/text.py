@@ -1,0 +1,161 @@
+"""Reading files as people save them, and lines as editors count them."""
+
+import codecs
+import hashlib
+import os
+import re
+import stat
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import IO
+
+from ctx_ls.base.errors import CtxError, cause
+
+MAX_FILE_BYTES = 2_000_000
+MAX_REPORT_BYTES = 200_000_000
+_LINE_END = re.compile(r"\r\n|\r|\n")
+_LINE_WITH_END = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# Terminal controls, and the overrides that reorder what is displayed.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class NotText(CtxError):
+    """The file is binary or too large to be source code."""
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines without their ends. Unlike `str.splitlines`, only LF, CRLF and CR end one."""
+    lines = _LINE_END.split(text) if "\r" in text else text.split("\n")
+    if not lines[-1]:
+        lines.pop()
+    return lines
+
+
+def lines_with_ends(text: str) -> list[str]:
+    return _LINE_WITH_END.findall(text)
+
+
+def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[range, range]]:
+    """Each stretch of `old` that a diff replaces, with the stretch of `new` that replaces it."""
+    from rapidfuzz.distance import Indel
+
+    found, a, b = [], 0, 0
+    for same in Indel.opcodes(old, new).as_matching_blocks():
+        if (a, b) != (same.a, same.b):
+            found.append((range(a, same.a), range(b, same.b)))
+        a, b = same.a + same.size, same.b + same.size
+    return found
+
+
+def same_lines(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
+    """For each line of `new` that a diff calls unchanged, white space aside, its index in `old`."""
+    if old == new:
+        return {line: line for line in range(len(new))}
+    return matching_lines(*(["".join(line.split()) for line in lines] for lines in (old, new)))
+
+
+def matching_lines(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:
+    from rapidfuzz.distance import Indel
+
+    blocks = Indel.opcodes(old, new).as_matching_blocks()
+    return {block.b + offset: block.a + offset for block in blocks for offset in range(block.size)}
+
+
+def decode(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
+
+
+def encode(text: str) -> bytes:
+    """UTF-8, with `?` for a lone surrogate so that columns stay in place."""
+    return text.encode("utf-8", "replace")
+
+
+def is_unicode(name: str) -> bool:
+    """False for a file name whose bytes are not UTF-8, which cannot be stored or shown."""
+    return name.isascii() or encode(name).decode() == name
+
+
+def require_text(name: str, text: str) -> str:
+    if len(text) > MAX_FILE_BYTES:
+        raise _too_large(name)
+    if "\0" in text[:8000]:
+        raise NotText(f"Skipped {name}: it is a binary file.")
+    return text
+
+
+def read_text(path: Path, name: str) -> str:
+    """The file's text; `name` is what an error calls it."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise NotText(f"Skipped {name}: it is not a regular file.")
+        if status.st_size > MAX_FILE_BYTES:
+            raise _too_large(name)
+        return require_text(name, decode(path.read_bytes()))
+    except OSError as error:
+        raise CtxError(f"Cannot read {name}: {cause(error)}.") from error
+
+
+def read_limited(file: IO[bytes], name: str) -> bytes:
+    """Of a report or the like, which may be far larger than source code."""
+    data = bytearray()
+    while chunk := file.read(1_000_000):
+        data += chunk
+        if len(data) > MAX_REPORT_BYTES:
+            raise CtxError(f"{name} is over the limit of {MAX_REPORT_BYTES // 1_000_000} MB; split it.")
+    return bytes(data)
+
+
+def _too_large(name: str) -> NotText:
+    return NotText(f"Skipped {name}: it is over the limit of {MAX_FILE_BYTES // 1_000_000} MB.")
+
+
+def file_stamp(path: Path | str) -> tuple[int, int, int] | None:
+    """Differs once the file is written or replaced."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def file_path(uri: str) -> str:
+    """The path of a `file:` URI; other text is a path already."""
+    if not uri.startswith("file:"):
+        return uri
+    from urllib.parse import unquote, urlsplit
+
+    path = unquote(urlsplit(uri).path)
+    return path[1:] if path[2:3] == ":" else path
+
+
+def digest(*parts: object) -> str:
+    """A stable 16-digit name for these values."""
+    joined = "\0".join(map(str, parts))
+    return hashlib.sha256(joined.encode("utf-8", "surrogatepass")).hexdigest()[:16]
+
+
+def printable(text: str) -> str:
+    """Text that cannot move a terminal's cursor or disguise itself."""
+    if text.isprintable():
+        return text
+    return _CONTROL.sub(" ", _ESCAPE_SEQUENCE.sub("", encode(text).decode()))
+
+
+def one_line(text: str, limit: int) -> str:
+    """Printable text on one line of at most `limit` characters, cut between words."""
+    line = " ".join(printable(text[: limit * 8]).split())
+    if len(line) <= limit:
+        return line
+    cut = line.rfind(" ", limit * 2 // 3, limit)
+    return line[: cut if cut > 0 else limit - 1] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

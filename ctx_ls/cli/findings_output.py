@@ -1,0 +1,82 @@
+"""Findings for a person, in five levels of detail; and for CI."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ctx_ls.base.text import count, one_line, printable
+from ctx_ls.cli.terminal import say
+from ctx_ls.findings.model import SEVERITIES, TIERS, Finding
+from ctx_ls.findings.ranking.summary import summary
+
+_COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "style": "blue"}
+_BACKGROUND_SHOWN = 20
+
+
+def disclose(found: list[Finding], level: int, *, everything: bool) -> list[Finding]:
+    """Returns those that were shown."""
+    tiers = {tier: [finding for finding in found if finding.tier == tier] for tier in TIERS}
+    if level == 0:
+        return []
+    if level == 1:
+        now = len(tiers["immediate"])
+        say(f"[{f'{now:,} now, ' if now else ''}{len(found) - now:,} deferred]")
+        return found
+    shown = []
+    for tier, own in ((tier, own) for tier, own in tiers.items() if own):
+        if level == 2:
+            say((f"{tier.capitalize()}: ", "bold"), one_line(summary(own), 400))
+            shown += own
+            continue
+        listed = own if tier != "background" or everything else own[:_BACKGROUND_SHOWN]
+        say((tier.capitalize(), "bold"), (f" ({len(own):,})", "dim"))
+        for finding in listed:
+            _say_finding(finding, in_full=level == 4)
+        if len(listed) < len(own):
+            say((f"and {len(own) - len(listed):,} more; --all lists them", "dim"), indent=2)
+        shown += listed
+    totals = Counter(note for finding in found for note in _notes(finding))
+    details = "".join(f", {number:,} {note}" for note, number in totals.items())
+    say(f"{count(len(found), 'finding')}{details}." if found else ("No findings.", "green"))
+    return shown
+
+
+def _say_finding(finding: Finding, *, in_full: bool) -> None:
+    say(
+        (f"{one_line(finding.file, 400)}:{finding.line}:{finding.column} ", "cyan"),
+        (f"{finding.severity} ", _COLOURS[finding.severity]),
+        one_line(finding.message, 300),
+        (f" [{one_line(', '.join([finding.code, *_notes(finding)]), 120)}]", "dim"),
+        indent=2,
+        wrap=False,
+    )
+    more = {
+        "Detail": finding.detail,
+        "Suggestion": finding.suggestion,
+        "Fix": finding.fix_command,
+        "See": finding.context.documentation_url,
+        "Id": f"{finding.id}, score {finding.relevance_score:.2f}",
+    }
+    for label, text in more.items() if in_full else ():
+        if text:
+            say((f"{label}: ", "magenta"), one_line(text, 400), indent=4, wrap=False)
+
+
+def _notes(finding: Finding) -> list[str]:
+    notes = {"blocking": finding.blocking, "new": finding.is_new, "fixable": finding.auto_fixable}
+    return [note for note, applies in notes.items() if applies]
+
+
+def print_annotations(found: Sequence[Finding], prefix: str) -> None:
+    """As GitHub Actions reads them. `prefix` leads from the checkout's top to our root."""
+
+    def escaped(text: object, more: str = "") -> str:
+        return "".join(f"%{ord(each):02X}" if each in f"%\r\n{more}" else each for each in printable(str(text)))
+
+    for each in found:
+        kind = ("error", "warning", "notice", "notice")[SEVERITIES.index(each.severity)]
+        place = {"file": prefix + each.file, "line": each.line, "endLine": each.end_line}
+        place |= {"col": each.column, "endColumn": each.end_column} if each.line == each.end_line else {}
+        properties = ",".join(
+            f"{name}={escaped(value, ':,')}" for name, value in (place | {"title": each.code}).items()
+        )
+        print(f"::{kind} {properties}::{escaped(each.message)}")

@@ -1,0 +1,80 @@
+"""From the current folder and a command's arguments to a project and its paths."""
+
+import os
+import re
+from pathlib import Path
+
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.line_ranges import split_target
+from ctx_ls.cli.terminal import progress, warn
+from ctx_ls.project import Project
+from ctx_ls.store.layout import find_root
+
+
+def open_project() -> Project:
+    try:
+        here = Path.cwd().resolve()
+    except FileNotFoundError:
+        raise CtxError("The current folder no longer exists; change to the repository first.") from None
+    return Project(find_root(here) or here, Notices(warn))
+
+
+def open_history() -> Project:
+    return caught_up(open_project())
+
+
+def caught_up(project: Project) -> Project:
+    """With what the agents logged since anyone last looked: no editor need be running."""
+    from ctx_ls.history.capture.backlog import is_caught_up
+
+    try:
+        if not is_caught_up(project.layout, project.git, project.index):
+            project.upkeep.catch_up(lambda: progress("Reading agents' logs"))
+    except CtxError as error:
+        project.notice(str(error))
+    return project
+
+
+def require_store(project: Project) -> Project:
+    if not project.layout.initialised:
+        raise CtxError(f"{project.root} has no store yet; run `ctx init` first.")
+    return project
+
+
+def fork_point(project: Project, base: str) -> str:
+    """The commit at which this branch left `base`."""
+    if fork := not base.startswith("-") and project.git.text("merge-base", base, "HEAD"):
+        return fork
+    raise CtxError(f"git finds no commit that {base!r} and HEAD share; check the name, or fetch that branch in full.")
+
+
+def relative_path(project: Project, given: str, *, must_exist: bool = True) -> str:
+    """`given` is relative to the current folder, or else to the root; the result is relative to the root."""
+    path = Path(given)
+    if not os.path.lexists(path) and os.path.lexists(project.root / given):
+        path = project.root / given
+    real = Path(os.path.realpath(path))
+    if not real.is_relative_to(project.root):
+        raise CtxError(f"{given} is outside {project.root}; run ctx in the repository that holds it.")
+    if must_exist and not real.exists():
+        raise CtxError(f"{given} does not exist; give a path from the current folder.")
+    return real.relative_to(project.root).as_posix()
+
+
+def glob_from_root(project: Project, given: str) -> str:
+    """A glob that starts with something in the current folder, or with the root's full name, is meant from there."""
+    sign, glob = ("!", given[1:]) if given.startswith("!") else ("", given)
+    start = re.sub(r"[^/]*[*?\[{].*", "", glob)
+    is_full = os.path.isabs(start) and Path(os.path.realpath(start)).is_relative_to(project.root)
+    is_below = start and not os.path.isabs(start) and Path.cwd().resolve() != project.root
+    if not (is_full or (is_below and (os.path.lexists(start) or start.startswith(("./", "../"))))):
+        return given
+    place = relative_path(project, os.path.abspath(start), must_exist=False)
+    rest = glob[len(start) :]
+    return sign + (f"{place}/{rest}" if start.endswith("/") else place).removeprefix("./")
+
+
+def parse_target(project: Project, target: str) -> tuple[str, range | None]:
+    """`PATH[:LINE[-LINE]]` as a path, and lines counted from 0."""
+    path, lines = (target, None) if os.path.exists(target) else split_target(target)
+    return relative_path(project, path), lines

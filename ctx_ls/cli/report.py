@@ -1,0 +1,92 @@
+"""Writes the page, and says what it holds."""
+
+import os
+import tempfile
+import webbrowser
+from argparse import Namespace
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import count, encode
+from ctx_ls.cli.locations import open_history, relative_path
+from ctx_ls.cli.terminal import print_json, progress, say, warn
+from ctx_ls.report.contents import Contents, gather
+from ctx_ls.report.page import render
+from ctx_ls.store.files import PRIVATE, replace_file, writing
+
+
+def report(args: Namespace) -> None:
+    output = _checked(args.output) if args.output else None
+    project = open_history()
+    places = [relative_path(project, path) for path in args.paths] or ["."]
+    with progress("Blaming") as advance:
+        contents = gather(project, places, advance, shared_only=args.shared_only)
+    page = encode(render(contents))
+    if output:
+        replace_file(output, page)
+    else:
+        output = _temporary_file()
+        replace_file(output, page, mode=PRIVATE)
+    totals = _totals(contents)
+    project.intake.audit("export", format="report", files=totals["files"])
+    if args.json:
+        print_json({"path": str(output), **totals})
+    else:
+        say(("Wrote ", "green"), str(output), wrap=False)
+        _describe(totals)
+    if args.open and not webbrowser.open(output.as_uri()):
+        warn(f"No browser could be started; open {output} yourself.")
+
+
+def _checked(given: str) -> Path:
+    """Before the work, which may take a minute."""
+    path = Path(os.path.realpath(os.path.expanduser(given)))
+    if path.exists() and not path.is_file():
+        raise CtxError(f"{given} is not a regular file; give --output a name such as report.html.")
+    with suppress(OSError), path.open("rb") as file:
+        start = file.read(15).lower()
+        if start and start != b"<!doctype html>" and path.suffix.lower() not in (".html", ".htm"):
+            raise CtxError(f"{given} exists and is not a web page; give --output a name such as report.html.")
+    if not path.parent.is_dir():
+        raise CtxError(f"The folder {path.parent} does not exist; create it, or give another --output.")
+    return path
+
+
+def _temporary_file() -> Path:
+    # Not in the store: `ctx redact` promises that the text is gone from there.
+    with writing(Path(tempfile.gettempdir())):
+        handle, name = tempfile.mkstemp(prefix="ctx-report-", suffix=".html")
+    os.close(handle)
+    return Path(name)
+
+
+def _totals(contents: Contents) -> dict[str, int]:
+    sharing = Counter(intent["sharing"] for intent in contents.intents)
+    return {
+        "files": len(contents.sources),
+        "prompts": len(contents.intents),
+        "decisions": len(contents.decisions),
+        "local_only": sharing["local_only"],
+        "uncommitted": sharing["uncommitted"],
+        "sensitive_files": contents.about["sensitive"],
+        "secrets": contents.about["secrets"],
+    }
+
+
+def _describe(totals: dict[str, int]) -> None:
+    say(
+        f"It holds {count(totals['prompts'], 'prompt')}, {count(totals['decisions'], 'decision')} "
+        f"and the source of {count(totals['files'], 'file')}. "
+        f"Left out: {count(totals['sensitive_files'], 'sensitive file')} and {count(totals['secrets'], 'secret')}."
+    )
+    unshared = [
+        count(totals[kind], f"{kind.replace('_', '-')} prompt")
+        for kind in ("local_only", "uncommitted")
+        if totals[kind]
+    ]
+    if unshared:
+        warn(f"The page holds {' and '.join(unshared)}, which your team has not seen; --shared-only leaves them out.")
+    if not totals["prompts"]:
+        say("To capture prompts, run ", ("ctx init --import-history", "cyan"), ", and commit .context/ to share them.")

@@ -1,0 +1,1 @@
+"""Tracks one editor's open documents, checks their unsaved text, and shares them as live context."""

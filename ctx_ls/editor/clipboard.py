@@ -1,0 +1,59 @@
+"""Watches the clipboard, for a person who asked for that in their own settings file."""
+
+import time
+
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import read_text
+from ctx_ls.history.capture.clipboard import Paste, is_fresh, is_request, may_be_code, read_clipboard, tokens_of
+from ctx_ls.project import Project
+from ctx_ls.store.configuration import Preferences
+from ctx_ls.worker.scheduler import Loop
+
+_MAX_PASTES = 5
+_MAX_FILES = 200
+
+
+class ClipboardWatcher:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        # Not the editor's settings: a repository can supply those.
+        self._preferences = Preferences(project.notice)
+        self.loop = Loop("clipboard", self._step, project.notice, rest=0, must_poll=lambda: self._is_on)
+        self._is_on = False
+        self._last: str | None = None
+        self._request: tuple[str, float] | None = None
+        self._pastes: list[Paste] = []
+
+    def close(self) -> None:
+        self.loop.stop()
+
+    def _step(self) -> None:
+        settings = self._preferences.current()
+        self._is_on = settings.clipboard and self._project.layout.consent_file.exists()
+        if not self._is_on:
+            self._last = None
+            return
+        text = read_clipboard(settings.clipboard_command)
+        # What was there before we looked was not copied for us.
+        is_news, self._last = self._last not in (None, text), text
+        if is_news and is_request(text):
+            self._request = (self._project.intake.copied_request(text), time.time())
+        elif is_news and self._request and is_fresh(self._request[1]) and may_be_code(text) and not self._holder(text):
+            self._pastes = [*self._pastes[-_MAX_PASTES:], Paste(self._request[0], text, time.time())]
+        for paste in list(self._pastes):
+            if path := self._holder(paste.code):
+                self._project.intake.pasted(paste, path)
+            if path or not is_fresh(paste.time):
+                self._pastes.remove(paste)
+
+    def _holder(self, code: str) -> str | None:
+        """A changed file that holds this code, and did not at HEAD."""
+        project, wanted = self._project, tokens_of(code)
+        for path in project.tree.kept(project.git.status().changed)[:_MAX_FILES]:
+            try:
+                text = read_text(project.layout.inside(path), path)
+            except CtxError:
+                continue
+            if wanted in tokens_of(text) and wanted not in tokens_of(project.git.show(path) or ""):
+                return path
+        return None

@@ -1,0 +1,1 @@
+"""Runs the checkers, decides which findings are new, and stores the results."""

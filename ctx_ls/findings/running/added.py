@@ -1,0 +1,92 @@
+"""Findings that other programs hand to the store."""
+
+import os
+from functools import lru_cache
+from typing import NamedTuple
+
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import digest, file_stamp, read_text
+from ctx_ls.findings.checkers.base import CheckerContext, Reported
+from ctx_ls.findings.formats.report import Entry, Report
+from ctx_ls.findings.running.inspector import Inspector
+from ctx_ls.findings.running.line_tracking import line_hashes
+from ctx_ls.findings.running.novelty import on_changed_lines
+from ctx_ls.findings.running.table import FindingsTable, Version
+from ctx_ls.findings.spans import Collector
+from ctx_ls.git import Git
+from ctx_ls.store.layout import CONTEXT
+from ctx_ls.store.tree import Tree
+
+_OWN_KEYS = ("tests", "coverage")
+
+
+class Receipt(NamedTuple):
+    ids: list[str]
+    left_out: int
+    """Those about excluded or sensitive files, or files outside the repository."""
+
+
+class AddedFindings:
+    def __init__(self, context: CheckerContext, git: Git, inspector: Inspector, table: FindingsTable) -> None:
+        self._context = context
+        self._git = git
+        self._inspector = inspector
+        self._table = table
+        self._texts = lru_cache(16)(self._read)
+
+    def collector(self) -> Collector:
+        return Collector(self._git.root, ".", self._text, Tree(self._git).files)
+
+    def _stamp(self, path: str) -> object:
+        return file_stamp(f"{self._git.root}/{path}")
+
+    def _text(self, path: str) -> str:
+        return self._texts(path, self._stamp(path))
+
+    def _read(self, path: str, stamp: object) -> str:
+        try:
+            return read_text(self._context.layout.inside(path), path) if self._inspector.may_check(path) else ""
+        except CtxError:
+            return ""
+
+    def add(self, report: Report, files: Collector) -> Receipt:
+        by_place: dict[tuple[str, str], list[Entry]] = {}
+        for entry in report.entries:
+            if self._inspector.may_check(entry.path):
+                by_place.setdefault((entry.source, entry.path), []).append(entry)
+        findings, versions = [], {}
+        for (source, path), entries in by_place.items():
+            reports = [Reported(entry.problem, entry.fix) for entry in entries]
+            observed = self._inspector.observed(source, path, files.lines(path), reports, self._novelty(entries, files))
+            for finding, entry in zip(observed, entries, strict=True):
+                finding.fix, finding.is_caused = entry.fix, finding.is_new
+                if entry.key is not None:
+                    finding.id = self._id(source, entry.key)
+                elif source not in report.whole:
+                    # Added one by one, like findings on like lines can be told apart only by their places.
+                    finding.id = f"{source}_{digest(path, *dict(entry.problem).values())[:12]}"
+            findings += observed
+            if os.path.isfile(f"{self._git.root}/{path}"):
+                versions[path] = Version(str(stamp := self._stamp(path)), line_hashes(self._texts(path, stamp)))
+        cleared = [(source, self._id(source, key)) for source, key in report.cleared]
+        self._table.put("added", findings, versions, scopes=[(source, ".") for source in report.whole], ids=cleared)
+        return Receipt([finding.id for finding in findings], report.outside + len(report.entries) - len(findings))
+
+    def _id(self, source: str, key: str) -> str:
+        return f"{source}_{digest(key)[:12]}" if source in _OWN_KEYS else self._inspector.redacted(key)[:200]
+
+    def _novelty(self, entries: list[Entry], files: Collector) -> list[bool]:
+        if all(entry.is_new is not None for entry in entries):
+            return [bool(entry.is_new) for entry in entries]
+        path = entries[0].path
+        if entries[0].problem.category == "test_failure":
+            # Any change may have broken a test.
+            is_dirty = not self._git.dirs or any(
+                not each.startswith(f"{CONTEXT}/") for each in self._git.status().changed
+            )
+            found = [is_dirty] * len(entries)
+        else:
+            found = on_changed_lines(
+                [entry.problem for entry in entries], files.lines(path), self._context.committed(path)
+            )
+        return [guess if entry.is_new is None else entry.is_new for entry, guess in zip(entries, found, strict=True)]

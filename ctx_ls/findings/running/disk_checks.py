@@ -1,0 +1,148 @@
+"""Keeps the stored findings true of the files on disk."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import lru_cache
+
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.text import digest, file_stamp, is_unicode, read_text
+from ctx_ls.findings.checkers.own_files import OWN_FILES
+from ctx_ls.findings.model import Observed
+from ctx_ls.findings.running.inspector import Inspection, Inspector, is_generated
+from ctx_ls.findings.running.line_tracking import line_hashes
+from ctx_ls.findings.running.statistics import Recheck, StatisticsRecorder
+from ctx_ls.findings.running.table import CheckedFile, FindingsTable, Seen
+from ctx_ls.git import Git, Status
+from ctx_ls.store.layout import Layout
+from ctx_ls.syntax.languages import language_of
+
+_BATCH = 100
+
+
+class DiskChecks:
+    def __init__(
+        self,
+        layout: Layout,
+        git: Git,
+        inspector: Inspector,
+        table: FindingsTable,
+        tally: StatisticsRecorder,
+        notice: Notices,
+    ) -> None:
+        self._layout = layout
+        self._git = git
+        self._inspector = inspector
+        self._table = table
+        self._tally = tally
+        self._notice = notice
+
+    def check(
+        self,
+        paths: Iterable[str],
+        report: Callable[[int, int], None] = lambda done, total: None,
+        *,
+        force: bool = False,
+    ) -> bool:
+        """Checks those of the files that have changed since they were last checked. False if a checker failed."""
+        paths = sorted({path for path in paths if is_unicode(path) and not is_generated(path)})
+        if not paths:
+            return True
+        stamps, status = {path: self._stamp(path) for path in paths}, self._git.status()
+        self._note_changes(
+            [path for path in paths if path not in OWN_FILES and (path in status.changed or not self._git.dirs)]
+        )
+        complete = True
+        for start in range(0, len(paths), _BATCH):
+            report(start, len(paths))
+            complete &= self._check_batch({path: stamps[path] for path in paths[start : start + _BATCH]}, status, force)
+        return complete
+
+    def stale(self) -> list[str]:
+        """Files whose stored findings may no longer be true."""
+        conditions = self._conditions()
+        return [
+            path
+            for path, seen in self._table.seen().items()
+            if seen.stamp != self._stamp(path)
+            # A file that only other tools have reported on needs no check of ours.
+            or (seen.text_hash and seen.conditions != conditions(path))
+            or not self._inspector.may_check(path)
+        ]
+
+    def still_true(self, findings: Iterable[Observed]) -> list[Observed]:
+        """Those whose files have not changed since they were stored."""
+        found = list(findings)
+        seen = self._table.seen({each.file for each in found}) if found else {}
+        return [each for each in found if each.file in seen and seen[each.file].stamp == self._stamp(each.file)]
+
+    def vanished(self) -> list[str]:
+        """Files that changed lately and are gone. When a folder moves, no event names its files."""
+        return [path for path in self._table.recently_changed() if not os.path.lexists(self._layout.root / path)]
+
+    def keep_only(self, kept: Callable[[Collection[str]], Iterable[str]]) -> None:
+        """Forgets the findings of the files that `kept` leaves out."""
+        known = self._table.seen().keys()
+        self._table.update(dict.fromkeys(known - set(kept(known))), {})
+
+    def _conditions(self) -> Callable[[str], str]:
+        by_folder = lru_cache(None)(lambda folder: self._inspector.conditions(f"{folder or '.'}/file"))
+        return lambda path: by_folder(path.rpartition("/")[0])
+
+    def _stamp(self, path: str) -> str:
+        return str(file_stamp(self._layout.root / path))
+
+    def _note_changes(self, paths: list[str]) -> None:
+        root = self._layout.root
+        times = {
+            path: stamp[2] / 1e9 for path in paths if os.path.isfile(root / path) and (stamp := file_stamp(root / path))
+        }
+        self._table.update({}, times)
+
+    def _check_batch(self, paths: Mapping[str, str], status: Status, force: bool) -> bool:
+        """Each path has its stamp from before `status`, which says nothing of a file written since."""
+        before, conditions, head = self._table.seen(paths), self._conditions(), self._git.head() or ""
+        results: dict[str, CheckedFile | None] = {}
+        texts: dict[str, str] = {}
+        seen, inspections = {}, {}
+        for path in paths:
+            stamp, text = self._stamp(path), self._read(path)
+            seen[path] = Seen(stamp, digest(text), conditions(path), head)
+            if text is not None:
+                texts |= {path: text} if force or seen[path] != before.get(path) else {}
+            elif path in status.changed and (unread := self._inspector.inspect_unreadable(path)).findings:
+                inspections[path] = unread
+            elif path in before:
+                results[path] = None
+        unchanged = {path for path in texts if path not in status.changed and seen[path].stamp == paths[path]}
+        committed = self._git.tracked(*unchanged) if unchanged else set()
+        inspections |= self._inspector.inspect_saved(texts, committed.__contains__)
+        rechecks = []
+        for path, inspection in inspections.items():
+            # If the file changed while a tool read it, we cannot say which text it saw: the next check will.
+            if self._stamp(path) == seen[path].stamp:
+                results[path] = CheckedFile(seen[path], line_hashes(texts.get(path, "")), inspection.findings)
+                if inspection.complete and path not in OWN_FILES:
+                    rechecks += self._counted(path, before.get(path), seen[path], inspection, path not in committed)
+        self._tally.note(rechecks)
+        self._table.update(results, {})
+        return all(inspection.complete for inspection in inspections.values())
+
+    def _counted(self, path: str, before: Seen | None, now: Seen, found: Inspection, is_changed: bool) -> list[Recheck]:
+        same_commit = before is None or before.head in ("", now.head)
+        is_save = (is_changed or bool(before and same_commit and before.text_hash)) and (
+            not before or before.text_hash != now.text_hash
+        )
+        if same_commit and not is_save:
+            return []
+        return [Recheck(self._table.of_file(path, "quick"), found.findings, same_commit, is_save)]
+
+    def _read(self, path: str) -> str | None:
+        file = self._layout.root / path
+        if not self._inspector.may_check(path) or not os.path.isfile(file) or os.path.islink(file):
+            return None
+        try:
+            return read_text(self._layout.inside(path), path)
+        except CtxError as error:
+            if language_of(path):  # no one expects an image to be checked
+                self._notice(str(error))
+            return None

@@ -1,0 +1,195 @@
+"""Runs the quick checkers on a text, and compares what they find with the same file as committed."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from pathlib import PurePosixPath
+from typing import Any, TypeVar
+
+from ctx_ls.base.clock import to_iso
+from ctx_ls.base.errors import Notices
+from ctx_ls.base.globs import glob_matcher
+from ctx_ls.base.text import digest, file_stamp, is_unicode, split_lines
+from ctx_ls.findings.checkers import CHECKERS
+from ctx_ls.findings.checkers.base import Checker, CheckerContext, CheckerFailed, Reported
+from ctx_ls.findings.checkers.own_files import OWN_FILES
+from ctx_ls.findings.model import Fix, Observed, Problem
+from ctx_ls.findings.running.novelty import are_new, identify
+from ctx_ls.git import Git
+from ctx_ls.privacy.policy import Policy
+from ctx_ls.store.layout import CONTEXT, DECISIONS
+from ctx_ls.syntax.languages import language_of
+
+T = TypeVar("T")
+_MAX_WORDING = 1000
+_REMEMBERED_SECONDS = 10
+
+
+def is_generated(path: str) -> bool:
+    """Of the store's files, people write only the settings, the constraints and the decisions."""
+    is_record = path.startswith(f"{DECISIONS}/") and path.endswith(".md")
+    return path.startswith(f"{CONTEXT}/") and path not in OWN_FILES and not is_record
+
+
+@dataclass
+class Inspection:
+    findings: list[Observed] = field(default_factory=list)
+    fixes: dict[str, Fix] = field(default_factory=dict)
+    """By finding id."""
+    complete: bool = True
+
+
+class Inspector:
+    def __init__(self, context: CheckerContext, git: Git, policy: Policy, notice: Notices) -> None:
+        self._context = context
+        self._git = git
+        self.is_sensitive = policy.is_sensitive
+        self._notice = notice
+        self._checkers = [checker for checker in CHECKERS if checker.name not in context.settings.disabled_checkers]
+        self._configuration_files = {name for checker in self._checkers for name in checker.configuration_files}
+        self._settings = context.settings.model_dump_json()
+        self._is_excluded = glob_matcher(context.settings.exclude)
+        self.redacted = lru_cache(8192)(policy.redact)
+        self._secrets_in = lru_cache(8192)(lambda text: [text[start:end] for start, end, _ in policy.secrets(text)])
+        self._known_kinds = lru_cache(16)(self._kinds)
+        self._baseline = lru_cache(64)(self._check_committed)
+
+    def may_check(self, path: str) -> bool:
+        if not is_unicode(path) or is_generated(path):
+            return False
+        return not self._is_excluded(path) and not self.is_sensitive(path)
+
+    def _checkers_for(self, path: str, text: str, conditions: str | None = None) -> list[type[Checker]]:
+        """Under known conditions they are remembered, though not for long: a program may be installed."""
+        if conditions is None:
+            return self._kinds(path, language_of(path, text), None)
+        return self._known_kinds(path, language_of(path, text), (conditions, time.monotonic() // _REMEMBERED_SECONDS))
+
+    def _kinds(self, path: str, language: str | None, stamp: object) -> list[type[Checker]]:
+        kinds = self._checkers if self.may_check(path) else []
+        return [kind for kind in kinds if kind(self._context).handles(path, language)]
+
+    def conditions(self, path: str) -> str:
+        """Differs when the same text might get other findings: after a commit, or a change of configuration."""
+        root, names = self._git.root, sorted(self._configuration_files)
+        stamps = [file_stamp(root / folder / name) for folder in PurePosixPath(path).parents for name in names]
+        knowledge = (self._context.constraints.stamp(), self._context.decisions.stamp())
+        return digest(self._git.head(), stamps, self._settings, knowledge, bool(self._context.trust))
+
+    def inspect(self, path: str, text: str, *, with_style: bool = True, conditions: str | None = None) -> Inspection:
+        """`conditions` spare a second look, if the caller has just had them."""
+
+        def run(checker: Checker, texts: object) -> dict[str, list[Reported]]:
+            return {path: checker.check(path, text)} if with_style or not checker.is_formatter else {}
+
+        return self._inspect({path: text}, run, lambda _: None, conditions)[path]
+
+    def inspect_saved(self, texts: Mapping[str, str], is_as_committed: Callable[[str], bool]) -> dict[str, Inspection]:
+        return self._inspect(
+            texts,
+            lambda checker, share: checker.check_saved(share),
+            lambda path: False if is_as_committed(path) else None,
+        )
+
+    def inspect_unreadable(self, path: str) -> Inspection:
+        """Of a changed file that is deleted, binary or too large."""
+        found = self._inspect({path: ""}, lambda checker, _: {path: checker.check_unreadable(path)}, lambda _: True)
+        return found[path]
+
+    def _inspect(
+        self,
+        texts: Mapping[str, str],
+        run: Callable[[Checker, Mapping[str, str]], Mapping[str, list[Reported]]],
+        known_novelty: Callable[[str], bool | None],
+        conditions: str | None = None,
+    ) -> dict[str, Inspection]:
+        inspections = {path: Inspection() for path in texts}
+        shares: dict[type[Checker], dict[str, str]] = {}
+        for path, text in texts.items():
+            for kind in self._checkers_for(path, text, conditions):
+                shares.setdefault(kind, {})[path] = text
+        checkers = [(kind(self._context), share) for kind, share in shares.items()]
+        answers = _side_by_side([partial(run, checker, share) for checker, share in checkers])
+        for (checker, share), answer in zip(checkers, answers, strict=True):
+            try:
+                for path, reports in answer.result().items():
+                    if reports:
+                        self._take(
+                            checker, path, texts[path], reports, known_novelty(path), conditions, inspections[path]
+                        )
+                trouble = checker.degraded
+            except CheckerFailed as failure:
+                trouble = str(failure)
+            if trouble:
+                self._notice(trouble)
+                for path in share:
+                    inspections[path].complete = False
+        return inspections
+
+    def _take(
+        self,
+        checker: Checker,
+        path: str,
+        text: str,
+        reports: list[Reported],
+        is_new: bool | None,
+        conditions: str | None,
+        into: Inspection,
+    ) -> None:
+        problems, lines = [report.problem for report in reports], split_lines(text)
+        new = [bool(is_new)] * len(problems)
+        if is_new is None:
+            baseline = self._baseline(type(checker), self._context.name_then(path), conditions or self.conditions(path))
+            new = are_new(problems, lines, *baseline)
+        found = self.observed(checker.name, path, lines, reports, new)
+        into.findings += found
+        into.fixes |= {finding.id: fix for finding, (_, fix) in zip(found, reports, strict=True) if fix}
+
+    def observed(
+        self, checker: str, path: str, lines: Sequence[str], reports: Sequence[Reported], new: Sequence[bool]
+    ) -> list[Observed]:
+        """The problems with their ids, and without the secrets that their messages may quote."""
+        now, found = to_iso(time.time()), []
+        ids = identify(checker, path, [report.problem for report in reports], lines)
+        for (problem, fix), id, is_new in zip(reports, ids, new, strict=True):
+            fields: dict[str, Any] = vars(problem) | {"suggestion": problem.suggestion or (fix and fix.title)}
+            quotable = self._secrets_in("\n".join(lines[max(0, problem.line - 2) : problem.line])[:_MAX_WORDING])
+            for name in filter(fields.get, ("message", "suggestion", "detail", "fix_command")):
+                for secret in quotable:
+                    fields[name] = fields[name].replace(secret, "[REDACTED]")
+                fields[name] = self.redacted(fields[name], _MAX_WORDING)
+            fields["auto_fixable"] = problem.auto_fixable or bool(fix and fix.safe)
+            found.append(Observed(**fields, id=id, agent=checker, file=path, timestamp=now, is_new=is_new))
+        return found
+
+    def _check_committed(self, kind: type[Checker], name: str, conditions: str) -> tuple[list[Problem], list[str]]:
+        """Under the name that it had: a file may have moved into a rule's scope."""
+        checker, text = kind(self._context), self._context.committed(name)
+        if text is None or not checker.handles(name, language_of(name, text)):
+            return [], []
+        return [report.problem for report in checker.check(name, text)], split_lines(text)
+
+    def fix_all(self, path: str, text: str, skip: list[str]) -> str:
+        try:
+            for kind in self._checkers_for(path, text):
+                if kind.name not in skip:
+                    text = kind(self._context).fix_all(path, text)
+        except CheckerFailed as failure:
+            self._notice(str(failure))
+        return text
+
+
+def _side_by_side(works: Sequence[Callable[[], T]]) -> list[Future[T]]:
+    """The first is most often a linter, which waits for its program; meanwhile the others run here."""
+    with ThreadPoolExecutor(1) as thread:
+        answers = [thread.submit(copy_context().run, work) for work in works[:1]]
+        for work in works[1:]:
+            answers.append(answer := Future[T]())
+            try:
+                answer.set_result(work())
+            except CheckerFailed as failure:
+                answer.set_exception(failure)
+    return answers

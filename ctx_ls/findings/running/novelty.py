@@ -1,0 +1,109 @@
+"""Which of a file's problems are new, and ids that survive lines moving."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import accumulate
+
+from ctx_ls.base.text import differences, digest, same_lines, split_lines
+from ctx_ls.findings.model import Problem
+
+_DEFINITION = re.compile(
+    r"\s*(?:(?:export|default|pub(?:\(\w+\))?|async|abstract|declare) )*"
+    r"(?:def|class|func(?: \([^)]*\))?|fn|function|type|struct|enum|trait|interface|mod) (\w+)|"
+    r"(?:(?:export|pub|const|static|let|var) )*(\w+)(?::[^=]+)? ="
+)
+_POSITION = re.compile(r"\b(line|column|cell) \d+|\(\d+ > \d+\)")
+
+
+def kind_of(problem: Problem) -> tuple[str, str]:
+    return problem.code, _POSITION.sub("", problem.message)
+
+
+def _source(problem: Problem, lines: Sequence[str]) -> str:
+    return "".join(lines[problem.line - 1].split()) if problem.line <= len(lines) else ""
+
+
+def identify(checker: str, path: str, problems: Sequence[Problem], lines: Sequence[str]) -> list[str]:
+    seen: Counter[object] = Counter()
+    ids = []
+    for problem in problems:
+        # An id is a hash, and a secret's line is never hashed.
+        key = (kind_of(problem), "" if problem.code == "secret" else _source(problem, lines))
+        ids.append(f"{checker}_{digest(path, key, seen[key])[:12]}")
+        seen[key] += 1
+    return ids
+
+
+def on_changed_lines(problems: Sequence[Problem], lines: Sequence[str], committed: str | None) -> list[bool]:
+    if committed is None:
+        return [True] * len(problems)
+    changed = _changed_lines(committed, tuple(lines))
+    # An error may span a whole function; a formatter's finding is about every line that it spans.
+    spans = (range(each.line, (each.end_line if each.category == "formatting" else each.line) + 1) for each in problems)
+    return [not changed.isdisjoint(span) for span in spans]
+
+
+@lru_cache(8)
+def _changed_lines(committed: str, lines: tuple[str, ...]) -> frozenset[int]:
+    return frozenset(number + 1 for _, now in differences(split_lines(committed), lines) for number in now)
+
+
+def redefined(committed: str, now: str) -> set[str]:
+    """The names whose definitions begin on a line that differs."""
+    old, new = split_lines(committed), split_lines(now)
+    lines = (
+        text[number]
+        for pair in differences(old, new)
+        for text, numbers in zip((old, new), pair, strict=True)
+        for number in numbers
+    )
+    return {found[1] or found[2] for line in lines if (found := _DEFINITION.match(line))}
+
+
+def is_about(problem: Problem, lines: Sequence[str], names: set[str]) -> bool:
+    """Whether it is an error over one of these names, as its message and its line both tell."""
+    said, written = (
+        set(re.findall(r"\w+", text)) for text in (problem.message, "".join(lines[problem.line - 1 : problem.line]))
+    )
+    return (
+        problem.severity == "error"
+        and bool(names & written)
+        and (bool(names & written & said) or "argument" in problem.message.lower())
+    )
+
+
+def are_new(
+    problems: Sequence[Problem],
+    lines: Sequence[str],
+    committed: Sequence[Problem],
+    committed_lines: Sequence[str],
+) -> list[bool]:
+    """Each committed problem excuses one of today's: in place, else moved, else on a line that was edited."""
+    if {*map(kind_of, committed)}.isdisjoint(map(kind_of, problems)):
+        return [True] * len(problems)
+    same = same_lines(committed_lines, lines)
+    kept = set(same.values())
+    # Changed lines that lie between the same two unchanged ones have the same count of unchanged lines above.
+    stretch = list(accumulate(line in same for line in range(len(lines) + 1)))
+    old_stretch = list(accumulate(line in kept for line in range(len(committed_lines) + 1)))
+    Key = Callable[[Problem], object]
+    passes: list[tuple[Key, Key]] = [
+        (lambda now: same.get(now.line - 1), lambda old: old.line - 1),
+        (lambda now: _source(now, lines), lambda old: _source(old, committed_lines)),
+        # Another secret in the place of an old one is a new one.
+        (lambda now: None if now.code == "secret" else stretch[now.line - 1], lambda old: old_stretch[old.line - 1]),
+    ]
+    new = [True] * len(problems)
+    unmatched = list(committed)
+    for key_now, key_then in passes:
+        pool: dict[object, list[Problem]] = defaultdict(list)
+        for old in unmatched:
+            pool[kind_of(old), key_then(old)].append(old)
+        for index, problem in enumerate(problems):
+            if new[index] and (matches := pool.get((kind_of(problem), key_now(problem)))):
+                matches.pop()
+                new[index] = False
+        unmatched = [old for matches in pool.values() for old in matches]
+    return new

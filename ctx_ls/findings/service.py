@@ -1,0 +1,56 @@
+"""The parts of the findings half, built for one version of the team's settings."""
+
+from collections.abc import Callable
+
+from ctx_ls.base.errors import Notices
+from ctx_ls.findings.checkers.base import CheckerContext
+from ctx_ls.findings.live_context import Editors
+from ctx_ls.findings.publisher import FindingsPublisher
+from ctx_ls.findings.ranking.habits import Habits
+from ctx_ls.findings.ranking.modes import rules_of
+from ctx_ls.findings.running.added import AddedFindings
+from ctx_ls.findings.running.disk_checks import DiskChecks
+from ctx_ls.findings.running.file_at_revision import FileAtRevision
+from ctx_ls.findings.running.inspector import Inspector
+from ctx_ls.findings.running.related_files import Relations
+from ctx_ls.findings.running.slow_checks import SlowChecks
+from ctx_ls.findings.running.statistics import StatisticsRecorder
+from ctx_ls.findings.running.table import FindingsTable
+from ctx_ls.git import Git
+from ctx_ls.knowledge.constraints import Constraints
+from ctx_ls.knowledge.decisions import Decisions
+from ctx_ls.privacy.policy import Policy
+from ctx_ls.settings import PersonalSettings, ProjectSettings
+from ctx_ls.store.layout import Layout
+from ctx_ls.store.trust import Trust
+
+
+class FindingsService:
+    def __init__(
+        self,
+        layout: Layout,
+        git: Git,
+        editors: Editors,
+        settings: ProjectSettings,
+        preferences: Callable[[], PersonalSettings],
+        knowledge: tuple[Trust, Constraints, Decisions],
+        notice: Notices,
+        revision: str = "HEAD",
+    ) -> None:
+        """What `revision` lacks is new."""
+        self.revision = revision
+        former = FileAtRevision(git, revision)
+        self.relations = Relations(layout, git)
+        self.context = CheckerContext(
+            layout, settings.findings, *knowledge, revision, former.text, former.name, self.relations.of_saved
+        )
+        self.table = FindingsTable(layout, editors.living)
+        self.habits = Habits(layout, notice)
+        self.inspector = Inspector(self.context, git, Policy(settings.privacy, "redacted"), notice)
+        tally = StatisticsRecorder(layout, git, self.habits, lambda: rules_of(preferences()), notice)
+        self.disk = DiskChecks(layout, git, self.inspector, self.table, tally, notice)
+        self.slow = SlowChecks(self.context, git, self.inspector, self.table, tally, notice)
+        self.added = AddedFindings(self.context, git, self.inspector, self.table)
+        self.publisher = FindingsPublisher(
+            layout, git, self.table, editors, self.habits, settings.findings, preferences, notice
+        )

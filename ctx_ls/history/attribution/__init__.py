@@ -1,0 +1,1 @@
+"""Works out which recorded edit wrote each line, by comparing content."""

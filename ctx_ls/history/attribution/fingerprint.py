@@ -1,0 +1,207 @@
+"""Turns an edit's old and new text into hunks of hashes."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import Postfix, Prefix
+
+from ctx_ls.base.text import differences, split_lines
+from ctx_ls.history.attribution.tokens import normalised, segment_of
+from ctx_ls.store.hunks import ADDED, BLANK, SECRET, Hunk, Line
+
+FindSecrets = Callable[[str], Sequence[tuple[int, int, str]]]
+_IMPORT = re.compile(r"(?:from \S+ )?import |use [\w:]+.*;|#include ")
+_RESPELLABLE = re.compile(r"\b(0[xX][0-9a-fA-F]+)\b|(?<=[\s(\[,])(?:[0-9]+\.[0-9]*|\.[0-9]+)(?![\w.\"'])")
+_CONTEXT_LINES = 3
+_MARGIN = 10
+_MAX_PAIRS_COMPARED = 10_000
+
+
+@dataclass
+class _Block:
+    """Old lines `a` became new lines `b`."""
+
+    a: range
+    b: range
+
+
+class _Side:
+    def __init__(self, lines: list[str]) -> None:
+        self.lines = lines
+        self.tokens = list(map(normalised, lines))
+        self.keys = [tokens or line.strip() for tokens, line in zip(self.tokens, lines, strict=True)]
+
+    def text(self, numbers: range) -> str:
+        return "".join(f"{self.keys[number]} " for number in numbers if self.tokens[number])
+
+    def secret_lines(self, numbers: Sequence[int], find_secrets: FindSecrets) -> set[int]:
+        text = "\n".join([self.lines[number] for number in numbers])
+        return {
+            numbers[index]
+            for start, end, _ in (find_secrets(text) if text else ())
+            for index in range(text.count("\n", 0, start), text.count("\n", 0, end) + 1)
+        }
+
+
+def fingerprint(old_text: str, new_text: str, find_secrets: FindSecrets) -> list[Hunk]:
+    old, new = map(_Side, changed_region(old_text, new_text))
+    blocks = _changed_blocks(old, new)
+    added = {number for block in blocks for number in _really_added(old, new, block)}
+    tidied = {_tidied(old.lines[number]) for block in blocks for number in block.a} - {None}
+    added = {number for number in added if _tidied(new.lines[number]) not in tidied} if tidied else added
+    if not any(new.keys[number] for number in added) and (tidied or not added):
+        return []
+    earlier = {number: was for block in blocks for number, was in _revisions(old, new, block)}
+    # The old lines that remain are scanned as new ones.
+    old_secrets = old.secret_lines([number for block in blocks for number in block.a], find_secrets)
+    kept = [block for block in _with_context(blocks, new) if not added.isdisjoint(block.b)]
+    new_secrets = new.secret_lines([number for block in kept for number in block.b], find_secrets)
+
+    def line(number: int) -> Line:
+        flags = ADDED if number in added else 0
+        segment = segment_of(new.tokens[number])
+        # A short line's hash can be guessed, so a secret's line is only a gap.
+        if number in new_secrets or (new.tokens[number] and not segment):
+            return Line(flags | SECRET)
+        if not segment:
+            return Line(flags | (0 if new.keys[number] else BLANK))
+        was = earlier.get(number)
+        revised = None if was is None or was in old_secrets or not flags else segment_of(old.tokens[was])
+        return Line(flags, segment, revised.hash if revised else None)
+
+    hunks = []
+    for block in kept:
+        before = old.text(block.a)
+        is_safe = old_secrets.isdisjoint(block.a) and new_secrets.isdisjoint(block.b)
+        telling = is_safe and f" {before}" not in f" {new.text(block.b)}"
+        hunks.append(Hunk(tuple(map(line, block.b)), segment_of(before.rstrip()) if telling else None))
+    return hunks
+
+
+def _tidied(line: str) -> object:
+    """Equal for an import however it is sorted, and for a line however its numbers are spelt; None for other lines."""
+    if _IMPORT.match(line):
+        head, _, names = line.partition("import ")
+        return normalised(head), *sorted(map(normalised, re.split("[,{}]", names)))
+    if _RESPELLABLE.search(line):
+        return normalised(
+            _RESPELLABLE.sub(lambda number: number[0].lower() if number[1] else repr(float(number[0])), line)
+        )
+    return None
+
+
+def fingerprint_lines(text: str, wanted: range, find_secrets: FindSecrets) -> list[Hunk]:
+    """A hunk that marks these lines of an existing file, counted from 0."""
+    lines = split_lines(text)
+    first = max(0, wanted.start - _CONTEXT_LINES)
+    whole = fingerprint("", "\n".join(lines[first : wanted.stop + _CONTEXT_LINES]) + "\n", find_secrets)
+    return [
+        Hunk(
+            tuple(
+                line if number in wanted else line._replace(flags=line.flags & ~ADDED)
+                for number, line in enumerate(hunk.lines, first)
+            )
+        )
+        for hunk in whole
+    ]
+
+
+def changed_region(old: str, new: str) -> tuple[list[str], list[str]]:
+    """The lines of each, without their equal start and end but for a margin: most edits touch little of a file."""
+    head = Prefix.similarity(old, new)
+    tail = len(new) - min(Postfix.similarity(old, new), min(len(old), len(new)) - head)
+    for _ in range(_MARGIN + 1):
+        head = max(0, new.rfind("\n", 0, head))
+        tail = new.find("\n", tail) + 1 or len(new)
+    head, kept = head and head + 1, len(new) - tail
+    return split_lines(old[head : len(old) - kept]), split_lines(new[head:tail])
+
+
+def _changed_blocks(old: _Side, new: _Side) -> list[_Block]:
+    blocks = [_Block(a, b) for a, b in differences(old.keys, new.keys)]
+    for index, block in enumerate(blocks):
+        if not block.a:
+            floor = blocks[index - 1].b.stop if index else 0
+            ceiling = blocks[index + 1].b.start if index + 1 < len(blocks) else len(new.keys)
+            blocks[index] = _slid(block, new, floor, ceiling)
+    return blocks
+
+
+def _slid(block: _Block, new: _Side, floor: int, ceiling: int) -> _Block:
+    """An insertion that ends like the lines before it fits in several places; pick the one a person would."""
+    start, stop = block.b.start, block.b.stop
+    up = down = 0
+    while start + up > floor and new.keys[start + up - 1] == new.keys[stop + up - 1]:
+        up -= 1
+    while stop + down < ceiling and new.keys[start + down] == new.keys[stop + down]:
+        down += 1
+
+    def awkwardness(shift: int) -> tuple[bool, int, bool, int]:
+        first = next((n for n in range(start + shift, stop + shift) if new.keys[n]), start)
+        body = new.lines[first].lstrip()
+        follows_code = first > 0 and bool(new.keys[first - 1])
+        return body[:1] in ")]}", len(new.lines[first]) - len(body), follows_code, -shift
+
+    shift = min(range(up, down + 1), key=awkwardness)
+    return _Block(range(block.a.start + shift, block.a.stop + shift), range(start + shift, stop + shift))
+
+
+def _really_added(old: _Side, new: _Side, block: _Block) -> Iterator[int]:
+    """The block's new lines, less those that only wrap old ones differently."""
+    before = old.text(block.a)
+    if before and before == new.text(block.b):
+        return
+    edges = {0, *accumulate(len(old.keys[n]) + 1 for n in block.a if old.tokens[n])}
+    comparable = before and len(block.a) * len(block.b) <= _MAX_PAIRS_COMPARED
+    number = block.b.start
+    while number < block.b.stop:
+        end = _rewrapped_until(new, number, block.b.stop, before, edges) if comparable else None
+        if end is None:
+            yield number
+        number = end or number + 1
+
+
+def _rewrapped_until(new: _Side, first: int, stop: int, before: str, edges: set[int]) -> int | None:
+    if not new.tokens[first]:
+        return None
+    for offset in edges:
+        for number in range(first, stop):
+            if new.tokens[number]:
+                if not before.startswith(f"{new.keys[number]} ", offset):
+                    break
+                offset += len(new.keys[number]) + 1
+                if offset in edges:
+                    return next((n for n in range(number + 1, stop) if new.tokens[n] or not new.keys[n]), stop)
+    return None
+
+
+def _revisions(old: _Side, new: _Side, block: _Block) -> Iterator[tuple[int, int]]:
+    """Each new line with the old line that it most resembles."""
+    if 0 < len(block.a) * len(block.b) <= _MAX_PAIRS_COMPARED:
+        choices = [old.keys[number][:300] for number in block.a]
+        cutoff = 0 if len(block.a) == len(block.b) == 1 else 55
+        for number in block.b:
+            if match := process.extractOne(new.keys[number][:300], choices, scorer=fuzz.ratio, score_cutoff=cutoff):
+                yield number, block.a[match[2]]
+
+
+def _with_context(blocks: list[_Block], new: _Side) -> list[_Block]:
+    """Blocks widened by their context, and joined where that overlaps."""
+
+    def reach(numbers: range) -> int:
+        with_tokens = [count for count, number in enumerate(numbers, 1) if new.tokens[number]]
+        return with_tokens[_CONTEXT_LINES - 1] if len(with_tokens) >= _CONTEXT_LINES else len(numbers)
+
+    widened: list[_Block] = []
+    for block in blocks:
+        back = reach(range(block.b.start - 1, max(-1, block.b.start - 1 - _MARGIN), -1))
+        forward = reach(range(block.b.stop, min(len(new.keys), block.b.stop + _MARGIN)))
+        a_start, b_start = block.a.start - back, block.b.start - back
+        if widened and b_start < widened[-1].b.stop:
+            previous = widened.pop()
+            a_start, b_start = previous.a.start, previous.b.start
+        widened.append(_Block(range(a_start, block.a.stop + forward), range(b_start, block.b.stop + forward)))
+    return widened

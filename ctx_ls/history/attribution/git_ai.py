@@ -1,0 +1,148 @@
+"""git-ai's notes, read where they lie. They tell which agent's session wrote a line of a commit."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from ctx_ls.agents.common.log_reader import MALFORMED, optional
+from ctx_ls.base.clock import from_iso, to_iso
+from ctx_ls.base.errors import Notices
+from ctx_ls.base.text import decode, digest, file_stamp, split_lines
+from ctx_ls.git import Blamed, Git
+from ctx_ls.history.capture.summaries import dependence
+from ctx_ls.queries.labels import agent_named
+from ctx_ls.store.index import Index
+from ctx_ls.store.rows import Intent
+
+_REFS = ("refs/notes/ai-remote/origin", "refs/notes/ai")
+
+
+@dataclass
+class _Note:
+    ranges: dict[str, list[tuple[range, str]]]
+    """By path: lines, and the key of their author."""
+    details: dict[str, Any]
+
+    def session_of(self, line: Blamed) -> dict[str, Any] | None:
+        key = next((key for lines, key in reversed(self.ranges.get(line.path, [])) if line.number in lines), "")
+        found = self.details.get("sessions", {}).get(key.partition("::")[0]) or self.details.get("prompts", {}).get(key)
+        return dict(found) if found else None
+
+
+def _parse(text: str) -> _Note:
+    lines = split_lines(text)
+    divider = lines.index("---")
+    note, path = _Note({}, dict(json.loads("\n".join(lines[divider + 1 :])))), ""
+    for line in lines[:divider]:
+        if not line.startswith("  "):
+            path = line[1:-1] if line[:1] == line[-1:] == '"' else line
+            continue
+        key, _, spans = line.strip().partition(" ")
+        for first, last in re.findall(r"(\d+)(?:-(\d+))?", spans):
+            note.ranges.setdefault(path, []).append((range(int(first), int(last or first) + 1), key))
+    return note
+
+
+class GitAiNotes:
+    def __init__(self, git: Git, index: Index, notice: Notices) -> None:
+        self._git = git
+        self._index = index
+        self._notice = notice
+        self._listing = lru_cache(1)(self._list)
+        self.intents: dict[str, Intent] = {}
+        """Those made up from notes so far. They are never stored."""
+
+    def stamp(self) -> object:
+        dirs = self._git.dirs
+        return dirs and tuple(
+            file_stamp(dirs.common / name) for name in (*_REFS, "packed-refs", "reftable/tables.list")
+        )
+
+    def exist(self) -> bool:
+        return bool(self._listing(self.stamp()))
+
+    def _list(self, stamp: object) -> dict[str, str]:
+        """The note's blob for each commit."""
+        refs = self._git.text("for-each-ref", "--format=%(refname)", *_REFS).split()
+        rows = (
+            row.split()
+            for ref in _REFS
+            if ref in refs
+            for row in self._git.text("notes", f"--ref={ref}", "list").split("\n")
+        )
+        return {row[1]: row[0] for row in rows if row}
+
+    def explain(self, lines: Iterable[tuple[Blamed | None, str]]) -> list[str | None]:
+        """The intent of each committed line, given with its text."""
+        lines, listing = list(lines), self._listing(self.stamp())
+        wanted = {listing[line.commit.sha] for line, _ in lines if line and line.commit.sha in listing}
+        notes = {}
+        for blob, data in self._git.blobs(wanted).items():
+            try:
+                notes[blob] = _parse(decode(data))
+            except MALFORMED:
+                self._notice("Skipped a git-ai note that cannot be read; the others were.")
+        found: list[str | None] = []
+        joined = lru_cache(None)(self._own_intent)
+        for line, text in lines:
+            note = notes.get(listing.get(line.commit.sha, "")) if line else None
+            try:
+                session = note.session_of(line) if note and line else None
+                own = joined(str(session["agent_id"]["id"]), line.commit.time) if session and line else None
+                found.append(own or (self._made_up(session, line, text) if session and line else None))
+            except MALFORMED:
+                found.append(None)
+        return found
+
+    def _own_intent(self, session: str, before: float) -> str | None:
+        """A note names a session, not a turn; that settles the prompt only if the session made one request."""
+        turns = [turn for turn in self._index.session(session) if from_iso(turn.timestamp) <= before]
+        asks = [turn for turn in turns if not dependence(turn.prompt)]
+        return asks[0].id if len({turn.request for turn in asks}) == 1 else None
+
+    def _made_up(self, session: dict[str, Any], line: Blamed, text: str) -> str:
+        prompt, request = _asked(session.get("messages") or [], text)
+        agent, commit = session["agent_id"], line.commit
+        id = digest("git-ai", commit.sha, agent["id"], prompt)
+        known = self.intents.get(id)
+        self.intents[id] = Intent(
+            id=id,
+            prompt=prompt,
+            request=request,
+            reason=None,
+            agent=agent_named(str(agent["tool"])),
+            session=str(agent["id"]),
+            author=(optional(session.get("human_author")) or commit.author).partition(" <")[0],
+            timestamp=to_iso(commit.time),
+            files=sorted({line.path, *(known.files if known else [])}),
+            category=None,
+            outcome="unknown",
+            branch=None,
+            plan=False,
+            source="git-ai",
+        )
+        return id
+
+
+def _asked(messages: list[dict[str, Any]], line: str) -> tuple[str, str]:
+    """Old notes hold the conversation. The prompt is its only one, or the only one whose tools wrote the line."""
+    turns: list[tuple[str, str]] = []
+    writers = set()
+    needle = json.dumps(line.strip())[1:-1]
+    for message in messages:
+        if message.get("type") == "user" and (text := (optional(message.get("text")) or "").strip()):
+            if not re.match(r"<[\w-]+>|\[Request interrupted|Caveat: ", text):
+                turns.append((text, turns[-1][1] if turns and dependence(text) else text))
+        elif turns and message.get("type") == "tool_use" and len(needle) >= 12:
+            given = message.get("input")
+            halves = (
+                [(key.lower(), json.dumps(value)) for key, value in given.items()] if isinstance(given, dict) else []
+            )
+            holding = [key for key, value in halves if needle in value]
+            if holding and not any("old" in key or key in ("pattern", "query") for key in holding):
+                writers.add(turns[-1])
+    candidates = writers or set(turns)
+    return candidates.pop() if len(candidates) == 1 else ("", "")

@@ -1,0 +1,85 @@
+"""Which other files' edits may own lines of this one: its former names, and files from which code came."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import file_stamp, read_text, split_lines
+from ctx_ls.git import Git
+from ctx_ls.history.attribution.owners import Edit, Moved
+from ctx_ls.history.attribution.placement import BEYOND_DOUBT
+from ctx_ls.history.attribution.tokens import Stream, line_hash
+from ctx_ls.store.index import Index
+from ctx_ls.store.layout import Layout
+
+_MAX_PATHS_PER_LINE = 12
+_MAX_SOURCES = 12
+_MAX_RENAMES = 8
+_LEAST_SHARED_TOKENS = 12
+_LEAST_MOVED_TOKENS = 16
+_RENAME_SHARE = 0.25
+_SAMPLE = 100
+
+
+class MovedCodeFinder:
+    def __init__(self, layout: Layout, index: Index, git: Git) -> None:
+        self._layout = layout
+        self._index = index
+        self._git = git
+        self._streams = lru_cache(8)(lambda path, stamp: Stream(self._lines(path)))
+        self._hashes = lru_cache(256)(lambda path, stamp: frozenset(map(line_hash, self._lines(path))))
+        self._next_name = lru_cache(1024)(lambda path, head: self._renames(git.deleting_commit(path)).get(path))
+        self._renames = lru_cache(64)(git.renames)
+
+    def route(
+        self, path: str, stream: Stream, edits_of: Callable[[str], Sequence[Edit]]
+    ) -> tuple[list[str], list[Moved]]:
+        sizes = {hashed: stream.size(line) for line, hashed in enumerate(stream.line_hashes) if stream.size(line)}
+        holders: dict[int, list[str]] = defaultdict(list)
+        for hashed, holder in self._index.paths_holding(sizes):
+            holders[hashed].append(holder)
+        votes: Counter[str] = Counter()
+        for hashed, paths in holders.items():
+            if len(paths) <= _MAX_PATHS_PER_LINE:
+                votes.update({other: sizes[hashed] for other in paths if other != path})
+        former_names, moved = [], []
+        for other, weight in votes.most_common(_MAX_SOURCES):
+            heir = self._heir(other)
+            if heir == path or (heir is None and _is_heir(edits_of(other), stream, weight)):
+                former_names.append(other)
+            elif weight >= _LEAST_SHARED_TOKENS:
+                version = (heir, file_stamp(self._layout.root / heir) if heir else None)
+                left = sum(
+                    sizes[hashed] for hashed in holders.keys() - self._hashes(*version) if other in holders[hashed]
+                )
+                if left >= _LEAST_SHARED_TOKENS:
+                    # With nowhere to look, a copy cannot be told from a move, so more is asked of it.
+                    floor = _LEAST_MOVED_TOKENS if heir else BEYOND_DOUBT
+                    moved.append(Moved(edits_of(other), self._streams(*version), floor))
+        return former_names, moved
+
+    def _heir(self, path: str) -> str | None:
+        """The file itself; or, if it is gone, what git says it became."""
+        name: str | None = path
+        for _ in range(_MAX_RENAMES):
+            if name is None or file_stamp(self._layout.root / name):
+                return name
+            name = self._next_name(name, self._git.head())
+        return None
+
+    def _lines(self, path: str | None) -> list[str]:
+        try:
+            return split_lines(read_text(self._layout.inside(path), path)) if path else []
+        except CtxError:
+            return []
+
+
+def _is_heir(edits: Sequence[Edit], stream: Stream, shared_tokens: int) -> bool:
+    """Whether this file took the place of one that is gone, or a large part of it."""
+    if shared_tokens >= 0.5 * stream.starts[-1]:
+        return True
+    # Sorted by hash, the first few are a fair sample.
+    segments = sorted({segment for edit in edits for segment in edit.segments() if segment.size >= 3})[:_SAMPLE]
+    found = [segment for segment in segments if stream.find(segment)]
+    return sum(s.size for s in found) >= _LEAST_SHARED_TOKENS and len(found) >= _RENAME_SHARE * len(segments)

@@ -1,0 +1,123 @@
+"""What became of a turn's edits. It is worked out on demand: storing it would dirty the tree after every commit."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
+
+from ctx_ls.base.text import file_stamp
+from ctx_ls.git import Git
+from ctx_ls.history.attribution.owners import Edit
+from ctx_ls.history.attribution.tokens import Stream, stream_of
+from ctx_ls.store.hunks import Hunk, Segment
+from ctx_ls.store.index import Index
+from ctx_ls.store.layout import Layout
+from ctx_ls.store.rows import Intent
+from ctx_ls.store.tree import saved_text
+
+_MAX_FILES = 3
+_MAX_LINES = 40
+_MAX_COMMITS = 5
+_TAKES_BACK = "^(revert|undo|roll ?back|back ?out)"
+
+
+class Outcomes:
+    def __init__(self, layout: Layout, index: Index, git: Git) -> None:
+        self._layout = layout
+        self._index = index
+        self._git = git
+        # Each takes, as an argument, whatever makes its answer stale.
+        self._saved = lru_cache(32)(lambda path, stamp: stream_of(saved_text(layout, path) or ""))
+        self._committed = lru_cache(32)(lambda path, commit: stream_of(git.show(path, commit) or ""))
+        self._reverts = lru_cache(32)(self._find_reverts)
+        self._stashes = lru_cache(1)(lambda stamp: git.text("stash", "list", "--format=%H").split()[:_MAX_COMMITS])
+        self._fate = lru_cache(1024)(self._find_fate)
+
+    def settled(self, intents: Iterable[Intent]) -> list[Intent]:
+        """With what the files and git add to the evidence of the logs."""
+        return [self._settled(intent) if intent.files and intent.agent != "manual" else intent for intent in intents]
+
+    def _settled(self, intent: Intent) -> Intent:
+        paths = tuple(intent.files[:_MAX_FILES])
+        stamps = tuple(file_stamp(self._layout.root / path) for path in paths)
+        fate = self._fate(intent.id, intent.timestamp[:7], paths, (stamps, self._stash_stamp()), self._git.head())
+        # On another branch, the old text is no sign of anything.
+        if fate == "reverted" and intent.branch in (None, "HEAD", self._git.branch(), *self._git.former_names()):
+            return replace(intent, outcome="failure", outcome_reason="reverted")
+        reason = ", ".join(filter(None, [intent.outcome_reason, fate]))
+        if fate == "committed":
+            outcome = "partial" if intent.outcome in ("failure", "partial") else "success"
+            return replace(intent, outcome=outcome, outcome_reason=reason)
+        return replace(intent, outcome_reason=reason) if fate == "stashed" else intent
+
+    def _stash_stamp(self) -> object:
+        return self._git.dirs and file_stamp(self._git.dirs.common / "logs/refs/stash")
+
+    def _find_fate(self, id: str, month: str, paths: tuple[str, ...], stamps: object, head: str | None) -> str | None:
+        votes: Counter[str] = Counter()
+        for record in (record for record in self._index.edits_of(id) if record.path in paths):
+            stamp = file_stamp(self._layout.root / record.path)
+            saved = self._saved(record.path, stamp)
+            for hunk in Edit.of(record).hunks:
+                added = [line.segment for line in hunk.lines if line.added and line.segment and line.segment.size >= 3]
+                if not (sample := sorted(added, key=lambda segment: -segment.size)[:_MAX_LINES]):
+                    continue
+                if _holds(saved, sample):
+                    votes["committed" if self._is_in(head, record.path, sample) else "waiting"] += len(sample)
+                elif _is_as_before(hunk, saved) if stamp else self._was_taken_back(record.path):
+                    stashes = self._stashes(self._stash_stamp())
+                    is_kept = any(self._adds(record.path, sample, f"{each}^", each) for each in stashes)
+                    votes["stashed" if is_kept else "reverted"] += len(sample)
+                elif self._is_in(head, record.path, sample):
+                    votes["committed"] += len(sample)
+                else:
+                    reverts = self._reverts(month, head).get(record.path, [])[-_MAX_COMMITS:]
+                    is_undone = any(self._adds(record.path, sample, each, f"{each}^") for each in reverts)
+                    votes["reverted"] += len(sample) * is_undone
+        # A turn may go back on one of its own edits.
+        if votes["reverted"] + votes["stashed"] > 3 * (votes["committed"] + votes["waiting"]):
+            return "stashed" if votes["stashed"] else "reverted"
+        return "committed" if votes["committed"] > votes["waiting"] else None
+
+    def _is_in(self, commit: str | None, path: str, lines: list[Segment]) -> bool:
+        return commit is not None and _holds(self._committed(path, commit), lines)
+
+    def _adds(self, path: str, lines: list[Segment], old: str, new: str) -> bool:
+        return self._is_in(new, path, lines) and not self._is_in(old, path, lines)
+
+    def _find_reverts(self, month: str, head: str | None) -> dict[str, list[str]]:
+        """By path, the latest first. They still tell when the text that they brought back has changed again."""
+        chosen = ("-i", "-E", f"--grep={_TAKES_BACK}", f"--since={month}-01T00:00:00Z", "--max-count=200")
+        shown = ("-z", "--format=/%H", "--name-only", "--relative", "--no-renames")
+        reverts: dict[str, list[str]] = {}
+        commit = ""
+        for field in self._git.paths("log", *chosen, *shown):
+            if field.startswith("/"):
+                commit = field[1:]
+            else:
+                reverts.setdefault(field.removeprefix("\n"), []).append(commit)
+        return reverts
+
+    def _was_taken_back(self, path: str) -> bool:
+        """Of a file that is gone. One that was never committed may only have been renamed."""
+        commit = self._git.deleting_commit(path)
+        return bool(commit) and self._git.text("log", "-1", "--format=%s", commit).lower().startswith("revert")
+
+
+def _holds(stream: Stream, segments: list[Segment]) -> bool:
+    return 2 * sum(each.size for each in segments if stream.find(each)) > sum(each.size for each in segments)
+
+
+def _is_as_before(hunk: Hunk, stream: Stream) -> bool:
+    if hunk.old_text:
+        return bool(stream.find(hunk.old_text))
+    # It only added to the file's start or end, which is then its context again.
+    lines = [line for line in hunk.lines if line.segment]
+    context = [line.segment for line in lines if line.segment and not line.added]
+    if not context:
+        return False
+    return (
+        stream.holds(context[0], 0)
+        if lines[0].added
+        else stream.holds(context[-1], stream.starts[-1] - context[-1].size)
+    )

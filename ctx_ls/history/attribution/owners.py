@@ -1,0 +1,190 @@
+"""Decides which recorded edit owns each line of a text."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise, takewhile
+from typing import NamedTuple
+
+from ctx_ls.history.attribution.placement import Placer
+from ctx_ls.history.attribution.tokens import Stream
+from ctx_ls.store.hunks import BLANK, SECRET, Evidence, Hunk, Line, Segment, unpack
+from ctx_ls.store.rows import StoredEdit
+
+CLOCK_SKEW = 5
+_MAX_EARLIER = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Edit:
+    id: str
+    intent: str
+    time: float
+    evidence: Evidence
+    blind: bool
+    hunks: list[Hunk]
+    stated: bool
+    """It marks lines that were already there, so their age says nothing."""
+
+    @staticmethod
+    def of(record: StoredEdit) -> "Edit":
+        hunks = list(map(unpack, record.hunks))
+        stated = record.stated or record.evidence == "manual"
+        return Edit(record.id, record.intent, record.time, record.evidence, record.blind, hunks, stated)
+
+    def segments(self) -> set[Segment]:
+        return {line.segment for hunk in self.hunks for line in hunk.lines if line.segment}
+
+
+class Owner(NamedTuple):
+    edit: Edit
+    line: Line
+
+
+class Moved(NamedTuple):
+    """Edits made to another file, parts of which may have moved here."""
+
+    edits: Sequence[Edit]
+    there: Stream
+    """That file as it is now. What it still holds was copied, not moved."""
+    floor: int
+    """The fewest tokens that count as a move."""
+
+
+class Attribution:
+    def __init__(self, stream: Stream, committed: Sequence[float | None]) -> None:
+        """`committed` is the time of each line's commit, or None if it has none yet."""
+        self._stream = stream
+        self._committed = committed
+        self._claims: list[Owner | None] = [None] * stream.starts[-1]
+        self._covered = bytearray(stream.starts[-1])
+        self._bare_lines: dict[int, Owner] = {}
+        bare = [line for line, (start, stop) in enumerate(pairwise(stream.starts)) if start == stop]
+        self._beside_bare = {line + step for line in bare for step in (-1, 1)}
+        self._twins: Counter[tuple[str, Hunk]] = Counter()
+
+    def owners(self, edits: Sequence[Edit], moved: Sequence[Moved] = ()) -> list[Owner | None]:
+        """`edits` are this file's own, oldest first."""
+        everything = [*edits, *(edit for source in moved for edit in source.edits)]
+        self._twins = Counter((edit.intent, hunk) for edit in everything for hunk in edit.hunks)
+        for edit in reversed(edits):
+            if not edit.blind:
+                self._apply(edit)
+        # An overwrite that hid the old text only gets lines that no earlier edit had seen.
+        if any(edit.blind for edit in edits):
+            seen: set[int] = set()
+            for edit in edits:
+                if edit.blind:
+                    self._apply(edit, withheld=frozenset() if edit.stated else frozenset(seen))
+                seen |= {segment.hash for segment in edit.segments()}
+        arrivals = [(edit, source) for source in moved for edit in source.edits]
+        for edit, source in sorted(arrivals, key=lambda arrival: -arrival[0].time):
+            self._apply(edit, source=source)
+        return [self._owner_of(line) for line in range(len(self._stream.lines))]
+
+    def _is_old_enough(self, edit: Edit, line: int) -> bool:
+        """An edit cannot have written a line that was committed before it."""
+        committed = self._committed[line]
+        return committed is None or edit.stated or committed >= edit.time - CLOCK_SKEW
+
+    def _apply(self, edit: Edit, withheld: frozenset[int] = frozenset(), source: Moved | None = None) -> None:
+        def is_free(position: int) -> bool:
+            return self._claims[position] is None and self._is_old_enough(edit, self._stream.line_of[position])
+
+        for hunk in edit.hunks:
+            floor = source.floor if source else 0
+            placed = Placer(hunk, self._stream, is_free).place(self._twins[edit.intent, hunk], floor)
+            self._twins[edit.intent, hunk] -= 1
+            if source and _mostly_in(source.there, [hunk.lines[number] for number in placed]):
+                continue
+            for number, start in placed.items():
+                line = hunk.lines[number]
+                assert line.segment
+                positions = range(start, start + line.segment.size)
+                stop = positions.stop
+                first, last = self._stream.line_of[start], self._stream.line_of[stop - 1]
+                self._covered[start:stop] = b"\1" * len(positions)
+                if line.added and line.segment.hash not in withheld:
+                    owner = Owner(edit, line)
+                    if first == last and not any(self._claims[start:stop]) and self._is_old_enough(edit, first):
+                        self._claims[start:stop] = [owner] * len(positions)
+                    else:
+                        for position in filter(is_free, positions):
+                            self._claims[position] = owner
+                if first == last and first not in self._beside_bare:
+                    continue
+                for bare, stored in self._bare_neighbours(hunk, number, positions):
+                    if stored.added and not withheld and self._is_old_enough(edit, bare):
+                        self._bare_lines.setdefault(bare, Owner(edit, stored))
+
+    def _bare_neighbours(self, hunk: Hunk, number: int, positions: range) -> Iterator[tuple[int, Line]]:
+        """Lines without tokens (blank, or just `)`) around a placed line, each with its stored counterpart."""
+        stream = self._stream
+        first, last = stream.line_of[positions[0]], stream.line_of[positions[-1]]
+        yield from ((line, hunk.lines[number]) for line in range(first, last) if not stream.size(line))
+        for step, edge, boundary in ((1, last, positions.stop), (-1, first, positions.start)):
+            if boundary not in stream.boundaries:
+                continue
+            here = _while_bare(stream, range(edge + step, len(stream.lines) if step > 0 else -1, step))
+            if not here:
+                continue
+            beside = (hunk.lines[n] for n in range(number + step, len(hunk.lines) if step > 0 else -1, step))
+            stored = list(takewhile(lambda line: not line.segment and not line.flags & SECRET, beside))
+            closers = [line for line in stored if not line.flags & BLANK]
+            if step > 0 and last > first:
+                closers.insert(0, hunk.lines[number])  # a formatter that wraps a call adds its `)` line
+            yield from zip((n for n in here if stream.lines[n].strip()), closers, strict=False)
+            blanks = (line for line in stored if line.flags & BLANK)
+            yield from zip((n for n in here if not stream.lines[n].strip()), blanks, strict=False)
+
+    def _owner_of(self, line: int) -> Owner | None:
+        start, stop = self._stream.starts[line : line + 2]
+        if start == stop:
+            return self._bare_lines.get(line)
+        if 0 in self._covered[start:stop]:
+            return None
+        claims = self._claims[start:stop]
+        return claims[0] if claims.count(claims[0]) == len(claims) else max(dict.fromkeys(claims), key=claims.count)
+
+
+def _while_bare(stream: Stream, lines: range) -> list[int]:
+    return list(takewhile(lambda line: not stream.size(line), lines))
+
+
+def _mostly_in(stream: Stream, lines: list[Line]) -> bool:
+    segments = [line.segment for line in lines if line.segment and line.added]
+    return 2 * sum(s.size for s in segments if stream.find(s)) > sum(s.size for s in segments)
+
+
+class Lineage:
+    """Follows a line back through the edits that revised it."""
+
+    def __init__(self, edits: Sequence[Edit]) -> None:
+        self._edits = edits
+
+    @cached_property
+    def _writers(self) -> dict[int, list[Owner]]:
+        writers: dict[int, list[Owner]] = {}
+        for edit in self._edits:
+            for line in (line for hunk in edit.hunks for line in hunk.lines):
+                if line.added and line.segment:
+                    writers.setdefault(line.segment.hash, []).append(Owner(edit, line))
+        return writers
+
+    def earlier(self, owner: Owner, before_move: Owner | None) -> tuple[str, ...]:
+        """The other intents behind this line, newest first."""
+        if owner.line.earlier is None and (before_move is None or before_move is owner):
+            return ()
+        intents = [owner.edit.intent]
+        if before_move and before_move.edit.time < owner.edit.time:
+            owner = before_move
+            intents.append(owner.edit.intent)
+        while owner.line.earlier is not None and len(intents) <= _MAX_EARLIER:
+            writers = [w for w in self._writers.get(owner.line.earlier, []) if w.edit.time < owner.edit.time]
+            # Several turns wrote such a line; the one that this edit revised cannot be told.
+            if len({writer.edit.intent for writer in writers}) != 1:
+                break
+            owner = writers[-1]
+            intents.append(owner.edit.intent)
+        return tuple(dict.fromkeys(intents))[1:]

@@ -1,0 +1,187 @@
+"""Finds where a recorded hunk now lies in a file. Weights are in tokens.
+
+A wrong prompt is worse than none, so a match that could be chance is dropped.
+"""
+
+from bisect import bisect_left, insort
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from ctx_ls.history.attribution.tokens import Stream
+from ctx_ls.store.hunks import SECRET, Hunk, Segment
+
+BEYOND_DOUBT = 40
+_SUBSTANTIAL = 12
+_MOVED_ALONE = 16
+_TELLING_LINE = 3
+_NEARBY = 60
+_MAX_SEED_COPIES = 48
+_GAP = Segment(-1, 1, 0)
+
+
+class _Run(NamedTuple):
+    """Consecutive segments `first` to `stop` of a hunk, found adjacent from token `start`."""
+
+    first: int
+    stop: int
+    start: int
+    weight: int
+    whole_lines: int
+
+
+class Placer:
+    def __init__(self, hunk: Hunk, stream: Stream, is_free: Callable[[int], bool]) -> None:
+        """`is_free` tells whether this hunk may still claim the token at a position."""
+        self._hunk = hunk
+        self._stream = stream
+        self._is_free = is_free
+        self._line_numbers = [n for n, line in enumerate(hunk.lines) if line.segment or line.flags & SECRET]
+        self._segments = [hunk.lines[n].segment or _GAP for n in self._line_numbers]
+        self._added = [hunk.lines[n].added for n in self._line_numbers]
+        self._total = sum(segment.size for segment in self._segments)
+
+    def place(self, twins: int, floor: int) -> dict[int, int]:
+        """The token position of each of the hunk's lines that was found.
+
+        `twins` counts identical hunks of this turn yet to be placed; `floor` is the least weight that anchors.
+        """
+        if not any(added and self._stream.find(s) for s, added in zip(self._segments, self._added, strict=True)):
+            return {}
+        runs = sorted(filter(self._can_claim, self._runs()), key=lambda run: (-run.weight, -run.whole_lines))
+        anchors = (run for run in runs[:20] if self._copies(run, runs) <= twins)
+        if (anchor := next(anchors, None)) is None:
+            return {}
+        placed = self._grown(anchor, runs)
+        # The added lines may have been moved away from their context.
+        if not any(map(self._adds, placed)):
+            anchor = next((run for run in anchors if self._adds(run) and run.weight >= _MOVED_ALONE), anchor)
+            placed = self._grown(anchor, runs)
+        if max(run.weight for run in placed) < floor or self._is_undone(placed) or not self._convinces(anchor, placed):
+            return {}
+        return {self._line_numbers[index]: start for run in placed for index, start in self._members(run)}
+
+    def _members(self, run: _Run) -> Iterator[tuple[int, int]]:
+        start = run.start
+        for index in range(run.first, run.stop):
+            yield index, start
+            start += self._segments[index].size
+
+    def _run(self, first: int, stop: int, start: int) -> _Run:
+        weight = sum(segment.size for segment in self._segments[first:stop])
+        edges = self._stream.boundaries
+        return _Run(first, stop, start, weight, (start in edges) + (start + weight in edges))
+
+    def _runs(self) -> Iterator[_Run]:
+        segments, stream = self._segments, self._stream
+        found = [stream.find(segment) for segment in segments]
+        seen: set[tuple[int, int]] = set()
+        for index, starts in enumerate(found):
+            # Lines as common as `}` join runs, but start none.
+            if len(starts) > (_MAX_SEED_COPIES if segments[index].size >= _TELLING_LINE else 4):
+                continue
+            for start in starts:
+                if (index, start) in seen:
+                    continue
+                first, stop, end = index, index + 1, start + segments[index].size
+                while first and stream.holds(segments[first - 1], start - segments[first - 1].size):
+                    first -= 1
+                    start -= segments[first].size
+                while stop < len(segments) and stream.holds(segments[stop], end):
+                    end += segments[stop].size
+                    stop += 1
+                run = self._run(first, stop, start)
+                seen.update(self._members(run))
+                yield run
+
+    def _adds(self, run: _Run) -> bool:
+        return any(self._added[run.first : run.stop])
+
+    def _can_claim(self, run: _Run) -> bool:
+        added = [start for index, start in self._members(run) if self._added[index]]
+        return not added or any(map(self._is_free, added))
+
+    def _copies(self, run: _Run, runs: list[_Run]) -> int:
+        """How many runs explain these segments as well as this one, itself included."""
+        return sum(
+            other.first < run.stop and run.first < other.stop and other[3:] >= run[3:]
+            for other in runs
+            if other.weight >= run.weight
+        )
+
+    def _is_undone(self, placed: list[_Run]) -> bool:
+        """The old text is back, and explains what was found; or little of the new text was."""
+        old, weight = self._hunk.old_text, sum(run.weight for run in placed)
+        if old is None or (len(placed) == 1 and weight == self._total):
+            return False
+        for start in self._stream.find(old):
+            overlaps = (min(run.start + run.weight, start + old.size) - max(run.start, start) for run in placed)
+            if sum(size for size in overlaps if size > 0) >= 0.8 * weight or weight < min(
+                BEYOND_DOUBT, self._total / 2
+            ):
+                return True
+        return False
+
+    def _convinces(self, anchor: _Run, placed: list[_Run]) -> bool:
+        if anchor.weight >= BEYOND_DOUBT:
+            return True
+        if anchor.weight == self._total:
+            fills_file = anchor.weight == self._stream.starts[-1]
+            return (
+                anchor.whole_lines == 2 and (anchor.weight >= _TELLING_LINE or fills_file)
+            ) or anchor.weight >= _SUBSTANTIAL
+        weight = sum(run.weight for run in placed)
+        has_unique_line = any(
+            self._added[index]
+            and self._segments[index].size >= _TELLING_LINE
+            and self._stream.is_unique(self._segments[index])
+            for run in placed
+            for index in range(run.first, run.stop)
+        )
+        if weight >= _SUBSTANTIAL:
+            return has_unique_line or (anchor.weight >= _SUBSTANTIAL and weight >= 0.3 * self._total)
+        # What is left of a small edit must be much of that edit, or much of the file.
+        return has_unique_line and weight >= 0.4 * min(self._total, self._stream.starts[-1])
+
+    def _grown(self, anchor: _Run, runs: list[_Run]) -> list[_Run]:
+        placed = [anchor]
+        used = set(range(anchor.first, anchor.stop))
+        taken = set(range(anchor.start, anchor.start + anchor.weight))
+        waiting = runs
+        while waiting:
+            count, later = len(placed), []
+            for whole in waiting:
+                run = self._unused_part(whole, used, taken)
+                if run and self._belongs(run, placed, whole, runs):
+                    insort(placed, run)
+                    used.update(range(run.first, run.stop))
+                    taken.update(range(run.start, run.start + run.weight))
+                elif run:
+                    later.append(whole)
+            # A run may have come within reach of one that was placed after it was tried.
+            waiting = later if len(placed) > count else []
+        return placed
+
+    def _unused_part(self, run: _Run, used: set[int], taken: set[int]) -> _Run | None:
+        members = [(index, start) for index, start in self._members(run) if index not in used and start not in taken]
+        if not members or members[-1][0] - members[0][0] != len(members) - 1:
+            return None
+        return self._run(members[0][0], members[-1][0] + 1, members[0][1])
+
+    def _belongs(self, run: _Run, placed: list[_Run], whole: _Run, runs: list[_Run]) -> bool:
+        at = bisect_left(placed, run)
+        gaps = []
+        if at:
+            gaps.append(run.start - placed[at - 1].start - placed[at - 1].weight)
+        if at < len(placed):
+            gaps.append(placed[at].start - run.start - run.weight)
+        in_order = min(gaps) >= 0
+        if in_order and min(gaps) <= _NEARBY and run.weight >= _SUBSTANTIAL:
+            return True
+        if run.weight >= BEYOND_DOUBT:
+            return self._copies(whole, runs) == 1
+        if not in_order or run.weight < _TELLING_LINE or run.whole_lines < 2:
+            return False
+        unique = any(self._stream.is_unique(segment) for segment in self._segments[run.first : run.stop])
+        if len(gaps) == 2:
+            return unique or max(gaps) <= _NEARBY
+        return unique and (gaps[0] <= _NEARBY or run.weight >= _SUBSTANTIAL)

@@ -1,0 +1,128 @@
+"""Agent Trace 0.1.0 records, read. They hold no prompts, so ours travel in `metadata`."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from pathlib import Path
+
+from ctx_ls.agents.common.log_events import Prompt
+from ctx_ls.agents.common.log_reader import MALFORMED, Json, optional, string
+from ctx_ls.base.clock import from_iso
+from ctx_ls.base.errors import CtxError, Notices, cause
+from ctx_ls.base.text import count, decode, digest, read_limited, read_text, same_lines, split_lines
+from ctx_ls.git import Git
+from ctx_ls.history.capture.recorder import Recorder, RepositoryFolders
+from ctx_ls.queries.labels import agent_named
+from ctx_ls.store.layout import is_plain_relative
+from ctx_ls.store.records import IntentRecord, Record
+
+USUAL_FILE = ".agent-trace/traces.jsonl"
+VENDOR = "dev.ctx-ls"
+URN = "urn:ctx-ls:intent:"
+
+
+class TraceReader:
+    def __init__(self, git: Git, recorder: Recorder, places: RepositoryFolders, notice: Notices) -> None:
+        self._git = git
+        self._recorder = recorder
+        self._places = places
+        self._notice = notice
+        self._unplaced = 0
+
+    def records(self, file: Path) -> list[Record]:
+        """Of a file that holds one trace, a list of them, or one on each line."""
+        try:
+            with file.open("rb") as opened:
+                text = decode(read_limited(opened, str(file)))
+        except OSError as error:
+            raise CtxError(f"Cannot read {file}: {cause(error)}.") from error
+        try:
+            whole = json.loads(text)
+            traces = whole if isinstance(whole, list) else [whole]
+        except (ValueError, RecursionError):
+            traces = [line for line in split_lines(text) if line.strip()]
+        found, damaged, self._unplaced = [], 0, 0
+        for trace in traces:
+            try:
+                found += list(self._read(json.loads(trace) if isinstance(trace, str) else trace))
+            except MALFORMED:
+                damaged += 1
+        if damaged and damaged == len(traces):
+            raise CtxError(f"{file} holds no Agent Trace record; each needs `id`, `timestamp` and `files`.")
+        if damaged:
+            self._notice(f"Skipped {count(damaged, 'damaged record')} in {file}; the rest was read.")
+        if self._unplaced:
+            self._notice(f"Skipped {count(self._unplaced, 'file')} in {file} whose revision is not in this clone.")
+        return found
+
+    def _read(self, trace: Json) -> Iterator[Record]:
+        time, ours = from_iso(trace["timestamp"]), (trace.get("metadata") or {}).get(VENDOR, {}).get("intents", {})
+        for file in trace["files"]:
+            if (path := self._relative(string(file["path"]))) is None:
+                continue
+            text, is_new = self._text(trace, path)
+            self._unplaced += text is None
+            for conversation in file["conversations"] if text else []:
+                url = optional(conversation.get("url")) or ""
+                own = ours.get(url.removeprefix(URN))
+                numbers = [
+                    number
+                    for span in conversation["ranges"]
+                    if own
+                    or (span.get("contributor") or conversation.get("contributor") or {}).get("type") in ("ai", "mixed")
+                    for number in range(
+                        max(0, span["start_line"] - 1), min(span["end_line"], len(split_lines(text or "")))
+                    )
+                    if is_new(number)
+                ]
+                if numbers and text:
+                    yield from (records := self._intent(trace, url, own, time))
+                    for _, run in groupby(enumerate(sorted(set(numbers))), key=lambda pair: pair[1] - pair[0]):
+                        lines = [number for _, number in run]
+                        yield self._recorder.stated_lines(
+                            records[0].id, time, path, text, range(lines[0], lines[-1] + 1)
+                        )
+
+    def _relative(self, path: str) -> str | None:
+        if os.path.isabs(path):
+            return place[1] if (place := self._places.locate(path, None)) else None
+        path = path.replace("\\", "/").removeprefix("./")
+        is_ours = is_plain_relative(path) and path.startswith(self._git.prefix) and path != ".shell-history"
+        return path.removeprefix(self._git.prefix) if is_ours else None
+
+    def _text(self, trace: Json, path: str) -> tuple[str | None, Callable[[int], bool]]:
+        """The text that the line numbers refer to, and which of its lines the trace can have written."""
+        git, revision = self._git, optional((trace.get("vcs") or {}).get("revision")) or ""
+        if not revision.isalnum() or not git.text("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}"):
+            return None, lambda number: False
+        if trace.get("version") != "1.0":
+            return git.show(path, revision) or "", lambda number: True
+        # The reference implementation names the commit from before the edit, and counts lines after it.
+        later = git.text("--literal-pathspecs", "rev-list", "--reverse", f"{revision}..HEAD", "--", path).split()
+        try:
+            text = git.show(path, later[0]) or "" if later else read_text(git.root / path, path)
+        except CtxError:
+            text = ""
+        unchanged = same_lines(split_lines(git.show(path, revision) or ""), split_lines(text))
+        return text, lambda number: number not in unchanged
+
+    def _intent(self, trace: Json, url: str, own: Json | None, time: float) -> list[Record]:
+        metadata = trace.get("metadata") or {}
+        session = optional(metadata.get("session_id") or metadata.get("conversation_id")) or url or string(trace["id"])
+        said = own or {"prompt": optional(metadata.get("prompt")) or "", "agent": (trace.get("tool") or {}).get("name")}
+        id = string(own["id"]) if own else digest("agent-trace", trace["id"], url)
+        time = from_iso(own["timestamp"]) if own else time
+        # A local path is no one else's business.
+        session = string(said.get("session") or (Path(session).stem if session.startswith("file:") else session))
+        prompt = Prompt(id, time, session, string(said["prompt"]), None, optional(said.get("branch")))
+        made = self._recorder.intent(id, agent_named(optional(said.get("agent")) or "unknown"), prompt)
+        extra = {
+            "source": "agent-trace",
+            "author": optional(said.get("author")) or "unknown",
+            "plan": bool(said.get("plan")),
+        }
+        if (request := optional(said.get("request"))) and request != prompt.text:
+            extra["request"] = self._recorder.storable(request)
+        reason = self._recorder.reason(id, optional(said.get("reason")) or "", time)
+        return [IntentRecord.model_validate(made.model_dump() | extra), *filter(None, [reason])]

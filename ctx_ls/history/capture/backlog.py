@@ -1,0 +1,56 @@
+"""Which logs have something new. Every command asks, so this imports nothing that only capture needs."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ctx_ls.agents.common.log_reader import LogReader
+from ctx_ls.agents.registry import READERS
+from ctx_ls.base.text import file_stamp
+from ctx_ls.git import Git
+from ctx_ls.history.capture.progress import CaptureProgress
+from ctx_ls.store.files import read_json
+from ctx_ls.store.index import Index
+from ctx_ls.store.layout import PROJECT_FILE, Layout
+
+Logs = dict[Path, type[LogReader]]
+
+
+def roots_of(git: Git, agreed: Iterable[str]) -> list[Path]:
+    """This repository's folders, now and in the past. One that it has left may since have become another's."""
+    return list({*git.worktrees(), *(root for root in map(Path, agreed) if not (root / ".git").exists())})
+
+
+def find_logs(roots: Sequence[Path]) -> Logs:
+    """This user's logs, each with its reader."""
+    logs: Logs = {}
+    for reader in READERS:
+        below = (walked for folder in reader.folders(roots) for walked in os.walk(folder))
+        paths = (Path(parent, name) for parent, _, names in below for name in names)
+        logs |= dict.fromkeys([*filter(reader.is_log, paths), *reader.files(roots)], reader)
+    return logs
+
+
+def unread(capture_progress: CaptureProgress, logs: Logs, since: float) -> Logs:
+    """Those that have changed, oldest first, so that a conversation comes before its forks."""
+    stamps = {log: stamp for log in logs if (stamp := logs[log].stamp(log)) and stamp[2] / 1e9 >= since - 2}
+    return {log: logs[log] for log in sorted(capture_progress.changed(stamps), key=lambda log: stamps[log][2])}
+
+
+def terms_of(layout: Layout) -> str:
+    """Names the person's consent and the team's settings as they are now."""
+    return f"terms {file_stamp(layout.consent_file)} {file_stamp(layout.root / PROJECT_FILE)}"
+
+
+def is_caught_up(layout: Layout, git: Git, index: Index) -> bool:
+    """Whether `Upkeep.catch_up` would find nothing to do. In doubt, it is not."""
+    index.refresh(thorough=True)
+    if index.keep_tombstones():
+        return False
+    if not layout.consent_file.exists():
+        return True
+    consent, capture_progress = read_json(layout.consent_file), CaptureProgress(layout)
+    if not (consent and capture_progress.was_told(terms_of(layout))) or any(layout.shell_edits.glob("*.json")):
+        return False
+    logs = find_logs(roots_of(git, consent.get("roots", [])))
+    return consent.get("delete_after") == "never" and not unread(capture_progress, logs, consent["since"])

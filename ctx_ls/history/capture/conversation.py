@@ -1,0 +1,171 @@
+"""Turns one log's events into records: which turn each edit belongs to, and what explains that turn."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ctx_ls.agents.common.log_events import Change, Event, NewConversation, OutcomeEvidence, Prompt, Reply, Unprompted
+from ctx_ls.agents.common.outcome_evidence import verdict_in
+from ctx_ls.base.text import digest
+from ctx_ls.history.attribution.fingerprint import changed_region
+from ctx_ls.history.capture.recorder import Recorder, RepositoryFolders
+from ctx_ls.history.capture.summaries import content_words, dependence, without_preamble
+from ctx_ls.store.records import Record
+
+_SEQUEL_SECONDS = 6 * 3600
+Timeline = list[tuple[float, str]]
+"""When each turn of a conversation began, and its intent's id."""
+
+
+@dataclass
+class _Turn:
+    id: str
+    prompt: Prompt
+    ask: "_Turn | None"
+    """The earlier turn that explains this one."""
+    recorded: bool = False
+
+
+def turn_at(timeline: Timeline, time: float) -> str | None:
+    return max((entry for entry in timeline if entry[0] <= time), key=lambda entry: entry[0], default=(0, None))[1]
+
+
+class Conversation:
+    def __init__(
+        self,
+        agent: str,
+        recorder: Recorder,
+        places: RepositoryFolders,
+        since: float,
+        timeline: Timeline,
+        earlier_turn: Callable[[float], str | None],
+        is_stored: Callable[[str], bool],
+        has_edits: Callable[[str], bool],
+    ) -> None:
+        """`earlier_turn` gives the recorded intent under way at a moment that this reading has not seen."""
+        self.records: list[Record] = []
+        self.worktrees: dict[str, Path] = {}
+        """Where each intent's edits were made."""
+        self._agent = agent
+        self._recorder = recorder
+        self._places = places
+        self._since = since
+        self._timeline = timeline
+        self._earlier_turn = earlier_turn
+        self._is_stored = is_stored
+        self._has_edits = has_edits
+        self._turns: dict[str, _Turn] = {}
+        self._open: list[_Turn] = []
+        """The turn under way, and prompts queued during it."""
+        self._last_ask: _Turn | None = None
+        self._reply: Reply | None = None
+        self._last_words: Reply | None = None
+        self._announcement: Reply | None = None
+        """What the agent said before its first edit. It stands in if the turn is cut short."""
+        self._unprompted: list[int] = []
+        self._sign: OutcomeEvidence | None = None
+
+    def read(self, events: Iterable[Event]) -> None:
+        for event in events:
+            match event:
+                case Prompt():
+                    self._prompt(replace(event, text=without_preamble(event.text)))
+                case Change():
+                    self._change(event)
+                case Reply():
+                    self._reply = event
+                    self._last_words = event if event.text else self._last_words
+                case OutcomeEvidence():
+                    self._sign = event
+                case Unprompted():
+                    self._close()
+                    self._open, self._unprompted = [], event.at
+                case NewConversation():
+                    self._close()
+                    self._open, self._last_ask, self._turns = [], None, {}
+                    self._timeline.clear()
+        self._close()
+
+    def needed(self) -> list[int]:
+        """Offsets of the lines from which the next reading picks up the thread."""
+        turns = [*self._open, self._last_ask, *(turn.ask for turn in self._open)]
+        return [at for turn in turns if turn for at in turn.prompt.at] + self._unprompted
+
+    def keep(self, id: str) -> bool:
+        """Records a turn of this reading, if consent covers it."""
+        turn = self._turns.get(id)
+        if turn is None or turn.prompt.time < self._since:
+            return False
+        if not turn.recorded:
+            turn.recorded = True
+            ask = turn.ask if turn.ask and turn.ask.prompt.time >= self._since else None
+            self.records.append(
+                self._recorder.intent(id, self._agent, turn.prompt, (ask.id, ask.prompt) if ask else None)
+            )
+        return True
+
+    def _prompt(self, prompt: Prompt) -> None:
+        if prompt.queued and any(turn.prompt.text == prompt.text for turn in self._open):
+            return
+        ask = self._last_ask if self._follows(prompt) else None
+        turn = _Turn(digest("intent", self._agent, prompt.key), prompt, ask)
+        self._turns[turn.id] = turn
+        if prompt.queued and self._open:
+            self._open.append(turn)
+        else:
+            self._sign = verdict_in(prompt.text, prompt.time) or self._sign
+            self._close()
+            self._open, self._unprompted = [turn], []
+            self._last_ask = ask or turn
+            if (prompt.time, turn.id) not in self._timeline:
+                self._timeline.append((prompt.time, turn.id))
+        # Talk held in another folder is none of this repository's business, unless it changes a file here.
+        if self._places.holds(prompt.cwd, prompt.time):
+            self.keep(turn.id)
+
+    def _follows(self, prompt: Prompt) -> bool:
+        """A quoted ask is published, so a sequel never quotes mere talk."""
+        kind = None if prompt.plan else "answer" if prompt.steers else dependence(prompt.text)
+        recent = (turn.id for turn in self._open if prompt.time - turn.prompt.time < _SEQUEL_SECONDS)
+        return kind == "answer" or (
+            kind == "sequel" and any(id in self.worktrees or self._has_edits(id) for id in recent)
+        )
+
+    def _change(self, change: Change) -> None:
+        place = self._places.locate(change.path, change.cwd, change.time)
+        if place is None:
+            return
+        if change.asked_at is None:
+            intent = self._open[0].id if self._open else None
+        else:
+            intent = turn_at(self._timeline, change.asked_at)
+        if self._open and intent == self._open[0].id:
+            intent = self._best_fit(change).id
+        if intent is None or not self.keep(intent):
+            intent = None if change.asked_at is None else self._earlier_turn(change.asked_at)
+        if intent:
+            self.records.append(self._recorder.edit(intent, self._agent, change, place[1]))
+            self.worktrees[intent] = place[0]
+            if self._open and intent == self._open[0].id:
+                self._announcement = self._announcement or self._last_words
+
+    def _best_fit(self, change: Change) -> _Turn:
+        """Of the prompts that the agent is serving at once, the one whose words the change shares most."""
+        if len(self._open) == 1:
+            return self._open[0]
+        words = content_words(Path(change.path).name)
+        for old, new in (changed_region(*part) for part in change.parts):
+            words |= content_words("\n".join({*new} - {*old})) - content_words("\n".join({*old} - {*new}))
+        return max(self._open, key=lambda turn: len(words & content_words(turn.prompt.plan or turn.prompt.text)))
+
+    def _close(self) -> None:
+        sign, self._sign = self._sign, None
+        for turn in self._open if sign else []:
+            is_attempt = turn.id in self.worktrees or self._has_edits(turn.id)
+            if sign and (is_attempt or (sign.reason == "rejected" and turn.recorded)):
+                self.records.append(self._recorder.outcome(turn.id, sign))
+        reply = self._reply if self._reply and self._reply.text else self._announcement
+        self._reply = self._last_words = self._announcement = None
+        if reply:
+            recorded = [turn.id for turn in self._open if turn.recorded or self._is_stored(turn.id)]
+            self.records += filter(None, (self._recorder.reason(id, reply.text, reply.time) for id in recorded))

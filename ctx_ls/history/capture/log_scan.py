@@ -1,0 +1,206 @@
+"""Reads what is new in the agents' logs into the journal."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ctx_ls.agents.common.log_reader import LogReader
+from ctx_ls.base.errors import Notices, cause
+from ctx_ls.base.text import count, digest, file_stamp, one_line
+from ctx_ls.history.capture.backlog import Logs
+from ctx_ls.history.capture.conversation import Conversation, turn_at
+from ctx_ls.history.capture.progress import CaptureProgress, LogProgress
+from ctx_ls.history.capture.recorder import Recorder, RepositoryFolders
+from ctx_ls.queries.labels import agent_label
+from ctx_ls.store.files import locked
+from ctx_ls.store.index import Index
+from ctx_ls.store.records import EditRecord, IntentRecord, Record
+
+Report = Callable[[int, int], None]
+"""Told how much of how much is done."""
+_STILL_WRITING_SECONDS = 5
+_BATCH_SECONDS = 1.5
+
+
+@dataclass
+class ImportTotals:
+    records: int = 0
+    prompts: int = 0
+    edits: int = 0
+    files: set[str] = field(default_factory=set)
+    agents: set[str] = field(default_factory=set)
+
+    def merge(self, other: "ImportTotals") -> None:
+        self.records += other.records
+        self.prompts += other.prompts
+        self.edits += other.edits
+        self.files |= other.files
+        self.agents |= other.agents
+
+    def add(self, added: list[Record]) -> None:
+        self.records += len(added)
+        for record in added:
+            if isinstance(record, IntentRecord):
+                self.prompts += 1
+                self.agents.add(record.agent)
+            elif isinstance(record, EditRecord):
+                self.edits += 1
+                self.files.add(record.path)
+
+
+class LogScan:
+    """One pass over logs. Several may run at once; they take turns batch by batch."""
+
+    def __init__(
+        self,
+        lock: Path,
+        index: Index,
+        capture_progress: CaptureProgress,
+        recorder: Recorder,
+        places: RepositoryFolders,
+        since: float,
+        notice: Notices,
+    ) -> None:
+        self._lock = lock
+        self._index = index
+        self._progress = capture_progress
+        self._recorder = recorder
+        self._places = places
+        self._since = since
+        self._notice = notice
+        self._live = False
+        self._imported = ImportTotals()
+        self._damaged: dict[Path, int] = {}
+        self._conversations: list[Conversation] = []
+        self._advances: dict[Path, tuple[object, LogProgress]] = {}
+
+    def run(self, logs: Logs, report: Report, *, live: bool) -> ImportTotals:
+        """`live` says that the logs are being followed, so a half-written line is no news."""
+        self._live = live
+        waiting = {log: stamp[1] for log in logs if (stamp := file_stamp(log))}
+        done, total = 0, sum(waiting.values())
+        queue = deque(waiting)
+        while queue:
+            with locked(self._lock, timeout=600):
+                until = time.monotonic() + _BATCH_SECONDS
+                while queue and time.monotonic() < until:
+                    report(done, total)
+                    log = queue.popleft()
+                    self._read(logs[log](log, self._places.roots))
+                    done += waiting[log]
+                self._flush()
+        if self._damaged:
+            first = next(iter(self._damaged))
+            others = f" and {count(len(self._damaged) - 1, 'other log')}" if len(self._damaged) > 1 else ""
+            lines = count(sum(self._damaged.values()), "damaged line")
+            self._notice(f"Skipped {lines} in {first}{others}; the rest was read.", key="damaged logs")
+        return self._imported
+
+    def _read(self, transcript: LogReader, *, is_parent: bool = False) -> LogProgress:
+        log = transcript.path
+        if log in self._advances:
+            self._flush()
+        stamp, progress = transcript.stamp(log), self._progress.progress(log)
+        if stamp is None or not log.is_file():
+            return progress
+        try:
+            if progress.seam != _seam(log, progress.cursor.offset) or stamp[1] < progress.searched:
+                progress = LogProgress()
+            progress.relevant = progress.relevant or is_parent or transcript.concerns(progress.searched)
+            if progress.relevant:
+                conversation = self._converse(transcript, progress)
+                self._conversations.append(conversation)
+                progress.cursor.replay = sorted({*progress.cursor.replay, *conversation.needed()})
+                progress.seam = _seam(log, progress.cursor.offset)
+                self._report_skips(transcript, stamp[2] / 1e9, progress)
+            progress.searched = 0 if progress.relevant else stamp[1]
+            progress.size = stamp[1]
+        except OSError as error:
+            self._notice(f"Cannot read {log}: {cause(error)}.")
+            return progress
+        self._advances[log] = (stamp, progress)
+        return progress
+
+    def _converse(self, transcript: LogReader, progress: LogProgress) -> Conversation:
+        found: dict[float, str | None] = {}
+
+        def earlier_turn(moment: float) -> str | None:
+            if moment not in found:
+                found[moment] = self._earlier_turn(transcript, progress, moment)
+            return found[moment]
+
+        conversation = Conversation(
+            transcript.agent,
+            self._recorder,
+            self._places,
+            self._since,
+            progress.timeline,
+            earlier_turn,
+            self._is_stored,
+            lambda intent: bool(self._index.edits_of(intent)),
+        )
+        conversation.read(transcript.events(progress.cursor))
+        return conversation
+
+    def _earlier_turn(self, transcript: LogReader, progress: LogProgress, moment: float) -> str | None:
+        """The intent under way at that moment, in this log or the one that delegated to it."""
+        reader, log, roots = type(transcript), transcript.parent(), transcript.roots
+        if log and log != transcript.path:
+            progress = self._read(reader(log, roots), is_parent=True)
+        intent = turn_at(progress.timeline, moment)
+        if intent is None or self._is_stored(intent):
+            return intent
+        # The turn was held in another folder, and only now turns out to concern this one.
+        whole = Conversation(
+            reader.agent,
+            self._recorder,
+            RepositoryFolders([]),
+            self._since,
+            [],
+            lambda _: None,
+            lambda _: False,
+            lambda _: False,
+        )
+        whole.read(reader(log or transcript.path, roots).events(LogProgress().cursor))
+        if not whole.keep(intent):
+            return None
+        self._conversations.append(whole)
+        return intent
+
+    def _is_stored(self, intent: str) -> bool:
+        self._flush()
+        self._index.refresh()
+        return bool(self._index.intents([intent]))
+
+    def _flush(self) -> None:
+        """The order makes a crash harmless: a turn may be awaited and never come, or be read a second time."""
+        conversations, advances, self._conversations, self._advances = self._conversations, self._advances, [], {}
+        fresh = self._index.unjournalled(record for each in conversations for record in each.records)
+        unseen = {record.intent_id for record in fresh}
+        worktrees = {id: root for each in conversations for id, root in each.worktrees.items() if id in unseen}
+        # The others are published only where their lines are found.
+        self._progress.await_publication({id: root for id, root in worktrees.items() if self._places.is_certain(root)})
+        self._imported.add(self._index.add(fresh))
+        self._progress.save(advances)
+
+    def _report_skips(self, transcript: LogReader, modified: float, progress: LogProgress) -> None:
+        if transcript.damaged:
+            self._damaged[transcript.path] = transcript.damaged
+        abandoned = transcript.unfinished and not (self._live and time.time() - modified < _STILL_WRITING_SECONDS)
+        if abandoned and self._progress.is_news(f"{transcript.path}@{progress.cursor.offset}"):
+            self._notice(f"The last line of {transcript.path} is torn; it will be read if it is completed.")
+        kinds = [kind for kind in sorted(transcript.unknown) if self._progress.is_news(f"{transcript.agent}:{kind}")]
+        if kinds:
+            listed = one_line(", ".join(kinds), 120)
+            agent = agent_label(transcript.agent)
+            self._notice(f"Skipped {agent} records of an unknown kind ({listed}); the rest was read.")
+
+
+def _seam(log: Path, offset: int) -> str:
+    if not offset:
+        return ""
+    with log.open("rb") as file:
+        file.seek(max(0, offset - 256))
+        return digest(file.read(min(offset, 256)))

@@ -1,0 +1,88 @@
+"""Capture's bookkeeping: how far each log was read, and which turns await their first publication.
+
+It holds no text. Losing it costs a second reading of the logs, which adds no duplicates.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ctx_ls.agents.common.log_reader import ReadPosition
+from ctx_ls.base.text import digest
+from ctx_ls.store.database import Database
+from ctx_ls.store.files import make_private
+from ctx_ls.store.layout import Layout
+
+if TYPE_CHECKING:
+    from ctx_ls.history.capture.conversation import Timeline
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS logs(key TEXT PRIMARY KEY, stamp TEXT, progress TEXT);
+CREATE TABLE IF NOT EXISTS unpublished(intent TEXT PRIMARY KEY, worktree TEXT);
+CREATE TABLE IF NOT EXISTS told(topic TEXT PRIMARY KEY)
+"""
+
+
+@dataclass
+class LogProgress:
+    relevant: bool = False
+    searched: int = 0
+    """How much of a log that is about other folders has been searched for this one."""
+    size: int = 0
+    seam: str = ""
+    """A hash of the bytes before the cursor. It differs if the log was rewritten."""
+    cursor: ReadPosition = field(default_factory=ReadPosition)
+    timeline: "Timeline" = field(default_factory=list)
+
+
+class CaptureProgress:
+    def __init__(self, layout: Layout) -> None:
+        self._db = Database(lambda: make_private(layout.private), "capture-1.db", _SCHEMA)
+
+    def changed(self, stamps: Mapping[Path, object]) -> list[Path]:
+        known = dict(self._db.rows("SELECT key, stamp FROM logs"))
+        return [log for log, stamp in stamps.items() if known.get(digest(log)) != json.dumps(stamp)]
+
+    def progress(self, log: Path) -> LogProgress:
+        rows = self._db.rows("SELECT progress FROM logs WHERE key = ?", [digest(log)])
+        if not rows:
+            return LogProgress()
+        data = json.loads(rows[0][0])
+        return LogProgress(
+            **data | {"cursor": ReadPosition(**data["cursor"]), "timeline": list(map(tuple, data["timeline"]))}
+        )
+
+    def save(self, advances: Mapping[Path, tuple[object, LogProgress]]) -> None:
+        """Each log's stamp, and how far it was read."""
+        rows = [(digest(log), *(json.dumps(each, default=vars) for each in pair)) for log, pair in advances.items()]
+        self._many("INSERT OR REPLACE INTO logs VALUES (?, ?, ?)", rows)
+
+    def start_over(self) -> None:
+        self._db.rows("DELETE FROM logs")
+
+    def await_publication(self, worktrees: Mapping[str, Path]) -> None:
+        rows = [(intent, str(worktree)) for intent, worktree in worktrees.items()]
+        self._many("INSERT OR REPLACE INTO unpublished VALUES (?, ?)", rows)
+
+    def unpublished(self) -> dict[str, Path]:
+        return {intent: Path(worktree) for intent, worktree in self._db.rows("SELECT * FROM unpublished")}
+
+    def published(self, intents: Iterable[str]) -> None:
+        self._many("DELETE FROM unpublished WHERE intent = ?", [(intent,) for intent in intents])
+
+    def was_told(self, topic: str) -> bool:
+        return bool(self._db.rows("SELECT 1 FROM told WHERE topic = ?", [digest(topic)]))
+
+    def is_news(self, topic: str) -> bool:
+        """True the first time only, across runs."""
+        return bool(self._db.rows("INSERT OR IGNORE INTO told VALUES (?) RETURNING 1", [digest(topic)]))
+
+    def _many(self, sql: str, rows: Iterable[tuple[str, ...]]) -> None:
+        def work(db: sqlite3.Connection) -> None:
+            db.executemany(sql, rows)
+
+        if rows:
+            self._db.transact(work)

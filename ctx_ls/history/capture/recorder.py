@@ -1,0 +1,164 @@
+"""Makes records for this repository. Prompts and replies pass the privacy policy here, on their way in."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Collection, Mapping
+from functools import lru_cache
+from pathlib import Path
+
+from ctx_ls.agents.common.log_events import Change, OutcomeEvidence, Prompt
+from ctx_ls.base.clock import to_iso
+from ctx_ls.base.text import MAX_FILE_BYTES, digest, encode
+from ctx_ls.history.attribution.fingerprint import fingerprint, fingerprint_lines
+from ctx_ls.history.capture.summaries import plan_summary, reason_from
+from ctx_ls.privacy.policy import Policy
+from ctx_ls.store.hunks import Hunk, pack
+from ctx_ls.store.layout import INTENTS, PROJECT_FILE, is_plain_relative, path_within
+from ctx_ls.store.records import EditRecord, FactRecord, IntentRecord, pack_text
+
+_CLOSING_WORDS_READ = 1500
+_WORTH_PACKING = 1000
+_AGENT_WORKTREE = re.compile(r"^\.claude/worktrees/[^/]+/")
+
+
+class RepositoryFolders:
+    """Tells which of a log's paths are this repository's, in any of its worktrees."""
+
+    def __init__(self, roots: list[Path], left: Mapping[str, float] = {}, named: Collection[str] = ()) -> None:
+        """`left` and `named` are as in the consent."""
+        self._left, self._named = left, named
+        self.roots = sorted(roots, key=lambda root: -len(root.parts))
+        self._folder = lru_cache(1024)(self._locate_folder)
+
+    def locate(self, path: str, cwd: str | None, time: float = 0) -> tuple[Path, str] | None:
+        """The worktree, and the path within it."""
+        folder, name = os.path.split(os.path.join(cwd or "", path))
+        found = self._folder(folder)
+        if found is None or self._was_left(found[0], time):
+            return None
+        relative = _AGENT_WORKTREE.sub("", (found[1] / name).as_posix())
+        return (found[0], encode(relative).decode()) if is_plain_relative(relative) else None
+
+    def holds(self, folder: str | None, time: float) -> bool:
+        found = None if folder is None else self._folder(folder)
+        return found is not None and not self._was_left(found[0], time)
+
+    def is_certain(self, root: Path) -> bool:
+        """A folder may have been reused between our leaving it and our noticing that."""
+        return str(root) not in self._left or str(root) in self._named
+
+    def _was_left(self, root: Path, time: float) -> bool:
+        return time > self._left.get(str(root), math.inf)
+
+    def _locate_folder(self, folder: str) -> tuple[Path, Path] | None:
+        if not os.path.isabs(folder) or "\0" in folder:
+            return None
+        for root in self.roots:
+            if relative := path_within(root, encode(folder).decode()):
+                between = [root / part for part in (relative, *relative.parents) if part.parts]
+                nested = any(os.path.exists(each / marker) for each in between for marker in (".git", PROJECT_FILE))
+                return None if nested or ".git" in relative.parts else (root, relative)
+        return None
+
+
+class Recorder:
+    def __init__(
+        self, policy_at: Callable[[float], Policy], author: str, categorise: Callable[[str], str | None]
+    ) -> None:
+        self._policy_at = policy_at
+        self._policy = policy_at(math.inf)
+        self.storable = self._policy.storable
+        self._author = author
+        self._categorise = categorise
+
+    def intent(self, id: str, agent: str, prompt: Prompt, earlier: tuple[str, Prompt] | None = None) -> IntentRecord:
+        """`earlier` is the turn whose ask this prompt only answers."""
+        ask = earlier[1] if earlier else prompt
+        policy, of_ask = self._policy_at(prompt.time), self._policy_at(ask.time)
+        # Redacted before it is cut: half a secret is no longer recognisable.
+        request = plan_summary(of_ask.storable(ask.plan)) if ask.plan else of_ask.storable(ask.text)
+        typed = policy.storable(prompt.text) if earlier or ask.plan else request
+        return IntentRecord(
+            id=id,
+            timestamp=to_iso(prompt.time),
+            privacy=policy.mode,
+            prompt=typed,
+            request=request if request and request != typed else None,
+            request_from=earlier[0] if earlier else None,
+            plan=bool(ask.plan),
+            agent=agent,
+            session=encode(prompt.session[:128]).decode(),
+            author=self._author,
+            branch=prompt.branch and encode(prompt.branch).decode(),
+            category=self._categorise(ask.plan or ask.text),
+        )
+
+    def reason(self, intent: str, closing_message: str, time: float) -> FactRecord | None:
+        policy = self._policy_at(time)
+        reason = reason_from(policy.storable(closing_message, _CLOSING_WORDS_READ))
+        if not reason:
+            return None
+        id = digest("reason", intent, time)
+        return FactRecord(id=id, intent=intent, timestamp=to_iso(time), privacy=policy.mode, reason=reason)
+
+    def outcome(self, intent: str, sign: OutcomeEvidence) -> FactRecord:
+        return FactRecord(
+            id=digest("outcome", intent, sign.time),
+            intent=intent,
+            timestamp=to_iso(sign.time),
+            privacy=self._policy_at(sign.time).mode,
+            outcome=sign.outcome,
+            outcome_reason=sign.reason,
+        )
+
+    def account(self, intent: str, time: float, text: str, outcome: str, limit: int, *, compress: bool) -> FactRecord:
+        """What a program says of an intent, at length."""
+        stored = self._policy.storable(text, limit)
+        is_packed = compress and len(stored) > _WORTH_PACKING
+        return FactRecord(
+            id=digest("account", intent),
+            intent=intent,
+            timestamp=to_iso(time),
+            privacy=self._policy.mode,
+            reason=reason_from(stored) or None,
+            outcome=outcome,
+            context=None if is_packed else stored,
+            packed=pack_text(stored) if is_packed else None,
+        )
+
+    def edit(self, intent: str, agent: str, change: Change, path: str) -> EditRecord:
+        hunks = []
+        if self._may_hash(path):
+            for old, new in change.parts:
+                if max(len(old), len(new)) <= MAX_FILE_BYTES:
+                    hunks += fingerprint(old, new, self._policy.secrets)
+        return self._edit(digest("edit", agent, intent, change.key, path), intent, change, path, hunks)
+
+    def marked_lines(self, intent: str, time: float, path: str, text: str, lines: range | None) -> EditRecord:
+        """A person's note on some lines; or on a whole file, where it yields to every other record."""
+        wanted = range(len(text)) if lines is None else lines
+        hunks = fingerprint_lines(text, wanted, self._policy.secrets) if self._may_hash(path) else []
+        change = Change("", time, path, None, [], "manual", blind=lines is None)
+        return self._edit(digest("edit", intent, path, lines), intent, change, path, hunks)
+
+    def stated_lines(self, intent: str, time: float, path: str, text: str, lines: range) -> EditRecord:
+        """Lines that another tool gives to an intent. They yield to every edit that we saw ourselves."""
+        marked = self.marked_lines(intent, time, path, text, lines)
+        id = digest("stated", intent, path, marked.hunks)
+        return marked.model_copy(update={"id": id, "evidence": "inferred", "blind": True, "stated": True})
+
+    def _may_hash(self, path: str) -> bool:
+        return not self._policy.is_sensitive(path) and not path.startswith(f"{INTENTS}/")
+
+    def _edit(self, id: str, intent: str, change: Change, path: str, hunks: list[Hunk]) -> EditRecord:
+        return EditRecord(
+            id=id,
+            intent=intent,
+            timestamp=to_iso(change.time),
+            privacy=self._policy_at(change.time).mode,
+            path=path,
+            evidence=change.evidence,
+            blind=change.blind,
+            hunks=list(map(pack, hunks)),
+        )

@@ -1,0 +1,1 @@
+"""Ties intents to the commits that carry them."""

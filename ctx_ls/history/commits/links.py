@@ -1,0 +1,125 @@
+"""Which commits carried an intent. It is worked out on demand, because a stored link would not outlive a rebase."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from ctx_ls.base.clock import DAY, from_iso
+from ctx_ls.git import Commit, Git
+from ctx_ls.history.attribution.owners import CLOCK_SKEW, Edit
+from ctx_ls.history.attribution.tokens import Stream
+from ctx_ls.history.capture.summaries import content_words
+from ctx_ls.store.hunks import Segment
+from ctx_ls.store.index import Index
+from ctx_ls.store.layout import INTENTS
+from ctx_ls.store.rows import Intent
+
+TRAILER = "Context-Intent"
+_TIME_WEIGHT, _FILES_WEIGHT, _MESSAGE_WEIGHT = 0.3, 0.5, 0.2
+_THRESHOLD = 0.7
+_MAX_COMMITS = 20_000
+_CANDIDATES = 6
+
+
+class Link(NamedTuple):
+    commit: Commit
+    by: Literal["trailer", "content", "weights"]
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Links:
+    commits: list[Link]
+    orphan: bool
+    """It changed files, and is in no commit, nor waiting for one."""
+
+
+class _Change(NamedTuple):
+    commit: Commit
+    files: frozenset[str]
+    trailers: list[str]
+
+
+class Linker:
+    def __init__(self, git: Git, index: Index) -> None:
+        self._git = git
+        self._index = index
+
+    def links(self, intents: Sequence[Intent]) -> dict[str, Links]:
+        times = {intent.id: from_iso(intent.timestamp) - CLOCK_SKEW for intent in intents if intent.files}
+        changes = list(self._changes(min(times.values()))) if times else []
+        named, touching = defaultdict(list), defaultdict(list)
+        for number, change in enumerate(changes):
+            for id in change.trailers:
+                named[id].append(Link(change.commit, "trailer", 1))
+            for path in change.files:
+                touching[path].append(number)
+        added = lru_cache(64)(self._added_lines)
+        waiting = self._git.status().changed if times else frozenset()
+        found = {}
+        for intent in intents:
+            numbers = sorted({number for path in intent.files for number in touching.get(path, ())})
+            later = [changes[number] for number in numbers if changes[number].commit.time >= times[intent.id]]
+            later, written = later[:_CANDIDATES], self._written(intent) if later else {}
+            links = list(named.get(intent.id, []))
+            for change in [] if links else later:
+                shared = {path: segments for path, segments in written.items() if path in change.files and segments}
+                if share := shared and _take_found(shared, added(change.commit.sha)):
+                    links.append(Link(change.commit, "content", share))
+            is_waiting = not waiting.isdisjoint(intent.files)
+            # Lines that are known, and in no commit yet, are not linked by a guess.
+            if not links and not (is_waiting and any(written.values())):
+                best = max((_weighed(intent, change) for change in later), key=lambda link: link[2], default=None)
+                links = [best] if best and best.confidence > _THRESHOLD else []
+            changed_files = bool(intent.files and self._git.dirs) and intent.agent != "manual"
+            found[intent.id] = Links(links, changed_files and not links and not is_waiting)
+        return found
+
+    def _changes(self, since: float) -> Iterator[_Change]:
+        """The commits of every local branch, oldest first."""
+        fields = f"%x01%H%x02%an%x02%ct%x02%s%x02%(trailers:key={TRAILER},valueonly)%x02"
+        options = ("--no-merges", "--no-renames", "--relative", "--name-only", "-z", f"--max-count={_MAX_COMMITS}")
+        output = self._git.text(
+            "log", *options, f"--format={fields}", f"--max-age={int(since)}", "--branches", "HEAD", "--"
+        )
+        for entry in reversed(output.split("\1")[1:]):
+            if len(parts := entry.split("\2")) == 6:
+                sha, author, time, subject, trailers, names = parts
+                files = (name.strip("\n") for name in names.split("\0"))
+                own = frozenset(name for name in files if name and not name.startswith(f"{INTENTS}/"))
+                yield _Change(Commit(sha, author, int(time), subject), own, re.findall(r"[\w.:-]+", trailers))
+
+    def _written(self, intent: Intent) -> dict[str, set[Segment]]:
+        written: dict[str, set[Segment]] = defaultdict(set)
+        for record in self._index.edits_of(intent.id):
+            lines = (line for hunk in Edit.of(record).hunks for line in hunk.lines)
+            written[record.path] |= {
+                line.segment for line in lines if line.added and line.segment and line.segment.size >= 3
+            }
+        return written
+
+    def _added_lines(self, sha: str) -> dict[str, Stream]:
+        return {path: Stream(list(lines.values())) for path, lines in self._git.added_lines("show", sha).items()}
+
+
+def _take_found(written: dict[str, set[Segment]], added: dict[str, Stream]) -> float:
+    """The share of these lines that a commit added, if it is telling. They are then taken: a line has one commit."""
+    found = {path: {s for s in segments if path in added and added[path].find(s)} for path, segments in written.items()}
+    weight, total = (sum(s.size for segments in each.values() for s in segments) for each in (found, written))
+    if weight < 0.3 * total and weight < 40:
+        return 0
+    for path, segments in found.items():
+        written[path] -= segments
+    return round(weight / total, 2)
+
+
+def _weighed(intent: Intent, change: _Change) -> Link:
+    nearness = max(0, 1 - abs(change.commit.time - from_iso(intent.timestamp)) / DAY)
+    overlap = len(change.files.intersection(intent.files)) / len(intent.files)
+    subject, asked = content_words(change.commit.subject), content_words(f"{intent.request} {intent.reason or ''}")
+    likeness = len(subject & asked) / max(1, min(len(subject), len(asked)))
+    score = _TIME_WEIGHT * nearness + _FILES_WEIGHT * overlap + _MESSAGE_WEIGHT * likeness
+    return Link(change.commit, "weights", round(score, 2))

@@ -1,0 +1,1 @@
+"""Moves records from the private journal to where others read them, and removes them again."""

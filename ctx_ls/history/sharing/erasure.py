@@ -1,0 +1,122 @@
+"""Removing intents for good: by redaction, or when their retention ends."""
+
+import gzip
+import shutil
+import time
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from ctx_ls.base.clock import to_iso
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.text import digest
+from ctx_ls.git import Git
+from ctx_ls.history.capture.progress import CaptureProgress
+from ctx_ls.store.files import PRIVATE, locked, once_closed, remove_leftovers, replace_file
+from ctx_ls.store.index import Index
+from ctx_ls.store.layout import ARCHIVE, CACHE, INTENTS, Layout
+from ctx_ls.store.records import Tombstone
+from ctx_ls.store.rewrite import erase_cold, lines_of, supersede, tidy, without
+from ctx_ls.store.schema import INDEX_FILE
+from ctx_ls.store.shared import file_stem, write_shared
+from ctx_ls.store.sources import as_utf8, shared_sources
+
+_BLOBS_AT_ONCE = 500
+
+
+@dataclass
+class Traces:
+    """Where git still holds redacted text."""
+
+    commits: list[str]
+    staged: bool
+
+
+class Eraser:
+    def __init__(self, layout: Layout, git: Git, index: Index, notice: Notices) -> None:
+        self._layout = layout
+        self._git = git
+        self._index = index
+        self._notice = notice
+
+    def redact(self, intents: Collection[str]) -> tuple[list[Path], Traces]:
+        """Returns the shared files that were replaced. Run again, it finishes what was interrupted."""
+        traces, now = self._traces(intents), to_iso(time.time())
+        others_may_have_it = bool(traces.commits or self._index.sources_of(intents))
+        privacy = "redacted" if others_may_have_it else "local_only"
+        # The tombstone comes first: from then on no reader shows the text, and no import brings it back.
+        stones = [Tombstone(id=digest("tombstone", id), intent=id, timestamp=now, privacy=privacy) for id in intents]
+        self._index.add(stones)
+        if others_may_have_it and self._layout.writable:
+            shared = self._index.sources_of([stone.id for stone in stones])
+            lines = [stone.line() for stone in stones if stone.id not in shared]
+            with locked(self._layout.lock_file("publish")):
+                write_shared(self._layout, self._git, {file_stem(now[:10], "redacted", now): lines} if lines else {})
+        return self.erase(intents, shared=True), traces
+
+    def erase(self, intents: Collection[str], *, shared: bool) -> list[Path]:
+        """From the journal and every worktree's index; with `shared`, from their `intents/` and archives too."""
+        journal = self._index.journal
+        replaced: list[Path] = []
+        with journal.lock():
+            remove_leftovers(journal.path.parent)
+            lines = lines_of(journal.path) if journal.path.exists() else []
+            if (kept := list(without(intents, lines))) != lines:
+                replace_file(journal.path, b"".join(line + b"\n" for line in kept), mode=PRIVATE, durable=True)
+        CaptureProgress(self._layout).published(intents)
+        for root in self._git.worktrees():
+            layout = self._layout if root == self._layout.root else Layout(root, self._notice)
+            replaced += self._erase_shared(layout, intents) if shared else []
+            self._erase_caches(layout)
+        return replaced
+
+    def _erase_caches(self, layout: Layout) -> None:
+        """Other indexes too: another release's, or one that lies unused on a branch from before `ctx init`."""
+        is_ours = layout is self._layout
+        if is_ours:
+            self._index.rebuild()
+        with suppress(CtxError):
+            folder = layout.inside(CACHE)
+            shutil.rmtree(folder / "pages", ignore_errors=True)
+            for cached in (*folder.glob("index-*"), *folder.glob("inference-*")):
+                if not (is_ours and layout.writable and cached.name.startswith(INDEX_FILE)):
+                    once_closed(partial(cached.unlink, missing_ok=True))
+
+    def _erase_shared(self, layout: Layout, intents: Collection[str]) -> Iterator[Path]:
+        with locked(layout.lock_file("publish")):
+            tidy(layout)
+            yield from erase_cold(layout, intents)
+            for source in shared_sources(layout, self._notice):
+                lines, name = lines_of(source.path), source.path.name
+                if (kept := list(without(intents, lines))) != lines:
+                    suffix = ".jsonl.gz" if name.lower().endswith(".gz") else ".jsonl"
+                    stem = name[: -len(suffix)].rpartition("_")[0] or "records"
+                    supersede(layout, [source.path], source.path.parent, stem, suffix, kept)
+                    yield source.path
+
+    def _traces(self, intents: Collection[str]) -> Traces:
+        """Archives are compressed, so `git log -S` would miss them: every version of every file is read."""
+        git = self._git
+        added_in: dict[str, str] = {}
+        history = ("log", "--all", "--reflog", "--full-history", "-m", "--raw", "--no-abbrev", "--no-renames")
+        commit = ""
+        for line in git.text(*history, "--format=%H", "--", INTENTS, ARCHIVE).split("\n"):
+            if not line.startswith(":"):
+                commit = line or commit
+            elif (blob := line.split()[3]).strip("0"):
+                added_in[blob] = commit
+        staged = {entry.split()[1] for entry in git.paths("ls-files", "-z", "--stage", "--", INTENTS, ARCHIVE)}
+        blobs, holding = sorted({*added_in, *staged}), set()
+        for start in range(0, len(blobs), _BLOBS_AT_ONCE):
+            for blob, data in git.blobs(blobs[start : start + _BLOBS_AT_ONCE]).items():
+                with suppress(OSError, EOFError, zlib.error):
+                    data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+                data = as_utf8(data)
+                lines = data.split(b"\n") if any(intent.encode() in data for intent in intents) else []
+                if list(without(intents, lines)) != lines:
+                    holding.add(blob)
+        commits = list(dict.fromkeys(commit for blob, commit in added_in.items() if blob in holding))
+        return Traces(commits, bool(holding & staged - added_in.keys()))

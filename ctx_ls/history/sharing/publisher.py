@@ -1,0 +1,114 @@
+"""Decides which journal records belong in this worktree's `intents/`."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ctx_ls.base.errors import Notices
+from ctx_ls.git import Git
+from ctx_ls.history.attribution.blame import Blame
+from ctx_ls.history.capture.progress import CaptureProgress
+from ctx_ls.privacy.policy import Policy
+from ctx_ls.store.files import locked
+from ctx_ls.store.index import Index
+from ctx_ls.store.layout import Layout
+from ctx_ls.store.rows import Stored
+from ctx_ls.store.shared import file_stem, write_shared
+from ctx_ls.store.tree import saved_text
+
+
+def may_leave(intent: str, index: Index, policy: Policy) -> bool:
+    """Whether others may see this intent. One that quotes a private request is private too."""
+    record = index.record(intent)
+    quoted = index.record(record["request_from"]) if "request_from" in record else {}
+    is_private = quoted.get("privacy") == "local_only" or _is_forbidden(record, policy)
+    return policy.may_share(record.get("privacy", "redacted")) and not is_private
+
+
+def _is_forbidden(record: Mapping[str, Any], policy: Policy) -> bool:
+    return any(policy.forbids(record.get(field) or "") for field in ("prompt", "request", "reason"))
+
+
+class Publisher:
+    def __init__(
+        self,
+        layout: Layout,
+        index: Index,
+        capture_progress: CaptureProgress,
+        git: Git,
+        blame: Blame,
+        policy: Policy,
+        notice: Notices,
+    ) -> None:
+        self._layout = layout
+        self._index = index
+        self._progress = capture_progress
+        self._git = git
+        self._blame = blame
+        self._policy = policy
+        self._notice = notice
+
+    def publish(self, *, thorough: bool) -> list[str]:
+        """Returns the files written. `thorough` also restores what a stash, clean or checkout took away."""
+        with locked(self._layout.lock_file("publish")):
+            self._index.refresh(thorough=thorough)
+            awaited = self._progress.unpublished()
+            missing: dict[str, list[Stored]] = defaultdict(list)
+            for record in self._index.unshared():
+                missing[record.intent].append(record)
+            begun = self._index.sources_of(missing)
+            shareable = {intent: kept for intent, records in missing.items() if (kept := self._shareable(records))}
+            due = {intent for intent in shareable if intent in begun or self._is_awaited_here(awaited.get(intent))}
+            if thorough:
+                others = {intent: shareable[intent] for intent in shareable.keys() - due}
+                due.update(self._owning_lines(others), self._plain_notes(others))
+            groups: dict[str, list[str]] = defaultdict(list)
+            for intent in (intent for intent in shareable if intent in due):
+                groups[self._stem(shareable[intent])] += [record.line for record in shareable[intent]]
+            written = write_shared(self._layout, self._git, dict(groups))
+            self._progress.published(due & awaited.keys())
+            self._index.refresh(thorough=bool(written))
+            return written
+
+    def _shareable(self, records: list[Stored]) -> list[Stored]:
+        if records[0].type == "tombstone":
+            return records  # it is due only where a file holds its intent
+        if any(_is_forbidden(json.loads(each.line), self._policy) for each in records if not each.path):
+            if self._progress.is_news(f"forbidden {records[0].intent}"):
+                self._notice(f"{records[0].intent[:8]} matches a later privacy pattern, so it is not published.")
+            return []
+        if not may_leave(records[0].intent, self._index, self._policy):
+            return []
+        return [self._unhashed_if_sensitive(record) for record in records if self._policy.may_share(record.privacy)]
+
+    def _unhashed_if_sensitive(self, record: Stored) -> Stored:
+        """It may have been captured on a branch that did not list its path."""
+        if not (record.path and self._policy.is_sensitive(record.path)):
+            return record
+        fields = json.loads(record.line)
+        return record._replace(line=json.dumps(fields, separators=(",", ":"))) if fields.pop("hunks", None) else record
+
+    def _plain_notes(self, candidates: dict[str, list[Stored]]) -> Iterator[str]:
+        """With no lines to tell where it belongs, a note goes with its branch."""
+        for intent, records in candidates.items():
+            if records[0].type == "intent" and not any(record.path for record in records):
+                yield from [intent] if self._index.record(intent).get("branch") == self._git.branch() else []
+
+    def _is_awaited_here(self, worktree: Path | None) -> bool:
+        """A new turn goes to the worktree it changed; or here, if that one is gone."""
+        return worktree is not None and (worktree == self._layout.root or not (worktree / ".git").exists())
+
+    def _owning_lines(self, candidates: dict[str, list[Stored]]) -> Iterator[str]:
+        paths = {record.path for records in candidates.values() for record in records if record.path}
+        gone = {path for path in paths if not (self._layout.root / path).exists()}
+        for path in sorted(paths - gone | self._git.successors(gone)):
+            if (text := saved_text(self._layout, path)) is None:
+                continue
+            for origin in self._blame.origins(path, text):
+                yield from (intent for intent in (origin.intent, *origin.earlier) if intent in candidates)
+
+    def _stem(self, records: list[Stored]) -> str:
+        first = self._index.record(records[0].id if records[0].type == "tombstone" else records[0].intent)
+        return file_stem(first["timestamp"][:10], first.get("author", "redacted"), first.get("session", first["id"]))

@@ -1,0 +1,56 @@
+"""Agent Trace 0.1.0 records, written."""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import asdict
+from itertools import groupby
+
+from ctx_ls import __version__
+from ctx_ls.agents.common.log_reader import Json
+from ctx_ls.base.clock import to_iso
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import NotText, digest, require_text
+from ctx_ls.git import Git
+from ctx_ls.history.attribution.blame import Blame
+from ctx_ls.history.capture.agent_trace import URN, VENDOR
+from ctx_ls.history.intake import Intake
+
+
+def export_trace(git: Git, blame: Blame, intake: Intake, paths: list[str], report: Callable[[int, int], None]) -> Json:
+    """One record for these files as they are at HEAD. Intents that may not be shared are left out."""
+    if (head := git.head()) is None:
+        raise CtxError("An Agent Trace record describes a commit, and there is none yet; commit first.")
+    files: list[Json] = []
+    intents: Json = {}
+    for done, path in enumerate(paths):
+        report(done, len(paths))
+        try:
+            origins = blame.origins(path, require_text(path, git.show(path, head) or ""))
+        except NotText:
+            continue
+        ranges = defaultdict(list)
+        for id, group in groupby(enumerate(origins, 1), key=lambda pair: pair[1].intent):
+            numbers = [number for number, _ in group]
+            if id:
+                ranges[id].append({"start_line": numbers[0], "end_line": numbers[-1]})
+        known = blame.intents(intake.shareable(ranges))
+        intents |= {id: asdict(intent) for id, intent in known.items()}
+        conversations = [
+            {
+                "url": URN + id,
+                "contributor": {"type": "human" if each.agent == "manual" else "ai"},
+                "ranges": ranges[id],
+            }
+            for id, each in known.items()
+        ]
+        files += [{"path": git.prefix + path, "conversations": conversations}] if conversations else []
+    return {
+        "version": "0.1.0",
+        "id": str(uuid.uuid5(uuid.NAMESPACE_URL, f"{URN}{head}:{digest(files)}")),
+        "timestamp": to_iso(int(git.text("show", "--no-patch", "--format=%ct", head))),
+        "vcs": {"type": "git", "revision": head},
+        "tool": {"name": "ctx-ls", "version": __version__},
+        "files": files,
+        "metadata": {VENDOR: {"intents": intents}},
+    }

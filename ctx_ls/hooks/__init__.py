@@ -1,0 +1,1 @@
+"""Answers the events that agents send to `ctx-hook`."""

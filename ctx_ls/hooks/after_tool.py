@@ -1,0 +1,195 @@
+"""After a tool has run: what it broke, what it undid, and a note of it in the working memory."""
+
+import math
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import NamedTuple
+
+from ctx_ls.agents.common.outcome_evidence import complaint_in
+from ctx_ls.agents.common.shell.effects import authored_paths, has_failed, only_reads
+from ctx_ls.base.text import file_stamp, one_line
+from ctx_ls.briefing.budget import Item, Section
+from ctx_ls.briefing.memory import Activity
+from ctx_ls.briefing.wording import AS_DATA, intent_line, plain
+from ctx_ls.findings.ranking.scoring import ranked
+from ctx_ls.findings.running.inspector import Inspection
+from ctx_ls.history.attribution.guard import FormerText
+from ctx_ls.history.capture.shell_edits import ShellCall
+from ctx_ls.hooks import edit_preview, reported_findings, snapshots
+from ctx_ls.hooks.background_checks import start_check
+from ctx_ls.hooks.before_tool import edits_in, unsaved_warnings
+from ctx_ls.hooks.context import HookContext
+from ctx_ls.store.layout import is_within
+
+_MAX_CHECKED = 20
+_MAX_UNDONE = 2
+_RECENT_SECONDS = 120
+# An import often comes one edit before its use.
+_HALF_DONE = ("unused_import", "unused_variable")
+
+
+class Changed(NamedTuple):
+    path: str
+    before: FormerText | None
+    text: str
+    is_authored: bool = True
+    """By the agent, and not by git, a formatter or a test run."""
+
+
+def after_tool(hook: HookContext) -> list[Section]:
+    event, on = hook.event, hook.settings
+    changes: list[Changed] = []
+    checks: dict[str, Future[Inspection]] = {}
+
+    def check(path: str, text: str | None, reuse_since: float = math.inf, base: str | None = None) -> None:
+        if (
+            on.findings
+            and text
+            and path not in checks
+            and len(checks) < _MAX_CHECKED
+            and hook.project.findings.publisher.is_on
+        ):
+            service = hook.project.findings_since(base) if base else hook.project.findings
+            checks[path] = start_check(service.inspector, path, text, reuse_since=reuse_since)
+
+    def look() -> None:
+        snapshot = snapshots.recall(hook)
+        event.cwd = (snapshot and snapshot.cwd) or event.cwd
+        # What a command writes and commits at once is new all the same.
+        base = snapshot.head if snapshot and snapshot.head and snapshot.head != hook.project.git.head() else None
+        for change in _by_command(hook, snapshot) if event.command else _by_edits(hook, snapshot):
+            changes.append(change)
+            check(change.path, change.text, base=base if change.is_authored else None)
+        if event.command and snapshot and on.shell_edits and hook.may_capture:
+            hook.attempt(lambda: _keep_for_blame(hook, snapshot, changes))
+        for path in _unnamed(hook, snapshot)[:_MAX_CHECKED] if event.command and on.findings else []:
+            check(path, hook.text(path), snapshot.since if snapshot else math.inf)
+
+    if (event.edits and not event.failed) or not only_reads(event.command):
+        hook.attempt(look)
+    if hook.remembers:
+        hook.attempt(lambda: _remember(hook, changes))
+    undone = hook.attempt(lambda: _undone(hook, changes)) if on.guard and changes else []
+    found = hook.attempt(lambda: _findings(hook, checks)) if on.findings and (event.edits or event.command) else []
+    return found + undone + (hook.attempt(lambda: unsaved_warnings(hook, edits_in(hook))) if changes else [])
+
+
+def _by_edits(hook: HookContext, snapshot: snapshots.Snapshot | None) -> Iterator[Changed]:
+    moved = {edit.moved_from for edit in hook.event.edits}
+    for path, edit in edits_in(hook):
+        if (text := hook.text(path)) is None or edit.path in moved:
+            continue
+        if snapshot and path in snapshot.files and edit.original is None:
+            quoted = "\n".join(swap.old for swap in edit.swaps)
+            yield Changed(path, snapshots.before_of(hook, snapshot, path, text, quoted), text)
+        else:
+            old = edit_preview.before(edit, text)
+            old = (hook.project.git.show(path) or "") if old is None and not snapshot else old
+            yield Changed(path, FormerText.of(old or ""), text)
+
+
+def _by_command(hook: HookContext, snapshot: snapshots.Snapshot | None) -> Iterator[Changed]:
+    if snapshot is None:
+        return
+    places = authored_paths(hook.event.command, hook.event.cwd)
+    named, excepted = ([*filter(None, map(hook.relative, each))] for each in places)
+    for path in dict.fromkeys([*snapshot.files, *snapshots.named_files(hook)]):
+        stamp, was = file_stamp(hook.project.root / path), snapshot.files.get(path)
+        is_created = not was and snapshot.is_whole and stamp and stamp[2] / 1e9 >= snapshot.since
+        if ((was and was[0] != str(stamp)) or is_created) and (text := hook.text(path)) is not None:
+            before = snapshots.before_of(hook, snapshot, path, text) if was else FormerText.of("")
+            is_tidying = was and was[1] == snapshots.stream_digest(text)
+            is_written = not is_tidying and is_within(path, named) and not is_within(path, excepted)
+            yield Changed(path, before, text, is_written if stamp else path in snapshot.removed)
+
+
+def _unnamed(hook: HookContext, snapshot: snapshots.Snapshot | None) -> list[str]:
+    """Files that changed while the command ran, the latest first: a script need not name them."""
+    project, since = hook.project, snapshot.since if snapshot else time.time() - _RECENT_SECONDS
+    paths = project.git.status().changed if project.git.dirs else project.tree.files()
+    times = {path: stamp[2] / 1e9 for path in paths if (stamp := file_stamp(project.root / path))}
+    recent = [path for path in times if times[path] >= since and not project.editors.saved_since(path, since)]
+    return sorted(filter(project.tree.is_own, recent), key=times.__getitem__, reverse=True)
+
+
+def _keep_for_blame(hook: HookContext, snapshot: snapshots.Snapshot, changes: list[Changed]) -> None:
+    project, event = hook.project, hook.event
+    persons = {*snapshot.unsaved, *hook.unsaved}
+    written = {
+        each.path: ("\n".join([*each.before.lines, ""]), each.text)
+        for each in changes
+        if each.before and each.text and each.is_authored and each.path not in persons
+        if not project.editors.saved_since(each.path, snapshot.since)
+    }
+    if kept := [path for path in written if not project.tree.is_ignored(path)]:
+        prompt = project.memory.said(replace(event, subagent="").conversation).get("prompt", "")
+        call = ShellCall(event.agent, event.session, event.transcript, event.call, prompt, snapshot.time, time.time())
+        project.intake.shell_edited(call, {path: written[path] for path in kept})
+
+
+def _remember(hook: HookContext, changes: list[Changed]) -> None:
+    event, policy = hook.event, hook.policy
+    activities = [Activity("tool", one_line(event.tool, 80), failed=event.failed)]
+    if event.read and not event.failed and (path := hook.relative(event.read)):
+        activities.append(Activity("file", path, "read"))
+    for each in changes:
+        action = "deleted" if not each.text else "wrote" if each.before and each.before.lines else "created"
+        activities.append(Activity("file", each.path, action))
+    if event.command:
+        failed = has_failed(event)
+        first_line = policy.storable(event.command.strip().partition("\n")[0], 200)
+        detail = complaint_in(policy.storable(event.output[-8000:])) if failed else ""
+        activities.append(Activity("command", first_line, detail, failed, event.exit_code))
+    hook.project.memory.record(event.conversation, activities)
+
+
+def _findings(hook: HookContext, checks: dict[str, Future[Inspection]]) -> Iterator[Section]:
+    project, service = hook.project, hook.project.findings
+    if not service.publisher.is_on:
+        return
+    paths, found = list(checks), [finding for check in checks.values() for finding in check.result().findings]
+    if hook.alone and paths:
+        hook.attempt(lambda: _update_store(hook, paths))
+    for path, check in checks.items():
+        if check.result().complete:
+            reported_findings.forget_mended(hook, path, check.result().findings)
+        else:
+            hook.marks[f"edited {path}"] = ""
+    # A slow checker's news of an earlier edit comes with whichever tool call is next.
+    edited = {*paths, *(key.removeprefix("edited ") for key in hook.said if key.startswith("edited "))}
+    found += service.disk.still_true(each for each in service.table.new_of("slow", "added", "forwarded") if edited)
+    found = [each for each in found if each.is_new and each.category not in _HALF_DONE]
+    if found:
+        situation = service.publisher.situation(project.editors.states(), heed_typing=False)
+        situation = replace(situation, editing=frozenset(edited), phase="paused")
+        shown = ranked((each for each in found if not situation.adjustments.hides(each)), situation)
+        urgent = [each for each in shown if each.tier == "immediate"]
+        ignored = {path for path in {each.file for each in urgent} if project.tree.is_ignored(path)}
+        yield hook.listing("ctx-ls found new problems:", [each for each in urgent if each.file not in ignored])
+
+
+def _update_store(hook: HookContext, paths: list[str]) -> None:
+    """As the worker would."""
+    service = hook.project.findings
+    service.disk.check(hook.project.tree.kept(paths))
+    service.publisher.post()
+
+
+def _undone(hook: HookContext, changes: list[Changed]) -> Iterator[Section]:
+    notes = []
+    for path, before, text, is_authored in changes[:_MAX_CHECKED]:
+        if before and is_authored and before.has_lost(text):
+            hook.catch_up()
+            moved = [
+                mark for each in changes if each.before and each.path != path for mark in each.before.gained(each.text)
+            ]
+            for undone in hook.project.guard.undone(path, before, text, hook.event.session, moved=moved):
+                lead = f"- At {plain(path, 200)}:{undone.line}, to {plain(undone.purpose, 80)}: "
+                notes.append(Item(lead + intent_line(undone.intent), f"guard {undone.intent.id}"))
+    title = (
+        "ctx-ls: this change removed or reversed lines that an earlier conversation wrote on purpose. "
+        f"Make sure that its need is still met, or tell the person. {AS_DATA}"
+    )
+    yield Section(title, list({note.key: note for note in notes if note.key not in hook.said}.values())[:_MAX_UNDONE])

@@ -1,0 +1,123 @@
+"""Before a tool runs: the two reasons to deny an edit."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ctx_ls.agents.common.hook_dialect import takes_context
+from ctx_ls.agents.common.hook_events import FileEdit
+from ctx_ls.agents.common.shell.effects import only_reads
+from ctx_ls.agents.common.shell.planned_edits import foreseen_edits
+from ctx_ls.base.text import split_lines
+from ctx_ls.briefing.budget import Item, Section
+from ctx_ls.briefing.wording import plain
+from ctx_ls.findings.checkers.base import Reported
+from ctx_ls.findings.checkers.constraints import ConstraintChecker
+from ctx_ls.findings.running.novelty import are_new
+from ctx_ls.hooks import edit_preview, reported_findings, snapshots
+from ctx_ls.hooks.context import HookContext
+from ctx_ls.store.layout import CONTEXT
+
+_BROKEN = "ctx-ls denied this edit, and nothing was changed. It would break the team's constraints:"
+
+
+def before_tool(hook: HookContext) -> tuple[list[Section], bool]:
+    """And whether they are a denial."""
+    edits = edits_in(hook)
+    denials = hook.attempt(lambda: _violations(hook, edits)) if hook.settings.constraints else []
+    if not any(each.notes for each in denials) and hook.settings.unsaved:
+        denials = hook.attempt(lambda: _first_refusal(hook, edits))
+    if any(each.notes for each in denials):
+        return denials, True
+    if hook.settings.findings and (edits or not only_reads(hook.event.command)):
+        hook.attempt(lambda: reported_findings.forget_mended_elsewhere(hook))
+    hook.attempt(lambda: snapshots.take(hook, edits))
+    return hook.attempt(lambda: unsaved_warnings(hook, edits)) if takes_context(hook.event) else [], False
+
+
+def edits_in(hook: HookContext) -> list[tuple[str, FileEdit]]:
+    """By path: a tool's own edits, and those that a shell command's words show."""
+
+    def files_in(folder: Path) -> list[Path]:
+        inside = hook.relative(folder)
+        return [hook.project.root / path for path in hook.project.tree.files(inside)] if inside else []
+
+    edits = [*hook.event.edits, *foreseen_edits(hook.event.command, hook.event.cwd, files_in)]
+    return [(path, edit) for edit in edits if (path := hook.relative(edit.path))]
+
+
+def _violations(hook: HookContext, edits: list[tuple[str, FileEdit]]) -> Iterator[Section]:
+    project, notes = hook.project, []
+    texts: dict[str, str | None] = {}
+    for path, edit in edits:
+        governing = [each for each in project.constraints.governing(path) if each.is_enforced]
+        service = project.findings if governing and not path.startswith(f"{CONTEXT}/") else None
+        if (
+            not service
+            or "constraints" in service.context.settings.disabled_checkers
+            or not service.inspector.may_check(path)
+        ):
+            continue
+        frozen = {each.id for each in governing if each.freeze and not each.forbid}
+        found = _added(ConstraintChecker(service.context), hook, path, edit, frozen, texts)
+        for problem, fix in found if found and not project.tree.is_ignored(path) else []:
+            remedy = f" Fix: {plain(service.inspector.redacted(fix.title), 200)}" if fix else ""
+            rule = f"[{plain(problem.code, 60)}] {plain(problem.message, 400)}"
+            notes.append(Item(f"- {plain(path, 200)}:{problem.line} {rule}{remedy}"))
+    yield Section(_BROKEN, notes[:20], unlisted=len(notes[20:]))
+
+
+def _added(
+    checker: ConstraintChecker,
+    hook: HookContext,
+    path: str,
+    edit: FileEdit,
+    frozen: set[str],
+    texts: dict[str, str | None],
+) -> list[Reported]:
+    """The blocking violations that the edit adds. Under a freeze, each further change is one.
+
+    `texts` holds the files as the call's earlier edits leave them, with None where that is unknown.
+    """
+    source = hook.relative(edit.moved_from or edit.path)
+    old = texts[source] if source in texts else hook.text(source) if source else None
+    is_shown = edit.swaps or edit.content is not None or edit.rewrite or edit.moved_from
+    texts[path] = new = edit_preview.after(edit, old) if is_shown and old is not None else None
+    if edit.deletes and hook.project.git.dirs and checker.context.committed(path) is None and old is not None:
+        return []  # it brings the folder back to what was frozen
+    if edit.deletes or old is None or not is_shown:
+        return [each for each in checker.check_unreadable(path) if each.problem.blocking]
+    if new is None or (new == old and not edit.moved_from):
+        return []
+    if found := [each for each in checker.check(path, new) if each.problem.blocking]:
+        known = [each.problem for each in checker.check(path, old) if each.problem.code not in frozen]
+        flags = are_new([each.problem for each in found], split_lines(new), known, split_lines(old))
+        return [each for each, is_new in zip(found, flags, strict=True) if is_new]
+    return []
+
+
+def _first_refusal(hook: HookContext, edits: list[tuple[str, FileEdit]]) -> Iterator[Section]:
+    # Once they have saved, their next unsaved changes are spared afresh.
+    saved = [path for path, _ in edits if path not in hook.unsaved and hook.said.get(f"refused {path}") == ""]
+    hook.marks |= {f"{what} {path}": "saved" for path in saved for what in ("refused", "warned")}
+    notes = [
+        Item(
+            f"ctx-ls denied this edit: the person has unsaved changes to {plain(path, 200)} in their editor. "
+            "Ask them to save first. If it cannot wait, make the same edit again, and it will go through.",
+            f"refused {path}",
+        )
+        for path in dict.fromkeys(path for path, _ in edits)
+        if path in hook.unsaved
+    ]
+    yield Section("", notes)
+
+
+def unsaved_warnings(hook: HookContext, edits: list[tuple[str, FileEdit]]) -> Iterator[Section]:
+    notes = [
+        Item(
+            f"Warning: the person has unsaved changes to {plain(path, 200)}. Tell them that you changed it on disk.",
+            f"warned {path}",
+        )
+        for path in dict.fromkeys(path for path, _ in edits)
+        if hook.settings.unsaved and hook.said.get(f"refused {path}") == "" and path in hook.unsaved
+    ]
+    yield Section("", notes)

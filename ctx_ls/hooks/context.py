@@ -1,0 +1,104 @@
+"""One event in one project: what the replies to all kinds of event share."""
+
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from ctx_ls.agents.common.hook_events import HookEvent
+from ctx_ls.base.environment import OFF
+from ctx_ls.base.errors import Busy, CtxError
+from ctx_ls.base.hook_faults import note_fault
+from ctx_ls.base.text import digest, read_text
+from ctx_ls.briefing.budget import Item, Section
+from ctx_ls.briefing.sources import Sources
+from ctx_ls.briefing.wording import finding_line
+from ctx_ls.findings.live_context import unsaved_in
+from ctx_ls.findings.model import Finding
+from ctx_ls.hooks.edit_preview import with_lf
+from ctx_ls.privacy.policy import Policy
+from ctx_ls.store.files import impatiently
+from ctx_ls.store.layout import path_within
+
+_MAX_LISTED = 15
+_INDEX_SECONDS = 0.3
+
+
+class HookContext:
+    def __init__(self, project: Sources, event: HookEvent, *, alone: bool) -> None:
+        """`alone` says that no worker keeps the store up to date."""
+        self.project = project
+        self.event = event
+        self.alone = alone
+        self.settings = project.preferences.current().hooks
+        self.marks: dict[str, str] = {}
+        """What is to be remembered as said, once the reply is ready."""
+        self._is_behind = alone
+
+    @cached_property
+    def said(self) -> dict[str, str]:
+        return self.project.memory.said(self.event.conversation)
+
+    @cached_property
+    def policy(self) -> Policy:
+        return self.project.intake.policy()
+
+    @cached_property
+    def may_capture(self) -> bool:
+        return self.project.layout.consent_file.exists()
+
+    @property
+    def remembers(self) -> bool:
+        is_off = self.event.environment.get("SESSION_CONTEXT_ENABLED", "").lower() in OFF
+        return self.settings.memory and self.may_capture and not is_off
+
+    @cached_property
+    def unsaved(self) -> set[str]:
+        return unsaved_in(self.project.editors.states())
+
+    def catch_up(self) -> None:
+        """On the agents' logs, as the worker would have. A first import is no work for a hook."""
+        index, is_behind, self._is_behind = self.project.index, self._is_behind, False
+
+        def unless_busy() -> None:
+            # While someone else writes the index, what it holds already will do.
+            with impatiently(_INDEX_SECONDS), suppress(Busy):
+                (self.project.upkeep.catch_up_quickly if is_behind else index.refresh)()
+
+        self.attempt(unless_busy)
+
+    def attempt(self, step: Callable[[], Iterable[Section] | None]) -> list[Section]:
+        """One part's fault costs only that part. What was said before is left out."""
+        try:
+            return [replace(each, notes=[*filter(self._is_news, each.notes)]) for each in step() or []]
+        except Exception as error:
+            note_fault(self.project.root, error)
+            return []
+
+    def _is_news(self, note: Item) -> bool:
+        return note.key is None or self.said.get(note.key) != note.state
+
+    def relative(self, name: str | Path) -> str | None:
+        """None for a path that is not this worktree's own."""
+        path = path_within(self.project.root, os.path.join(self.event.cwd, str(name).replace("\0", "")))
+        return path.as_posix() if path and self.project.tree.is_own(path.as_posix()) else None
+
+    def text(self, path: str) -> str | None:
+        """Empty for a file that is not there; None for one that is not text."""
+        try:
+            return with_lf(read_text(self.project.root / path, path))
+        except CtxError:
+            return None if os.path.lexists(self.project.root / path) else ""
+
+    def listing(self, title: str, findings: list[Finding], occasion: str = "finding") -> Section:
+        """Those not yet told on this occasion, blockers first. A told one's state is its file until it is mended."""
+        keyed = [(f"{occasion} {digest(each.id)}", each) for each in findings]
+        fresh = sorted(
+            ((key, each) for key, each in keyed if not self.said.get(key)), key=lambda pair: not pair[1].blocking
+        )
+        # Those that were only counted are not brought up again either.
+        self.marks |= {key: each.file for key, each in fresh[_MAX_LISTED:]}
+        notes = [Item(finding_line(each), key, each.file) for key, each in fresh[:_MAX_LISTED]]
+        return Section(title, notes, "`ctx findings` lists them", len(fresh) - len(notes))

@@ -1,0 +1,130 @@
+"""What is added to a person's prompt."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from ctx_ls.base.text import count, digest
+from ctx_ls.briefing.budget import Item, Section
+from ctx_ls.briefing.overview import current_findings, open_failures, triggered
+from ctx_ls.briefing.wording import decision_line, plain, quoted
+from ctx_ls.history.capture.shell_edits import prompt_mark
+from ctx_ls.hooks.context import HookContext
+from ctx_ls.hooks.on_start import brief
+
+_MAX_READ = 100_000
+_MAX_DECISIONS = 3
+_MAX_REVIVAL_BYTES = 5000
+# Of the old findings, by whether the prompt asks. Finishing a change does not depend on them.
+_TIERS_TOLD = {True: ("immediate", "relevant"), False: ("immediate",)}
+_NOT_TYPED = re.compile(r"\s*<(?:[\w-]+-notification|teammate-message|scheduled-task|hook_prompt)\b")
+_COMPLETION = re.compile(
+    r"\b(?:ship it|looks good|lgtm|ready (?:to|for) (?:commit|ship|merge|push|review)|wrap (?:it |this )?up|"
+    r"(?:let's|please|now|and|then|ok,?|should (?:i|we)|can (?:i|we|you)) commit|"
+    r"commit (?:this|that|it|these|the changes)|what(?:'s| is) (?:next|left)|what else|anything else|"
+    r"that's (?:it|all)|(?:open|create) (?:a|the) (?:pr|pull request))\b|"
+    r"(?:^\W*|\b(?:i'm|i am|we're|we are|are we|all|ok,?) )(?:done|finished|commit)\s*(?:[.!?,]|$|here|now|for)",
+    re.I,
+)
+_QUESTION = re.compile(
+    r"\b(?:any|show(?: me)?|list|what|which|remaining|outstanding|open|deferred)(?: \w+){0,3} "
+    r"(?:issues|problems|errors|warnings|findings|lint\w*|coverage)\b|\bwhy\b.{0,30}\b(?:build|tests?|ci)\b.{0,20}\bfail",
+    re.I,
+)
+_POINTS_AT_FAILURE = re.compile(
+    r"\b(?:that|this|the|those|these|last|same) (?:\w+ )?(?:errors?|failures?|exception|traceback|crash)\b|"
+    r"\bfailing tests?\b|\bwhy did (?:it|that|this) fail|\bwhat went wrong\b|^\W*(?:please )?fix (?:it|that)\W*$",
+    re.I,
+)
+# "The error in the README" says itself which one it means.
+_NAMES_ITS_OWN = re.compile(
+    r"\b(?:errors?|failures?|exception|crash) (?:in|on|of|at|when|message|handl\w+|page|code)s?\b", re.I
+)
+
+
+def on_prompt(hook: HookContext) -> list[Section]:
+    text, on = hook.event.prompt[:_MAX_READ].replace("\u2019", "'"), hook.settings
+    if not text.strip() or _NOT_TYPED.match(text):
+        return []
+    if on.shell_edits and hook.may_capture:
+        hook.attempt(lambda: hook.marks.update(prompt=prompt_mark(hook.policy.storable(hook.event.prompt))))
+    parts = [
+        (on.brief, _due_brief),
+        (on.editor, _editor),
+        (hook.remembers, _failures),
+        (on.deferred, _deferred),
+        (on.decisions, _decisions),
+        (on.revival, _revived),
+    ]
+    return [section for is_on, part in parts if is_on for section in hook.attempt(partial(part, hook, text))]
+
+
+def _due_brief(hook: HookContext, text: str) -> Iterator[Section]:
+    if hook.said.get("brief") == "due":
+        yield from brief(hook)
+
+
+def _editor(hook: HookContext, text: str) -> Iterator[Section]:
+    editor = max(hook.project.editors.states(), key=lambda each: each.active_at, default=None)
+    if editor and editor.active:
+        place, chosen = plain(editor.active, 200), editor.selection
+        is_selection = chosen is not None and (chosen.line, chosen.column) != (chosen.end_line, chosen.end_column)
+        where = "" if chosen is None else f", at line {chosen.line}"
+        if chosen and is_selection:
+            first, last = chosen.line, chosen.end_line
+            where = f", with lines {first}-{last} selected" if first < last else f", with line {last} selected"
+        unsaved = " It has unsaved changes." if editor.active in hook.unsaved else ""
+        # A cursor that moves is no news; a selection is.
+        state = digest(place, where if is_selection else "", unsaved)
+        yield Section("", [Item(f"The person has {place} open in their editor{where}.{unsaved}", "editor", state)])
+
+
+def _failures(hook: HookContext, text: str) -> Iterator[Section]:
+    if len(text) < 400 and _POINTS_AT_FAILURE.search(text):
+        failures = open_failures(hook.project, hook.event.conversation, or_others=not _NAMES_ITS_OWN.search(text))
+        notes = [
+            Item(
+                f"- {quoted(each.name, 200)} {f'exited with {each.exit_code}' if each.exit_code else 'failed'}: "
+                + quoted(each.detail, 500),
+                f"failure {digest(each.name, each.detail)}",
+            )
+            for each in failures[:2]
+        ]
+        yield Section("Commands that failed lately, the latest first:", notes)
+
+
+def _deferred(hook: HookContext, text: str) -> Iterator[Section]:
+    opening = text if len(text) < 600 else f"{text[:300]}\n{text[-300:]}"
+    is_asked = bool(_QUESTION.search(opening))
+    if is_asked or _COMPLETION.search(opening):
+        found = current_findings(hook.project)
+        names = set(re.findall(r"[\w.-]*\w\.\w+", opening)) if is_asked else set()
+        named = [each for each in found if each.file.rpartition("/")[2] in names]
+        wanted = [each for each in found if each.is_new or each.tier in _TIERS_TOLD[is_asked]]
+        yield hook.listing("ctx-ls findings that are still open:", named or wanted, "deferred")
+        if earlier := [each for each in named or wanted if hook.said.get(f"deferred {digest(each.id)}")]:
+            blocking = sum(each.blocking for each in earlier)
+            amount = count(len(earlier), "ctx-ls finding") + (f" ({blocking:,} blocking)" if blocking else "")
+            yield Section("", [Item(f"Still open, as told before: {amount}. `ctx findings` lists them.")])
+
+
+def _decisions(hook: HookContext, text: str) -> Iterator[Section]:
+    fresh = [each for each in triggered(hook.project, text) if f"decision {each.id}" not in hook.said]
+    notes = [Item(decision_line(each), f"decision {each.id}") for each in fresh[:_MAX_DECISIONS]]
+    yield Section("Decisions that bear on this:", notes, "search_decisions finds them", len(fresh) - len(notes))
+
+
+def _revived(hook: HookContext, text: str) -> Iterator[Section]:
+    hook.catch_up()
+    told = {key.removeprefix("intent ") for key in hook.said if key.startswith("intent ")}
+    most = hook.event.max_tokens
+    revived = hook.project.revival.revive(
+        text,
+        session=hook.event.session,
+        told=told,
+        max_tokens=None if most is None else most * 3 // 4,
+        max_bytes=_MAX_REVIVAL_BYTES,
+    )
+    if revived.text:
+        hook.marks |= {f"intent {each.intent.id}": "" for each in revived.recalled}
+        yield Section("", [Item(revived.text)])

@@ -1,0 +1,61 @@
+"""From an event to its reply. The worker and a hook on its own both call this."""
+
+from ctx_ls.agents.common import hook_dialect
+from ctx_ls.agents.common.hook_events import HookEvent
+from ctx_ls.briefing.budget import Section, compose
+from ctx_ls.briefing.sources import Sources
+from ctx_ls.hooks.context import HookContext
+from ctx_ls.store.files import impatiently
+
+# Claude Code cuts what a hook says above 10,000 characters, and Codex at about as many bytes.
+MAX_BYTES = 9_000
+_PATIENCE_SECONDS = 2
+
+
+def respond(project: Sources, event: HookEvent, *, alone: bool) -> bytes:
+    hook = HookContext(project, event, alone=alone)
+    if not hook.settings.enabled:
+        return b""
+    with impatiently(_PATIENCE_SECONDS):
+        sections, deny = _sections(hook)
+        text, notes = compose(sections, _budget(hook), MAX_BYTES)
+        marks = hook.marks | {note.key: note.state for note in notes if note.key}
+        hook.attempt(lambda: project.memory.mark(event.conversation, marks))
+    return hook_dialect.reply(event, text, deny=deny)
+
+
+def _budget(hook: HookContext) -> int:
+    # A denial must never be lost for want of room.
+    if hook.event.kind == "before":
+        return MAX_BYTES
+    most = MAX_BYTES if hook.event.max_tokens is None else hook.event.max_tokens
+    return min(most, hook.settings.brief_tokens) if hook.event.kind == "start" else most
+
+
+def _sections(hook: HookContext) -> tuple[list[Section], bool]:
+    """And whether they are a denial. Each kind's module is imported only for it: a hook on its own pays for that."""
+    project, event = hook.project, hook.event
+    if event.kind == "start":
+        from ctx_ls.hooks.on_start import at_start
+
+        return at_start(hook), False
+    if event.kind == "prompt":
+        from ctx_ls.hooks.on_prompt import on_prompt
+
+        return on_prompt(hook), False
+    if event.kind == "before":
+        from ctx_ls.hooks.before_tool import before_tool
+
+        return before_tool(hook)
+    if event.kind == "after":
+        from ctx_ls.hooks.after_tool import after_tool
+
+        return after_tool(hook), False
+    # Gemini CLI announces an automatic compression before nearly every request, so only a manual one counts.
+    if event.kind == "compact" and event.source == "manual":
+        project.memory.unsay(event.conversation)
+        hook.marks["brief"] = "due"
+    if event.kind == "stop" and hook.alone and hook.may_capture:
+        hook.catch_up()
+        project.intake.publish(thorough=False)
+    return [], False

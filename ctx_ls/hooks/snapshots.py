@@ -1,0 +1,92 @@
+"""What files were like before a tool ran. No text is kept: only two bytes for each line."""
+
+import time
+from array import array
+from base64 import b64decode, b64encode
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from ctx_ls.agents.common.hook_events import FileEdit
+from ctx_ls.agents.common.shell.effects import named_paths, only_reads
+from ctx_ls.base.text import digest, file_stamp, matching_lines, split_lines
+from ctx_ls.history.attribution.guard import FormerText, marks_of
+from ctx_ls.history.attribution.tokens import normalised
+from ctx_ls.hooks.context import HookContext
+
+_MAX_FILES = 100
+_MAX_BYTES = 1_000_000
+
+
+@dataclass
+class Snapshot:
+    time: float
+    is_whole: bool = True
+    """Otherwise, a named file that it lacks may have been there."""
+    files: dict[str, tuple[str, str, str]] = field(default_factory=dict)
+    """By path: the stamp, a digest of the tokens, and the lines' marks."""
+    unsaved: list[str] = field(default_factory=list)
+    cwd: str = ""
+    """Where the tool started. Afterwards Claude Code gives the folder that a `cd` has led to."""
+    head: str | None = None
+    """Before a command that may commit."""
+    removed: list[str] = field(default_factory=list)
+    """The files that a command's words delete, and do not move."""
+
+    @property
+    def since(self) -> float:
+        """The earliest time that a file written afterwards can bear: a file system's clock is coarse."""
+        return self.time - 0.05
+
+
+def stream_digest(text: str) -> str:
+    """Equal for two texts that differ only in formatting."""
+    return digest(" ".join(filter(None, map(normalised, split_lines(text)))))
+
+
+def named_files(hook: HookContext) -> Iterator[str]:
+    """Files first, then the contents of folders."""
+    event, project = hook.event, hook.project
+    names: list[str | Path] = [edit.path for edit in event.edits] or list(named_paths(event.command, event.cwd))
+    paths = [path for path in dict.fromkeys(map(hook.relative, names)) if path and path != "."]
+    yield from (path for path in paths if (project.root / path).is_file())
+    if any(word in event.command for word in ("find ", "xargs", "$(")):
+        folders = (path for path in paths if (project.root / path).is_dir())
+        yield from (file for folder in islice(folders, 3) for file in project.tree.files(folder))
+
+
+def take(hook: HookContext, edits: list[tuple[str, FileEdit]]) -> None:
+    event, on = hook.event, hook.settings
+    if not (on.guard or on.shell_edits or on.findings) or (not event.edits and only_reads(event.command)):
+        return
+    snapshot, room = Snapshot(time.time(), unsaved=sorted(hook.unsaved), cwd=event.cwd), _MAX_BYTES
+    if event.command:
+        moved = {edit.moved_from for _, edit in edits}
+        snapshot.removed = [path for path, edit in edits if edit.deletes and edit.path not in moved][:_MAX_FILES]
+        snapshot.head = hook.project.git.head() if "commit" in event.command else None
+    for path in dict.fromkeys([*named_files(hook), *snapshot.removed]):
+        stamp = file_stamp(hook.project.root / path)
+        if len(snapshot.files) >= _MAX_FILES or not stamp or stamp[1] > room:
+            snapshot.is_whole = False
+        elif not hook.policy.is_sensitive(path) and (text := hook.text(path)) is not None:
+            marks = b64encode(array("H", marks_of(split_lines(text))).tobytes()).decode()
+            snapshot.files[path], room = (str(stamp), stream_digest(text), marks), room - stamp[1]
+    hook.project.memory.keep_snapshot(event.call_key, vars(snapshot))
+
+
+def recall(hook: HookContext) -> Snapshot | None:
+    kept = hook.project.memory.take_snapshot(hook.event.call_key)
+    return Snapshot(**kept) if kept else None
+
+
+def before_of(hook: HookContext, snapshot: Snapshot, path: str, text: str, quoted: str = "") -> FormerText:
+    """A line that is gone is looked up in what the tool call `quoted`, and in the commit; else it has a stand-in."""
+    marks, lines = list(array("H", b64decode(snapshot.files[path][2]))), split_lines(text)
+    kept = {was: lines[now] for now, was in matching_lines(marks, marks_of(lines)).items()}
+    gone = {mark for number, mark in enumerate(marks) if mark and number not in kept}
+    others = [*split_lines(hook.project.findings.context.committed(path) or ""), *split_lines(quoted)] if gone else []
+    known = {0: "", **dict(zip(marks_of(others), others, strict=True))}
+    return FormerText(
+        [kept[at] if at in kept else known.get(mark, f"gone{mark}") for at, mark in enumerate(marks)], marks
+    )

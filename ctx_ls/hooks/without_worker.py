@@ -1,0 +1,26 @@
+"""A hook's answer when no worker gives it."""
+
+import gc
+import os
+from functools import partial
+from pathlib import Path
+
+from ctx_ls.agents.common.hook_dialect import parse_event
+from ctx_ls.base.errors import Notices
+from ctx_ls.base.hook_faults import note_fault
+from ctx_ls.hooks.worktree import root_of
+
+
+def answer_alone(agent: str, data: bytes) -> bytes:
+    gc.disable()
+    event = parse_event(agent, data, os.environ)
+    if event.kind == "other" or (root := root_of(event)) is None:
+        return b""
+    from ctx_ls.hooks.respond import respond
+    from ctx_ls.project import Project
+
+    project = Project(Path(root), Notices(partial(note_fault, root)))
+    try:
+        return respond(project, event, alone=True)
+    finally:
+        project.close()

@@ -1,0 +1,80 @@
+"""The latest commits: the terms of their messages, and their files under today's names."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ctx_ls.git import Git
+from ctx_ls.knowledge.scan.terms import name_hash, packed, terms_in
+from ctx_ls.store.database import Database
+from ctx_ls.store.layout import Layout
+
+_SCHEMA = "CREATE TABLE IF NOT EXISTS commits(sha TEXT UNIQUE, bag BLOB, files TEXT, renames TEXT)"
+_DEPTH = 3000
+# A commit that touches more says little of any one file.
+_MAX_FILES = 15
+_TRAILER = re.compile(r"(?m)^[\w-]+-by: .*")
+
+
+class RecentCommit(NamedTuple):
+    bag: bytes
+    files: list[str]
+
+
+def _gist(message: str) -> str:
+    """The subject counts thrice."""
+    subject, _, body = message[:2000].partition("\n")
+    return " ".join([subject] * 3 + [_TRAILER.sub("", body)])
+
+
+def topic_of(message: str) -> list[int]:
+    """A term for the `cart` of "fix(cart): ..." or "cart: ...", if it opens so."""
+    found = re.match(r"(?:\w+\(([^)\n]+)\)!?|([\w/.-]+)):", message)
+    return [name_hash(f"{(found[1] or found[2]).lower()}:")] if found else []
+
+
+class RecentCommits:
+    def __init__(self, layout: Layout, git: Git) -> None:
+        self._git = git
+        self._db = Database(layout.cache, "commits-1.db", _SCHEMA)
+        self._known: tuple[str | None, list[RecentCommit]] = (None, [])
+
+    def commits(self) -> list[RecentCommit]:
+        """The newest first."""
+        if (head := self._git.head()) != self._known[0]:
+            self._known = (head, list(self._load(head)) if head else [])
+        return self._known[1]
+
+    def _load(self, head: str) -> Iterator[RecentCommit]:
+        shas = self._git.text("rev-list", "--no-merges", f"--max-count={_DEPTH}", head).split()
+        sql = "SELECT * FROM commits WHERE sha IN (SELECT value FROM json_each(?))"
+        rows = {row[0]: row for row in self._db.rows(sql, [json.dumps(shas)])}
+        if fresh := list(self._read([sha for sha in shas if sha not in rows])):
+            self._db.transact(lambda db: db.executemany("INSERT OR REPLACE INTO commits VALUES (?, ?, ?, ?)", fresh))
+            rows |= {row[0]: row for row in fresh}
+        today: dict[str, str] = {}
+        for _, bag, files, renames in (rows[sha] for sha in shas if sha in rows):
+            if files != "[]":
+                yield RecentCommit(bag, [today.get(path, path) for path in json.loads(files)])
+            if renames != "{}":
+                today |= {old: today.get(new, new) for old, new in json.loads(renames).items()}
+
+    def _read(self, shas: list[str]) -> Iterator[tuple[str, bytes, str, str]]:
+        if not shas:
+            return
+        command = ("log", "--no-walk", "--stdin", "--relative", "--name-status", "-z", "--format=%x01%H%x02%B%x02")
+        # Likeness needs the files' contents, which a partial clone lacks.
+        outputs = (
+            self._git.run(*command, *how, stdin="\n".join(shas).encode()) for how in (["-M", "-l300"], ["-M100%"])
+        )
+        output = next(filter(None, outputs), b"").decode("utf-8", "replace")
+        for sha, message, changes in re.findall(r"\x01(\w+)\x02([^\x02]*)\x02([^\x01]*)", output):
+            files, renames, fields = [], {}, iter(changes.strip("\0\n").split("\0"))
+            for status, path in zip(fields, fields, strict=False):
+                if status.startswith("R"):
+                    renames[path] = next(fields, path)
+                else:
+                    files.append(path)
+            bag = packed(terms_in(_gist(message)) | dict.fromkeys(topic_of(message), 1))
+            yield sha, bag, json.dumps(files if len(files) <= _MAX_FILES else []), json.dumps(renames)

@@ -1,0 +1,1 @@
+"""The MCP server that `ctx mcp` runs. No other package imports the MCP SDK."""

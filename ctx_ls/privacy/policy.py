@@ -1,0 +1,85 @@
+"""What may be stored, and what may be shared."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+
+from ctx_ls.base.globs import glob_matcher
+from ctx_ls.base.text import encode
+from ctx_ls.settings import PrivacyMode, PrivacySettings
+
+MAX_STORED_CHARACTERS = 20_000
+_MARGIN = 1000
+SENSITIVE_PATHS = (
+    *(".env", ".env.*", "*.env", "!.env.example", "!.env.sample", "!.env.template", ".envrc"),
+    *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.tfvars", "*.tfstate"),
+    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd"),
+    *("credentials.json", "secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml", "**/.aws/credentials"),
+)
+_TEXT_STRICTNESS: dict[PrivacyMode, int] = {"full": 0, "redacted": 1, "local_only": 1, "minimal": 2}
+
+
+class Policy:
+    """The stricter of the repository's privacy and this person's."""
+
+    def __init__(self, team: PrivacySettings, *personal: PrivacyMode) -> None:
+        self._team = team
+        self._text = max(_TEXT_STRICTNESS[mode] for mode in (team.mode, *personal))
+        self._own_rules = [re.compile(pattern) for pattern in team.patterns]
+        shared_modes: list[PrivacyMode] = ["full", "redacted", "minimal"]
+        self.mode: PrivacyMode = "local_only" if "local_only" in (team.mode, *personal) else shared_modes[self._text]
+
+    @cached_property
+    def _sensitive(self) -> Callable[[str], bool]:
+        # Two matchers, so that a repository's `!.env` cannot undo the built-in list.
+        built_in, team = glob_matcher(SENSITIVE_PATHS), glob_matcher(self._team.sensitive_paths)
+        return lru_cache(256)(lambda path: built_in(path.lower()) or team(path))
+
+    def is_sensitive(self, path: str) -> bool:
+        return self._sensitive(path)
+
+    def may_share(self, captured_as: str) -> bool:
+        """A record stays private if it was, or if it holds more than today's mode allows."""
+        allowed = [mode for mode, level in _TEXT_STRICTNESS.items() if level >= self._text and mode != "local_only"]
+        return self.mode != "local_only" and captured_as in allowed
+
+    def forbids(self, stored: str) -> bool:
+        """Whether it matches one of the team's patterns, which must have come after it was stored."""
+        pieces = re.split(r"\[REDACTED:\w+\]", stored) if self._text != _TEXT_STRICTNESS["full"] else []
+        return any(hit[0] for rule in self._own_rules for piece in pieces for hit in rule.finditer(piece))
+
+    def storable(self, text: str, limit: int = MAX_STORED_CHARACTERS) -> str:
+        """A prompt or reply as it may be stored."""
+        if self._text == _TEXT_STRICTNESS["minimal"]:
+            return ""
+        head = text[: limit + _MARGIN]
+        return self.redact(head) if len(text) <= limit else self.redact(head, limit - 1) + "…"
+
+    def redact(self, text: str, limit: int | None = None, *, keep_lines: bool = False) -> str:
+        """With a `limit`, of the text up to there; what follows only helps to recognise a secret."""
+        text = encode(text).decode()
+        if self._text == _TEXT_STRICTNESS["full"]:
+            return text[:limit]
+        return self.masked(text, limit, keep_lines=keep_lines)[0]
+
+    def masked(self, text: str, limit: int | None = None, *, keep_lines: bool = False) -> tuple[str, list[str]]:
+        """Whatever the mode: the text without its secrets, and those secrets."""
+        parts, hidden, done = [], [], 0
+        for start, end, label in self.secrets(text):
+            if limit is not None and start >= limit:
+                break
+            if start >= done:
+                parts += [text[done:start], f"[REDACTED:{label}]"]
+                hidden.append(text[start:end])
+            if keep_lines:
+                parts.append("\n" * text.count("\n", max(start, done), end))
+            done = max(done, end)
+        return "".join(parts) + text[done:limit], hidden
+
+    def secrets(self, text: str) -> list[tuple[int, int, str]]:
+        """Start, end and kind of each secret, in order."""
+        from ctx_ls.privacy.secret_scan import find_secrets
+
+        found = find_secrets(text)
+        found += [(*hit.span(), "CUSTOM") for rule in self._own_rules for hit in rule.finditer(text) if hit[0]]
+        return sorted(found, key=lambda span: (span[0], -span[1]))

@@ -1,0 +1,266 @@
+"""Finds secrets in text: a maintained scanner, plus rules for what it misses."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import redact_secret
+
+from ctx_ls.base.text import encode
+
+
+@dataclass(frozen=True)
+class _Rule:
+    label: str
+    hints: tuple[str, ...]
+    """Lower-case text of which a line must hold one to be worth searching. Without any, all text is searched."""
+    pattern: re.Pattern[str]
+    """Its last matching group is the secret."""
+    confirm: Callable[[str], bool] = bool
+    reads_next_line: bool = False
+
+
+_STAND_IN = re.compile(
+    r"[$%{<\[(*]|\.\.\.|x{3,}$|(?:none|null|nil|true|false|undefined|str|string|bytes|required|password)\W*$",
+    re.I,
+)
+_CODE = re.compile(
+    r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+\W*$|\w*(?:pass|pwd|secret|token)[a-z_]*\W*$", re.I
+)
+
+
+_PATH = re.compile(r"~?/[a-z]+/")
+
+
+def _is_literal(value: str) -> bool:
+    return not _STAND_IN.match(value)
+
+
+def _is_not_code(value: str) -> bool:
+    return _is_literal(value) and not _CODE.match(value) and not _PATH.match(value)
+
+
+def _is_not_a_word(value: str) -> bool:
+    """True of `hunter2` and `c0rrect!horse`; false of `reset`, `re-entered` and `SHA-256`."""
+    if re.fullmatch(
+        r"(?:sha|md|aes|argon|pbkdf|base|utf|oauth)-?\d+[\w-]*|\d{1,3}(?:\+|-\d{1,3})?(?:-?[a-z]+)?|https?:.*|~?/\w+/.*",
+        value,
+        re.I,
+    ):
+        return False
+    return len(value) >= 4 and _is_not_code(value) and bool(re.search(r"[\d@#$%^&*+=~]|!.", value))
+
+
+def _is_strong(value: str) -> bool:
+    """For places where words and names are far more common than passwords."""
+    return (
+        _is_not_a_word(value) and len(value) >= 8 and all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", r"\d"))
+    )
+
+
+def _is_card_number(value: str) -> bool:
+    digits = [int(digit) for digit in reversed(re.sub(r"\D", "", value))]
+    checksum = sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])
+    return checksum % 10 == 0
+
+
+_PASSWORD = r"(?:pass(?:word|wd|phrase|code)|(?<![a-z])pwd|(?<=_)pass)"
+_SECRET_NAME = rf"(?:{_PASSWORD}|secret(?:[_-]?(?:access[_-]?)?key)?|api[ _-]?key|(?:access|auth|api)[ _-]?token)"
+_PASSWORD_HINTS = ("passw", "passp", "passc", "_pass", "pwd")
+_NAME_HINTS = (*_PASSWORD_HINTS, "secret", "api", "access", "auth")
+_QUOTED = r"""(?:"([^"\n]{3,200})"|'([^'\n]{3,200})'|`([^`\n]{3,200})`)"""
+_ARGUMENT = r"""(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`-][^\s"'`]*))"""
+_WORD = r"""([^\s"'`]{3,200}?)(?=[.,;:?)]*(?:[\s"'`]|$))"""
+_IS = r"(?:'s|(?: (?:for|of|on|to|in)(?: [\w@.'-]+){1,4}?)? (?:is now|is|was|to|should be|will be)):? "
+_OPAQUE = r"((?=[\w+/%-]*\d)(?=[\w+/%-]*[A-Za-z0-9]{16})[\w+/%-]{20,}=*)"
+
+
+def _rule(label: str, hints: tuple[str, ...], pattern: str, confirm: Callable[[str], bool] = _is_literal) -> _Rule:
+    return _Rule(label, hints, re.compile(pattern), confirm)
+
+
+def _two_lines(rule: _Rule) -> _Rule:
+    return replace(rule, reads_next_line=True)
+
+
+# What the scanner misses: cut-off keys, weak passwords, prose, command lines and card numbers.
+_RULES = (
+    _rule(
+        "PRIVATE_KEY",
+        (),
+        r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:(?:\s|\\n)*(?:[A-Za-z0-9+/=]{16,}|(?:Proc-Type|DEK-Info):.*))*"
+        r"(?:(?:\s|\\n)*[A-Za-z0-9+/=]*(?:\s|\\n)*-----END [A-Z ]*-----|\n[A-Za-z0-9+/=]+(?=\n|$))?)",
+    ),
+    _rule(
+        "PASSWORD",
+        _NAME_HINTS,
+        rf"""(?i){_SECRET_NAME}["']?[ \t]*(?::=|=>|:[ \w|&\[\]]{{2,30}}=|[=:])[ \t]*{_QUOTED}""",
+    ),
+    _rule("PASSWORD", _NAME_HINTS, rf"""(?i){_SECRET_NAME}=([^\s"'`=&;,)][^\s"'`&;,)]{{2,}})""", _is_not_code),
+    _rule("PASSWORD", _PASSWORD_HINTS, rf"(?im){_PASSWORD}[ \t]*:[ \t]*([^\s\"'`,;]{{6,}})[ \t\r]*$", _is_not_code),
+    _rule("PASSWORD", _NAME_HINTS, rf"(?i){_SECRET_NAME}(?:{_IS}|[ \t]*[=:][ \t]*){_WORD}", _is_not_a_word),
+    _rule("PASSWORD", (*_PASSWORD_HINTS, "pw"), rf"(?i)(?:{_PASSWORD}|\bpw:?) {_WORD}", _is_not_a_word),
+    _rule("PASSWORD", _PASSWORD_HINTS, rf"(?i){_PASSWORD}(?:{_IS}| ){_QUOTED}"),
+    _rule("PASSWORD", _PASSWORD_HINTS, rf"(?i){_PASSWORD} (?:is|was):? ([a-z]{{14,}}|[a-z]+(?:-[a-z]+){{3,}})\b"),
+    _rule(
+        "PASSWORD", _PASSWORD_HINTS, rf"(?i){_WORD} (?:as|for) (?:the |my |a |its )?(?:\w+ )?{_PASSWORD}", _is_strong
+    ),
+    _two_lines(_rule("PASSWORD", ("password:", "password*"), rf"(?i:password)\**:\**\s+{_WORD}", _is_not_a_word)),
+    _rule("PASSWORD", ("pass ", "pass:"), rf"(?i)\bpass(?: is |: ?){_WORD}", _is_strong),
+    _rule("PASSWORD", ("??",), r"(?:密码|密碼|パスワード)[是为為は:\uff1a\s]+([!-~]{4,200})", _is_not_a_word),
+    _rule(
+        "PASSWORD",
+        ("cred", "log"),
+        rf"(?i)\b(?:cred(?:ential)?s|log ?in)\b[^\n/]{{1,30}}?[\w@.-]+(?::| ?/ ?){_WORD}",
+        _is_strong,
+    ),
+    _rule("PASSWORD", _NAME_HINTS, rf"(?i)<[\w:-]*{_SECRET_NAME}>([^<\n]{{3,200}})</"),
+    _rule("PASSWORD", _NAME_HINTS, rf"""(?i){_SECRET_NAME}["'](?:\] ?= ?|, ?){_QUOTED}""", _is_not_a_word),
+    _two_lines(
+        _rule("PASSWORD", ("name: ",), rf"""name: "?\w*(?i:{_SECRET_NAME})"?\s+value: ["']?([^\s"']{{3,200}})""")
+    ),
+    _rule("PASSWORD", ("identified",), rf"(?i)\bidentified (?:with \w+ )?by {_QUOTED}"),
+    _rule("PASSWORD", ("auth", "login"), rf"""(?i)(?:auth ?=? ?|login)\(["'][^"'\n]+["'], ?{_QUOTED}\)"""),
+    _rule("PASSWORD", ("sqlcmd", "bcp "), rf"\b(?:sqlcmd|bcp)(?: [^\n|;&]{{0,200}}?)? -P ?{_ARGUMENT}"),
+    _rule("PASSWORD", ("pass",), rf"(?<!\S)-(?:\w*(?:store|key)pass |pass(?:in|out)? pass:){_ARGUMENT}"),
+    _rule("PASSWORD", ("://",), r"://[^\s/:@]*:(?!\d+[/?#])(\S+)@[\w\[]"),
+    _rule("PASSWORD", ("://",), r"://([A-Za-z0-9_-]{24,})@[\w\[]"),
+    _rule(
+        "WEBHOOK", ("hook",), r"(?:hooks\.slack\.com/services/\w+|discord(?:app)?\.com/api/webhooks)/\w+/([\w-]{20,})"
+    ),
+    _rule(
+        "KEY",
+        ("key", "token", "secret", "sig", "session"),
+        r"(?i)(?:(?<!public.)key|token|secret|[?&]sig(?:nature)?|session_?id)"
+        rf"""(?:{_IS}|["']? ?[=:] ?| for \w+:? )["']?{_OPAQUE}""",
+    ),
+    _rule(
+        "PASSWORD",
+        ("--pass",),
+        rf"--pass(?:word|wd|phrase)?[ =](?!flag|option|arg|to\b|and\b|is\b){_ARGUMENT}",
+    ),
+    _rule("PASSWORD", ("mysql", "mariadb"), rf"\b(?:mysql|mariadb)[\w-]* [^\n|;&]{{0,200}}?(?<!\S)-p{_ARGUMENT}"),
+    _rule(
+        "PASSWORD",
+        ("sshpass", "login", "mongo"),
+        rf"\b(?:sshpass|(?:docker|podman|az) login|mongo(?:sh|dump|restore)?)(?: [^\n|;&]{{0,200}}?)?? -p ?{_ARGUMENT}",
+    ),
+    _rule("PASSWORD", ("redis-cli",), rf"\bredis-cli(?: [^\n|;&]{{0,200}}?)? -a {_ARGUMENT}"),
+    _rule(
+        "PASSWORD",
+        ("curl",),
+        r"""\bcurl(?: [^\n|;&]{0,300}?)? (?:-u ?|--user[ =])["']?[^\s:"']+:([^\s"']+)""",
+    ),
+    _rule("API_KEY", ("sk-",), r"\b(sk-(?=[\w-]*\d)(?=[\w-]*[A-Za-z0-9]{16})[\w-]{20,})"),
+    _rule("AWS_KEY", ("akia", "asia"), r"\b((?:AKIA|ASIA)[0-9A-Z]{16})\b"),
+    _rule(
+        "TOKEN",
+        (
+            *(f"gh{kind}_" for kind in "pousr"),
+            "_pat_",
+            "k_live",
+            "k_test",
+            "whsec_",
+            "npm_",
+            "hf_",
+            "xox",
+            "glpat",
+            "aiza",
+        ),
+        r"\b((?:gh[pousr]_|github_pat_|[sr]k_(?:live|test)_|whsec_|npm_|hf_|xox[abeprs]-|glpat-|AIza)(?=[\w-]*\d)[\w-]{20,})",
+    ),
+    _rule("JWT", ("eyj",), r"\b(eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*)"),
+    _rule(
+        "CARD",
+        (),
+        r"([2-6](?<![\w.-].)\d{3}(?:(?:[ -]?\d{4}){3}|[ -]?\d{6}[ -]?\d{5}))(?![\w-]|\.\d)",
+        _is_card_number,
+    ),
+)
+# Kinds that are known by the words around them, not by a shape of their own.
+_SHAPELESS = re.compile(r"^SECRET$|PASSWORD|BEARER|AUTHORIZATION|BASIC|JWT|OTP")
+_MADE_UP = re.compile(r"example|sample|dummy|fake|placeholder|change_?me|your[-_]|x{6}|0{8}", re.I)
+_WINDOW, _OVERLAP = 8000, 4000
+_HINTS = {hint for rule in _RULES for hint in rule.hints}
+_ALWAYS_TRIED = [rule for rule in _RULES if not rule.hints]
+
+
+def find_secrets(text: str) -> list[tuple[int, int, str]]:
+    """Start, end and kind of each secret. Text that cannot be scanned is one whole secret."""
+    try:
+        scanned = list(_scanned(encode(text).decode()))
+    except redact_secret.SecretScanError:
+        return [(0, len(text), "UNSCANNED")]
+    found = [
+        (start, end, item.type.upper().removeprefix("CONTEXTUAL_"))
+        for start, end, item in scanned
+        if item.type != "contextual_secret" or item.action != "warn" or _is_not_code(text[start:end])
+    ]
+    return [*found, *_by_rules(text)]
+
+
+def _scanned(text: str) -> Iterator[tuple[int, int, Any]]:
+    """The scanner's time grows with the square of a line's length, so text with a long one is read in windows."""
+    is_long = len(text) > _WINDOW and max(map(len, text.split("\n"))) > _WINDOW
+    size = _WINDOW if is_long else len(text) + 1
+    for own in range(0, len(text), size):
+        start = max(0, own - _OVERLAP)
+        for item in redact_secret.scan(text[start : own + size + _OVERLAP]):
+            if own <= start + item.start < own + size:
+                yield start + item.start, start + item.end, item
+
+
+def find_credentials(text: str, *, in_example: bool, is_code: bool) -> list[tuple[int, int, str]]:
+    """Those of the secrets that are sure enough to interrupt a person. Tests and manuals are full of made-up ones."""
+    found = []
+    for start, end, label in find_secrets(text):
+        value = text[start:end]
+        if label in ("CARD", "KEY", "UNSCANNED") or "EXAMPLE" in value or (in_example and _MADE_UP.search(value)):
+            continue
+        if _SHAPELESS.search(label):
+            is_quoted = text[start - 1 : start] in ("'", '"') or text[end : end + 1] == "@"
+            # In settings and scripts, a value needs no quotes.
+            is_bare = (
+                not is_code
+                and _is_strong(value)
+                and bool(re.search(r"\w(?:=|: | = )$", text[max(0, start - 4) : start]))
+            )
+            if in_example or not (is_quoted or is_bare) or not _looks_random(value):
+                continue
+        elif label == "PRIVATE_KEY" and not re.search(r"[A-Za-z0-9+/]{32}", value):
+            continue
+        found.append((start, end, label))
+    return sorted(found, key=lambda span: (span[0], bool(_SHAPELESS.search(span[2]))))
+
+
+def _looks_random(value: str) -> bool:
+    kinds = sum(bool(re.search(kind, value)) for kind in ("[a-z]", "[A-Z]", r"\d", r"[!@#%^&*+]"))
+    is_plain = bool(re.search(r"[\s{}<>]|^\$|\$[(A-Z_]{2}|://", value) or _MADE_UP.search(value))
+    return len(value) >= 8 and kinds >= 2 and bool(re.search(r"\d", value)) and not is_plain
+
+
+def _by_rules(text: str) -> Iterator[tuple[int, int, str]]:
+    # Unlike `str.lower`, this keeps every character in its place. Those beyond ASCII become `?`.
+    lowered = text.encode("ascii", "replace").lower().decode()
+    lines_with = {hint: list(_lines_holding(hint, lowered)) for hint in _HINTS if hint in lowered}
+    for rule in _RULES if lines_with else _ALWAYS_TRIED:
+        spans = {span for hint in rule.hints for span in lines_with.get(hint, ())} if rule.hints else {(0, len(text))}
+        for start, end in spans:
+            stop = _line_end(text, end + 1) if rule.reads_next_line else end
+            for match in rule.pattern.finditer(text, start, stop):
+                group = match.lastindex or 0
+                if rule.confirm(match[group]):
+                    yield *match.span(group), rule.label
+
+
+def _lines_holding(hint: str, text: str) -> Iterator[tuple[int, int]]:
+    end = 0
+    while (found := text.find(hint, end)) >= 0:
+        end = _line_end(text, found)
+        yield text.rfind("\n", 0, found) + 1, end
+
+
+def _line_end(text: str, at: int) -> int:
+    end = text.find("\n", at)
+    return len(text) if end < 0 else end

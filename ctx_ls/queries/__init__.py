@@ -1,0 +1,1 @@
+"""Answers the questions that every front end asks. A front end only renders these answers."""

@@ -1,0 +1,1 @@
+"""Builds the single HTML page that `ctx report` writes."""

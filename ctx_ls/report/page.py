@@ -1,0 +1,43 @@
+"""The contents, the style and the scripts as one file, whose policy forbids any request and any other script."""
+
+import base64
+import hashlib
+import html
+import json
+import re
+from importlib.resources import files
+from string import Template
+
+from ctx_ls.report.contents import Contents
+
+# Each after those that it imports.
+_MODULES = ("dom", "data", "cards", "tree", "source", "views", "main")
+_FORBIDDEN = "default-src 'none'; base-uri 'none'; form-action 'none'"
+_IMPORT = re.compile(r"^import [^;]*;\n", re.M)
+
+
+def render(contents: Contents) -> str:
+    style = _asset("style.css")
+    script = "".join(_IMPORT.sub("", _asset(f"{name}.js")) for name in _MODULES)
+    index = {name: value for name, value in vars(contents).items() if name != "sources"}
+    blocks = [_data("index", index), *(_data(f"source-{number}", each) for number, each in enumerate(contents.sources))]
+    return Template(_asset("page.html")).substitute(
+        name=html.escape(contents.about["name"]),
+        policy=f"{_FORBIDDEN}; style-src {_hash(style)}; script-src {_hash(script)}",
+        style=f"<style>{style}</style>",
+        scripts="\n".join([*blocks, f'<script type="module">{script}</script>']),
+    )
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / "assets" / name).read_text("utf-8")
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def _data(id: str, value: object) -> str:
+    # Without `<`, no text can end the element or open a comment in it.
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    return f'<script type="application/json" id="{id}">{text}</script>'

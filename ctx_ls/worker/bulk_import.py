@@ -1,0 +1,93 @@
+"""Long imports in a child process: parsing holds the interpreter's lock, which would slow a hover or idle a core.
+
+The child prints a JSON line for each notice, each step of progress, and its tally.
+"""
+
+import gc
+import json
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import accumulate, dropwhile
+from pathlib import Path
+
+from ctx_ls.base import processes
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.history.capture.backlog import Logs
+from ctx_ls.history.capture.log_scan import ImportTotals, Report
+from ctx_ls.project import Project
+
+_WORTH_SHARING_BYTES = 30_000_000
+
+
+@contextmanager
+def child_import(project: Project, *arguments: str) -> Iterator[Callable[[Report], ImportTotals]]:
+    """Starts the child; the function that this gives waits for it."""
+
+    def finish(report: Report) -> ImportTotals:
+        assert child.stdout
+        imported = ImportTotals()
+        for message in map(json.loads, child.stdout):
+            if isinstance(message, str):
+                project.notice(message)
+            elif isinstance(message, list):
+                report(*message)
+            else:
+                imported = ImportTotals(**message | {key: set(message[key]) for key in ("files", "agents")})
+        if child.wait() > 0:
+            raise CtxError("Reading the agents' logs failed; run `ctx import` to see why.")
+        return imported
+
+    # -P: a repository's own `json.py` must not be imported.
+    with processes.spawn([sys.executable, "-P", "-m", "ctx_ls.worker.bulk_import", *arguments], project.root) as child:
+        yield finish
+
+
+def import_on_two_cores(project: Project, report: Report) -> ImportTotals:
+    """A child takes the newer half of a large backlog. Whatever it leaves is read here afterwards."""
+    intake = project.intake
+    logs = intake.unread_logs()
+    sizes = list(accumulate(intake.backlog({log: reader}) for log, reader in logs.items()))
+    if len(logs) < 2 or sizes[-1] < _WORTH_SHARING_BYTES or (os.cpu_count() or 1) < 2:
+        return intake.capture(logs, report)
+    half = max(1, sum(size <= 0.55 * sizes[-1] for size in sizes))
+    with child_import(project, str(list(logs)[half])) as finish:
+        imported = intake.capture(dict(list(logs.items())[:half]), report)
+        with suppress(CtxError):
+            imported.merge(finish(lambda done, total: None))
+    imported.merge(intake.capture(intake.unread_logs(), report))
+    return imported
+
+
+def _send(message: object) -> None:
+    print(json.dumps(message, default=list), flush=True)
+
+
+def _end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+def main(first_log: str | None = None) -> None:
+    """With `first_log`, it helps a command, from that log on; otherwise it does all of a server's backlog."""
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.set_threshold(100_000)
+    if hasattr(os, "nice"):
+        os.nice(10)
+    project = Project(Path.cwd(), Notices(_send))
+    try:
+        logs: Logs = project.intake.unread_logs()
+        if first_log:
+            logs = {log: logs[log] for log in dropwhile(lambda log: str(log) != first_log, logs)}
+            _send(vars(project.intake.capture(logs, helping=True)))
+        else:
+            project.intake.capture(logs, lambda done, total: _send([done, total]), live=True)
+            project.intake.publish(thorough=True)
+    except CtxError as error:
+        _send(str(error))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

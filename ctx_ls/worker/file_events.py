@@ -1,0 +1,126 @@
+"""File-system events, gathered for a loop to collect."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from watchdog import events
+from watchdog.observers import Observer
+
+from ctx_ls.base.errors import Notices, cause
+from ctx_ls.store.tree import Tree
+
+if TYPE_CHECKING:
+    from watchdog.observers.inotify_c import InotifyEvent, WatchDescriptor
+
+# Without a filter, merely reading a file is an event.
+_CHANGES: list[type[events.FileSystemEvent]] = [
+    *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileMovedEvent, events.FileDeletedEvent),
+    *(events.DirCreatedEvent, events.DirMovedEvent, events.DirDeletedEvent),
+]
+
+
+class Inbox:
+    def __init__(self, wake: Callable[[], None]) -> None:
+        self._wake = wake
+        self._lock = threading.Lock()
+        self._files: set[Path] = set()
+        self._folders: set[Path] = set()
+
+    def put(self, path: Path, is_folder: bool) -> None:
+        with self._lock:
+            (self._folders if is_folder else self._files).add(path)
+        self._wake()
+
+    def take(self) -> tuple[set[Path], set[Path]]:
+        """The files and the folders that changed since the last call."""
+        with self._lock:
+            taken, self._files, self._folders = (self._files, self._folders), set(), set()
+        return taken
+
+
+class WholeFolders(events.FileSystemEventHandler):
+    """Watches folders with everything below them."""
+
+    def __init__(self, inbox: Inbox) -> None:
+        self._inbox = inbox
+        self._observer = Observer()
+        self._observer.daemon = True
+        self._observer.start()
+
+    def watch(self, folder: Path) -> None:
+        self._observer.schedule(self, str(folder), recursive=True, event_filter=_CHANGES)
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        for path in filter(None, (event.src_path, event.dest_path)):
+            self._inbox.put(Path(os.fsdecode(path)), event.is_directory)
+
+    def close(self) -> None:
+        self._observer.stop()
+
+
+class TreeWatch:
+    """Watches a worktree but for its ignored folders.
+
+    On Linux every folder costs a kernel watch, and watchdog's observer can neither prune a tree nor watch
+    single folders without a thread for each, so this adds the watches one layer down. Elsewhere the system
+    watches a whole tree at a fixed cost, and ignored paths are dropped when their events are collected.
+    """
+
+    def __init__(self, tree: Tree, inbox: Inbox, notice: Notices) -> None:
+        self._tree = tree
+        self._inbox = inbox
+        self._notice = notice
+        self._folders: dict[WatchDescriptor, str] = {}
+        """From the root, and as text: a `Path` for each would take megabytes in a large tree."""
+        if sys.platform == "linux":
+            from watchdog.observers.inotify_c import InotifyFD
+
+            self._inotify = InotifyFD()
+            self._inotify.start()
+            self.close = self._inotify.stop
+            self.update(set())
+        else:
+            whole = WholeFolders(inbox)
+            whole.watch(tree.root)
+            self.close = whole.close
+
+    def update(self, changed: set[Path]) -> None:
+        """Follows folders that were created, moved or deleted, or that became ignored or stopped being so."""
+        if sys.platform != "linux":
+            return
+        from watchdog.observers.inotify_c import CallbackId, Mask
+        from watchdog.observers.inotify_c import InotifyConstants as In
+
+        root, wanted = self._tree.root, set(self._tree.folders())
+        places = [each.relative_to(root).as_posix() for each in changed if each.is_relative_to(root)]
+        moved = tuple("" if each == "." else f"{each}/" for each in places)
+        for descriptor, folder in self._folders.copy().items():
+            if folder not in wanted or f"{folder}/".startswith(moved):
+                self._folders.pop(descriptor, None)
+                self._inotify.remove_callbacks([(descriptor, CallbackId(0))])
+        mask = Mask(In.IN_MODIFY | In.IN_MOVE | In.IN_CREATE | In.IN_DELETE | In.IN_ONLYDIR | In.IN_DONT_FOLLOW)
+        try:
+            for folder in sorted(wanted - set(self._folders.copy().values())):
+                with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+                    path = os.fsencode(f"{root}/{folder}")
+                    self._folders[self._inotify.add_callback(path, mask, self, CallbackId(0))] = folder
+        except OSError as error:
+            self._notice(f"Cannot watch every folder ({cause(error)}); raise fs.inotify.max_user_watches.")
+
+    def on_event(self, event: "InotifyEvent") -> None:
+        if (folder := self._folders.get(event.wd)) and event.name:
+            self._inbox.put(self._tree.root / folder / os.fsdecode(event.name), event.is_directory)
+
+    def on_watch_deleted(self, wd: "WatchDescriptor") -> None:
+        self._folders.pop(wd, None)
+
+    def on_queue_overflow(self) -> None:
+        self._inbox.put(self._tree.root, is_folder=True)
+
+    def on_events_lost(self) -> None:
+        """The overflow has already asked for a fresh look at everything."""

@@ -1,0 +1,122 @@
+"""Follows the agents' logs, and keeps `intents/` complete."""
+
+import os
+import time
+from contextlib import nullcontext
+from pathlib import Path
+
+from ctx_ls.agents.registry import READERS
+from ctx_ls.base.errors import cause
+from ctx_ls.base.text import file_stamp
+from ctx_ls.history.capture.backlog import Logs
+from ctx_ls.project import Project
+from ctx_ls.store.layout import INTENTS
+from ctx_ls.worker.bulk_import import child_import
+from ctx_ls.worker.file_events import Inbox, WholeFolders
+from ctx_ls.worker.pulse import pulse
+from ctx_ls.worker.scheduler import Loop, ShowProgress
+
+_BULK_BYTES = 1_000_000
+_BULK_RECORDS = 300
+# Events can be missed, and a failed reading must be tried again.
+_SWEEP_SECONDS = 60
+# Cursor writes to its database all the time.
+_POLL_SECONDS = 3
+
+
+class Follower:
+    def __init__(self, project: Project, show_progress: ShowProgress) -> None:
+        self._project = project
+        self._show_progress = show_progress
+        self.loop = Loop("follow", self._step, project.notice, rest=0.3, must_poll=lambda: self._is_blind)
+        self._is_blind = False
+        self._inbox = Inbox(self.loop.wake)
+        self._watch: WholeFolders | None = None
+        self._watched: set[Path] = set()
+        self._folders: Logs = {}
+        self._polled: Logs = {}
+        self._polled_stamps: object = None
+        self._next_poll = 0.0
+        self._terms: object = None
+        self._next_sweep = 0.0
+        self._checkout: object = None
+        self._journal: object = None
+        pulse.watch(self._unwatched)
+
+    def _unwatched(self) -> object:
+        """The logs that are polled, and the folders that cannot be watched before they exist."""
+        present = [folder for folder in self._folders if os.access(folder, os.F_OK)]
+        return present, [reader.stamp(file) for file, reader in self._polled.items()]
+
+    def close(self) -> None:
+        pulse.unwatch(self._unwatched)
+        self.loop.stop()
+        if self._watch:
+            self._watch.close()
+
+    def _step(self) -> None:
+        project = self._project
+        with self._show_progress("Indexing the history") if project.index.is_far_behind() else nullcontext():
+            project.index.refresh()
+        project.upkeep.follow_team()
+        consent = file_stamp(project.layout.consent_file)
+        logs = self._changed_logs((consent, project.configuration.team_stamp())) if consent else {}
+        if consent and not logs:
+            project.intake.settle()
+        journal = file_stamp(project.index.journal.path)
+        # Midway through a rebase or checkout, files that look lost are about to return.
+        restore = bool(journal) and self._checkout_stamp() != self._checkout and not project.git.is_busy()
+        if not (logs or restore or journal != self._journal):
+            return
+        self._journal = journal
+        if restore:
+            self._checkout = self._checkout_stamp()
+        if project.intake.backlog(logs) > _BULK_BYTES or (restore and len(project.index.unshared()) > _BULK_RECORDS):
+            with self._show_progress("Reading agents' logs") as report, child_import(project) as finish:
+                finish(report)
+        else:
+            project.intake.capture(logs, live=True)
+            settled = self._checkout == self._checkout_stamp()
+            if project.intake.publish(thorough=restore) and settled:
+                self._checkout = self._checkout_stamp()  # our own writing is no reason to look again
+
+    def _checkout_stamp(self) -> object:
+        """Differs when git may have taken published records away."""
+        return self._project.git.head(), file_stamp(self._project.root / INTENTS)
+
+    def _changed_logs(self, terms: object) -> Logs:
+        intake, now = self._project.intake, time.monotonic()
+        files, folders = self._inbox.take()
+        is_due = terms != self._terms or now > self._next_sweep
+        if is_due:
+            self._terms, self._next_sweep = terms, now + _SWEEP_SECONDS
+            self._project.upkeep.expire()
+            roots = intake.places().roots
+            self._folders = {folder: reader for reader in READERS for folder in reader.folders(roots)}
+            self._polled = {file: reader for reader in READERS for file in reader.files(roots)}
+        if self._watch_folders() or is_due or folders:
+            return intake.unread_logs()
+        touched = {
+            file: reader
+            for file in files
+            for folder, reader in self._folders.items()
+            if file.is_relative_to(folder) and reader.is_log(file)
+        }
+        if now > self._next_poll:
+            stamps = {file: reader.stamp(file) for file, reader in self._polled.items()}
+            if stamps != self._polled_stamps:
+                self._polled_stamps, self._next_poll = stamps, now + _POLL_SECONDS
+                touched |= self._polled
+        return intake.unread_logs(touched) if touched else {}
+
+    def _watch_folders(self) -> bool:
+        present = set(filter(os.path.isdir, self._folders))
+        new, self._watched = present - self._watched, present
+        for folder in new:
+            try:
+                self._watch = self._watch or WholeFolders(self._inbox)
+                self._watch.watch(folder)
+            except OSError as error:
+                self._is_blind = True
+                self._project.notice(f"Cannot watch {folder} ({cause(error)}); it is read once a minute instead.")
+        return bool(new)

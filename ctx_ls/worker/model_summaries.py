@@ -1,0 +1,55 @@
+"""Has the person's chosen model summarise new intents: in batches, and soon after a significant change."""
+
+import time
+from functools import lru_cache
+
+from ctx_ls.base.clock import DAY, from_iso, parse_age
+from ctx_ls.base.text import file_stamp
+from ctx_ls.project import Project
+from ctx_ls.settings import personal_file
+from ctx_ls.worker.scheduler import Loop
+
+# A turn that has just begun may go on to change more.
+_SETTLING_SECONDS = 120
+_LEAST_PAUSE_SECONDS = 300
+_LOOKS_BACK = 7 * DAY
+
+
+class Batcher:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.loop = Loop("analysis", self._step, project.notice, rest=1)
+        self._look = lru_cache(1)(self._look_again)
+
+    def close(self) -> None:
+        self.loop.stop()
+
+    def _step(self) -> None:
+        project = self._project
+        if project.preferences.current().inference.strategy != "rules_only" and project.layout.initialised:
+            self._look(file_stamp(project.index.journal.path), file_stamp(personal_file()), time.time() // 60)
+
+    def _look_again(self, journal: object, settings: object, minute: float) -> None:
+        from ctx_ls.inference.analysis import is_significant, own_settings
+
+        project, chosen, now = self._project, own_settings(), time.time()
+        if chosen.strategy == "rules_only" or not chosen.batch.enabled or not journal:
+            return
+        pause, interval = now - project.analyst.state["ran_at"], parse_age(chosen.batch.interval)
+        if pause < min(interval, _LEAST_PAUSE_SECONDS):
+            return
+        project.index.refresh()
+        waiting = [
+            each
+            for each in project.analyst.waiting(now - _LOOKS_BACK)
+            if each.reason or now - from_iso(each.timestamp) > _SETTLING_SECONDS
+        ]
+        waiting.sort(key=lambda each: not is_significant(each))
+        if waiting and (pause >= interval or is_significant(waiting[0])):
+            done = project.analyst.analyse(
+                waiting[: chosen.batch.max_batch_size], drafting=chosen.batch.draft_decisions
+            )
+            for message in [] if done.intents else done.problems:
+                project.notice(message)
+            for decision in done.decisions:
+                project.notice(f"A model drafted {decision.path}; accept it or delete it.")
