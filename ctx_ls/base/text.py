@@ -1,13 +1,15 @@
 """Reading files as people save them, and lines as editors count them."""
 
-import codecs
 import hashlib
 import os
 import re
 import stat
 from collections.abc import Hashable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import IO
+
+import webencodings
 
 from ctx_ls.base.errors import CtxError, cause
 
@@ -63,12 +65,31 @@ def matching_lines(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int
 
 
 def decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
+    """Turns bytes into text, as a browser does: UTF-8, unless a byte order mark names UTF-16.
+
+    The mark is dropped, and a byte that is not valid becomes U+FFFD.
+    """
+    return webencodings.decode(data, "utf-8")[0]
+
+
+def encode_like(original: bytes, text: str) -> bytes:
+    """Encodes an edited copy of `original` so that its mark, its encoding and its unchanged lines keep their bytes.
+
+    Raises UnicodeError if the edit touches a line that could not be decoded.
+    """
+    exact, encoding = webencodings.decode(original, "utf-8", "surrogateescape")
+    to_bytes = partial(webencodings.encode, encoding=encoding, errors="surrogateescape")
+    exact_parts, old, new = (re.split(r"(\r?\n)", each) for each in (exact, decode(original), text))
+    same = matching_lines(old, new)
+    if any(exact_parts[number] != old[number] for number in {*range(len(old))} - {*same.values()}):
+        raise UnicodeError("a changed line is not valid UTF-8")
+    edited = "".join(exact_parts[same[number]] if number in same else part for number, part in enumerate(new))
+    return original.removesuffix(to_bytes(exact)) + to_bytes(edited)
+
+
+def without_surrogates(text: str) -> str:
+    """Replaces lone surrogates, which JSON allows but SQLite and terminals do not, with `?`."""
+    return encode(text).decode()
 
 
 def encode(text: str) -> bytes:
@@ -78,7 +99,7 @@ def encode(text: str) -> bytes:
 
 def is_unicode(name: str) -> bool:
     """False for a file name whose bytes are not UTF-8, which cannot be stored or shown."""
-    return name.isascii() or encode(name).decode() == name
+    return name.isascii() or without_surrogates(name) == name
 
 
 def require_text(name: str, text: str) -> str:
@@ -145,7 +166,7 @@ def printable(text: str) -> str:
     """Text that cannot move a terminal's cursor or disguise itself."""
     if text.isprintable():
         return text
-    return _CONTROL.sub(" ", _ESCAPE_SEQUENCE.sub("", encode(text).decode()))
+    return _CONTROL.sub(" ", _ESCAPE_SEQUENCE.sub("", without_surrogates(text)))
 
 
 def one_line(text: str, limit: int) -> str:

@@ -19,7 +19,7 @@ from ctx_ls.base.clock import to_iso
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.hook_address import HAS_SOCKETS
 from ctx_ls.base.hook_faults import faults_of
-from ctx_ls.base.text import digest, printable, split_lines
+from ctx_ls.base.text import decode, digest, printable, split_lines
 from ctx_ls.cli.arguments import Parser, positive
 from ctx_ls.cli.locations import open_project, require_store
 from ctx_ls.cli.main import exit_after
@@ -139,7 +139,7 @@ def status(args: argparse.Namespace) -> None:
 def _logged(project: Project) -> list[list[str]]:
     """The daemon's whole lines, and the faults of hooks."""
     log = _own_file(project, "log")
-    own = log.read_bytes().rpartition(b"\n")[0].decode("utf-8", "replace") if log.exists() else ""
+    own = decode(log.read_bytes()).rpartition("\n")[0] if log.exists() else ""
     return [split_lines(own), [f"{each['time']} hook: {each['message']}" for each in faults_of(project.root)]]
 
 

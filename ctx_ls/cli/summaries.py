@@ -15,7 +15,7 @@ from ctx_ls.briefing.overview import summary_lines
 from ctx_ls.cli.locations import open_project, require_store
 from ctx_ls.cli.terminal import print_json, progress, say, warn
 from ctx_ls.project import Project
-from ctx_ls.store.files import rewrite_file
+from ctx_ls.store.files import rewrite_text
 
 _SHOWN = 16
 
@@ -56,8 +56,8 @@ def sync(args: Namespace) -> int:
     project = require_store(open_project())
     built = _lock_of(project)
     changes = syncing.changes(project, syncing.block(project, built.facts))
-    for path, data in [] if args.check else changes.values():
-        rewrite_file(path, data)
+    for name, text in [] if args.check else changes.items():
+        rewrite_text(project.layout.inside(name), name, text)
     return _tell([*changes, *([] if args.check else write_lock(project, built))], args, "sync")
 
 

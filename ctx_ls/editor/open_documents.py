@@ -250,10 +250,11 @@ class Presence:
             except CtxError:
                 file.disk = (stamp, None)
         lines = file.disk[1]
-        if lines is None:
+        # An editor may read a legacy encoding that we cannot, so such a file is judged by whether it was edited.
+        if lines is None or (file.edited_at is None and any("\ufffd" in line for line in lines)):
             return file.edited_at is not None
-        # Editors differ on the last line break, and on whether a byte order mark is text.
-        if (split_lines(text.removeprefix("\ufeff")) or [""]) != (lines or [""]):
+        # Editors differ on the last line break.
+        if (split_lines(text) or [""]) != (lines or [""]):
             return True
         file.clean_text = text
         return False

@@ -28,7 +28,7 @@ def silent_fixes(
 
 
 def applied(text: str, replacements: Iterable[Replacement]) -> str:
-    lines = [*lines_with_ends(text.removeprefix("\ufeff")), ""]
+    lines = [*lines_with_ends(text), ""]
     for (first, start), (last, end), new in sorted(replacements, reverse=True):
         first, last = min(first, len(lines) - 1), min(last, len(lines) - 1)
         lines[first : last + 1] = [lines[first][:start] + new + lines[last][end:], *[""] * (last - first)]

@@ -7,7 +7,7 @@ from ctx_ls.base.text import split_lines
 
 
 def with_lf(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    return text.replace("\r\n", "\n")
 
 
 def after(edit: FileEdit, text: str) -> str | None:

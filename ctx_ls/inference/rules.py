@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
+from ctx_ls.base.user_regexes import find_all
 from ctx_ls.settings import CategoryRule
 
 # The earliest word in the prompt decides, so "add a test for the bug" is not a fix.
@@ -24,7 +26,9 @@ CATEGORIES = (*_CATEGORY.groupindex, "other")
 
 def categorise(prompt: str, own: Sequence[CategoryRule] = ()) -> str:
     """The team's `own` rules come first."""
-    if rule := next((rule for rule in own if re.search(rule.match, prompt[:2000], re.I)), None):
-        return rule.category
+    for rule in own:
+        with suppress(TimeoutError):  # A category is not worth losing the prompt for.
+            if find_all(rule.match, prompt[:2000], re.I):
+                return rule.category
     match = _CATEGORY.search(prompt[:2000])
     return match.lastgroup if match and match.lastgroup else "other"

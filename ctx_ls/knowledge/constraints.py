@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, ValidationError
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.globs import glob_matcher
 from ctx_ls.base.text import file_stamp, read_text
-from ctx_ls.base.user_regexes import regex_fault
+from ctx_ls.base.user_regexes import find_all, regex_fault
 from ctx_ls.base.yaml_reading import Fault, Keys, YamlError, parse_yaml
 from ctx_ls.knowledge.decisions.standing import date_in
 from ctx_ls.settings import Keyword, SettingsModel, Strings, complaint, listed, misspelt, normalised
@@ -153,6 +153,8 @@ def _add(book: Rulebook, kind: str, entry: Any, place: Keys) -> None:
 def _fault_of(forbidden: Forbidden) -> tuple[str, str] | None:
     if sum(map(bool, (forbidden.pattern, forbidden.module, forbidden.regex))) != 1:
         return "pattern", "give exactly one of `pattern`, `import` and `regex`"
+    if "\ufffd" in f"{forbidden.pattern}{forbidden.module}{forbidden.regex}{forbidden.fix}":
+        return "pattern", "it has letters that cannot be read; save this file as UTF-8"
     if forbidden.pattern and (fault := pattern_fault(forbidden.pattern, forbidden.language, forbidden.fix)):
         return "pattern", fault
     if forbidden.regex:
@@ -167,7 +169,7 @@ def _fault_of(forbidden: Forbidden) -> tuple[str, str] | None:
 
 def _may_catch(forbidden: Forbidden, example: str) -> bool:
     if forbidden.regex:
-        return bool(re.search(forbidden.regex, example[:2000], re.M))
+        return bool(find_all(forbidden.regex, example[:2000], re.M))
     if forbidden.pattern:
         # Only these read a lone statement as a whole file.
         if forbidden.language not in ("python", "javascript", "typescript", "tsx", "ruby"):

@@ -76,7 +76,7 @@ class Actions:
 
     def fix_all(self, fixed: str) -> Iterator[lsp.CodeAction]:
         """Only the lines that differ are replaced, so that the cursor and marks stay where they are."""
-        old, new = (split_lines(text.removeprefix("\ufeff")) for text in (self._document.text, fixed))
+        old, new = (split_lines(text) for text in (self._document.text, fixed))
         changes = [
             Replacement((was.start, 0), (was.stop, 0), "".join(f"{new[number]}\n" for number in now))
             for was, now in differences(old, new)

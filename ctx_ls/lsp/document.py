@@ -9,6 +9,7 @@ from lsprotocol import types as lsp
 
 from ctx_ls.base.text import lines_with_ends
 
+_MARK = "\ufeff"
 _UNITS = {lsp.PositionEncodingKind.Utf8: ("utf-8", 1), lsp.PositionEncodingKind.Utf16: ("utf-16-le", 2)}
 Point = tuple[int, int]
 """A line and a character (code point) in it, from 0."""
@@ -30,8 +31,9 @@ class Document:
 
     @property
     def text(self) -> str:
+        """The text without a byte order mark, like text that is read from disk. Only positions count the mark."""
         if self._text is None:
-            self._text = "".join(self.lines)
+            self._text = "".join(self.lines).removeprefix(_MARK)
         return self._text
 
     def changed(self, changes: Sequence[lsp.TextDocumentContentChangeEvent], version: int) -> "Document":
@@ -83,7 +85,7 @@ class Document:
     def checker_point(self, position: lsp.Position) -> Point:
         """As a checker counts: without a byte order mark."""
         line, character = self.point(position)
-        return line, max(0, character - (not line and self.lines[0].startswith("\ufeff")))
+        return line, max(0, character - (not line and self.lines[0].startswith(_MARK)))
 
     def position(self, point: Point) -> lsp.Position:
         line, character = point
@@ -93,7 +95,7 @@ class Document:
 
     def range(self, start: Point, end: Point) -> lsp.Range:
         """From a checker's points, which do not count a byte order mark."""
-        shift = self.lines[0].startswith("\ufeff")
+        shift = self.lines[0].startswith(_MARK)
         first, last = (self.position((line, character + (shift and not line))) for line, character in (start, end))
         return lsp.Range(start=first, end=last)
 

@@ -7,7 +7,7 @@ from mcp import MCPError
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.types import INVALID_PARAMS, CallToolResult, InputRequiredResult, TextContent, Tool
 
-from ctx_ls.base.text import encode, one_line
+from ctx_ls.base.text import one_line, without_surrogates
 from ctx_ls.briefing.answers import Answer
 from ctx_ls.briefing.budget import compact
 
@@ -17,7 +17,7 @@ _CLIENTS_OWN = {"wait_for_previous"}
 
 def as_result(answer: Answer) -> CallToolResult:
     """Some clients show the model only the text, and others only the object."""
-    return CallToolResult(content=[TextContent(text=encode(compact(answer)).decode())], structured_content=answer)
+    return CallToolResult(content=[TextContent(text=without_surrogates(compact(answer)))], structured_content=answer)
 
 
 class McpServer(MCPServer):

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache
 
 from ctx_ls.base.globs import glob_matcher
-from ctx_ls.base.text import encode
+from ctx_ls.base.text import without_surrogates
+from ctx_ls.base.user_regexes import find_all
+from ctx_ls.privacy.secret_scan import find_secrets
 from ctx_ls.settings import PrivacyMode, PrivacySettings
 
 MAX_STORED_CHARACTERS = 20_000
@@ -25,7 +27,6 @@ class Policy:
     def __init__(self, team: PrivacySettings, *personal: PrivacyMode) -> None:
         self._team = team
         self._text = max(_TEXT_STRICTNESS[mode] for mode in (team.mode, *personal))
-        self._own_rules = [re.compile(pattern) for pattern in team.patterns]
         shared_modes: list[PrivacyMode] = ["full", "redacted", "minimal"]
         self.mode: PrivacyMode = "local_only" if "local_only" in (team.mode, *personal) else shared_modes[self._text]
 
@@ -46,7 +47,7 @@ class Policy:
     def forbids(self, stored: str) -> bool:
         """Whether it matches one of the team's patterns, which must have come after it was stored."""
         pieces = re.split(r"\[REDACTED:\w+\]", stored) if self._text != _TEXT_STRICTNESS["full"] else []
-        return any(hit[0] for rule in self._own_rules for piece in pieces for hit in rule.finditer(piece))
+        return any(map(self._custom_secrets, pieces))
 
     def storable(self, text: str, limit: int = MAX_STORED_CHARACTERS) -> str:
         """A prompt or reply as it may be stored."""
@@ -57,7 +58,7 @@ class Policy:
 
     def redact(self, text: str, limit: int | None = None, *, keep_lines: bool = False) -> str:
         """With a `limit`, of the text up to there; what follows only helps to recognise a secret."""
-        text = encode(text).decode()
+        text = without_surrogates(text)
         if self._text == _TEXT_STRICTNESS["full"]:
             return text[:limit]
         return self.masked(text, limit, keep_lines=keep_lines)[0]
@@ -78,8 +79,11 @@ class Policy:
 
     def secrets(self, text: str) -> list[tuple[int, int, str]]:
         """Start, end and kind of each secret, in order."""
-        from ctx_ls.privacy.secret_scan import find_secrets
+        return sorted([*find_secrets(text), *self._custom_secrets(text)], key=lambda span: (span[0], -span[1]))
 
-        found = find_secrets(text)
-        found += [(*hit.span(), "CUSTOM") for rule in self._own_rules for hit in rule.finditer(text) if hit[0]]
-        return sorted(found, key=lambda span: (span[0], -span[1]))
+    def _custom_secrets(self, text: str) -> list[tuple[int, int, str]]:
+        """Finds the matches of the team's own patterns. If one times out, the whole text counts as a secret."""
+        try:
+            return [(*hit.span(), "CUSTOM") for each in self._team.patterns for hit in find_all(each, text) if hit[0]]
+        except TimeoutError:
+            return [(0, len(text), "UNSCANNED")]

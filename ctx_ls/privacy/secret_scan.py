@@ -7,7 +7,8 @@ from typing import Any
 
 import redact_secret
 
-from ctx_ls.base.text import encode
+from ctx_ls.base import lazy
+from ctx_ls.base.text import without_surrogates
 
 
 @dataclass(frozen=True)
@@ -21,16 +22,16 @@ class _Rule:
     reads_next_line: bool = False
 
 
-_STAND_IN = re.compile(
+_STAND_IN = lazy.regex(
     r"[$%{<\[(*]|\.\.\.|x{3,}$|(?:none|null|nil|true|false|undefined|str|string|bytes|required|password)\W*$",
     re.I,
 )
-_CODE = re.compile(
+_CODE = lazy.regex(
     r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+\W*$|\w*(?:pass|pwd|secret|token)[a-z_]*\W*$", re.I
 )
 
 
-_PATH = re.compile(r"~?/[a-z]+/")
+_PATH = lazy.regex(r"~?/[a-z]+/")
 
 
 def _is_literal(value: str) -> bool:
@@ -77,7 +78,7 @@ _OPAQUE = r"((?=[\w+/%-]*\d)(?=[\w+/%-]*[A-Za-z0-9]{16})[\w+/%-]{20,}=*)"
 
 
 def _rule(label: str, hints: tuple[str, ...], pattern: str, confirm: Callable[[str], bool] = _is_literal) -> _Rule:
-    return _Rule(label, hints, re.compile(pattern), confirm)
+    return _Rule(label, hints, lazy.regex(pattern), confirm)
 
 
 def _two_lines(rule: _Rule) -> _Rule:
@@ -179,8 +180,8 @@ _RULES = (
     ),
 )
 # Kinds that are known by the words around them, not by a shape of their own.
-_SHAPELESS = re.compile(r"^SECRET$|PASSWORD|BEARER|AUTHORIZATION|BASIC|JWT|OTP")
-_MADE_UP = re.compile(r"example|sample|dummy|fake|placeholder|change_?me|your[-_]|x{6}|0{8}", re.I)
+_SHAPELESS = lazy.regex(r"^SECRET$|PASSWORD|BEARER|AUTHORIZATION|BASIC|JWT|OTP")
+_MADE_UP = lazy.regex(r"example|sample|dummy|fake|placeholder|change_?me|your[-_]|x{6}|0{8}", re.I)
 _WINDOW, _OVERLAP = 8000, 4000
 _HINTS = {hint for rule in _RULES for hint in rule.hints}
 _ALWAYS_TRIED = [rule for rule in _RULES if not rule.hints]
@@ -189,7 +190,7 @@ _ALWAYS_TRIED = [rule for rule in _RULES if not rule.hints]
 def find_secrets(text: str) -> list[tuple[int, int, str]]:
     """Start, end and kind of each secret. Text that cannot be scanned is one whole secret."""
     try:
-        scanned = list(_scanned(encode(text).decode()))
+        scanned = list(_scanned(without_surrogates(text)))
     except redact_secret.SecretScanError:
         return [(0, len(text), "UNSCANNED")]
     found = [

@@ -37,7 +37,7 @@ class Mention(NamedTuple):
 
 @lru_cache(2)
 def _lines(text: str) -> list[str]:
-    return split_lines(text.removeprefix("\ufeff"))
+    return split_lines(text)
 
 
 class FileHistory:

@@ -3,7 +3,7 @@
 import os
 
 from ctx_ls.base.errors import CtxError
-from ctx_ls.base.text import encode, printable
+from ctx_ls.base.text import printable, without_surrogates
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.project import Project
 from ctx_ls.store.layout import PROJECT_FILE
@@ -27,6 +27,6 @@ class ReportRedactor:
 
     def clean(self, text: str) -> str:
         """Without secrets and control characters. Every line keeps its number."""
-        text, hidden = self._policy.masked(encode(text).decode(), keep_lines=True)
+        text, hidden = self._policy.masked(without_surrogates(text), keep_lines=True)
         self.secrets.update(hidden)
         return printable(text)

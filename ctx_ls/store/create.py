@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from ctx_ls.base.text import read_text, split_lines
+from ctx_ls.base.text import decode, read_text, split_lines
 from ctx_ls.base.yaml_reading import edited
 from ctx_ls.settings import SETTINGS_VERSION, PrivacyMode
 from ctx_ls.store.files import replace_file, rewrite_text, writing
@@ -86,7 +86,7 @@ def make_enterprise(layout: Layout, *, has_shared_files: bool) -> None:
 def add_lines(path: Path, wanted: list[str]) -> None:
     with writing(path):
         existing = path.read_bytes() if path.exists() else b""
-        present = split_lines(existing.decode("utf-8-sig", "replace"))
+        present = split_lines(decode(existing))
         if missing := [line for line in wanted if line not in present]:
             path.parent.mkdir(exist_ok=True)
             with path.open("ab") as file:

@@ -1,6 +1,5 @@
 """Whole-file writes and locks that hold across processes."""
 
-import codecs
 import errno
 import json
 import math
@@ -14,20 +13,13 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from ctx_ls.base.errors import Busy, CtxError, cause
-from ctx_ls.base.text import decode, encode
+from ctx_ls.base.text import encode, encode_like
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 PRIVATE = 0o600
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_ENCODINGS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (b"", "utf-8"),
-    (b"", "cp1252"),
-)
 _MAX_TORN_BYTES = 1_000_000
 _OPEN_FILE_RETRIES = 100 if os.name == "nt" else 0
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.002, 0.1
@@ -91,26 +83,22 @@ def replace_file(
         replace_bytes(path, data, mode=mode, durable=durable, scratch=scratch)
 
 
-def rewrite_file(path: Path, data: bytes, *, mode_if_new: int = 0o666) -> None:
-    """A person's own file. It keeps its permissions, which the umask would otherwise narrow."""
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        mode = path.stat().st_mode & 0o777 if path.exists() else None
-        replace_bytes(path, data, mode=mode or mode_if_new, durable=True)
-        if mode and path.stat().st_mode & 0o777 != mode:
-            path.chmod(mode)
-
-
-def rewrite_text(path: Path, name: str, text: str) -> None:
-    """A person's own file, which `read_text` gave us. It keeps its encoding, and a link stays one."""
+def rewrite_text(path: Path, name: str, text: str, *, mode_if_new: int = 0o666) -> None:
+    """Saves new text in one of the user's files. It keeps its encoding and permissions, and a link stays one."""
     path = Path(os.path.realpath(path))
     with writing(path):
-        old = path.read_bytes() if path.exists() else b""
-    for mark, codec in _ENCODINGS:
-        with suppress(UnicodeError):
-            if old.startswith(mark) and mark + decode(old).encode(codec) == old:
-                return rewrite_file(path, mark + text.encode(codec))
-    raise CtxError(f"{name} is in an encoding that this change would damage; save it as UTF-8 and try again.")
+        old, mode = (path.read_bytes(), path.stat().st_mode & 0o777) if path.exists() else (b"", None)
+        try:
+            data = encode_like(old, text)
+        except UnicodeError:
+            raise CtxError(
+                f"{name} is in an encoding that this change would damage; save it as UTF-8 and try again."
+            ) from None
+        path.parent.mkdir(parents=True, exist_ok=True)
+        replace_bytes(path, data, mode=mode or mode_if_new, durable=True)
+        # The umask may have narrowed the permissions.
+        if mode and path.stat().st_mode & 0o777 != mode:
+            path.chmod(mode)
 
 
 def replace_bytes(

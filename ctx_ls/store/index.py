@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ctx_ls.base.errors import CtxError, Notices
-from ctx_ls.base.text import encode, file_stamp
+from ctx_ls.base.text import file_stamp, without_surrogates
 from ctx_ls.store.database import Database
 from ctx_ls.store.journal import Journal
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
@@ -169,7 +169,7 @@ class Index:
         """The id of the one intent, redacted or not, that starts this way."""
         rows = self._db.rows(
             "SELECT DISTINCT intent FROM records WHERE intent >= ?1 AND intent < ?1 || '~' LIMIT 2",
-            [encode(prefix.lower()).decode()],
+            [without_surrogates(prefix.lower())],
         )
         if len(prefix) < 4 or len(rows) > 1:
             raise CtxError(f"{prefix!r} could mean several intents; give more of the id.")
@@ -229,7 +229,7 @@ class Index:
         rows = self._db.rows(
             """SELECT body FROM records JOIN intents ON intents.id = intent
                WHERE path = ? ORDER BY records.time, records.rowid""",
-            [encode(path).decode()],
+            [without_surrogates(path)],
         )
         return [StoredEdit.of(body) for (body,) in rows]
 

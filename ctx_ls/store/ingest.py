@@ -10,7 +10,7 @@ from operator import itemgetter
 from typing import Any
 
 from ctx_ls.base.errors import Notices
-from ctx_ls.base.text import count, encode
+from ctx_ls.base.text import count, decode, without_surrogates
 from ctx_ls.store import hunks
 from ctx_ls.store.records import EditRecord, NewerFormat, Record, context_in, parse_record
 from ctx_ls.store.sources import JOURNAL, MAX_SHARED_BYTES, NEVER_READ, Source, open_source, too_large
@@ -144,7 +144,7 @@ class Ingest:
         asked = f"{view.get('prompt', '')}\n{view.get('request') or ''}"
         accounts = [context_in(view) or view.get("reason"), view.get("summary")]
         other = "\n".join(map(str, filter(None, [*accounts, *view["files"], *view.get("about", [])])))
-        texts = [searchable(encode(text).decode()) for text in (asked, other)]
+        texts = [searchable(without_surrogates(text)) for text in (asked, other)]
         self._db.execute("INSERT INTO words(rowid, asked, other) VALUES (?, ?, ?)", [row_id, *texts])
 
 
@@ -158,7 +158,7 @@ def _lines(source: Source, done: int) -> Iterator[tuple[str, int]]:
             done += len(raw)
             if done > MAX_SHARED_BYTES and source.name != JOURNAL:
                 raise too_large()
-            if line := raw.decode("utf-8-sig", "replace").strip():
+            if line := decode(raw).strip():
                 yield line, done
 
 

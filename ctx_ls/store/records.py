@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
 from ctx_ls.base.clock import END_OF_TIME, from_iso
+from ctx_ls.base.text import decode
 from ctx_ls.store.hunks import Evidence
 from ctx_ls.store.layout import is_plain_relative
 
@@ -120,9 +121,7 @@ def pack_text(text: str) -> str:
 
 def context_in(fact: Mapping[str, Any]) -> str:
     with suppress(KeyError, TypeError, ValueError, zlib.error):
-        return (
-            zlib.decompressobj().decompress(base64.b64decode(fact["packed"]), _MAX_UNPACKED).decode("utf-8", "replace")
-        )
+        return decode(zlib.decompressobj().decompress(base64.b64decode(fact["packed"]), _MAX_UNPACKED))
     return str(fact.get("context") or "")
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ctx_ls.base.clock import from_iso
 from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import decode
 from ctx_ls.store.cold import YEARLY, ColdStorage
 from ctx_ls.store.files import once_closed, remove_leftovers, replace_file, writing
 from ctx_ls.store.layout import Layout
@@ -42,7 +43,7 @@ def without(intents: Collection[str], lines: Iterable[bytes]) -> Iterator[bytes]
     """The lines that remain once these intents are gone, with their copies in later turns. Tombstones stay."""
     for line in lines:
         try:
-            record = json.loads(line.decode("utf-8", "replace"))
+            record = json.loads(decode(line))
             is_named = record.get("intent", record.get("id")) in intents and record.get("type") != "tombstone"
             if not is_named and record.get("request_from") in intents:
                 rest = {key: value for key, value in record.items() if key not in ("request", "request_from", "plan")}

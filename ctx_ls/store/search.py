@@ -1,6 +1,6 @@
 """Finds intents by their words, at a cost that hardly grows with the store."""
 
-from ctx_ls.base.text import encode
+from ctx_ls.base.text import without_surrogates
 from ctx_ls.store.database import Database
 from ctx_ls.store.rows import Filters
 from ctx_ls.store.words import parse_query
@@ -15,7 +15,7 @@ class Search:
     def __init__(self, db: Database, query: str, filters: Filters, limit: int) -> None:
         self._db = db
         self._limit = limit
-        self._terms, self._literals = parse_query(encode(query).decode())
+        self._terms, self._literals = parse_query(without_surrogates(query))
         where, values = filters.sql()
         self._where = where + " AND instr(lower(asked || ' ' || other), ?)" * len(self._literals)
         self._values = [*values, *self._literals]

@@ -1,6 +1,6 @@
 """The files that hold records."""
 
-import codecs
+import gzip
 import io
 import json
 import os
@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import IO, NamedTuple, cast
 
 from ctx_ls.base.errors import CtxError, Notices
-from ctx_ls.base.text import decode, encode
+from ctx_ls.base.text import decode, encode, without_surrogates
 from ctx_ls.store.cold import ColdStorage
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
 
 JOURNAL = "journal"
 MAX_SHARED_BYTES = 400_000_000
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 NEVER_READ = ("[0]", 0)
 """The stamp, and the bytes done, of a source that the index does not know."""
 
@@ -72,7 +71,7 @@ def _below(folder: str, prefix: str) -> list[Source]:
         entries = sorted(listing, key=attrgetter("name"))
     found: list[Source] = []
     for entry in entries:
-        name = f"{prefix}/{entry.name if entry.name.isascii() else encode(entry.name).decode()}"
+        name = f"{prefix}/{entry.name if entry.name.isascii() else without_surrogates(entry.name)}"
         if entry.is_file(follow_symlinks=False):
             found += source_at(name, entry.path) if name.lower().endswith((".jsonl", ".jsonl.gz")) else []
         elif entry.is_dir(follow_symlinks=False):
@@ -85,19 +84,14 @@ def too_large() -> OSError:
 
 
 def open_source(path: Path) -> IO[bytes]:
-    import gzip
-
+    """Opens a file of records as UTF-8, so that it can be read line by line from an offset."""
     if path.suffix.lower() == ".gz":
         return cast(IO[bytes], gzip.open(path))
     file = path.open("rb")
-    if not file.peek(2).startswith(_UTF16_MARKS):
+    # We write JSON objects from the first byte on. Another program, such as PowerShell, may have saved the rest.
+    if file.peek(2).startswith(b'{"') or path.stem == JOURNAL:
         return file
     with file:
         if os.fstat(file.fileno()).st_size > MAX_SHARED_BYTES:
             raise too_large()
-        return io.BytesIO(as_utf8(file.read()))
-
-
-def as_utf8(data: bytes) -> bytes:
-    """PowerShell saves what passes through it as UTF-16."""
-    return encode(decode(data)) if data.startswith(_UTF16_MARKS) else data
+        return io.BytesIO(encode(decode(file.read())))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node, Query, QueryCursor
 
+from ctx_ls.base.text import decode
 from ctx_ls.syntax.languages import grammar, parse
 
 _SCRIPT = """
@@ -100,7 +101,7 @@ def module_path(name: str) -> str:
 
 
 def _text(node: Node) -> str:
-    return (node.text or b"?").decode("utf-8", "replace")
+    return decode(node.text or b"?")
 
 
 def _candidates(language: str, folder: str, target: str, names: list[str]) -> Iterator[Import]:

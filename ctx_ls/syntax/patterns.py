@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ctx_ls.base.text import encode
+from ctx_ls.base.text import without_surrogates
 from ctx_ls.syntax.languages import SUFFIXES, language_of
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def reads(pattern_language: str | None, file_language: str) -> bool:
 def _root(text: str, language: str) -> "SgNode":
     from ast_grep_py import SgRoot
 
-    return SgRoot(encode(text).decode(), language).root()
+    return SgRoot(without_surrogates(text), language).root()
 
 
 @lru_cache(512)

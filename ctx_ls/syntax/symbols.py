@@ -103,7 +103,7 @@ def definitions(language: str, text: str) -> list[Definition]:
 
 def outline(language: str | None, text: str) -> tuple[list[Definition], list[Todo]]:
     # The parser ends lines at LF alone.
-    text = re.sub(r"\r(?!\n)", "\n", text.removeprefix("\ufeff"))
+    text = re.sub(r"\r(?!\n)", "\n", text)
     source, root = encode(text), parse(language, text) if language else None
     found: dict[int, Definition] = {}
     for _, captures in QueryCursor(_query(language)).matches(root) if language and root else []:

@@ -15,7 +15,7 @@ from ctx_ls.agents.cursor.logs import CursorDatabase
 from ctx_ls.agents.registry import READERS
 from ctx_ls.base.clock import to_iso
 from ctx_ls.base.errors import CtxError
-from ctx_ls.base.text import encode
+from ctx_ls.base.text import encode, without_surrogates
 from ctx_ls.base.yaml_reading import parse_yaml
 from ctx_ls.findings.formats import read_report
 from ctx_ls.history.capture.backlog import find_logs
@@ -104,7 +104,7 @@ def test_cursors_database(repo, open_project):
     ) as db:
         for key, whole in db.execute("SELECT * FROM cursorDiskKV WHERE key LIKE '%:one%' ORDER BY key").fetchall():
             for text in (*mutants(whole, 15, of_file), whole):
-                db.execute("INSERT INTO cursorDiskKV VALUES (?, ?)", [key, encode(text).decode()])
+                db.execute("INSERT INTO cursorDiskKV VALUES (?, ?)", [key, without_surrogates(text)])
                 CaptureProgress(project.layout).start_over()
                 project.intake.capture(find_logs([repo.root]))
     assert SHIP in repo.prompts()
@@ -148,7 +148,7 @@ def test_records(repo, open_project):
 def test_commands_and_patches(repo):
     repo.write("src/cart.py", CART)
     for command in mutants(COMMAND, 600, of_text):
-        command, root = encode(command).decode(), str(repo.root)
+        command, root = without_surrogates(command), str(repo.root)
         for edit in foreseen_edits(command, root, lambda folder: []):
             assert isinstance(edit_preview.after(edit, CART), str)
         assert all(change.path for change in shell_changes(command, "", 0, root))

@@ -150,7 +150,7 @@ class ChatHistoryReader(LogReader):
         history = self._root / (os.environ.get("AIDER_INPUT_HISTORY_FILE") or ".aider.input.history")
         with suppress(OSError), history.open("rb") as file:
             file.seek(max(0, history.stat().st_size - _TIMED_INPUT_BYTES))
-            entries = "\n".join(split_lines(file.read().decode("utf-8-sig", "replace"))) + "\n"
+            entries = "\n".join(split_lines(decode(file.read()))) + "\n"
             for when, lines in re.findall(r"(?m)^# (\d[\d :.-]+)\n((?:\+.*\n)+)", entries):
                 with suppress(ValueError):
                     typed = re.sub(r"(?m)^\+", "", lines).strip()

@@ -9,7 +9,7 @@ from typing import Any
 
 from ctx_ls.agents.common.hook_events import FileEdit, HookEvent, Kind, TextReplacement
 from ctx_ls.base.errors import CtxError
-from ctx_ls.base.text import decode, encode
+from ctx_ls.base.text import decode, encode, without_surrogates
 from ctx_ls.history.capture.summaries import without_preamble
 
 Json = dict[str, Any]
@@ -39,7 +39,7 @@ _GEMINI_UNFINISHED = re.compile(r"(?:<\w+>\n)?Command (?:moved to background|is 
 
 
 def _text(data: Mapping[str, Any], *names: str) -> str | None:
-    return next((encode(data[name]).decode() for name in names if isinstance(data.get(name), str)), None)
+    return next((without_surrogates(data[name]) for name in names if isinstance(data.get(name), str)), None)
 
 
 def _object(value: object) -> Json:

@@ -14,9 +14,9 @@ from typing import Any, Literal
 
 from ctx_ls.agents.common import json_editing
 from ctx_ls.agents.common.setup import CLIENTS
-from ctx_ls.base.errors import CtxError, cause
-from ctx_ls.base.text import digest
-from ctx_ls.store.files import PRIVATE, make_private, read_json, replace_file, rewrite_file, writing
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import digest, read_text
+from ctx_ls.store.files import PRIVATE, make_private, read_json, replace_file, rewrite_text, writing
 from ctx_ls.store.layout import Layout
 
 SERVER = "ctx"
@@ -135,18 +135,13 @@ class Installer:
 
     def _read(self, name: str) -> str:
         path = self._layout.inside(name)
-        try:
-            return path.read_bytes().decode() if path.exists() else ""
-        except OSError as error:
-            raise CtxError(f"Cannot read {name}: {cause(error)}.") from error
-        except UnicodeDecodeError:
-            raise CtxError(f"{name} is not UTF-8, so nothing was changed; save it as that and try again.") from None
+        return read_text(path, name) if path.exists() else ""
 
     def _changed(self, change: Callable[[str, str], str]) -> dict[str, str]:
         texts = {}
         for name in self.files:
             before = self._read(name)
-            text = before if name.endswith(".toml") or before.strip("\ufeff \t\r\n") else _EMPTY
+            text = before if name.endswith(".toml") or before.strip() else _EMPTY
             try:
                 if (after := change(name, text)) != text:
                     texts[name] = after
@@ -163,7 +158,7 @@ class Installer:
                 with writing(path):
                     path.unlink()
             else:
-                rewrite_file(path, text.encode())
+                rewrite_text(path, name, text)
         return list(texts)
 
     def _with_ours(self, name: str, text: str) -> str:
@@ -236,7 +231,7 @@ def _is_our_server(server: object) -> bool:
 
 
 def _toml(text: str) -> dict[str, Any]:
-    return tomllib.loads(text.removeprefix("\ufeff"))
+    return tomllib.loads(text)
 
 
 def _server_in_toml(text: str) -> object:
@@ -263,7 +258,7 @@ def _without_our_table(text: str) -> str:
 
 def _line_end_for(block: re.Match[str], text: str) -> str:
     """The block may hold the end of the line before it, which what follows needs."""
-    is_between = text[: block.start()].strip("\ufeff") and text[block.end() :] and text[block.start() - 1] != "\n"
+    is_between = text[: block.start()] and text[block.end() :] and text[block.start() - 1] != "\n"
     return ("\r\n" if "\r\n" in text else "\n") if is_between else ""
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-_GAP = re.compile(r"(?:[\s\ufeff]|//[^\n]*|/\*.*?\*/)*", re.S)
+_GAP = re.compile(r"(?:\s|//[^\n]*|/\*.*?\*/)*", re.S)
 _DECODER = json.JSONDecoder()
 
 

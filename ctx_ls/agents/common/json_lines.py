@@ -8,6 +8,7 @@ from functools import cache
 from ctx_ls.agents.common.log_events import Event, Unprompted
 from ctx_ls.agents.common.log_reader import CHUNK, MALFORMED, Json, LogReader, ReadPosition
 from ctx_ls.base import lazy
+from ctx_ls.base.text import decode
 
 MAX_LINE_BYTES = 64_000_000
 _MAX_RECORDS_IN_LINE = 8
@@ -75,7 +76,7 @@ def records_in(line: bytes) -> tuple[list[Json], bool]:
     except ValueError:
         pass
     # The slow way takes a byte order mark, lone surrogates, and records run together after a crash.
-    text = line.decode("utf-8-sig", "replace").strip()
+    text = decode(line).strip()
     records: list[Json] = []
     intact, start = True, 0
     for _ in range(_MAX_RECORDS_IN_LINE):

@@ -9,7 +9,7 @@ from ctx_ls.agents.common.log_reader import Cleanup
 from ctx_ls.agents.registry import READERS
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import read_text
-from ctx_ls.store.files import PRIVATE, rewrite_file
+from ctx_ls.store.files import PRIVATE, rewrite_text
 
 
 def cleanups() -> dict[str, Cleanup]:
@@ -35,4 +35,4 @@ def keep_logs(cleanup: Cleanup) -> None:
         raise CtxError(f"{file} is not plain JSON, so it is left as it is; set {wanted} there yourself.") from None
     indent = re.search(r"(?m)^[ \t]+", text)
     written = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-    rewrite_file(file, written.replace("\n", "\r\n" if "\r\n" in text else "\n").encode(), mode_if_new=PRIVATE)
+    rewrite_text(file, str(file), written.replace("\n", "\r\n" if "\r\n" in text else "\n"), mode_if_new=PRIVATE)

@@ -1,14 +1,13 @@
 """Our one block in each of the files that agents read anyway. The rest of such a file is the user's."""
 
-import codecs
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ctx_ls.base.errors import CtxError, cause
-from ctx_ls.base.text import encode
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import read_text
 from ctx_ls.briefing.budget import Item, Section, compose
 from ctx_ls.briefing.lock.sections import shared_decisions, shared_rules
 from ctx_ls.briefing.overview import summary_lines
@@ -17,10 +16,10 @@ from ctx_ls.briefing.wording import constraint_line, plain
 from ctx_ls.knowledge.decisions import Decision
 
 _BEGIN, _END = "<!-- ctx-ls:begin -->", "<!-- ctx-ls:end -->"
-_MARKER = re.compile(rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*<!-- ?ctx-ls:(begin|end) ?-->")
-_FENCED = re.compile(rb"(?ms)^[ \t]*(```|~~~).*?^[ \t]*\1")
+_MARKER = re.compile(r"(?m)^[ \t]*<!-- ?ctx-ls:(begin|end) ?-->")
+_FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~).*?^[ \t]*\1")
 _CURSOR_RULE = ".cursor/rules/ctx-ls.mdc"
-_CURSOR_HEADER = b"---\ndescription: The project's stack, constraints and decisions\nalwaysApply: true\n---\n"
+_CURSOR_HEADER = "---\ndescription: The project's stack, constraints and decisions\nalwaysApply: true\n---\n"
 _TOKENS = 2000
 _HOW = (
     "Run `ctx pack TASK` to find the code for a task, `ctx blame FILE:LINE` to learn why a line is there, "
@@ -56,7 +55,7 @@ def _lookup(decision: Decision) -> str:
     return f"- {plain(decision.id, 80)} {plain(decision.title, 100)} ({plain(decision.path, 200)}).{when}"
 
 
-def changes(project: Sources, text: str) -> dict[str, tuple[Path, bytes]]:
+def changes(project: Sources, text: str) -> dict[str, str]:
     """Each file that is out of date, with what it should hold. Two names for one file count once."""
     names = [
         "CLAUDE.md",
@@ -66,37 +65,30 @@ def changes(project: Sources, text: str) -> dict[str, tuple[Path, bytes]]:
     found, seen = {}, set()
     for name in names:
         path = Path(os.path.realpath(project.layout.inside(name)))
-        try:
-            old = path.read_bytes() if path.exists() else b""
-        except OSError as error:
-            raise CtxError(f"Cannot read {name}: {cause(error)}.") from error
+        old = read_text(path, name) if path.exists() else ""
         imports_the_other = (
-            name == "CLAUDE.md" and re.search(rb"(?m)^@(?:\./)?AGENTS\.md\s*$", old) and not _markers(old)
+            name == "CLAUDE.md" and re.search(r"(?m)^@(?:\./)?AGENTS\.md\s*$", old) and not _markers(old)
         )
         if path not in seen and not imports_the_other:
             seen.add(path)
             if (new := _with_block(name, old or _CURSOR_HEADER * (name == _CURSOR_RULE), text)) != old:
-                found[name] = (path, new)
+                found[name] = new
     return found
 
 
-def _markers(text: bytes) -> list[re.Match[bytes]]:
+def _markers(text: str) -> list[re.Match[str]]:
     """Those in a code block are an example."""
     fenced = [range(*block.span()) for block in _FENCED.finditer(text)]
     return [each for each in _MARKER.finditer(text) if not any(each.start() in block for block in fenced)]
 
 
-def _with_block(name: str, old: bytes, text: str) -> bytes:
-    """Byte for byte, whatever its encoding and line ends."""
-    for mark, codec in ((codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be")):
-        if old.startswith(mark) and len(old) % 2 == 0:
-            inner = old[2:].decode(codec, "surrogatepass").encode("utf-8", "surrogatepass")
-            return mark + _with_block(name, inner, text).decode("utf-8", "surrogatepass").encode(codec, "surrogatepass")
-    end = b"\r\n" if b"\r\n" in old else b"\n"
-    ours, markers = encode(text).replace(b"\n", end), _markers(old)
+def _with_block(name: str, old: str, text: str) -> str:
+    """Adds or replaces our block, with the line ends that the file already has."""
+    end = "\r\n" if "\r\n" in old else "\n"
+    ours, markers = text.replace("\n", end), _markers(old)
     if not markers:
-        gap = b"" if not old or old.endswith(end * 2) else end if old.endswith(b"\n") else end * 2
+        gap = "" if not old or old.endswith(end * 2) else end if old.endswith("\n") else end * 2
         return old + gap + ours + end
-    if [each[1] for each in markers] != [b"begin", b"end"]:
+    if [each[1] for each in markers] != ["begin", "end"]:
         raise CtxError(f"{name} should have one {_BEGIN} and then one {_END}; mend them, or delete the block.")
     return old[: markers[0].start()] + ours + old[markers[1].end() :]

@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 from ctx_ls.base.text import differences, one_line, split_lines
+from ctx_ls.base.user_regexes import find_all
 from ctx_ls.findings.checkers.base import Checker, CheckerFailed, Reported
 from ctx_ls.findings.checkers.limits import limited
 from ctx_ls.findings.checkers.waivers import unless_waived, waiver_in, with_hint
@@ -19,14 +20,13 @@ from ctx_ls.syntax.imports import imported_modules, module_path
 from ctx_ls.syntax.languages import language_of
 from ctx_ls.syntax.patterns import Match, Searchable, pattern_language, reads
 
-_REGEX_SECONDS = 2
 _WAIVER = re.compile(r"\bctx[-:].*", re.I)
 
 
 class _Source:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
-        self.lines = split_lines(text.removeprefix("\ufeff"))
+        self.lines = split_lines(text)
         self.text = "".join(f"{line}\n" for line in self.lines)
         self._language = pattern_language(path, self.text)
 
@@ -42,9 +42,7 @@ class _Source:
         elif forbidden.module:
             yield from self._imports(module_path(forbidden.module))
         elif forbidden.regex:
-            import regex  # unlike `re`, it can be given a time limit
-
-            for found in regex.finditer(forbidden.regex, self.text, flags=regex.M, timeout=_REGEX_SECONDS):
+            for found in find_all(forbidden.regex, self.text, re.M):
                 if found[0]:
                     fix = None if forbidden.fix is None else found.expand(forbidden.fix)
                     yield Match(self._point(found.start()), self._point(found.end()), fix)

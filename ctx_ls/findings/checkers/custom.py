@@ -1,11 +1,11 @@
 """Any other tool, as the team's settings describe it."""
 
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 
 from ctx_ls.base.globs import glob_matcher
 from ctx_ls.base.text import decode, file_stamp, printable, split_lines
+from ctx_ls.base.user_regexes import find_all
 from ctx_ls.findings.checkers.base import CheckerContext, Reported, Run, SlowChecker
 from ctx_ls.findings.checkers.limits import limited_run
 from ctx_ls.findings.checkers.programs import batches, failure, run_program, understanding
@@ -64,9 +64,8 @@ class Custom(SlowChecker):
         return entries
 
     def _matches(self, output: str, found: Collector) -> Iterator[Entry]:
-        for match in filter(
-            None, (re.search(self._tool.regex or "", printable(line[:2000])) for line in split_lines(output))
-        ):
+        lines = (printable(line[:2000]) for line in split_lines(output))
+        for match in (match for line in lines for match in find_all(self._tool.regex or "", line)[:1]):
             said = match.groupdict()
             if path := found.relative(said["file"].strip()):
                 column = said.get("column") or said.get("col")

@@ -19,7 +19,7 @@ class DecisionChecker(Checker):
         return True
 
     def check(self, path: str, text: str) -> list[Reported]:
-        lines = split_lines(text.removeprefix("\ufeff"))
+        lines = split_lines(text)
         if kind_of(path) == "docs":
             found = self._gone(path, lines)
         else:

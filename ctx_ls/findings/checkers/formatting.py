@@ -9,7 +9,7 @@ from ctx_ls.findings.spans import span
 
 def unformatted(formatter: str, text: str, formatted: str) -> list[Reported]:
     """One for each stretch that differs. The kind of line end is the editor's business."""
-    old, new = (split_lines(each.removeprefix("\ufeff")) for each in (text, formatted))
+    old, new = (split_lines(each) for each in (text, formatted))
     stretches: list[tuple[range, range]] = []
     lacks_last_end = bool(old) and formatted.endswith("\n") and not text.endswith(("\n", "\r"))
     for was, now in differences([*old[:-1], None] if lacks_last_end else old, new):

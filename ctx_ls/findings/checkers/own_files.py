@@ -19,7 +19,7 @@ class OwnFiles(Checker):
         return path in OWN_FILES
 
     def check(self, path: str, text: str) -> list[Reported]:
-        lines = split_lines(text.removeprefix("\ufeff"))
+        lines = split_lines(text)
         source = "\n".join(lines)
         return [
             Reported(

@@ -15,7 +15,7 @@ from typing import Any
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from ctx_ls.base.errors import cause
-from ctx_ls.base.text import encode, file_stamp, one_line, split_lines
+from ctx_ls.base.text import decode, encode, file_stamp, one_line, split_lines
 from ctx_ls.findings.checkers import prestart
 from ctx_ls.findings.checkers.base import Checker, CheckerFailed, Reported
 from ctx_ls.findings.checkers.limits import limited
@@ -105,7 +105,7 @@ def run_ruff(root: Path, action: str, arguments: list[str], text: str) -> bytes:
         raise CheckerFailed(f"Cannot run ruff: {one_line(cause(error), 200)}.") from error
     if result.returncode in (0, 1):
         return result.stdout
-    stderr = result.stderr.decode("utf-8", "replace")
+    stderr = decode(result.stderr)
     complaint = one_line(re.sub(r"(?m)^(?:ruff failed|warning:.*|[\s\d]*\|.*)$|Cause: ", "", stderr), 300).rstrip(".")
     failure = Misconfigured if result.returncode == 2 else CheckerFailed
     raise failure(f"ruff failed: {complaint or f'exit status {result.returncode}'}.")

@@ -24,7 +24,7 @@ class Secrets(Checker):
         return True
 
     def check(self, path: str, text: str) -> list[Reported]:
-        lines = split_lines(text.removeprefix("\ufeff"))
+        lines = split_lines(text)
         source, found = "\n".join(lines), {}
         is_code = language_of(path, source) not in (None, "bash") or path.endswith(_OTHER_CODE)
         credentials = find_credentials(source, in_example=bool(_EXAMPLE.search(path)), is_code=is_code)

@@ -14,7 +14,7 @@ from ctx_ls.findings.spans import span
 
 _SYNTAX_ERRORS = (1072, 1073)
 _NOT_FOLLOWING = 1091
-_NAMES_ITS_SHELL = re.compile(r"\A\ufeff?#!|#\s*shellcheck .*shell=")
+_NAMES_ITS_SHELL = re.compile(r"\A#!|#\s*shellcheck .*shell=")
 
 
 class ShellCheck(Checker):
@@ -28,7 +28,7 @@ class ShellCheck(Checker):
 
     def check(self, path: str, text: str) -> list[Reported]:
         folder = next(each for each in PurePosixPath(path).parents if (self.root / each).is_dir())
-        lines = split_lines(text.removeprefix("\ufeff"))
+        lines = split_lines(text)
         # From stdin, it cannot tell the dialect by the file's name.
         dialect = (
             ["--shell=bash"] if path.lower().endswith(".bash") and not _NAMES_ITS_SHELL.search(text[:1000]) else []

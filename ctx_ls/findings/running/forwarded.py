@@ -51,7 +51,7 @@ class ServerDiagnostics:
 
     @cached_property
     def lines(self) -> list[str]:
-        return split_lines(self.text.removeprefix("\ufeff"))
+        return split_lines(self.text)
 
     @cached_property
     def marks(self) -> bytes:

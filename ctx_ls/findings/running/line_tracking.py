@@ -15,7 +15,7 @@ P = TypeVar("P", bound=Problem)
 @lru_cache(8)
 def line_hashes(text: str) -> bytes:
     """Two bytes for each line: enough to line up two versions, and too few to give a line away."""
-    return array("H", [crc32(encode(line)) & 0xFFFF for line in split_lines(text.removeprefix("\ufeff"))]).tobytes()
+    return array("H", [crc32(encode(line)) & 0xFFFF for line in split_lines(text)]).tobytes()
 
 
 def moved(findings: Iterable[P], old_marks: bytes, new_marks: bytes) -> Iterator[P]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ctx_ls.agents.common.log_events import Change, OutcomeEvidence, Prompt
 from ctx_ls.base.clock import to_iso
-from ctx_ls.base.text import MAX_FILE_BYTES, digest, encode
+from ctx_ls.base.text import MAX_FILE_BYTES, digest, without_surrogates
 from ctx_ls.history.attribution.fingerprint import fingerprint, fingerprint_lines
 from ctx_ls.history.capture.summaries import plan_summary, reason_from
 from ctx_ls.privacy.policy import Policy
@@ -38,7 +38,7 @@ class RepositoryFolders:
         if found is None or self._was_left(found[0], time):
             return None
         relative = _AGENT_WORKTREE.sub("", (found[1] / name).as_posix())
-        return (found[0], encode(relative).decode()) if is_plain_relative(relative) else None
+        return (found[0], without_surrogates(relative)) if is_plain_relative(relative) else None
 
     def holds(self, folder: str | None, time: float) -> bool:
         found = None if folder is None else self._folder(folder)
@@ -55,7 +55,7 @@ class RepositoryFolders:
         if not os.path.isabs(folder) or "\0" in folder:
             return None
         for root in self.roots:
-            if relative := path_within(root, encode(folder).decode()):
+            if relative := path_within(root, without_surrogates(folder)):
                 between = [root / part for part in (relative, *relative.parents) if part.parts]
                 nested = any(os.path.exists(each / marker) for each in between for marker in (".git", PROJECT_FILE))
                 return None if nested or ".git" in relative.parts else (root, relative)
@@ -88,9 +88,9 @@ class Recorder:
             request_from=earlier[0] if earlier else None,
             plan=bool(ask.plan),
             agent=agent,
-            session=encode(prompt.session[:128]).decode(),
+            session=without_surrogates(prompt.session[:128]),
             author=self._author,
-            branch=prompt.branch and encode(prompt.branch).decode(),
+            branch=prompt.branch and without_surrogates(prompt.branch),
             category=self._categorise(ask.plan or ask.text),
         )
 

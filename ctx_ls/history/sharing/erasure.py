@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ctx_ls.base.clock import to_iso
 from ctx_ls.base.errors import CtxError, Notices
-from ctx_ls.base.text import digest
+from ctx_ls.base.text import decode, digest, encode
 from ctx_ls.git import Git
 from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.store.files import PRIVATE, locked, once_closed, remove_leftovers, replace_file
@@ -22,7 +22,7 @@ from ctx_ls.store.records import Tombstone
 from ctx_ls.store.rewrite import erase_cold, lines_of, supersede, tidy, without
 from ctx_ls.store.schema import INDEX_FILE
 from ctx_ls.store.shared import file_stem, write_shared
-from ctx_ls.store.sources import as_utf8, shared_sources
+from ctx_ls.store.sources import shared_sources
 
 _BLOBS_AT_ONCE = 500
 
@@ -114,7 +114,7 @@ class Eraser:
             for blob, data in git.blobs(blobs[start : start + _BLOBS_AT_ONCE]).items():
                 with suppress(OSError, EOFError, zlib.error):
                     data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-                data = as_utf8(data)
+                data = encode(decode(data))
                 lines = data.split(b"\n") if any(intent.encode() in data for intent in intents) else []
                 if list(without(intents, lines)) != lines:
                     holding.add(blob)

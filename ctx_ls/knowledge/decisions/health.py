@@ -47,7 +47,7 @@ def outdated_citations(decisions: Decisions, path: str, text: str) -> Iterator[t
     is_test = kind_of(path) == "test"
     if "adr" not in text.lower() or (is_test and suffix_of(path) not in LANGUAGE_NAMES):
         return
-    for number, line in enumerate(split_lines(text.removeprefix("\ufeff"))):
+    for number, line in enumerate(split_lines(text)):
         cited = decisions.cited_in(line, path)
         for start, end, decision in cited:
             is_known = any(other.decision.id in decision.superseded_by for other in cited)
