@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ctx_ls.base.errors import Notices
-from ctx_ls.git import Git
+from ctx_ls.git import INDEX, Git
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
 from ctx_ls.store.tree import Tree
@@ -159,7 +159,9 @@ class Project:
         from ctx_ls.knowledge.constraints import Constraints
 
         rules = (
-            Constraints(self.layout, self.notice, self.git.show(CONSTRAINTS_FILE, "")) if staged else self.constraints
+            Constraints(self.layout, self.notice, self.git.show(CONSTRAINTS_FILE, INDEX))
+            if staged
+            else self.constraints
         )
         knowledge = (self.trust, rules, self.decisions)
         settings, preferences = self.configuration.team, self.preferences.current

@@ -13,7 +13,7 @@ from ctx_ls.base.line_ranges import existing_lines
 from ctx_ls.base.text import count, one_line, read_text, split_lines
 from ctx_ls.base.threads import meanwhile, side_by_side
 from ctx_ls.cli.intents import byline, say_intent
-from ctx_ls.cli.locations import caught_up, fork_point, open_project, parse_target, relative_path
+from ctx_ls.cli.locations import caught_up, open_project, parse_target, relative_path
 from ctx_ls.cli.review import review
 from ctx_ls.cli.stretches import BlamedFile, Stretch, line_numbers, stretches_of
 from ctx_ls.cli.terminal import print_json, progress, say, warn
@@ -75,9 +75,9 @@ def _named(project: Project, targets: list[str]) -> Iterator[_Wanted]:
 
 def _changed(project: Project, base: str, targets: list[str]) -> Iterator[_Wanted]:
     """The lines added since this branch left `base`, committed or not."""
-    fork = fork_point(project, base)
+    fork = project.git.fork_point(base)
     folders = [relative_path(project, target) for target in targets] or ["."]
-    added = project.git.added_lines("diff", fork)
+    added = project.git.lines_added_since(fork)
     for path in sorted({*added, *project.tree.kept(project.git.untracked())}):
         if is_within(path, folders) and not path.startswith(f"{CONTEXT}/"):
             yield _Wanted(path, [number - 1 for number in added[path]] if path in added else None, True)

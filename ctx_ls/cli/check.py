@@ -6,7 +6,7 @@ from dataclasses import replace
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import NotText, is_unicode, one_line, read_text
 from ctx_ls.cli.findings_output import disclose, print_annotations
-from ctx_ls.cli.locations import fork_point, open_project, relative_path
+from ctx_ls.cli.locations import open_project, relative_path
 from ctx_ls.cli.terminal import print_json, progress, say, warn, while_read
 from ctx_ls.findings.change_check import check_change
 from ctx_ls.findings.checkers.own_files import OWN_FILES
@@ -48,7 +48,7 @@ def check(args: Namespace) -> int:
 
 
 def _check_change(project: Project, targets: list[str], args: Namespace) -> tuple[list[Observed], list[str], bool]:
-    service = project.findings_since("HEAD" if args.staged else fork_point(project, args.base), staged=args.staged)
+    service = project.findings_since("HEAD" if args.staged else project.git.fork_point(args.base), staged=args.staged)
     with progress("Checking") as report:
         return check_change(service, project.git, targets, project.notice, report, staged=args.staged)
 

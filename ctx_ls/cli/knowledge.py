@@ -121,9 +121,7 @@ def _problems(project: Project, found: list[Decision], files: list[str]) -> list
         for each, other in namesakes(found)
     ]
     if any(each.is_retired for each in found):
-        citing = (
-            project.git.paths("grep", "-zlIi", "--untracked", "-E", "adr[-_ :]?#?[0-9]") if project.git.dirs else files
-        )
+        citing = project.git.grep(["adr[-_ :]?#?[0-9]"], "--ignore-case") if project.git.dirs else files
         problems += [
             {"path": path, "line": line + 1, "code": "superseded-decision", "message": message}
             for path in project.tree.kept(citing)

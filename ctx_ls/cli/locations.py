@@ -41,13 +41,6 @@ def require_store(project: Project) -> Project:
     return project
 
 
-def fork_point(project: Project, base: str) -> str:
-    """The commit at which this branch left `base`."""
-    if fork := not base.startswith("-") and project.git.text("merge-base", base, "HEAD"):
-        return fork
-    raise CtxError(f"git finds no commit that {base!r} and HEAD share; check the name, or fetch that branch in full.")
-
-
 def relative_path(project: Project, given: str, *, must_exist: bool = True) -> str:
     """`given` is relative to the current folder, or else to the root; the result is relative to the root."""
     path = Path(given)

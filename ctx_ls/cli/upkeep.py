@@ -23,7 +23,11 @@ def redact(args: Namespace) -> None:
         replaced, traces = project.upkeep.redact(intents)
     if args.json:
         files = [os.path.relpath(path, project.root).replace(os.sep, "/") for path in replaced]
-        held = {"in_git_history": bool(traces.commits), "commits": traces.commits, "staged": traces.staged}
+        held = {
+            "in_git_history": bool(traces.commits) or not traces.is_known,
+            "commits": traces.commits,
+            "staged": traces.staged,
+        }
         print_json({"redacted": intents, "replaced_files": files, "still_quoted": quoted, "decisions": drafts, **held})
         return
     where = f"the journal, the index and {count(len(replaced), 'shared file')}"
@@ -43,6 +47,8 @@ def redact(args: Namespace) -> None:
         )
     elif traces.staged:
         say(("The text is still staged", "bold yellow"), ". Run `git add .context` before you commit.")
+    elif not traces.is_known:
+        say(("Git history may still hold the text", "bold yellow"), "; it could not be searched in this clone.")
     elif project.git.dirs:
         say("It is in no commit of this clone.")
     say(("The agent's own log is not changed.", "dim"))

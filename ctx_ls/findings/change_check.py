@@ -7,7 +7,7 @@ from ctx_ls.base.errors import Notices
 from ctx_ls.base.text import NotText, require_text
 from ctx_ls.findings.model import Observed
 from ctx_ls.findings.service import FindingsService
-from ctx_ls.git import Git
+from ctx_ls.git import INDEX, Git
 from ctx_ls.store.layout import is_within
 from ctx_ls.store.tree import Tree, saved_text
 
@@ -46,7 +46,7 @@ def check_change(
         )
         findings += inspection.findings
         complete &= inspection.complete
-    unstaged = set(git.paths("diff", "--name-only", "--relative", "-z")) & {*paths} if staged else set()
+    unstaged = git.partly_staged() & {*paths} if staged else set()
     for job in service.slow.jobs(paths):
         outcome = service.slow.observe(job, remember=False)
         complete &= outcome is not None
@@ -57,7 +57,7 @@ def check_change(
 
 
 def _staged_text(git: Git, path: str) -> str | None:
-    text = git.show(path, "")
+    text = git.show(path, INDEX)
     try:
         return None if text is None else require_text(path, text)
     except NotText:

@@ -220,7 +220,7 @@ class Intake:
         return Recorder(self._policies("local_only") if private else self._policies(), self._author(), self._categorise)
 
     def _author(self) -> str:
-        return self._git.text("config", "user.name") or _login_name()
+        return self._git.config("user.name") or _login_name()
 
     def note(self, text: str, targets: Sequence[tuple[str, range | None]], buffers: Mapping[str, str] = {}) -> Intent:
         """Records a person's own account. Each target is a path, and some lines of it or None for all.

@@ -109,7 +109,7 @@ def _intents(project: Project, places: list[str], named: set[str]) -> dict[str, 
 
 
 def _sharing(project: Project, ids: Collection[str]) -> dict[str, str]:
-    committed = set(project.git.paths("ls-tree", "-r", "-z", "--name-only", "HEAD", "--", INTENTS, ARCHIVE))
+    committed = set(project.git.committed_files(INTENTS, ARCHIVE))
     sources, indexed = project.index.sources_of(ids), project.index.intents(ids)
     shareable = project.intake.shareable(ids)
 

@@ -44,7 +44,7 @@ class Tree:
     def files_named(self, *fragments: str) -> list[str]:
         """Those with one of these lower-case fragments anywhere in their path."""
         if self._git.dirs:
-            tracked = self._git.paths("ls-files", "-z", "--", *(f":(icase)*{each}*" for each in fragments))
+            tracked = self._git.tracked_containing(*fragments)
             # Looking for untracked files in all of a large tree would be most of a command's time.
             is_large = (stamp := file_stamp(self._git.dirs.own / "index")) and stamp[1] > _LARGE_TREE_BYTES
             others = self._git.untracked(*(_USUAL_PLACES if is_large else ()))

@@ -51,7 +51,8 @@ def shared_rules(project: Sources) -> list[tuple[str, Constraint]]:
     entries = [
         (kind, each) for kind, each in project.constraints.rulebook.entries if each.status in ("active", "accepted")
     ]
-    today = project.git.text("log", "-1", "--format=%cs") if any(each.expires for _, each in entries) else ""
+    latest = project.git.log("--max-count=1") if any(each.expires for _, each in entries) else []
+    today = latest[0].committed_on if latest else ""
     current = [(kind, each) for kind, each in entries if not each.expires or each.expires.isoformat() >= today]
     return sorted(current, key=lambda pair: (not pair[1].is_enforced, pair[0] != "regulatory"))
 
@@ -155,7 +156,7 @@ def build_lock(project: Sources, profile: Profile, *, force: bool = False) -> Lo
 
 
 def _usual_name(project: Sources) -> str:
-    origin = "" if project.git.prefix else project.git.text("config", "remote.origin.url")
+    origin = "" if project.git.prefix else project.git.config("remote.origin.url") or ""
     return found[1] if (found := re.search(r"[/:\\](\w[\w.-]*?)(?:/?\.git)?/?$", origin)) else project.root.name
 
 

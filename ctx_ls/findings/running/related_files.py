@@ -100,11 +100,8 @@ class Relations:
         candidates = kin
         if self._git.dirs and len(kin) > _MAX_CANDIDATE_IMPORTERS:
             words = {PurePosixPath(name).stem for name in _names(path)} - {*_STANDS_FOR_FOLDER, ""}
-            patterns = [part for word in words for part in ("-e", word)]
             globs = [f"*{suffix}" for suffix in suffixes]
-            candidates = self._git.paths(
-                "grep", "-lzwFI", "--untracked", "--no-textconv", "--no-color", *patterns, "--", *globs
-            )
+            candidates = self._git.grep(words, "--word-regexp", "--fixed-strings", globs=globs) if words else []
         folders = set(path.split("/")[:-1])
         nearest_first = sorted(candidates, key=lambda file: -len(folders.intersection(file.split("/"))))
         return nearest_first[:_MAX_CANDIDATE_IMPORTERS]

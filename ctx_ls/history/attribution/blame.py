@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ctx_ls.base.errors import Notices
 from ctx_ls.base.text import differences, same_lines, split_lines
-from ctx_ls.git import Blamed, Commit, Git
+from ctx_ls.git import BlamedLine, Commit, Git
 from ctx_ls.history.attribution.git_ai import GitAiNotes
 from ctx_ls.history.attribution.moved_code import MovedCodeFinder
 from ctx_ls.history.attribution.owners import Attribution, Edit, Lineage, Moved
@@ -103,7 +103,7 @@ class Blame:
         ]
 
     def _explained(
-        self, stream: Stream, blamed: list[Blamed | None], own: Sequence[Edit], moved: Sequence[Moved]
+        self, stream: Stream, blamed: list[BlamedLine | None], own: Sequence[Edit], moved: Sequence[Moved]
     ) -> list[Origin]:
         commits = [line.commit if line else None for line in blamed]
         times = [commit.time if commit else None for commit in commits]
@@ -121,7 +121,7 @@ class Blame:
             for owner, first, intent, commit in zip(owners, before_move, noted, commits, strict=True)
         ]
 
-    def _commits(self, lines: Sequence[str], names: list[str], head: str | None) -> list[Blamed | None]:
+    def _commits(self, lines: Sequence[str], names: list[str], head: str | None) -> list[BlamedLine | None]:
         """HEAD is blamed once, and the text lined up with it: blaming each version of a buffer is too slow."""
         for name in names if head else []:
             committed_lines, commits = self._history(name, head)
@@ -130,9 +130,11 @@ class Blame:
                 return [commits[same[line]] if line in same else None for line in range(len(lines))]
         return [None] * len(lines)
 
-    def _load_history(self, path: str, head: str) -> tuple[list[str], list[Blamed]]:
-        lines = split_lines(self._git.show(path, head) or "")
-        commits = self._git.blame(path, head) if lines else []
+    def _load_history(self, path: str, head: str) -> tuple[list[str], list[BlamedLine]]:
+        lines, commits = [], []
+        with self._git.unless_partial():
+            lines = split_lines(self._git.show(path, head) or "")
+            commits = self._git.blame(path, head) if lines else []
         return lines, commits if len(commits) == len(lines) else []
 
     def _load_edits(self, path: str, generation: bytes) -> list[Edit]:

@@ -11,7 +11,7 @@ from ctx_ls.agents.common.log_reader import MALFORMED, optional
 from ctx_ls.base.clock import from_iso, to_iso
 from ctx_ls.base.errors import Notices
 from ctx_ls.base.text import decode, digest, file_stamp, split_lines
-from ctx_ls.git import Blamed, Git
+from ctx_ls.git import BlamedLine, Git
 from ctx_ls.history.capture.summaries import dependence
 from ctx_ls.queries.labels import agent_named
 from ctx_ls.store.index import Index
@@ -26,7 +26,7 @@ class _Note:
     """By path: lines, and the key of their author."""
     details: dict[str, Any]
 
-    def session_of(self, line: Blamed) -> dict[str, Any] | None:
+    def session_of(self, line: BlamedLine) -> dict[str, Any] | None:
         key = next((key for lines, key in reversed(self.ranges.get(line.path, [])) if line.number in lines), "")
         found = self.details.get("sessions", {}).get(key.partition("::")[0]) or self.details.get("prompts", {}).get(key)
         return dict(found) if found else None
@@ -51,7 +51,7 @@ class GitAiNotes:
         self._git = git
         self._index = index
         self._notice = notice
-        self._listing = lru_cache(1)(self._list)
+        self._listing = lru_cache(1)(lambda stamp: git.notes(*_REFS))
         self.intents: dict[str, Intent] = {}
         """Those made up from notes so far. They are never stored."""
 
@@ -64,23 +64,14 @@ class GitAiNotes:
     def exist(self) -> bool:
         return bool(self._listing(self.stamp()))
 
-    def _list(self, stamp: object) -> dict[str, str]:
-        """The note's blob for each commit."""
-        refs = self._git.text("for-each-ref", "--format=%(refname)", *_REFS).split()
-        rows = (
-            row.split()
-            for ref in _REFS
-            if ref in refs
-            for row in self._git.text("notes", f"--ref={ref}", "list").split("\n")
-        )
-        return {row[1]: row[0] for row in rows if row}
-
-    def explain(self, lines: Iterable[tuple[Blamed | None, str]]) -> list[str | None]:
+    def explain(self, lines: Iterable[tuple[BlamedLine | None, str]]) -> list[str | None]:
         """The intent of each committed line, given with its text."""
         lines, listing = list(lines), self._listing(self.stamp())
         wanted = {listing[line.commit.sha] for line, _ in lines if line and line.commit.sha in listing}
-        notes = {}
-        for blob, data in self._git.blobs(wanted).items():
+        notes, blobs = {}, {}
+        with self._git.unless_partial():
+            blobs = self._git.blobs(wanted)
+        for blob, data in blobs.items():
             try:
                 notes[blob] = _parse(decode(data))
             except MALFORMED:
@@ -103,7 +94,7 @@ class GitAiNotes:
         asks = [turn for turn in turns if not dependence(turn.prompt)]
         return asks[0].id if len({turn.request for turn in asks}) == 1 else None
 
-    def _made_up(self, session: dict[str, Any], line: Blamed, text: str) -> str:
+    def _made_up(self, session: dict[str, Any], line: BlamedLine, text: str) -> str:
         prompt, request = _asked(session.get("messages") or [], text)
         agent, commit = session["agent_id"], line.commit
         id = digest("git-ai", commit.sha, agent["id"], prompt)

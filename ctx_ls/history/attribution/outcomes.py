@@ -30,7 +30,7 @@ class Outcomes:
         self._saved = lru_cache(32)(lambda path, stamp: stream_of(saved_text(layout, path) or ""))
         self._committed = lru_cache(32)(lambda path, commit: stream_of(git.show(path, commit) or ""))
         self._reverts = lru_cache(32)(self._find_reverts)
-        self._stashes = lru_cache(1)(lambda stamp: git.text("stash", "list", "--format=%H").split()[:_MAX_COMMITS])
+        self._stashes = lru_cache(1)(lambda stamp: git.stashes()[:_MAX_COMMITS])
         self._fate = lru_cache(1024)(self._find_fate)
 
     def settled(self, intents: Iterable[Intent]) -> list[Intent]:
@@ -40,7 +40,9 @@ class Outcomes:
     def _settled(self, intent: Intent) -> Intent:
         paths = tuple(intent.files[:_MAX_FILES])
         stamps = tuple(file_stamp(self._layout.root / path) for path in paths)
-        fate = self._fate(intent.id, intent.timestamp[:7], paths, (stamps, self._stash_stamp()), self._git.head())
+        fate = None
+        with self._git.unless_partial():
+            fate = self._fate(intent.id, intent.timestamp[:7], paths, (stamps, self._stash_stamp()), self._git.head())
         # On another branch, the old text is no sign of anything.
         if fate == "reverted" and intent.branch in (None, "HEAD", self._git.branch(), *self._git.former_names()):
             return replace(intent, outcome="failure", outcome_reason="reverted")
@@ -88,20 +90,16 @@ class Outcomes:
     def _find_reverts(self, month: str, head: str | None) -> dict[str, list[str]]:
         """By path, the latest first. They still tell when the text that they brought back has changed again."""
         chosen = ("-i", "-E", f"--grep={_TAKES_BACK}", f"--since={month}-01T00:00:00Z", "--max-count=200")
-        shown = ("-z", "--format=/%H", "--name-only", "--relative", "--no-renames")
         reverts: dict[str, list[str]] = {}
-        commit = ""
-        for field in self._git.paths("log", *chosen, *shown):
-            if field.startswith("/"):
-                commit = field[1:]
-            else:
-                reverts.setdefault(field.removeprefix("\n"), []).append(commit)
+        for entry in self._git.log_with_changes(*chosen):
+            for change in entry.changes if entry.parents else []:
+                reverts.setdefault(change.path, []).append(entry.commit.sha)
         return reverts
 
     def _was_taken_back(self, path: str) -> bool:
         """Of a file that is gone. One that was never committed may only have been renamed."""
         commit = self._git.deleting_commit(path)
-        return bool(commit) and self._git.text("log", "-1", "--format=%s", commit).lower().startswith("revert")
+        return commit is not None and self._git.log(commits=[commit])[0].commit.subject.lower().startswith("revert")
 
 
 def _holds(stream: Stream, segments: list[Segment]) -> bool:

@@ -94,12 +94,12 @@ class TraceReader:
     def _text(self, trace: Json, path: str) -> tuple[str | None, Callable[[int], bool]]:
         """The text that the line numbers refer to, and which of its lines the trace can have written."""
         git, revision = self._git, optional((trace.get("vcs") or {}).get("revision")) or ""
-        if not revision.isalnum() or not git.text("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}"):
+        if not revision.isalnum() or not git.commit_named(revision):
             return None, lambda number: False
         if trace.get("version") != "1.0":
             return git.show(path, revision) or "", lambda number: True
         # The reference implementation names the commit from before the edit, and counts lines after it.
-        later = git.text("--literal-pathspecs", "rev-list", "--reverse", f"{revision}..HEAD", "--", path).split()
+        later = git.commit_ids("--reverse", f"{revision}..HEAD", paths=[path])
         try:
             text = git.show(path, later[0]) or "" if later else read_text(git.root / path, path)
         except CtxError:

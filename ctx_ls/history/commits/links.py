@@ -50,7 +50,9 @@ class Linker:
 
     def links(self, intents: Sequence[Intent]) -> dict[str, Links]:
         times = {intent.id: from_iso(intent.timestamp) - CLOCK_SKEW for intent in intents if intent.files}
-        changes = list(self._changes(min(times.values()))) if times else []
+        changes, is_known = [], False
+        with self._git.unless_partial():
+            changes, is_known = list(self._changes(min(times.values()))) if times else [], True
         named, touching = defaultdict(list), defaultdict(list)
         for number, change in enumerate(changes):
             for id in change.trailers:
@@ -75,22 +77,16 @@ class Linker:
                 best = max((_weighed(intent, change) for change in later), key=lambda link: link[2], default=None)
                 links = [best] if best and best.confidence > _THRESHOLD else []
             changed_files = bool(intent.files and self._git.dirs) and intent.agent != "manual"
-            found[intent.id] = Links(links, changed_files and not links and not is_waiting)
+            found[intent.id] = Links(links, is_known and changed_files and not links and not is_waiting)
         return found
 
     def _changes(self, since: float) -> Iterator[_Change]:
         """The commits of every local branch, oldest first."""
-        fields = f"%x01%H%x02%an%x02%ct%x02%s%x02%(trailers:key={TRAILER},valueonly)%x02"
-        options = ("--no-merges", "--no-renames", "--relative", "--name-only", "-z", f"--max-count={_MAX_COMMITS}")
-        output = self._git.text(
-            "log", *options, f"--format={fields}", f"--max-age={int(since)}", "--branches", "HEAD", "--"
-        )
-        for entry in reversed(output.split("\1")[1:]):
-            if len(parts := entry.split("\2")) == 6:
-                sha, author, time, subject, trailers, names = parts
-                files = (name.strip("\n") for name in names.split("\0"))
-                own = frozenset(name for name in files if name and not name.startswith(f"{INTENTS}/"))
-                yield _Change(Commit(sha, author, int(time), subject), own, re.findall(r"[\w.:-]+", trailers))
+        selection = ("--no-merges", f"--max-count={_MAX_COMMITS}", f"--max-age={int(since)}", "--branches", "HEAD")
+        for entry in reversed(self._git.log_with_changes(*selection)):
+            files = frozenset(each.path for each in entry.changes if not each.path.startswith(f"{INTENTS}/"))
+            named = " ".join(value for key, value in entry.trailers if key.lower() == TRAILER.lower())
+            yield _Change(entry.commit, files, re.findall(r"[\w.:-]+", named))
 
     def _written(self, intent: Intent) -> dict[str, set[Segment]]:
         written: dict[str, set[Segment]] = defaultdict(set)
@@ -102,7 +98,9 @@ class Linker:
         return written
 
     def _added_lines(self, sha: str) -> dict[str, Stream]:
-        return {path: Stream(list(lines.values())) for path, lines in self._git.added_lines("show", sha).items()}
+        with self._git.unless_partial():
+            return {path: Stream(list(lines.values())) for path, lines in self._git.lines_added_by(sha).items()}
+        return {}
 
 
 def _take_found(written: dict[str, set[Segment]], added: dict[str, Stream]) -> float:

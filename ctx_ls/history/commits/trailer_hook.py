@@ -28,7 +28,7 @@ class TrailerHook:
             raise CtxError(f"{git.root} is not a git repository; run `git init` first.")
         self._git = git
         self._own_places = (git.dirs.top, git.dirs.common)
-        folder = Path(os.path.realpath(git.root / git.text("rev-parse", "--git-path", "hooks")))
+        folder = git.hooks_folder()
         # husky writes its `_` folder anew at each install; the hooks that it calls lie above.
         self._is_husky = folder.name == "_" and (folder / "h").exists()
         self.path = (folder.parent if self._is_husky else folder) / _HOOK
@@ -41,8 +41,7 @@ class TrailerHook:
                 f"core.hooksPath puts your hooks in {path.parent}, which other repositories share; "
                 f'add `ctx trailers "$1"` to its {_HOOK} hook yourself.'
             )
-        if self._git.run("config", "--local", _PROGRAM_KEY, program.as_posix()) is None:
-            raise CtxError("Cannot write this clone's git configuration; make it writable and try again.")
+        self._git.set_local_config(_PROGRAM_KEY, program.as_posix())
         with writing(path):
             script = path.read_bytes() if path.exists() else _NEW_HOOK
             if _BLOCK in script.replace(b"\r\n", b"\n"):
@@ -65,7 +64,7 @@ class TrailerHook:
 
     def uninstall(self) -> bool:
         """False if there was nothing to remove."""
-        self._git.run("config", "--local", "--unset", _PROGRAM_KEY)
+        self._git.set_local_config(_PROGRAM_KEY, None)
         path = self.path
         with writing(path):
             script = path.read_bytes() if path.is_file() else b""

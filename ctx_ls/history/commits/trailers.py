@@ -1,9 +1,10 @@
 """`Context-Intent` trailers for the commit that is being made."""
 
+from contextlib import suppress
 from pathlib import Path
 
-from ctx_ls.base.text import MAX_FILE_BYTES, decode
-from ctx_ls.git import Git
+from ctx_ls.base.text import NotText, require_text
+from ctx_ls.git import INDEX, Git
 from ctx_ls.history.attribution.blame import Blame
 from ctx_ls.history.commits.links import TRAILER
 from ctx_ls.history.intake import Intake
@@ -15,18 +16,15 @@ _MAX_TRAILERS = 30
 
 def add_trailers(git: Git, blame: Blame, intake: Intake, message: Path) -> None:
     """Names the intents that own staged lines. Private ones stay out, and so does a merge's borrowed work."""
-    written = git.run("stripspace", "--strip-comments", stdin=message.read_bytes().split(b" >8 --")[0])
-    if not written or (git.dirs and (git.dirs.own / "MERGE_HEAD").exists()):
+    if git.is_empty_message(message) or git.is_merging():
         return
     owners = set()
-    staged = git.paths("diff", "--cached", "--name-only", "--relative", "--diff-filter=d", "-z")
-    for path in [path for path in staged if not path.startswith(f"{INTENTS}/")][:_MAX_FILES]:
-        data = git.run("cat-file", "blob", f":./{path}") or b""
-        if len(data) <= MAX_FILE_BYTES and b"\0" not in data[:8000]:
-            owners |= {origin.intent for origin in blame.origins(path, decode(data)) if not origin.commit}
+    staged = [path for path in git.changed_since("HEAD", staged=True) if not path.startswith(f"{INTENTS}/")]
+    for path in staged[:_MAX_FILES]:
+        with suppress(NotText):
+            text = require_text(path, git.show(path, INDEX) or "")
+            owners |= {origin.intent for origin in blame.origins(path, text) if not origin.commit}
     shareable = blame.intents(intake.shareable([id for id in owners if id]))
     newest = sorted(shareable, key=lambda id: shareable[id].timestamp)[-_MAX_TRAILERS:]
-    if trailers := [f"--trailer={TRAILER}: {id}" for id in newest]:
-        git.run(
-            "interpret-trailers", "--in-place", "--no-divider", "--if-exists=addIfDifferent", *trailers, str(message)
-        )
+    if newest:
+        git.add_trailers(message, [f"{TRAILER}: {id}" for id in newest])

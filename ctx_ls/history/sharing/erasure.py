@@ -14,6 +14,7 @@ from ctx_ls.base.clock import to_iso
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.text import decode, digest, encode
 from ctx_ls.git import Git
+from ctx_ls.git.runner import GitError
 from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.store.files import PRIVATE, locked, once_closed, remove_leftovers, replace_file
 from ctx_ls.store.index import Index
@@ -33,6 +34,8 @@ class Traces:
 
     commits: list[str]
     staged: bool
+    is_known: bool = True
+    """False if git could not search its history."""
 
 
 class Eraser:
@@ -44,8 +47,13 @@ class Eraser:
 
     def redact(self, intents: Collection[str]) -> tuple[list[Path], Traces]:
         """Returns the shared files that were replaced. Run again, it finishes what was interrupted."""
-        traces, now = self._traces(intents), to_iso(time.time())
-        others_may_have_it = bool(traces.commits or self._index.sources_of(intents))
+        try:
+            traces = self._traces(intents)
+        except GitError as error:  # The text must go all the same.
+            self._notice(str(error))
+            traces = Traces([], staged=False, is_known=False)
+        now = to_iso(time.time())
+        others_may_have_it = bool(traces.commits or not traces.is_known or self._index.sources_of(intents))
         privacy = "redacted" if others_may_have_it else "local_only"
         # The tombstone comes first: from then on no reader shows the text, and no import brings it back.
         stones = [Tombstone(id=digest("tombstone", id), intent=id, timestamp=now, privacy=privacy) for id in intents]
@@ -100,15 +108,9 @@ class Eraser:
     def _traces(self, intents: Collection[str]) -> Traces:
         """Archives are compressed, so `git log -S` would miss them: every version of every file is read."""
         git = self._git
-        added_in: dict[str, str] = {}
-        history = ("log", "--all", "--reflog", "--full-history", "-m", "--raw", "--no-abbrev", "--no-renames")
-        commit = ""
-        for line in git.text(*history, "--format=%H", "--", INTENTS, ARCHIVE).split("\n"):
-            if not line.startswith(":"):
-                commit = line or commit
-            elif (blob := line.split()[3]).strip("0"):
-                added_in[blob] = commit
-        staged = {entry.split()[1] for entry in git.paths("ls-files", "-z", "--stage", "--", INTENTS, ARCHIVE)}
+        history = git.log_with_changes("--all", "--reflog", "--full-history", "-m", paths=[INTENTS, ARCHIVE])
+        added_in = {each.blob: entry.commit.sha for entry in history for each in entry.changes if each.blob}
+        staged = git.staged_blobs(INTENTS, ARCHIVE)
         blobs, holding = sorted({*added_in, *staged}), set()
         for start in range(0, len(blobs), _BLOBS_AT_ONCE):
             for blob, data in git.blobs(blobs[start : start + _BLOBS_AT_ONCE]).items():

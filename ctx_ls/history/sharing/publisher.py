@@ -103,7 +103,7 @@ class Publisher:
     def _owning_lines(self, candidates: dict[str, list[Stored]]) -> Iterator[str]:
         paths = {record.path for records in candidates.values() for record in records if record.path}
         gone = {path for path in paths if not (self._layout.root / path).exists()}
-        for path in sorted(paths - gone | self._git.successors(gone)):
+        for path in sorted(paths - gone | self._successors(gone)):
             if (text := saved_text(self._layout, path)) is None:
                 continue
             for origin in self._blame.origins(path, text):
@@ -112,3 +112,13 @@ class Publisher:
     def _stem(self, records: list[Stored]) -> str:
         first = self._index.record(records[0].id if records[0].type == "tombstone" else records[0].intent)
         return file_stem(first["timestamp"][:10], first.get("author", "redacted"), first.get("session", first["id"]))
+
+    def _successors(self, gone: set[str]) -> set[str]:
+        """Returns files that may have taken the place of deleted ones: changed with them, or not yet committed."""
+        if not gone:
+            return set()
+        entries = []
+        with self._git.unless_partial():
+            entries = self._git.log_with_changes("--full-diff", "--max-count=20", paths=sorted(gone)[:500])
+        changed_too = [each.path for entry in entries for each in entry.changes]
+        return {*changed_too[:500], *sorted(self._git.status().changed)[:500]}

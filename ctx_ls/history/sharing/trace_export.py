@@ -48,7 +48,7 @@ def export_trace(git: Git, blame: Blame, intake: Intake, paths: list[str], repor
     return {
         "version": "0.1.0",
         "id": str(uuid.uuid5(uuid.NAMESPACE_URL, f"{URN}{head}:{digest(files)}")),
-        "timestamp": to_iso(int(git.text("show", "--no-patch", "--format=%ct", head))),
+        "timestamp": to_iso(git.log(commits=[head])[0].commit.time),
         "vcs": {"type": "git", "revision": head},
         "tool": {"name": "ctx-ls", "version": __version__},
         "files": files,

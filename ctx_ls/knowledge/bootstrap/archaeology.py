@@ -41,13 +41,15 @@ def choices(git: Git, profile: Profile, known: Sequence[Decision]) -> list[Choic
     written = {word for each in known for word in re.findall(r"[\w.+#-]+", each.title.lower())}
     options = ("--no-merges", "-i", "-E", f"--grep={CHOICE_WORDS}", f"--max-count={_MAX_COMMITS}")
     found: dict[str, tuple[int, Choice]] = {}
-    for entry in git.text("log", *options, "--format=%x01%H%x02%as%x02%s%x02%b", "--", ".").split("\1")[1:]:
-        sha, date, subject, body = entry.split("\2", 3)
+    for entry in git.log(*options, paths=["."]):
+        if not entry.parents:
+            continue
+        sha, date, subject, body = entry.commit.sha, entry.authored_on, entry.commit.subject, entry.body
         title = _LABEL.sub("", subject)
         for dropped, chosen in _pairs(title.lower()):
             if chosen not in in_use or dropped in in_use or chosen in written or _NO_DECISION.search(subject):
                 continue
-            files = git.paths("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", "--relative", sha)
+            files = [each.path for change in git.log_with_changes(commits=[sha]) for each in change.changes]
             is_rewrite = in_use[chosen] in profile.languages and len(files) >= _MANY_FILES
             if not (is_rewrite or _only_in(git, sha, f"{sha}^", files, chosen)):
                 continue

@@ -27,7 +27,9 @@ class Proposals(NamedTuple):
 
 def propose(layout: Layout, git: Git, profile: Profile, decisions: Decisions) -> Proposals:
     texts = {each.path: profile.scan.text(each.path) for each in profile.sources[:_MAX_READ]}
-    chosen = choices(git, profile, decisions.all())
+    chosen = []
+    with git.unless_partial():
+        chosen = choices(git, profile, decisions.all())
     records = [add_decision(layout, decisions, each.draft) for each in chosen]
     rules = [] if layout.inside(CONSTRAINTS_FILE).exists() else suggestions(git, profile, texts, chosen)
     if rules:

@@ -92,8 +92,10 @@ def _logging(texts: Mapping[str, str]) -> Iterator[Suggestion]:
 def _dropped(git: Git, chosen: Sequence[Choice]) -> Iterator[Suggestion]:
     """A library that code imported before it was replaced, and that none imports now."""
     for each in (each for each in chosen if re.fullmatch(r"[a-z][\w-]{2,}", each.dropped)):
-        search = ("grep", "-q", "-E", _IMPORT.format(each.dropped))
-        code = ("--", "*.py", "*.js", "*.ts", "*.tsx", "*.rs", "*.rb")
-        if git.run(*search, f"{each.commit}^", *code) is not None and git.run(*search, "HEAD", *code) is None:
+        patterns, code = [_IMPORT.format(each.dropped)], ("*.py", "*.js", "*.ts", "*.tsx", "*.rs", "*.rb")
+        was_imported = []
+        with git.unless_partial():
+            was_imported = git.grep(patterns, revision=f"{each.commit}^", globs=code)
+        if was_imported and not git.grep(patterns, revision="HEAD", globs=code):
             id, evidence = f"NO-{each.dropped.upper()}", f"commit {each.commit[:10]} replaced it"
             yield "technical", _proposal(id, each.draft.decision, ["*"], evidence, forbid=[{"import": each.dropped}])

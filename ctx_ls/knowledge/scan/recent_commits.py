@@ -47,7 +47,7 @@ class RecentCommits:
         return self._known[1]
 
     def _load(self, head: str) -> Iterator[RecentCommit]:
-        shas = self._git.text("rev-list", "--no-merges", f"--max-count={_DEPTH}", head).split()
+        shas = self._git.commit_ids("--no-merges", f"--max-count={_DEPTH}", head)
         sql = "SELECT * FROM commits WHERE sha IN (SELECT value FROM json_each(?))"
         rows = {row[0]: row for row in self._db.rows(sql, [json.dumps(shas)])}
         if fresh := list(self._read([sha for sha in shas if sha not in rows])):
@@ -61,20 +61,15 @@ class RecentCommits:
                 today |= {old: today.get(new, new) for old, new in json.loads(renames).items()}
 
     def _read(self, shas: list[str]) -> Iterator[tuple[str, bytes, str, str]]:
-        if not shas:
-            return
-        command = ("log", "--no-walk", "--stdin", "--relative", "--name-status", "-z", "--format=%x01%H%x02%B%x02")
-        # Likeness needs the files' contents, which a partial clone lacks.
-        outputs = (
-            self._git.run(*command, *how, stdin="\n".join(shas).encode()) for how in (["-M", "-l300"], ["-M100%"])
-        )
-        output = next(filter(None, outputs), b"").decode("utf-8", "replace")
-        for sha, message, changes in re.findall(r"\x01(\w+)\x02([^\x02]*)\x02([^\x01]*)", output):
-            files, renames, fields = [], {}, iter(changes.strip("\0\n").split("\0"))
-            for status, path in zip(fields, fields, strict=False):
-                if status.startswith("R"):
-                    renames[path] = next(fields, path)
-                else:
-                    files.append(path)
+        entries = []
+        # Likeness needs the files' contents. Where a partial clone lacks those, exact renames are still found.
+        for likeness in ("-M", "-M100%") if shas else ():
+            with self._git.unless_partial():
+                entries = self._git.log_with_changes(likeness, "-l300", commits=shas)
+                break
+        for entry in entries:
+            sha, message = entry.commit.sha, entry.message
+            files = [each.path for each in entry.changes if not each.former_path]
+            renames = {each.former_path: each.path for each in entry.changes if each.former_path}
             bag = packed(terms_in(_gist(message)) | dict.fromkeys(topic_of(message), 1))
             yield sha, bag, json.dumps(files if len(files) <= _MAX_FILES else []), json.dumps(renames)

@@ -1,0 +1,172 @@
+"""Parses git's output. Each format has one parser here, beside the options that produce it."""
+
+import os
+import re
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ctx_ls.base.text import decode
+
+CHANGES_OPTIONS = ("--raw", "-z", "--no-abbrev", "--relative")
+_LOG_FIELDS = ("%H", "%an", "%ct", "%s", "%P", "%as", "%cs", "%B", "%(trailers:only,unfold)")
+LOG_OPTIONS = ("-z", f"--format={'%x00'.join(_LOG_FIELDS)}")
+PATCH_OPTIONS = (
+    *("--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/", "--relative"),
+    *("--find-renames", "--unified=0", "--inter-hunk-context=0"),
+)
+BLAME_OPTIONS = ("--porcelain", "--no-textconv", "--no-ignore-revs-file")
+STATUS_OPTIONS = ("--porcelain", "-z", "--untracked-files=all", "--ignore-submodules")
+_BLAME_HEADER = re.compile(r"([0-9a-f]{40,64}) (\d+) \d+")
+
+
+class Commit(NamedTuple):
+    sha: str
+    author: str
+    time: float
+    """When it was committed, which may be later than when it was written."""
+    subject: str
+
+
+class FileChange(NamedTuple):
+    status: str
+    """Git's letter for the change, such as A, M, D or R."""
+    path: str
+    former_path: str | None
+    blob: str | None
+    """The new content, unless the file was deleted or is not in git's objects yet."""
+
+
+class LogEntry(NamedTuple):
+    commit: Commit
+    parents: list[str]
+    authored_on: str
+    """The date as YYYY-MM-DD, in the author's own time zone."""
+    committed_on: str
+    message: str
+    trailers: list[tuple[str, str]]
+    changes: list[FileChange]
+
+    @property
+    def body(self) -> str:
+        return self.message.partition("\n\n")[2]
+
+
+class BlamedLine(NamedTuple):
+    """The commit that last changed a line, and where the line stood in that commit."""
+
+    commit: Commit
+    path: str
+    """The path from the top of the worktree, which may lie above our root."""
+    number: int
+
+
+class Status(NamedTuple):
+    changed: frozenset[str]
+    """The paths that differ from HEAD, untracked ones included."""
+    staged: frozenset[str]
+    renamed_from: dict[str, str]
+
+
+def parse_paths(output: bytes) -> list[str]:
+    return [os.fsdecode(name) for name in output.split(b"\0") if name]
+
+
+def parse_status(output: bytes, prefix: str) -> Status:
+    """Git gives these paths from the top of the worktree, so `prefix` is taken off them."""
+    changed, staged, renamed_from = set(), set(), {}
+    entries = iter(parse_paths(output))
+    for entry in entries:
+        path = entry[3:].removeprefix(prefix)
+        changed.add(path)
+        if entry[0] not in " ?":
+            staged.add(path)
+        if "R" in entry[:2] or "C" in entry[:2]:
+            renamed_from[path] = next(entries).removeprefix(prefix)
+            changed.update([renamed_from[path]] if "R" in entry[:2] else [])
+    return Status(frozenset(changed), frozenset(staged), renamed_from)
+
+
+def parse_changes(output: bytes) -> list[FileChange]:
+    return list(_take_changes(deque(output.split(b"\0"))))
+
+
+def _take_changes(fields: deque[bytes]) -> Iterator[FileChange]:
+    while fields and fields[0].lstrip().startswith(b":"):
+        *_, blob, status = decode(fields.popleft()).split()
+        former = os.fsdecode(fields.popleft()) if status[0] in "RC" else None
+        yield FileChange(status[0], os.fsdecode(fields.popleft()), former, blob if blob.strip("0") else None)
+
+
+def parse_log(output: bytes) -> Iterator[LogEntry]:
+    """Fields are separated by NUL, the one character that neither a message nor a path can hold."""
+    fields = deque(output.split(b"\0"))
+    while len(fields) >= len(_LOG_FIELDS):
+        sha, author, time, subject, parents, authored, committed, message, trailers = (
+            decode(fields.popleft()) for _ in _LOG_FIELDS
+        )
+        yield LogEntry(
+            Commit(sha.strip(), author, int(time or 0), subject),
+            parents.split(),
+            authored,
+            committed,
+            message,
+            re.findall(r"(?m)^([^:\n]+): *(.*)", trailers),
+            list(_take_changes(fields)),
+        )
+
+
+def parse_added_lines(patch: bytes) -> dict[str, dict[int, str]]:
+    """Returns the text of each added line, by path and by line number from 1."""
+    added: dict[str, dict[int, str]] = {}
+    path, number = "", None
+    for line in decode(patch).split("\n"):
+        if line.startswith("diff --git "):
+            number = None
+        elif hunk := re.match(r"@@ \S+ \+(\d+)", line):
+            number = int(hunk[1])
+        elif number is None and line.startswith("+++ "):
+            path = _unquoted(line[4:].rstrip("\t"))[2:]
+        elif number is not None and line.startswith("+"):
+            added.setdefault(path, {})[number] = line[1:]
+            number += 1
+    return added
+
+
+def parse_blame(output: bytes) -> list[BlamedLine]:
+    commits: dict[str, Commit] = {}
+    fields: dict[str, str] = {}
+    paths: dict[str, str] = {}
+    lines, sha, number = [], "", 0
+    for line in decode(output).split("\n"):
+        if line.startswith("\t"):
+            if sha not in commits:
+                commits[sha] = Commit(sha, fields["author"], int(fields["committer-time"]), fields["summary"])
+            # Git ends lines at LF alone, but editors also end them at a lone CR.
+            lines += [BlamedLine(commits[sha], paths[sha], number)] * (1 + line.removesuffix("\r").count("\r"))
+        elif header := _BLAME_HEADER.match(line):
+            sha, number = header[1], int(header[2])
+        elif line.startswith("filename "):
+            paths[sha] = _unquoted(line.removeprefix("filename "))
+        else:
+            key, _, value = line.partition(" ")
+            fields[key] = value
+    return lines
+
+
+def parse_objects(output: bytes) -> Iterator[tuple[str, bytes | None]]:
+    """Reads `git cat-file --batch`, and yields each name with its content, or with None if it is missing."""
+    at = 0
+    while at < len(output):
+        end = output.index(b"\n", at)
+        name, *details = decode(output[at:end]).split()
+        size = int(details[1]) if len(details) == 2 else -1
+        yield name, output[end + 1 : end + 1 + size] if size >= 0 else None
+        at = end + 2 + size
+
+
+def _unquoted(name: str) -> str:
+    """Undoes the C escapes with which git writes an unusual path."""
+    if not name.startswith('"'):
+        return name
+    return decode(name[1:-1].encode().decode("unicode_escape").encode("latin-1"))

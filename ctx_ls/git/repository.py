@@ -1,0 +1,280 @@
+"""The questions that the rest of the program asks of git."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+
+from ctx_ls.base.errors import Notices
+from ctx_ls.base.text import decode, file_stamp
+from ctx_ls.git import output
+from ctx_ls.git.directories import GitDirs
+from ctx_ls.git.output import BlamedLine, FileChange, LogEntry, Status
+from ctx_ls.git.runner import GitError, MissingObjects, run_git
+
+INDEX = ""
+"""The revision that stands for the staged version of a file."""
+_FEW_PATHS = 20
+_BRANCH_RENAME = re.compile(r"@\{(\d+)\} Branch: renamed refs/heads/(\S+) to ")
+_YES_OR_NO = (0, 1)
+
+
+class Git:
+    """Asks git about one worktree. Paths are relative to `root`, and are never read as patterns unless stated.
+
+    A folder that is not under git has no commits and no changes. Any failure of git itself is a `GitError`.
+    """
+
+    def __init__(self, root: Path, dirs: GitDirs | None, notice: Notices) -> None:
+        self.root = root
+        self.dirs = dirs
+        self.prefix = f"{root.relative_to(dirs.top).as_posix()}/" if dirs and root != dirs.top else ""
+        self._notice = notice
+        self._head_ref = lru_cache(1)(lambda stamp: self._read_head_ref())
+        self._head = lru_cache(1)(lambda stamp: self.commit_named("HEAD"))
+        self._branch = lru_cache(1)(lambda stamp: self._optional("symbolic-ref", "--quiet", "--short", "HEAD"))
+        self._former_names = lru_cache(1)(lambda stamp: self._read_former_names())
+
+    def _run(self, *arguments: str, stdin: bytes = b"", answers: Collection[int] = (0,)) -> bytes:
+        return run_git(self.root, arguments, stdin, answers).stdout if self.dirs else b""
+
+    def _literal(self, *arguments: str) -> bytes:
+        return self._run("--literal-pathspecs", *arguments)
+
+    def _optional(self, *arguments: str) -> str | None:
+        """Runs a command whose status 1 means "there is none"."""
+        return decode(self._run(*arguments, answers=_YES_OR_NO)).strip() or None
+
+    @contextmanager
+    def unless_partial(self) -> Iterator[None]:
+        """Skips the rest of a block that needs history which a partial clone lacks, and tells the user so once."""
+        try:
+            yield
+        except MissingObjects as error:
+            self._notice(str(error))
+
+    # HEAD and branches
+
+    def head(self) -> str | None:
+        """Returns None on a branch that has no commit yet."""
+        return self._head(self._head_stamp())
+
+    def branch(self) -> str | None:
+        return self._branch(self._head_stamp())
+
+    def former_names(self) -> Mapping[str, float]:
+        """Returns the earlier names of a renamed branch, each with the time by which it had been given up."""
+        return self._former_names(self._head_stamp())
+
+    def _read_former_names(self) -> dict[str, float]:
+        if not (self.head() and (branch := self.branch())):
+            return {}
+        log = self._run("log", "--walk-reflogs", "--date=unix", "--format=%gd %gs", f"refs/heads/{branch}", "--")
+        return {name: int(time) + 1 for time, name in reversed(_BRANCH_RENAME.findall(decode(log)))}
+
+    def _head_stamp(self) -> object:
+        if self.dirs is None:
+            return None
+        # This runs many times for each keystroke, so it does without pathlib.
+        own, common = self.dirs.own, self.dirs.common
+        ref = self._head_ref(file_stamp(f"{own}/HEAD"))
+        shared = (f"{common}/{ref}", f"{common}/packed-refs", f"{common}/reftable/tables.list")
+        return ref, *map(file_stamp, (*shared, f"{own}/reftable/tables.list"))
+
+    def _read_head_ref(self) -> str:
+        with suppress(OSError):
+            return os.fsdecode((self.dirs.own / "HEAD").read_bytes().removeprefix(b"ref:").strip()) if self.dirs else ""
+        return ""
+
+    def stamp(self) -> object:
+        """Returns a value that changes when HEAD moves or files are staged. It costs only a few `stat` calls."""
+        return self.dirs and (self._head_stamp(), file_stamp(f"{self.dirs.own}/index"))
+
+    def is_busy(self) -> bool:
+        """Tells whether a checkout or a rebase is under way, during which files come and go."""
+        return self._has_marker("index.lock", "rebase-merge", "rebase-apply")
+
+    def is_merging(self) -> bool:
+        return self._has_marker("MERGE_HEAD")
+
+    def _has_marker(self, *names: str) -> bool:
+        return self.dirs is not None and any((self.dirs.own / name).exists() for name in names)
+
+    def commit_named(self, revision: str) -> str | None:
+        return self._optional("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+    def fork_point(self, base: str) -> str:
+        """Returns the commit at which this branch left `base`."""
+        other, head = self.commit_named(base), self.head()
+        if fork := other and head and self._optional("merge-base", other, head):
+            return fork
+        raise GitError(
+            f"git finds no commit that {base!r} and HEAD share; check the name, or fetch that branch in full."
+        )
+
+    def worktrees(self) -> list[Path]:
+        """Returns this root's counterpart in every worktree of the clone."""
+        tops = re.findall(rb"(?m)^worktree (.*)", self._run("worktree", "list", "--porcelain"))
+        return sorted({self.root, *(Path(os.fsdecode(top), self.prefix).resolve() for top in tops)})
+
+    # The worktree and the index
+
+    def status(self) -> Status:
+        return output.parse_status(self._run("status", *output.STATUS_OPTIONS, "--", "."), self.prefix)
+
+    def changed_since(self, revision: str, *, staged: bool) -> dict[str, str | None]:
+        """Returns the tracked paths that differ from a commit, deleted ones included, each with any former name."""
+        # Without a revision, `--cached` also works before the first commit.
+        since = [] if revision == "HEAD" and staged else [revision]
+        changes = self._diff("--find-renames", *(["--cached"] if staged else []), *since)
+        renamed = dict.fromkeys(each.former_path for each in changes if each.former_path)
+        return renamed | {each.path: each.former_path for each in changes}
+
+    def partly_staged(self) -> set[str]:
+        """Returns the paths whose working copy differs from the index."""
+        return {each.path for each in self._diff("--no-renames")}
+
+    def _diff(self, *options: str) -> list[FileChange]:
+        return output.parse_changes(self._run("diff", *output.CHANGES_OPTIONS, "--ignore-submodules", *options, "--"))
+
+    def files(self, folder: str = ".") -> list[str]:
+        """Returns the tracked files, and the untracked ones that are not ignored."""
+        return sorted({*output.parse_paths(self._literal("ls-files", "-z", "-co", "--exclude-standard", "--", folder))})
+
+    def tracked(self, *paths: str) -> set[str]:
+        return set(output.parse_paths(self._literal("ls-files", "-z", "--", *paths)))
+
+    def tracked_containing(self, *fragments: str) -> list[str]:
+        """Returns the tracked paths that hold one of these fragments, in any letter case."""
+        return output.parse_paths(self._run("ls-files", "-z", "--", *(f":(icase)*{each}*" for each in fragments)))
+
+    def untracked(self, *folders: str) -> list[str]:
+        """Returns the untracked files that are not ignored."""
+        return output.parse_paths(self._literal("ls-files", "-z", "--others", "--exclude-standard", "--", *folders))
+
+    def staged_blobs(self, *folders: str) -> set[str]:
+        return {row.split()[1] for row in output.parse_paths(self._literal("ls-files", "-z", "--stage", *folders))}
+
+    def ignored(self, paths: Iterable[str]) -> set[str]:
+        asked = set(paths)
+        # To learn whether a path is tracked, git goes through its whole index, for each path anew.
+        return self._ignored(self._ignored(asked, "--no-index") if len(asked) > _FEW_PATHS else asked)
+
+    def _ignored(self, paths: Collection[str], *options: str) -> set[str]:
+        # Git refuses a path that leads through a link. The "./" keeps a leading colon from being read as magic.
+        root, folders = self.root.resolve(), {os.path.dirname(path) for path in paths}
+        linked = {each for each in folders if os.path.realpath(root / each) != str(root / each)}
+        listed = b"".join(b"./%b\0" % os.fsencode(path) for path in paths if os.path.dirname(path) not in linked)
+        found = listed and self._run("check-ignore", *options, "-z", "--stdin", stdin=listed, answers=_YES_OR_NO)
+        return {path.removeprefix("./") for path in output.parse_paths(found)}
+
+    def grep(self, patterns: Iterable[str], *options: str, revision: str = "", globs: Sequence[str] = ()) -> list[str]:
+        """Returns the text files that match an extended regular expression, in the worktree or at a revision."""
+        wanted = [part for pattern in patterns for part in ("-e", pattern)]
+        arguments = ("-lzIE", "--no-textconv", *options, *wanted, revision or "--untracked", "--", *globs)
+        found = output.parse_paths(self._run("grep", *arguments, answers=_YES_OR_NO))
+        return [path.removeprefix(f"{revision}:") for path in found]
+
+    # Committed content
+
+    def committed_files(self, *folders: str) -> list[str]:
+        listing = self._literal("ls-tree", "-r", "-z", "--name-only", "HEAD", "--", *folders) if self.head() else b""
+        return output.parse_paths(listing)
+
+    def show(self, path: str, revision: str = "HEAD") -> str | None:
+        """Returns a file's text at a revision, or None if the revision has no such file."""
+        if self.dirs is None or (revision == "HEAD" and self.head() is None):
+            return None
+        try:
+            return decode(self._run("cat-file", "blob", f"{revision}:./{path}"))
+        except GitError:
+            # Git fails in the same way for a file that is absent and for one that it cannot read.
+            listing = ("ls-files", "--stage") if revision == INDEX else ("ls-tree", revision)
+            rows = output.parse_paths(self._literal(*listing, "-z", "--", path))
+            if any(re.fullmatch(rf"1[02]\d+ (?:blob \w+|\w+ 0)\t{re.escape(path)}", row) for row in rows):
+                raise
+            return None
+
+    def blobs(self, names: Collection[str]) -> dict[str, bytes]:
+        """Reads many objects with one process."""
+        found = self._run("cat-file", "--batch", stdin="\n".join([*names, ""]).encode()) if names else b""
+        objects = {name: data for name, data in output.parse_objects(found) if data is not None}
+        if missing := {*names} - objects.keys():
+            raise MissingObjects(f"This clone lacks git's object {min(missing)}; clone it again, without --filter.")
+        return objects
+
+    def notes(self, *refs: str) -> dict[str, str]:
+        """Returns the blob of each commit's note. Of several refs with a note on one commit, the last wins."""
+        present = decode(self._run("for-each-ref", "--format=%(refname)", *refs)).split()
+        listings = (decode(self._run("notes", f"--ref={ref}", "list")) for ref in refs if ref in present)
+        return {commit: blob for each in listings for blob, commit in map(str.split, each.splitlines())}
+
+    # History
+
+    def log(self, *selection: str, paths: Sequence[str] = (), commits: Collection[str] = ()) -> list[LogEntry]:
+        """Returns the commits that options of `git log` select, or exactly the given `commits`, the newest first."""
+        named = ("--no-walk", "--stdin") if commits else ()
+        arguments = ("--literal-pathspecs", "log", *output.LOG_OPTIONS, *named, *selection, "--", *paths)
+        is_unborn = self.head() is None and "--all" not in selection
+        return [] if is_unborn else list(output.parse_log(self._run(*arguments, stdin="\n".join(commits).encode())))
+
+    def log_with_changes(
+        self, *selection: str, paths: Sequence[str] = (), commits: Collection[str] = ()
+    ) -> list[LogEntry]:
+        """Works like `log`, and lists each commit's files. Renames are found only if `selection` asks for them."""
+        return self.log(*output.CHANGES_OPTIONS, "--no-renames", *selection, paths=paths, commits=commits)
+
+    def commit_ids(self, *selection: str, paths: Sequence[str] = ()) -> list[str]:
+        return decode(self._literal("rev-list", *selection, "--", *paths)).split() if self.head() else []
+
+    def stashes(self) -> list[str]:
+        return self.commit_ids("--walk-reflogs", "refs/stash") if self.commit_named("refs/stash") else []
+
+    def blame(self, path: str, revision: str) -> list[BlamedLine]:
+        """Returns the commit of each line of a file at a revision, ignoring changes of white space."""
+        return output.parse_blame(self._run("blame", "-w", *output.BLAME_OPTIONS, revision, "--", path))
+
+    def lines_added_since(self, revision: str) -> dict[str, dict[int, str]]:
+        return output.parse_added_lines(self._run("diff", *output.PATCH_OPTIONS, revision, "--"))
+
+    def lines_added_by(self, commit: str) -> dict[str, dict[int, str]]:
+        return output.parse_added_lines(self._run("show", "--format=", *output.PATCH_OPTIONS, commit, "--"))
+
+    def deleting_commit(self, path: str) -> str | None:
+        """Returns the commit that removed a path, or None if HEAD still has it or never had it."""
+        with self.unless_partial():
+            if not self.committed_files(path):
+                return next(iter(self.commit_ids("--max-count=1", "--no-merges", "HEAD", paths=[path])), None)
+        return None
+
+    def renames(self, commit: str | None) -> dict[str, str]:
+        """Returns a commit's new paths by their old ones. A low likeness is enough, as a formatter may have run too."""
+        # Likeness needs the files' contents. Where a partial clone lacks those, exact renames are still found.
+        for likeness in ("-M20%", "-M100%") if commit else ():
+            with self.unless_partial():
+                entries = self.log_with_changes(likeness, "-l2000", commits=[commit or ""])
+                return {each.former_path: each.path for entry in entries for each in entry.changes if each.former_path}
+        return {}
+
+    # Configuration and commit messages
+
+    def config(self, name: str) -> str | None:
+        return self._optional("config", "--get", name)
+
+    def set_local_config(self, name: str, value: str | None) -> None:
+        """A value of None removes the setting. Git's status 5 says that it was not there."""
+        self._run("config", "--local", *(["--unset", name] if value is None else [name, value]), answers=(0, 5))
+
+    def hooks_folder(self) -> Path:
+        named = os.fsdecode(self._run("rev-parse", "--git-path", "hooks").strip())
+        return Path(os.path.realpath(self.root / named))
+
+    def is_empty_message(self, file: Path) -> bool:
+        """Tells whether a commit message holds nothing but comments, which makes git abort the commit."""
+        return not self._run("stripspace", "--strip-comments", stdin=file.read_bytes().split(b" >8 --")[0])
+
+    def add_trailers(self, file: Path, trailers: Iterable[str]) -> None:
+        options = ("--in-place", "--no-divider", "--if-exists=addIfDifferent")
+        self._run("interpret-trailers", *options, *(f"--trailer={each}" for each in trailers), str(file))
