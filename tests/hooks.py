@@ -3,6 +3,7 @@
 import json
 import uuid
 
+from ctx_ls.agents.registry import all_agents
 from tests.sandbox import BIN
 
 GEMINI = {"UserPromptSubmit": "BeforeAgent", "PreToolUse": "BeforeTool", "PostToolUse": "AfterTool"}
@@ -10,6 +11,9 @@ GEMINI = {"UserPromptSubmit": "BeforeAgent", "PreToolUse": "BeforeTool", "PostTo
 
 class Denied(Exception):
     pass
+
+
+SETUPS = {agent.name: agent.setup for agent in all_agents() if agent.setup}
 
 
 class Agent:

@@ -1,20 +1,67 @@
-"""Readers of agents' logs: one file for each format, and one line here."""
+"""The list of coding agents. An agent's package is imported when it is first asked for."""
 
-from ctx_ls.agents.aider.logs import ChatHistoryReader
-from ctx_ls.agents.claude_code.logs import SessionReader
-from ctx_ls.agents.codex.logs import RolloutReader
+import importlib
+import json
+import os
+from collections.abc import Mapping
+from functools import cache
+
+from ctx_ls.agents.common.description import Agent
+from ctx_ls.agents.common.hook_events import HookEvent
 from ctx_ls.agents.common.log_reader import LogReader
-from ctx_ls.agents.copilot.logs import CopilotChat, CopilotEvents
-from ctx_ls.agents.cursor.logs import CursorDatabase, CursorTranscript
-from ctx_ls.agents.gemini.logs import ChatReader
+from ctx_ls.agents.common.log_retention import LogRetention
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import decode
 
-READERS: tuple[type[LogReader], ...] = (
-    SessionReader,
-    RolloutReader,
-    ChatReader,
-    ChatHistoryReader,
-    CursorDatabase,
-    CursorTranscript,
-    CopilotChat,
-    CopilotEvents,
+# Each name is a package beside this file, with `_` for `-`, whose `AGENT` describes the agent.
+AGENT_NAMES = (
+    "claude-code",
+    "codex",
+    "gemini",
+    "aider",
+    "cursor",
+    "copilot",
 )
+
+
+@cache
+def agent_named(name: str) -> Agent:
+    """Records and hooks may name an agent that this release does not know, which then gets the defaults."""
+    if name not in AGENT_NAMES:
+        return Agent(name, label=name)
+    agent: Agent = importlib.import_module(f"ctx_ls.agents.{name.replace('-', '_')}").AGENT
+    return agent
+
+
+def all_agents() -> list[Agent]:
+    return list(map(agent_named, AGENT_NAMES))
+
+
+def all_readers() -> list[type[LogReader]]:
+    return [reader for agent in all_agents() for reader in agent.readers]
+
+
+def our_name_for(name: str) -> str:
+    """Translates the name that another tool gave an agent."""
+    name = "-".join(name.lower().split())
+    return next((agent.name for agent in all_agents() if name in agent.aliases), name)
+
+
+def agents_deleting_logs() -> list[tuple[Agent, LogRetention]]:
+    """Returns the agents that this person has used, and that are set to delete old logs."""
+    return [
+        (agent, retention)
+        for agent in all_agents()
+        if agent.log_retention and (retention := agent.log_retention())
+        if any(os.path.isdir(folder) for reader in agent.readers for folder in reader.folders([]))
+    ]
+
+
+def parse_event(name: str, data: bytes, environment: Mapping[str, str]) -> HookEvent:
+    """Reads what an agent passed to `ctx-hook NAME`, in the dialect of whichever agent really sent it."""
+    try:
+        payload = dict(json.loads(decode(data)).items())
+    except (ValueError, AttributeError, RecursionError):
+        raise CtxError(f"The event that {name[:40]} passed to ctx-hook is not a JSON object.") from None
+    sender = next((each for each in all_agents() if each.dialect.has_sent(payload)), agent_named(name))
+    return sender.dialect.parse(sender.name, payload, environment)

@@ -6,10 +6,8 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from ctx_ls.agents.common import log_retention
-from ctx_ls.agents.common.installer import Installer
-from ctx_ls.agents.common.off_switches import turned_off
-from ctx_ls.agents.common.setup import CLIENTS
+from ctx_ls.agents.common.installer import installers
+from ctx_ls.agents.registry import agents_deleting_logs, all_agents
 from ctx_ls.base.clock import DAY, to_iso
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.hook_faults import faults_file, faults_of
@@ -19,7 +17,6 @@ from ctx_ls.cli.terminal import print_json, say
 from ctx_ls.findings.checkers import CHECKERS
 from ctx_ls.findings.checkers.programs import find_program
 from ctx_ls.project import Project
-from ctx_ls.queries.labels import agent_label
 from ctx_ls.store.layout import CONSTRAINTS_FILE
 from ctx_ls.syntax.languages import language_of
 
@@ -86,11 +83,12 @@ def _store(project: Project) -> Iterator[Check]:
 
 
 def _hooks(project: Project) -> Iterator[Check]:
-    installed = False
-    for agent, client in CLIENTS.items():
-        setup, label, mend = Installer(project.layout, agent), agent_label(agent), f"Run `ctx install {agent}`."
+    installed, candidates = False, installers(project.layout, all_agents())
+    for installer in candidates:
+        agent, label = installer.agent.name, installer.agent.label
+        mend, events = f"Run `ctx install {agent}`.", installer.setup.events
         try:
-            commands = setup.commands()
+            commands = installer.commands()
         except CtxError as error:
             yield Check("problem", str(error), f"Mend it, then run `ctx install {agent}`.")
             continue
@@ -101,17 +99,18 @@ def _hooks(project: Project) -> Iterator[Check]:
             path for path in map(_program_in, commands.values()) if "/" in path and not os.access(path, os.X_OK)
         ]:
             yield Check("problem", f"{label}'s hooks run {gone[0]}, which is not there.", mend)
-        elif setup.users_server() == "foreign":
-            yield Check("problem", setup.name_is_taken)
-        elif missing := [*client.events.keys() - commands.keys(), *([] if setup.has_server() else ["the MCP server"])]:
+        elif installer.users_server() == "foreign":
+            yield Check("problem", installer.name_is_taken)
+        elif missing := [*events.keys() - commands.keys(), *([] if installer.has_server() else ["the MCP server"])]:
             yield Check("problem", f"{label}'s set-up lacks {', '.join(sorted(missing))}.", mend)
-        elif switches := list(turned_off(project.root, agent)):
-            for part, key, file in switches:
+        elif switches := list(installer.switched_off()):
+            for (key, part, _), file in switches:
                 yield Check("problem", f"{label} is set not to use our {part}.", f"Change {key} in {file}.")
         else:
             yield Check("ok", f"{label} has the hooks and the MCP server.")
     if not installed:
-        yield Check("note", "No agent has the hooks.", f"Run `ctx install` with one of {', '.join(CLIENTS)}.")
+        names = ", ".join(each.agent.name for each in candidates)
+        yield Check("note", "No agent has the hooks.", f"Run `ctx install` with one of {names}.")
     if not project.preferences.current().hooks.enabled:
         yield Check("note", "Hooks are turned off.", "Remove hooks.enabled from your settings.")
     if recent := [each for each in faults_of(project.root) if each["time"] >= to_iso(time.time() - 7 * DAY)]:
@@ -153,10 +152,10 @@ def _checkers(project: Project) -> Iterator[Check]:
 
 
 def _retention(project: Project) -> Iterator[Check]:
-    cleanups = log_retention.cleanups()
-    for agent, cleanup in cleanups.items():
+    deleting = agents_deleting_logs()
+    for agent, retention in deleting:
         yield Check(
-            "note", f"{agent_label(agent)} deletes its logs after {cleanup.after}.", f"Run `ctx keep-logs {agent}`."
+            "note", f"{agent.label} deletes its logs after {retention.age}.", f"Run `ctx keep-logs {agent.name}`."
         )
-    if not cleanups:
+    if not deleting:
         yield Check("ok", "No agent is set to delete its logs.")

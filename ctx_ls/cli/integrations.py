@@ -4,14 +4,13 @@ from argparse import Namespace
 from pathlib import Path
 
 from ctx_ls.agents.common import log_retention
-from ctx_ls.agents.common.installer import Installer, program
-from ctx_ls.agents.common.setup import CLIENTS
+from ctx_ls.agents.common.installer import installers, program
+from ctx_ls.agents.registry import agent_named, agents_deleting_logs
 from ctx_ls.cli.locations import open_history, open_project, relative_path, require_store
 from ctx_ls.cli.terminal import print_json, progress, say, warn
 from ctx_ls.history.commits.trailer_hook import TrailerHook
 from ctx_ls.history.commits.trailers import add_trailers
 from ctx_ls.history.sharing.trace_export import export_trace
-from ctx_ls.queries.labels import agent_label
 from ctx_ls.store.layout import CONTEXT
 
 
@@ -23,14 +22,17 @@ def install(args: Namespace) -> None:
         say(f"{state} {hook.path}.", wrap=False)
         say("Commits now name their intents in Context-Intent trailers. Capture and blame do not depend on this.")
         return
-    setup = Installer(project.layout, args.what)
-    lead = "Added " if setup.install() else "Already set up: "
-    if setup.users_server() == "foreign":
-        say((lead, "green"), f"hooks for {agent_label(args.what)}, in {setup.files[0]}.")
-        warn(setup.name_is_taken)
+    (installer,) = installers(project.layout, [agent_named(args.what)])
+    lead = "Added " if installer.install() else "Already set up: "
+    if installer.users_server() == "foreign":
+        say((lead, "green"), f"hooks for {installer.agent.label}, in {installer.files[0]}.")
+        warn(installer.name_is_taken)
     else:
-        say((lead, "green"), f"hooks and the MCP server for {agent_label(args.what)}, in {' and '.join(setup.files)}.")
-    say(("Still to do: ", "yellow"), CLIENTS[args.what].to_approve)
+        say(
+            (lead, "green"),
+            f"hooks and the MCP server for {installer.agent.label}, in {' and '.join(installer.files)}.",
+        )
+    say(("Still to do: ", "yellow"), installer.setup.to_approve)
     say(("The entries name this machine's paths, so leave them out of your commits.", "dim"))
 
 
@@ -40,16 +42,16 @@ def uninstall(args: Namespace) -> None:
         hook = TrailerHook(project.git)
         say(f"Removed ctx-ls from {hook.path}." if hook.uninstall() else f"ctx-ls is not in {hook.path}.", wrap=False)
         return
-    setup = Installer(project.layout, args.what)
-    if changed := setup.uninstall():
+    (installer,) = installers(project.layout, [agent_named(args.what)])
+    if changed := installer.uninstall():
         say(f"Removed ctx-ls from {' and '.join(changed)}.")
-    left = [(f"The {event} hook", setup.files[0]) for event in setup.commands()]
-    if setup.has_server() and setup.users_server() != "foreign":
-        left.append(("The MCP server `ctx`", setup.files[-1]))
+    left = [(f"The {event} hook", installer.files[0]) for event in installer.commands()]
+    if installer.has_server() and installer.users_server() != "foreign":
+        left.append(("The MCP server `ctx`", installer.files[-1]))
     for what, file in left:
         warn(f"{what} stays in {file}, because it was changed there; remove it yourself.")
     if not changed and not left:
-        say(f"ctx-ls is not in this repository's settings for {agent_label(args.what)}.")
+        say(f"ctx-ls is not in this repository's settings for {installer.agent.label}.")
 
 
 def trailers(args: Namespace) -> None:
@@ -59,19 +61,19 @@ def trailers(args: Namespace) -> None:
 
 
 def keep_logs(args: Namespace) -> None:
-    cleanups = {agent: each for agent, each in log_retention.cleanups().items() if args.agent in (None, agent)}
-    if not cleanups:
+    deleting = [(agent, retention) for agent, retention in agents_deleting_logs() if args.agent in (None, agent.name)]
+    if not deleting:
         say("No agent here is set to delete its logs.")
-    for agent, cleanup in cleanups.items():
-        log_retention.keep_logs(cleanup)
-        say(f"{agent_label(agent)} now keeps its logs: set {'.'.join(cleanup.keys)} in {cleanup.file}.", wrap=False)
+    for agent, retention in deleting:
+        log_retention.keep_logs(retention)
+        say(f"{agent.label} now keeps its logs: set {'.'.join(retention.keys)} in {retention.file}.", wrap=False)
 
 
 def warn_of_cleanups() -> None:
-    for agent, cleanup in log_retention.cleanups().items():
+    for agent, retention in agents_deleting_logs():
         warn(
-            f"{agent_label(agent)} deletes its logs after {cleanup.after}; what is not imported by then is lost. "
-            f"`ctx keep-logs {agent}` changes that setting."
+            f"{agent.label} deletes its logs after {retention.age}; what is not imported by then is lost. "
+            f"`ctx keep-logs {agent.name}` changes that setting."
         )
 
 

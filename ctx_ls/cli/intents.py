@@ -11,7 +11,7 @@ from ctx_ls.cli.locations import open_history, open_project, parse_target, relat
 from ctx_ls.cli.terminal import print_json, say, warn
 from ctx_ls.history.commits.links import Linker, Links
 from ctx_ls.project import Project
-from ctx_ls.queries.labels import means_of
+from ctx_ls.queries.labels import agent_label
 from ctx_ls.store.rows import Filters, Intent
 
 _MAX_FILES_SHOWN = 4
@@ -84,7 +84,7 @@ def _show(intents: list[Intent], args: Namespace, links: dict[str, Links] | None
 
 
 def byline(intent: Intent) -> list[tuple[str, str]]:
-    details = one_line(f"{local_date(from_iso(intent.timestamp))} · {intent.author} · {means_of(intent)}", 160)
+    details = one_line(f"{local_date(from_iso(intent.timestamp))} · {intent.author} · {agent_label(intent.agent)}", 160)
     return [(intent.id[:8], "yellow"), (f" {details}", "dim")]
 
 

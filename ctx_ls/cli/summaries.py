@@ -4,6 +4,8 @@ from argparse import Namespace
 from contextlib import suppress
 from typing import Any
 
+from ctx_ls.agents.common.installer import installers
+from ctx_ls.agents.registry import all_agents
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import count, one_line
 from ctx_ls.briefing.budget import tokens_in
@@ -62,15 +64,14 @@ def sync(args: Namespace) -> int:
 
 
 def score(args: Namespace) -> None:
-    from ctx_ls.agents.common.installer import Installer
-    from ctx_ls.agents.common.setup import CLIENTS
+
     from ctx_ls.briefing.score import checks
 
     project, has_agent = open_project(), False
     project.index.refresh(thorough=True)
-    for agent in CLIENTS:
+    for installer in installers(project.layout, all_agents()):
         with suppress(CtxError):
-            has_agent |= bool(Installer(project.layout, agent).commands())
+            has_agent |= bool(installer.commands())
     found = checks(project, has_agent=has_agent)
     total = sum(each.points for each in found)
     steps = sorted((each for each in found if each.step), key=lambda each: each.points - each.most)

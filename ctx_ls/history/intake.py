@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ctx_ls.agents.common.log_events import Change, Prompt
+from ctx_ls.agents.common.prompts import without_preamble
 from ctx_ls.base.clock import DAY, parse_age
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.line_ranges import existing_lines
@@ -22,7 +23,6 @@ from ctx_ls.history.capture.log_scan import ImportTotals, LogScan, Report
 from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.history.capture.recorder import Recorder, RepositoryFolders
 from ctx_ls.history.capture.shell_edits import ShellCall, ShellEdits
-from ctx_ls.history.capture.summaries import without_preamble
 from ctx_ls.history.sharing.publisher import Publisher, may_leave
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.settings import PrivacyMode, ProjectSettings, RevivalSettings

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ctx_ls.agents.common.hook_dialect import takes_context
 from ctx_ls.agents.common.hook_events import FileEdit
 from ctx_ls.agents.common.shell.effects import only_reads
 from ctx_ls.agents.common.shell.planned_edits import foreseen_edits
@@ -31,7 +30,7 @@ def before_tool(hook: HookContext) -> tuple[list[Section], bool]:
     if hook.settings.findings and (edits or not only_reads(hook.event.command)):
         hook.attempt(lambda: reported_findings.forget_mended_elsewhere(hook))
     hook.attempt(lambda: snapshots.take(hook, edits))
-    return hook.attempt(lambda: unsaved_warnings(hook, edits)) if takes_context(hook.event) else [], False
+    return hook.attempt(lambda: unsaved_warnings(hook, edits)) if hook.dialect.takes_context_before_tool else [], False
 
 
 def edits_in(hook: HookContext) -> list[tuple[str, FileEdit]]:

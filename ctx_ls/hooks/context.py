@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ctx_ls.agents.common.hook_events import HookEvent
+from ctx_ls.agents.registry import agent_named
 from ctx_ls.base.environment import OFF
 from ctx_ls.base.errors import Busy, CtxError
 from ctx_ls.base.hook_faults import note_fault
@@ -31,6 +32,7 @@ class HookContext:
         """`alone` says that no worker keeps the store up to date."""
         self.project = project
         self.event = event
+        self.dialect = agent_named(event.agent).dialect
         self.alone = alone
         self.settings = project.preferences.current().hooks
         self.marks: dict[str, str] = {}

@@ -1,7 +1,9 @@
 """From an event to its reply. The worker and a hook on its own both call this."""
 
-from ctx_ls.agents.common import hook_dialect
+import json
+
 from ctx_ls.agents.common.hook_events import HookEvent
+from ctx_ls.base.text import encode
 from ctx_ls.briefing.budget import Section, compose
 from ctx_ls.briefing.sources import Sources
 from ctx_ls.hooks.context import HookContext
@@ -21,7 +23,7 @@ def respond(project: Sources, event: HookEvent, *, alone: bool) -> bytes:
         text, notes = compose(sections, _budget(hook), MAX_BYTES)
         marks = hook.marks | {note.key: note.state for note in notes if note.key}
         hook.attempt(lambda: project.memory.mark(event.conversation, marks))
-    return hook_dialect.reply(event, text, deny=deny)
+    return encode(json.dumps(hook.dialect.reply(event, text, deny=deny), ensure_ascii=False)) if text else b""
 
 
 def _budget(hook: HookContext) -> int:

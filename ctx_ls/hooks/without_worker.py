@@ -5,7 +5,7 @@ import os
 from functools import partial
 from pathlib import Path
 
-from ctx_ls.agents.common.hook_dialect import parse_event
+from ctx_ls.agents.registry import parse_event
 from ctx_ls.base.errors import Notices
 from ctx_ls.base.hook_faults import note_fault
 from ctx_ls.hooks.worktree import root_of

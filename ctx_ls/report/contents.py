@@ -14,7 +14,7 @@ from ctx_ls.base.threads import side_by_side
 from ctx_ls.cli.stretches import Stretch, stretches_of
 from ctx_ls.history.attribution.blame import Blame
 from ctx_ls.project import Project
-from ctx_ls.queries.labels import caveat, means_of
+from ctx_ls.queries.labels import agent_label, caveat
 from ctx_ls.report.decisions import decision_entries
 from ctx_ls.report.redaction import ReportRedactor
 from ctx_ls.store.layout import ARCHIVE, INTENTS
@@ -146,7 +146,7 @@ def _prompt(intent: Intent, censor: ReportRedactor) -> Json:
         "then": censor.clean(intent.prompt) if intent.prompt != intent.request else "",
         "reason": censor.clean(intent.reason or ""),
         "plan": intent.plan,
-        "agent": means_of(intent),
+        "agent": agent_label(intent.agent),
         "author": intent.author,
         "timestamp": intent.timestamp,
         "category": intent.category,

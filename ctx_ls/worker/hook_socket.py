@@ -65,7 +65,7 @@ class HookSocket:
                 connection.sendall(self._answer(request))
 
     def _answer(self, request: bytes) -> bytes:
-        from ctx_ls.agents.common.hook_dialect import parse_event
+        from ctx_ls.agents.registry import parse_event
         from ctx_ls.hooks.respond import respond
         from ctx_ls.hooks.worktree import root_of
 

@@ -5,7 +5,7 @@ import time
 from contextlib import nullcontext
 from pathlib import Path
 
-from ctx_ls.agents.registry import READERS
+from ctx_ls.agents.registry import all_readers
 from ctx_ls.base.errors import cause
 from ctx_ls.base.text import file_stamp
 from ctx_ls.history.capture.backlog import Logs
@@ -92,8 +92,8 @@ class Follower:
             self._terms, self._next_sweep = terms, now + _SWEEP_SECONDS
             self._project.upkeep.expire()
             roots = intake.places().roots
-            self._folders = {folder: reader for reader in READERS for folder in reader.folders(roots)}
-            self._polled = {file: reader for reader in READERS for file in reader.files(roots)}
+            self._folders = {folder: reader for reader in all_readers() for folder in reader.folders(roots)}
+            self._polled = {file: reader for reader in all_readers() for file in reader.files(roots)}
         if self._watch_folders() or is_due or folders:
             return intake.unread_logs()
         touched = {

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 from ctx_ls.agents.common import json_editing
 from ctx_ls.agents.common.installer import Installer
-from ctx_ls.agents.common.setup import CLIENTS
+from ctx_ls.agents.registry import agent_named
 from ctx_ls.base.hook_faults import note_fault
 from tests.claude import Session
 from tests.code import SHIP, SHIPPING
 from tests.editor import until
-from tests.hooks import Agent
+from tests.hooks import SETUPS, Agent
 from tests.sandbox import BIN
 
 OWN_HOOKS = (
@@ -36,9 +36,9 @@ def tree(repo):
 
 
 @pytest.mark.parametrize("has_settings", [False, True, "without a version"])
-@pytest.mark.parametrize("agent", CLIENTS)
+@pytest.mark.parametrize("agent", SETUPS)
 def test_installing_twice_and_uninstalling_leaves_the_users_files_as_they_were(repo, agent, has_settings):
-    client = CLIENTS[agent]
+    client = SETUPS[agent]
     repo.ctx("init")
     if has_settings:
         repo.write(client.servers_file, OWN_TOML if agent == "codex" else OWN_SERVERS)
@@ -46,9 +46,9 @@ def test_installing_twice_and_uninstalling_leaves_the_users_files_as_they_were(r
     before = tree(repo)
     assert "Still to do" in repo.ctx("install", agent).stdout
     once = tree(repo)
-    hooks = json_editing.parse(repo.read(client.hooks_file)).value["hooks"]
+    hooks = json_editing.parse(repo.read(client.hooks_file).removeprefix("\ufeff")).value["hooks"]
     assert {event for event, entries in hooks.items() if "ctx-hook" in str(entries)} == client.events.keys()
-    text = repo.read(client.servers_file)
+    text = repo.read(client.servers_file).removeprefix("\ufeff")
     servers = (
         tomllib.loads(text)["mcp_servers"] if agent == "codex" else json_editing.parse(text).value[client.servers_key]
     )
@@ -199,7 +199,7 @@ def test_the_doctor_says_how_to_mend_each_thing(shop):
 )
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_uninstalling_never_changes_what_else_codexs_settings_mean(repo, open_project, addition, stays, line_end):
-    setup = Installer(open_project(repo).layout, "codex")
+    setup = Installer(open_project(repo).layout, agent_named("codex"), SETUPS["codex"])
     repo.write(".codex/config.toml", OWN_TOML.replace("\n", line_end))
     setup.install()
     repo.write(".codex/config.toml", repo.read(".codex/config.toml") + addition.replace("\n", line_end))

@@ -1,6 +1,7 @@
 import pytest
 
-from ctx_ls.history.capture.summaries import dependence, reason_from
+from ctx_ls.agents.common.prompts import dependence
+from ctx_ls.history.capture.summaries import reason_from
 from tests.claude import Session
 from tests.code import LEVY, SHIP, SHIPPING, TAX
 

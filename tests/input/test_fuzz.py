@@ -6,13 +6,12 @@ import sqlite3
 import time
 from contextlib import closing, suppress
 
-from ctx_ls.agents.common.hook_dialect import parse_event
 from ctx_ls.agents.common.outcome_evidence import signs_of_tests
 from ctx_ls.agents.common.shell.effects import authored_paths
 from ctx_ls.agents.common.shell.planned_edits import foreseen_edits
 from ctx_ls.agents.common.shell.written_text import shell_changes
 from ctx_ls.agents.cursor.logs import CursorDatabase
-from ctx_ls.agents.registry import READERS
+from ctx_ls.agents.registry import all_readers, parse_event
 from ctx_ls.base.clock import to_iso
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import encode, without_surrogates
@@ -117,7 +116,7 @@ def test_logs(repo, open_project):
     session.reply("Done.")
     project = open_project(repo)
     logs = {log: reader for log, reader in find_logs([repo.root]).items() if log.is_file()}
-    assert {*logs.values(), CursorDatabase} == {*READERS}
+    assert {*logs.values(), CursorDatabase} == {*all_readers()}
     project.intake.agree(history=True)
     for log, reader in sorted(logs.items()):
         whole = log.read_bytes()

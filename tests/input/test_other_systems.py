@@ -6,23 +6,28 @@ import os
 import pytest
 
 from ctx_ls.agents.common.installer import Installer, hook_command
-from ctx_ls.agents.common.setup import CLIENTS
+from ctx_ls.agents.registry import agent_named
 from ctx_ls.store import files
 from ctx_ls.store.layout import path_within
 from tests.code import NO_PRINT
-from tests.hooks import Agent, Denied
+from tests.hooks import SETUPS, Agent, Denied
 from tests.sandbox import BIN
 
 
 def test_hook_commands_suit_each_agents_shell_on_windows(repo, open_project):
     plain, spaced = "C:\\Tools\\ctx-hook.EXE", "C:\\Users\\A B\\ctx-hook.exe"
-    assert hook_command(plain, "codex", on_windows=True) == "C:/Tools/ctx-hook.EXE codex"
-    assert hook_command(spaced, "claude-code", on_windows=True) == '"C:/Users/A B/ctx-hook.exe" claude-code'
-    assert hook_command(spaced, "gemini", on_windows=True) == '& "C:/Users/A B/ctx-hook.exe" gemini'
-    for agent, client in CLIENTS.items():
-        entries = [client.entry(hook_command(path, agent, on_windows=True), "") for path in (plain, spaced)]
+    assert hook_command(plain, "codex", SETUPS["codex"], on_windows=True) == "C:/Tools/ctx-hook.EXE codex"
+    assert (
+        hook_command(spaced, "claude-code", SETUPS["claude-code"], on_windows=True)
+        == '"C:/Users/A B/ctx-hook.exe" claude-code'
+    )
+    assert hook_command(spaced, "gemini", SETUPS["gemini"], on_windows=True) == '& "C:/Users/A B/ctx-hook.exe" gemini'
+    for agent, client in SETUPS.items():
+        entries = [
+            client.hook_entry(hook_command(path, agent, client, on_windows=True), "") for path in (plain, spaced)
+        ]
         repo.write(client.hooks_file, json.dumps({"hooks": {"Stop": entries}}))
-        Installer(open_project(repo).layout, agent).uninstall()
+        Installer(open_project(repo).layout, agent_named(agent), client).uninstall()
         assert not (repo.root / client.hooks_file).exists()
 
 

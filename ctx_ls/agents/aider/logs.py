@@ -11,9 +11,9 @@ from pathlib import Path
 from ctx_ls.agents.common.log_events import Event, Prompt, Reply, Unprompted
 from ctx_ls.agents.common.log_reader import LogReader, ReadPosition
 from ctx_ls.agents.common.patches import FilePatch, diff_parts, envelope_patches
+from ctx_ls.agents.common.prompts import dependence
 from ctx_ls.base import lazy
 from ctx_ls.base.text import decode, digest, split_lines
-from ctx_ls.history.capture.summaries import dependence
 
 _HEADER = lazy.regex(r"# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)")
 _BLOCK = lazy.regex(r"(?ms)^<{5,9} SEARCH>?[ \t]*\n(.*?)^={5,9}[ \t]*\n(.*?)^>{5,9} REPLACE[ \t]*$")

@@ -1,1 +1,16 @@
-"""An agent."""
+"""Claude Code."""
+
+from ctx_ls.agents.claude_code.hooks import SETUP, ClaudeCodeDialect
+from ctx_ls.agents.claude_code.logs import SessionReader, log_retention
+from ctx_ls.agents.common.description import Agent, InstructionsFile
+
+AGENT = Agent(
+    name=SessionReader.agent,
+    label="Claude Code",
+    readers=(SessionReader,),
+    dialect=ClaudeCodeDialect(),
+    setup=SETUP,
+    log_retention=log_retention,
+    instructions=InstructionsFile("CLAUDE.md", unless_matching=r"(?m)^@(?:\./)?AGENTS\.md\s*$"),
+    aliases=("claude",),
+)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import Change, Event, Prompt, Reply, Unprompted
-from ctx_ls.agents.common.log_reader import Cleanup, Json, moment, optional, remember, string
+from ctx_ls.agents.common.log_reader import Json, moment, optional, remember, string
+from ctx_ls.agents.common.log_retention import LogRetention
 from ctx_ls.agents.common.outcome_evidence import rejection, signs_of_tests
 from ctx_ls.agents.common.patches import sides
 from ctx_ls.agents.common.shell.written_text import shell_changes
@@ -44,8 +45,15 @@ class _Call:
     at: int
 
 
-def _config_folder() -> Path:
+def config_folder() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def log_retention() -> LogRetention | None:
+    file = config_folder() / "settings.json"
+    days = (read_json(file) or {}).get("cleanupPeriodDays")
+    days = days if isinstance(days, int | float) else 30
+    return LogRetention(f"{days:g} days", file, ("cleanupPeriodDays",), 99999) if days < 3650 else None
 
 
 class SessionReader(JsonLinesReader):
@@ -59,14 +67,7 @@ class SessionReader(JsonLinesReader):
 
     @classmethod
     def folders(cls, roots: Sequence[Path]) -> list[Path]:
-        return [_config_folder() / "projects"]
-
-    @classmethod
-    def cleanup(cls) -> Cleanup | None:
-        file = _config_folder() / "settings.json"
-        days = (read_json(file) or {}).get("cleanupPeriodDays")
-        days = days if isinstance(days, int | float) else 30
-        return Cleanup(f"{days:g} days", file, ("cleanupPeriodDays",), 99999) if days < 3650 else None
+        return [config_folder() / "projects"]
 
     def parent(self) -> Path | None:
         if not self.path.name.startswith("agent-"):

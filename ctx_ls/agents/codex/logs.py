@@ -34,6 +34,10 @@ class _Call(NamedTuple):
     at: int
 
 
+def config_folder() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
 class RolloutReader(JsonLinesReader):
     agent = "codex"
 
@@ -48,8 +52,7 @@ class RolloutReader(JsonLinesReader):
 
     @classmethod
     def folders(cls, roots: Sequence[Path]) -> list[Path]:
-        home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-        return [home / "sessions", home / "archived_sessions"]
+        return [config_folder() / "sessions", config_folder() / "archived_sessions"]
 
     def parent(self) -> Path | None:
         if not (thread := self.state.get("parent")) or not re.fullmatch(r"[\w-]+", thread):

@@ -6,33 +6,26 @@ import re
 import shlex
 import shutil
 import sys
-import tomllib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any, Literal
 
-from ctx_ls.agents.common import json_editing
-from ctx_ls.agents.common.setup import CLIENTS
+from ctx_ls.agents.common import json_editing, toml_editing
+from ctx_ls.agents.common.description import Agent
+from ctx_ls.agents.common.setup import SERVER_NAME, OffSwitch, Setup
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import digest, read_text
 from ctx_ls.store.files import PRIVATE, make_private, read_json, replace_file, rewrite_text, writing
 from ctx_ls.store.layout import Layout
 
-SERVER = "ctx"
 _RUNS_OURS = re.compile(r"""(?:^|[/\\'" ])ctx-hook(?:\.exe)?['"]? """, re.I)
 # A command that the user has added to is theirs.
 _AS_WE_WRITE = re.compile(
     r"""(?:& )?(?:'.*/ctx-hook'|"[^"]*ctx-hook(?:\.exe)?"|\S*ctx-hook(?:\.exe)?) [\w-]+(?: 2>/dev/null \|\| true)?""",
     re.I,
-)
-_TOML_OPENING = "# Added by `ctx install codex`.\n"
-_TOML_BLOCK = re.compile(
-    rf"(?:\r?\n)?{re.escape(_TOML_OPENING[:-1])}\r?\n\[mcp_servers\.ctx\]\r?\n(?:(?:command|args) = .*\n?)*"
-)
-_TOML_TABLE = re.compile(
-    rf"(?m)(?:^{re.escape(_TOML_OPENING[:-1])}\s*)?^[ \t]*\[mcp_servers\.ctx\].*\n"
-    r"(?:\s*command\s*=.*\n?|\s*args\s*=\s*\[[^\]]*\].*\n?)*"
 )
 _EMPTY = "{}\n"
 
@@ -45,23 +38,24 @@ def program(name: str) -> str:
     return os.path.abspath(found)
 
 
-def hook_command(path: str, agent: str, *, on_windows: bool) -> str:
+def hook_command(path: str, agent: str, setup: Setup, *, on_windows: bool) -> str:
     if not on_windows:
         # Once ctx-ls is gone, the hook does nothing, and says nothing.
         return f"{shlex.quote(path)} {agent} 2>/dev/null || true"
     # Any of three shells may run it, and they share no way to silence it. Git Bash would eat backslashes.
     path = path.replace("\\", "/")
-    template = "{program} {agent}" if re.fullmatch(r"[\w/:.-]+", path) else CLIENTS[agent].windows_command
+    template = "{program} {agent}" if re.fullmatch(r"[\w/:.-]+", path) else setup.windows_command
     return template.format(program=path, agent=agent)
 
 
 class Installer:
-    def __init__(self, layout: Layout, agent: str) -> None:
+    def __init__(self, layout: Layout, agent: Agent, setup: Setup) -> None:
         self._layout = layout
-        self._agent = agent
-        self._client = CLIENTS[agent]
-        self._notes_file = layout.private / f"installed-{agent}-{digest(layout.root)}.json"
-        self.files = list(dict.fromkeys([self._client.hooks_file, self._client.servers_file]))
+        self.agent = agent
+        self.setup = setup
+        self._toml_comment = f"Added by `ctx install {agent.name}`."
+        self._notes_file = layout.private / f"installed-{agent.name}-{digest(layout.root)}.json"
+        self.files = list(dict.fromkeys([self.setup.hooks_file, self.setup.servers_file]))
 
     def install(self) -> list[str]:
         """Returns the files that changed. If one cannot be changed, none is."""
@@ -88,22 +82,35 @@ class Installer:
 
     def commands(self) -> dict[str, str]:
         """Our hooks that are there now, by event."""
-        text = self._read(self._client.hooks_file)
+        text = self._read(self.setup.hooks_file)
         try:
             return {str(keys[1]): command for keys, command in _our_hooks(text if text.strip() else _EMPTY)}
         except (ValueError, RecursionError) as error:
-            raise CtxError(f"{self._client.hooks_file} is not valid ({error}).") from None
+            raise CtxError(f"{self.setup.hooks_file} is not valid ({error}).") from None
 
     def has_server(self) -> bool:
         return self._server() is not None
 
     def _server(self) -> object:
-        text, name = self._read(self._client.servers_file), self._client.servers_file
         with suppress(ValueError, RecursionError):
-            if name.endswith(".toml"):
-                return _server_in_toml(text)
-            return node.value if (node := json_editing.find(text, [self._client.servers_key, SERVER])) else None
+            return self._server_in(self._read(self.setup.servers_file))
         return None
+
+    def _server_in(self, text: str) -> object:
+        key, settings = self.setup.servers_key, _parse(self.setup.servers_file, text)
+        servers = settings.get(key, {}) if isinstance(settings, dict) else None
+        if not isinstance(servers, dict):
+            raise ValueError(f"{key} is not a table")
+        return servers.get(SERVER_NAME)
+
+    def switched_off(self) -> Iterator[tuple[OffSwitch, Path]]:
+        """Yields each of the agent's own settings that turns a part of ours off, with the file that holds it."""
+        for switch in self.setup.off_switches:
+            for file in self.setup.settings_files(self._layout.root):
+                if (value := _value_in(file, switch.key)) is not None:
+                    if switch.is_off(value):
+                        yield switch, file
+                    break
 
     def users_server(self) -> Literal["changed", "foreign"] | None:
         """Of a server `ctx` that is not as we write it, and that we therefore leave alone."""
@@ -117,8 +124,8 @@ class Installer:
     @property
     def name_is_taken(self) -> str:
         return (
-            f"{self._client.servers_file} already has another MCP server named `{SERVER}`, so ours was not added. "
-            f"Rename that one, and run `ctx install {self._agent}` again."
+            f"{self.setup.servers_file} already has another MCP server named `{SERVER_NAME}`, so ours was not added. "
+            f"Rename that one, and run `ctx install {self.agent.name}` again."
         )
 
     def _was_there(self) -> list[str] | None:
@@ -162,46 +169,43 @@ class Installer:
         return list(texts)
 
     def _with_ours(self, name: str, text: str) -> str:
-        client, server = self._client, {"command": program("ctx"), "args": ["mcp"]}
+        setup, server = self.setup, {"command": program("ctx"), "args": ["mcp"]}
         if name.endswith(".toml"):
-            if _server_in_toml(text) is not None:
+            if self._server_in(text) is not None:
                 return text
-            block = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in server.items())
-            block = "\n" * bool(text) + f"{_TOML_OPENING}[mcp_servers.{SERVER}]\n{block}"
-            text += block.replace("\n", "\r\n" if "\r\n" in text else "\n")
             try:
-                _toml(text)
+                return toml_editing.added(text, setup.servers_key, SERVER_NAME, server, self._toml_comment)
             except ValueError:
                 raise CtxError(
-                    f"{name} has mcp_servers as an inline table, which cannot be added to, so nothing was changed. "
-                    "Write each server as a [mcp_servers.NAME] table, and try again."
+                    f"{name} has {setup.servers_key} as an inline table, which cannot be added to, so nothing was "
+                    f"changed. Write each server as a [{setup.servers_key}.NAME] table, and try again."
                 ) from None
-            return text
-        if name == client.hooks_file:
-            command = hook_command(program("ctx-hook"), self._agent, on_windows=os.name == "nt")
-            for key, value in client.header.items():
+        if name == setup.hooks_file:
+            command = hook_command(program("ctx-hook"), self.agent.name, setup, on_windows=os.name == "nt")
+            for key, value in setup.hooks_header.items():
                 text = text if json_editing.find(text, [key]) else json_editing.added(text, [], key, value)
             users_own = {keys[1] for keys, _ in _our_hooks(text)}
-            for event, matcher in client.events.items():
+            for event, matcher in setup.events.items():
                 if event not in users_own:
-                    text = json_editing.added(text, ["hooks", event], None, client.entry(command, matcher))
-        if name == client.servers_file and not json_editing.find(text, [client.servers_key, SERVER]):
-            text = json_editing.added(text, [client.servers_key], SERVER, server)
+                    text = json_editing.added(text, ["hooks", event], None, setup.hook_entry(command, matcher))
+        if name == setup.servers_file and not json_editing.find(text, [setup.servers_key, SERVER_NAME]):
+            text = json_editing.added(text, [setup.servers_key], SERVER_NAME, server)
         return text
 
     def _without_ours(self, name: str, text: str, kept: list[str] | None) -> str:
         """With `kept`, what we made to hold our entries goes too."""
+        setup = self.setup
         if name.endswith(".toml"):
-            return _without_our_table(text)
-        client = self._client
+            is_ours = _is_our_server(self._server_in(text))
+            return toml_editing.removed(text, setup.servers_key, SERVER_NAME, self._toml_comment) if is_ours else text
         emptied: list[Sequence[str | int]] = []
         while found := next((each for each in _our_hooks(text) if _AS_WE_WRITE.fullmatch(each[1])), None):
             text = json_editing.removed(text, found[0])
             emptied += [found[0][:2], ["hooks"]]
-        server = json_editing.find(text, keys := [client.servers_key, SERVER])
+        server = json_editing.find(text, keys := [setup.servers_key, SERVER_NAME])
         if server and _is_our_server(server.value):
             text = json_editing.removed(text, keys)
-            emptied.append([client.servers_key])
+            emptied.append([setup.servers_key])
         for place in sorted(emptied, key=len, reverse=True) if kept is not None else []:
             node = json_editing.find(text, place)
             if node and not node.value and " ".join([name, *map(str, place)]) not in (kept or []):
@@ -209,13 +213,28 @@ class Installer:
         if not emptied or kept is None:
             return text
         if name not in kept:
-            return _EMPTY if json_editing.parse(text).value == client.header else text
+            return _EMPTY if json_editing.parse(text).value == setup.hooks_header else text
         # Hooks that the user has added since may depend on our header.
         added = set(_keys_in(name, text)).difference(kept)
-        ours = {f"{name} {key}": key for key in client.header}
+        ours = {f"{name} {key}": key for key in setup.hooks_header}
         for mark in added if added <= ours.keys() else []:
             text = json_editing.removed(text, [ours[mark]])
         return text
+
+
+def installers(layout: Layout, agents: Iterable[Agent]) -> list[Installer]:
+    """Returns an installer for each of these agents that can be set up."""
+    return [Installer(layout, agent, agent.setup) for agent in agents if agent.setup]
+
+
+def _parse(name: str, text: str) -> Any:
+    return toml_editing.parse(text) if name.endswith(".toml") else json_editing.parse(text).value
+
+
+def _value_in(file: Path, key: str) -> object:
+    with suppress(CtxError, ValueError, RecursionError, KeyError, TypeError):
+        return reduce(getitem, key.split("."), _parse(file.name, read_text(file, str(file))))
+    return None
 
 
 def _keys_in(name: str, text: str) -> Iterator[str]:
@@ -228,38 +247,6 @@ def _is_our_server(server: object) -> bool:
     """One that the user has added to is theirs."""
     command = server.get("command") if isinstance(server, dict) else None
     return server == {"command": command, "args": ["mcp"]} and Path(str(command)).stem == "ctx"
-
-
-def _toml(text: str) -> dict[str, Any]:
-    return tomllib.loads(text)
-
-
-def _server_in_toml(text: str) -> object:
-    servers = _toml(text).get("mcp_servers", {})
-    if not isinstance(servers, dict):
-        raise ValueError("mcp_servers is not a table")
-    return servers.get(SERVER)
-
-
-def _without_our_table(text: str) -> str:
-    """Unchanged if the user has added to it, or if anything else would be read differently."""
-    if not _is_our_server(_server_in_toml(text)):
-        return text
-    wanted = _toml(text)
-    del wanted["mcp_servers"][SERVER]
-    # The second is for a table that another program has written out again.
-    for pattern in (_TOML_BLOCK, _TOML_TABLE):
-        rest = pattern.sub(lambda found: _line_end_for(found, text), text)
-        with suppress(ValueError):
-            if {"mcp_servers": {}} | _toml(rest) == wanted:
-                return rest
-    return text
-
-
-def _line_end_for(block: re.Match[str], text: str) -> str:
-    """The block may hold the end of the line before it, which what follows needs."""
-    is_between = text[: block.start()] and text[block.end() :] and text[block.start() - 1] != "\n"
-    return ("\r\n" if "\r\n" in text else "\n") if is_between else ""
 
 
 def _our_hooks(text: str) -> Iterator[tuple[list[str | int], str]]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO, ClassVar, NamedTuple
+from typing import Any, BinaryIO, ClassVar
 
 from ctx_ls.agents.common.log_events import Event
 from ctx_ls.base.clock import END_OF_TIME, from_iso
@@ -25,15 +25,6 @@ class ReadPosition:
     offset: int = 0
     replay: list[int] = field(default_factory=list)
     state: Json = field(default_factory=dict)
-
-
-class Cleanup(NamedTuple):
-    """An agent's habit of deleting its logs, and the setting that ends it."""
-
-    after: str
-    file: Path
-    keys: tuple[str, ...]
-    value: object
 
 
 class LogReader(ABC):
@@ -72,10 +63,6 @@ class LogReader(ABC):
     @classmethod
     def stamp(cls, path: Path) -> tuple[int, int, int] | None:
         return file_stamp(path)
-
-    @classmethod
-    def cleanup(cls) -> Cleanup | None:
-        return None
 
     @abstractmethod
     def events(self, cursor: ReadPosition) -> Iterator[Event]:

@@ -1,37 +1,36 @@
-"""Agents that delete their own logs: we warn, and change their setting only when asked."""
+"""Some agents delete their old logs. This changes that setting, when `ctx keep-logs` asks for it."""
 
 import json
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
-from ctx_ls.agents.common.log_reader import Cleanup
-from ctx_ls.agents.registry import READERS
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import read_text
 from ctx_ls.store.files import PRIVATE, rewrite_text
 
 
-def cleanups() -> dict[str, Cleanup]:
-    """By agent, for those that this person has used."""
-    return {
-        reader.agent: cleanup
-        for reader in READERS
-        if (cleanup := reader.cleanup()) and any(map(os.path.isdir, reader.folders([])))
-    }
+class LogRetention(NamedTuple):
+    """How long an agent keeps its logs, and the setting that makes it keep them for good."""
+
+    age: str
+    file: Path
+    keys: tuple[str, ...]
+    keep_value: object
 
 
-def keep_logs(cleanup: Cleanup) -> None:
+def keep_logs(retention: LogRetention) -> None:
     """Sets one value; the rest of the file keeps its order, indentation and permissions."""
-    file = Path(os.path.realpath(cleanup.file))
+    file = Path(os.path.realpath(retention.file))
     text = read_text(file, str(file)) if file.exists() else ""
     try:
         section = settings = json.loads(text.strip() or "{}")
-        for key in cleanup.keys[:-1]:
+        for key in retention.keys[:-1]:
             section = section.setdefault(key, {})
-        section[cleanup.keys[-1]] = cleanup.value
+        section[retention.keys[-1]] = retention.keep_value
     except (ValueError, TypeError, AttributeError):
-        wanted = f"{'.'.join(cleanup.keys)} to {json.dumps(cleanup.value)}"
+        wanted = f"{'.'.join(retention.keys)} to {json.dumps(retention.keep_value)}"
         raise CtxError(f"{file} is not plain JSON, so it is left as it is; set {wanted} there yourself.") from None
     indent = re.search(r"(?m)^[ \t]+", text)
     written = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"

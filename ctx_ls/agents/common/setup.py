@@ -1,94 +1,49 @@
-"""Where each agent keeps its project's hooks and MCP servers, and what its user must still approve."""
+"""Describes where an agent keeps a project's hooks and MCP servers. `installer.py` acts on the description."""
 
-import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
-Json = dict[str, object]
-_POWERSHELL = '& "{program}" {agent}'
+SERVER_NAME = "ctx"
+POWERSHELL_COMMAND = '& "{program}" {agent}'
 
 
-def _nested(command: str, matcher: str, timeout: int = 15) -> Json:
+def hook_group(command: str, matcher: str, timeout: int = 15) -> dict[str, object]:
+    """Returns a hook entry in Claude Code's form, which several agents have adopted."""
     return ({"matcher": matcher} if matcher else {}) | {
         "hooks": [{"type": "command", "command": command, "timeout": timeout}]
     }
 
 
-@dataclass(frozen=True)
-class Setup:
+def lists_our_server(value: object) -> bool:
+    return isinstance(value, list) and SERVER_NAME in value
+
+
+class OffSwitch(NamedTuple):
+    """One of the agent's own settings that can keep it from running a part of ours. `ctxd doctor` reports it."""
+
+    key: str
+    """The setting's keys, joined by dots."""
+    part: Literal["hooks", "MCP server"]
+    is_off: Callable[[Any], bool]
+
+
+class Setup(NamedTuple):
     hooks_file: str
+    """A JSON file, from the repository's root."""
     events: Mapping[str, str]
-    """Each with the tools that it is for; empty for all."""
+    """The events that get a hook, each with a matcher for its tools. An empty matcher means all tools."""
     servers_file: str
+    """A JSON or TOML file, from the repository's root."""
     to_approve: str
-    entry: Callable[[str, str], Json] = _nested
-    """From the command and the matcher."""
+    """What the user must still do in the agent, which `ctx install` prints."""
+    hook_entry: Callable[[str, str], dict[str, object]] = hook_group
+    """Builds one entry of the hooks file from the command and the matcher."""
+    hooks_header: Mapping[str, object] = {}
+    """Other keys that the hooks file needs."""
     servers_key: str = "mcpServers"
     windows_command: str = '"{program}" {agent}'
-    """For a path that needs quotes: Git Bash and cmd take it so, but PowerShell needs its `&`."""
-    header: Json = field(default_factory=dict)
-    """What the hooks file needs besides."""
-
-
-CLIENTS = {
-    "claude-code": Setup(
-        ".claude/settings.json",
-        {
-            "SessionStart": "",
-            "UserPromptSubmit": "",
-            "PreToolUse": "Edit|MultiEdit|Write|NotebookEdit|Bash",
-            "PostToolUse": "",
-            "PostToolUseFailure": "",
-            "Stop": "",
-        },
-        ".mcp.json",
-        "Claude Code will ask you to trust this folder and the MCP server `ctx`. "
-        "Start it in the repository's root: from a subfolder it does not run these hooks.",
-    ),
-    "codex": Setup(
-        ".codex/hooks.json",
-        dict.fromkeys(("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"), ""),
-        ".codex/config.toml",
-        "Codex skips hooks until you approve them: trust this project when it asks, then review them with /hooks.",
-    ),
-    "gemini": Setup(
-        ".gemini/settings.json",
-        {
-            "SessionStart": "",
-            "BeforeAgent": "",
-            "BeforeTool": "write_file|replace|run_shell_command",
-            "AfterTool": "",
-            "PreCompress": "manual",
-            "AfterAgent": "",
-        },
-        ".gemini/settings.json",
-        "Gemini CLI reads these settings only in a folder that you trust; approve that when it asks.",
-        lambda command, matcher: _nested(command, matcher, 15_000),
-        windows_command=_POWERSHELL,
-    ),
-    "cursor": Setup(
-        ".cursor/hooks.json",
-        dict.fromkeys(("sessionStart", "preToolUse", "postToolUse", "postToolUseFailure", "stop"), ""),
-        ".cursor/mcp.json",
-        "Trust the workspace, and approve the MCP server `ctx` in Cursor's settings. Its hooks cannot add to a prompt, "
-        "so history comes only through MCP. This follows Cursor's documentation, and is untested.",
-        lambda command, _: {"command": command},
-        windows_command=_POWERSHELL,
-        header={"version": 1},
-    ),
-    "copilot": Setup(
-        ".github/hooks/ctx-ls.json",
-        dict.fromkeys(("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"), ""),
-        ".vscode/mcp.json",
-        "VS Code will ask you to trust the MCP server `ctx`; for Copilot's command line, add `ctx mcp` with /mcp add. "
-        "This follows Copilot's documentation, and is untested.",
-        lambda command, _: {
-            "type": "command",
-            "command": command,
-            "powershell" if os.name == "nt" else "bash": command,
-        },
-        servers_key="servers",
-        windows_command=_POWERSHELL,
-        header={"version": 1},
-    ),
-}
+    """The command for a path that needs quotes. Git Bash and cmd take this form, but PowerShell needs its `&`."""
+    off_switches: tuple[OffSwitch, ...] = ()
+    settings_files: Callable[[Path], list[Path]] = lambda root: []
+    """Given the root, returns the files that may hold an off switch, the strongest first."""

@@ -1,1 +1,14 @@
-"""An agent."""
+"""GitHub Copilot: its chat in VS Code, and its command line."""
+
+from ctx_ls.agents.common.description import Agent
+from ctx_ls.agents.copilot.hooks import SETUP, CopilotDialect
+from ctx_ls.agents.copilot.logs import CopilotChat, CopilotEvents
+
+AGENT = Agent(
+    name=CopilotChat.agent,
+    label="Copilot",
+    readers=(CopilotChat, CopilotEvents),
+    dialect=CopilotDialect(),
+    setup=SETUP,
+    aliases=("github-copilot",),
+)

@@ -1,1 +1,15 @@
-"""An agent."""
+"""Google's Gemini CLI."""
+
+from ctx_ls.agents.common.description import Agent
+from ctx_ls.agents.gemini.hooks import SETUP, GeminiDialect
+from ctx_ls.agents.gemini.logs import ChatReader, log_retention
+
+AGENT = Agent(
+    name=ChatReader.agent,
+    label="Gemini CLI",
+    readers=(ChatReader,),
+    dialect=GeminiDialect(),
+    setup=SETUP,
+    log_retention=log_retention,
+    aliases=("gemini-cli",),
+)

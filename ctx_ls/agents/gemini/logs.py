@@ -15,7 +15,8 @@ from typing import Any
 
 from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import Change, Event, OutcomeEvidence, Prompt, Reply, Unprompted
-from ctx_ls.agents.common.log_reader import MALFORMED, Cleanup, Json, ReadPosition, moment, optional, remember, string
+from ctx_ls.agents.common.log_reader import MALFORMED, Json, ReadPosition, moment, optional, remember, string
+from ctx_ls.agents.common.log_retention import LogRetention
 from ctx_ls.agents.common.outcome_evidence import rejection, signs_of_tests
 from ctx_ls.agents.common.shell.written_text import shell_changes
 from ctx_ls.base import lazy
@@ -35,8 +36,18 @@ _COMMAND_FAILED = lazy.regex(r"(?m)^Exit Code: (?!0\b|\(none\))|^Command was (?:
 _WRITTEN_FILE = lazy.regex(r"Successfully [a-z ]+ file: (.+?)(?: \(\d+ replacements?\))?\.(?:\s|$)")
 
 
-def _home() -> Path:
+def config_folder() -> Path:
     return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
+
+
+def log_retention() -> LogRetention | None:
+    file, age = config_folder() / "settings.json", "30d"
+    with suppress(*MALFORMED):
+        retention = (read_json(file) or {})["general"]["sessionRetention"]
+        if retention.get("enabled") is False:
+            return None
+        age = string(retention["maxAge"])
+    return LogRetention(re.sub(r"d$", " days", age), file, ("general", "sessionRetention", "enabled"), False)
 
 
 class ChatReader(JsonLinesReader):
@@ -44,21 +55,11 @@ class ChatReader(JsonLinesReader):
 
     @classmethod
     def folders(cls, roots: Sequence[Path]) -> list[Path]:
-        return [_home() / "tmp"]
+        return [config_folder() / "tmp"]
 
     @classmethod
     def is_log(cls, path: Path) -> bool:
         return path.suffix in (".json", ".jsonl") and "chats" in path.parts[-3:-1]
-
-    @classmethod
-    def cleanup(cls) -> Cleanup | None:
-        file, age = _home() / "settings.json", "30d"
-        with suppress(*MALFORMED):
-            retention = (read_json(file) or {})["general"]["sessionRetention"]
-            if retention.get("enabled") is False:
-                return None
-            age = string(retention["maxAge"])
-        return Cleanup(re.sub(r"d$", " days", age), file, ("general", "sessionRetention", "enabled"), False)
 
     @cached_property
     def _project_folder(self) -> Path:
@@ -69,7 +70,7 @@ class ChatReader(JsonLinesReader):
         with suppress(OSError):
             return decode((self._project_folder / ".project_root").read_bytes()).strip()
         with suppress(*MALFORMED):
-            projects = (read_json(_home() / "projects.json") or {})["projects"]
+            projects = (read_json(config_folder() / "projects.json") or {})["projects"]
             return next((string(path) for path, slug in projects.items() if slug == self._project_folder.name), None)
         return None
 

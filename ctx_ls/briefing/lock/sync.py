@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ctx_ls.agents.registry import all_agents
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import read_text
 from ctx_ls.briefing.budget import Item, Section, compose
@@ -18,8 +19,6 @@ from ctx_ls.knowledge.decisions import Decision
 _BEGIN, _END = "<!-- ctx-ls:begin -->", "<!-- ctx-ls:end -->"
 _MARKER = re.compile(r"(?m)^[ \t]*<!-- ?ctx-ls:(begin|end) ?-->")
 _FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~).*?^[ \t]*\1")
-_CURSOR_RULE = ".cursor/rules/ctx-ls.mdc"
-_CURSOR_HEADER = "---\ndescription: The project's stack, constraints and decisions\nalwaysApply: true\n---\n"
 _TOKENS = 2000
 _HOW = (
     "Run `ctx pack TASK` to find the code for a task, `ctx blame FILE:LINE` to learn why a line is there, "
@@ -57,21 +56,15 @@ def _lookup(decision: Decision) -> str:
 
 def changes(project: Sources, text: str) -> dict[str, str]:
     """Each file that is out of date, with what it should hold. Two names for one file count once."""
-    names = [
-        "CLAUDE.md",
-        "AGENTS.md",
-        ".cursorrules" if os.path.isfile(project.root / ".cursorrules") else _CURSOR_RULE,
-    ]
     found, seen = {}, set()
-    for name in names:
+    for file in filter(None, (agent.instructions for agent in all_agents())):
+        name = file.older_path if file.older_path and os.path.isfile(project.root / file.older_path) else file.path
         path = Path(os.path.realpath(project.layout.inside(name)))
         old = read_text(path, name) if path.exists() else ""
-        imports_the_other = (
-            name == "CLAUDE.md" and re.search(r"(?m)^@(?:\./)?AGENTS\.md\s*$", old) and not _markers(old)
-        )
-        if path not in seen and not imports_the_other:
+        includes_another = file.unless_matching and re.search(file.unless_matching, old) and not _markers(old)
+        if path not in seen and not includes_another:
             seen.add(path)
-            if (new := _with_block(name, old or _CURSOR_HEADER * (name == _CURSOR_RULE), text)) != old:
+            if (new := _with_block(name, old or file.header * (name == file.path), text)) != old:
                 found[name] = new
     return found
 

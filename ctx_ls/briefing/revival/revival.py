@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, TypeVar
 
+from ctx_ls.agents.common.prompts import without_preamble
 from ctx_ls.base.clock import DAY, from_iso, parse_age
 from ctx_ls.base.errors import CtxError
 from ctx_ls.briefing.revival.analyser import analyse, files_in
@@ -18,7 +19,6 @@ from ctx_ls.briefing.revival.choice import chosen
 from ctx_ls.briefing.revival.gate import needed
 from ctx_ls.briefing.revival.retrieval import MatchedTurn, Retrieval
 from ctx_ls.briefing.sources import Sources
-from ctx_ls.history.capture.summaries import without_preamble
 from ctx_ls.settings import RevivalSettings
 
 _KNOWN_TOPIC = 0.3

@@ -8,12 +8,12 @@ from functools import lru_cache
 from typing import Any
 
 from ctx_ls.agents.common.log_reader import MALFORMED, optional
+from ctx_ls.agents.common.prompts import dependence
+from ctx_ls.agents.registry import our_name_for
 from ctx_ls.base.clock import from_iso, to_iso
 from ctx_ls.base.errors import Notices
 from ctx_ls.base.text import decode, digest, file_stamp, split_lines
 from ctx_ls.git import BlamedLine, Git
-from ctx_ls.history.capture.summaries import dependence
-from ctx_ls.queries.labels import agent_named
 from ctx_ls.store.index import Index
 from ctx_ls.store.rows import Intent
 
@@ -104,7 +104,7 @@ class GitAiNotes:
             prompt=prompt,
             request=request,
             reason=None,
-            agent=agent_named(str(agent["tool"])),
+            agent=our_name_for(str(agent["tool"])),
             session=str(agent["id"]),
             author=(optional(session.get("human_author")) or commit.author).partition(" <")[0],
             timestamp=to_iso(commit.time),

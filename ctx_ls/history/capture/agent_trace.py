@@ -8,12 +8,12 @@ from pathlib import Path
 
 from ctx_ls.agents.common.log_events import Prompt
 from ctx_ls.agents.common.log_reader import MALFORMED, Json, optional, string
+from ctx_ls.agents.registry import our_name_for
 from ctx_ls.base.clock import from_iso
 from ctx_ls.base.errors import CtxError, Notices, cause
 from ctx_ls.base.text import count, decode, digest, read_limited, read_text, same_lines, split_lines
 from ctx_ls.git import Git
 from ctx_ls.history.capture.recorder import Recorder, RepositoryFolders
-from ctx_ls.queries.labels import agent_named
 from ctx_ls.store.layout import is_plain_relative
 from ctx_ls.store.records import IntentRecord, Record
 
@@ -116,7 +116,7 @@ class TraceReader:
         # A local path is no one else's business.
         session = string(said.get("session") or (Path(session).stem if session.startswith("file:") else session))
         prompt = Prompt(id, time, session, string(said["prompt"]), None, optional(said.get("branch")))
-        made = self._recorder.intent(id, agent_named(optional(said.get("agent")) or "unknown"), prompt)
+        made = self._recorder.intent(id, our_name_for(optional(said.get("agent")) or "unknown"), prompt)
         extra = {
             "source": "agent-trace",
             "author": optional(said.get("author")) or "unknown",

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ctx_ls.agents.common.log_reader import LogReader
-from ctx_ls.agents.registry import READERS
+from ctx_ls.agents.registry import all_readers
 from ctx_ls.base.text import file_stamp
 from ctx_ls.git import Git
 from ctx_ls.history.capture.progress import CaptureProgress
@@ -24,7 +24,7 @@ def roots_of(git: Git, agreed: Iterable[str]) -> list[Path]:
 def find_logs(roots: Sequence[Path]) -> Logs:
     """This user's logs, each with its reader."""
     logs: Logs = {}
-    for reader in READERS:
+    for reader in all_readers():
         below = (walked for folder in reader.folders(roots) for walked in os.walk(folder))
         paths = (Path(parent, name) for parent, _, names in below for name in names)
         logs |= dict.fromkeys([*filter(reader.is_log, paths), *reader.files(roots)], reader)

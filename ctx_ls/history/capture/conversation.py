@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ctx_ls.agents.common.log_events import Change, Event, NewConversation, OutcomeEvidence, Prompt, Reply, Unprompted
 from ctx_ls.agents.common.outcome_evidence import verdict_in
+from ctx_ls.agents.common.prompts import content_words, dependence, without_preamble
 from ctx_ls.base.text import digest
 from ctx_ls.history.attribution.fingerprint import changed_region
 from ctx_ls.history.capture.recorder import Recorder, RepositoryFolders
-from ctx_ls.history.capture.summaries import content_words, dependence, without_preamble
 from ctx_ls.store.records import Record
 
 _SEQUEL_SECONDS = 6 * 3600

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ctx_ls.agents.common.log_reader import LogReader
+from ctx_ls.agents.registry import agent_named
 from ctx_ls.base.errors import Notices, cause
 from ctx_ls.base.text import count, digest, file_stamp, one_line
 from ctx_ls.history.capture.backlog import Logs
 from ctx_ls.history.capture.conversation import Conversation, turn_at
 from ctx_ls.history.capture.progress import CaptureProgress, LogProgress
 from ctx_ls.history.capture.recorder import Recorder, RepositoryFolders
-from ctx_ls.queries.labels import agent_label
 from ctx_ls.store.files import locked
 from ctx_ls.store.index import Index
 from ctx_ls.store.records import EditRecord, IntentRecord, Record
@@ -194,7 +194,7 @@ class LogScan:
         kinds = [kind for kind in sorted(transcript.unknown) if self._progress.is_news(f"{transcript.agent}:{kind}")]
         if kinds:
             listed = one_line(", ".join(kinds), 120)
-            agent = agent_label(transcript.agent)
+            agent = agent_named(transcript.agent).label
             self._notice(f"Skipped {agent} records of an unknown kind ({listed}); the rest was read.")
 
 

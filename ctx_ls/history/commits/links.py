@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from ctx_ls.agents.common.prompts import content_words
 from ctx_ls.base.clock import DAY, from_iso
 from ctx_ls.git import Commit, Git
 from ctx_ls.history.attribution.owners import CLOCK_SKEW, Edit
 from ctx_ls.history.attribution.tokens import Stream
-from ctx_ls.history.capture.summaries import content_words
 from ctx_ls.store.hunks import Segment
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import INTENTS

@@ -1,0 +1,27 @@
+"""Codex's hooks: where they are installed, and how its events differ from the common form."""
+
+from ctx_ls.agents.codex.logs import config_folder
+from ctx_ls.agents.common.hook_dialect import HookDialect, Json
+from ctx_ls.agents.common.setup import SERVER_NAME, OffSwitch, Setup
+
+SETUP = Setup(
+    hooks_file=".codex/hooks.json",
+    events=dict.fromkeys(("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"), ""),
+    servers_file=".codex/config.toml",
+    servers_key="mcp_servers",
+    to_approve="Codex skips hooks until you approve them: "
+    "trust this project when it asks, then review them with /hooks.",
+    off_switches=(
+        OffSwitch("features.hooks", "hooks", lambda value: value is False),
+        OffSwitch(f"mcp_servers.{SERVER_NAME}.enabled", "MCP server", lambda value: value is False),
+    ),
+    settings_files=lambda root: [root / ".codex/config.toml", config_folder() / "config.toml"],
+)
+
+
+class CodexDialect(HookDialect):
+    takes_context_before_tool = True
+
+    def result_fields(self, response: object) -> Json:
+        """The response is the command's raw output, so JSON in it says nothing about the call."""
+        return {}

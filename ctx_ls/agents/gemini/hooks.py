@@ -1,0 +1,65 @@
+"""Gemini CLI's hooks: where they are installed, and how its events and replies differ from the common form."""
+
+from ctx_ls.agents.common.hook_dialect import HookDialect, Json, object_in
+from ctx_ls.agents.common.hook_events import HookEvent
+from ctx_ls.agents.common.setup import POWERSHELL_COMMAND, OffSwitch, Setup, hook_group, lists_our_server
+from ctx_ls.agents.gemini.logs import config_folder
+from ctx_ls.base import lazy
+
+SETUP = Setup(
+    hooks_file=".gemini/settings.json",
+    events={
+        "SessionStart": "",
+        "BeforeAgent": "",
+        "BeforeTool": "write_file|replace|run_shell_command",
+        "AfterTool": "",
+        "PreCompress": "manual",
+        "AfterAgent": "",
+    },
+    servers_file=".gemini/settings.json",
+    to_approve="Gemini CLI reads these settings only in a folder that you trust; approve that when it asks.",
+    hook_entry=lambda command, matcher: hook_group(command, matcher, timeout=15_000),
+    windows_command=POWERSHELL_COMMAND,
+    off_switches=(
+        OffSwitch("hooksConfig.enabled", "hooks", lambda value: value is False),
+        OffSwitch("hooksConfig.disabled", "hooks", lambda value: "ctx-hook" in str(value)),
+        OffSwitch("mcp.excluded", "MCP server", lists_our_server),
+        OffSwitch("mcp.allowed", "MCP server", lambda value: bool(value) and not lists_our_server(value)),
+    ),
+    settings_files=lambda root: [root / ".gemini/settings.json", config_folder() / "settings.json"],
+)
+
+# The client's own words come after the output. The same words within the output are the command's.
+_LAST_LINES = r"(?:\n(?:[A-Z][\w ]+: .*|</\w+>)){0,4}\s*\Z"
+_EXIT_CODE = lazy.regex(r"\nExit Code: (-?\d{1,9})" + _LAST_LINES)
+_SIGNAL = lazy.regex(r"\nSignal: \w+" + _LAST_LINES)
+_UNFINISHED = lazy.regex(r"(?:<\w+>\n)?Command (?:moved to background|is running in|was [\w ]*cancelled)")
+
+
+class GeminiDialect(HookDialect):
+    event_kinds = {
+        **HookDialect.event_kinds,
+        "beforeagent": "prompt",
+        "beforetool": "before",
+        "aftertool": "after",
+        "precompress": "compact",
+        "afteragent": "stop",
+    }
+    shell_tools = (*HookDialect.shell_tools, "run_shell_command")
+    edit_tools = (*HookDialect.edit_tools, "write_file", "replace")
+
+    def result_fields(self, response: object) -> Json:
+        result = object_in(response)
+        original = object_in(result.get("returnDisplay")).get("originalContent")
+        return {"stdout": result.get("llmContent"), "originalFile": original} | result
+
+    def read_exit_code(self, event: HookEvent, result: Json) -> None:
+        """Silence means 0, unless the command was killed, cancelled or left running."""
+        if stated := _EXIT_CODE.search(event.output):
+            event.exit_code = int(stated[1])
+        elif event.command and event.exit_code is None:
+            event.failed |= bool(_SIGNAL.search(event.output))
+            event.exit_code = None if event.failed or _UNFINISHED.match(event.output) else 0
+
+    def reply(self, event: HookEvent, text: str, *, deny: bool) -> Json:
+        return {"decision": "deny", "reason": text} if deny else super().reply(event, text, deny=False)
