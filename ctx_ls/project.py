@@ -15,21 +15,38 @@ from ctx_ls.store.tree import Tree
 from ctx_ls.store.trust import Trust
 
 if TYPE_CHECKING:
+    from ctx_ls.briefing.handoff import Handoffs
+    from ctx_ls.briefing.lock.sections import ContextLock
+    from ctx_ls.briefing.lock.shared_knowledge import SharedKnowledge
     from ctx_ls.briefing.memory import ConversationMemory
+    from ctx_ls.briefing.overview import Overview
+    from ctx_ls.briefing.pack.packing import Packer
+    from ctx_ls.briefing.pack.ranking import FileRanker
     from ctx_ls.briefing.revival.revival import Revival
+    from ctx_ls.briefing.score import ContextScore
     from ctx_ls.findings.live_context import Editors
     from ctx_ls.findings.service import FindingsService
     from ctx_ls.history.attribution.blame import Blame
     from ctx_ls.history.attribution.guard import Guard
     from ctx_ls.history.attribution.outcomes import Outcomes
-    from ctx_ls.history.intake import Intake
-    from ctx_ls.history.upkeep import Upkeep
+    from ctx_ls.history.capture.consent import CaptureConsent
+    from ctx_ls.history.capture.importer import LogImporter
+    from ctx_ls.history.capture.progress import CaptureProgress
+    from ctx_ls.history.catch_up import CatchUp
+    from ctx_ls.history.notes import NoteRecorder
+    from ctx_ls.history.sharing.publisher import Publisher
+    from ctx_ls.history.sharing.retention import Retention
     from ctx_ls.inference.analysis import Analyst
     from ctx_ls.knowledge.constraints import Constraints
     from ctx_ls.knowledge.decisions import Decisions
     from ctx_ls.knowledge.glossary import Glossary
     from ctx_ls.knowledge.scan.recent_commits import RecentCommits
     from ctx_ls.knowledge.scan.scan import Scan
+    from ctx_ls.queries.changes import ChangeQueries
+    from ctx_ls.queries.decisions import DecisionQueries
+    from ctx_ls.queries.findings import FindingQueries
+    from ctx_ls.queries.intents import IntentQueries
+    from ctx_ls.queries.lines import LineQueries
     from ctx_ls.store.configuration import Configuration, Preferences
 
 
@@ -46,7 +63,12 @@ class Project:
         self._preferences = preferences
         self.trust = Trust(self.layout, by_editor=trusted)
         self.index = Index(self.layout, notice)
-        self._desk = lru_cache(1)(lambda settings_stamp: self.findings_since("HEAD"))
+        self._findings = lru_cache(1)(lambda settings_stamp: self.findings_since("HEAD"))
+
+    def close(self) -> None:
+        self.layout.close()
+
+    # Settings
 
     @cached_property
     def configuration(self) -> "Configuration":
@@ -60,39 +82,19 @@ class Project:
 
         return self._preferences or Preferences(self.notice)
 
-    @cached_property
-    def blame(self) -> "Blame":
-        from ctx_ls.history.attribution.blame import Blame
-
-        return Blame(self.layout, self.index, self.git, self.notice)
-
-    @cached_property
-    def intake(self) -> "Intake":
-        from ctx_ls.history.intake import Intake
-        from ctx_ls.inference.rules import categorise
-
-        def by_rules(prompt: str) -> str:
-            return categorise(prompt, self.configuration.team.category_rules)
-
-        return Intake(self.layout, self.git, self.index, self.blame, self.configuration, by_rules, self.notice)
-
-    @cached_property
-    def analyst(self) -> "Analyst":
-        from ctx_ls.inference.analysis import Analyst
-
-        return Analyst(self.layout, self.index, self.intake, self.configuration, self.decisions)
-
-    @cached_property
-    def upkeep(self) -> "Upkeep":
-        from ctx_ls.history.upkeep import Upkeep
-
-        return Upkeep(self.layout, self.git, self.index, self.intake, self.notice)
+    # Knowledge
 
     @cached_property
     def decisions(self) -> "Decisions":
         from ctx_ls.knowledge.decisions import Decisions
 
         return Decisions(self.layout, self.git, self.notice, lambda: self.configuration.team.decision_folders)
+
+    @cached_property
+    def constraints(self) -> "Constraints":
+        from ctx_ls.knowledge.constraints import Constraints
+
+        return Constraints(self.layout, self.notice)
 
     @cached_property
     def glossary(self) -> "Glossary":
@@ -107,16 +109,18 @@ class Project:
         return Scan(self.layout, self.tree, lambda: self.configuration.team.privacy)
 
     @cached_property
-    def past(self) -> "RecentCommits":
+    def recent_commits(self) -> "RecentCommits":
         from ctx_ls.knowledge.scan.recent_commits import RecentCommits
 
         return RecentCommits(self.layout, self.git)
 
-    @cached_property
-    def constraints(self) -> "Constraints":
-        from ctx_ls.knowledge.constraints import Constraints
+    # History
 
-        return Constraints(self.layout, self.notice)
+    @cached_property
+    def blame(self) -> "Blame":
+        from ctx_ls.history.attribution.blame import Blame
+
+        return Blame(self.layout, self.index, self.git, self.notice)
 
     @cached_property
     def guard(self) -> "Guard":
@@ -131,16 +135,56 @@ class Project:
         return Outcomes(self.layout, self.index, self.git)
 
     @cached_property
-    def memory(self) -> "ConversationMemory":
-        from ctx_ls.briefing.memory import ConversationMemory
+    def capture_progress(self) -> "CaptureProgress":
+        from ctx_ls.history.capture.progress import CaptureProgress
 
-        return ConversationMemory(self.layout)
+        return CaptureProgress(self.layout)
 
     @cached_property
-    def revival(self) -> "Revival":
-        from ctx_ls.briefing.revival.revival import Revival
+    def consent(self) -> "CaptureConsent":
+        from ctx_ls.history.capture.consent import CaptureConsent
+        from ctx_ls.inference.rules import categorise
 
-        return Revival(self)
+        def by_rules(prompt: str) -> str:
+            return categorise(prompt, self.configuration.team.category_rules)
+
+        return CaptureConsent(self.layout, self.git, self.configuration, self.capture_progress, by_rules)
+
+    @cached_property
+    def importer(self) -> "LogImporter":
+        from ctx_ls.history.capture.importer import LogImporter
+
+        return LogImporter(self.layout, self.git, self.index, self.consent, self.capture_progress, self.notice)
+
+    @cached_property
+    def publisher(self) -> "Publisher":
+        from ctx_ls.history.sharing.publisher import Publisher
+
+        return Publisher(
+            self.layout, self.index, self.capture_progress, self.git, self.blame, self.consent, self.notice
+        )
+
+    @cached_property
+    def retention(self) -> "Retention":
+        from ctx_ls.history.sharing.retention import Retention
+
+        return Retention(self.layout, self.git, self.index, self.consent, self.notice)
+
+    @cached_property
+    def notes(self) -> "NoteRecorder":
+        from ctx_ls.history.notes import NoteRecorder
+
+        return NoteRecorder(
+            self.layout, self.git, self.index, self.consent, self.capture_progress, self.publisher, self.notice
+        )
+
+    @cached_property
+    def catch_up(self) -> "CatchUp":
+        from ctx_ls.history.catch_up import CatchUp
+
+        return CatchUp(self.layout, self.index, self.importer, self.retention, self.notice)
+
+    # Findings and inference
 
     @cached_property
     def editors(self) -> "Editors":
@@ -151,7 +195,7 @@ class Project:
     @property
     def findings(self) -> "FindingsService":
         """For the team's settings as they are now."""
-        return self._desk(self.configuration.team_stamp())
+        return self._findings(self.configuration.team_stamp())
 
     def findings_since(self, revision: str, *, staged: bool = False) -> "FindingsService":
         """With `staged`, under the constraints that are about to be committed."""
@@ -169,5 +213,121 @@ class Project:
             self.layout, self.git, self.editors, settings, preferences, knowledge, self.notice, revision
         )
 
-    def close(self) -> None:
-        self.layout.close()
+    @cached_property
+    def analyst(self) -> "Analyst":
+        from ctx_ls.inference.analysis import Analyst
+
+        return Analyst(self.layout, self.index, self.consent, self.publisher, self.configuration, self.decisions)
+
+    # Queries
+
+    @cached_property
+    def lines(self) -> "LineQueries":
+        from ctx_ls.queries.lines import LineQueries
+
+        return LineQueries(self.layout, self.tree, self.index, self.blame, self.decisions)
+
+    @cached_property
+    def changes(self) -> "ChangeQueries":
+        from ctx_ls.queries.changes import ChangeQueries
+
+        return ChangeQueries(self.git, self.tree, self.guard)
+
+    @cached_property
+    def intents(self) -> "IntentQueries":
+        from ctx_ls.queries.intents import IntentQueries
+
+        return IntentQueries(self.index, self.git, self.blame, self.outcomes)
+
+    @cached_property
+    def decision_queries(self) -> "DecisionQueries":
+        from ctx_ls.queries.decisions import DecisionQueries
+
+        return DecisionQueries(self.decisions, self.git, self.tree, self.scan)
+
+    @property
+    def finding_queries(self) -> "FindingQueries":
+        from ctx_ls.queries.findings import FindingQueries
+
+        return FindingQueries(self.findings, self.editors, self.git, self.tree, self.notice)
+
+    # Briefing
+
+    @cached_property
+    def memory(self) -> "ConversationMemory":
+        from ctx_ls.briefing.memory import ConversationMemory
+
+        return ConversationMemory(self.layout)
+
+    @cached_property
+    def revival(self) -> "Revival":
+        from ctx_ls.briefing.revival.revival import Revival
+
+        return Revival(self.layout, self.git, self.index, self.outcomes, self.memory, self.preferences)
+
+    @cached_property
+    def overview(self) -> "Overview":
+        from ctx_ls.briefing.overview import Overview
+
+        return Overview(
+            self.layout, self.git, self.constraints, self.decisions, self.intents, self.editors, self.memory
+        )
+
+    @property
+    def handoffs(self) -> "Handoffs":
+        from ctx_ls.briefing.handoff import Handoffs
+
+        return Handoffs(self.findings, self.finding_queries, self.lines, self.intents, self.overview, self.memory)
+
+    @cached_property
+    def shared_knowledge(self) -> "SharedKnowledge":
+        from ctx_ls.briefing.lock.shared_knowledge import SharedKnowledge
+
+        return SharedKnowledge(
+            self.layout, self.git, self.scan, self.decisions, self.constraints, self.glossary, self.notice
+        )
+
+    @cached_property
+    def context_lock(self) -> "ContextLock":
+        from ctx_ls.briefing.lock.sections import ContextLock
+
+        return ContextLock(self.layout, self.git, self.index, self.shared_knowledge, self.notice)
+
+    @cached_property
+    def score(self) -> "ContextScore":
+        from ctx_ls.briefing.score import ContextScore
+
+        return ContextScore(
+            self.layout,
+            self.git,
+            self.index,
+            self.decisions,
+            self.constraints,
+            self.shared_knowledge,
+            self.context_lock,
+            self.notice,
+        )
+
+    @cached_property
+    def file_ranker(self) -> "FileRanker":
+        from ctx_ls.briefing.pack.ranking import FileRanker
+
+        return FileRanker(
+            self.scan, self.recent_commits, self.index, self.git, self.decisions, self.editors, self.memory, self.notice
+        )
+
+    @cached_property
+    def packer(self) -> "Packer":
+        from ctx_ls.briefing.pack.packing import Packer
+
+        return Packer(
+            self.scan,
+            self.file_ranker,
+            self.context_lock,
+            self.constraints,
+            self.decision_queries,
+            self.revival,
+            self.editors,
+            self.memory,
+            self.notice,
+        )

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from ctx_ls.cli.arguments import build_parser
+from ctx_ls.cli.command_table import COMMANDS
+from ctx_ls.cli.main import parser_for
 from ctx_ls.settings import PersonalSettings, ProjectSettings, SettingsModel
 from tests.claude import Session
 from tests.code import SHIP, SHIPPING
 from tests.sandbox import BIN
 
 CHECKOUT = Path(__file__).parent.parent
-COMMANDS = build_parser()._subparsers._group_actions[0].choices
 INTENT = {
     "id",
     "prompt",
@@ -110,7 +110,8 @@ def test_every_command_option_and_setting_is_documented():
             yield from (f"{name}.{each}" for each in settings(field.annotation)) if is_section else [name]
 
     manual = (CHECKOUT / "docs/commands.md").read_text()
-    for name, command in COMMANDS.items():
+    for name, entry in COMMANDS.items():
+        command = parser_for(name, entry.load())
         assert f"ctx {name}" in manual
         assert f"  ctx {name}" in command.format_help()
         options = [action.option_strings[0] for action in command._actions[1:] if action.option_strings]
@@ -118,6 +119,17 @@ def test_every_command_option_and_setting_is_documented():
     manual = (CHECKOUT / "docs/settings.md").read_text()
     names = [re.sub(r"^modes\.\w+", "modes.MODE", name) for name in settings(PersonalSettings)]
     assert [name for name in (*settings(ProjectSettings), *names) if f"`{name}`" not in manual] == []
+
+
+def test_the_help_fits_one_screen_and_names_every_command(repo):
+    lines = repo.ctx("--help").stdout.splitlines()
+    assert len(lines) <= 50 and max(map(len, lines)) <= 80
+    named = {name for line in lines for name in re.split(r",\s*|\s{2,}|also: ", line)}
+    assert COMMANDS.keys() <= named
+    assert repo.ctx().stdout.splitlines() == lines
+    assert "findings dismiss" in repo.ctx("findings", "--help").stdout
+    assert "try `ctx blame`" in repo.ctx("blam", status=2).stderr
+    assert "`ctx add decision` or `ctx add constraint`" in repo.ctx("add", status=2).stderr
 
 
 @pytest.mark.parametrize("style", ["", "FORCE_COLOR=1"])

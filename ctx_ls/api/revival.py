@@ -43,7 +43,7 @@ class ContextRevivalHook:
 
     def generate_context_injection(self, prompt: str) -> str:
         try:
-            self._catch_up()
+            self._project.catch_up.attempt()
             return self._project.revival.revive(prompt).text
         except CtxError as error:
             self._project.notice(str(error))
@@ -57,7 +57,7 @@ class ContextRevivalHook:
 
     def retrieve(self, query: str, files: list[str], most: int) -> list[ContextEntry]:
         try:
-            self._catch_up()
+            self._project.catch_up.attempt()
             return list(map(_entry, self._project.revival.retrieve(query, self._relative(files), most)))
         except CtxError as error:
             self._project.notice(str(error))
@@ -71,17 +71,11 @@ class ContextRevivalHook:
             if not project.layout.initialised:
                 raise CtxError(f"{project.root} has no store to keep this in; run `ctx init` first.")
             return _number(
-                project.intake.remember(prompt, context, self._relative(files), outcome, project.revival.settings)
+                project.notes.remember(prompt, context, self._relative(files), outcome, project.revival.settings)
             )
         except CtxError as error:
             project.notice(str(error))
             return None
-
-    def _catch_up(self) -> None:
-        try:
-            self._project.upkeep.catch_up()
-        except CtxError as error:
-            self._project.notice(str(error))
 
     def _relative(self, files: list[str]) -> list[str]:
         root = self._project.root

@@ -12,10 +12,10 @@ from typing import Any
 from ctx_ls.api.arguments import listed
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.text import file_stamp
-from ctx_ls.briefing.handoff import hand_off
 from ctx_ls.findings.formats import native
 from ctx_ls.findings.formats.report import Report
 from ctx_ls.project import Project
+from ctx_ls.queries.findings import FindingFilter
 from ctx_ls.store.layout import find_root
 
 _GATHERING_SECONDS, _LONGEST_GATHERING = 0.25, 2.0
@@ -85,13 +85,7 @@ class ContextStore:
 
     def findings(self) -> list[dict[str, Any]]:
         """As `ctx findings --json` gives them."""
-        service = self._project.findings
-        service.disk.check(service.disk.stale())
-        return (
-            [finding.model_dump() for finding in service.publisher.snapshot().findings]
-            if service.publisher.is_on
-            else []
-        )
+        return [finding.model_dump() for finding in self._project.finding_queries.for_person(FindingFilter())]
 
     def handoff(
         self,
@@ -106,8 +100,7 @@ class ContextStore:
     ) -> dict[str, Any]:
         """As `ctx handoff` gives it."""
         self._project.index.refresh()
-        return hand_off(
-            self._project,
+        return self._project.handoffs.hand_off(
             fidelity,
             review=review,
             depth=depth,

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
@@ -27,17 +27,19 @@ def meanwhile(*questions: Callable[[], object]) -> Iterator[None]:
 
 
 def side_by_side(
-    blame: Callable[[Item], Result], files: list[Item], report: Callable[[int, int], None]
+    work: Callable[[Item], Result], items: Sequence[Item], report: Callable[[int, int], None]
 ) -> list[Result]:
-    """In their order. Threads help, because most of the time is spent waiting for `git blame`."""
-    from concurrent.futures import ThreadPoolExecutor
+    """Returns the results in the order of the items. Threads help where most of the time is spent waiting for git."""
+    if len(items) < 2:
+        return list(map(work, items))
+    from concurrent.futures import ThreadPoolExecutor  # A command about one file need not pay for this import.
 
     pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1) + 1)
     results: list[Result] = []
     try:
-        for result in pool.map(blame, files):
+        for result in pool.map(work, items):
             results.append(result)
-            report(len(results), len(files))
+            report(len(results), len(items))
     finally:
         pool.shutdown(cancel_futures=True)
     return results

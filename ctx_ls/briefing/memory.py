@@ -12,6 +12,7 @@ from ctx_ls.store.layout import Layout
 
 Kind = Literal["tool", "file", "command"]
 KEPT: dict[Kind, int] = {"tool": 50, "file": 100, "command": 50}
+RECENT_SECONDS = 3600
 _KEPT_SECONDS = 14 * DAY
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS said(
@@ -79,6 +80,27 @@ class ConversationMemory:
             [conversation, kind, since, KEPT[kind]],
         )
         return [Activity(*row)._replace(failed=bool(row[3])) for row in rows]
+
+    def open_failures(self, conversation: str | None, *, or_others: bool = True) -> list[Activity]:
+        """Commands that failed and have not passed since, the latest first. A new conversation gets the last hour's."""
+        commands = self.recent("command", conversation)
+        if or_others and not (conversation and commands):
+            commands = self.recent("command", None, time.time() - RECENT_SECONDS)
+        latest = {each.name: each for each in reversed(commands)}
+        return sorted((each for each in latest.values() if each.failed), key=lambda each: -each.time)
+
+    def last_hour(self) -> dict[str, list[Any]]:
+        """The last hour's, of every conversation, the latest first."""
+        since = time.time() - RECENT_SECONDS
+        commands, files, tools = (self.recent(kind, None, since) for kind in ("command", "file", "tool"))
+        return {
+            "recent_commands": [
+                {"command": each.name, "exit_code": each.exit_code} | ({"error": each.detail} if each.failed else {})
+                for each in commands
+            ],
+            "recent_files": list(dict.fromkeys(f"{each.detail} {each.name}" for each in files)),
+            "recent_tools": [each.name + " (failed)" * each.failed for each in tools],
+        }
 
     def keep_snapshot(self, key: str, body: object) -> None:
         self._db.rows("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?)", [key, json.dumps(body), time.time()])

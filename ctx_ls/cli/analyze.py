@@ -6,7 +6,8 @@ from dataclasses import asdict
 from ctx_ls.base.clock import parse_moment
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import one_line
-from ctx_ls.cli.intents import byline
+from ctx_ls.cli.arguments import SINCE, argument, command, flag, limit
+from ctx_ls.cli.intents import say_byline
 from ctx_ls.cli.locations import open_history, require_store
 from ctx_ls.cli.terminal import print_json, progress, say, warn
 from ctx_ls.inference.analysis import Analysed, own_settings
@@ -15,6 +16,13 @@ from ctx_ls.settings import personal_file
 from ctx_ls.store.rows import Filters
 
 
+@command(
+    argument("ids", nargs="*", metavar="ID", help="these intents (default: your latest without a summary)"),
+    SINCE,
+    limit(20, "intents"),
+    flag("--draft", "draft a decision from each named intent, however small"),
+    examples=("--since 7d", "3f9a2c1e --draft"),
+)
 def analyze(args: Namespace) -> None:
     project = require_store(open_history())
     since = None if args.since is None else parse_moment(args.since)
@@ -28,7 +36,7 @@ def analyze(args: Namespace) -> None:
             done = project.analyst.analyse(waiting, insist=args.draft) if waiting else Analysed()
         if done.problems and not (done.intents or done.decisions):
             raise CtxError(" ".join(done.problems))
-        project.intake.publish(thorough=bool(done.calls))
+        project.publisher.publish(thorough=bool(done.calls))
     else:
         off = f"No model is turned on, so there are only categories; see inference.strategy in {personal_file()}."
         done = Analysed(named or project.index.log(Filters(since=since), args.limit), problems=[off])
@@ -46,7 +54,7 @@ def analyze(args: Namespace) -> None:
         )
         return
     for intent in done.intents:
-        say(*byline(intent), " ", (intent.category or "other", "magenta"))
+        say_byline(intent, " ", (intent.category or "other", "magenta"))
         say(one_line(intent.summary or intent.headline, 300), indent=2)
     for decision in done.decisions:
         say(("Drafted ", "green"), f"{decision.path}. It binds no one until its status is `accepted`.", wrap=False)

@@ -1,23 +1,30 @@
-"""`ctx check`."""
+"""`ctx check`, and `ctx trust`, which lets it run the repository's own tools."""
 
 from argparse import Namespace
-from dataclasses import replace
 
 from ctx_ls.base.errors import CtxError
-from ctx_ls.base.text import NotText, is_unicode, one_line, read_text
-from ctx_ls.cli.findings_output import disclose, print_annotations
-from ctx_ls.cli.locations import open_project, relative_path
+from ctx_ls.base.text import one_line
+from ctx_ls.cli.arguments import argument, command, flag, one_of, paths, yes
+from ctx_ls.cli.findings_output import DETAIL_ARGUMENTS, disclose, print_annotations
+from ctx_ls.cli.locations import open_project, relative_paths
 from ctx_ls.cli.terminal import print_json, progress, say, warn, while_read
-from ctx_ls.findings.change_check import check_change
-from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.findings.formats import sarif
-from ctx_ls.findings.model import Finding, Observed
-from ctx_ls.findings.ranking.scoring import ranked
+from ctx_ls.findings.model import Finding
 from ctx_ls.findings.ranking.summary import deferred, summary
 from ctx_ls.project import Project
-from ctx_ls.store.layout import is_within
+from ctx_ls.queries.findings import FindingFilter
 
 
+@command(
+    paths("files or folders (default: the whole repository)"),
+    one_of(
+        flag("--staged", "only what the staged change adds"),
+        argument("--base", metavar="REF", help="only what was added since this branch left REF"),
+    ),
+    argument("--format", choices=["text", "json", "sarif", "github"], default="text", help="the output's form"),
+    *DETAIL_ARGUMENTS,
+    examples=("", "src/cart.py --json", "--staged", "--base origin/main --format github"),
+)
 def check(args: Namespace) -> int:
     project = open_project()
     is_change = args.staged or args.base is not None
@@ -27,19 +34,15 @@ def check(args: Namespace) -> int:
                 f"{project.root} is not a git repository, so it has no change to check; leave the option out."
             )
         warn(project.layout.without_git)
-    targets = [relative_path(project, path, must_exist=not is_change) for path in args.paths] or ["."]
-    observed, files, complete = _check_change(project, targets, args) if is_change else _check_files(project, targets)
-    service = project.findings
-    situation = service.publisher.situation(project.editors.states())
+    targets = relative_paths(project, args.paths, must_exist=not is_change)
     if is_change:
-        situation = replace(situation, editing=frozenset(files), phase="pre_commit")
-    # A personal dismissal does not get a blocker past the gate that CI will apply.
-    kept = [each for each in observed if each.blocking or not situation.adjustments.hides(each)]
-    found = ranked(kept, situation, service.table.levels())
-    not_run = [] if project.trust else service.slow.names_wanted(files)
+        since = project.findings_since("HEAD" if args.staged else project.git.fork_point(args.base), staged=args.staged)
+        found, complete, not_run = project.finding_queries.check_change(since, targets, progress, staged=args.staged)
+    else:
+        found, complete, not_run = project.finding_queries.check_files(targets, progress)
     with while_read():
         _show(project, found, not_run, complete, args)
-    service.publisher.post()
+    project.findings.publisher.post()
     if any(finding.blocking for finding in found):
         return 1
     if not complete:
@@ -47,53 +50,10 @@ def check(args: Namespace) -> int:
     return 0
 
 
-def _check_change(project: Project, targets: list[str], args: Namespace) -> tuple[list[Observed], list[str], bool]:
-    service = project.findings_since("HEAD" if args.staged else project.git.fork_point(args.base), staged=args.staged)
-    with progress("Checking") as report:
-        return check_change(service, project.git, targets, project.notice, report, staged=args.staged)
-
-
-def _check_files(project: Project, targets: list[str]) -> tuple[list[Observed], list[str], bool]:
-    service = project.findings
-    files = {file for target in targets for file in _files_in(project, target)}
-    files.update(path for path in OWN_FILES if is_within(path, targets))
-    files.update(
-        path for path in project.git.status().changed if is_within(path, targets) and not (project.root / path).exists()
-    )
-    with progress("Checking") as report:
-        complete = service.disk.check([*files, *service.disk.stale()], report, force=True)
-    service.slow.prune()
-    for job in service.slow.jobs(files):
-        with progress(f"Running {job.checker.name}"):
-            complete &= service.slow.store(job)
-    # A test that this file broke is this file's business.
-    found = [
-        each
-        for each in service.table.findings()
-        if is_within(each.file, targets) or (each.agent == "pytest" and each.is_new)
-    ]
-    return found, sorted(files), complete
-
-
-def _files_in(project: Project, target: str) -> list[str]:
-    if (project.root / target).is_dir():
-        return project.tree.files(target)
-    try:
-        read_text(project.root / target, target)
-    except NotText as error:
-        project.notice(str(error))
-    if not project.findings.inspector.may_check(target):
-        reason = (
-            "it is excluded, generated, or a sensitive path" if is_unicode(target) else "its name is not valid UTF-8"
-        )
-        warn(f"Skipped {target}: {reason}.")
-    return [target]
-
-
 def _show(project: Project, found: list[Finding], not_run: list[str], complete: bool, args: Namespace) -> None:
     form = "json" if args.json else args.format
     if form == "json":
-        unsaved = project.findings.publisher.snapshot().unsaved_files
+        unsaved = project.finding_queries.unsaved_files()
         listed = [finding.model_dump() for finding in found]
         print_json({"findings": listed, "unsaved_files": unsaved, "complete": complete, "untrusted": not_run})
     elif form == "sarif":
@@ -111,7 +71,20 @@ def _show(project: Project, found: list[Finding], not_run: list[str], complete: 
 
 
 def _say_deferred(project: Project, listed: set[str]) -> None:
-    service = project.findings
-    service.disk.check(service.disk.stale())
-    if held := [each for each in deferred(service.publisher.snapshot().findings) if each.id not in listed]:
+    if held := [
+        each for each in deferred(project.finding_queries.for_person(FindingFilter())) if each.id not in listed
+    ]:
         say(("Also deferred: ", "magenta"), one_line(summary(held), 400), ".")
+
+
+@command(flag("--revoke", "stop that again"), yes(), examples=("", "--revoke"), json=False)
+def trust(args: Namespace) -> None:
+    project = open_project()
+    if args.revoke:
+        project.trust.revoke()
+        say(f"The tools of {project.root} no longer run.")
+        return
+    project.trust.grant()
+    names = project.findings.slow.names_wanted(project.tree.files())
+    found = f" Now: {', '.join(names)}." if names else ""
+    say(("Trusted ", "green"), f"{project.root}: ctx-ls may run its tools and the commands in its settings.{found}")

@@ -68,9 +68,9 @@ def _store(project: Project) -> Iterator[Check]:
     project.index.rebuild()  # it reads every record, and tells of those that are damaged
     if project.layout.writable:
         yield Check(
-            "ok", f"{count(project.index.totals()['intents'], 'intent')}; privacy is {project.intake.policy().mode}."
+            "ok", f"{count(project.index.totals()['intents'], 'intent')}; privacy is {project.consent.policy().mode}."
         )
-    if project.intake.consent() is None:
+    if project.consent.given() is None:
         yield Check("note", "Your prompts are not being captured.", "Run `ctx init --yes`.")
     elif not os.access(project.layout.private, os.W_OK):
         yield Check("problem", f"{project.layout.private} is read-only, so nothing is captured.", "Make it writable.")

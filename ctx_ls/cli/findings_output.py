@@ -4,12 +4,18 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ctx_ls.base.text import count, one_line, printable
+from ctx_ls.cli.arguments import argument, flag
 from ctx_ls.cli.terminal import say
 from ctx_ls.findings.model import SEVERITIES, TIERS, Finding
 from ctx_ls.findings.ranking.summary import summary
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "style": "blue"}
 _BACKGROUND_SHOWN = 20
+_LEVELS = "0 nothing, 1 a count, 2 a summary, 3 a list (the default), 4 every detail"
+DETAIL_ARGUMENTS = (
+    argument("--level", type=int, choices=range(5), default=3, help=_LEVELS),
+    flag("--all", "list background findings too, however many"),
+)
 
 
 def disclose(found: list[Finding], level: int, *, everything: bool) -> list[Finding]:

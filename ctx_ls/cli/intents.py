@@ -7,39 +7,62 @@ from dataclasses import asdict
 from ctx_ls.base.clock import from_iso, local_date, parse_moment
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import count, one_line
+from ctx_ls.cli.arguments import SINCE, argument, command, flag, limit, repeatable
 from ctx_ls.cli.locations import open_history, open_project, parse_target, relative_path
-from ctx_ls.cli.terminal import print_json, say, warn
-from ctx_ls.history.commits.links import Linker, Links
+from ctx_ls.cli.terminal import Part, print_json, say, warn
+from ctx_ls.history.commits.links import Links
 from ctx_ls.project import Project
 from ctx_ls.queries.labels import agent_label
 from ctx_ls.store.rows import Filters, Intent
 
 _MAX_FILES_SHOWN = 4
+_FILTERS = (
+    limit(20, "intents"),
+    SINCE,
+    argument("--author", metavar="NAME", help="only by authors whose name contains this"),
+    argument("--agent", metavar="NAME", help="only from this agent, such as claude-code or manual"),
+    argument("--branch", metavar="NAME", help="only those made on this branch"),
+    argument("--category", metavar="NAME", help="only feature, bugfix, refactoring, ..."),
+)
+_IN_FILE = "only those that changed this file or folder"
 
 
+@command(
+    argument("text", nargs="?", help="record this as the reason for --file"),
+    flag("--orphans", "only changes that no commit carries"),
+    *_FILTERS,
+    repeatable("--file", "PATH", f"{_IN_FILE}; with a text, the PATH[:LINE[-LINE]] that it explains"),
+    examples=("--since 7d", '"Retry: the API drops calls" --file src/pay.py:40-52'),
+)
 def log(args: Namespace) -> None:
     if args.text is not None:
         _show([_note(open_project(), args)], args)
         return
     project = open_history()
-    intents = project.index.log(_filters(project, args), -1 if args.orphans else args.limit)
+    intents = project.intents.latest(_filters(project, args), -1 if args.orphans else args.limit)
     if not intents and not project.layout.initialised:
         warn("This repository has no store yet; run `ctx init --import-history`.")
-    intents = project.outcomes.settled(intents) if args.json else intents
-    links = Linker(project.git, project.index).links(intents)
+    intents = project.intents.with_outcomes(intents) if args.json else intents
+    links = project.intents.commits_of(intents)
     _show([intent for intent in intents if links[intent.id].orphan or not args.orphans][: args.limit], args, links)
 
 
+@command(
+    argument("query", nargs="+", help="words that must all occur"),
+    *_FILTERS,
+    repeatable("--file", "PATH", _IN_FILE),
+    examples=("rounding", '"session cache" --since 30d'),
+)
 def search(args: Namespace) -> None:
     project = open_history()
-    found = project.index.search(" ".join(args.query), _filters(project, args), args.limit)
-    _show(project.outcomes.settled(found) if args.json else found, args)
+    found = project.intents.search(" ".join(args.query), _filters(project, args), args.limit)
+    _show(project.intents.with_outcomes(found) if args.json else found, args)
 
 
 def _note(project: Project, args: Namespace) -> Intent:
     if not args.file and os.path.lexists(args.text):
         raise CtxError(f"{args.text} is a path, not a reason; for its history, run `ctx log --file {args.text}`.")
-    return project.intake.note(args.text, [parse_target(project, target) for target in args.file])
+    return project.notes.record(args.text, [parse_target(project, target) for target in args.file])
 
 
 def _filters(project: Project, args: Namespace) -> Filters:
@@ -73,7 +96,7 @@ def _show(intents: list[Intent], args: Namespace, links: dict[str, Links] | None
     for number, intent in enumerate(intents):
         if number:
             say()
-        say(*byline(intent))
+        say_byline(intent)
         say_intent(intent, indent=2)
         if links:
             _say_links(links[intent.id])
@@ -83,9 +106,9 @@ def _show(intents: list[Intent], args: Namespace, links: dict[str, Links] | None
             say((one_line(", ".join(intent.files[:_MAX_FILES_SHOWN]), 400) + more, "cyan"), indent=2)
 
 
-def byline(intent: Intent) -> list[tuple[str, str]]:
+def say_byline(intent: Intent, *more: Part) -> None:
     details = one_line(f"{local_date(from_iso(intent.timestamp))} · {intent.author} · {agent_label(intent.agent)}", 160)
-    return [(intent.id[:8], "yellow"), (f" {details}", "dim")]
+    say((intent.id[:8], "yellow"), (f" {details}", "dim"), *more)
 
 
 def say_intent(intent: Intent, indent: int) -> None:

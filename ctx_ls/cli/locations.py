@@ -2,11 +2,13 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.line_ranges import split_target
 from ctx_ls.cli.terminal import progress, warn
+from ctx_ls.history.capture.backlog import is_caught_up
 from ctx_ls.project import Project
 from ctx_ls.store.layout import find_root
 
@@ -25,11 +27,9 @@ def open_history() -> Project:
 
 def caught_up(project: Project) -> Project:
     """With what the agents logged since anyone last looked: no editor need be running."""
-    from ctx_ls.history.capture.backlog import is_caught_up
-
     try:
         if not is_caught_up(project.layout, project.git, project.index):
-            project.upkeep.catch_up(lambda: progress("Reading agents' logs"))
+            project.catch_up.run(lambda: progress("Reading agents' logs"))
     except CtxError as error:
         project.notice(str(error))
     return project
@@ -71,3 +71,8 @@ def parse_target(project: Project, target: str) -> tuple[str, range | None]:
     """`PATH[:LINE[-LINE]]` as a path, and lines counted from 0."""
     path, lines = (target, None) if os.path.exists(target) else split_target(target)
     return relative_path(project, path), lines
+
+
+def relative_paths(project: Project, given: Iterable[str], *, must_exist: bool = True) -> list[str]:
+    """Without any path, the whole repository is meant."""
+    return [relative_path(project, path, must_exist=must_exist) for path in given] or ["."]

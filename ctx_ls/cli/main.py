@@ -1,31 +1,68 @@
 """The `ctx` program. A command's module is imported only when it runs."""
 
+import argparse
 import atexit
 import gc
-import importlib
 import os
 import sys
 from collections.abc import Callable
 from typing import NoReturn
 
+from ctx_ls import __version__
 from ctx_ls.base.errors import CtxError, cause
 from ctx_ls.base.text import printable
-from ctx_ls.cli.arguments import build_parser, with_whole_command
+from ctx_ls.cli.arguments import Command, Parser
+from ctx_ls.cli.command_table import COMMANDS, overview
 from ctx_ls.cli.terminal import drop_output, while_read
 
 
 def run(arguments: list[str]) -> int:
-    arguments = with_whole_command(arguments)
-    parser = build_parser(*arguments[:1])
-    args = parser.parse_args(arguments)
-    if "target" not in args:
-        parser.print_help()
-        return 0
-    module, function = args.target.split(":")
-    status: int | None = None
+    status = None
     with while_read():
-        status = getattr(importlib.import_module(f"ctx_ls.cli.{module}"), function)(args)
+        if not arguments or arguments[0] == "-h" or _abbreviates(arguments[0], "--help"):
+            print(overview())
+        elif _abbreviates(arguments[0], "--version"):
+            print(f"ctx {__version__}")
+        else:
+            name = _command_in(arguments)
+            command = COMMANDS[name].load()
+            status = command.run(parser_for(name, command).parse_args(arguments[1 + (name != arguments[0]) :]))
     return status or 0
+
+
+def _abbreviates(given: str, option: str) -> bool:
+    return len(given) > 2 and option.startswith(given)
+
+
+def _command_in(arguments: list[str]) -> str:
+    """A name may have two words, as `findings add` has."""
+    for name in (" ".join(arguments[:2]), arguments[0]):
+        if name in COMMANDS:
+            return name
+    from difflib import get_close_matches  # Only a mistake pays for this import.
+
+    longer = [name for name in COMMANDS if name.startswith(f"{arguments[0]} ")]
+    guess = " or ".join(f"`ctx {name}`" for name in longer or get_close_matches(arguments[0], COMMANDS, 1))
+    raise CtxError(
+        f"invalid choice of command: {arguments[0]!r}; {f'try {guess}, or ' if guess else ''}see `ctx --help`."
+    )
+
+
+def parser_for(name: str, command: Command) -> Parser:
+    summary = COMMANDS[name].summary
+    examples = "".join(f"\n  ctx {name} {example}".rstrip() for example in command.examples)
+    related = "".join(
+        f"\n  {other:18}{each.summary}" for other, each in COMMANDS.items() if other.startswith(f"{name} ")
+    )
+    parser = Parser(
+        prog=f"ctx {name}",
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        epilog=f"examples:{examples}" + (related and f"\n\nrelated commands:{related}"),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    for add in command.arguments:
+        add(parser)
+    return parser
 
 
 def main() -> NoReturn:

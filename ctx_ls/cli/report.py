@@ -10,17 +10,25 @@ from pathlib import Path
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import count, encode
-from ctx_ls.cli.locations import open_history, relative_path
+from ctx_ls.cli.arguments import argument, command, flag, paths
+from ctx_ls.cli.locations import open_history, relative_paths
 from ctx_ls.cli.terminal import print_json, progress, say, warn
 from ctx_ls.report.contents import Contents, gather
 from ctx_ls.report.page import render
 from ctx_ls.store.files import PRIVATE, replace_file, writing
 
 
+@command(
+    paths("only these files or folders"),
+    argument("--output", "-o", metavar="FILE", help="where to write it"),
+    flag("--shared-only", "leave out prompts that are not committed"),
+    flag("--open", "open it in your browser"),
+    examples=("--open", "src --output why.html"),
+)
 def report(args: Namespace) -> None:
     output = _checked(args.output) if args.output else None
     project = open_history()
-    places = [relative_path(project, path) for path in args.paths] or ["."]
+    places = relative_paths(project, args.paths)
     with progress("Blaming") as advance:
         contents = gather(project, places, advance, shared_only=args.shared_only)
     page = encode(render(contents))
@@ -30,7 +38,7 @@ def report(args: Namespace) -> None:
         output = _temporary_file()
         replace_file(output, page, mode=PRIVATE)
     totals = _totals(contents)
-    project.intake.audit("export", format="report", files=totals["files"])
+    project.consent.audit("export", format="report", files=totals["files"])
     if args.json:
         print_json({"path": str(output), **totals})
     else:

@@ -6,12 +6,18 @@ from pathlib import Path
 
 from ctx_ls.base.clock import parse_moment
 from ctx_ls.base.text import count, one_line, read_text
+from ctx_ls.cli.arguments import argument, command, limit, yes
 from ctx_ls.cli.locations import open_history, open_project, require_store
 from ctx_ls.cli.terminal import print_json, progress, say
 from ctx_ls.store.audit import AuditLog
 from ctx_ls.store.cold import ColdStorage
 
 
+@command(
+    argument("ids", nargs="+", metavar="ID", help="an id from `ctx log`, or its first characters"),
+    yes(),
+    examples=("3f9a2c1e",),
+)
 def redact(args: Namespace) -> None:
     project = open_history()
     intents = sorted({project.index.resolve(prefix) for prefix in args.ids})
@@ -20,7 +26,7 @@ def redact(args: Namespace) -> None:
     )
     drafts = [each.path for each in project.decisions.all() if _names_any(project.root / each.path, intents)]
     with progress("Redacting"):
-        replaced, traces = project.upkeep.redact(intents)
+        replaced, traces = project.retention.redact(intents)
     if args.json:
         files = [os.path.relpath(path, project.root).replace(os.sep, "/") for path in replaced]
         held = {
@@ -59,15 +65,21 @@ def _names_any(record: Path, intents: list[str]) -> bool:
     return any(id[:8] in text for id in intents)
 
 
+@command(
+    argument("--older-than", metavar="WHEN", help="an age or a date (default: retention.hot_storage, 90d)"),
+    argument("--cold-folder", metavar="FOLDER", help="keep yearly archives here, outside the repository"),
+    yes(),
+    examples=("--older-than 90d", "--cold-folder /mnt/cold"),
+)
 def archive(args: Namespace) -> None:
     older_than = None if args.older_than is None else parse_moment(args.older_than)
     project = require_store(open_history())
     if args.cold_folder:
         ColdStorage(project.layout).choose(Path(os.path.realpath(os.path.expanduser(args.cold_folder))))
     with progress("Archiving"):
-        project.intake.publish(thorough=False)
-        expired = project.upkeep.expire(project.configuration.team.retention)
-        done = project.upkeep.archive(project.configuration.team.retention, older_than)
+        project.publisher.publish(thorough=False)
+        expired = project.retention.expire(project.configuration.team.retention)
+        done = project.retention.archive(project.configuration.team.retention, older_than)
     if args.json:
         files = [file.relative_to(project.root) if file.is_relative_to(project.root) else file for file in done.files]
         print_json(vars(done) | {"files": [file.as_posix() for file in files], "expired": expired})
@@ -82,6 +94,7 @@ def archive(args: Namespace) -> None:
     say("They still answer `ctx blame` and `ctx search`. Commit .context/ to share the change.")
 
 
+@command()
 def rebuild_index(args: Namespace) -> None:
     project = open_project()
     with progress("Rebuilding the index"):
@@ -93,6 +106,7 @@ def rebuild_index(args: Namespace) -> None:
         say(("Indexed ", "green"), f"{count(totals['intents'], 'intent')} from {count(totals['sources'], 'file')}.")
 
 
+@command(limit(50, "entries"), examples=("", "--limit 1000 --json"))
 def audit(args: Namespace) -> None:
     entries = AuditLog(open_project().layout).entries()[::-1][: args.limit]
     if args.json:

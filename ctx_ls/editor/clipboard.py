@@ -37,12 +37,12 @@ class ClipboardWatcher:
         # What was there before we looked was not copied for us.
         is_news, self._last = self._last not in (None, text), text
         if is_news and is_request(text):
-            self._request = (self._project.intake.copied_request(text), time.time())
+            self._request = (self._project.notes.copied_request(text), time.time())
         elif is_news and self._request and is_fresh(self._request[1]) and may_be_code(text) and not self._holder(text):
             self._pastes = [*self._pastes[-_MAX_PASTES:], Paste(self._request[0], text, time.time())]
         for paste in list(self._pastes):
             if path := self._holder(paste.code):
-                self._project.intake.pasted(paste, path)
+                self._project.notes.pasted(paste, path)
             if path or not is_fresh(paste.time):
                 self._pastes.remove(paste)
 

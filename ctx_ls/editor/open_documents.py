@@ -22,6 +22,7 @@ from ctx_ls.findings.running.inspector import Inspection
 from ctx_ls.findings.running.line_tracking import line_hashes, moved
 from ctx_ls.history.attribution.guard import FormerText
 from ctx_ls.project import Project
+from ctx_ls.queries.changes import FileEditText
 from ctx_ls.store.layout import LIVE_FILE
 from ctx_ls.worker.scheduler import Loop, contained
 
@@ -166,9 +167,8 @@ class Presence:
         if file.edited_at is None or len(text) > MAX_FILE_BYTES or not file.guarded[1].has_lost(text):
             return []
         project.index.refresh_unless_bulky()
-        return guard_findings(
-            project.findings.inspector, path, text, project.guard.undone(path, file.guarded[1], text, None)
-        )
+        undone = project.changes.undone(FileEditText(path, file.guarded[1], text))
+        return guard_findings(project.findings.inspector, path, text, undone)
 
     def findings(self, path: str, text: str) -> tuple[list[Finding], dict[str, Fix]]:
         """Those to show, the most pressing first, and their fixes."""

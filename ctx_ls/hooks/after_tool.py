@@ -13,7 +13,6 @@ from ctx_ls.base.text import file_stamp, one_line
 from ctx_ls.briefing.budget import Item, Section
 from ctx_ls.briefing.memory import Activity
 from ctx_ls.briefing.wording import AS_DATA, intent_line, plain
-from ctx_ls.findings.ranking.scoring import ranked
 from ctx_ls.findings.running.inspector import Inspection
 from ctx_ls.history.attribution.guard import FormerText
 from ctx_ls.history.capture.shell_edits import ShellCall
@@ -21,13 +20,12 @@ from ctx_ls.hooks import edit_preview, reported_findings, snapshots
 from ctx_ls.hooks.background_checks import start_check
 from ctx_ls.hooks.before_tool import edits_in, unsaved_warnings
 from ctx_ls.hooks.context import HookContext
+from ctx_ls.queries.changes import FileEditText
 from ctx_ls.store.layout import is_within
 
 _MAX_CHECKED = 20
 _MAX_UNDONE = 2
 _RECENT_SECONDS = 120
-# An import often comes one edit before its use.
-_HALF_DONE = ("unused_import", "unused_variable")
 
 
 class Changed(NamedTuple):
@@ -126,7 +124,7 @@ def _keep_for_blame(hook: HookContext, snapshot: snapshots.Snapshot, changes: li
     if kept := [path for path in written if not project.tree.is_ignored(path)]:
         prompt = project.memory.said(replace(event, subagent="").conversation).get("prompt", "")
         call = ShellCall(event.agent, event.session, event.transcript, event.call, prompt, snapshot.time, time.time())
-        project.intake.shell_edited(call, {path: written[path] for path in kept})
+        project.importer.shell_edited(call, {path: written[path] for path in kept})
 
 
 def _remember(hook: HookContext, changes: list[Changed]) -> None:
@@ -159,15 +157,7 @@ def _findings(hook: HookContext, checks: dict[str, Future[Inspection]]) -> Itera
             hook.marks[f"edited {path}"] = ""
     # A slow checker's news of an earlier edit comes with whichever tool call is next.
     edited = {*paths, *(key.removeprefix("edited ") for key in hook.said if key.startswith("edited "))}
-    found += service.disk.still_true(each for each in service.table.new_of("slow", "added", "forwarded") if edited)
-    found = [each for each in found if each.is_new and each.category not in _HALF_DONE]
-    if found:
-        situation = service.publisher.situation(project.editors.states(), heed_typing=False)
-        situation = replace(situation, editing=frozenset(edited), phase="paused")
-        shown = ranked((each for each in found if not situation.adjustments.hides(each)), situation)
-        urgent = [each for each in shown if each.tier == "immediate"]
-        ignored = {path for path in {each.file for each in urgent} if project.tree.is_ignored(path)}
-        yield hook.listing("ctx-ls found new problems:", [each for each in urgent if each.file not in ignored])
+    yield hook.listing("ctx-ls found new problems:", project.finding_queries.urgent_after_edit(found, edited))
 
 
 def _update_store(hook: HookContext, paths: list[str]) -> None:
@@ -178,14 +168,11 @@ def _update_store(hook: HookContext, paths: list[str]) -> None:
 
 
 def _undone(hook: HookContext, changes: list[Changed]) -> Iterator[Section]:
-    notes = []
+    notes, edits = [], [FileEditText(each.path, each.before, each.text) for each in changes if each.before]
     for path, before, text, is_authored in changes[:_MAX_CHECKED]:
         if before and is_authored and before.has_lost(text):
             hook.catch_up()
-            moved = [
-                mark for each in changes if each.before and each.path != path for mark in each.before.gained(each.text)
-            ]
-            for undone in hook.project.guard.undone(path, before, text, hook.event.session, moved=moved):
+            for undone in hook.project.changes.undone(FileEditText(path, before, text), hook.event.session, edits):
                 lead = f"- At {plain(path, 200)}:{undone.line}, to {plain(undone.purpose, 80)}: "
                 notes.append(Item(lead + intent_line(undone.intent), f"guard {undone.intent.id}"))
     title = (

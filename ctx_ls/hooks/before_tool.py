@@ -6,14 +6,13 @@ from pathlib import Path
 from ctx_ls.agents.common.hook_events import FileEdit
 from ctx_ls.agents.common.shell.effects import only_reads
 from ctx_ls.agents.common.shell.planned_edits import foreseen_edits
-from ctx_ls.base.text import split_lines
 from ctx_ls.briefing.budget import Item, Section
 from ctx_ls.briefing.wording import plain
 from ctx_ls.findings.checkers.base import Reported
 from ctx_ls.findings.checkers.constraints import ConstraintChecker
-from ctx_ls.findings.running.novelty import are_new
 from ctx_ls.hooks import edit_preview, reported_findings, snapshots
 from ctx_ls.hooks.context import HookContext
+from ctx_ls.queries.constraints import violations
 from ctx_ls.store.layout import CONTEXT
 
 _BROKEN = "ctx-ls denied this edit, and nothing was changed. It would break the team's constraints:"
@@ -87,11 +86,7 @@ def _added(
         return [each for each in checker.check_unreadable(path) if each.problem.blocking]
     if new is None or (new == old and not edit.moved_from):
         return []
-    if found := [each for each in checker.check(path, new) if each.problem.blocking]:
-        known = [each.problem for each in checker.check(path, old) if each.problem.code not in frozen]
-        flags = are_new([each.problem for each in found], split_lines(new), known, split_lines(old))
-        return [each for each, is_new in zip(found, flags, strict=True) if is_new]
-    return []
+    return [each for each, is_new in violations(checker, path, old, new, frozen) if is_new and each.problem.blocking]
 
 
 def _first_refusal(hook: HookContext, edits: list[tuple[str, FileEdit]]) -> Iterator[Section]:

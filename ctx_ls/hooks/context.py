@@ -14,12 +14,13 @@ from ctx_ls.base.errors import Busy, CtxError
 from ctx_ls.base.hook_faults import note_fault
 from ctx_ls.base.text import digest, read_text
 from ctx_ls.briefing.budget import Item, Section
-from ctx_ls.briefing.sources import Sources
 from ctx_ls.briefing.wording import finding_line
 from ctx_ls.findings.live_context import unsaved_in
 from ctx_ls.findings.model import Finding
+from ctx_ls.history.catch_up import QUICK_BYTES
 from ctx_ls.hooks.edit_preview import with_lf
 from ctx_ls.privacy.policy import Policy
+from ctx_ls.project import Project
 from ctx_ls.store.files import impatiently
 from ctx_ls.store.layout import path_within
 
@@ -28,7 +29,7 @@ _INDEX_SECONDS = 0.3
 
 
 class HookContext:
-    def __init__(self, project: Sources, event: HookEvent, *, alone: bool) -> None:
+    def __init__(self, project: Project, event: HookEvent, *, alone: bool) -> None:
         """`alone` says that no worker keeps the store up to date."""
         self.project = project
         self.event = event
@@ -45,7 +46,7 @@ class HookContext:
 
     @cached_property
     def policy(self) -> Policy:
-        return self.project.intake.policy()
+        return self.project.consent.policy()
 
     @cached_property
     def may_capture(self) -> bool:
@@ -67,7 +68,10 @@ class HookContext:
         def unless_busy() -> None:
             # While someone else writes the index, what it holds already will do.
             with impatiently(_INDEX_SECONDS), suppress(Busy):
-                (self.project.upkeep.catch_up_quickly if is_behind else index.refresh)()
+                if is_behind:
+                    self.project.catch_up.run(most_bytes=QUICK_BYTES)
+                else:
+                    index.refresh()
 
         self.attempt(unless_busy)
 

@@ -6,7 +6,6 @@ from functools import partial
 
 from ctx_ls.base.text import count, digest
 from ctx_ls.briefing.budget import Item, Section
-from ctx_ls.briefing.overview import current_findings, open_failures, triggered
 from ctx_ls.briefing.wording import decision_line, plain, quoted
 from ctx_ls.history.capture.shell_edits import prompt_mark
 from ctx_ls.hooks.context import HookContext
@@ -81,7 +80,7 @@ def _editor(hook: HookContext, text: str) -> Iterator[Section]:
 
 def _failures(hook: HookContext, text: str) -> Iterator[Section]:
     if len(text) < 400 and _POINTS_AT_FAILURE.search(text):
-        failures = open_failures(hook.project, hook.event.conversation, or_others=not _NAMES_ITS_OWN.search(text))
+        failures = hook.project.memory.open_failures(hook.event.conversation, or_others=not _NAMES_ITS_OWN.search(text))
         notes = [
             Item(
                 f"- {quoted(each.name, 200)} {f'exited with {each.exit_code}' if each.exit_code else 'failed'}: "
@@ -97,7 +96,7 @@ def _deferred(hook: HookContext, text: str) -> Iterator[Section]:
     opening = text if len(text) < 600 else f"{text[:300]}\n{text[-300:]}"
     is_asked = bool(_QUESTION.search(opening))
     if is_asked or _COMPLETION.search(opening):
-        found = current_findings(hook.project)
+        found = hook.project.finding_queries.for_agent()
         names = set(re.findall(r"[\w.-]*\w\.\w+", opening)) if is_asked else set()
         named = [each for each in found if each.file.rpartition("/")[2] in names]
         wanted = [each for each in found if each.is_new or each.tier in _TIERS_TOLD[is_asked]]
@@ -109,7 +108,9 @@ def _deferred(hook: HookContext, text: str) -> Iterator[Section]:
 
 
 def _decisions(hook: HookContext, text: str) -> Iterator[Section]:
-    fresh = [each for each in triggered(hook.project, text) if f"decision {each.id}" not in hook.said]
+    fresh = [
+        each for each in hook.project.decision_queries.triggered_by(text) if f"decision {each.id}" not in hook.said
+    ]
     notes = [Item(decision_line(each), f"decision {each.id}") for each in fresh[:_MAX_DECISIONS]]
     yield Section("Decisions that bear on this:", notes, "search_decisions finds them", len(fresh) - len(notes))
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from ctx_ls.briefing.budget import Item, Section
 from ctx_ls.briefing.lock.file import stored_facts
-from ctx_ls.briefing.overview import current_findings, recent_work, summary_lines
-from ctx_ls.briefing.wording import AS_DATA, FAULTY_RULES, constraint_line, plain, quoted
+from ctx_ls.briefing.wording import AS_DATA, FAULTY_RULES, constraint_line, plain, quoted, summary_lines
 from ctx_ls.hooks.context import HookContext
 
 _MAX_LISTED = 60
@@ -47,7 +46,7 @@ def _findings(hook: HookContext) -> Iterator[Section]:
     if not hook.alone and (service := hook.project.findings).publisher.is_on:
         # The worker may not have seen the last moment's changes.
         service.disk.check({each.file for each in service.table.findings() if each.is_new} & {*service.disk.stale()})
-    urgent = [each for each in current_findings(hook.project, refresh=hook.alone) if each.tier == "immediate"]
+    urgent = [each for each in hook.project.finding_queries.for_agent(refresh=hook.alone) if each.tier == "immediate"]
     yield hook.listing("Needs attention now:", urgent)
 
 
@@ -55,6 +54,6 @@ def _work(hook: HookContext) -> Iterator[Section]:
     hook.catch_up()
     notes = [
         Item(f"- {each.timestamp[:10]} {quoted(each.headline, 140)} ({plain(', '.join(each.files), 100)})")
-        for each in recent_work(hook.project)
+        for each in hook.project.intents.recent_work()
     ]
     yield Section(f"Recent work. {AS_DATA}", notes)

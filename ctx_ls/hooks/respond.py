@@ -5,8 +5,12 @@ import json
 from ctx_ls.agents.common.hook_events import HookEvent
 from ctx_ls.base.text import encode
 from ctx_ls.briefing.budget import Section, compose
-from ctx_ls.briefing.sources import Sources
+from ctx_ls.hooks.after_tool import after_tool
+from ctx_ls.hooks.before_tool import before_tool
 from ctx_ls.hooks.context import HookContext
+from ctx_ls.hooks.on_prompt import on_prompt
+from ctx_ls.hooks.on_start import at_start
+from ctx_ls.project import Project
 from ctx_ls.store.files import impatiently
 
 # Claude Code cuts what a hook says above 10,000 characters, and Codex at about as many bytes.
@@ -14,7 +18,7 @@ MAX_BYTES = 9_000
 _PATIENCE_SECONDS = 2
 
 
-def respond(project: Sources, event: HookEvent, *, alone: bool) -> bytes:
+def respond(project: Project, event: HookEvent, *, alone: bool) -> bytes:
     hook = HookContext(project, event, alone=alone)
     if not hook.settings.enabled:
         return b""
@@ -35,23 +39,15 @@ def _budget(hook: HookContext) -> int:
 
 
 def _sections(hook: HookContext) -> tuple[list[Section], bool]:
-    """And whether they are a denial. Each kind's module is imported only for it: a hook on its own pays for that."""
+    """Returns the parts of the reply, and whether they are a denial."""
     project, event = hook.project, hook.event
     if event.kind == "start":
-        from ctx_ls.hooks.on_start import at_start
-
         return at_start(hook), False
     if event.kind == "prompt":
-        from ctx_ls.hooks.on_prompt import on_prompt
-
         return on_prompt(hook), False
     if event.kind == "before":
-        from ctx_ls.hooks.before_tool import before_tool
-
         return before_tool(hook)
     if event.kind == "after":
-        from ctx_ls.hooks.after_tool import after_tool
-
         return after_tool(hook), False
     # Gemini CLI announces an automatic compression before nearly every request, so only a manual one counts.
     if event.kind == "compact" and event.source == "manual":
@@ -59,5 +55,5 @@ def _sections(hook: HookContext) -> tuple[list[Section], bool]:
         hook.marks["brief"] = "due"
     if event.kind == "stop" and hook.alone and hook.may_capture:
         hook.catch_up()
-        project.intake.publish(thorough=False)
+        project.publisher.publish(thorough=False)
     return [], False

@@ -12,7 +12,8 @@ from ctx_ls import settings
 from ctx_ls.base.clock import to_iso
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import digest, one_line
-from ctx_ls.history.intake import Intake
+from ctx_ls.history.capture.consent import CaptureConsent
+from ctx_ls.history.sharing.publisher import Publisher
 from ctx_ls.inference import questions
 from ctx_ls.inference.models import Models
 from ctx_ls.inference.providers import providers
@@ -62,11 +63,18 @@ class Analysed:
 
 class Analyst:
     def __init__(
-        self, layout: Layout, index: Index, intake: Intake, configuration: Configuration, decisions: Decisions
+        self,
+        layout: Layout,
+        index: Index,
+        consent: CaptureConsent,
+        publisher: Publisher,
+        configuration: Configuration,
+        decisions: Decisions,
     ) -> None:
         self._layout = layout
         self._index = index
-        self._intake = intake
+        self._consent = consent
+        self._publisher = publisher
         self._configuration = configuration
         self._decisions = decisions
         self._state_file = layout.private / "inference.json"
@@ -86,7 +94,7 @@ class Analyst:
     def analyse(self, intents: Sequence[Intent], *, drafting: bool = True, insist: bool = False) -> Analysed:
         """With `insist`, each is weighed as a decision, however small and however often before."""
         chosen, team = own_settings(), self._configuration.team_privacy()
-        if self._intake.policy().mode == "minimal":
+        if self._consent.policy().mode == "minimal":
             raise CtxError("In minimal privacy mode no text is kept, so none is sent to a model.")
         policy = Policy(team, "redacted")
         models = Models(self._layout, providers(chosen), policy.redact)
@@ -95,8 +103,8 @@ class Analyst:
             current = [each for each in self._index.intents([each.id for each in intents]).values() if each.request]
             current.sort(key=lambda each: each.timestamp, reverse=True)
             shareable = (
-                self._intake.shareable([each.id for each in current])
-                if self._intake.policy().mode != "local_only"
+                self._publisher.shareable([each.id for each in current])
+                if self._consent.policy().mode != "local_only"
                 else set()
             )
             for is_private in (False, True):
@@ -114,7 +122,7 @@ class Analyst:
                     done.decisions += drafted
             replace_file(self._state_file, json.dumps(state | {"ran_at": time.time()}).encode(), mode=PRIVATE)
         if models.calls:
-            self._intake.audit("analyze", intents=[each.id for each in current], calls=dict(models.calls))
+            self._consent.audit("analyze", intents=[each.id for each in current], calls=dict(models.calls))
         found = self._index.intents([each.id for each in current])
         done.intents = [found[each.id] for each in current if each.id in found and found[each.id].summary]
         done.calls, done.problems = dict(models.calls), models.problems

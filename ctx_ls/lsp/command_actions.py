@@ -9,7 +9,7 @@ from ctx_ls.findings.model import Finding
 from ctx_ls.findings.ranking.modes import DEFAULTS
 from ctx_ls.lsp import names
 from ctx_ls.lsp.annotations import decision_label
-from ctx_ls.queries.file_history import FileHistory
+from ctx_ls.lsp.buffer_view import BufferView
 
 _MAX_DECISIONS = 2
 
@@ -27,17 +27,18 @@ def dismissals(uri: str, finding: Finding) -> Iterator[lsp.CodeAction]:
         yield _action(title, command, uri, finding.id, kind=lsp.CodeActionKind.QuickFix)
 
 
-def about_lines(story: FileHistory, uri: str, first: int, last: int) -> Iterator[lsp.CodeAction]:
-    project, last = story.project, min(last, len(story.lines) - 1)
-    explained = [line for line in range(first, last + 1) if story.origins[line].intent]
+def about_lines(file: BufferView, uri: str, first: int, last: int) -> Iterator[lsp.CodeAction]:
+    project, _, history, outline = file
+    last = min(last, len(history.lines) - 1)
+    explained = [span.start - 1 for span in history.ranges_near(first, last) if span.intent]
     if explained:
         yield _action("Why is this here?", names.WHY, uri, first, last)
-    if project.layout.initialised and any(map(str.strip, story.lines[first : last + 1])):
+    if project.layout.initialised and any(map(str.strip, history.lines[first : last + 1])):
         yield _action("Record why this is here…", names.RECORD_WHY, uri, first, last)
     if project.layout.initialised and explained:
         yield _action("Draft a decision from this line's prompt", names.DRAFT_DECISION, uri, explained[0])
-    cited = [mention.decision for mention in story.mentions(range(first, max(first, last) + 1))]
-    decisions = {each.path: each for each in [*cited, *project.decisions.governing(story.path)]}
+    cited = [mention.decision for mention in outline.mentions(range(first, max(first, last) + 1))]
+    decisions = {each.path: each for each in [*cited, *project.decisions.governing(history.path)]}
     for decision in list(decisions.values())[:_MAX_DECISIONS]:
         yield _action(f"Open {decision_label(decision)}", names.OPEN_DECISION, uri, decision.id)
 

@@ -23,7 +23,7 @@ from ctx_ls.lsp.params import positional
 from ctx_ls.lsp.pools import Pool
 from ctx_ls.lsp.workspace import ProjectFile, Workspace
 from ctx_ls.project import Project
-from ctx_ls.queries.file_history import FileHistory
+from ctx_ls.queries.labels import byline
 from ctx_ls.store.rows import Intent
 from ctx_ls.worker.pulse import pulse
 
@@ -90,7 +90,7 @@ class Commands:
         await self._show(place.session.project, await self._pool.run(partial(_intents_behind, place, lines)))
 
     async def _open_intent(self, project: Project, id: str) -> None:
-        await self._show(project, [await self._pool.run(partial(pages.intent_named, project, id))])
+        await self._show(project, [await self._pool.run(partial(project.intents.named, id))])
 
     async def _show(self, project: Project, intents: list[Intent]) -> None:
         intent = intents[0]
@@ -102,7 +102,7 @@ class Commands:
 
         if not (self._client.can_show and await self._client.show(await self._pool.run(write))):
             reason = f" Agent: {one_line(intent.reason, 300)}" if intent.reason else ""
-            self._inform(f"{one_line(intent.headline, 600)} ({one_line(pages.byline(intent), 160)}){reason}")
+            self._inform(f"{one_line(intent.headline, 600)} ({one_line(byline(intent), 160)}){reason}")
 
     async def _open_decision(self, project: Project, id: str, near: str) -> None:
         if (decision := await self._pool.run(lambda: project.decisions.named(id, near=near))) is None:
@@ -133,7 +133,7 @@ class Commands:
             self._inform(f"Write the reason in {question.file}, and save it.")
 
     async def _record(self, project: Project, path: str, text: str, lines: range, reason: str) -> None:
-        await self._pool.run(lambda: project.intake.note(reason, [(path, lines)], {path: text}))
+        await self._pool.run(lambda: project.notes.record(reason, [(path, lines)], {path: text}))
         self._inform(f"Recorded why {path}:{line_span(lines)} is there.")
 
     def tidy_up(self) -> None:
@@ -161,7 +161,7 @@ def _drafted(project: Project, intent: Intent, path: str) -> Decision:
     """Asked again, it gives the draft that is there."""
     if not intent.request:
         raise CtxError("That line's prompt was not stored; run `ctx add decision` to write one yourself.")
-    source = f"Drafted from the intent {intent.id} ({pages.byline(intent)})."
+    source = f"Drafted from the intent {intent.id} ({byline(intent)})."
     if known := next((each for each in project.decisions.all() if f"the intent {intent.id}" in each.text), None):
         return known
     title = re.split(r"(?<=[.!?])\s|\n", intent.request.strip(), maxsplit=1)[0].rstrip(".")
@@ -176,10 +176,10 @@ def _drafted(project: Project, intent: Intent, path: str) -> Decision:
 
 def _intents_behind(place: ProjectFile, lines: range) -> list[Intent]:
     """The latest first, and those that were rewritten last."""
-    story = FileHistory(place.session.project, place.path, text := place.text())
-    existing_lines(place.path, lines, len(story.lines))
-    if shares := story.shares(lines[0], lines[-1]):
-        return [share.intent for share in sorted(shares, key=lambda share: not share.lines)]
-    commit = story.project.blame.origins(place.path, text, all_commits=True)[lines[0]].commit
+    history = place.session.project.lines.in_buffer(place.path, place.text(), all_commits=True)
+    existing_lines(place.path, lines, len(history.lines))
+    if contributions := history.contributions(lines[0], lines[-1]):
+        return [each.intent for each in sorted(contributions, key=lambda each: not each.lines)]
+    commit = history.ranges(lines[:1])[0].commit
     known = f" Its commit is {one_line(f'{commit.sha[:7]} {commit.subject}', 120)}" if commit else ""
     raise CtxError(f"No prompt is recorded for {place.path}:{line_span(lines)}.{known}")

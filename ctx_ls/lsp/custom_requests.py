@@ -9,7 +9,7 @@ from itertools import groupby
 from ctx_ls.findings.model import TIERS
 from ctx_ls.findings.ranking.summary import deferred
 from ctx_ls.lsp import params
-from ctx_ls.lsp.pages import intent_named, page_of
+from ctx_ls.lsp.pages import page_of
 from ctx_ls.lsp.params import parsed
 from ctx_ls.lsp.workspace import ProjectFile, Session, Workspace
 from ctx_ls.project import Project
@@ -28,7 +28,7 @@ def prepared(workspace: Workspace, method: str, given: object) -> Callable[[], J
         return partial(_search, project, parsed(params.Search, method, given))
     if method == "ctx/intent":
         id = parsed(params.Named, method, given).id
-        return lambda: {"markdown": page_of(project, [intent_named(project, id)])}
+        return lambda: {"markdown": page_of(project, [project.intents.named(id)])}
     if method == "ctx/decisions":
         return partial(_decisions, project, uri_of)
     if method == "ctx/findings":
@@ -38,19 +38,18 @@ def prepared(workspace: Workspace, method: str, given: object) -> Callable[[], J
 
 def _why(place: ProjectFile) -> Json:
     project, document = place.session.project, place.document
-    project.index.refresh_unless_bulky()
-    origins = project.blame.origins(place.path, place.text())
-    intents = project.blame.intents({each.intent for each in origins if each.intent})
-    ranges, start = [], 1
-    for (id, evidence), group in groupby(origins, key=lambda origin: (origin.intent, origin.evidence)):
-        end = start + len(list(group)) - 1
-        if id in intents:
-            ranges.append({"start": start, "end": end, "intent": id, "evidence": evidence})
-        start = end + 1
+    ranges: list[Json] = []
+    intents = {}
+    spans = project.lines.in_buffer(place.path, place.text()).ranges()
+    # An editor draws one range for each prompt, however many commits or earlier prompts lie within it.
+    for (intent, evidence), group in groupby(spans, key=lambda span: (span.intent, span.evidence)):
+        if intent:
+            joined, intents[intent.id] = list(group), intent
+            ranges.append({"start": joined[0].start, "end": joined[-1].end, "intent": intent.id, "evidence": evidence})
     return {
         "version": document.version if document else None,
         "ranges": ranges,
-        "intents": {each.id: asdict(each) for each in project.outcomes.settled(intents.values())},
+        "intents": {each.id: asdict(each) for each in project.intents.with_outcomes(intents.values())},
     }
 
 
@@ -68,8 +67,8 @@ def _status(session: Session) -> Json:
 
 
 def _findings(session: Session, uri_of: Callable[[str], str]) -> Json:
-    service = session.project.findings
-    service.disk.check(service.disk.stale() if service.publisher.is_on else [])
+    if session.project.findings.publisher.is_on:
+        session.project.finding_queries.refresh()
     return {"findings": [each.model_dump() | {"uri": uri_of(each.file)} for each in session.presence.overview()]}
 
 
@@ -80,9 +79,7 @@ def _decisions(project: Project, uri_of: Callable[[str], str]) -> Json:
 
 
 def _search(project: Project, asked: params.Search) -> Json:
-    index = project.index
-    index.refresh()
-    found = (
-        index.search(asked.query, Filters(), asked.limit) if asked.query.strip() else index.log(Filters(), asked.limit)
-    )
-    return {"intents": [asdict(each) for each in project.outcomes.settled(found)]}
+    project.index.refresh()
+    intents, words = project.intents, asked.query.strip()
+    found = intents.search(words, Filters(), asked.limit) if words else intents.latest(Filters(), asked.limit)
+    return {"intents": list(map(asdict, intents.with_outcomes(found)))}

@@ -9,17 +9,16 @@ from lsprotocol import types as lsp
 from ctx_ls.base import markdown
 from ctx_ls.base.clock import from_iso, local_date
 from ctx_ls.base.text import count, one_line
-from ctx_ls.history.attribution.blame import Origin
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.lsp import names
-from ctx_ls.lsp.document import Document, Point
-from ctx_ls.lsp.pages import byline
+from ctx_ls.lsp.buffer_view import BufferView
 from ctx_ls.project import Project
-from ctx_ls.queries.file_history import FileHistory
+from ctx_ls.queries.file_history import FileHistory, LineRange
 from ctx_ls.queries.glossary_terms import term_at
-from ctx_ls.queries.labels import caveat
+from ctx_ls.queries.labels import byline
 from ctx_ls.store.layout import CONSTRAINTS_FILE, CONTEXT
 from ctx_ls.store.rows import Intent
+from ctx_ls.syntax.symbols import Definition
 
 _MAX_DECISIONS = 2
 _MAX_CONSTRAINTS = 2
@@ -86,18 +85,19 @@ def style_for(client: lsp.ClientCapabilities, editor: str, *, command_links: boo
     return _MarkdownWithCommands() if command_links else _Markdown()
 
 
-def hover(story: FileHistory, document: Document, position: lsp.Position, style: _Plain) -> lsp.Hover | None:
-    if position.line >= len(story.lines) or not story.lines[position.line].strip():
+def hover(file: BufferView, position: lsp.Position, style: _Plain) -> lsp.Hover | None:
+    project, document, history, outline = file
+    if position.line >= len(history.lines) or not history.lines[position.line].strip():
         return None
-    point, project, path = document.checker_point(position), story.project, story.path
-    if mention := story.mention_at(point):
+    point, path = document.checker_point(position), history.path
+    if mention := outline.mention_at(point):
         text = style.separator.join(_mentioned(project, mention.decision, style))
         return lsp.Hover(lsp.MarkupContent(style.kind, text), document.range(mention.start, mention.end))
-    lines = list(_whole_history(story, point, style)) or list(
-        _history(project, story.origins_of(position.line, position.line)[0], style)
-    )
-    lines += [*_decisions(project, path, story.lines[position.line], style), *_constraints(project, path, style)]
-    if term := term_at(project.glossary, story.lines[position.line], point[1]):
+    root_uri, definition = project.root.as_uri(), outline.definition_named_at(point)
+    lines = list(_definition_history(root_uri, history, definition, style)) if definition else []
+    lines = lines or list(_line_history(root_uri, history.ranges_near(position.line, position.line)[0], style))
+    lines += [*_decisions(project, path, history.lines[position.line], style), *_constraints(project, path, style)]
+    if term := term_at(project.glossary, history.lines[position.line], point[1]):
         lines.append(style.labelled("Term", style.quote(f"{term.term}: {term.definition}", 300)))
     return lsp.Hover(lsp.MarkupContent(style.kind, style.separator.join(lines))) if lines else None
 
@@ -117,46 +117,38 @@ def _decision_link(project: Project, decision: Decision, style: _Plain) -> str:
     return style.link(f"{decision.id} {decision.title}", decision.path, (project.root / decision.path).as_uri())
 
 
-def _whole_history(story: FileHistory, point: Point, style: _Plain) -> Iterator[str]:
-    """On a definition's name, unless its own line's prompt is all there is to tell."""
-    if (definition := story.definition_named_at(point)) is None:
+def _definition_history(root_uri: str, history: FileHistory, definition: Definition, style: _Plain) -> Iterator[str]:
+    """Lists the prompts behind a whole definition, unless the prompt of its own line is all there is to tell."""
+    (own,) = history.ranges_near(definition.line, definition.line)
+    contributions = history.contributions(definition.first, definition.last)
+    if all(each.intent == own.intent for each in contributions):
         return
-    origins = story.origins_of(definition.first, definition.last)
-    if {id for each in origins for id in (each.intent, *each.earlier)} <= {
-        None,
-        origins[point[0] - definition.first].intent,
-    }:
-        return
-    if not (shares := story.shares(definition.first, definition.last)):
-        return
-    yield style.labelled("History", f"{count(len(shares), 'prompt')} behind {style.code(definition.name)}")
-    # The first one tells why it exists at all.
-    shown = shares if len(shares) <= _MAX_HISTORY else [*shares[: _MAX_HISTORY - 1], shares[-1]]
+    yield style.labelled("History", f"{count(len(contributions), 'prompt')} behind {style.code(definition.name)}")
+    # The oldest is always shown, because it tells why the definition exists at all.
+    *latest, oldest = contributions
+    shown = [*latest[: _MAX_HISTORY - 1], oldest]
     for intent, lines in shown:
-        if intent is shares[-1].intent and len(shown) < len(shares):
-            yield f"… and {len(shares) - len(shown)} more"
+        if intent is oldest.intent and len(shown) < len(contributions):
+            yield f"… and {len(contributions) - len(shown)} more"
         extent = count(lines, "line") if lines else "since rewritten"
-        more = style.to_page(extent, story.project.root.as_uri(), intent) or extent
+        more = style.to_page(extent, root_uri, intent) or extent
         yield style.labelled(local_date(from_iso(intent.timestamp)), f"{style.quote(intent.headline, 120)} ({more})")
 
 
-def _history(project: Project, origin: Origin, style: _Plain) -> Iterator[str]:
-    if origin.intent is None:
-        return
-    intents = project.blame.intents([origin.intent, *origin.earlier])
-    if (intent := intents.get(origin.intent)) is None:
+def _line_history(root_uri: str, span: LineRange, style: _Plain) -> Iterator[str]:
+    if (intent := span.intent) is None:
         return
     yield style.labelled("Plan" if intent.plan else "Why", style.quote(intent.headline, 360))
     if intent.prompt and intent.prompt != intent.request:
         yield style.labelled("Then", style.quote(intent.prompt, 120))
     if intent.reason:
         yield style.labelled("Agent", style.quote(intent.reason, 300))
-    how = f", {note}" if (note := caveat(intent, origin.evidence)) else ""
-    page = f" · {link}" if (link := style.to_page("read it all", project.root.as_uri(), intent)) else ""
+    how = f", {span.caveat}" if span.caveat else ""
+    page = f" · {link}" if (link := style.to_page("read it all", root_uri, intent)) else ""
     yield style.labelled("By", style.quote(f"{byline(intent)}{how}", 160) + page)
-    if origin.commit:
-        yield style.labelled("Commit", style.quote(f"{origin.commit.sha[:7]} {origin.commit.subject}", 110))
-    earlier = dict.fromkeys(intents[id].headline for id in origin.earlier if id in intents)
+    if span.commit:
+        yield style.labelled("Commit", style.quote(f"{span.commit.sha[:7]} {span.commit.subject}", 110))
+    earlier = dict.fromkeys(each.headline for each in span.earlier)
     for headline in [each for each in earlier if each != intent.headline][:_MAX_EARLIER]:
         yield style.labelled("Earlier", style.quote(headline, 140))
 

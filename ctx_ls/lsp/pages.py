@@ -6,12 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ctx_ls.base import markdown
-from ctx_ls.base.clock import from_iso, local_date
-from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import count, encode, one_line, printable, split_lines
-from ctx_ls.history.commits.links import Linker, Links
+from ctx_ls.history.commits.links import Links
 from ctx_ls.project import Project
-from ctx_ls.queries.labels import makers_of
+from ctx_ls.queries.labels import byline
 from ctx_ls.store.files import PRIVATE, make_cache_folder, replace_file
 from ctx_ls.store.rows import Intent
 
@@ -21,21 +19,9 @@ _MAX_FILES = 40
 _MAX_INTENTS = 20
 
 
-def intent_named(project: Project, id: str) -> Intent:
-    project.index.refresh()
-    found = project.blame.intents([id]) or project.blame.intents([project.index.resolve(id)])
-    if not found:
-        raise CtxError(f"The intent {id} was redacted.")
-    return next(iter(found.values()))
-
-
-def byline(intent: Intent) -> str:
-    return f"{makers_of(intent)}, {local_date(from_iso(intent.timestamp))}"
-
-
 def page_of(project: Project, intents: Sequence[Intent]) -> str:
-    shown = project.outcomes.settled(intents[:_MAX_INTENTS])
-    links = Linker(project.git, project.index).links(shown)
+    shown = project.intents.with_outcomes(intents[:_MAX_INTENTS])
+    links = project.intents.commits_of(shown)
     parts = ["\n\n".join(_sections(intent, links[intent.id])) for intent in shown]
     if rest := intents[_MAX_INTENTS:]:
         parts.append(f"And {count(len(rest), 'older prompt')}, which `ctx blame` lists.")

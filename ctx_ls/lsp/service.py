@@ -219,7 +219,7 @@ class Service:
         found = await self._for_findings(buffer, params)
         # These apply to nearly any line, and would keep an editor's light bulb on.
         if not context.only and context.trigger_kind != lsp.CodeActionTriggerKind.Automatic:
-            found += await self.reading.offers(uri, *buffer.document.lines_of(params.range)) or []
+            found += await self.reading.command_actions(uri, *buffer.document.lines_of(params.range)) or []
             found += command_actions.modes(self._preferences.current().mode)
         return found
 

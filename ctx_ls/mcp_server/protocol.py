@@ -8,8 +8,8 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.types import INVALID_PARAMS, CallToolResult, InputRequiredResult, TextContent, Tool
 
 from ctx_ls.base.text import one_line, without_surrogates
-from ctx_ls.briefing.answers import Answer
 from ctx_ls.briefing.budget import compact
+from ctx_ls.briefing.json_forms import Answer
 
 # Gemini CLI adds this to every tool, and passes it on.
 _CLIENTS_OWN = {"wait_for_previous"}

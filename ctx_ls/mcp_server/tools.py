@@ -18,9 +18,10 @@ from ctx_ls.base import processes
 from ctx_ls.base.errors import CtxError, cause
 from ctx_ls.base.line_ranges import split_target
 from ctx_ls.base.text import one_line
-from ctx_ls.briefing import answers
 from ctx_ls.briefing.budget import fitted
-from ctx_ls.briefing.handoff import hand_off
+from ctx_ls.briefing.json_forms import Answer, decision_json
+from ctx_ls.history.catch_up import QUICK_BYTES
+from ctx_ls.mcp_server import answers
 from ctx_ls.mcp_server.protocol import McpServer, as_result
 from ctx_ls.project import Project
 from ctx_ls.store.layout import find_root
@@ -80,10 +81,10 @@ def _server(project: Project) -> McpServer:
     reading = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
     relative = partial(_relative, project)
 
-    def result(find: Callable[[], answers.Answer], tokens: int, *, with_history: bool = False) -> CallToolResult:
+    def result(find: Callable[[], Answer], tokens: int, *, with_history: bool = False) -> CallToolResult:
         try:
             if with_history:
-                _catch_up(project)
+                project.catch_up.attempt(QUICK_BYTES)
             answer = fitted(find(), tokens)
         except CtxError as error:
             raise ToolError(str(error)) from None
@@ -94,12 +95,14 @@ def _server(project: Project) -> McpServer:
     @reading
     def get_project_context(max_tokens: Tokens = 1500) -> CallToolResult:
         """The project's stack, constraints, decisions and recent work."""
-        return result(lambda: answers.project_context(project), max_tokens, with_history=True)
+        return result(
+            lambda: project.overview.of_project(project.finding_queries.for_agent()), max_tokens, with_history=True
+        )
 
     @reading
     def search_decisions(query: str = "", max_tokens: Tokens = 1000) -> CallToolResult:
         """Decision records, by words or id."""
-        return result(lambda: answers.search_decisions(project, query), max_tokens)
+        return result(lambda: {"decisions": list(map(decision_json, project.decision_queries.find(query)))}, max_tokens)
 
     @reading
     def get_intent_for_file(
@@ -121,9 +124,9 @@ def _server(project: Project) -> McpServer:
     def log_intent(text: str, files: list[str] | None = None, max_tokens: Tokens = 200) -> CallToolResult:
         """Records why a change was made. Each file is PATH or PATH:LINE-LINE."""
 
-        def record() -> answers.Answer:
+        def record() -> Answer:
             targets = [(relative(name), lines) for name, lines in map(split_target, files or [])]
-            intent = project.intake.note(text, targets)
+            intent = project.notes.record(text, targets)
             return {"id": intent.id, "files": intent.files}
 
         return result(record, max_tokens)
@@ -143,14 +146,13 @@ def _server(project: Project) -> McpServer:
         `fidelity` makes a packet for a subagent: minimal (counts), metadata (counts and ids), selective (one
         category), filtered (batches by severity, for a review of that `depth`) or full."""
 
-        def find() -> answers.Answer:
+        def find() -> Answer:
             within = path and relative(path)
             if fix and not id:
                 raise CtxError("`fix` needs the `id` of a finding.")
             if not (id or fidelity):
                 return answers.findings(project, within, tier, category)
-            return hand_off(
-                project,
+            return project.handoffs.hand_off(
                 fidelity,
                 depth=depth,
                 finding=id or None,
@@ -166,7 +168,7 @@ def _server(project: Project) -> McpServer:
     @reading
     def get_editor_context(max_tokens: Tokens = 800) -> CallToolResult:
         """The person's active file, selection and unsaved files; and agents' recent commands and files."""
-        return result(lambda: answers.editor_context(project), max_tokens)
+        return result(lambda: project.overview.of_editors(project.findings.publisher), max_tokens)
 
     @reading
     def get_relevant_context(query: str, max_tokens: Tokens = 2000) -> CallToolResult:
@@ -174,10 +176,3 @@ def _server(project: Project) -> McpServer:
         return result(lambda: answers.relevant_context(project, query, max_tokens), max_tokens, with_history=True)
 
     return server
-
-
-def _catch_up(project: Project) -> None:
-    try:
-        project.upkeep.catch_up_quickly()
-    except CtxError as error:
-        project.notice(str(error))

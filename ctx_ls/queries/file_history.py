@@ -1,135 +1,109 @@
-"""What is known of one text of a file: its definitions, the prompts behind them, and the decisions that it cites."""
+"""`FileHistory`: what is known about one text of a file, saved or not. Each part is worked out when first asked for."""
 
-import re
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from itertools import accumulate
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import groupby
+from typing import NamedTuple
 
 from ctx_ls.base.clock import from_iso
-from ctx_ls.base.text import encode, split_lines
-from ctx_ls.history.attribution.blame import Origin
-from ctx_ls.knowledge.decisions import Decision
-from ctx_ls.lsp.document import Point
-from ctx_ls.project import Project
+from ctx_ls.base.text import split_lines
+from ctx_ls.git import Commit
+from ctx_ls.history.attribution.blame import Blame, Origin
+from ctx_ls.store.hunks import Evidence
 from ctx_ls.store.rows import Intent
-from ctx_ls.syntax.languages import language_of, parse
 
-if TYPE_CHECKING:
-    from ctx_ls.syntax.symbols import Definition
-
-_PROSE = re.compile("comment|string|text|heredoc")
+_SOURCES = {"git-ai": "from a git-ai note", "agent-trace": "from an Agent Trace record"}
+# Several requests about the same text come after each edit.
+_lines = lru_cache(2)(split_lines)
 
 
-class Share(NamedTuple):
+class LineRange(NamedTuple):
+    """Consecutive lines that have the same explanation. They count from 1, and include both ends."""
+
+    start: int
+    end: int
+    intent: Intent | None
+    evidence: Evidence | None
+    earlier: tuple[Intent, ...]
+    """The intents that wrote earlier versions of these lines."""
+    commit: Commit | None
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start + 1
+
+    @property
+    def caveat(self) -> str | None:
+        """Says how the lines came to be tied to the intent, unless it was by the agent's own edit."""
+        if self.intent is None:
+            return None
+        if source := self.intent.source:
+            return _SOURCES.get(source, f"from {source}")
+        if self.evidence == "inferred":
+            return "inferred from a paste" if self.intent.agent == "clipboard" else "inferred"
+        return "noted by hand" if self.evidence == "manual" else None
+
+
+class Contribution(NamedTuple):
     intent: Intent
     lines: int
-    """None are left of one that was rewritten."""
-
-
-class Mention(NamedTuple):
-    start: Point
-    end: Point
-    decision: Decision
-
-
-@lru_cache(2)
-def _lines(text: str) -> list[str]:
-    return split_lines(text)
+    """How many of its lines are left, which is 0 once all were rewritten."""
 
 
 class FileHistory:
-    """Points are a checker's: they do not count a byte order mark."""
+    """Lines are given to its methods as indexes from 0, as editors count them."""
 
-    def __init__(self, project: Project, path: str, text: str) -> None:
-        self.project = project
+    def __init__(self, path: str, text: str, blame: Blame, *, all_commits: bool = False) -> None:
+        """Without `all_commits`, a file that no agent touched is spared `git blame`."""
         self.path = path
-        self._text = text
-        self._language = language_of(path, text)
+        self.text = text
+        self.lines = _lines(text)
+        self._blame = blame
+        self._all_commits = all_commits
 
     @cached_property
-    def lines(self) -> list[str]:
-        return _lines(self._text)
+    def _origins(self) -> list[Origin]:
+        return self._blame.origins(self.path, self.text, all_commits=self._all_commits)
 
-    @cached_property
-    def origins(self) -> list[Origin]:
-        self.project.index.refresh_unless_bulky()
-        return self.project.blame.origins(self.path, self._text)
+    def ranges(self, lines: Sequence[int] | None = None) -> list[LineRange]:
+        """Explains these lines, which may have gaps, or else the whole file."""
+        return self._grouped([(line, self._origins[line]) for line in lines or range(len(self._origins))])
 
-    def origins_of(self, first: int, last: int) -> list[Origin]:
-        """Some lines need not wait for the whole file's after an edit elsewhere."""
-        if "origins" in vars(self):
-            return self.origins[first : last + 1]
-        self.project.index.refresh_unless_bulky()
-        return self.project.blame.origins_in(self.path, self._text, range(first, last + 1))
+    def ranges_near(self, first: int, last: int) -> list[LineRange]:
+        """Explains a few lines. While a person types elsewhere, this need not wait for the whole file."""
+        if "_origins" in vars(self) or self._all_commits:
+            return self._grouped(list(enumerate(self._origins[first : last + 1], first)))
+        return self._grouped(
+            list(enumerate(self._blame.origins_in(self.path, self.text, range(first, last + 1)), first))
+        )
+
+    def _grouped(self, origins: list[tuple[int, Origin]]) -> list[LineRange]:
+        ids = {id for _, origin in origins for id in (origin.intent, *origin.earlier) if id}
+        intents, ranges = self._blame.intents(ids) if ids else {}, []
+        # Consecutive lines have the same difference between their number and their place in the list.
+        for (origin, _), group in groupby(enumerate(origins), key=lambda each: (each[1][1], each[1][0] - each[0])):
+            numbers = [line + 1 for _, (line, _) in group]
+            intent, earlier = intents.get(origin.intent or ""), tuple(filter(None, map(intents.get, origin.earlier)))
+            ranges.append(
+                LineRange(numbers[0], numbers[-1], intent, origin.evidence if intent else None, earlier, origin.commit)
+            )
+        return ranges
 
     @cached_property
     def has_prompts(self) -> bool:
-        return any(origin.intent for origin in self.origins)
+        return any(origin.intent for origin in self._origins)
 
-    def intent_at(self, line: int) -> Intent | None:
-        id = self.origins[line].intent if line < len(self.origins) else None
-        return self.project.blame.intents([id]).get(id) if id else None
+    def written_lines(self, span: LineRange) -> int:
+        """Counts the lines of a range that are not blank."""
+        return sum(bool(line.strip()) for line in self.lines[span.start - 1 : span.end])
 
-    def shares(self, first: int, last: int) -> list[Share]:
-        """Of the intents behind these lines, the latest first."""
-        origins = [
-            origin
-            for origin, line in zip(self.origins_of(first, last), self.lines[first : last + 1], strict=False)
-            if origin.intent and line.strip()
-        ]
-        lines = Counter(origin.intent or "" for origin in origins)
-        intents = (
-            self.project.blame.intents({*lines, *(id for origin in origins for id in origin.earlier)}) if lines else {}
-        )
+    def contributions(self, first: int, last: int) -> list[Contribution]:
+        """Returns every intent behind these lines, the latest first."""
+        intents, sizes = dict[str, Intent](), Counter[str]()
+        for span in self.ranges_near(first, last):
+            if span.intent and (size := self.written_lines(span)):
+                sizes[span.intent.id] += size
+                intents |= {each.id: each for each in (span.intent, *span.earlier)}
         latest = sorted(intents.values(), key=lambda intent: -from_iso(intent.timestamp))
-        return [Share(intent, lines[intent.id]) for intent in latest]
-
-    @property
-    def definitions(self) -> "list[Definition]":
-        return _definitions(self._language, self._text) if self._language else []
-
-    def definition_named_at(self, point: Point) -> "Definition | None":
-        line, column = point
-        if not re.match(r"[\w$]", self.lines[line][column : column + 1]):
-            return None
-        named = (each for each in self.definitions if each.line == line and 0 <= column - each.column < len(each.name))
-        return next(named, None)
-
-    def mentions(self, lines: range | None = None) -> list[Mention]:
-        """Of decisions, in comments and other prose. In code, `adr_1` is the main server's to explain."""
-        found = list(self._mentioned(lines or range(len(self.lines))))
-        if not (found and self._language):
-            return found
-        root = parse(self._language, "\n".join(self.lines))
-
-        def is_prose(mention: Mention) -> bool:
-            line, ends = mention.start[0], (mention.start[1], mention.end[1])
-            start, end = ((line, len(encode(self.lines[line][:column]))) for column in ends)
-            node = root.named_descendant_for_point_range(start, end)
-            return node is not None and bool(_PROSE.search(node.type))
-
-        return list(filter(is_prose, found))
-
-    def _mentioned(self, lines: range) -> Iterator[Mention]:
-        part = self.lines[lines.start : lines.stop]
-        starts = [0, *accumulate(len(line) + 1 for line in part)]
-        for start, end, decision in self.project.decisions.cited_in("\n".join(part), self.path):
-            row = bisect_right(starts, start) - 1
-            if decision.path != self.path:
-                yield Mention(
-                    (lines.start + row, start - starts[row]), (lines.start + row, end - starts[row]), decision
-                )
-
-    def mention_at(self, point: Point) -> Mention | None:
-        on_line = self.mentions(range(point[0], point[0] + 1))
-        return next((each for each in on_line if each.start <= point <= each.end), None)
-
-
-@lru_cache(8)
-def _definitions(language: str, text: str) -> "list[Definition]":
-    from ctx_ls.syntax.symbols import definitions
-
-    return [each for each in definitions(language, text) if each.kind != "variable"]
+        return [Contribution(intent, sizes[intent.id]) for intent in latest]

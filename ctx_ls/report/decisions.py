@@ -11,12 +11,12 @@ from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.report.redaction import ReportRedactor
 
 
-def decision_entries(decisions: list[Decision], censor: ReportRedactor) -> list[dict[str, Any]]:
+def decision_entries(decisions: list[Decision], redactor: ReportRedactor) -> list[dict[str, Any]]:
     markdown = MarkdownIt("js-default").disable("image")
     paths = {each.path for each in decisions}
     entries = []
     for each in decisions:
-        text = censor.clean(each.text)
+        text = redactor.clean(each.text)
         tokens = markdown.parse(text)
         # The page shows the title itself.
         tokens = tokens[3:] if tokens and tokens[0].tag == "h1" else tokens
@@ -25,12 +25,12 @@ def decision_entries(decisions: list[Decision], censor: ReportRedactor) -> list[
         entries.append(
             {
                 "id": each.id,
-                "title": censor.clean(each.title),
+                "title": redactor.clean(each.title),
                 "status": each.status,
                 "inForce": each.is_in_force,
                 "date": each.date,
                 "path": each.path,
-                "summary": censor.clean(each.summary),
+                "summary": redactor.clean(each.summary),
                 "text": text,
                 "html": markdown.renderer.render(tokens, markdown.options, {}),
             }

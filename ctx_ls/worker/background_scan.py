@@ -28,4 +28,4 @@ if __name__ == "__main__":
     with suppress(CtxError):
         ahead = Project(Path.cwd(), Notices(lambda message: None))
         ahead.scan.refresh()
-        ahead.past.commits()
+        ahead.recent_commits.commits()

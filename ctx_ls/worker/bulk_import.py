@@ -47,17 +47,17 @@ def child_import(project: Project, *arguments: str) -> Iterator[Callable[[Report
 
 def import_on_two_cores(project: Project, report: Report) -> ImportTotals:
     """A child takes the newer half of a large backlog. Whatever it leaves is read here afterwards."""
-    intake = project.intake
-    logs = intake.unread_logs()
-    sizes = list(accumulate(intake.backlog({log: reader}) for log, reader in logs.items()))
+    importer = project.importer
+    logs = importer.unread_logs()
+    sizes = list(accumulate(importer.backlog({log: reader}) for log, reader in logs.items()))
     if len(logs) < 2 or sizes[-1] < _WORTH_SHARING_BYTES or (os.cpu_count() or 1) < 2:
-        return intake.capture(logs, report)
+        return importer.capture(logs, report)
     half = max(1, sum(size <= 0.55 * sizes[-1] for size in sizes))
     with child_import(project, str(list(logs)[half])) as finish:
-        imported = intake.capture(dict(list(logs.items())[:half]), report)
+        imported = importer.capture(dict(list(logs.items())[:half]), report)
         with suppress(CtxError):
             imported.merge(finish(lambda done, total: None))
-    imported.merge(intake.capture(intake.unread_logs(), report))
+    imported.merge(importer.capture(importer.unread_logs(), report))
     return imported
 
 
@@ -78,13 +78,13 @@ def main(first_log: str | None = None) -> None:
         os.nice(10)
     project = Project(Path.cwd(), Notices(_send))
     try:
-        logs: Logs = project.intake.unread_logs()
+        logs: Logs = project.importer.unread_logs()
         if first_log:
             logs = {log: logs[log] for log in dropwhile(lambda log: str(log) != first_log, logs)}
-            _send(vars(project.intake.capture(logs, helping=True)))
+            _send(vars(project.importer.capture(logs, helping=True)))
         else:
-            project.intake.capture(logs, lambda done, total: _send([done, total]), live=True)
-            project.intake.publish(thorough=True)
+            project.importer.capture(logs, lambda done, total: _send([done, total]), live=True)
+            project.publisher.publish(thorough=True)
     except CtxError as error:
         _send(str(error))
 

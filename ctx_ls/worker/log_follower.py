@@ -58,11 +58,11 @@ class Follower:
         project = self._project
         with self._show_progress("Indexing the history") if project.index.is_far_behind() else nullcontext():
             project.index.refresh()
-        project.upkeep.follow_team()
+        project.retention.follow_team()
         consent = file_stamp(project.layout.consent_file)
         logs = self._changed_logs((consent, project.configuration.team_stamp())) if consent else {}
         if consent and not logs:
-            project.intake.settle()
+            project.importer.settle()
         journal = file_stamp(project.index.journal.path)
         # Midway through a rebase or checkout, files that look lost are about to return.
         restore = bool(journal) and self._checkout_stamp() != self._checkout and not project.git.is_busy()
@@ -71,13 +71,13 @@ class Follower:
         self._journal = journal
         if restore:
             self._checkout = self._checkout_stamp()
-        if project.intake.backlog(logs) > _BULK_BYTES or (restore and len(project.index.unshared()) > _BULK_RECORDS):
+        if project.importer.backlog(logs) > _BULK_BYTES or (restore and len(project.index.unshared()) > _BULK_RECORDS):
             with self._show_progress("Reading agents' logs") as report, child_import(project) as finish:
                 finish(report)
         else:
-            project.intake.capture(logs, live=True)
+            project.importer.capture(logs, live=True)
             settled = self._checkout == self._checkout_stamp()
-            if project.intake.publish(thorough=restore) and settled:
+            if project.publisher.publish(thorough=restore) and settled:
                 self._checkout = self._checkout_stamp()  # our own writing is no reason to look again
 
     def _checkout_stamp(self) -> object:
@@ -85,17 +85,17 @@ class Follower:
         return self._project.git.head(), file_stamp(self._project.root / INTENTS)
 
     def _changed_logs(self, terms: object) -> Logs:
-        intake, now = self._project.intake, time.monotonic()
+        importer, now = self._project.importer, time.monotonic()
         files, folders = self._inbox.take()
         is_due = terms != self._terms or now > self._next_sweep
         if is_due:
             self._terms, self._next_sweep = terms, now + _SWEEP_SECONDS
-            self._project.upkeep.expire()
-            roots = intake.places().roots
+            self._project.retention.expire()
+            roots = self._project.consent.folders().roots
             self._folders = {folder: reader for reader in all_readers() for folder in reader.folders(roots)}
             self._polled = {file: reader for reader in all_readers() for file in reader.files(roots)}
         if self._watch_folders() or is_due or folders:
-            return intake.unread_logs()
+            return importer.unread_logs()
         touched = {
             file: reader
             for file in files
@@ -107,7 +107,7 @@ class Follower:
             if stamps != self._polled_stamps:
                 self._polled_stamps, self._next_poll = stamps, now + _POLL_SECONDS
                 touched |= self._polled
-        return intake.unread_logs(touched) if touched else {}
+        return importer.unread_logs(touched) if touched else {}
 
     def _watch_folders(self) -> bool:
         present = set(filter(os.path.isdir, self._folders))

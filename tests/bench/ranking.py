@@ -82,7 +82,7 @@ def measure(source, group, make_cases):
         for commit, text, wanted in make_cases(repo):
             repo.git("checkout", "-qf", commit)
             files = project.scan.refresh()
-            evidence = gather(TaskQuery(text), files, project.scan, project.past.commits())
+            evidence = gather(TaskQuery(text), files, project.scan, project.recent_commits.commits())
             body = evidence.signals["body"]
             yield {
                 "repository": source.name,

@@ -88,7 +88,7 @@ def scored(prompt, known, got_any):
 
 
 def edits_in(project, home):
-    places, seen = project.intake.places(), set()
+    places, seen = project.consent.folders(), set()
     for log in sorted(home.glob(".claude/projects/*/*.jsonl")):
         for event in SessionReader(log, places.roots).events(ReadPosition()):
             place = isinstance(event, Change) and event.key not in seen and places.locate(event.path, event.cwd)

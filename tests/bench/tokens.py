@@ -10,17 +10,15 @@ import tiktoken
 
 from ctx_ls.base.errors import Notices
 from ctx_ls.briefing.budget import tokens_in
-from ctx_ls.briefing.lock.sections import build_lock, shared_profile
-from ctx_ls.briefing.pack.packing import pack
 from ctx_ls.project import Project
 from tests.sandbox import Repo, clean_environment
 
 
 def texts_of(repo):
     project = Project(repo.root, Notices(print))
-    yield build_lock(project, shared_profile(project)).text
+    yield project.context_lock.build(project.shared_knowledge.profile()).text
     for number, subject in enumerate(repo.git("log", "-21", "--no-merges", "--format=%s").splitlines()):
-        yield pack(project, subject, tokens=(500, 3500, 8000)[number % 3]).text
+        yield project.packer.pack(subject, tokens=(500, 3500, 8000)[number % 3]).text
     project.close()
 
 

@@ -61,7 +61,7 @@ def test_every_database_at_once(used, damage):
 def test_any_one_page_of_the_index(used, open_project):
     def answers():
         project = open_project(used)
-        project.upkeep.catch_up()
+        project.catch_up.run()
         recalled = project.revival.retrieve("free euros")
         return [each.intent for each in project.blame.origins("tax.py", TAX)], [each.intent for each in recalled]
 

@@ -52,10 +52,10 @@ def test_a_turn_added_to_a_huge_log_is_read_and_stored_alone(repo, open_project)
     repo.init()
     repo.commit()
     journal = repo.root / ".git/ctx/journal.jsonl"
-    intake, size = open_project(repo).intake, journal.stat().st_size
+    importer, size = open_project(repo).importer, journal.stat().st_size
     session.ask(LEVY).write("tax.py", TAX)
     before = bytes_read() if os.path.exists("/proc/self/io") else None
-    assert intake.capture(intake.unread_logs()).prompts == 1
+    assert importer.capture(importer.unread_logs()).prompts == 1
     assert before is None or bytes_read() - before < 7_000_000
     assert journal.stat().st_size - size < 1000
 

@@ -63,7 +63,7 @@ def test_every_line_gets_its_true_prompt(samples, scratch, home, agent):
 def test_logs_that_grow_in_pieces_give_the_same_answer(samples, scratch, home, agent, open_project):
     repo, truth, logs = unpack(samples / "agents" / agent, scratch, home)
     repo.init()
-    intake = open_project(repo).intake
+    importer = open_project(repo).importer
     growing = [place for place in logs if place.suffix in (".jsonl", ".md")]
     for place in logs.keys() - growing:
         repo.write(place, logs[place])
@@ -72,6 +72,6 @@ def test_logs_that_grow_in_pieces_give_the_same_answer(samples, scratch, home, a
         for end in [*range(0, len(logs[place]), 97 if agent == "aider" else 1499), None]:
             with repo.write(place, b"" if end == 0 else place.read_bytes()).open("ab") as file:
                 file.write(logs[place].encode()[file.tell() : end])
-            intake.capture(intake.unread_logs(), live=True)
+            importer.capture(importer.unread_logs(), live=True)
     assert_true_prompts(repo, truth)
     assert sorted(repo.prompts()) == sorted(prompt["text"] for prompt in truth["prompts"])

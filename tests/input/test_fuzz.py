@@ -97,7 +97,7 @@ def test_cursors_database(repo, open_project):
     edit = {"name": "edit_file", "result": {"diff": diff}, "params": {"relativeWorkspacePath": "a.py"}}
     others.cursor_database(repo, lambda: to_iso(time.time()), edit)
     project = open_project(repo)
-    project.intake.agree(history=True)
+    project.consent.agree(history=True)
     with closing(
         sqlite3.connect(repo.home / ".config/Cursor/User/globalStorage/state.vscdb", isolation_level=None)
     ) as db:
@@ -105,7 +105,7 @@ def test_cursors_database(repo, open_project):
             for text in (*mutants(whole, 15, of_file), whole):
                 db.execute("INSERT INTO cursorDiskKV VALUES (?, ?)", [key, without_surrogates(text)])
                 CaptureProgress(project.layout).start_over()
-                project.intake.capture(find_logs([repo.root]))
+                project.importer.capture(find_logs([repo.root]))
     assert SHIP in repo.prompts()
 
 
@@ -117,13 +117,13 @@ def test_logs(repo, open_project):
     project = open_project(repo)
     logs = {log: reader for log, reader in find_logs([repo.root]).items() if log.is_file()}
     assert {*logs.values(), CursorDatabase} == {*all_readers()}
-    project.intake.agree(history=True)
+    project.consent.agree(history=True)
     for log, reader in sorted(logs.items()):
         whole = log.read_bytes()
         for text in mutants(whole.decode(errors="replace"), 25, of_file):
             log.write_bytes(text.encode(errors="replace"))
             CaptureProgress(project.layout).start_over()
-            project.intake.capture({log: reader})
+            project.importer.capture({log: reader})
         log.write_bytes(whole)
     assert {SHIP, LEVY} <= {intent.prompt for intent in project.index.log(Filters(), 100_000)}
     assert "damaged" not in repo.ctx("rebuild-index").stderr

@@ -1,7 +1,7 @@
 import pytest
 
 from ctx_ls.briefing.budget import tokens_in
-from ctx_ls.briefing.pack.packing import PRESETS, pack
+from ctx_ls.briefing.pack.packing import PRESETS
 from tests.claude import Session
 from tests.code import NO_PRINT, SHIPPING, TAX
 from tests.editor import until
@@ -105,7 +105,7 @@ def test_the_budget_is_a_hard_limit(shop, open_project):
     project = open_project(shop)
     for preset in PRESETS:
         for budget in (1, 30, 100, 400, 1500, None):
-            packed = pack(project, "tax state advance", preset, budget)
+            packed = project.packer.pack("tax state advance", preset, budget)
             assert tokens_in(packed.text) <= (budget or PRESETS[preset].tokens)
     assert tokens_in(packed.text) > 0.7 * packed.budget
     assert shop.json("pack", "tax", env={"MAX_CONTEXT_TOKENS": "200"})["max_tokens"] == 200

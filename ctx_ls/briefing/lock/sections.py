@@ -1,22 +1,23 @@
 """The eight sections of `context.lock`, cut down until they fit."""
 
 import re
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ctx_ls.base.clock import DAY, from_iso, to_iso
-from ctx_ls.base.errors import CtxError
+from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.yaml_writing import dumped, without_blanks
 from ctx_ls.briefing.budget import tokens_in
 from ctx_ls.briefing.lock.file import LOCK_FILE, StoredLock, Unreadable
-from ctx_ls.briefing.sources import Sources
+from ctx_ls.briefing.lock.shared_knowledge import SharedKnowledge
 from ctx_ls.briefing.wording import LONGEST_RULE
+from ctx_ls.git import Git
 from ctx_ls.knowledge.constraints import Constraint
 from ctx_ls.knowledge.decisions import Decision
-from ctx_ls.knowledge.decisions.index_file import IndexFile
 from ctx_ls.knowledge.glossary import GLOSSARY_FILE
 from ctx_ls.knowledge.scan.profile import Profile
-from ctx_ls.store.layout import CONSTRAINTS_FILE
+from ctx_ls.store.files import rewrite_text
+from ctx_ls.store.index import Index
+from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
 from ctx_ls.store.rows import Filters
 
 MAX_TOKENS = 4000
@@ -40,124 +41,120 @@ class Lock(NamedTuple):
     omitted: dict[str, int]
 
 
-def shared_profile(project: Sources, report: Callable[[int, int], None] = lambda done, total: None) -> Profile:
-    """Of the files that git tracks: another person's clone lacks the rest."""
-    files, tracked = project.scan.refresh(report), project.git.tracked()
-    return Profile(project.scan, [each for each in files if each.path in tracked] or files, project.notice)
+class ContextLock:
+    def __init__(self, layout: Layout, git: Git, index: Index, shared: SharedKnowledge, notice: Notices) -> None:
+        self._layout = layout
+        self._git = git
+        self._index = index
+        self._shared = shared
+        self._notice = notice
 
+    def write(self, lock: Lock) -> list[str]:
+        """Returns the files that changed. A file that is right already is not touched."""
+        if lock.is_changed:
+            rewrite_text(self._layout.inside(LOCK_FILE), LOCK_FILE, lock.text)
+        return [LOCK_FILE] * lock.is_changed + self._shared.write_decision_index()
 
-def shared_rules(project: Sources) -> list[tuple[str, Constraint]]:
-    """The enforced ones first. One counts as expired once a commit is later than its last day."""
-    entries = [
-        (kind, each) for kind, each in project.constraints.rulebook.entries if each.status in ("active", "accepted")
-    ]
-    latest = project.git.log("--max-count=1") if any(each.expires for _, each in entries) else []
-    today = latest[0].committed_on if latest else ""
-    current = [(kind, each) for kind, each in entries if not each.expires or each.expires.isoformat() >= today]
-    return sorted(current, key=lambda pair: (not pair[1].is_enforced, pair[0] != "regulatory"))
-
-
-def shared_decisions(project: Sources) -> list[Decision]:
-    """One that git ignores is someone's own, unless the lock is ignored too."""
-    ignored = project.git.ignored([LOCK_FILE, *(each.path for each in project.decisions.all())])
-    return [each for each in project.decisions.all() if each.path not in ignored or LOCK_FILE in ignored]
-
-
-def _require_readable(project: Sources) -> None:
-    """What a typo hides must not vanish from the files that others rely on."""
-    IndexFile(project.layout, ())
-    broken = (fault for fault in project.constraints.rulebook.faults if not fault.is_doubt)
-    if fault := next(broken, None):
-        raise CtxError(f"Nothing was written: {CONSTRAINTS_FILE} has a fault ({fault.named}); see `ctx constraints`.")
-    if faults := project.glossary.faults():
-        raise CtxError(f"Nothing was written: {faults[0]}")
-
-
-def _identity(project: Sources, profile: Profile, stored: StoredLock) -> dict[str, Any]:
-    """A folder's name is one person's choice, so the first one stays."""
-    known = stored.data.get("project")
-    return {"name": (isinstance(known, dict) and known.get("name")) or _usual_name(project)} | profile.identity()
-
-
-def current_facts(project: Sources, profile: Profile) -> dict[str, Any]:
-    """What the scan finds now, with the corrections that people made in the lock."""
-    try:
-        stored = StoredLock(project.layout)
-    except CtxError as error:
-        project.notice(str(error))
-        stored = StoredLock(project.layout, ignore=True)
-    fresh = {
-        "project": _identity(project, profile, stored),
-        "stack": profile.stack(),
-        "architecture": {"modules": profile.modules()} | profile.places(),
-    }
-    return {name: stored.with_edits(name, section) for name, section in fresh.items()}
-
-
-def build_lock(project: Sources, profile: Profile, *, force: bool = False) -> Lock:
-    _require_readable(project)
-    try:
-        stored = StoredLock(project.layout)
-    except Unreadable:
-        if not force:
-            raise
-        stored = StoredLock(project.layout, ignore=True)
-    stack, rules = profile.stack(), shared_rules(project)
-    decisions = [each for each in reversed(shared_decisions(project)) if not each.is_retired]
-    terms = sorted(project.glossary.terms(), key=lambda each: each.status == "proposed")
-    lists: dict[str, list[Any]] = {
-        "constraints": [(kind, _constraint(each, profile)) for kind, each in rules],
-        "decisions": [_decision(each, profile) for each in sorted(decisions, key=lambda each: not each.binds)],
-        "modules": profile.modules(),
-        "dependencies": stack.pop("key_dependencies", []),
-        "glossary": [
-            {"term": profile.said(each.term, 60), "definition": profile.said(each.definition, 160)}
-            | ({"status": "proposed"} if each.status == "proposed" else {})
-            for each in terms
-        ],
-        "recent": _recent(project),
-    }
-    identity = _identity(project, profile, stored)
-    costs = {name: [tokens_in(dumped([item])) for item in items[:_MOST]] for name, items in lists.items()}
-    places, named = profile.places(), 60
-
-    def sections() -> dict[str, Any]:
-        kept = {name: items[: len(costs[name])] for name, items in lists.items()}
-        left = {name: {"count": len(lists[name]) - len(kept[name]), "see": where} for name, where in _WHERE.items()}
-        left["constraints"]["ids"] = [
-            entry["id"] for _, entry in lists["constraints"][len(kept["constraints"]) :][:named]
-        ]
-        rest = {name: {"omitted": without_blanks(each)} if each["count"] else {} for name, each in left.items()}
-        kinds = dict.fromkeys(kind for kind, _ in kept["constraints"])
-        return {
-            "project": identity,
-            "stack": stack | without_blanks({"key_dependencies": kept["dependencies"]}),
-            "architecture": {"modules": kept["modules"]}
-            | places
-            | without_blanks({"omitted": len(lists["modules"]) - len(kept["modules"])}),
-            "decisions": [*kept["decisions"], *filter(None, [rest["decisions"]])],
-            "constraints": {kind: [entry for own, entry in kept["constraints"] if own == kind] for kind in kinds}
-            | rest["constraints"],
-            "glossary": [*kept["glossary"], *filter(None, [rest["glossary"]])],
-            "recent": kept["recent"],
-            "agent": _AGENT,
+    def current_facts(self, profile: Profile) -> dict[str, Any]:
+        """What the scan finds now, with the corrections that people made in the lock."""
+        try:
+            stored = StoredLock(self._layout)
+        except CtxError as error:
+            self._notice(str(error))
+            stored = StoredLock(self._layout, ignore=True)
+        fresh = {
+            "project": self._identity(profile, stored),
+            "stack": profile.stack(),
+            "architecture": {"modules": profile.modules()} | profile.places(),
         }
+        return {name: stored.with_edits(name, section) for name, section in fresh.items()}
 
-    while True:
-        facts = stored.merged(sections(), force=force)
-        text = stored.text_of(facts)
-        excess = tokens_in(text) - MAX_TOKENS + 1
-        if excess <= 0 or not (named or any(costs.values())):
-            omitted = {name: len(items) - len(costs[name]) for name, items in lists.items()}
-            return Lock(facts, text, text != stored.on_disk, without_blanks(omitted))
-        named = named if any(costs.values()) else named // 2
-        while excess > 0 and any(costs.values()):
-            excess -= costs[max(costs, key=lambda name: sum(costs[name]) / _ALLOWANCES[name])].pop()
+    def build(self, profile: Profile, *, force: bool = False) -> Lock:
+        self._shared.require_readable()
+        try:
+            stored = StoredLock(self._layout)
+        except Unreadable:
+            if not force:
+                raise
+            stored = StoredLock(self._layout, ignore=True)
+        stack, rules = profile.stack(), self._shared.rules()
+        decisions = [each for each in reversed(self._shared.decisions()) if not each.is_retired]
+        terms = sorted(self._shared.terms(), key=lambda each: each.status == "proposed")
+        lists: dict[str, list[Any]] = {
+            "constraints": [(kind, _constraint(each, profile)) for kind, each in rules],
+            "decisions": [_decision(each, profile) for each in sorted(decisions, key=lambda each: not each.binds)],
+            "modules": profile.modules(),
+            "dependencies": stack.pop("key_dependencies", []),
+            "glossary": [
+                {"term": profile.said(each.term, 60), "definition": profile.said(each.definition, 160)}
+                | ({"status": "proposed"} if each.status == "proposed" else {})
+                for each in terms
+            ],
+            "recent": self._recent(),
+        }
+        identity = self._identity(profile, stored)
+        costs = {name: [tokens_in(dumped([item])) for item in items[:_MOST]] for name, items in lists.items()}
+        places, named = profile.places(), 60
 
+        def sections() -> dict[str, Any]:
+            kept = {name: items[: len(costs[name])] for name, items in lists.items()}
+            left = {name: {"count": len(lists[name]) - len(kept[name]), "see": where} for name, where in _WHERE.items()}
+            left["constraints"]["ids"] = [
+                entry["id"] for _, entry in lists["constraints"][len(kept["constraints"]) :][:named]
+            ]
+            rest = {name: {"omitted": without_blanks(each)} if each["count"] else {} for name, each in left.items()}
+            kinds = dict.fromkeys(kind for kind, _ in kept["constraints"])
+            return {
+                "project": identity,
+                "stack": stack | without_blanks({"key_dependencies": kept["dependencies"]}),
+                "architecture": {"modules": kept["modules"]}
+                | places
+                | without_blanks({"omitted": len(lists["modules"]) - len(kept["modules"])}),
+                "decisions": [*kept["decisions"], *filter(None, [rest["decisions"]])],
+                "constraints": {kind: [entry for own, entry in kept["constraints"] if own == kind] for kind in kinds}
+                | rest["constraints"],
+                "glossary": [*kept["glossary"], *filter(None, [rest["glossary"]])],
+                "recent": kept["recent"],
+                "agent": _AGENT,
+            }
 
-def _usual_name(project: Sources) -> str:
-    origin = "" if project.git.prefix else project.git.config("remote.origin.url") or ""
-    return found[1] if (found := re.search(r"[/:\\](\w[\w.-]*?)(?:/?\.git)?/?$", origin)) else project.root.name
+        while True:
+            facts = stored.merged(sections(), force=force)
+            text = stored.text_of(facts)
+            excess = tokens_in(text) - MAX_TOKENS + 1
+            if excess <= 0 or not (named or any(costs.values())):
+                omitted = {name: len(items) - len(costs[name]) for name, items in lists.items()}
+                return Lock(facts, text, text != stored.on_disk, without_blanks(omitted))
+            named = named if any(costs.values()) else named // 2
+            while excess > 0 and any(costs.values()):
+                excess -= costs[max(costs, key=lambda name: sum(costs[name]) / _ALLOWANCES[name])].pop()
+
+    def _identity(self, profile: Profile, stored: StoredLock) -> dict[str, Any]:
+        """A folder's name is one person's choice, so the first one stays."""
+        known = stored.data.get("project")
+        return {"name": (isinstance(known, dict) and known.get("name")) or self._usual_name()} | profile.identity()
+
+    def _usual_name(self) -> str:
+        origin = "" if self._git.prefix else self._git.config("remote.origin.url") or ""
+        return (
+            found[1] if (found := re.search(r"[/:\\](\w[\w.-]*?)(?:/?\.git)?/?$", origin)) else self._layout.root.name
+        )
+
+    def _recent(self) -> list[dict[str, Any]]:
+        """The last week of published work, from its end. It quotes no prompt: a redaction could not reach that."""
+        latest = self._index.log(Filters(), 1000)
+        published = self._index.sources_of([each.id for each in latest])
+        intents = [each for each in latest if each.id in published and each.files]
+        return [
+            {
+                "date": to_iso(time)[:10],
+                "intent": each.id,
+                "category": each.category or "other",
+                "files": each.files[:3],
+            }
+            for each in intents[:8]
+            if (time := from_iso(each.timestamp)) > from_iso(intents[0].timestamp) - 7 * DAY
+        ]
 
 
 _AGENT = {
@@ -192,15 +189,3 @@ def _decision(decision: Decision, profile: Profile) -> dict[str, Any]:
             "triggers": [profile.said(each, 40) for each in decision.triggers[:8]],
         }
     )
-
-
-def _recent(project: Sources) -> list[dict[str, Any]]:
-    """The last week of published work, from its end. It quotes no prompt: a redaction could not reach that."""
-    latest = project.index.log(Filters(), 1000)
-    published = project.index.sources_of([each.id for each in latest])
-    intents = [each for each in latest if each.id in published and each.files]
-    return [
-        {"date": to_iso(time)[:10], "intent": each.id, "category": each.category or "other", "files": each.files[:3]}
-        for each in intents[:8]
-        if (time := from_iso(each.timestamp)) > from_iso(intents[0].timestamp) - 7 * DAY
-    ]

@@ -10,11 +10,10 @@ from ctx_ls.agents.registry import all_agents
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import read_text
 from ctx_ls.briefing.budget import Item, Section, compose
-from ctx_ls.briefing.lock.sections import shared_decisions, shared_rules
-from ctx_ls.briefing.overview import summary_lines
-from ctx_ls.briefing.sources import Sources
-from ctx_ls.briefing.wording import constraint_line, plain
+from ctx_ls.briefing.lock.shared_knowledge import SharedKnowledge
+from ctx_ls.briefing.wording import constraint_line, plain, summary_lines
 from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.store.layout import Layout
 
 _BEGIN, _END = "<!-- ctx-ls:begin -->", "<!-- ctx-ls:end -->"
 _MARKER = re.compile(r"(?m)^[ \t]*<!-- ?ctx-ls:(begin|end) ?-->")
@@ -26,14 +25,12 @@ _HOW = (
 )
 
 
-def block(project: Sources, facts: Mapping[str, Any]) -> str:
-    rules = [
-        constraint_line(each) + (f" Until {each.expires}." if each.expires else "") for _, each in shared_rules(project)
-    ]
-    decisions = [_lookup(each) for each in reversed(shared_decisions(project)) if each.binds]
+def block(shared: SharedKnowledge, facts: Mapping[str, Any]) -> str:
+    rules = [constraint_line(each) + (f" Until {each.expires}." if each.expires else "") for _, each in shared.rules()]
+    decisions = [_lookup(each) for each in reversed(shared.decisions()) if each.binds]
     terms = [
         f"- {plain(each.term, 60)}: {plain(each.definition, 160)}"
-        for each in project.glossary.terms()
+        for each in shared.terms()
         if each.status != "proposed"
     ]
     about, *details = summary_lines(facts)
@@ -43,7 +40,7 @@ def block(project: Sources, facts: Mapping[str, Any]) -> str:
         Section("### Decisions\n", list(map(Item, decisions)), "`ctx decisions` lists them"),
         Section("### Terms\n", list(map(Item, terms[:20]))),
     ]
-    text = project.scan.policy.redact(compose(sections, _TOKENS, 10 * _TOKENS)[0].removesuffix("\n\n-"))
+    text = shared.redacted(compose(sections, _TOKENS, 10 * _TOKENS)[0].removesuffix("\n\n-"))
     # Claude Code and Gemini CLI load the file that a bare `@path` names.
     text = re.sub(r"(?<!\S)@[\w./~-]+", r"`\g<0>`", text)
     return "\n\n".join([_BEGIN, text, _HOW, _END])
@@ -54,12 +51,12 @@ def _lookup(decision: Decision) -> str:
     return f"- {plain(decision.id, 80)} {plain(decision.title, 100)} ({plain(decision.path, 200)}).{when}"
 
 
-def changes(project: Sources, text: str) -> dict[str, str]:
+def changes(layout: Layout, text: str) -> dict[str, str]:
     """Each file that is out of date, with what it should hold. Two names for one file count once."""
     found, seen = {}, set()
     for file in filter(None, (agent.instructions for agent in all_agents())):
-        name = file.older_path if file.older_path and os.path.isfile(project.root / file.older_path) else file.path
-        path = Path(os.path.realpath(project.layout.inside(name)))
+        name = file.older_path if file.older_path and os.path.isfile(layout.root / file.older_path) else file.path
+        path = Path(os.path.realpath(layout.inside(name)))
         old = read_text(path, name) if path.exists() else ""
         includes_another = file.unless_matching and re.search(file.unless_matching, old) and not _markers(old)
         if path not in seen and not includes_another:

@@ -7,17 +7,29 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ctx_ls.base.environment import is_switched_on, number_in
-from ctx_ls.base.errors import CtxError
+from ctx_ls.base.errors import Notices
 from ctx_ls.base.text import printable
 from ctx_ls.briefing.budget import Item, Section, compose, tokens_in
-from ctx_ls.briefing.lock.sections import current_facts
-from ctx_ls.briefing.overview import bearing_on, open_failures, profile_of, summary_lines, working_memory
+from ctx_ls.briefing.lock.sections import ContextLock
+from ctx_ls.briefing.memory import ConversationMemory
 from ctx_ls.briefing.pack.chunks import Chunk, without_licence
-from ctx_ls.briefing.pack.query import TaskQuery
-from ctx_ls.briefing.pack.ranking import LISTED, Ranked, rank
-from ctx_ls.briefing.sources import Sources
-from ctx_ls.briefing.wording import AS_DATA, FAULTY_RULES, constraint_line, decision_line, intent_line, plain, quoted
-from ctx_ls.knowledge.scan.profile import Profile
+from ctx_ls.briefing.pack.ranking import LISTED, FileRanker, Ranked
+from ctx_ls.briefing.revival.revival import Revival
+from ctx_ls.briefing.wording import (
+    AS_DATA,
+    FAULTY_RULES,
+    constraint_line,
+    decision_line,
+    intent_line,
+    plain,
+    quoted,
+    summary_lines,
+)
+from ctx_ls.findings.live_context import Editors
+from ctx_ls.knowledge.constraints import Constraints
+from ctx_ls.knowledge.scan.profile import profile_of
+from ctx_ls.knowledge.scan.scan import Scan
+from ctx_ls.queries.decisions import DecisionQueries
 
 
 class Preset(NamedTuple):
@@ -40,7 +52,6 @@ PRESETS = {
     ),
 }
 _FILES_SHARE = 0.08
-_FAILURE = re.compile(r"(?i)\b(?:errors?|fail\w*|exception|traceback|crash\w*|fix (?:it|that))\b")
 _MAX_MISFITS, _WORTH_SHOWING = 15, 0.03
 
 
@@ -93,86 +104,98 @@ class Pack:
         }
 
 
-def ranked_for(project: Sources, task: str, profile: Profile) -> list[Ranked]:
-    if not task.strip():
-        raise CtxError('Describe the task, as in: ctx pack "refunds ignore the discount".')
-    if not is_switched_on("RELEVANCE_RANKING_ENABLED"):
-        return []
-    # "Fix that error" names no code, but the error does.
-    is_about_failure = len(task) < 200 and _FAILURE.search(task) and is_switched_on("SESSION_CONTEXT_ENABLED")
-    failures = open_failures(project, None)[:1] if is_about_failure else []
-    return rank(project, TaskQuery("\n".join([task, *(each.detail for each in failures)])), profile.files)
+class Packer:
+    def __init__(
+        self,
+        scan: Scan,
+        ranker: FileRanker,
+        lock: ContextLock,
+        constraints: Constraints,
+        decisions: DecisionQueries,
+        revival: Revival,
+        editors: Editors,
+        memory: ConversationMemory,
+        notice: Notices,
+    ) -> None:
+        self._scan = scan
+        self._ranker = ranker
+        self._lock = lock
+        self._constraints = constraints
+        self._decisions = decisions
+        self._revival = revival
+        self._editors = editors
+        self._memory = memory
+        self._notice = notice
 
+    def pack(
+        self,
+        task: str,
+        preset: str = "normal",
+        tokens: int | None = None,
+        report: Callable[[int, int], None] = lambda done, total: None,
+    ) -> Pack:
+        profile, chosen = profile_of(self._scan, self._notice, report), PRESETS[preset]
+        packed = Pack(
+            preset,
+            tokens or int(number_in("MAX_CONTEXT_TOKENS") or chosen.tokens),
+            self._ranker.rank(task, profile.files),
+            self._scan.policy.redact,
+        )
+        best, shares = [each.path for each in packed.files[:3]], chosen.shares
+        lines = summary_lines(self._lock.current_facts(profile))
+        packed.add("overview", Section("# Project", list(map(Item, lines))), shares["overview"], is_stable=True)
 
-def pack(
-    project: Sources,
-    task: str,
-    preset: str = "normal",
-    tokens: int | None = None,
-    report: Callable[[int, int], None] = lambda done, total: None,
-) -> Pack:
-    profile, chosen = profile_of(project, report), PRESETS[preset]
-    packed = Pack(
-        preset,
-        tokens or int(number_in("MAX_CONTEXT_TOKENS") or chosen.tokens),
-        ranked_for(project, task, profile),
-        project.scan.policy.redact,
-    )
-    best, shares = [each.path for each in packed.files[:3]], chosen.shares
-    lines = summary_lines(current_facts(project, profile))
-    packed.add("overview", Section("# Project", list(map(Item, lines))), shares["overview"], is_stable=True)
+        rules = sorted(self._constraints.active(), key=lambda each: not (each.forbid or each.freeze))
+        all_fit = tokens_in("\n".join(map(constraint_line, rules[:200]))) + 40 <= shares["constraints"] * packed.budget
+        rules = rules if all_fit else sorted(rules, key=lambda each: not any(map(each.binds, best)))
+        notes = [Item(constraint_line(each)) for each in rules]
+        if any(not fault.is_doubt for fault in self._constraints.rulebook.faults):
+            self._notice(FAULTY_RULES)
+            notes.insert(0, Item(FAULTY_RULES))
+        packed.add(
+            "constraints",
+            Section("# Constraints", notes, "see `ctx constraints`"),
+            shares["constraints"],
+            is_stable=all_fit,
+        )
 
-    rules = sorted(project.constraints.active(), key=lambda each: not (each.forbid or each.freeze))
-    all_fit = tokens_in("\n".join(map(constraint_line, rules[:200]))) + 40 <= shares["constraints"] * packed.budget
-    rules = rules if all_fit else sorted(rules, key=lambda each: not any(map(each.binds, best)))
-    notes = [Item(constraint_line(each)) for each in rules]
-    if any(not fault.is_doubt for fault in project.constraints.rulebook.faults):
-        project.notice(FAULTY_RULES)
-        notes.insert(0, Item(FAULTY_RULES))
-    packed.add(
-        "constraints",
-        Section("# Constraints", notes, "see `ctx constraints`"),
-        shares["constraints"],
-        is_stable=all_fit,
-    )
+        notes = [Item(decision_line(each)) for each in self._decisions.bearing_on(task, best)]
+        packed.add("decisions", Section("# Decisions", notes, "see `ctx decisions`"), shares["decisions"])
+        recalled = self._revival.retrieve(task, best[:1], 3)
+        notes = [
+            Item(f"- {intent_line(each.intent)} Outcome: {each.intent.outcome}.")
+            for each in recalled
+            if {*each.files} & {*best}
+        ]
+        packed.add("history", Section(f"# Earlier work. {AS_DATA}", notes), shares["history"])
+        packed.add("memory", Section("# Just now", list(map(Item, self._just_now()))), shares["memory"])
+        retired = {each.path: f" ({each.status})" for each in self._decisions.find() if each.is_retired}
+        notes = [Item(f"- {plain(each.path, 200)}{retired.get(each.path, '')}") for each in packed.files[:LISTED]]
+        packed.add("files", Section("# Likely files, the best first", notes), max(_FILES_SHARE, 60 / packed.budget))
+        packed.chunks = best_chunks(self._scan, packed.files, packed.room - tokens_in("# Code\n\n"), chosen.spread)
+        if packed.chunks:
+            packed.parts.append(Part("code", "\n\n".join(["# Code", *map(_shown, packed.chunks)])))
+        return packed
 
-    notes = [Item(decision_line(each)) for each in bearing_on(project, task, best)]
-    packed.add("decisions", Section("# Decisions", notes, "see `ctx decisions`"), shares["decisions"])
-    recalled = project.revival.retrieve(task, best[:1], 3)
-    notes = [
-        Item(f"- {intent_line(each.intent)} Outcome: {each.intent.outcome}.")
-        for each in recalled
-        if {*each.files} & {*best}
-    ]
-    packed.add("history", Section(f"# Earlier work. {AS_DATA}", notes), shares["history"])
-    packed.add("memory", Section("# Just now", list(map(Item, _memory(project)))), shares["memory"])
-    retired = {each.path: f" ({each.status})" for each in project.decisions.all() if each.is_retired}
-    notes = [Item(f"- {plain(each.path, 200)}{retired.get(each.path, '')}") for each in packed.files[:LISTED]]
-    packed.add("files", Section("# Likely files, the best first", notes), max(_FILES_SHARE, 60 / packed.budget))
-    packed.chunks = best_chunks(project, packed.files, packed.room - tokens_in("# Code\n\n"), chosen.spread)
-    if packed.chunks:
-        packed.parts.append(Part("code", "\n\n".join(["# Code", *map(_shown, packed.chunks)])))
-    return packed
-
-
-def _memory(project: Sources) -> Iterator[str]:
-    if not is_switched_on("SESSION_CONTEXT_ENABLED"):
-        return
-    for editor in (editor for editor in project.editors.states() if editor.active):
-        where = f", at line {editor.selection.line}" if editor.selection else ""
-        yield f"- The person has {plain(editor.active or '', 200)} open{where}."
-    yield from (
-        f"- {quoted(each.name, 160)} failed: {quoted(each.detail, 300)}" for each in open_failures(project, None)[:2]
-    )
-    recent = working_memory(project)
-    recent["recent_commands"] = [each["command"] for each in recent["recent_commands"] if "error" not in each]
-    for name, items in recent.items():
-        if items:
-            yield f"- {name.replace('_', ' ').capitalize()}: {plain(', '.join([*dict.fromkeys(items)][:8]), 300)}"
+    def _just_now(self) -> Iterator[str]:
+        if not is_switched_on("SESSION_CONTEXT_ENABLED"):
+            return
+        for editor in (editor for editor in self._editors.states() if editor.active):
+            where = f", at line {editor.selection.line}" if editor.selection else ""
+            yield f"- The person has {plain(editor.active or '', 200)} open{where}."
+        yield from (
+            f"- {quoted(each.name, 160)} failed: {quoted(each.detail, 300)}"
+            for each in self._memory.open_failures(None)[:2]
+        )
+        recent = self._memory.last_hour()
+        recent["recent_commands"] = [each["command"] for each in recent["recent_commands"] if "error" not in each]
+        for name, items in recent.items():
+            if items:
+                yield f"- {name.replace('_', ' ').capitalize()}: {plain(', '.join([*dict.fromkeys(items)][:8]), 300)}"
 
 
 def best_chunks(
-    project: Sources, files: Sequence[Ranked], room: int, spread: float, shown: Callable[[Chunk], str] | None = None
+    scan: Scan, files: Sequence[Ranked], room: int, spread: float, shown: Callable[[Chunk], str] | None = None
 ) -> list[Chunk]:
     """Redacted, and in the order of their files and lines. As `shown`, they take at most `room` tokens."""
     worth = [
@@ -181,12 +204,12 @@ def best_chunks(
         for place, (score, chunk) in enumerate(sorted(file.chunks, key=lambda pair: -pair[0]))
     ]
     worth.sort(key=lambda each: -each[0])
-    policy, taken, lines = project.scan.policy, list[tuple[int, Chunk]](), dict[str, list[str]]()
+    policy, taken, lines = scan.policy, list[tuple[int, Chunk]](), dict[str, list[str]]()
     for tried, (value, number, chunk) in enumerate(worth):
         if tried - len(taken) > _MAX_MISFITS or value < _WORTH_SHOWING * worth[0][0]:
             break
         if chunk.path not in lines:
-            lines[chunk.path] = project.scan.redacted_lines(chunk.path, policy)
+            lines[chunk.path] = scan.redacted_lines(chunk.path, policy)
         part = lines[chunk.path][chunk.start - 1 : chunk.end]
         while part:
             piece = chunk._replace(end=chunk.start + len(part) - 1, text="\n".join(part))

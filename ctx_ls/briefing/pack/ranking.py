@@ -2,19 +2,25 @@
 
 import json
 import math
+import re
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ctx_ls.base.environment import is_switched_on
-from ctx_ls.briefing.overview import RECENT_SECONDS
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.briefing.memory import RECENT_SECONDS, ConversationMemory
 from ctx_ls.briefing.pack.chunks import Chunk
 from ctx_ls.briefing.pack.query import TaskQuery
 from ctx_ls.briefing.pack.signals import gather
 from ctx_ls.briefing.revival.retrieval import Retrieval
-from ctx_ls.briefing.sources import Sources
-from ctx_ls.knowledge.scan.scan import Scanned
+from ctx_ls.findings.live_context import Editors
+from ctx_ls.git import Git
+from ctx_ls.knowledge.decisions import Decisions
+from ctx_ls.knowledge.scan.recent_commits import RecentCommits
+from ctx_ls.knowledge.scan.scan import Scan, Scanned
+from ctx_ls.store.index import Index
 
 # Fitted by the ranking benchmark. A point is a factor of e in the odds.
 WEIGHTS = {
@@ -50,6 +56,7 @@ WEIGHTS = {
 # No public data has these, so they are set by hand: enough to settle a close call, or to decide a vague task.
 _PROMPTS, _ACTIVE, _OPEN, _ACCESSED, _UNCOMMITTED = 3.0, 1.5, 0.5, 1.0, 0.5
 _CONVERSATIONS = 5
+_FAILURE = re.compile(r"(?i)\b(?:errors?|fail\w*|exception|traceback|crash\w*|fix (?:it|that))\b")
 LISTED = 10
 
 
@@ -60,44 +67,77 @@ class Ranked(NamedTuple):
     chunks: list[tuple[float, Chunk]]
 
 
-def rank(project: Sources, query: TaskQuery, files: Sequence[Scanned]) -> list[Ranked]:
-    lifts = _lifts(project, query)
-    evidence = gather(query, files, project.scan, project.past.commits(), sorted(lifts, key=lambda path: -lifts[path]))
-    if not any(any(evidence.signals[name].values()) for name in ("body", "path", "symbols", "commits")):
-        project.notice("No file holds a word of the task, so only history and recent work rank them.")
-    points = {
-        path: lifts.get(path, 0)
-        + sum(WEIGHTS.get(name, 0) * signal.get(path, 0) for name, signal in evidence.signals.items())
-        for path in evidence.candidates
-    }
-    whole = sum(map(math.exp, points.values()))
-    best_first = sorted(points, key=lambda path: (-points[path], path))
-    # A retired record is not quoted: its own text may still say that it is accepted.
-    retired = {each.path for each in project.decisions.all() if each.is_retired}
-    return [
-        Ranked(path, math.exp(points[path]) / whole, [] if path in retired else evidence.chunks[path])
-        for path in best_first
-    ]
+class FileRanker:
+    def __init__(
+        self,
+        scan: Scan,
+        recent_commits: RecentCommits,
+        index: Index,
+        git: Git,
+        decisions: Decisions,
+        editors: Editors,
+        memory: ConversationMemory,
+        notice: Notices,
+    ) -> None:
+        self._scan = scan
+        self._recent_commits = recent_commits
+        self._index = index
+        self._git = git
+        self._decisions = decisions
+        self._editors = editors
+        self._memory = memory
+        self._notice = notice
 
+    def rank(self, task: str, files: Sequence[Scanned]) -> list[Ranked]:
+        """Returns the files that may be relevant to a task, the likeliest first."""
+        if not task.strip():
+            raise CtxError('Describe the task, as in: ctx pack "refunds ignore the discount".')
+        if not is_switched_on("RELEVANCE_RANKING_ENABLED"):
+            return []
+        # "Fix that error" names no code, but the error does.
+        is_about_failure = len(task) < 200 and _FAILURE.search(task) and is_switched_on("SESSION_CONTEXT_ENABLED")
+        failures = self._memory.open_failures(None)[:1] if is_about_failure else []
+        return self._ranked(TaskQuery("\n".join([task, *(each.detail for each in failures)])), files)
 
-def _lifts(project: Sources, query: TaskQuery) -> Mapping[str, float]:
-    """From what only we know: the prompts behind each file, and what people and agents are at now."""
-    lifts: dict[str, float] = defaultdict(float)
-    matches = Retrieval(project.index).matches(query.text, None, (0, math.inf), time.monotonic() + 1)[:_CONVERSATIONS]
-    views = project.index.views([match.row for match in matches])
-    for match in (match for match in matches if match.row in views):
-        written = json.loads(views[match.row])["files"]
-        for path in written:
-            lifts[path] = max(lifts[path], _PROMPTS * min(1, match.strength) / math.sqrt(len(written)))
-    if not is_switched_on("SESSION_CONTEXT_ENABLED"):
+    def _ranked(self, query: TaskQuery, files: Sequence[Scanned]) -> list[Ranked]:
+        lifts = self._lifts(query)
+        evidence = gather(
+            query, files, self._scan, self._recent_commits.commits(), sorted(lifts, key=lambda path: -lifts[path])
+        )
+        if not any(any(evidence.signals[name].values()) for name in ("body", "path", "symbols", "commits")):
+            self._notice("No file holds a word of the task, so only history and recent work rank them.")
+        points = {
+            path: lifts.get(path, 0)
+            + sum(WEIGHTS.get(name, 0) * signal.get(path, 0) for name, signal in evidence.signals.items())
+            for path in evidence.candidates
+        }
+        whole = sum(map(math.exp, points.values()))
+        best_first = sorted(points, key=lambda path: (-points[path], path))
+        # A retired record is not quoted: its own text may still say that it is accepted.
+        retired = {each.path for each in self._decisions.all() if each.is_retired}
+        return [
+            Ranked(path, math.exp(points[path]) / whole, [] if path in retired else evidence.chunks[path])
+            for path in best_first
+        ]
+
+    def _lifts(self, query: TaskQuery) -> Mapping[str, float]:
+        """From what only we know: the prompts behind each file, and what people and agents are at now."""
+        lifts: dict[str, float] = defaultdict(float)
+        matches = Retrieval(self._index).matches(query.text, None, (0, math.inf), time.monotonic() + 1)[:_CONVERSATIONS]
+        views = self._index.views([match.row for match in matches])
+        for match in (match for match in matches if match.row in views):
+            written = json.loads(views[match.row])["files"]
+            for path in written:
+                lifts[path] = max(lifts[path], _PROMPTS * min(1, match.strength) / math.sqrt(len(written)))
+        if not is_switched_on("SESSION_CONTEXT_ENABLED"):
+            return lifts
+        editors, changed = self._editors.states(), self._git.status().changed
+        for weight, paths in (
+            (_ACTIVE, {editor.active for editor in editors if editor.active}),
+            (_OPEN, {document.path for editor in editors for document in editor.documents}),
+            (_ACCESSED, {each.name for each in self._memory.recent("file", None, time.time() - RECENT_SECONDS)[:10]}),
+            (_UNCOMMITTED, changed if len(changed) <= LISTED else ()),
+        ):
+            for path in paths:
+                lifts[path] += weight
         return lifts
-    editors, changed = project.editors.states(), project.git.status().changed
-    for weight, paths in (
-        (_ACTIVE, {editor.active for editor in editors if editor.active}),
-        (_OPEN, {document.path for editor in editors for document in editor.documents}),
-        (_ACCESSED, {each.name for each in project.memory.recent("file", None, time.time() - RECENT_SECONDS)[:10]}),
-        (_UNCOMMITTED, changed if len(changed) <= LISTED else ()),
-    ):
-        for path in paths:
-            lifts[path] += weight
-    return lifts

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from ctx_ls.base.clock import DAY, from_iso
 from ctx_ls.briefing.revival.block import Recalled
 from ctx_ls.briefing.revival.retrieval import MatchedTurn
-from ctx_ls.briefing.sources import Sources
+from ctx_ls.history.attribution.outcomes import Outcomes
+from ctx_ls.settings import RevivalSettings
+from ctx_ls.store.index import Index
 from ctx_ls.store.records import context_in
 from ctx_ls.store.rows import Intent
 
@@ -16,18 +18,17 @@ _CANDIDATES = 15
 
 
 def chosen(
-    project: Sources,
+    index: Index,
+    outcomes: Outcomes | None,
+    settings: RevivalSettings,
     relevances: dict[MatchedTurn, float],
     files: Sequence[str],
     most: int,
     now: float,
-    *,
-    asks_git: bool,
 ) -> list[Recalled]:
     """`relevances` has the best first, and goes up to 1. The prompt names these `files`."""
-    settings = project.preferences.current().revival
     matches = list(relevances)[: max(most, _CANDIDATES)]
-    views = project.index.views([row for match in matches for row in (match.row, *match.equals)])
+    views = index.views([row for match in matches for row in (match.row, *match.equals)])
     intents = {row: Intent.from_view(view) for row, view in views.items()}
     # "Yes, do it" and "is that tested?" both repeat their request. The turn with the edits says most.
     edited = {row for row, intent in intents.items() if intent.files}
@@ -52,7 +53,7 @@ def chosen(
     rows = sorted((row for row in by_row if intents[row].request), key=lambda row: -scored(row, intents[row]).score)
     shown = [intents[row] for row in rows[:most]]
     # Asking git is too slow for more than those that are shown.
-    recalled = map(scored, rows, project.outcomes.settled(shown) if asks_git else shown)
+    recalled = map(scored, rows, outcomes.settled(shown) if outcomes else shown)
     return sorted(
         (each for each in recalled if each.score >= settings.relevance_threshold), key=lambda each: -each.score
     )

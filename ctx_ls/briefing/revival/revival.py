@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from ctx_ls.agents.common.prompts import without_preamble
 from ctx_ls.base.clock import DAY, from_iso, parse_age
 from ctx_ls.base.errors import CtxError
+from ctx_ls.briefing.memory import ConversationMemory
 from ctx_ls.briefing.revival.analyser import analyse, files_in
 from ctx_ls.briefing.revival.block import Recalled, block
 from ctx_ls.briefing.revival.branch import TRUNKS, branch_in
@@ -18,8 +19,12 @@ from ctx_ls.briefing.revival.candidates import Candidate, RevivalQuery, candidat
 from ctx_ls.briefing.revival.choice import chosen
 from ctx_ls.briefing.revival.gate import needed
 from ctx_ls.briefing.revival.retrieval import MatchedTurn, Retrieval
-from ctx_ls.briefing.sources import Sources
+from ctx_ls.git import Git
+from ctx_ls.history.attribution.outcomes import Outcomes
 from ctx_ls.settings import RevivalSettings
+from ctx_ls.store.configuration import Preferences
+from ctx_ls.store.index import Index
+from ctx_ls.store.layout import Layout
 
 _KNOWN_TOPIC = 0.3
 _NEAR_THE_BEST = 0.3
@@ -48,15 +53,27 @@ class Moment(NamedTuple):
 
 
 class Revival:
-    def __init__(self, project: Sources) -> None:
-        self._project = project
-        self._retrieval = Retrieval(project.index)
-        self._breaker = CircuitBreaker(lambda: project.layout.cache() / "revival-breaker.json")
+    def __init__(
+        self,
+        layout: Layout,
+        git: Git,
+        index: Index,
+        outcomes: Outcomes,
+        memory: ConversationMemory,
+        preferences: Preferences,
+    ) -> None:
+        self._git = git
+        self._index = index
+        self._outcomes = outcomes
+        self._memory = memory
+        self._preferences = preferences
+        self._retrieval = Retrieval(index)
+        self._breaker = CircuitBreaker(lambda: layout.cache() / "revival-breaker.json")
         self.cache: dict[object, tuple[float, list[Any]]] = {}
 
     @property
     def settings(self) -> RevivalSettings:
-        return self._project.preferences.current().revival
+        return self._preferences.current().revival
 
     def revive(
         self,
@@ -69,7 +86,7 @@ class Revival:
         as_of: Moment | None = None,
     ) -> Revived:
         """Nothing of the `session` itself is recalled, nor of the conversations whose intents it was `told`."""
-        settings, index, prompt = self.settings, self._project.index, without_preamble(prompt)
+        settings, index, prompt = self.settings, self._index, without_preamble(prompt)
         if not settings.enabled or self._breaker.state == "open":
             analysis = analyse(prompt, settings)
             return Revived(analysis.confidence, analysis.reasons, [])
@@ -92,7 +109,9 @@ class Revival:
         files, most = question.analysis.files, settings.max_results
         recalled = [
             each if settings.include_file_context else each._replace(files=[])
-            for each in chosen(self._project, relevances, files, most, question.now, asks_git=not as_of)
+            for each in chosen(
+                index, None if as_of else self._outcomes, settings, relevances, files, most, question.now
+            )
             if each.intent.session not in known
         ]
         tokens = settings.max_context_tokens if max_tokens is None else min(max_tokens, settings.max_context_tokens)
@@ -108,15 +127,15 @@ class Revival:
         shares = {each: each.strength / matches[0].strength for each in matches}
         relevances = {each: share**2 for each, share in shares.items() if share >= _NEAR_THE_BEST}
         named = [*files, *files_in(query, self.settings)]
-        recalled = chosen(self._project, relevances, named, most, now, asks_git=True) if matches else []
+        recalled = chosen(self._index, self._outcomes, self.settings, relevances, named, most, now) if matches else []
         self._count(contexts_retrieved=len(recalled))
         return recalled
 
     def question(self, prompt: str, session: str | None, as_of: Moment | None) -> RevivalQuery:
-        settings, index = self.settings, self._project.index
-        now, branch = as_of or Moment(time.time(), self._project.git.branch())
+        settings, index = self.settings, self._index
+        now, branch = as_of or Moment(time.time(), self._git.branch())
         period = (now - parse_age(settings.max_context_age), now if as_of else _FAR_FUTURE)
-        former = {} if as_of or branch in TRUNKS else self._project.git.former_names()
+        former = {} if as_of or branch in TRUNKS else self._git.former_names()
         with self._watched():
             turns, its_branch = index.session(session) if session else [], branch_in(index, branch, former, period)
         # The log may already hold the present prompt, which has no answer yet.
@@ -129,8 +148,8 @@ class Revival:
 
     def health(self) -> dict[str, Any]:
         try:
-            self._project.index.refresh()
-            counters, contexts = self._project.memory.counters(), self._project.index.totals()["intents"]
+            self._index.refresh()
+            counters, contexts = self._memory.counters(), self._index.totals()["intents"]
         except CtxError:
             counters, contexts = {}, None
         stats = {
@@ -148,7 +167,7 @@ class Revival:
 
     def _count(self, **amounts: float) -> None:
         with suppress(CtxError):
-            self._project.memory.count(**amounts)
+            self._memory.count(**amounts)
 
     def _search(self, what: object, find: Callable[[float], list[_Found]]) -> list[_Found]:
         """Through the cache and the breaker. `find` is given its deadline."""
@@ -156,7 +175,7 @@ class Revival:
             return []
         settings, started = self.settings, time.monotonic()
         with self._watched():
-            key = (what, settings.max_context_age, self._project.index.generation())
+            key = (what, settings.max_context_age, self._index.generation())
             kept_at, found = self.cache.pop(key, (-math.inf, []))
             is_hit = started - kept_at < parse_age(settings.cache_ttl)
             if not is_hit:

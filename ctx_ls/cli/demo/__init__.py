@@ -1,5 +1,1 @@
 """`ctx demo`: a scratch project and a made-up agent log, put through the real commands and the real server."""
-
-from ctx_ls.cli.demo.tour import demo
-
-__all__ = ["demo"]

@@ -14,6 +14,7 @@ from typing import Any
 from ctx_ls.base import processes
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import decode, one_line, split_lines
+from ctx_ls.cli.arguments import command, flag
 from ctx_ls.cli.demo import sample
 from ctx_ls.cli.demo.editor import ToyEditor
 from ctx_ls.cli.terminal import say
@@ -24,6 +25,7 @@ _HOVERED_LINE = 5
 _MISTAKE = "import os\n"
 
 
+@command(flag("--keep", "keep the project, to open it in your editor"), examples=("", "--keep"), json=False)
 def demo(args: Namespace) -> None:
     if shutil.which("git") is None:
         raise CtxError("The demo needs git; install it and try again.")

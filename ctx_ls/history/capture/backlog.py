@@ -43,7 +43,7 @@ def terms_of(layout: Layout) -> str:
 
 
 def is_caught_up(layout: Layout, git: Git, index: Index) -> bool:
-    """Whether `Upkeep.catch_up` would find nothing to do. In doubt, it is not."""
+    """Whether `CatchUp.run` would find nothing to do. In doubt, it is not."""
     index.refresh(thorough=True)
     if index.keep_tombstones():
         return False

@@ -7,14 +7,14 @@ from ctx_ls.base.text import NotText, require_text
 from ctx_ls.git import INDEX, Git
 from ctx_ls.history.attribution.blame import Blame
 from ctx_ls.history.commits.links import TRAILER
-from ctx_ls.history.intake import Intake
+from ctx_ls.history.sharing.publisher import Publisher
 from ctx_ls.store.layout import INTENTS
 
 _MAX_FILES = 200
 _MAX_TRAILERS = 30
 
 
-def add_trailers(git: Git, blame: Blame, intake: Intake, message: Path) -> None:
+def add_trailers(git: Git, blame: Blame, publisher: Publisher, message: Path) -> None:
     """Names the intents that own staged lines. Private ones stay out, and so does a merge's borrowed work."""
     if git.is_empty_message(message) or git.is_merging():
         return
@@ -24,7 +24,7 @@ def add_trailers(git: Git, blame: Blame, intake: Intake, message: Path) -> None:
         with suppress(NotText):
             text = require_text(path, git.show(path, INDEX) or "")
             owners |= {origin.intent for origin in blame.origins(path, text) if not origin.commit}
-    shareable = blame.intents(intake.shareable([id for id in owners if id]))
+    shareable = blame.intents(publisher.shareable([id for id in owners if id]))
     newest = sorted(shareable, key=lambda id: shareable[id].timestamp)[-_MAX_TRAILERS:]
     if newest:
         git.add_trailers(message, [f"{TRAILER}: {id}" for id in newest])

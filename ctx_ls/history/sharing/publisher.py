@@ -2,18 +2,19 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ctx_ls.base.errors import Notices
 from ctx_ls.git import Git
 from ctx_ls.history.attribution.blame import Blame
+from ctx_ls.history.capture.consent import CaptureConsent
 from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.store.files import locked
 from ctx_ls.store.index import Index
-from ctx_ls.store.layout import Layout
+from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
 from ctx_ls.store.rows import Stored
 from ctx_ls.store.shared import file_stem, write_shared
 from ctx_ls.store.tree import saved_text
@@ -39,7 +40,7 @@ class Publisher:
         capture_progress: CaptureProgress,
         git: Git,
         blame: Blame,
-        policy: Policy,
+        consent: CaptureConsent,
         notice: Notices,
     ) -> None:
         self._layout = layout
@@ -47,11 +48,36 @@ class Publisher:
         self._progress = capture_progress
         self._git = git
         self._blame = blame
-        self._policy = policy
+        self._consent = consent
         self._notice = notice
 
     def publish(self, *, thorough: bool) -> list[str]:
         """Returns the files written. `thorough` also restores what a stash, clean or checkout took away."""
+        if not (self._layout.writable and self._index.journal.path.exists()):
+            return []
+        if written := self._publish(self._consent.policy(), thorough=thorough):
+            self._consent.audit("publish", files=written)
+        return written
+
+    def shareable(self, intents: Collection[str]) -> set[str]:
+        """Returns those of the intents that are shared already, or may be."""
+        policy, shared = self._consent.policy(), self._index.sources_of(intents)
+        return {intent for intent in intents if intent in shared or may_leave(intent, self._index, policy)}
+
+    def sharing_of(self, ids: Collection[str]) -> dict[str, str]:
+        """Says of each intent whether it is `committed`, `uncommitted` or `local_only`."""
+        committed = set(self._git.committed_files(INTENTS, ARCHIVE))
+        sources, indexed, shareable = self._index.sources_of(ids), self._index.intents(ids), self.shareable(ids)
+
+        def state(id: str) -> str:
+            # One that the index lacks was read from git's notes.
+            if id not in indexed or committed.intersection(sources.get(id, ())):
+                return "committed"
+            return "uncommitted" if id in shareable else "local_only"
+
+        return {id: state(id) for id in ids}
+
+    def _publish(self, policy: Policy, *, thorough: bool) -> list[str]:
         with locked(self._layout.lock_file("publish")):
             self._index.refresh(thorough=thorough)
             awaited = self._progress.unpublished()
@@ -59,7 +85,9 @@ class Publisher:
             for record in self._index.unshared():
                 missing[record.intent].append(record)
             begun = self._index.sources_of(missing)
-            shareable = {intent: kept for intent, records in missing.items() if (kept := self._shareable(records))}
+            shareable = {
+                intent: kept for intent, records in missing.items() if (kept := self._publishable(records, policy))
+            }
             due = {intent for intent in shareable if intent in begun or self._is_awaited_here(awaited.get(intent))}
             if thorough:
                 others = {intent: shareable[intent] for intent in shareable.keys() - due}
@@ -72,20 +100,20 @@ class Publisher:
             self._index.refresh(thorough=bool(written))
             return written
 
-    def _shareable(self, records: list[Stored]) -> list[Stored]:
+    def _publishable(self, records: list[Stored], policy: Policy) -> list[Stored]:
         if records[0].type == "tombstone":
             return records  # it is due only where a file holds its intent
-        if any(_is_forbidden(json.loads(each.line), self._policy) for each in records if not each.path):
+        if any(_is_forbidden(json.loads(each.line), policy) for each in records if not each.path):
             if self._progress.is_news(f"forbidden {records[0].intent}"):
                 self._notice(f"{records[0].intent[:8]} matches a later privacy pattern, so it is not published.")
             return []
-        if not may_leave(records[0].intent, self._index, self._policy):
+        if not may_leave(records[0].intent, self._index, policy):
             return []
-        return [self._unhashed_if_sensitive(record) for record in records if self._policy.may_share(record.privacy)]
+        return [self._unhashed_if_sensitive(record, policy) for record in records if policy.may_share(record.privacy)]
 
-    def _unhashed_if_sensitive(self, record: Stored) -> Stored:
+    def _unhashed_if_sensitive(self, record: Stored, policy: Policy) -> Stored:
         """It may have been captured on a branch that did not list its path."""
-        if not (record.path and self._policy.is_sensitive(record.path)):
+        if not (record.path and policy.is_sensitive(record.path)):
             return record
         fields = json.loads(record.line)
         return record._replace(line=json.dumps(fields, separators=(",", ":"))) if fields.pop("hunks", None) else record

@@ -14,10 +14,12 @@ from ctx_ls.base.text import NotText, digest, require_text
 from ctx_ls.git import Git
 from ctx_ls.history.attribution.blame import Blame
 from ctx_ls.history.capture.agent_trace import URN, VENDOR
-from ctx_ls.history.intake import Intake
+from ctx_ls.history.sharing.publisher import Publisher
 
 
-def export_trace(git: Git, blame: Blame, intake: Intake, paths: list[str], report: Callable[[int, int], None]) -> Json:
+def export_trace(
+    git: Git, blame: Blame, publisher: Publisher, paths: list[str], report: Callable[[int, int], None]
+) -> Json:
     """One record for these files as they are at HEAD. Intents that may not be shared are left out."""
     if (head := git.head()) is None:
         raise CtxError("An Agent Trace record describes a commit, and there is none yet; commit first.")
@@ -34,7 +36,7 @@ def export_trace(git: Git, blame: Blame, intake: Intake, paths: list[str], repor
             numbers = [number for number, _ in group]
             if id:
                 ranges[id].append({"start_line": numbers[0], "end_line": numbers[-1]})
-        known = blame.intents(intake.shareable(ranges))
+        known = blame.intents(publisher.shareable(ranges))
         intents |= {id: asdict(intent) for id, intent in known.items()}
         conversations = [
             {

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import Any
@@ -27,6 +27,11 @@ _SERVICE = re.compile(r"""(?m)^\s*(?:image:|provider\s*=)\s*["']?([\w-]+)["':\s]
 _NOT_A_PART = re.compile(
     r"(?:^|/)(?:\.|fuzz/|templates?/|resources/|migrations/)|^(?:scripts?|ci|support|build|hack|\w+-tasks)/"
 )
+
+
+def profile_of(scan: Scan, notice: Notices, report: Callable[[int, int], None] = lambda done, total: None) -> "Profile":
+    """Scans what has changed, and describes the project as it is now."""
+    return Profile(scan, scan.refresh(report), notice)
 
 
 class Profile:

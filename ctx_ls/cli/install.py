@@ -1,19 +1,20 @@
-"""Commands that touch other tools: git's hooks, agents' settings and Agent Trace."""
+"""`ctx install`, `ctx uninstall` and `ctx keep-logs`: they change the settings of an agent or of git."""
 
 from argparse import Namespace
 from pathlib import Path
 
 from ctx_ls.agents.common import log_retention
 from ctx_ls.agents.common.installer import installers, program
-from ctx_ls.agents.registry import agent_named, agents_deleting_logs
-from ctx_ls.cli.locations import open_history, open_project, relative_path, require_store
-from ctx_ls.cli.terminal import print_json, progress, say, warn
+from ctx_ls.agents.registry import agent_named, agents_deleting_logs, all_agents
+from ctx_ls.cli.arguments import argument, command, yes
+from ctx_ls.cli.locations import open_project, require_store
+from ctx_ls.cli.terminal import say, warn
 from ctx_ls.history.commits.trailer_hook import TrailerHook
-from ctx_ls.history.commits.trailers import add_trailers
-from ctx_ls.history.sharing.trace_export import export_trace
-from ctx_ls.store.layout import CONTEXT
+
+_WHAT = argument("what", choices=[*(agent.name for agent in all_agents() if agent.setup), "git-hooks"])
 
 
+@command(_WHAT, yes(), examples=("claude-code", "git-hooks"), json=False)
 def install(args: Namespace) -> None:
     project = require_store(open_project())
     if args.what == "git-hooks":
@@ -36,6 +37,7 @@ def install(args: Namespace) -> None:
     say(("The entries name this machine's paths, so leave them out of your commits.", "dim"))
 
 
+@command(_WHAT, yes(), examples=("claude-code", "git-hooks"), json=False)
 def uninstall(args: Namespace) -> None:
     project = open_project()
     if args.what == "git-hooks":
@@ -54,12 +56,13 @@ def uninstall(args: Namespace) -> None:
         say(f"ctx-ls is not in this repository's settings for {installer.agent.label}.")
 
 
-def trailers(args: Namespace) -> None:
-    message = Path(args.message).absolute()
-    project = open_history()
-    add_trailers(project.git, project.blame, project.intake, message)
-
-
+@command(
+    argument(
+        "agent", nargs="?", choices=[each.name for each in all_agents() if each.log_retention], help="only this agent"
+    ),
+    examples=("", "claude-code"),
+    json=False,
+)
 def keep_logs(args: Namespace) -> None:
     deleting = [(agent, retention) for agent, retention in agents_deleting_logs() if args.agent in (None, agent.name)]
     if not deleting:
@@ -69,19 +72,9 @@ def keep_logs(args: Namespace) -> None:
         say(f"{agent.label} now keeps its logs: set {'.'.join(retention.keys)} in {retention.file}.", wrap=False)
 
 
-def warn_of_cleanups() -> None:
+def warn_of_log_deletion() -> None:
     for agent, retention in agents_deleting_logs():
         warn(
             f"{agent.label} deletes its logs after {retention.age}; what is not imported by then is lost. "
             f"`ctx keep-logs {agent.name}` changes that setting."
         )
-
-
-def export(args: Namespace) -> None:
-    project = open_history()
-    targets = [relative_path(project, path) for path in args.paths] or ["."]
-    paths = sorted(path for path in project.git.tracked(*targets) if not path.startswith(f"{CONTEXT}/"))
-    with progress("Exporting") as report:
-        trace = export_trace(project.git, project.blame, project.intake, paths, report)
-    project.intake.audit("export", format="agent-trace", files=len(trace["files"]))
-    print_json(trace)

@@ -10,9 +10,10 @@ from pathlib import Path
 from ctx_ls.base.clock import DAY, parse_age
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import count
-from ctx_ls.cli.integrations import warn_of_cleanups
+from ctx_ls.cli.arguments import argument, command, flag, repeatable, yes
+from ctx_ls.cli.first_scan import first_scan
+from ctx_ls.cli.install import warn_of_log_deletion
 from ctx_ls.cli.locations import open_project
-from ctx_ls.cli.summaries import get_to_know
 from ctx_ls.cli.terminal import can_ask, confirm, print_json, progress, say, warn
 from ctx_ls.history.capture.agent_trace import USUAL_FILE
 from ctx_ls.privacy.policy import Policy
@@ -33,9 +34,16 @@ _TERMS: dict[PrivacyMode, str] = {
 }
 
 
+@command(
+    flag("--import-history", "also read your agents' past logs"),
+    argument("--privacy", choices=list(_TERMS), help="your mode in this clone"),
+    flag("--enterprise", "for the team: local only, an audit log, 90 days' retention"),
+    yes("consent without being asked"),
+    examples=("--import-history", "--privacy local_only --yes"),
+)
 def init(args: Namespace) -> None:
     project = open_project()
-    layout, before = project.layout, project.intake.consent()
+    layout, before = project.layout, project.consent.given()
     if args.enterprise and args.privacy not in (None, "local_only"):
         raise CtxError(f"--enterprise keeps prompts local, which --privacy {args.privacy} would not; give one of them.")
     chosen: PrivacyMode | None = "local_only" if args.enterprise else args.privacy
@@ -59,16 +67,16 @@ def init(args: Namespace) -> None:
     if args.enterprise and agreed:
         make_enterprise(layout, has_shared_files=bool(project.git.tracked(INTENTS, ARCHIVE)))
     if agreed:
-        project.intake.agree(history=args.import_history, privacy=chosen, terms=project.configuration.team)
-        project.upkeep.expire()
-        warn_of_cleanups()
+        project.consent.agree(history=args.import_history, privacy=chosen, terms=project.configuration.team)
+        project.retention.expire()
+        warn_of_log_deletion()
     elif before and before.delete_after != project.configuration.team.retention.delete_after:
         warn(f"Until you agree, your retention stays {before.delete_after}; `ctx init --yes` agrees.")
     capturing = bool(agreed or before)
     if not args.json:
         say(("Ready: ", "green"), f"{project.root / '.context'}", wrap=False)
     summary = _import(project, [], quiet=args.json) if agreed and args.import_history else {}
-    summary |= get_to_know(project, quiet=args.json)
+    summary |= first_scan(project, quiet=args.json)
     _first_look(project)
     if args.json:
         print_json({"root": str(project.root), "privacy": mode, "capturing": capturing, **summary})
@@ -101,26 +109,32 @@ def _first_look(project: Project) -> None:
     service.publisher.post()
 
 
+@command(
+    repeatable("--from", "FOLDER", "a folder where this repository used to be", dest="former"),
+    repeatable("--agent-trace", "FILE", "also read these Agent Trace records"),
+    yes(),
+    examples=("", "--from ~/old/place/of/this/repo"),
+)
 def import_logs(args: Namespace) -> None:
     project = open_project()
-    before = project.intake.consent()
+    before = project.consent.given()
     if not project.layout.initialised and before is None:
         raise CtxError(f"{project.root} has no store yet; run `ctx init --import-history` instead.")
-    mode = project.intake.policy().mode
+    mode = project.consent.policy().mode
     if not project.layout.initialised:
         warn("This worktree has no .context/, so nothing is published; `ctx init` makes it again.")
     if before is None:
         warn(_TERMS[mode] + _further_terms(project, enterprise=False))
-        warn_of_cleanups()
+        warn_of_log_deletion()
     former = [Path(os.path.realpath(os.path.expanduser(folder))) for folder in args.former]
     if taken := next(
         (folder for folder in former if (folder / ".git").exists() and folder not in project.git.worktrees()),
         None,
     ):
         raise CtxError(f"{taken} is still a repository of its own; --from is for a folder that was moved or deleted.")
-    project.intake.agree(history=True, former_roots=former, terms=None if before else project.configuration.team)
+    project.consent.agree(history=True, former_roots=former, terms=None if before else project.configuration.team)
     project.index.refresh()
-    project.upkeep.follow_team()
+    project.retention.follow_team()
     summary = _import(project, list(map(Path, args.agent_trace)), quiet=args.json)
     if args.json:
         print_json(summary)
@@ -130,14 +144,14 @@ def _import(project: Project, traces: list[Path], *, quiet: bool) -> dict[str, o
     with progress("Reading agents' logs") as report:
         imported = import_on_two_cores(project, report)
     for trace in traces:
-        project.intake.import_trace(trace, imported)
+        project.importer.import_trace(trace, imported)
     if (project.root / USUAL_FILE).is_file():
         try:
-            project.intake.import_trace(project.layout.inside(USUAL_FILE), imported)
+            project.importer.import_trace(project.layout.inside(USUAL_FILE), imported)
         except CtxError as error:
             warn(str(error))
     with progress("Publishing"):
-        published = project.intake.publish(thorough=True)
+        published = project.publisher.publish(thorough=True)
     if not quiet:
         if imported.prompts or imported.edits:
             agents = f" from {' and '.join(sorted(map(agent_label, imported.agents)))}" if imported.agents else ""

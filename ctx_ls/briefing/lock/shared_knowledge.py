@@ -1,0 +1,81 @@
+"""What every clone of a commit knows alike. Tracked summaries use only this, so that they agree for everyone."""
+
+from collections.abc import Callable
+
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.briefing.lock.file import LOCK_FILE
+from ctx_ls.git import Git
+from ctx_ls.knowledge.constraints import Constraint, Constraints
+from ctx_ls.knowledge.decisions import Decision, Decisions
+from ctx_ls.knowledge.decisions.index_file import IndexFile
+from ctx_ls.knowledge.decisions.places import INDEX
+from ctx_ls.knowledge.glossary import Glossary, Term
+from ctx_ls.knowledge.scan.profile import Profile
+from ctx_ls.knowledge.scan.scan import Scan
+from ctx_ls.store.files import rewrite_text
+from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
+
+
+class SharedKnowledge:
+    def __init__(
+        self,
+        layout: Layout,
+        git: Git,
+        scan: Scan,
+        decisions: Decisions,
+        constraints: Constraints,
+        glossary: Glossary,
+        notice: Notices,
+    ) -> None:
+        self._layout = layout
+        self._git = git
+        self._scan = scan
+        self._decisions = decisions
+        self._constraints = constraints
+        self._glossary = glossary
+        self._notice = notice
+
+    def profile(self, report: Callable[[int, int], None] = lambda done, total: None) -> Profile:
+        """Of the files that git tracks: another person's clone lacks the rest."""
+        files, tracked = self._scan.refresh(report), self._git.tracked()
+        return Profile(self._scan, [each for each in files if each.path in tracked] or files, self._notice)
+
+    def rules(self) -> list[tuple[str, Constraint]]:
+        """The enforced ones first. One counts as expired once a commit is later than its last day."""
+        entries = [
+            (kind, each) for kind, each in self._constraints.rulebook.entries if each.status in ("active", "accepted")
+        ]
+        latest = self._git.log("--max-count=1") if any(each.expires for _, each in entries) else []
+        today = latest[0].committed_on if latest else ""
+        current = [(kind, each) for kind, each in entries if not each.expires or each.expires.isoformat() >= today]
+        return sorted(current, key=lambda pair: (not pair[1].is_enforced, pair[0] != "regulatory"))
+
+    def decisions(self) -> list[Decision]:
+        """One that git ignores is someone's own, unless the lock is ignored too."""
+        ignored = self._git.ignored([LOCK_FILE, *(each.path for each in self._decisions.all())])
+        return [each for each in self._decisions.all() if each.path not in ignored or LOCK_FILE in ignored]
+
+    def require_readable(self) -> None:
+        """What a typo hides must not vanish from the files that others rely on."""
+        IndexFile(self._layout, ())
+        broken = (fault for fault in self._constraints.rulebook.faults if not fault.is_doubt)
+        if fault := next(broken, None):
+            raise CtxError(
+                f"Nothing was written: {CONSTRAINTS_FILE} has a fault ({fault.named}); see `ctx constraints`."
+            )
+        if faults := self._glossary.faults():
+            raise CtxError(f"Nothing was written: {faults[0]}")
+
+    def terms(self) -> list[Term]:
+        return self._glossary.terms()
+
+    def redacted(self, text: str) -> str:
+        return self._scan.policy.redact(text)
+
+    def write_decision_index(self) -> list[str]:
+        """Updates `_index.yaml`, and returns its path if it changed."""
+        index = IndexFile(self._layout, {each.path for each in self._decisions.all()})
+        if (text := index.updated(self.decisions(), self.redacted)) == index.on_disk:
+            return []
+        rewrite_text(self._layout.inside(INDEX), INDEX, text)
+        return [INDEX]

@@ -1,0 +1,92 @@
+"""`ctx decisions` and `ctx add decision`."""
+
+from argparse import Namespace
+from contextlib import suppress
+from typing import Any
+
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import one_line
+from ctx_ls.cli.arguments import argument, command, repeatable
+from ctx_ls.cli.locations import glob_from_root, open_project, relative_path, require_store
+from ctx_ls.cli.terminal import print_json, say
+from ctx_ls.knowledge.add_decision import Draft, add_decision
+from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.knowledge.decisions.record import stem_of
+
+
+@command(
+    argument("query", nargs="*", help="only those with these words"),
+    repeatable("--file", "PATH", "only those that govern this file"),
+    examples=("", "caching", "--file src/pay.py --json"),
+)
+def decisions(args: Namespace) -> None:
+    project = open_project()
+    queries, files = project.decision_queries, [relative_path(project, path, must_exist=False) for path in args.file]
+    found = queries.find(" ".join(args.query) if args.query else None, files)
+    problems = list(queries.problems(found))
+    if args.json:
+        listed = list(map(_decision_json, found, queries.files_of(found)))
+        print_json({"decisions": listed, "problems": [each._asdict() for each in problems]})
+        return
+    for each in found:
+        relation = " by" if "superseded" in (each.status or "") else "; see"
+        newer = f"{relation} {', '.join(each.superseded_by)}" if each.superseded_by else ""
+        notes = [each.status and each.status + newer, each.is_inferred and "inferred", each.date, each.path]
+        # An id that is only the file's name would repeat the title.
+        label = "" if each.id == stem_of(each.path) and len(each.id) > 20 else f"{one_line(each.id, 80)} "
+        say((label, "yellow"), (one_line(each.title, 160), "dim" if each.is_retired else "bold"))
+        say((one_line(" · ".join(str(note) for note in notes if note), 400), "dim"), indent=2, wrap=False)
+    for problem in problems:
+        say((f"{problem.path}:{problem.line} ", "cyan"), problem.message)
+    if not found:
+        say(
+            "No decision matches."
+            if args.query or args.file
+            else 'There are no decisions yet; `ctx add decision "TITLE"` starts one.'
+        )
+
+
+def _decision_json(decision: Decision, files: list[str]) -> dict[str, Any]:
+    return {name: getattr(decision, name) for name in ("id", "title", "status", "date", "path", "triggers")} | {
+        "files": files,
+        "supersedes": decision.supersedes,
+        "superseded_by": decision.superseded_by,
+        "inferred": decision.is_inferred,
+    }
+
+
+@command(
+    argument("title", nargs="+", metavar="TITLE"),
+    argument("--status", type=str.lower, choices=["proposed", "accepted"], default="proposed"),
+    repeatable("--file", "GLOB", "files that it governs"),
+    repeatable("--trigger", "WORD", "a word that brings it up"),
+    repeatable("--supersedes", "ID", "a decision that it replaces"),
+    argument("--context", default="", metavar="TEXT", help="the problem"),
+    argument("--decision", default="", metavar="TEXT", help="what will be done"),
+    examples=('"Count money in cents" --file "src/billing/*" --trigger rounding', '"Use fetch" --supersedes ADR-13'),
+)
+def add(args: Namespace) -> None:
+    project = require_store(open_project())
+    if unknown := [id for id in args.supersedes if not project.decisions.named(id)]:
+        raise CtxError(f"There is no decision {unknown[0]} to supersede; `ctx decisions` lists them.")
+    draft = Draft(
+        " ".join(args.title),
+        args.context,
+        args.decision,
+        "",
+        [glob_from_root(project, each) for each in args.file],
+        args.trigger,
+        args.status,
+        supersedes=args.supersedes,
+    )
+    added = add_decision(project.layout, project.decisions, draft)
+    written: list[str] = []
+    with suppress(CtxError):  # reading the decisions has reported it
+        written = project.shared_knowledge.write_decision_index()
+    if args.json:
+        print_json(_decision_json(added, added.files))
+    else:
+        waiting = " It binds once its status is `accepted`." * (not added.binds)
+        say(("Added ", "green"), f"{added.id} as {added.path}.{waiting}", wrap=False)
+        for path in written:
+            say(("Wrote ", "green"), f"{path}.", wrap=False)

@@ -1,0 +1,107 @@
+"""Imports prompts and edits into the journal: from agents' logs, from shell commands and from Agent Trace files."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ctx_ls.agents.common.log_events import Change
+from ctx_ls.base.errors import Notices
+from ctx_ls.base.text import file_stamp
+from ctx_ls.git import Git
+from ctx_ls.history.capture.agent_trace import TraceReader
+from ctx_ls.history.capture.backlog import Logs, find_logs, unread
+from ctx_ls.history.capture.consent import CaptureConsent, capture_lock
+from ctx_ls.history.capture.log_scan import ImportTotals, LogScan, Report
+from ctx_ls.history.capture.progress import CaptureProgress
+from ctx_ls.history.capture.shell_edits import ShellCall, ShellEdits
+from ctx_ls.store.index import Index
+from ctx_ls.store.layout import Layout
+from ctx_ls.store.records import EditRecord
+
+
+class LogImporter:
+    def __init__(
+        self,
+        layout: Layout,
+        git: Git,
+        index: Index,
+        consent: CaptureConsent,
+        progress: CaptureProgress,
+        notice: Notices,
+    ) -> None:
+        self._layout = layout
+        self._git = git
+        self._index = index
+        self._consent = consent
+        self._progress = progress
+        self._notice = notice
+        self._shell_edits = ShellEdits(layout, index)
+
+    def unread_logs(self, among: Logs | None = None) -> Logs:
+        if (consent := self._consent.given()) is None:
+            return {}
+        return unread(
+            self._progress, find_logs(self._consent.folders().roots) if among is None else among, consent.since
+        )
+
+    def backlog(self, logs: Logs) -> int:
+        """Roughly how many bytes there are to read."""
+        return sum(abs(stamp[1] - self._progress.progress(log).size) for log in logs if (stamp := logs[log].stamp(log)))
+
+    def capture(
+        self, logs: Logs, report: Report = lambda done, total: None, *, live: bool = False, helping: bool = False
+    ) -> ImportTotals:
+        """One that is `helping` runs beside another, on other logs."""
+        scan = self._new_scan(helping) if logs else None
+        imported = scan.run(logs, report, live=live) if scan else ImportTotals()
+        if not helping:
+            self.settle()
+        if imported.records:
+            self._consent.audit(
+                "capture", agents=sorted(imported.agents), prompts=imported.prompts, edits=imported.edits
+            )
+        return imported
+
+    def _new_scan(self, helping: bool) -> LogScan | None:
+        if (consent := self._consent.given()) is None:
+            return None
+        if {*map(str, self._git.worktrees())} != {*consent.roots} - consent.left.keys():
+            consent = self._consent.agree(history=False)
+        recorder, places = self._consent.recorder(), self._consent.folders()
+        since = max(consent.since, self._consent.expired_before())
+        return LogScan(
+            capture_lock(self._layout, helping=helping),
+            self._index,
+            self._progress,
+            recorder,
+            places,
+            since,
+            self._notice,
+        )
+
+    def shell_edited(self, call: ShellCall, texts: Mapping[str, tuple[str, str]]) -> None:
+        """By path, the old and the new text of the files that a command changed."""
+        recorder = self._consent.recorder(author="")
+        changes = (Change(str(call), call.started, path, None, [pair], "inferred") for path, pair in texts.items())
+        edits = [recorder.edit("waiting", call.agent, change, change.path) for change in changes]
+        if edits := [edit for edit in edits if edit.hunks]:
+            self._shell_edits.keep(call, self._layout.root, edits)
+
+    def settle(self) -> None:
+        """Gives the shell edits that hooks saw to their turns, where the logs now show those."""
+
+        def add(worktree: Path, edits: list[EditRecord]) -> None:
+            self._progress.await_publication({edit.intent: worktree for edit in edits})
+            self._index.add(edits)
+
+        self._shell_edits.settle(lambda log: not self._progress.changed({log: file_stamp(log)}), add)
+
+    def import_trace(self, file: Path, tally: ImportTotals) -> None:
+        records = TraceReader(self._git, self._consent.recorder(), self._consent.folders(), self._notice).records(file)
+        self._index.refresh()
+        known = self._index.intents({record.intent_id for record in records})
+        # Our own export, come back: the records that it was made from say more.
+        fresh = [record for record in records if record.intent_id not in known or known[record.intent_id].source]
+        limit = self._consent.expired_before()
+        if added := self._index.add([record for record in fresh if record.time >= limit]):
+            tally.add(added)
+            self._consent.audit("import", source="agent-trace", records=len(added))

@@ -1,0 +1,52 @@
+"""Brings the store up to date with the agents' logs, for a command or a hook that runs with no worker."""
+
+import math
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.history.capture.backlog import terms_of
+from ctx_ls.history.capture.importer import LogImporter
+from ctx_ls.history.capture.log_scan import Report
+from ctx_ls.history.capture.progress import CaptureProgress
+from ctx_ls.history.sharing.retention import Retention
+from ctx_ls.store.index import Index
+from ctx_ls.store.layout import Layout
+
+# An agent is waiting for the answer, so a larger backlog is left for later.
+QUICK_BYTES = 30_000_000
+
+
+class CatchUp:
+    def __init__(
+        self, layout: Layout, index: Index, importer: LogImporter, retention: Retention, notice: Notices
+    ) -> None:
+        self._layout = layout
+        self._index = index
+        self._importer = importer
+        self._retention = retention
+        self._notice = notice
+
+    def run(
+        self, progress: Callable[[], AbstractContextManager[Report]] | None = None, most_bytes: float = math.inf
+    ) -> None:
+        """Reads what is new, unless that is more than `most_bytes`."""
+        self._index.refresh(thorough=True)
+        terms = terms_of(self._layout)
+        self._retention.follow_team()
+        if self._layout.consent_file.exists():
+            CaptureProgress(self._layout).is_news(terms)
+            self._retention.expire()
+            logs = self._importer.unread_logs()
+            if logs and self._importer.backlog(logs) <= most_bytes:
+                with progress() if progress else nullcontext(lambda done, total: None) as report:
+                    self._importer.capture(logs, report, live=True)
+            else:
+                self._importer.settle()
+
+    def attempt(self, most_bytes: float = math.inf) -> None:
+        """Reports a failure as a notice, because what is already stored can still answer the question."""
+        try:
+            self.run(most_bytes=most_bytes)
+        except CtxError as error:
+            self._notice(str(error))

@@ -1,0 +1,100 @@
+"""Records intents that come from no agent's log: a person's notes, a program's accounts, and the clipboard."""
+
+import secrets
+import time
+from collections.abc import Mapping, Sequence
+
+from ctx_ls.agents.common.log_events import Change, Prompt
+from ctx_ls.agents.common.prompts import without_preamble
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.line_ranges import existing_lines
+from ctx_ls.base.text import digest, read_text, split_lines
+from ctx_ls.git import Git
+from ctx_ls.history.capture.clipboard import Paste
+from ctx_ls.history.capture.consent import CaptureConsent
+from ctx_ls.history.capture.progress import CaptureProgress
+from ctx_ls.history.sharing.publisher import Publisher
+from ctx_ls.settings import RevivalSettings
+from ctx_ls.store.index import Index
+from ctx_ls.store.layout import Layout
+from ctx_ls.store.records import Record
+from ctx_ls.store.rows import Intent
+
+
+class NoteRecorder:
+    def __init__(
+        self,
+        layout: Layout,
+        git: Git,
+        index: Index,
+        consent: CaptureConsent,
+        progress: CaptureProgress,
+        publisher: Publisher,
+        notice: Notices,
+    ) -> None:
+        self._layout = layout
+        self._git = git
+        self._index = index
+        self._consent = consent
+        self._progress = progress
+        self._publisher = publisher
+        self._notice = notice
+
+    def record(self, text: str, targets: Sequence[tuple[str, range | None]], buffers: Mapping[str, str] = {}) -> Intent:
+        """Records a person's own account. Each target is a path, and some lines of it or None for all.
+
+        `buffers` holds an editor's text for paths, which counts in place of what is on disk.
+        """
+        if not self._layout.initialised:
+            raise CtxError(f"{self._layout.root} has no store to record this in; run `ctx init` first.")
+        if not text.strip():
+            raise CtxError('There is nothing to record; give the reason, as in: ctx log "Retry, the API drops calls".')
+        if not self._consent.policy().storable(text):
+            self._notice("In minimal privacy mode no text is stored; only this note's category, time and files are.")
+        recorder, now, id = self._consent.recorder(), time.time(), digest("manual", secrets.token_hex())
+        prompt = Prompt(id, now, "manual", text.strip(), None, self._git.branch())
+        records: list[Record] = [recorder.intent(id, "manual", prompt)]
+        for path, lines in targets:
+            content = buffers[path] if path in buffers else read_text(self._layout.root / path, path)
+            present = lines and lines[: len(existing_lines(path, lines, len(split_lines(content))))]
+            records.append(recorder.marked_lines(id, now, path, content, present))
+        self._progress.await_publication({id: self._layout.root})
+        self._index.add(records)
+        self._consent.audit("note", intents=[id])
+        try:
+            self._publisher.publish(thorough=False)
+        except CtxError as error:
+            # It is stored, so an error would only make the person record it twice.
+            self._notice(f"The note is kept, and is published later. {error}")
+        # The index may have been deleted meanwhile; the note is safe in the journal.
+        self._index.refresh()
+        return self._index.intents([id])[id]
+
+    def remember(self, prompt: str, account: str, about: list[str], outcome: str, settings: RevivalSettings) -> str:
+        """A program's account of a conversation. It changed no file that we saw, so it stays in the journal."""
+        recorder, now, id = (
+            self._consent.recorder(private=True),
+            time.time(),
+            digest("api", prompt, account, about, outcome),
+        )
+        intent = recorder.intent(
+            id, "api", Prompt(id, now, id, without_preamble(prompt).strip(), None, self._git.branch())
+        )
+        fact = recorder.account(
+            id, now, account, outcome, settings.max_context_length, compress=settings.compression_enabled
+        )
+        self._index.add([intent.model_copy(update={"about": about}), fact])
+        self._consent.audit("remember", intents=[id])
+        return id
+
+    def copied_request(self, text: str) -> str:
+        """Returns its intent's id."""
+        now, id = time.time(), digest("clipboard", secrets.token_hex())
+        prompt = Prompt(id, now, "clipboard", text.strip(), None, self._git.branch())
+        self._index.add([self._consent.recorder(private=True).intent(id, "clipboard", prompt)])
+        self._consent.audit("clipboard", intents=[id])
+        return id
+
+    def pasted(self, paste: Paste, path: str) -> None:
+        change = Change(str(paste.time), paste.time, path, None, [("", paste.code)], "inferred", blind=True)
+        self._index.add([self._consent.recorder(private=True).edit(paste.intent, "clipboard", change, path)])
