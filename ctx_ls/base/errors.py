@@ -1,7 +1,8 @@
 """How trouble reaches a person: an error ends a command, a notice is said once."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 
 class CtxError(Exception):
@@ -35,3 +36,19 @@ class Notices:
 
 def cause(error: OSError) -> str:
     return (error.strerror or str(error)).lower()
+
+
+@contextmanager
+def contained(notice: Notices) -> Iterator[None]:
+    """Shows a fault once instead of raising it, so that a long-lived process carries on."""
+    try:
+        yield
+    except Closed:
+        pass
+    except CtxError as error:
+        notice(str(error))
+    except Exception as error:
+        import logging  # Commands import this module, and need not pay for that one.
+
+        logging.getLogger(__name__).exception("Internal error")
+        notice(f"Internal error ({type(error).__name__}); the server's log has the details.")

@@ -26,6 +26,7 @@ from ctx_ls.cli.main import exit_after
 from ctx_ls.cli.terminal import print_json, say
 from ctx_ls.project import Project
 from ctx_ls.store.files import PRIVATE, locked, private_folder, try_lock, writing
+from ctx_ls.worker.hook_socket import worker_of
 
 _WAIT_SECONDS = 20
 _FOLLOW_SECONDS = 0.3
@@ -58,8 +59,6 @@ def _wait(condition: Callable[[], object]) -> bool:
 
 
 def start(args: argparse.Namespace) -> None:
-    from ctx_ls.worker.hook_socket import worker_of
-
     project = require_store(open_project())
     if process := running(project):
         say(f"ctxd is already running here, as process {process}.")
@@ -83,6 +82,8 @@ def start(args: argparse.Namespace) -> None:
 
 
 def _work(place: Project) -> None:
+    # Only the daemon itself needs these, and not the commands that start or ask it.
+    from ctx_ls.hooks.in_worker import answer_in_worker
     from ctx_ls.worker.headless import working
 
     def log(message: str) -> None:
@@ -94,7 +95,7 @@ def _work(place: Project) -> None:
     with locked(place.layout.lock_file("ctxd"), timeout=1):
         _own_file(place, "pid").write_text(str(os.getpid()))
         log(f"Started ctxd {__version__} in {place.root}.")
-        with working(Project(place.root, Notices(log))):
+        with working(Project(place.root, Notices(log)), answer_in_worker):
             # It ends with its repository.
             while not stopping.wait(2) and _own_file(place, "pid").exists() and place.root.is_dir():
                 pass
@@ -116,8 +117,6 @@ def stop(args: argparse.Namespace) -> None:
 
 
 def status(args: argparse.Namespace) -> None:
-    from ctx_ls.worker.hook_socket import worker_of
-
     project = open_project()
     process, worker = running(project), worker_of(project.root)
     editors = [each.name for each in project.editors.states()] if project.layout.initialised else []

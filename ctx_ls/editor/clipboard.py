@@ -1,13 +1,18 @@
-"""Watches the clipboard, for a person who asked for that in their own settings file."""
+"""Watches the clipboard while an editor is open, for a person who asked for that in their own settings file."""
 
 import time
+from typing import TYPE_CHECKING
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import read_text
 from ctx_ls.history.capture.clipboard import Paste, is_fresh, is_request, may_be_code, read_clipboard, tokens_of
 from ctx_ls.project import Project
 from ctx_ls.store.configuration import Preferences
-from ctx_ls.worker.scheduler import Loop
+from ctx_ls.store.files import try_lock
+from ctx_ls.worker.scheduler import Job
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 _MAX_PASTES = 5
 _MAX_FILES = 200
@@ -18,19 +23,24 @@ class ClipboardWatcher:
         self._project = project
         # Not the editor's settings: a repository can supply those.
         self._preferences = Preferences(project.notice)
-        self.loop = Loop("clipboard", self._step, project.notice, rest=0, must_poll=lambda: self._is_on)
+        self.job = Job("watch clipboard", self._run, must_poll=lambda: self._is_on)
+        self._lock: BaseFileLock | None = None
         self._is_on = False
         self._last: str | None = None
         self._request: tuple[str, float] | None = None
         self._pastes: list[Paste] = []
 
     def close(self) -> None:
-        self.loop.stop()
+        if self._lock:
+            self._lock.release()
 
-    def _step(self) -> None:
+    def _run(self) -> None:
         settings = self._preferences.current()
         self._is_on = settings.clipboard and self._project.layout.consent_file.exists()
-        if not self._is_on:
+        # Of several editors on one worktree, only one reads, or each request would be stored twice.
+        if self._is_on and self._lock is None:
+            self._lock = try_lock(self._project.layout.lock_file("clipboard"))
+        if not (self._is_on and self._lock):
             self._last = None
             return
         text = read_clipboard(settings.clipboard_command)

@@ -7,6 +7,7 @@ from functools import cache
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import file_stamp, read_text
+from ctx_ls.editor.open_documents import OpenDocuments
 from ctx_ls.findings.checkers.base import Reported
 from ctx_ls.findings.model import Observed
 from ctx_ls.findings.running.duplicates import DuplicateFinder
@@ -16,7 +17,7 @@ from ctx_ls.findings.running.novelty import is_about, on_changed_lines
 from ctx_ls.findings.running.table import Version
 from ctx_ls.findings.service import FindingsService
 from ctx_ls.project import Project
-from ctx_ls.worker.scheduler import Loop
+from ctx_ls.worker.scheduler import Job, Scheduler
 
 
 @dataclass
@@ -29,27 +30,20 @@ class _File:
 
 
 class ForwardedDiagnostics:
-    def __init__(self, project: Project, buffer_text: Callable[[str], str | None], on_news: Callable[[], None]) -> None:
+    def __init__(self, project: Project, scheduler: Scheduler, documents: OpenDocuments) -> None:
         self._project = project
-        self._buffer_text = buffer_text
-        self._on_news = on_news
+        self._scheduler = scheduler
+        self._documents = documents
         self._files: dict[str, _File] = {}
         self.generation = 0
-        self._loop = Loop("relay", self._relay, project.notice, rest=0.1)
-        self._loop.start()
+        self.job = Job("store forwarded diagnostics", self._run, delay=0.1)
 
-    def hear(self, path: str, diagnostics: Iterable[Diagnostic], text: str) -> None:
+    def receive(self, path: str, diagnostics: Iterable[Diagnostic], text: str) -> None:
         """All that other servers show for this text of the file."""
         before = self._files.get(path)
         if (told := by_server(diagnostics, text, before.told if before else [])) or (before and before.told):
             self._files[path] = _File(told, before.observed if before else [])
-            self.wake()
-
-    def wake(self) -> None:
-        self._loop.wake()
-
-    def close(self) -> None:
-        self._loop.stop()
+            self._scheduler.wake(self.job)
 
     def on_screen(self, path: str, text: str) -> DuplicateFinder | None:
         """Both where they were and where an edit moved them: the editor shows them until their server speaks again."""
@@ -68,7 +62,7 @@ class ForwardedDiagnostics:
         now = line_hashes(text)
         return [each for marks, found in file.observed for each in moved(found, marks, now)]
 
-    def _relay(self) -> None:
+    def _run(self) -> None:
         project, files = self._project, self._files.copy()
         if not files:
             return
@@ -85,7 +79,7 @@ class ForwardedDiagnostics:
                 file.observed = [(each.marks, _observed(service, path, each, names)) for each in told]
                 file.observed_under, file.stored_under = terms, None
             self.generation += 1
-            self._on_news()
+            self._documents.changed()
         # The table drops the findings of an editor that it does not know of.
         if not project.layout.writable or project.editors.is_announced():
             self._store(service, files)
@@ -93,7 +87,7 @@ class ForwardedDiagnostics:
     def _store(self, service: FindingsService, files: dict[str, _File]) -> None:
         changes, done, cache_stamp = {}, [], self._project.layout.cache_stamp()
         for path, file in files.items():
-            stamp, buffer = file_stamp(self._project.root / path), self._buffer_text(path)
+            stamp, buffer = file_stamp(self._project.root / path), self._documents.text_of(path)
             if (state := (cache_stamp, stamp, buffer)) != file.stored_under:
                 done.append((file, state))
                 if change := self._on_disk(path, file, str(stamp), buffer):
@@ -102,7 +96,7 @@ class ForwardedDiagnostics:
         for file, state in done:
             file.stored_under = state
         if changes:
-            self._on_news()
+            self._documents.changed()
 
     def _on_disk(
         self, path: str, file: _File, stamp: str, buffer: str | None

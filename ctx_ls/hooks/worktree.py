@@ -3,6 +3,7 @@
 import os
 
 from ctx_ls.agents.common.hook_events import HookEvent
+from ctx_ls.agents.common.shell.effects import roles_in
 from ctx_ls.base.hook_address import store_root
 
 
@@ -15,7 +16,5 @@ def root_of(event: HookEvent) -> str | None:
 def _entered(event: HookEvent) -> list[str]:
     if "cd " not in event.command:
         return []
-    from ctx_ls.agents.common.shell.effects import roles_in
-
     working = (step for step, role in roles_in(event.command, event.cwd) if role != "reads" or step.outputs)
     return [step.folder for step in working if step.folder][:1]

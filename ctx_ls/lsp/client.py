@@ -2,9 +2,9 @@
 
 import asyncio
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lsprotocol import types as lsp
@@ -26,6 +26,12 @@ class Client:
         """Runs `action` on the event loop, which owns the connection and the buffers."""
         if not self._loop.is_closed():
             self._loop.call_soon_threadsafe(action)
+
+    def wait_for(self, action: Callable[[], Coroutine[object, None, None]]) -> None:
+        """Runs `action` on the event loop, and blocks the calling thread until it has ended."""
+        with suppress(CancelledError):  # A shutdown cancels it.
+            if not self._loop.is_closed():
+                asyncio.run_coroutine_threadsafe(action(), self._loop).result()
 
     def tell(self, message: str, kind: lsp.MessageType = lsp.MessageType.Warning) -> None:
         params = lsp.ShowMessageParams(type=kind, message=f"ctx-ls: {printable(message)}")

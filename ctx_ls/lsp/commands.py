@@ -25,7 +25,6 @@ from ctx_ls.lsp.workspace import ProjectFile, Workspace
 from ctx_ls.project import Project
 from ctx_ls.queries.labels import byline
 from ctx_ls.store.rows import Intent
-from ctx_ls.worker.pulse import pulse
 
 _MAX_QUOTED = 4000
 _MAX_FILES = 10
@@ -75,7 +74,7 @@ class Commands:
                 await self._pool.run(lambda: habits.dismiss(finding, until))
             else:
                 await self._pool.run(lambda: habits.dismiss_rule(finding.code, until))
-            buffer.session.presence.wake()
+            buffer.session.documents.changed()
 
     async def _switch(self, mode: object, *, is_quiet: bool) -> None:
         if not isinstance(mode, str) or (mode := mode.strip().lower()) not in DEFAULTS:
@@ -128,13 +127,15 @@ class Commands:
             return
         question = await self._pool.run(partial(NoteForm.put, project, place.path, text, lines))
         self._questions.append(question)
-        pulse.watch(partial(file_stamp, question.file))
         if not await self._client.show(question.file):
             self._inform(f"Write the reason in {question.file}, and save it.")
 
     async def _record(self, project: Project, path: str, text: str, lines: range, reason: str) -> None:
         await self._pool.run(lambda: project.notes.record(reason, [(path, lines)], {path: text}))
         self._inform(f"Recorded why {path}:{line_span(lines)} is there.")
+
+    def note_form_stamps(self) -> object:
+        return [file_stamp(each.file) for each in self._questions]
 
     def tidy_up(self) -> None:
         for file in (*self._pages, *(each.file for each in self._questions)):

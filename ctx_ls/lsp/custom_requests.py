@@ -6,12 +6,13 @@ from dataclasses import asdict
 from functools import partial
 from itertools import groupby
 
+from ctx_ls.editor.session import EditorSession
 from ctx_ls.findings.model import TIERS
 from ctx_ls.findings.ranking.summary import deferred
 from ctx_ls.lsp import params
 from ctx_ls.lsp.pages import page_of
 from ctx_ls.lsp.params import parsed
-from ctx_ls.lsp.workspace import ProjectFile, Session, Workspace
+from ctx_ls.lsp.workspace import ProjectFile, Workspace
 from ctx_ls.project import Project
 from ctx_ls.store.rows import Filters
 
@@ -53,8 +54,8 @@ def _why(place: ProjectFile) -> Json:
     }
 
 
-def _status(session: Session) -> Json:
-    project, findings = session.project, session.presence.overview()
+def _status(session: EditorSession) -> Json:
+    project, findings = session.project, session.checker.overview()
     tiers = Counter(finding.tier for finding in findings)
     return {
         "root": str(project.root),
@@ -66,10 +67,10 @@ def _status(session: Session) -> Json:
     }
 
 
-def _findings(session: Session, uri_of: Callable[[str], str]) -> Json:
+def _findings(session: EditorSession, uri_of: Callable[[str], str]) -> Json:
     if session.project.findings.publisher.is_on:
         session.project.finding_queries.refresh()
-    return {"findings": [each.model_dump() | {"uri": uri_of(each.file)} for each in session.presence.overview()]}
+    return {"findings": [each.model_dump() | {"uri": uri_of(each.file)} for each in session.checker.overview()]}
 
 
 def _decisions(project: Project, uri_of: Callable[[str], str]) -> Json:

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from ctx_ls.base.errors import Notices
-from ctx_ls.worker.scheduler import contained
+from ctx_ls.base.errors import Notices, contained
 
 T = TypeVar("T")
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from pygls.lsp.server import LanguageServer
 
+from ctx_ls.editor.session import EditorSession
 from ctx_ls.lsp import names
 from ctx_ls.lsp.pools import Pool
-from ctx_ls.lsp.workspace import Session
 
 _COALESCE_SECONDS = 0.25
 
@@ -33,7 +33,7 @@ class RefreshNotifier:
         self._is_due = False
         self._server.protocol.notify(names.CHANGED, {})
 
-    async def look(self, sessions: Iterable[Session]) -> None:
+    async def look(self, sessions: Iterable[EditorSession]) -> None:
         """For what other processes did: an agent's turn, a commit, a pull, a check."""
         if not (self._notify_changes or self._lenses or self._hints):
             return
@@ -50,7 +50,7 @@ class RefreshNotifier:
         self._history, self._findings = stamps
 
 
-def _history(session: Session) -> object:
+def _history(session: EditorSession) -> object:
     project = session.project
     project.index.refresh_unless_bulky()
     return (
@@ -62,5 +62,5 @@ def _history(session: Session) -> object:
     )
 
 
-def _findings(session: Session) -> object:
-    return session.project.findings.table.generation(), session.presence.relay.generation, session.presence.outlook
+def _findings(session: EditorSession) -> object:
+    return session.project.findings.table.generation(), session.forwarded.generation, session.live.conditions

@@ -25,7 +25,7 @@ class SaveFixes(NamedTuple):
 def offer_for(buffer: Buffer, document: Document) -> SaveFixes | None:
     settings = buffer.session.project.preferences.current()
     categories = rules_of(settings).silent_categories
-    inspection = buffer.session.presence.inspection(buffer.path, document.text)
+    inspection = buffer.session.checker.inspection(buffer.path, document.text)
     chosen = silent_fixes(inspection.findings, inspection.fixes, categories, settings.auto_fix.max_per_file)
     if not chosen:
         return None
@@ -42,7 +42,7 @@ def was_made(offer: SaveFixes, buffer: Buffer) -> bool:
 
 def all_fixed(buffer: Buffer, document: Document) -> str:
     """With every safe fix: first those that slow checkers left, then the quick checkers' own."""
-    project, findings = buffer.session.project, buffer.session.presence.inspection(buffer.path, document.text).findings
+    project, findings = buffer.session.project, buffer.session.checker.inspection(buffer.path, document.text).findings
     left = {finding.id: finding.fix for finding in findings if finding.fix}
     chosen = silent_fixes(findings, left, {finding.category for finding in findings}, len(left))
     text = applied(document.text, (each for _, fix in chosen for each in fix.replacements))
@@ -56,4 +56,4 @@ def log(buffer: Buffer, offer: SaveFixes) -> None:
         done = {"tier": "auto_fixed", "fixed_at": to_iso(time.time())}
         situation = Situation(frozenset([buffer.path]), rules=rules_of(project.preferences.current()))
         project.findings.table.log_fixes(score(finding, situation).model_dump() | done for finding in offer.findings)
-        buffer.session.presence.wake()
+        buffer.session.documents.changed()

@@ -1,11 +1,9 @@
 """The protocol's entry points, and the life of the process."""
 
-import asyncio
 import gc
 import logging
 import os
 import signal
-import sys
 import threading
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -30,7 +28,6 @@ class Server(LanguageServer):
         super().__init__("ctx-ls", __version__, protocol_cls=Protocol)
         self.start_params: lsp.InitializeParams | None = None
         self.was_shut_down = False
-        self.housekeeping: asyncio.Task[None] | None = None
         # We keep the documents ourselves: see document.py.
         for method in (lsp.TEXT_DOCUMENT_DID_OPEN, lsp.TEXT_DOCUMENT_DID_CHANGE, lsp.TEXT_DOCUMENT_DID_CLOSE):
             del self.protocol.fm.builtin_features[method]
@@ -43,23 +40,7 @@ class Server(LanguageServer):
         # A full collection would otherwise walk every module, in the middle of some request.
         gc.freeze()
         assert self.start_params, "the first message must be `initialize`"
-        self.housekeeping = asyncio.ensure_future(self._keep_house())
-        return Service(self, self.start_params)
-
-    async def _keep_house(self) -> None:
-        from ctx_ls.worker.pulse import TICK_SECONDS, pulse
-        from ctx_ls.worker.scheduler import contained
-
-        # An editor in another container names a process that we cannot see; its pipe still tells us.
-        editor = self.process_id if _is_running(self.process_id) else None
-        pulse.watch(lambda: _is_running(editor))
-        while editor is None or _is_running(editor):
-            if not pulse.is_lively:
-                await asyncio.to_thread(pulse.wait, threading.Event())
-            await asyncio.sleep(TICK_SECONDS)
-            with contained(self.service.notice):
-                await self.service.tick()
-        self.leave()
+        return Service(self, self.start_params, self.leave)
 
     def report_server_error(self, error: Exception, source: object) -> None:
         log.error("%s", error)
@@ -81,19 +62,6 @@ class Server(LanguageServer):
     def shutdown(self) -> None:
         """pygls calls this when the connection ends."""
         self.leave()
-
-
-def _is_running(process: int | None) -> bool:
-    # On Windows, signal 0 is not a probe.
-    if not process or process < 0 or sys.platform == "win32":
-        return False
-    try:
-        os.kill(process, 0)
-    except PermissionError:
-        return True
-    except (OSError, OverflowError):
-        return False
-    return True
 
 
 def serve() -> None:

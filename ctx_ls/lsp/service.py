@@ -1,6 +1,7 @@
 """What the server does for each message. Slow work leaves the event loop, so no handler blocks another."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -8,7 +9,7 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.errors import CtxError, Notices, contained
 from ctx_ls.base.text import count, one_line, printable
 from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.findings.live_context import Selection
@@ -21,6 +22,7 @@ from ctx_ls.lsp.commands import Commands
 from ctx_ls.lsp.completion import completions
 from ctx_ls.lsp.diagnostics import to_diagnostic
 from ctx_ls.lsp.document import Document
+from ctx_ls.lsp.editor_process import editor_watch
 from ctx_ls.lsp.options import SECTION, Options, own_section
 from ctx_ls.lsp.params import Focus, Forwarded, parsed
 from ctx_ls.lsp.pools import Pool
@@ -28,18 +30,19 @@ from ctx_ls.lsp.read_requests import ReadRequests
 from ctx_ls.lsp.refresh import RefreshNotifier
 from ctx_ls.lsp.workspace import Buffer, CheckedDocument, Workspace, real_path
 from ctx_ls.store.configuration import Preferences
-from ctx_ls.worker.pulse import pulse
-from ctx_ls.worker.scheduler import contained
+from ctx_ls.worker.scheduler import TICK_SECONDS, Job, Scheduler
 
 _FIX_WAIT_SECONDS = 5
 
 
 class Service:
-    def __init__(self, server: LanguageServer, params: lsp.InitializeParams) -> None:
+    def __init__(self, server: LanguageServer, params: lsp.InitializeParams, leave: Callable[[], None]) -> None:
+        """`leave` ends the process, once the editor is gone."""
         self._server = server
         editor = one_line(params.client_info.name, 80) if params.client_info else "editor"
         self._client = Client(server, editor)
         self.notice = Notices(self._client.tell)
+        self._scheduler = Scheduler(self.notice)
         self._capabilities = params.capabilities
         self._encoding = server.workspace.position_encoding or lsp.PositionEncodingKind.Utf16
         self._preferences = Preferences(self.notice)
@@ -48,7 +51,9 @@ class Service:
         self._checks = Pool("check", self.notice)
         self._requests = Pool("request", self.notice)
         trusted = options.is_set("trusted")
-        self.workspace = Workspace(self._client, editor, self._preferences, trusted, self.notice, self._recheck)
+        self.workspace = Workspace(
+            self._client, self._scheduler, editor, self._preferences, trusted, self.notice, self._recheck
+        )
         self.reading = ReadRequests(
             self.workspace,
             self._requests,
@@ -61,13 +66,20 @@ class Service:
         self.commands = Commands(self.workspace, self._client, self._requests, self._set_mode)
         self._news = RefreshNotifier(server, self._requests, notify_changes=options.is_set("notifyChanges"))
         self.folders_changed()
+        # Some of this work needs the buffers, which belong to the event loop.
+        follow = partial(self._client.wait_for, self._follow_changes)
+        self._scheduler.add(
+            Job("follow workspace", follow, delay=TICK_SECONDS, signs=self.commands.note_form_stamps),
+            editor_watch(params.process_id, leave),
+        )
 
-    async def tick(self) -> None:
+    async def _follow_changes(self) -> None:
         await self.commands.collect_answers()
         self.workspace.review()
         await self._news.look(self.workspace.sessions)
 
     def shut(self) -> None:
+        self._scheduler.close()
         self.commands.tidy_up()
         self.workspace.shut()
 
@@ -93,7 +105,7 @@ class Service:
         self._settings_changed()
 
     def _settings_changed(self) -> None:
-        pulse.stir()
+        self._scheduler.wake()
         self._news.changed()
         for buffer in self.workspace.buffers.values():
             self._recheck(buffer)
@@ -105,7 +117,7 @@ class Service:
         if buffer := self.workspace.find(params.text_document.uri):
             buffer.earlier.append(buffer.document)
             buffer.document = buffer.document.changed(params.content_changes, params.text_document.version)
-            buffer.session.presence.edited(buffer.path)
+            buffer.session.documents.edited(buffer.path)
             self._recheck(buffer)
 
     async def will_save(self, params: lsp.WillSaveTextDocumentParams) -> list[lsp.TextEdit]:
@@ -120,7 +132,7 @@ class Service:
     async def saved(self, uri: str) -> None:
         if (buffer := self.workspace.find(uri)) is None:
             return
-        buffer.session.presence.saved(buffer.path)
+        buffer.session.documents.saved(buffer.path)
         offer, buffer.offered = buffer.offered, None
         sync = self._capabilities.text_document and self._capabilities.text_document.synchronization
         asks_first = self._preferences.current().auto_fix.require_confirmation
@@ -170,7 +182,7 @@ class Service:
                 document = next((each for each in versions if told.version in (None, each.version)), None)
                 # Of a text that we no longer have, no place can be trusted.
                 diagnostics = told.in_document(document) if document else []
-                buffer.session.presence.relay.hear(buffer.path, diagnostics, (document or buffer.document).text)
+                buffer.session.forwarded.receive(buffer.path, diagnostics, (document or buffer.document).text)
                 if buffer.checked and buffer.checked.document is buffer.document:
                     self._publish(buffer, buffer.checked)
                 return
@@ -178,7 +190,7 @@ class Service:
             with suppress(CtxError):
                 place = self.workspace.locate(told.uri)
                 document = Document.of(place.text() if told.diagnostics else "", 0, self._encoding)
-                place.session.presence.relay.hear(place.path, told.in_document(document), document.text)
+                place.session.forwarded.receive(place.path, told.in_document(document), document.text)
 
     async def complete(self, params: lsp.CompletionParams) -> list[lsp.CompletionItem] | None:
         buffer = self.workspace.find(params.text_document.uri)
@@ -203,7 +215,7 @@ class Service:
     def focused(self, uri: str, span: lsp.Range | None) -> Buffer | None:
         buffer = self.workspace.find(uri)
         if buffer:
-            buffer.session.presence.focused(buffer.path, _selection(buffer.document, span) if span else None)
+            buffer.session.documents.focused(buffer.path, _selection(buffer.document, span) if span else None)
         return buffer
 
     async def hover(self, params: lsp.HoverParams) -> lsp.Hover | None:
@@ -232,7 +244,7 @@ class Service:
         if buffer.checked is None or buffer.checked.document is not document:
             return []
         _, findings, fixes = buffer.checked
-        if others := buffer.session.presence.relay.on_screen(buffer.path, document.text):
+        if others := buffer.session.forwarded.on_screen(buffer.path, document.text):
             # A tool's own server offers the same fix.
             findings = [each for each in findings if not any(is_same_rule(each, twin) for twin in others.of(each))]
         actions = Actions(params, document, self._capabilities)
@@ -266,7 +278,7 @@ class Service:
                 await asyncio.sleep(self._preferences.current().debounce_ms / 1000)
             buffer.wants_check = False
             document = buffer.document
-            result = await self._checks.attempt(partial(buffer.session.presence.findings, buffer.path, document.text))
+            result = await self._checks.attempt(partial(buffer.session.checker.findings, buffer.path, document.text))
             if buffer.document is document and self._is_open(buffer):
                 buffer.checked, buffer.fixed = CheckedDocument(document, *(result or ([], {}))), None
                 self._publish(buffer, buffer.checked)
@@ -275,7 +287,7 @@ class Service:
         return self.workspace.buffers.get(buffer.uri) is buffer
 
     def _publish(self, buffer: Buffer, checked: CheckedDocument) -> None:
-        others = buffer.session.presence.relay.on_screen(buffer.path, checked.document.text)
+        others = buffer.session.forwarded.on_screen(buffer.path, checked.document.text)
         shown = [finding for finding in checked.findings if not (others and any(others.of(finding)))]
         diagnostics = [to_diagnostic(finding, checked.document, self._capabilities) for finding in shown]
         params = lsp.PublishDiagnosticsParams(buffer.uri, diagnostics, checked.document.version)

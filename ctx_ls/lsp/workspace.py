@@ -14,15 +14,16 @@ from pygls.uris import to_fs_path
 
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.text import is_unicode, one_line, read_text, require_text
-from ctx_ls.editor.open_documents import Presence
+from ctx_ls.editor.session import EditorSession
 from ctx_ls.findings.model import Finding, Fix
+from ctx_ls.hooks.in_worker import answer_in_worker
 from ctx_ls.lsp import pages
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.document import Document
 from ctx_ls.project import Project
 from ctx_ls.store.configuration import Preferences
 from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, find_root
-from ctx_ls.worker.worker import Worker
+from ctx_ls.worker.scheduler import Scheduler
 
 
 def real_path(uri: str) -> Path | None:
@@ -48,21 +49,10 @@ class RootState(NamedTuple):
         return RootState(root, initialised, has_git, os.access(root / CONTEXT, os.W_OK))
 
 
-class Session(NamedTuple):
-    project: Project
-    presence: Presence
-    worker: Worker
-
-    def close(self) -> None:
-        self.worker.close()
-        self.presence.close()
-        self.project.close()
-
-
 class ProjectFile(NamedTuple):
     """A file, open or not."""
 
-    session: Session
+    session: EditorSession
     path: str
     document: Document | None
 
@@ -84,7 +74,7 @@ class Buffer:
     """As the editor spells it."""
     file: Path
     document: Document
-    session: Session = field(init=False)
+    session: EditorSession = field(init=False)
     path: str = field(init=False)
     checked: CheckedDocument | None = None
     fixed: tuple[Document, str] | None = None
@@ -101,6 +91,7 @@ class Workspace:
     def __init__(
         self,
         client: Client,
+        scheduler: Scheduler,
         editor: str,
         preferences: Preferences,
         trusted: bool,
@@ -108,6 +99,7 @@ class Workspace:
         recheck: Callable[[Buffer], None],
     ) -> None:
         self._client = client
+        self._scheduler = scheduler
         self._editor = editor
         self._preferences = preferences
         self._trusted = trusted
@@ -115,7 +107,7 @@ class Workspace:
         self._recheck = recheck
         self._inform = partial(client.tell, kind=lsp.MessageType.Info)
         self._hint = Notices(self._inform)
-        self._sessions: dict[RootState, Session] = {}
+        self._sessions: dict[RootState, EditorSession] = {}
         self.folders: list[Path] = []
         self.buffers: dict[str, Buffer] = {}
 
@@ -126,10 +118,10 @@ class Workspace:
         return next((buffer for buffer in self.buffers.values() if buffer.file == file), None)
 
     @property
-    def sessions(self) -> list[Session]:
+    def sessions(self) -> list[EditorSession]:
         return list(self._sessions.values())
 
-    def session_for(self, uri: str | None) -> Session:
+    def session_for(self, uri: str | None) -> EditorSession:
         """That of a file or folder; without one, that of the first workspace folder."""
         if uri is None:
             found = self._session(self._site_of(self.folders[0])) if self.folders else next(iter(self.sessions), None)
@@ -151,7 +143,7 @@ class Workspace:
         file = real_path(uri) or session.project.root
         return ProjectFile(session, file.relative_to(session.project.root).as_posix(), None)
 
-    def speller(self, session: Session) -> Callable[[str], str]:
+    def speller(self, session: EditorSession) -> Callable[[str], str]:
         """From a path to its URI, as the editor spells it if it is open. Any thread may call the result."""
         spelt = {buffer.path: buffer.uri for buffer in self.buffers.values() if buffer.session is session}
         return lambda path: spelt.get(path) or (session.project.root / path).as_uri()
@@ -162,7 +154,7 @@ class Workspace:
         if (file := real_path(uri)) and file.name and not self._is_page(file):
             buffer = self.buffers[uri] = Buffer(uri, file, document)
             self._attach(buffer, self._site_of(file.parent))
-            buffer.session.presence.opened(buffer.path, lambda: buffer.document.text)
+            buffer.session.documents.opened(buffer.path, lambda: buffer.document.text)
 
     def _is_page(self, file: Path) -> bool:
         """Our own pages are not what the person is working on."""
@@ -173,9 +165,9 @@ class Workspace:
     def close(self, buffer: Buffer) -> None:
         del self.buffers[buffer.uri]
         if twin := self.find(buffer.uri):
-            twin.session.presence.opened(twin.path, lambda: twin.document.text)
+            twin.session.documents.opened(twin.path, lambda: twin.document.text)
         else:
-            buffer.session.presence.closed(buffer.path)
+            buffer.session.documents.closed(buffer.path)
 
     def review(self) -> None:
         """Follows folders that come and go, and stores that appear or vanish with `ctx init` or a checkout."""
@@ -187,15 +179,15 @@ class Workspace:
         for folder in self.folders:
             self._session(sites[folder])
         moving = [
-            (buffer, buffer.session.presence, buffer.path)
+            (buffer, buffer.session.documents, buffer.path)
             for buffer in self.buffers.values()
             if buffer.session is not self._sessions.get(sites[buffer.file.parent])
         ]
-        for buffer, presence, path in moving:
+        for buffer, documents, path in moving:
             self._attach(buffer, sites[buffer.file.parent])
-            buffer.session.presence.take_over(buffer.path, presence, path)
-        for _, presence, path in moving:
-            presence.closed(path)
+            buffer.session.documents.take_over(buffer.path, documents, path)
+        for _, documents, path in moving:
+            documents.closed(path)
 
     def shut(self) -> None:
         sessions, self._sessions, self.folders, self.buffers = self._sessions, {}, [], {}
@@ -215,7 +207,7 @@ class Workspace:
         buffer.path = buffer.file.relative_to(site.root).as_posix()
         self._recheck(buffer)
 
-    def _session(self, site: RootState) -> Session:
+    def _session(self, site: RootState) -> EditorSession:
         if site not in self._sessions:
             project = Project(
                 site.root,
@@ -223,14 +215,14 @@ class Workspace:
                 self._preferences,
                 trusted=self._trusted and any(site.root.is_relative_to(folder) for folder in self.folders),
             )
-            presence = Presence(
-                project, self._editor, lambda: self._client.soon(lambda: self._shift(project)), self._inform
+            recheck = partial(self._client.soon, partial(self._recheck_all, project))
+            self._sessions[site] = EditorSession(
+                project, self._scheduler, self._editor, recheck, self._inform, self._client.progress, answer_in_worker
             )
-            self._sessions[site] = Session(project, presence, Worker(project, self._client.progress, presence.wake))
             self._introduce(project)
         return self._sessions[site]
 
-    def _shift(self, project: Project) -> None:
+    def _recheck_all(self, project: Project) -> None:
         for buffer in self.buffers.values():
             if buffer.session.project is project:
                 self._recheck(buffer)

@@ -15,19 +15,19 @@ from pydantic import Field
 
 from ctx_ls import __version__
 from ctx_ls.base import processes
-from ctx_ls.base.errors import CtxError, cause
+from ctx_ls.base.errors import CtxError, cause, contained
 from ctx_ls.base.line_ranges import split_target
 from ctx_ls.base.text import one_line
 from ctx_ls.briefing.budget import fitted
 from ctx_ls.briefing.json_forms import Answer, decision_json
 from ctx_ls.history.catch_up import QUICK_BYTES
+from ctx_ls.hooks.in_worker import answer_in_worker
 from ctx_ls.mcp_server import answers
 from ctx_ls.mcp_server.protocol import McpServer, as_result
 from ctx_ls.project import Project
 from ctx_ls.store.layout import find_root
 from ctx_ls.worker.background_scan import scan_ahead
 from ctx_ls.worker.headless import working
-from ctx_ls.worker.scheduler import contained
 
 # Some clients show the model only this until a tool is looked up.
 INSTRUCTIONS = """\
@@ -47,12 +47,12 @@ _GOODBYE_SECONDS = 2
 
 def serve(project: Project) -> None:
     with ExitStack() as work:
-        work.enter_context(working(project))
+        scheduler = work.enter_context(working(project, answer_in_worker))
         for name in ("SIGTERM", "SIGINT", "SIGHUP"):
             if hasattr(signal, name):
                 signal.signal(getattr(signal, name), lambda *_: threading.Thread(target=_leave, args=[work]).start())
         with contained(project.notice):
-            scan_ahead(project)
+            scan_ahead(project, scheduler)
         _server(project).run()
 
 

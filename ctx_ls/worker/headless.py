@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from ctx_ls.base import processes
 from ctx_ls.base.text import file_stamp
 from ctx_ls.project import Project
 from ctx_ls.store.layout import LIVE_FILE
-from ctx_ls.worker.scheduler import Loop
+from ctx_ls.worker.hook_socket import AnswerHook
+from ctx_ls.worker.scheduler import Job, Scheduler
 from ctx_ls.worker.worker import Worker
 
 
@@ -18,7 +20,7 @@ def _no_progress(title: str) -> Iterator[Callable[[int, int], None]]:
 
 
 @contextmanager
-def working(project: Project) -> Iterator[None]:
+def working(project: Project, answer_hook: AnswerHook) -> Iterator[Scheduler]:
     """Stands for the worker's lock, and keeps the files that agents read true while no editor does."""
     posted: list[object] = []
     living: list[Path] = []
@@ -39,13 +41,14 @@ def working(project: Project) -> Iterator[None]:
                 service.publisher.post()
             posted[:], living[:] = state, editors
 
-    poster = Loop("poster", post, project.notice, rest=0.25, must_poll=lambda: living)
-    worker = Worker(project, _no_progress, poster.wake)
-    poster.start()
+    scheduler = Scheduler(project.notice)
+    writer = Job("write agents' files", post, delay=0.25, must_poll=lambda: living)
+    worker = Worker(project, scheduler, _no_progress, partial(scheduler.wake, writer), answer_hook)
+    scheduler.add(writer)
     try:
-        yield
+        yield scheduler
     finally:
-        poster.stop()
+        scheduler.close()
         worker.close()
         processes.kill_all()
         project.close()

@@ -4,13 +4,17 @@ import os
 import socket
 import sys
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from ctx_ls.base.hook_address import ANSWERED, NOT_MINE, PASSED_ON, socket_folder, socket_path
-from ctx_ls.base.hook_faults import note_fault
+from ctx_ls.base.hook_address import socket_folder, socket_path
 from ctx_ls.project import Project
+
+AnswerHook = Callable[[Project, bytes], bytes]
+"""Turns the bytes that `ctx-hook` sent into the bytes that it gets back."""
 
 _THREADS = 4
 _WAIT_SECONDS = 5
@@ -28,9 +32,9 @@ def worker_of(root: Path) -> tuple[int, str] | None:
 
 
 class HookSocket:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, answer: AnswerHook) -> None:
         """For the holder of the worker's lock. Where there can be no socket, hooks answer on their own."""
-        self._project = project
+        self._answer = partial(answer, project)
         self._listener: socket.socket | None = None
         with suppress(OSError, AttributeError):
             os.mkdir(socket_folder(), 0o700)
@@ -63,19 +67,3 @@ class HookSocket:
             connection.settimeout(_WAIT_SECONDS)
             if request := incoming.read():
                 connection.sendall(self._answer(request))
-
-    def _answer(self, request: bytes) -> bytes:
-        from ctx_ls.agents.registry import parse_event
-        from ctx_ls.hooks.respond import respond
-        from ctx_ls.hooks.worktree import root_of
-
-        try:
-            *header, data = request.split(b"\0", len(PASSED_ON) + 1)
-            agent, *values = map(os.fsdecode, header)
-            event = parse_event(agent, data, dict(zip(PASSED_ON, values, strict=True)))
-            if root_of(event) != str(self._project.root):
-                return NOT_MINE
-            return ANSWERED + respond(self._project, event, alone=False)
-        except Exception as error:
-            note_fault(self._project.root, error)
-            return ANSWERED

@@ -3,6 +3,7 @@
 import os
 import time
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 from ctx_ls.agents.registry import all_readers
@@ -13,8 +14,7 @@ from ctx_ls.project import Project
 from ctx_ls.store.layout import INTENTS
 from ctx_ls.worker.bulk_import import child_import
 from ctx_ls.worker.file_events import Inbox, WholeFolders
-from ctx_ls.worker.pulse import pulse
-from ctx_ls.worker.scheduler import Loop, ShowProgress
+from ctx_ls.worker.scheduler import Job, Scheduler, ShowProgress
 
 _BULK_BYTES = 1_000_000
 _BULK_RECORDS = 300
@@ -24,13 +24,13 @@ _SWEEP_SECONDS = 60
 _POLL_SECONDS = 3
 
 
-class Follower:
-    def __init__(self, project: Project, show_progress: ShowProgress) -> None:
+class LogFollower:
+    def __init__(self, project: Project, scheduler: Scheduler, show_progress: ShowProgress) -> None:
         self._project = project
         self._show_progress = show_progress
-        self.loop = Loop("follow", self._step, project.notice, rest=0.3, must_poll=lambda: self._is_blind)
+        self.job = Job("follow logs", self._run, delay=0.3, signs=self._unwatched, must_poll=lambda: self._is_blind)
         self._is_blind = False
-        self._inbox = Inbox(self.loop.wake)
+        self._inbox = Inbox(partial(scheduler.wake, self.job))
         self._watch: WholeFolders | None = None
         self._watched: set[Path] = set()
         self._folders: Logs = {}
@@ -41,7 +41,6 @@ class Follower:
         self._next_sweep = 0.0
         self._checkout: object = None
         self._journal: object = None
-        pulse.watch(self._unwatched)
 
     def _unwatched(self) -> object:
         """The logs that are polled, and the folders that cannot be watched before they exist."""
@@ -49,12 +48,10 @@ class Follower:
         return present, [reader.stamp(file) for file, reader in self._polled.items()]
 
     def close(self) -> None:
-        pulse.unwatch(self._unwatched)
-        self.loop.stop()
         if self._watch:
             self._watch.close()
 
-    def _step(self) -> None:
+    def _run(self) -> None:
         project = self._project
         with self._show_progress("Indexing the history") if project.index.is_far_behind() else nullcontext():
             project.index.refresh()

@@ -7,7 +7,7 @@ from ctx_ls.base.clock import DAY, from_iso, parse_age
 from ctx_ls.base.text import file_stamp
 from ctx_ls.project import Project
 from ctx_ls.settings import personal_file
-from ctx_ls.worker.scheduler import Loop
+from ctx_ls.worker.scheduler import Job
 
 # A turn that has just begun may go on to change more.
 _SETTLING_SECONDS = 120
@@ -15,21 +15,19 @@ _LEAST_PAUSE_SECONDS = 300
 _LOOKS_BACK = 7 * DAY
 
 
-class Batcher:
+class ModelSummariser:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self.loop = Loop("analysis", self._step, project.notice, rest=1)
+        self.job = Job("summarise intents", self._run, delay=1)
         self._look = lru_cache(1)(self._look_again)
 
-    def close(self) -> None:
-        self.loop.stop()
-
-    def _step(self) -> None:
+    def _run(self) -> None:
         project = self._project
         if project.preferences.current().inference.strategy != "rules_only" and project.layout.initialised:
             self._look(file_stamp(project.index.journal.path), file_stamp(personal_file()), time.time() // 60)
 
     def _look_again(self, journal: object, settings: object, minute: float) -> None:
+        # The model providers are loaded only for a person who has turned one on.
         from ctx_ls.inference.analysis import is_significant, own_settings
 
         project, chosen, now = self._project, own_settings(), time.time()

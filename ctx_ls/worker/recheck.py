@@ -1,6 +1,7 @@
 """Rechecks files that change on disk."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from ctx_ls.base.errors import cause
@@ -8,28 +9,33 @@ from ctx_ls.findings.checkers import CHECKERS
 from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.project import Project
 from ctx_ls.worker.file_events import Inbox, TreeWatch
-from ctx_ls.worker.scheduler import Loop, ShowProgress
+from ctx_ls.worker.scheduler import Job, Scheduler, ShowProgress
 
 _CONFIGURATION_FILES = {name for checker in CHECKERS for name in checker.configuration_files}
 _MANY_FILES = 200
 
 
 class Rechecker:
-    def __init__(self, project: Project, show_progress: ShowProgress, listeners: Sequence[Callable[[], None]]) -> None:
+    def __init__(
+        self,
+        project: Project,
+        scheduler: Scheduler,
+        show_progress: ShowProgress,
+        listeners: Sequence[Callable[[], None]],
+    ) -> None:
         self._project = project
         self._show_progress = show_progress
         self._listeners = listeners
-        self.loop = Loop("recheck", self._step, project.notice, rest=0.1)
-        self._inbox = Inbox(self.loop.wake)
+        self.job = Job("recheck changed files", self._run, delay=0.1)
+        self._inbox = Inbox(partial(scheduler.wake, self.job))
         self._watch: TreeWatch | None = None
         self._conditions: object = None
 
     def close(self) -> None:
-        self.loop.stop()
         if self._watch:
             self._watch.close()
 
-    def _step(self) -> None:
+    def _run(self) -> None:
         project = self._project
         if not project.findings.publisher.is_on:
             self._inbox.take()

@@ -1,16 +1,16 @@
 """Starts the slow checkers for files that are open or changed, and stops runs that a newer save has overtaken."""
 
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from ctx_ls.base.processes import Cancelled, Task
 from ctx_ls.base.text import file_stamp
 from ctx_ls.findings.running.slow_checks import SlowCheck
 from ctx_ls.findings.service import FindingsService
 from ctx_ls.project import Project
-from ctx_ls.worker.scheduler import Loop, contained
+from ctx_ls.worker.scheduler import Job, Scheduler
 
 _MAX_AT_ONCE = 3
 _MAX_FILES = 200
@@ -24,11 +24,12 @@ class _Running:
     versions: dict[str, object]
 
 
-class SlowRunner:
-    def __init__(self, project: Project, on_change: Callable[[], None]) -> None:
+class SlowCheckRunner:
+    def __init__(self, project: Project, scheduler: Scheduler, on_change: Callable[[], None]) -> None:
         self._project = project
         self._on_change = on_change
-        self.loop = Loop("slow", self._step, project.notice, rest=0.15)
+        self._scheduler = scheduler
+        self.job = Job("start slow checks", self._start_due_checks, delay=0.15)
         self._running: dict[Key, _Running] = {}
         self._done: dict[Key, dict[str, object]] = {}
         """What each tool last saw of each file."""
@@ -39,14 +40,13 @@ class SlowRunner:
 
     def files_changed(self) -> None:
         self._disk_changes += 1
-        self.loop.wake()
+        self._scheduler.wake(self.job)
 
     def close(self) -> None:
-        self.loop.stop()
         for running in list(self._running.values()):
             running.task.cancel()
 
-    def _step(self) -> None:
+    def _start_due_checks(self) -> None:
         project, service = self._project, self._project.findings
         terms = (service, bool(project.trust), service.publisher.is_on, project.layout.cache_stamp())
         if terms != self._terms:
@@ -66,12 +66,14 @@ class SlowRunner:
         known.update(path for running in list(self._running.values()) for path in running.versions)
         current = {*project.tree.kept(opened), *self._changed[1], *service.table.recently_changed()[:_MAX_FILES]}
         flagged = [path for _, path in service.table.sources("slow")][:_MAX_FILES]
-        for job in service.slow.jobs({*current, *known, *flagged}):
-            self._consider(service, job)
+        for check in service.slow.jobs({*current, *known, *flagged}):
+            self._consider(service, check)
 
-    def _consider(self, service: FindingsService, job: SlowCheck) -> None:
-        key, conditions = (job.checker.name, job.unit), service.slow.conditions(job)
-        versions: dict[str, object] = {path: (file_stamp(self._project.root / path), conditions) for path in job.paths}
+    def _consider(self, service: FindingsService, check: SlowCheck) -> None:
+        key, conditions = (check.checker.name, check.unit), service.slow.conditions(check)
+        versions: dict[str, object] = {
+            path: (file_stamp(self._project.root / path), conditions) for path in check.paths
+        }
         if running := self._running.get(key):
             if any(versions.get(path) != seen for path, seen in running.versions.items()):
                 running.task.cancel()
@@ -80,20 +82,20 @@ class SlowRunner:
         due = {path: version for path, version in versions.items() if done.get(path) != version}
         if due and len(self._running) < _MAX_AT_ONCE:
             self._running[key] = running = _Running(Task(), due)
-            arguments = (service, job._replace(paths=list(due)), key, running, done)
-            threading.Thread(target=self._run, args=arguments, name=key[0], daemon=True).start()
+            run = partial(self._run, service, check._replace(paths=list(due)), key, running, done)
+            self._scheduler.add(Job(f"run {check.checker.name}", run, once=True))
 
     def _run(
-        self, service: FindingsService, job: SlowCheck, key: Key, running: _Running, done: dict[str, object]
+        self, service: FindingsService, check: SlowCheck, key: Key, running: _Running, done: dict[str, object]
     ) -> None:
         try:
-            with contained(self._project.notice), suppress(Cancelled), running.task.running():
-                service.slow.store(job)
+            with suppress(Cancelled), running.task.running():
+                service.slow.store(check)
         finally:
             # A failure counts as done, too: trying again on the same files would only repeat it.
             if not running.task.cancelled:
                 done.update(running.versions)
             del self._running[key]
             self._looked = None
-            self.loop.wake()
+            self._scheduler.wake(self.job)
             self._on_change()

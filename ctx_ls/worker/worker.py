@@ -1,8 +1,9 @@
-"""Of a worktree's long-lived processes, the one that holds its lock does the background work."""
+"""Elects one of a worktree's long-lived processes as its worker, which does the background work for all."""
 
 import os
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
 from ctx_ls.base.user_folders import user_folder
@@ -11,81 +12,82 @@ from ctx_ls.project import Project
 from ctx_ls.settings import personal_file
 from ctx_ls.store import layout as places
 from ctx_ls.store.files import try_lock
-from ctx_ls.worker.hook_socket import HookSocket
-from ctx_ls.worker.pulse import Probe, pulse, stamps
-from ctx_ls.worker.scheduler import Loop, ShowProgress
+from ctx_ls.worker.hook_socket import AnswerHook, HookSocket
+from ctx_ls.worker.log_follower import LogFollower
+from ctx_ls.worker.model_summaries import ModelSummariser
+from ctx_ls.worker.recheck import Rechecker
+from ctx_ls.worker.scheduler import Job, Scheduler, ShowProgress, stamps
+from ctx_ls.worker.slow_checks import SlowCheckRunner
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-    from ctx_ls.editor.clipboard import ClipboardWatcher
-    from ctx_ls.worker.log_follower import Follower
-    from ctx_ls.worker.model_summaries import Batcher
-    from ctx_ls.worker.recheck import Rechecker
-    from ctx_ls.worker.slow_checks import SlowRunner
-
 
 class Worker:
-    def __init__(self, project: Project, show_progress: ShowProgress, on_findings: Callable[[], None]) -> None:
+    """Every server, `ctx mcp` and `ctxd` has one. The one that gets the lock starts the jobs and answers hooks."""
+
+    def __init__(
+        self,
+        project: Project,
+        scheduler: Scheduler,
+        show_progress: ShowProgress,
+        on_findings: Callable[[], None],
+        answer_hook: AnswerHook,
+    ) -> None:
         self._project = project
+        self._scheduler = scheduler
         self._show_progress = show_progress
         self._on_findings = on_findings
+        self._answer_hook = answer_hook
         self._lock: BaseFileLock | None = None
-        self._jobs: list[Batcher | ClipboardWatcher | Follower | Rechecker | SlowRunner] = []
-        self._socket: HookSocket | None = None
-        self._closed = self._is_waiting = False
+        self._running = ExitStack()
+        self._is_closed = self._is_waiting = False
         self._changing = threading.Lock()
-        self._candidacy = Loop("candidacy", self._stand, project.notice, rest=0, must_poll=lambda: self._is_waiting)
-        self._signs = _signs_of_change(project)
-        pulse.watch(self._signs)
-        self._candidacy.start()
+        # A worker that ends leaves no trace but a free lock, so the others poll.
+        self._election = Job(
+            "election", self._try_to_lead, signs=_signs_of_change(project), must_poll=lambda: self._is_waiting
+        )
+        scheduler.add(self._election)
 
     @property
     def is_elected(self) -> bool:
         return self._lock is not None
 
-    def _stand(self) -> None:
+    def _try_to_lead(self) -> None:
         layout = self._project.layout
         # On a branch from before `ctx init` there is no store, but this person's capture goes on.
-        if not (layout.initialised or layout.consent_file.exists()):
+        if self.is_elected or not (layout.initialised or layout.consent_file.exists()):
             return
         if layout.initialised and not layout.writable and not os.access(layout.private, os.W_OK):
-            return  # read-only throughout, which the layout has reported
-        from ctx_ls.editor.clipboard import ClipboardWatcher
-        from ctx_ls.worker.log_follower import Follower
-        from ctx_ls.worker.model_summaries import Batcher
-        from ctx_ls.worker.recheck import Rechecker
-        from ctx_ls.worker.slow_checks import SlowRunner
-
+            return  # Everything is read-only, which the layout has reported.
         with self._changing:
-            self._lock = None if self._closed else try_lock(layout.lock_file("worker"))
+            self._lock = None if self._is_closed else try_lock(layout.lock_file("worker"))
             self._is_waiting = self._lock is None
-            if self._lock is None:
-                return
-            self._candidacy.stop()
-            self._jobs += [Follower(self._project, self._show_progress), ClipboardWatcher(self._project)]
-            if layout.writable:
-                slow = SlowRunner(self._project, self._on_findings)
-                listeners = (self._on_findings, slow.files_changed)
-                self._jobs += [slow, Batcher(self._project), Rechecker(self._project, self._show_progress, listeners)]
-            for job in self._jobs:
-                job.loop.start()
-            self._socket = HookSocket(self._project)
+            if self._lock:
+                self._running.callback(self._lock.release)
+                self._start_jobs()
+
+    def _start_jobs(self) -> None:
+        project, scheduler = self._project, self._scheduler
+        follower = self._running.enter_context(closing(LogFollower(project, scheduler, self._show_progress)))
+        jobs = [follower.job]
+        if project.layout.writable:
+            slow = self._running.enter_context(closing(SlowCheckRunner(project, scheduler, self._on_findings)))
+            rechecker = Rechecker(project, scheduler, self._show_progress, (self._on_findings, slow.files_changed))
+            self._running.callback(rechecker.close)
+            jobs += [slow.job, rechecker.job, ModelSummariser(project).job]
+        scheduler.add(*jobs)
+        self._running.callback(scheduler.remove, *jobs)
+        self._running.callback(HookSocket(project, self._answer_hook).close)
 
     def close(self) -> None:
-        pulse.unwatch(self._signs)
-        self._candidacy.stop()
+        self._scheduler.remove(self._election)
         with self._changing:
-            self._closed = True
-            for job in self._jobs:
-                job.close()
-            if self._socket:
-                self._socket.close()
-            if self._lock:
-                self._lock.release()
+            self._is_closed = True
+            self._running.close()
 
 
-def _signs_of_change(project: Project) -> Probe:
+def _signs_of_change(project: Project) -> Callable[[], object]:
     """Whatever another process does to the store shows in one of these: most files are replaced by rename."""
     root, private, cache = project.root, project.layout.private, project.root / places.CACHE
     shared = (places.PROJECT_FILE, places.CONSTRAINTS_FILE, places.DECISIONS, places.INTENTS, places.ARCHIVE)

@@ -338,6 +338,25 @@ async def test_the_clipboard_is_read_only_on_request_and_never_shared(repo, home
     assert not (home / "ran").exists()
 
 
+async def test_the_clipboard_is_not_read_while_no_editor_is_open(repo, home, start_editor):
+    repo.init()
+    settings = {"clipboard": True, "clipboard_command": "sh -c 'echo $PPID >> readers'"}
+    repo.write(home / ".config/ctx-ls/settings.yaml", json.dumps(settings))
+    readers = repo.write(home / "readers", "")
+    repo.run("ctxd", "start")
+    try:
+        daemon = json.loads(repo.run("ctxd", "status", "--json").stdout)["pid"]
+        Session(repo).ask(SHIP).write("ship.py", SHIPPING)
+        await until(repo.shared_files)
+        assert readers.read_text() == ""
+        # The daemon stays the worker, but it is the editor's own server that reads.
+        await start_editor(repo)
+        await until(lambda: len(readers.read_text().split()) > 1)
+        assert str(daemon) not in readers.read_text().split()
+    finally:
+        repo.run("ctxd", "stop")
+
+
 def test_redact_names_a_decision_that_was_drafted_from_the_intent(repo):
     repo.init()
     id = repo.json("log", SHIP)["intents"][0]["id"]

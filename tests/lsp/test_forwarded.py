@@ -3,6 +3,7 @@
 import pytest
 
 from tests.editor import span, until
+from tests.hooks import Agent
 
 CODE = "def total(cents: int) -> str:\n    return str(cents)\n\n\nOLD: int = ''\n"
 BROKEN = CODE.replace("str(cents)", "cents")
@@ -90,3 +91,19 @@ async def test_secrets_sensitive_files_and_bad_lists_stay_out(repo, start_editor
     assert (finding["code"], finding["detail"], finding["end_column"]) == ("TS2322", "at all", 26)
     assert token.encode() not in repo.stored_bytes()
     assert editor.messages == ["ctx-ls: ctx/diagnostics: diagnostics.0.range is missing."]
+
+
+async def test_an_agent_hears_of_one_once_and_again_only_if_it_comes_back(repo, start_editor):
+    editor, agent = await start_editor(repo), Agent(repo)
+    repo.write("a.py", BROKEN + "step = 0\n")
+
+    async def edit(step, *shown):
+        """Returns what the agent is told when the editor and the store have caught up with its edit."""
+        heard = agent.edit("a.py", f"step = {step - 1}", f"step = {step}")
+        editor.forward("a.py", *shown)
+        await until(lambda: len(repo.found("findings")) == len(shown))
+        return heard + agent.shell("true")
+
+    wrong = told(1, 11, 16)
+    heard = [await edit(step, *shown) for step, shown in enumerate([[wrong]] * 5 + [[], [], [wrong]], 1)]
+    assert ["Wrong type" in each for each in heard] == [True, *[False] * 6, True]

@@ -1,8 +1,9 @@
-"""An idle server's loops sleep. Here they never wake by themselves, so only the pulse can rouse them."""
+"""An idle server's jobs sleep. Here they never wake by themselves, so only their signs can wake them."""
 
 import pytest
 
-from ctx_ls.worker import pulse
+from ctx_ls.hooks.in_worker import answer_in_worker
+from ctx_ls.worker import scheduler
 from ctx_ls.worker.headless import working
 from tests.claude import Session
 from tests.editor import until
@@ -10,8 +11,8 @@ from tests.editor import until
 
 @pytest.fixture(autouse=True)
 def deep_sleep(monkeypatch):
-    for name, seconds in {"SLEEP_SECONDS": 3600, "_LIVELY_SECONDS": 0.5, "TICK_SECONDS": 0.05}.items():
-        monkeypatch.setattr(pulse, name, seconds)
+    for name, seconds in {"SLEEP_SECONDS": 3600, "ACTIVE_SECONDS": 0.5, "TICK_SECONDS": 0.05}.items():
+        monkeypatch.setattr(scheduler, name, seconds)
 
 
 async def test_what_other_processes_do_rouses_a_sleeping_worker(repo, open_project):
@@ -21,14 +22,14 @@ async def test_what_other_processes_do_rouses_a_sleeping_worker(repo, open_proje
     repo.commit()
 
     async def while_asleep(action, effect):
-        await until(lambda: not pulse.pulse.is_lively)
+        await until(lambda: not jobs.is_active)
         action()
         await until(effect)
 
     def shared():
         return b"".join(file.read_bytes() for file in repo.shared_files())
 
-    with working(open_project(repo)):
+    with working(open_project(repo), answer_in_worker) as jobs:
         await while_asleep(lambda: repo.write("a.py", "import os\n"), lambda: repo.report("metadata.json")["total"])
         await while_asleep(lambda: repo.git("add", "a.py"), lambda: repo.report("live.json")["phase"] == "pre_commit")
         await while_asleep(

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -71,6 +71,11 @@ class Habits:
             # One dismissal is no habit yet.
             tuple((code, points) for code, points in kept.adjustments.items() if not -_PER_DISMISSAL <= points <= 0),
         )
+
+    def unhidden(self, findings: Iterable[Observed]) -> list[Observed]:
+        """Leaves out the findings that were dismissed or snoozed."""
+        adjustments = self.adjustments()
+        return [finding for finding in findings if not adjustments.hides(finding)]
 
     def dismiss(self, finding: Finding, until: float | None) -> None:
         """A snooze only says "not now", so nothing is learned from it."""

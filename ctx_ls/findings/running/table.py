@@ -171,6 +171,7 @@ class FindingsTable:
 
     def of_file(self, path: str, *kinds: Kind) -> list[Observed]:
         rows = self._db.rows(f"{_ROWS} WHERE path = ? AND instr(?, kind)", [path, " ".join(kinds)])
+        rows += self._db.rows(f"{_FORWARDED_ROWS} WHERE path = ?", [path]) if "forwarded" in kinds else []
         return [self._parsed.get(row) or _parse(*row) for row in rows]
 
     def new_of(self, *kinds: Kind) -> list[Observed]:

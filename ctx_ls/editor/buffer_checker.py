@@ -1,0 +1,119 @@
+"""Checks the text of an editor's buffers, saved or not, and ranks what is found for the screen."""
+
+from contextlib import nullcontext
+from weakref import WeakKeyDictionary
+
+from ctx_ls.base.text import MAX_FILE_BYTES, NotText, require_text
+from ctx_ls.editor.forwarded_diagnostics import ForwardedDiagnostics
+from ctx_ls.editor.live_context import LiveContextWriter
+from ctx_ls.editor.open_documents import OpenDocuments, OpenFile
+from ctx_ls.findings.checkers.prestart import PrestartedCheck
+from ctx_ls.findings.model import Finding, Fix, Observed
+from ctx_ls.findings.ranking.scoring import pressure, ranked
+from ctx_ls.findings.running.duplicates import unlike
+from ctx_ls.findings.running.guard_findings import guard_findings
+from ctx_ls.findings.running.inspector import Inspection
+from ctx_ls.findings.running.line_tracking import line_hashes, moved
+from ctx_ls.history.attribution.guard import FormerText
+from ctx_ls.project import Project
+from ctx_ls.queries.changes import FileEditText
+from ctx_ls.worker.scheduler import Job, Scheduler
+
+MAX_SHOWN = 500
+
+
+class BufferChecker:
+    def __init__(
+        self,
+        project: Project,
+        scheduler: Scheduler,
+        documents: OpenDocuments,
+        forwarded: ForwardedDiagnostics,
+        live: LiveContextWriter,
+    ) -> None:
+        self._project = project
+        self._scheduler = scheduler
+        self._documents = documents
+        self._forwarded = forwarded
+        self._live = live
+        self._checked: WeakKeyDictionary[OpenFile, tuple[object, str, Inspection]] = WeakKeyDictionary()
+        """The conditions, text and result of each file's last check."""
+        self._baselines: WeakKeyDictionary[OpenFile, tuple[str | None, FormerText]] = WeakKeyDictionary()
+        """The text against which the guard compares each file, with the commit at which that was taken."""
+        self._prestarted = PrestartedCheck()
+        # The delay lets a check's result reach the editor before the next check's process is started.
+        self.job = Job("prestart next check", self._prestarted.prepare, delay=0.02)
+
+    def close(self) -> None:
+        self._prestarted.close()
+
+    def findings(self, path: str, text: str) -> tuple[list[Finding], dict[str, Fix]]:
+        """Those to show, the most pressing first, and their fixes."""
+        inspection, with_background = self.inspection(path, text), self._project.preferences.current().show_background
+        found = ranked(inspection.findings, self._live.resting_situation(), limit=MAX_SHOWN)
+        found = [each for each in found if with_background or each.tier != "background"]
+        if file := self._documents.files.get(path):
+            file.shown = found
+            self._documents.changed()
+        return found, inspection.fixes
+
+    def overview(self) -> list[Finding]:
+        """Those of the whole project, with each buffer's standing in for its file's."""
+        service, files = self._project.findings, self._documents.files
+        if not service.publisher.is_on:
+            return []
+        situation, buffered = self._live.resting_situation(), []
+        for path, file in files.items():
+            own = self.inspection(path, text := file.text()).findings
+            buffered += own + self._project.findings.habits.unhidden(unlike(self._forwarded.findings(path, text), own))
+        stored = [each for each in service.publisher.ranked(situation) if each.file not in files]
+        return sorted([*ranked(buffered, situation, service.table.levels()), *stored], key=pressure)
+
+    def inspection(self, path: str, text: str) -> Inspection:
+        """All that this person wants to know of a buffer. Slow unless this text was the last one checked."""
+        file, service = self._documents.files.get(path), self._project.findings
+        if file is None or not service.publisher.is_on:
+            return Inspection()
+        quick = self._quick(path, file, text)
+        saved = service.table.of_file(path, "slow", "added")
+        saved = list(moved(saved, service.table.marks(path) or b"", line_hashes(text))) if saved else []
+        # A syntax error is told once, by the checker that saw this very text.
+        if any(each.category == "syntax_error" for each in quick.findings):
+            saved = [each for each in saved if each.category != "syntax_error"]
+        hidden = self._project.preferences.current().hide_sources
+        findings = [
+            each
+            for each in self._project.findings.habits.unhidden(
+                [*quick.findings, *saved, *self._undone(path, file, text)]
+            )
+            if each.agent not in hidden
+        ]
+        return Inspection(findings, quick.fixes | {each.id: each.fix for each in saved if each.fix})
+
+    def _quick(self, path: str, file: OpenFile, text: str) -> Inspection:
+        service = self._project.findings
+        conditions = (service, service.inspector.conditions(path))
+        if (known := self._checked.get(file)) and known[:2] == (conditions, text):
+            return known[2]
+        try:
+            with self._prestarted.serving(conditions) if file.edited_at else nullcontext():
+                quick = service.inspector.inspect(path, require_text(path, text), conditions=conditions[1])
+            self._scheduler.wake(self.job)
+        except NotText as error:
+            self._project.notice(str(error))
+            quick = Inspection()
+        self._checked[file], file.quick = (conditions, text, quick), quick
+        self._documents.changed()
+        return quick
+
+    def _undone(self, path: str, file: OpenFile, text: str) -> list[Observed]:
+        """Finds an agent's fixes that the person has deleted, since opening the file or since the last commit."""
+        project, head = self._project, self._project.git.head()
+        if (baseline := self._baselines.get(file)) is None or baseline[0] != head:
+            former = file.opened_with if baseline is None else project.git.show(path) or text
+            self._baselines[file] = baseline = (head, FormerText.of(former))
+        if file.edited_at is None or len(text) > MAX_FILE_BYTES or not baseline[1].has_lost(text):
+            return []
+        project.index.refresh_unless_bulky()
+        undone = project.changes.undone(FileEditText(path, baseline[1], text))
+        return guard_findings(project.findings.inspector, path, text, undone)

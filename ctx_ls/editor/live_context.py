@@ -1,0 +1,141 @@
+"""Shares what one editor has open with other processes, and writes the files that agents read."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+
+from ctx_ls.base.errors import contained
+from ctx_ls.base.text import file_stamp
+from ctx_ls.editor.forwarded_diagnostics import ForwardedDiagnostics
+from ctx_ls.editor.open_documents import OpenDocuments
+from ctx_ls.editor.reminders import Reminders
+from ctx_ls.findings.agent_files import FindingsSnapshot
+from ctx_ls.findings.live_context import EditorState, OpenDocument
+from ctx_ls.findings.model import Finding
+from ctx_ls.findings.ranking.modes import rules_of
+from ctx_ls.findings.ranking.scoring import Situation
+from ctx_ls.findings.running.duplicates import unlike
+from ctx_ls.project import Project
+from ctx_ls.store.layout import LIVE_FILE
+from ctx_ls.worker.scheduler import Job
+
+_MAX_SHARED_FINDINGS = 200
+# These are the levels of detail at which the person has seen a finding, as in `ctx findings --level`.
+_IN_SUMMARY, _IN_FULL = 2, 4
+
+
+class LiveContextWriter:
+    def __init__(
+        self,
+        project: Project,
+        editor: str,
+        documents: OpenDocuments,
+        forwarded: ForwardedDiagnostics,
+        recheck_buffers: Callable[[], None],
+        tell: Callable[[str], None],
+    ) -> None:
+        """`recheck_buffers` is called when the same text may deserve other findings or tiers."""
+        self._project = project
+        self._editor = editor
+        self._documents = documents
+        self._forwarded = forwarded
+        self._recheck_buffers = recheck_buffers
+        self._say = tell
+        self._reminders = Reminders(self._bring_up)
+        self._snapshot: FindingsSnapshot | None = None
+        self._announced: EditorState | None = None
+        self._others: tuple[object, list[EditorState]] = (None, [])
+        """The stamps and states of the other editors."""
+        self._posted: object = None
+        self._is_closed = False
+        self._writing = threading.Lock()
+        self.conditions: object = None
+        """Everything besides their text on which the buffers' findings and tiers depend."""
+        # An editor that is killed leaves no trace but a free lock, so this polls while there are others.
+        self.job = Job("share live context", self._run, delay=0.25, must_poll=lambda: self._others[1])
+
+    def close(self) -> None:
+        with self._writing, contained(self._project.notice):
+            self._is_closed = True
+            if self._announced:
+                self._project.editors.withdraw()
+                self._project.findings.publisher.post()
+
+    def resting_situation(self) -> Situation:
+        """Typing lowers scores for agents. On screen it is ignored, or diagnostics would flicker at every pause."""
+        situation = self._project.findings.publisher.situation([self._state(), *self._others[1]], heed_typing=False)
+        return replace(situation, rules=rules_of(self._project.preferences.current()))
+
+    def _run(self) -> None:
+        project, service = self._project, self._project.findings
+        with self._writing:
+            if self._is_closed:
+                return
+            if project.layout.writable and service.publisher.is_on:
+                self._share()
+            elif project.layout.writable and self._posted != "off":
+                self._announced, self._posted = None, "off"
+                project.editors.withdraw()
+                service.publisher.post()
+        if files := self._documents.files:
+            checking = (service, [service.inspector.conditions(path) for path in files], service.table.generation())
+            if (conditions := (checking, self.resting_situation(), project.preferences.current())) != self.conditions:
+                self.conditions = conditions
+                self._recheck_buffers()
+
+    def _state(self) -> EditorState:
+        documents = []
+        for path, file in self._documents.files.items():
+            text = file.text()
+            dirty = self._documents.is_dirty(path, file, text)
+            own = file.quick.findings
+            found = (
+                self._project.findings.habits.unhidden([*own, *unlike(self._forwarded.findings(path, text), own)])
+                if dirty
+                else []
+            )
+            found.sort(key=lambda each: (not each.is_new, not each.blocking))
+            documents.append(
+                OpenDocument(
+                    path=path,
+                    dirty=dirty,
+                    edited_at=file.edited_at,
+                    related=file.related,
+                    findings=found[:_MAX_SHARED_FINDINGS],
+                )
+            )
+        active, selection, active_at = self._documents.active
+        return EditorState(
+            name=self._editor,
+            mode=self._project.preferences.current().mode,
+            active=active,
+            active_at=active_at,
+            selection=selection,
+            documents=documents,
+        )
+
+    def _share(self) -> None:
+        project, service, state = self._project, self._project.findings, self._state()
+        if state != self._announced or not project.editors.is_announced():
+            self._announced = state
+            project.editors.announce(state)
+        stamps = {path: file_stamp(path) for path in project.editors.others()}
+        if stamps != self._others[0]:
+            self._others = (stamps, project.editors.states(stamps))
+        situation, on_screen = (
+            service.publisher.situation([state, *self._others[1]]),
+            self._documents.files.get(state.active or ""),
+        )
+        shown = [finding.id for finding in on_screen.shown] if on_screen else []
+        everything = (service, situation, state, stamps, project.git.stamp(), shown)
+        if (everything, service.table.generation()) != self._posted or not (project.root / LIVE_FILE).exists():
+            service.table.disclose(shown, _IN_FULL)
+            self._posted = (everything, service.table.generation())
+            service.publisher.post()
+            self._snapshot = service.publisher.snapshot()
+        if self._snapshot:
+            self._reminders.look(self._snapshot, project.git.branch(), state.active)
+
+    def _bring_up(self, message: str, findings: list[Finding]) -> None:
+        self._say(message)
+        self._project.findings.table.disclose([finding.id for finding in findings], _IN_SUMMARY)

@@ -1,0 +1,46 @@
+"""`EditorSession`: wires together everything that one editor does in one project."""
+
+from collections.abc import Callable
+from functools import partial
+
+from ctx_ls.editor.buffer_checker import BufferChecker
+from ctx_ls.editor.clipboard import ClipboardWatcher
+from ctx_ls.editor.forwarded_diagnostics import ForwardedDiagnostics
+from ctx_ls.editor.live_context import LiveContextWriter
+from ctx_ls.editor.open_documents import OpenDocuments
+from ctx_ls.editor.saved_file_checks import SavedFileChecker
+from ctx_ls.project import Project
+from ctx_ls.worker.hook_socket import AnswerHook
+from ctx_ls.worker.scheduler import Scheduler, ShowProgress
+from ctx_ls.worker.worker import Worker
+
+
+class EditorSession:
+    def __init__(
+        self,
+        project: Project,
+        scheduler: Scheduler,
+        editor: str,
+        recheck_buffers: Callable[[], None],
+        tell: Callable[[str], None],
+        show_progress: ShowProgress,
+        answer_hook: AnswerHook,
+    ) -> None:
+        self.project = project
+        self.documents = documents = OpenDocuments(project.root, project.editors)
+        self.forwarded = ForwardedDiagnostics(project, scheduler, documents)
+        self.live = LiveContextWriter(project, editor, documents, self.forwarded, recheck_buffers, tell)
+        self.checker = BufferChecker(project, scheduler, documents, self.forwarded, self.live)
+        self._clipboard = ClipboardWatcher(project)
+        saved_files = SavedFileChecker(project, documents)
+        documents.on_change.append(partial(scheduler.wake, self.live.job))
+        documents.on_open_or_save += [partial(scheduler.wake, job) for job in (saved_files.job, self.forwarded.job)]
+        self._scheduler = scheduler
+        self._jobs = (self.live.job, self.checker.job, self.forwarded.job, saved_files.job, self._clipboard.job)
+        scheduler.add(*self._jobs)
+        self._worker = Worker(project, scheduler, show_progress, documents.changed, answer_hook)
+
+    def close(self) -> None:
+        self._scheduler.remove(*self._jobs)
+        for part in (self._worker, self._clipboard, self.checker, self.live, self.project):
+            part.close()

@@ -1,0 +1,24 @@
+"""Answers a hook's event inside the worker, which received it on its socket."""
+
+import os
+
+from ctx_ls.agents.registry import parse_event
+from ctx_ls.base.hook_address import ANSWERED, NOT_MINE, PASSED_ON
+from ctx_ls.base.hook_faults import note_fault
+from ctx_ls.hooks.respond import respond
+from ctx_ls.hooks.worktree import root_of
+from ctx_ls.project import Project
+
+
+def answer_in_worker(project: Project, request: bytes) -> bytes:
+    """The request holds the agent's name, some of its environment and the event, separated by NUL."""
+    try:
+        *header, data = request.split(b"\0", len(PASSED_ON) + 1)
+        agent, *values = map(os.fsdecode, header)
+        event = parse_event(agent, data, dict(zip(PASSED_ON, values, strict=True)))
+        if root_of(event) != str(project.root):
+            return NOT_MINE
+        return ANSWERED + respond(project, event, alone=False)
+    except Exception as error:
+        note_fault(project.root, error)
+        return ANSWERED
