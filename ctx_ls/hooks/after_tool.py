@@ -7,8 +7,8 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import NamedTuple
 
-from ctx_ls.agents.common.outcome_evidence import complaint_in
 from ctx_ls.agents.common.shell.effects import authored_paths, has_failed, only_reads
+from ctx_ls.agents.common.shell.results import complaint_in
 from ctx_ls.base.text import file_stamp, one_line
 from ctx_ls.briefing.budget import Item, Section
 from ctx_ls.briefing.memory import Activity

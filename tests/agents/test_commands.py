@@ -5,9 +5,9 @@ import os
 
 import pytest
 
-from ctx_ls.agents.common.outcome_evidence import looks_failed, signs_of_tests
 from ctx_ls.agents.common.shell.effects import authored_paths, has_failed, only_reads
 from ctx_ls.agents.common.shell.planned_edits import foreseen_edits
+from ctx_ls.agents.common.shell.results import looks_failed, signs_of_tests
 from ctx_ls.agents.registry import parse_event
 from ctx_ls.hooks import edit_preview
 from tests.claude import Session

@@ -6,9 +6,9 @@ import sqlite3
 import time
 from contextlib import closing, suppress
 
-from ctx_ls.agents.common.outcome_evidence import signs_of_tests
 from ctx_ls.agents.common.shell.effects import authored_paths
 from ctx_ls.agents.common.shell.planned_edits import foreseen_edits
+from ctx_ls.agents.common.shell.results import signs_of_tests
 from ctx_ls.agents.common.shell.written_text import shell_changes
 from ctx_ls.agents.cursor.logs import CursorDatabase
 from ctx_ls.agents.registry import all_readers, parse_event

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from ctx_ls.base.text import decode
 from ctx_ls.knowledge.scan.manifests import read_manifest
 from ctx_ls.knowledge.scan.prose import first_sentence
 from ctx_ls.syntax.languages import language_of
@@ -27,7 +28,7 @@ from tests.history.test_privacy import made_up
     ],
 )
 def test_symbols_and_notes_in_every_language(path, code):
-    text = "\ufeff" + code.replace("\n", "\r\n")
+    text = decode(code.replace("\n", "\r\n").encode("utf-8-sig"))
     symbols, todos = outline(language_of(path), text)
     assert [each.name for each in symbols] == ["Cart", "total"]
     assert all(code.split("\n")[each.line][each.column :].startswith(each.name) for each in symbols)

@@ -10,8 +10,8 @@ from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import Change, Event, Prompt, Reply, Unprompted
 from ctx_ls.agents.common.log_reader import Json, moment, optional, remember, string
 from ctx_ls.agents.common.log_retention import LogRetention
-from ctx_ls.agents.common.outcome_evidence import rejection, signs_of_tests
 from ctx_ls.agents.common.patches import sides
+from ctx_ls.agents.common.shell.results import rejection, signs_of_tests
 from ctx_ls.agents.common.shell.written_text import shell_changes
 from ctx_ls.base import lazy
 from ctx_ls.store.files import read_json

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import Change, Event, Prompt, Reply, Unprompted
 from ctx_ls.agents.common.log_reader import Json, moment, optional, remember, string
-from ctx_ls.agents.common.outcome_evidence import rejection, signs_of_tests
 from ctx_ls.agents.common.patches import FilePatch, Parts, arguments_of, diff_parts, envelope_patches, first_of
+from ctx_ls.agents.common.shell.results import rejection, signs_of_tests
 from ctx_ls.agents.common.shell.written_text import patch_folder, shell_changes
 from ctx_ls.base import lazy
 from ctx_ls.base.text import digest, file_path
@@ -21,7 +21,7 @@ _KNOWN = lazy.regex(r"turn_context|compacted|world_state|token_usage_record|inte
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
 _IMPOSTOR = lazy.regex(r"\s*(?:<[a-z_]+[ >]|# AGENTS\.md instructions)")
 _IDE_CONTEXT = lazy.regex(r"\A\s*# (?:Context from my IDE|Files mentioned by).*?^## My request for Codex:", re.S | re.M)
-_QUOTED_PATCH = lazy.regex(r'"\*\*\* Begin Patch(?:[^"\\]|\\.)*+"')
+_QUOTED_PATCH = lazy.regex(r'"\*\*\* Begin Patch(?>(?:[^"\\]|\\.)*)"')
 _EXIT_CODE = lazy.regex(r'(?m)^(?:Process exited with code|Exit code:) (-?\d+)|"exit_code": ?(-?\d+)')
 _READ = lazy.regex(r"(?:cat|sed -n \S+|head(?: -n)? \S+) (['\"]?)([^\s'\"<>|;&]+)\1")
 _READS_KEPT = 6

@@ -29,7 +29,7 @@ FROM cursorDiskKV AS chat WHERE key > 'composerData:' AND key < 'composerData;'
 
 
 def _database() -> Path:
-    return user_folder("ReadPosition") / "globalStorage/state.vscdb"
+    return user_folder("Cursor") / "globalStorage/state.vscdb"
 
 
 def _read_only(path: Path) -> "closing[sqlite3.Connection]":

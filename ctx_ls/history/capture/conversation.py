@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ctx_ls.agents.common.log_events import Change, Event, NewConversation, OutcomeEvidence, Prompt, Reply, Unprompted
-from ctx_ls.agents.common.outcome_evidence import verdict_in
 from ctx_ls.agents.common.prompts import content_words, dependence, without_preamble
+from ctx_ls.agents.common.shell.results import verdict_in
 from ctx_ls.base.text import digest
 from ctx_ls.history.attribution.fingerprint import changed_region
 from ctx_ls.history.capture.recorder import Recorder, RepositoryFolders

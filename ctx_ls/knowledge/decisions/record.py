@@ -9,7 +9,7 @@ from typing import Any
 
 from ctx_ls.base import lazy
 from ctx_ls.base.globs import glob_matcher
-from ctx_ls.knowledge.decisions import markup
+from ctx_ls.knowledge import markup
 from ctx_ls.knowledge.decisions.standing import (
     IN_PART,
     NO_ONE,
@@ -169,7 +169,7 @@ def read_record(path: str, source: str, indexed: Mapping[str, Any], sections: in
         summary=markup.plain(markup.field(text, _OUTCOME) or str(meta.get("summary") or "")),
         is_inferred=meta.get("inferred") is True,
         supersedes=_names(meta.get("supersedes"))
-        or _links(_whole(f"{said}\n{text}"), rf"^(?:[^\w\n]|_)*+(?:\w++[,.;] )?(?:{_SUPERSEDES})"),
+        or _links(_whole(f"{said}\n{text}"), rf"^(?>(?:[^\w\n]|_)*)(?:\w++[,.;] )?(?:{_SUPERSEDES})"),
         superseded_by=successors,
         text=text,
     )

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 from ctx_ls.base import lazy
-from ctx_ls.knowledge.decisions.markup import plain
+from ctx_ls.knowledge.markup import plain
 
 NEVER_HELD = ("rejected", "withdrawn", "abandoned", "cancelled", "canceled", "dropped", "discarded", "dismissed")
 RETIRED = (

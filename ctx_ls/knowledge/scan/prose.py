@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ctx_ls.knowledge.decisions.markup import plain, read_markup
+from ctx_ls.knowledge.markup import plain, read_markup
 from ctx_ls.syntax.symbols import Definition
 
 _COMMENT = re.compile(r"\s*(?:/\*+!?|\*+/?|//[/!]?|#+(?!\[))[ \t]?(.*?)(?:\s*\*/)?\s*$")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from ctx_ls.agents.common.hook_events import HookEvent
-from ctx_ls.agents.common.outcome_evidence import TEST_RUN, looks_failed
+from ctx_ls.agents.common.shell.results import TEST_RUN, looks_failed
 from ctx_ls.agents.common.shell.steps import Step, steps_of
 
 Role = Literal["reads", "runs", "copies", "replaces", "authors"]

@@ -8,8 +8,8 @@ from ctx_ls.base import lazy
 
 _IN_PLACE = lazy.regex(r"-[Ernsz]*i|--in-place")
 _SUBSTITUTION = lazy.regex(
-    r"(?:\A|[;\n])\s*(?:(?P<first>\d{1,9}|\$)(?:,(?P<last>\d{1,9}|\$))?|/(?P<holding>(?:\\.|[^/\\\n])*+)/)? *"
-    r"s(?P<mark>[^\w\s\\])(?P<old>(?:\\.|(?!(?P=mark)).)*+)(?P=mark)(?P<new>(?:\\.|(?!(?P=mark)).)*+)(?P=mark)(?P<flags>\w*)"
+    r"(?:\A|[;\n])\s*(?:(?P<first>\d{1,9}|\$)(?:,(?P<last>\d{1,9}|\$))?|/(?P<holding>(?>(?:\\.|[^/\\\n])*))/)? *"
+    r"s(?P<mark>[^\w\s\\])(?P<old>(?>(?:\\.|(?!(?P=mark)).)*))(?P=mark)(?P<new>(?>(?:\\.|(?!(?P=mark)).)*))(?P=mark)(?P<flags>\w*)"
 )
 _BACK_REFERENCE = lazy.regex(r"(?<!\\)&|\\[\dULEul]")
 # A dot is taken to match only itself, which is how it is nearly always meant.

@@ -11,14 +11,14 @@ from ctx_ls.base import lazy
 MAX_COMMAND = 1_000_000
 _MAX_STEPS = 1000
 _MAX_DEPTH = 3
-_SUBSTITUTION = r"\$\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)|`[^`]*+`"
+_SUBSTITUTION = r"\$\((?>(?:[^()]|\((?>(?:[^()]|\([^()]*+\))*)\))*)\)|`[^`]*+`"
 _TOKEN = lazy.regex(
-    r"(?:[ \t\r]|\\\n|#[^\n]*)*+(?:(?P<redirect>(?:\d|&)?(?:<<<|<<-?|>>|>\||[<>]&?))|(?P<joint>&&|\|[|&]?|[;&()\n])|"
-    rf"""(?P<word>(?:{_SUBSTITUTION}|'[^']*+'?|"(?:[^"\\]|\\.)*+"?|\\.?|[^ \t\r\n;&|<>()'"\\])++))""",
+    r"(?>(?:[ \t\r]|\\\n|#[^\n]*)*)(?:(?P<redirect>(?:\d|&)?(?:<<<|<<-?|>>|>\||[<>]&?))|(?P<joint>&&|\|[|&]?|[;&()\n])|"
+    rf"""(?P<word>(?>(?:{_SUBSTITUTION}|'[^']*+'?|"(?>(?:[^"\\]|\\.)*)"?|\\.?|[^ \t\r\n;&|<>()'"\\])+)))""",
     re.S,
 )
-_QUOTING = lazy.regex(r"""'([^']*)'?|"((?:[^"\\]|\\.)*+)"?|\\(.)""", re.S)
-_NESTED = lazy.regex(rf"""'[^']*+'|\\.|"((?:[^"\\]|\\.)*+)"|({_SUBSTITUTION})""", re.S)
+_QUOTING = lazy.regex(r"""'([^']*)'?|"((?>(?:[^"\\]|\\.)*))"?|\\(.)""", re.S)
+_NESTED = lazy.regex(rf"""'[^']*+'|\\.|"((?>(?:[^"\\]|\\.)*))"|({_SUBSTITUTION})""", re.S)
 # As in `git commit -m "$(cat <<'END' ...)"`: prose, whose quotes and brackets mean nothing.
 _INNER_HEREDOC = lazy.regex(r"""\$\(\s*+cat +<<-? *['"\\]?(\w++)['"]?[ \t]*\n.*?(?:^[ \t]*\1\s*\)|\Z)""", re.S | re.M)
 _BRANCHES = {"if", "for", "while", "until", "case", "function", "{"}
