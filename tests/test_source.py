@@ -24,7 +24,13 @@ def test_no_group_is_repeated_possessively():
 
 def test_only_an_agents_own_package_and_the_registry_spell_its_name():
     for agent in all_agents():
-        allowed = (f"agents/{agent.name.replace('-', '_')}/", "agents/registry.py", "cli/install.py")
+        # An example in `ctx install --help` names one, and capture's progress file has a key `cursor`.
+        allowed = (
+            f"agents/{agent.name.replace('-', '_')}/",
+            "agents/registry",
+            "cli/install",
+            "history/capture/progress",
+        )
         assert [
             name for name, tree in SOURCES.items() if agent.name in strings_in(tree) and not name.startswith(allowed)
         ] == []

@@ -3,6 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ctx_ls.base.errors import CtxError
@@ -44,24 +45,18 @@ def grade(finding: Finding) -> str:
     return {"error": "high", "warning": "medium"}.get(finding.severity, "low")
 
 
+@dataclass(eq=False)
 class Handoffs:
-    def __init__(
-        self,
-        service: FindingsService,
-        findings: FindingQueries,
-        lines: LineQueries,
-        intents: IntentQueries,
-        overview: Overview,
-        memory: ConversationMemory,
-    ) -> None:
-        self._service = service
-        self._layout = service.context.layout
-        self._constraints = service.context.constraints
-        self._findings = findings
-        self._lines = lines
-        self._intents = intents
-        self._overview = overview
-        self._memory = memory
+    _service: FindingsService
+    _findings: FindingQueries
+    _lines: LineQueries
+    _intents: IntentQueries
+    _overview: Overview
+    _memory: ConversationMemory
+
+    def __post_init__(self) -> None:
+        self._layout = self._service.context.layout
+        self._constraints = self._service.context.constraints
 
     def hand_off(
         self,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from ctx_ls.briefing.json_forms import Answer, constraint_json, intent_json
 from ctx_ls.briefing.lock.file import stored_facts
@@ -17,24 +18,15 @@ from ctx_ls.queries.intents import IntentQueries
 from ctx_ls.store.layout import Layout
 
 
+@dataclass(eq=False)
 class Overview:
-    def __init__(
-        self,
-        layout: Layout,
-        git: Git,
-        constraints: Constraints,
-        decisions: Decisions,
-        intents: IntentQueries,
-        editors: Editors,
-        memory: ConversationMemory,
-    ) -> None:
-        self._layout = layout
-        self._git = git
-        self._constraints = constraints
-        self._decisions = decisions
-        self._intents = intents
-        self._editors = editors
-        self._memory = memory
+    _layout: Layout
+    _git: Git
+    _constraints: Constraints
+    _decisions: Decisions
+    _intents: IntentQueries
+    _editors: Editors
+    _memory: ConversationMemory
 
     def of_project(self, findings: Iterable[Finding]) -> Answer:
         tiers = Counter(each.tier for each in findings)

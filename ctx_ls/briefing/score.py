@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctx_ls.agents.common.installer import installers
@@ -29,26 +30,16 @@ class Criterion(NamedTuple):
     """What would earn the rest."""
 
 
+@dataclass(eq=False)
 class ContextScore:
-    def __init__(
-        self,
-        layout: Layout,
-        git: Git,
-        index: Index,
-        decisions: Decisions,
-        constraints: Constraints,
-        shared: SharedKnowledge,
-        lock: ContextLock,
-        notice: Notices,
-    ) -> None:
-        self._layout = layout
-        self._git = git
-        self._index = index
-        self._decisions = decisions
-        self._constraints = constraints
-        self._shared = shared
-        self._lock = lock
-        self._notice = notice
+    _layout: Layout
+    _git: Git
+    _index: Index
+    _decisions: Decisions
+    _constraints: Constraints
+    _shared: SharedKnowledge
+    _lock: ContextLock
+    _notice: Notices
 
     def criteria(self) -> list[Criterion]:
         return [

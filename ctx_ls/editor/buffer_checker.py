@@ -1,6 +1,7 @@
 """Checks the text of an editor's buffers, saved or not, and ranks what is found for the screen."""
 
 from contextlib import nullcontext
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from ctx_ls.base.text import MAX_FILE_BYTES, NotText, require_text
@@ -22,20 +23,15 @@ from ctx_ls.worker.scheduler import Job, Scheduler
 MAX_SHOWN = 500
 
 
+@dataclass(eq=False)
 class BufferChecker:
-    def __init__(
-        self,
-        project: Project,
-        scheduler: Scheduler,
-        documents: OpenDocuments,
-        forwarded: ForwardedDiagnostics,
-        live: LiveContextWriter,
-    ) -> None:
-        self._project = project
-        self._scheduler = scheduler
-        self._documents = documents
-        self._forwarded = forwarded
-        self._live = live
+    _project: Project
+    _scheduler: Scheduler
+    _documents: OpenDocuments
+    _forwarded: ForwardedDiagnostics
+    _live: LiveContextWriter
+
+    def __post_init__(self) -> None:
         self._checked: WeakKeyDictionary[OpenFile, tuple[object, str, Inspection]] = WeakKeyDictionary()
         """The conditions, text and result of each file's last check."""
         self._baselines: WeakKeyDictionary[OpenFile, tuple[str | None, FormerText]] = WeakKeyDictionary()

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ctx_ls.base.errors import contained
 from ctx_ls.base.text import file_stamp
@@ -24,23 +24,18 @@ _MAX_SHARED_FINDINGS = 200
 _IN_SUMMARY, _IN_FULL = 2, 4
 
 
+@dataclass(eq=False)
 class LiveContextWriter:
-    def __init__(
-        self,
-        project: Project,
-        editor: str,
-        documents: OpenDocuments,
-        forwarded: ForwardedDiagnostics,
-        recheck_buffers: Callable[[], None],
-        tell: Callable[[str], None],
-    ) -> None:
-        """`recheck_buffers` is called when the same text may deserve other findings or tiers."""
-        self._project = project
-        self._editor = editor
-        self._documents = documents
-        self._forwarded = forwarded
-        self._recheck_buffers = recheck_buffers
-        self._say = tell
+    """`recheck_buffers` is called when the same text may deserve other findings or tiers."""
+
+    _project: Project
+    _editor: str
+    _documents: OpenDocuments
+    _forwarded: ForwardedDiagnostics
+    _recheck_buffers: Callable[[], None]
+    _say: Callable[[str], None]
+
+    def __post_init__(self) -> None:
         self._reminders = Reminders(self._bring_up)
         self._snapshot: FindingsSnapshot | None = None
         self._announced: EditorState | None = None

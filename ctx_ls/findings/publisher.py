@@ -1,7 +1,7 @@
 """Joins the stored findings with the live context, for whoever asks and for the files that agents read."""
 
 from collections.abc import Callable, Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from ctx_ls.base.errors import CtxError, Notices
@@ -20,28 +20,20 @@ from ctx_ls.store.layout import Layout
 _IN_FULL = 4
 
 
+@dataclass(eq=False)
 class FindingsPublisher:
-    def __init__(
-        self,
-        layout: Layout,
-        git: Git,
-        table: FindingsTable,
-        editors: Editors,
-        habits: Habits,
-        settings: FindingsSettings,
-        preferences: Callable[[], PersonalSettings],
-        notice: Notices,
-    ) -> None:
-        self._layout = layout
-        self._git = git
-        self._table = table
-        self._editors = editors
-        self._habits = habits
-        self._settings = settings
-        self._preferences = preferences
-        self._notice = notice
-        self._reports = AgentFiles(layout, settings.location)
-        self._staged = lru_cache(1)(lambda stamp: sorted(git.status().staged))
+    _layout: Layout
+    _git: Git
+    _table: FindingsTable
+    _editors: Editors
+    _habits: Habits
+    _settings: FindingsSettings
+    _preferences: Callable[[], PersonalSettings]
+    _notice: Notices
+
+    def __post_init__(self) -> None:
+        self._reports = AgentFiles(self._layout, self._settings.location)
+        self._staged = lru_cache(1)(lambda stamp: sorted(self._git.status().staged))
         self._ranked = lru_cache(2)(self._rank)
 
     @property

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.history.capture.backlog import terms_of
@@ -17,15 +18,13 @@ from ctx_ls.store.layout import Layout
 QUICK_BYTES = 30_000_000
 
 
+@dataclass(eq=False)
 class CatchUp:
-    def __init__(
-        self, layout: Layout, index: Index, importer: LogImporter, retention: Retention, notice: Notices
-    ) -> None:
-        self._layout = layout
-        self._index = index
-        self._importer = importer
-        self._retention = retention
-        self._notice = notice
+    _layout: Layout
+    _index: Index
+    _importer: LogImporter
+    _retention: Retention
+    _notice: Notices
 
     def run(
         self, progress: Callable[[], AbstractContextManager[Report]] | None = None, most_bytes: float = math.inf

@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from ctx_ls.agents.common.log_events import Change, Prompt
 from ctx_ls.agents.common.prompts import without_preamble
@@ -21,24 +22,15 @@ from ctx_ls.store.records import Record
 from ctx_ls.store.rows import Intent
 
 
+@dataclass(eq=False)
 class NoteRecorder:
-    def __init__(
-        self,
-        layout: Layout,
-        git: Git,
-        index: Index,
-        consent: CaptureConsent,
-        progress: CaptureProgress,
-        publisher: Publisher,
-        notice: Notices,
-    ) -> None:
-        self._layout = layout
-        self._git = git
-        self._index = index
-        self._consent = consent
-        self._progress = progress
-        self._publisher = publisher
-        self._notice = notice
+    _layout: Layout
+    _git: Git
+    _index: Index
+    _consent: CaptureConsent
+    _progress: CaptureProgress
+    _publisher: Publisher
+    _notice: Notices
 
     def record(self, text: str, targets: Sequence[tuple[str, range | None]], buffers: Mapping[str, str] = {}) -> Intent:
         """Records a person's own account. Each target is a path, and some lines of it or None for all.

@@ -61,23 +61,17 @@ class Analysed:
     problems: list[str] = field(default_factory=list)
 
 
+@dataclass(eq=False)
 class Analyst:
-    def __init__(
-        self,
-        layout: Layout,
-        index: Index,
-        consent: CaptureConsent,
-        publisher: Publisher,
-        configuration: Configuration,
-        decisions: Decisions,
-    ) -> None:
-        self._layout = layout
-        self._index = index
-        self._consent = consent
-        self._publisher = publisher
-        self._configuration = configuration
-        self._decisions = decisions
-        self._state_file = layout.private / "inference.json"
+    _layout: Layout
+    _index: Index
+    _consent: CaptureConsent
+    _publisher: Publisher
+    _configuration: Configuration
+    _decisions: Decisions
+
+    def __post_init__(self) -> None:
+        self._state_file = self._layout.private / "inference.json"
 
     @property
     def state(self) -> dict[str, Any]:

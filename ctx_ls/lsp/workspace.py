@@ -87,25 +87,18 @@ class Buffer:
     check: "asyncio.Task[None] | None" = None
 
 
+@dataclass(eq=False)
 class Workspace:
-    def __init__(
-        self,
-        client: Client,
-        scheduler: Scheduler,
-        editor: str,
-        preferences: Preferences,
-        trusted: bool,
-        notice: Notices,
-        recheck: Callable[[Buffer], None],
-    ) -> None:
-        self._client = client
-        self._scheduler = scheduler
-        self._editor = editor
-        self._preferences = preferences
-        self._trusted = trusted
-        self._notice = notice
-        self._recheck = recheck
-        self._inform = partial(client.tell, kind=lsp.MessageType.Info)
+    _client: Client
+    _scheduler: Scheduler
+    _editor: str
+    _preferences: Preferences
+    _trusted: bool
+    _notice: Notices
+    _recheck: Callable[[Buffer], None]
+
+    def __post_init__(self) -> None:
+        self._inform = partial(self._client.tell, kind=lsp.MessageType.Info)
         self._hint = Notices(self._inform)
         self._sessions: dict[RootState, EditorSession] = {}
         self.folders: list[Path] = []

@@ -23,7 +23,7 @@ class Segment(NamedTuple):
     """One byte of the first token's hash: where it is worth looking."""
 
 
-class Line(NamedTuple):
+class HunkLine(NamedTuple):
     flags: int
     segment: Segment | None = None
     earlier: int | None = None
@@ -37,7 +37,7 @@ class Line(NamedTuple):
 class Hunk(NamedTuple):
     """Consecutive lines after an edit: those it added, and context."""
 
-    lines: tuple[Line, ...]
+    lines: tuple[HunkLine, ...]
     old_text: Segment | None = None
 
 
@@ -88,7 +88,7 @@ def unpack(packed: str) -> Hunk:
             if flags & _HAS_EARLIER:
                 (earlier,) = _HASH.unpack_from(data, at)
                 at += _HASH.size
-            lines.append(Line(flags & (ADDED | BLANK | SECRET), segment, earlier))
+            lines.append(HunkLine(flags & (ADDED | BLANK | SECRET), segment, earlier))
     except (struct.error, IndexError):
         raise ValueError("a hunk is cut short") from None
     return Hunk(tuple(lines), old_text)

@@ -14,7 +14,7 @@ from ctx_ls.store.journal import Journal
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
 from ctx_ls.store.rows import Extent, Filters, Intent, Stored, StoredEdit, Turn
 from ctx_ls.store.schema import INDEX_FILE, SCHEMA
-from ctx_ls.store.search import Search
+from ctx_ls.store.search import IntentSearch
 from ctx_ls.store.sources import JOURNAL, NEVER_READ, Source, shared_sources, source_at
 
 if TYPE_CHECKING:
@@ -183,7 +183,7 @@ class Index:
         return [Intent.from_view(view) for (view,) in rows]
 
     def search(self, query: str, filters: Filters, limit: int) -> list[Intent]:
-        best = Search(self._db, query, filters, limit).rows()
+        best = IntentSearch(self._db, query, filters, limit).rows()
         views = self.views(best)
         return [Intent.from_view(views[row]) for row in best if row in views]
 

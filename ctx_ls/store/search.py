@@ -11,7 +11,7 @@ _EVERYDAY_HOLDERS = 2000
 _ROWS = "FROM words CROSS JOIN intents ON intents.rowid = words.rowid"
 
 
-class Search:
+class IntentSearch:
     def __init__(self, db: Database, query: str, filters: Filters, limit: int) -> None:
         self._db = db
         self._limit = limit

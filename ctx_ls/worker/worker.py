@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ctx_ls.base.user_folders import user_folder
@@ -23,31 +24,26 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 
+@dataclass(eq=False)
 class Worker:
     """Every server, `ctx mcp` and `ctxd` has one. The one that gets the lock starts the jobs and answers hooks."""
 
-    def __init__(
-        self,
-        project: Project,
-        scheduler: Scheduler,
-        show_progress: ShowProgress,
-        on_findings: Callable[[], None],
-        answer_hook: AnswerHook,
-    ) -> None:
-        self._project = project
-        self._scheduler = scheduler
-        self._show_progress = show_progress
-        self._on_findings = on_findings
-        self._answer_hook = answer_hook
+    _project: Project
+    _scheduler: Scheduler
+    _show_progress: ShowProgress
+    _on_findings: Callable[[], None]
+    _answer_hook: AnswerHook
+
+    def __post_init__(self) -> None:
         self._lock: BaseFileLock | None = None
         self._running = ExitStack()
         self._is_closed = self._is_waiting = False
         self._changing = threading.Lock()
         # A worker that ends leaves no trace but a free lock, so the others poll.
         self._election = Job(
-            "election", self._try_to_lead, signs=_signs_of_change(project), must_poll=lambda: self._is_waiting
+            "election", self._try_to_lead, signs=_signs_of_change(self._project), must_poll=lambda: self._is_waiting
         )
-        scheduler.add(self._election)
+        self._scheduler.add(self._election)
 
     @property
     def is_elected(self) -> bool:

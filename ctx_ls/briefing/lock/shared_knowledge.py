@@ -1,6 +1,7 @@
 """What every clone of a commit knows alike. Tracked summaries use only this, so that they agree for everyone."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.briefing.lock.file import LOCK_FILE
@@ -16,24 +17,15 @@ from ctx_ls.store.files import rewrite_text
 from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
 
 
+@dataclass(eq=False)
 class SharedKnowledge:
-    def __init__(
-        self,
-        layout: Layout,
-        git: Git,
-        scan: Scan,
-        decisions: Decisions,
-        constraints: Constraints,
-        glossary: Glossary,
-        notice: Notices,
-    ) -> None:
-        self._layout = layout
-        self._git = git
-        self._scan = scan
-        self._decisions = decisions
-        self._constraints = constraints
-        self._glossary = glossary
-        self._notice = notice
+    _layout: Layout
+    _git: Git
+    _scan: Scan
+    _decisions: Decisions
+    _constraints: Constraints
+    _glossary: Glossary
+    _notice: Notices
 
     def profile(self, report: Callable[[int, int], None] = lambda done, total: None) -> Profile:
         """Of the files that git tracks: another person's clone lacks the rest."""

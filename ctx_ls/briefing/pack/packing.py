@@ -104,28 +104,17 @@ class Pack:
         }
 
 
+@dataclass(eq=False)
 class Packer:
-    def __init__(
-        self,
-        scan: Scan,
-        ranker: FileRanker,
-        lock: ContextLock,
-        constraints: Constraints,
-        decisions: DecisionQueries,
-        revival: Revival,
-        editors: Editors,
-        memory: ConversationMemory,
-        notice: Notices,
-    ) -> None:
-        self._scan = scan
-        self._ranker = ranker
-        self._lock = lock
-        self._constraints = constraints
-        self._decisions = decisions
-        self._revival = revival
-        self._editors = editors
-        self._memory = memory
-        self._notice = notice
+    _scan: Scan
+    _ranker: FileRanker
+    _lock: ContextLock
+    _constraints: Constraints
+    _decisions: DecisionQueries
+    _revival: Revival
+    _editors: Editors
+    _memory: ConversationMemory
+    _notice: Notices
 
     def pack(
         self,

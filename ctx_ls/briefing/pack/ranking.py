@@ -6,6 +6,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctx_ls.base.environment import is_switched_on
@@ -67,26 +68,16 @@ class Ranked(NamedTuple):
     chunks: list[tuple[float, Chunk]]
 
 
+@dataclass(eq=False)
 class FileRanker:
-    def __init__(
-        self,
-        scan: Scan,
-        recent_commits: RecentCommits,
-        index: Index,
-        git: Git,
-        decisions: Decisions,
-        editors: Editors,
-        memory: ConversationMemory,
-        notice: Notices,
-    ) -> None:
-        self._scan = scan
-        self._recent_commits = recent_commits
-        self._index = index
-        self._git = git
-        self._decisions = decisions
-        self._editors = editors
-        self._memory = memory
-        self._notice = notice
+    _scan: Scan
+    _recent_commits: RecentCommits
+    _index: Index
+    _git: Git
+    _decisions: Decisions
+    _editors: Editors
+    _memory: ConversationMemory
+    _notice: Notices
 
     def rank(self, task: str, files: Sequence[Scanned]) -> list[Ranked]:
         """Returns the files that may be relevant to a task, the likeliest first."""

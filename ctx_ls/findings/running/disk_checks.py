@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 
 from ctx_ls.base.errors import CtxError, Notices
@@ -19,22 +20,14 @@ from ctx_ls.syntax.languages import language_of
 _BATCH = 100
 
 
+@dataclass(eq=False)
 class DiskChecks:
-    def __init__(
-        self,
-        layout: Layout,
-        git: Git,
-        inspector: Inspector,
-        table: FindingsTable,
-        tally: StatisticsRecorder,
-        notice: Notices,
-    ) -> None:
-        self._layout = layout
-        self._git = git
-        self._inspector = inspector
-        self._table = table
-        self._tally = tally
-        self._notice = notice
+    _layout: Layout
+    _git: Git
+    _inspector: Inspector
+    _table: FindingsTable
+    _tally: StatisticsRecorder
+    _notice: Notices
 
     def check(
         self,

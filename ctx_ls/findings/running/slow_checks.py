@@ -7,6 +7,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from operator import or_
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -42,27 +43,23 @@ class Outcome(NamedTuple):
     versions: dict[str, Version]
 
 
+@dataclass(eq=False)
 class SlowChecks:
-    def __init__(
-        self,
-        context: CheckerContext,
-        git: Git,
-        inspector: Inspector,
-        table: FindingsTable,
-        tally: StatisticsRecorder,
-        notice: Notices,
-    ) -> None:
-        self._context = context
-        self._git = git
-        self._inspector = inspector
-        self._table = table
-        self._tally = tally
-        self._notice = notice
+    _context: CheckerContext
+    _git: Git
+    _inspector: Inspector
+    _table: FindingsTable
+    _tally: StatisticsRecorder
+    _notice: Notices
+
+    def __post_init__(self) -> None:
         known = [
-            *(kind(context) for kind in SLOW_CHECKERS),
-            *(Custom(context, tool) for tool in context.settings.tools),
+            *(kind(self._context) for kind in SLOW_CHECKERS),
+            *(Custom(self._context, tool) for tool in self._context.settings.tools),
         ]
-        self._checkers = {each.name: each for each in known if each.name not in context.settings.disabled_checkers}
+        self._checkers = {
+            each.name: each for each in known if each.name not in self._context.settings.disabled_checkers
+        }
 
     def wanted(self, paths: Iterable[str]) -> list[SlowCheck]:
         """What the project's configuration asks for, trusted or not."""

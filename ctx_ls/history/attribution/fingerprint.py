@@ -10,7 +10,7 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from ctx_ls.base.text import differences, split_lines
 from ctx_ls.history.attribution.tokens import normalised, segment_of
-from ctx_ls.store.hunks import ADDED, BLANK, SECRET, Hunk, Line
+from ctx_ls.store.hunks import ADDED, BLANK, SECRET, Hunk, HunkLine
 
 FindSecrets = Callable[[str], Sequence[tuple[int, int, str]]]
 _IMPORT = re.compile(r"(?:from \S+ )?import |use [\w:]+.*;|#include ")
@@ -60,17 +60,17 @@ def fingerprint(old_text: str, new_text: str, find_secrets: FindSecrets) -> list
     kept = [block for block in _with_context(blocks, new) if not added.isdisjoint(block.b)]
     new_secrets = new.secret_lines([number for block in kept for number in block.b], find_secrets)
 
-    def line(number: int) -> Line:
+    def line(number: int) -> HunkLine:
         flags = ADDED if number in added else 0
         segment = segment_of(new.tokens[number])
         # A short line's hash can be guessed, so a secret's line is only a gap.
         if number in new_secrets or (new.tokens[number] and not segment):
-            return Line(flags | SECRET)
+            return HunkLine(flags | SECRET)
         if not segment:
-            return Line(flags | (0 if new.keys[number] else BLANK))
+            return HunkLine(flags | (0 if new.keys[number] else BLANK))
         was = earlier.get(number)
         revised = None if was is None or was in old_secrets or not flags else segment_of(old.tokens[was])
-        return Line(flags, segment, revised.hash if revised else None)
+        return HunkLine(flags, segment, revised.hash if revised else None)
 
     hunks = []
     for block in kept:

@@ -12,7 +12,7 @@ from ctx_ls.base.text import differences, file_stamp, split_lines
 from ctx_ls.history.attribution.owners import Edit
 from ctx_ls.history.attribution.tokens import Stream, line_hash, normalised
 from ctx_ls.knowledge.decisions import Decisions
-from ctx_ls.store.hunks import Hunk, Line
+from ctx_ls.store.hunks import Hunk, HunkLine
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.rows import Intent
@@ -76,7 +76,7 @@ class Undone(NamedTuple):
 class _Owner(NamedTuple):
     edit: Edit
     hunk: Hunk
-    line: Line
+    line: HunkLine
 
 
 class Guard:
@@ -162,7 +162,7 @@ class Guard:
         )
 
 
-def _size(line: Line) -> int:
+def _size(line: HunkLine) -> int:
     return line.segment.size if line.segment else 0
 
 
@@ -177,7 +177,7 @@ class _File:
             self.places[mark].append(at)
 
 
-def _placed(hunk: Hunk, file: _File) -> Iterator[tuple[int, Line]]:
+def _placed(hunk: Hunk, file: _File) -> Iterator[tuple[int, HunkLine]]:
     """The hunk's added lines, where the lines beside them confirm it."""
     lines = [line for line in hunk.lines if line.segment]
     own = [-1, *(line.segment.hash & _MARK for line in lines if line.segment), -1]
@@ -194,7 +194,7 @@ def _now(after: list[str], place: range) -> list[str]:
     return after[place.start : place.stop][:200]
 
 
-def _gone(lines: dict[int, Line], removed: dict[int, range], before: FormerText, after: list[str]) -> Iterator[int]:
+def _gone(lines: dict[int, HunkLine], removed: dict[int, range], before: FormerText, after: list[str]) -> Iterator[int]:
     """Those that were put back as they had been, or that no code like them has replaced."""
     for number, line in lines.items():
         was, now = before.lines[number], _now(after, removed[number])

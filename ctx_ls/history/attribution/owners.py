@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ctx_ls.history.attribution.placement import Placer
 from ctx_ls.history.attribution.tokens import Stream
-from ctx_ls.store.hunks import BLANK, SECRET, Evidence, Hunk, Line, Segment, unpack
+from ctx_ls.store.hunks import BLANK, SECRET, Evidence, Hunk, HunkLine, Segment, unpack
 from ctx_ls.store.rows import StoredEdit
 
 CLOCK_SKEW = 5
@@ -39,7 +39,7 @@ class Edit:
 
 class Owner(NamedTuple):
     edit: Edit
-    line: Line
+    line: HunkLine
 
 
 class Moved(NamedTuple):
@@ -118,7 +118,7 @@ class Attribution:
                     if stored.added and not withheld and self._is_old_enough(edit, bare):
                         self._bare_lines.setdefault(bare, Owner(edit, stored))
 
-    def _bare_neighbours(self, hunk: Hunk, number: int, positions: range) -> Iterator[tuple[int, Line]]:
+    def _bare_neighbours(self, hunk: Hunk, number: int, positions: range) -> Iterator[tuple[int, HunkLine]]:
         """Lines without tokens (blank, or just `)`) around a placed line, each with its stored counterpart."""
         stream = self._stream
         first, last = stream.line_of[positions[0]], stream.line_of[positions[-1]]
@@ -152,7 +152,7 @@ def _while_bare(stream: Stream, lines: range) -> list[int]:
     return list(takewhile(lambda line: not stream.size(line), lines))
 
 
-def _mostly_in(stream: Stream, lines: list[Line]) -> bool:
+def _mostly_in(stream: Stream, lines: list[HunkLine]) -> bool:
     segments = [line.segment for line in lines if line.segment and line.added]
     return 2 * sum(s.size for s in segments if stream.find(s)) > sum(s.size for s in segments)
 

@@ -4,6 +4,7 @@ import getpass
 import math
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -26,22 +27,15 @@ def capture_lock(layout: Layout, *, helping: bool) -> Path:
     return layout.private / "locks" / ("capture-helper.lock" if helping else "capture.lock")
 
 
+@dataclass(eq=False)
 class CaptureConsent:
     """Everything that adds records gets its `Recorder` here, so that no text skips the privacy policy."""
 
-    def __init__(
-        self,
-        layout: Layout,
-        git: Git,
-        configuration: Configuration,
-        progress: CaptureProgress,
-        categorise: Callable[[str], str | None],
-    ) -> None:
-        self._layout = layout
-        self._git = git
-        self._configuration = configuration
-        self._progress = progress
-        self._categorise = categorise
+    _layout: Layout
+    _git: Git
+    _configuration: Configuration
+    _progress: CaptureProgress
+    _categorise: Callable[[str], str | None]
 
     def given(self) -> Consent | None:
         return load_consent(self._layout)

@@ -30,30 +30,23 @@ def turn_at(timeline: Timeline, time: float) -> str | None:
     return max((entry for entry in timeline if entry[0] <= time), key=lambda entry: entry[0], default=(0, None))[1]
 
 
+@dataclass(eq=False)
 class Conversation:
-    def __init__(
-        self,
-        agent: str,
-        recorder: Recorder,
-        places: RepositoryFolders,
-        since: float,
-        timeline: Timeline,
-        earlier_turn: Callable[[float], str | None],
-        is_stored: Callable[[str], bool],
-        has_edits: Callable[[str], bool],
-    ) -> None:
-        """`earlier_turn` gives the recorded intent under way at a moment that this reading has not seen."""
+    """`earlier_turn` gives the recorded intent under way at a moment that this reading has not seen."""
+
+    _agent: str
+    _recorder: Recorder
+    _places: RepositoryFolders
+    _since: float
+    _timeline: Timeline
+    _earlier_turn: Callable[[float], str | None]
+    _is_stored: Callable[[str], bool]
+    _has_edits: Callable[[str], bool]
+
+    def __post_init__(self) -> None:
         self.records: list[Record] = []
         self.worktrees: dict[str, Path] = {}
         """Where each intent's edits were made."""
-        self._agent = agent
-        self._recorder = recorder
-        self._places = places
-        self._since = since
-        self._timeline = timeline
-        self._earlier_turn = earlier_turn
-        self._is_stored = is_stored
-        self._has_edits = has_edits
         self._turns: dict[str, _Turn] = {}
         self._open: list[_Turn] = []
         """The turn under way, and prompts queued during it."""

@@ -1,6 +1,7 @@
 """Imports prompts and edits into the journal: from agents' logs, from shell commands and from Agent Trace files."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from ctx_ls.agents.common.log_events import Change
@@ -18,23 +19,17 @@ from ctx_ls.store.layout import Layout
 from ctx_ls.store.records import EditRecord
 
 
+@dataclass(eq=False)
 class LogImporter:
-    def __init__(
-        self,
-        layout: Layout,
-        git: Git,
-        index: Index,
-        consent: CaptureConsent,
-        progress: CaptureProgress,
-        notice: Notices,
-    ) -> None:
-        self._layout = layout
-        self._git = git
-        self._index = index
-        self._consent = consent
-        self._progress = progress
-        self._notice = notice
-        self._shell_edits = ShellEdits(layout, index)
+    _layout: Layout
+    _git: Git
+    _index: Index
+    _consent: CaptureConsent
+    _progress: CaptureProgress
+    _notice: Notices
+
+    def __post_init__(self) -> None:
+        self._shell_edits = ShellEdits(self._layout, self._index)
 
     def unread_logs(self, among: Logs | None = None) -> Logs:
         if (consent := self._consent.given()) is None:

@@ -50,26 +50,19 @@ class ImportTotals:
                 self.files.add(record.path)
 
 
+@dataclass(eq=False)
 class LogScan:
     """One pass over logs. Several may run at once; they take turns batch by batch."""
 
-    def __init__(
-        self,
-        lock: Path,
-        index: Index,
-        capture_progress: CaptureProgress,
-        recorder: Recorder,
-        places: RepositoryFolders,
-        since: float,
-        notice: Notices,
-    ) -> None:
-        self._lock = lock
-        self._index = index
-        self._progress = capture_progress
-        self._recorder = recorder
-        self._places = places
-        self._since = since
-        self._notice = notice
+    _lock: Path
+    _index: Index
+    _progress: CaptureProgress
+    _recorder: Recorder
+    _places: RepositoryFolders
+    _since: float
+    _notice: Notices
+
+    def __post_init__(self) -> None:
         self._live = False
         self._imported = ImportTotals()
         self._damaged: dict[Path, int] = {}

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -32,24 +33,15 @@ def _is_forbidden(record: Mapping[str, Any], policy: Policy) -> bool:
     return any(policy.forbids(record.get(field) or "") for field in ("prompt", "request", "reason"))
 
 
+@dataclass(eq=False)
 class Publisher:
-    def __init__(
-        self,
-        layout: Layout,
-        index: Index,
-        capture_progress: CaptureProgress,
-        git: Git,
-        blame: Blame,
-        consent: CaptureConsent,
-        notice: Notices,
-    ) -> None:
-        self._layout = layout
-        self._index = index
-        self._progress = capture_progress
-        self._git = git
-        self._blame = blame
-        self._consent = consent
-        self._notice = notice
+    _layout: Layout
+    _index: Index
+    _progress: CaptureProgress
+    _git: Git
+    _blame: Blame
+    _consent: CaptureConsent
+    _notice: Notices
 
     def publish(self, *, thorough: bool) -> list[str]:
         """Returns the files written. `thorough` also restores what a stash, clean or checkout took away."""
