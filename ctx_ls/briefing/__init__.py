@@ -1,1 +1,1 @@
-"""What an agent is told."""
+"""Prepares what agents are told: packs, revival, hand-offs, `context.lock` and the text of hook replies."""

@@ -1,50 +1,50 @@
-"""Fits what there is to say into a number of tokens, and counts what is left out."""
+"""Fits text and JSON answers into a budget of tokens, and counts what is left out."""
 
 import json
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ctx_ls.base.text import encode
 
 _PIECE = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|\d{1,3}|[!-/:-@\[-`{-~]{1,2}|[ \t]{2,16}| (?=\d)|[\x00-\x1f]")
-# Each letter, with those that usually follow it. Tokenizers tend to cut between any other pair.
+# Each word is a letter, then the letters that usually follow it. Tokenizers tend to cut between other pairs.
 _USUAL_PAIRS = """abcdgilmnprstuvwy baeloruy caehklortu dadeilors eacdefglmnpqrstvwxy faeilmoru geinors haeiotu
 iabcdefglmnoprstvz jes kes ladefilostuy madeimoptu nacdefgiklostuv obcdfgiklmnoprstuvw paeloprstuy qu racdegiklmnorstuy
 sacehikopstu tacehiloprstuy uabegilmnprst vaei waehinor xipt ypt ze"""
 _ODD_PAIR = re.compile("|".join(f"{each[0]}(?![{each[1:]}])(?=[a-z])" for each in _USUAL_PAIRS.split()))
-_JOINT = re.compile(r"[a-z][A-Z]|\d[A-Za-z]")
+_WORD_BOUNDARY = re.compile(r"[a-z][A-Z]|\d[A-Za-z]")
 _OMISSION = "- and {:,} more{}"
 
 
 def tokens_in(text: str) -> int:
-    """An estimate that errs upwards: real tokenizers need a download, and each model has its own."""
+    """Returns a high estimate. Real tokenizers need a download, and each model has its own."""
     beyond_ascii = len(encode(text)) - len(text)
-    pieces = len(_PIECE.findall(text)) + len(_ODD_PAIR.findall(text)) + 0.7 * len(_JOINT.findall(text))
+    pieces = len(_PIECE.findall(text)) + len(_ODD_PAIR.findall(text)) + 0.7 * len(_WORD_BOUNDARY.findall(text))
     return math.ceil(max(pieces + 1.5 * beyond_ascii, len(text) / 3.8))
 
 
 class Item(NamedTuple):
     text: str
     key: str | None = None
-    """Under this name it is said only once in a conversation, or again once its `state` differs."""
+    """An item with a key is sent once in a conversation, and again only if its `state` changes."""
     state: str = ""
 
 
 @dataclass
 class Section:
     title: str
-    notes: Sequence[Item] = field(default_factory=list)
+    notes: Sequence[Item] = ()
     more: str = ""
-    """Where to find those that were left out."""
+    """A hint on where to find the items that were left out."""
     unlisted: int = 0
-    """How many were not even made into notes."""
+    """The number of further items that the caller left out."""
 
 
-def compose(sections: Sequence[Section], tokens: int, most_bytes: int) -> tuple[str, list[Item]]:
-    """The text, and the notes in it. Sections take turns, so that a long one cannot crowd out the others."""
+def compose(sections: Sequence[Section], tokens: int, max_bytes: int) -> tuple[str, list[Item]]:
+    """Returns the text and the items in it. Sections take turns, so that a long one cannot crowd out the others."""
     chosen: dict[int, list[Item]] = {}
     waiting = [number for number, section in enumerate(sections) if section.notes]
     while waiting:
@@ -53,10 +53,10 @@ def compose(sections: Sequence[Section], tokens: int, most_bytes: int) -> tuple[
             cost = f"{section.notes[len(taken)].text}\n"
             if not taken:
                 cost += f"{section.title}\n{_OMISSION.format(9999, f'; {section.more}')}\n\n"
-            if (needed := tokens_in(cost)) > tokens or (size := len(encode(cost))) > most_bytes:
+            if (needed := tokens_in(cost)) > tokens or (size := len(encode(cost))) > max_bytes:
                 waiting.remove(number)
                 continue
-            tokens, most_bytes = tokens - needed, most_bytes - size
+            tokens, max_bytes = tokens - needed, max_bytes - size
             chosen[number] = [*taken, section.notes[len(taken)]]
             if len(chosen[number]) == len(section.notes):
                 waiting.remove(number)
@@ -74,7 +74,7 @@ def compact(value: object) -> str:
 
 
 def fitted(answer: dict[str, Any], tokens: int) -> dict[str, Any]:
-    """Its lists lose items from their ends, the costliest list first; `omitted` counts them."""
+    """Drops items from the ends of an answer's lists, the largest list first, and counts them in `omitted`."""
     if tokens_in(compact(answer)) <= tokens:
         return answer
     costs = {
@@ -83,10 +83,8 @@ def fitted(answer: dict[str, Any], tokens: int) -> dict[str, Any]:
         if isinstance(value, list)
     }
     totals = {name: sum(each) for name, each in costs.items()}
-    frame: dict[str, Any] = (
-        answer | {name: [] for name in costs} | {"omitted": {name: len(answer[name]) for name in costs if answer[name]}}
-    )
-    room = tokens - tokens_in(compact(frame))
+    lengths = {name: len(answer[name]) for name in costs if answer[name]}
+    room = tokens - tokens_in(compact(answer | {name: [] for name in costs} | {"omitted": lengths}))
     while any(totals.values()) and sum(totals.values()) > room:
         name = max(totals, key=totals.__getitem__)
         totals[name] -= costs[name].pop()

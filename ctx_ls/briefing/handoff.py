@@ -1,4 +1,4 @@
-"""Packets for other agents: each gets only what its role needs, and fetches the rest by id."""
+"""Builds hand-off packets, which give another agent only the findings and context that its role needs."""
 
 import time
 from collections import Counter, defaultdict
@@ -29,14 +29,14 @@ ROLES = {
     "synthesiser": "metadata",
 }
 GRADES = ("critical", "high", "medium", "low")
-# Who checks the findings of each grade. Low ones are not worth a check.
-_CHECKS = {
+# This is how many checks a finding of each grade gets, at each depth. Low ones get none.
+_CHECK_COUNTS = {
     "standard": {"critical": 2, "high": 2, "medium": 1},
     "deep": {"critical": 4, "high": 2, "medium": 1},
 }
-_CHECKERS = ("evidence", "proportion", "alternatives", "confidence")
+_CHECKS = ("evidence", "proportion", "alternatives", "confidence")
 _CODE_LINES = 8
-_LEDGER = "hand-offs"
+_MEMORY_KEY = "hand-offs"
 
 
 def grade(finding: Finding) -> str:
@@ -53,10 +53,6 @@ class Handoffs:
     _intents: IntentQueries
     _overview: Overview
     _memory: ConversationMemory
-
-    def __post_init__(self) -> None:
-        self._layout = self._service.context.layout
-        self._constraints = self._service.context.constraints
 
     def hand_off(
         self,
@@ -78,14 +74,14 @@ class Handoffs:
         found, topics = self._findings.for_agent(FindingFilter(paths, tier)), [each.lower() for each in categories]
         if review:
             packets = {role: self._packet(found, each, depth, topics) for role, each in ROLES.items()}
-            self._note_sent(packets.values())
+            self._count_sent(packets.values())
             return packets
         if id := fix or finding:
             named = with_id(found, id, "it may have been fixed")
             packet = self._for_fixing(named) if fix else {"finding": named.model_dump()}
         else:
             packet = self._packet(found, (fidelity or "minimal").lower(), depth, topics)
-        self._note_sent([packet := trim(packet)])
+        self._count_sent([packet := trim(packet)])
         return packet
 
     def _packet(self, found: list[Finding], fidelity: str, depth: str, categories: list[str]) -> Packet:
@@ -96,20 +92,21 @@ class Handoffs:
             "filtered": lambda: _filtered(found, depth),
             "metadata": lambda: _metadata(found),
         }
-        if fidelity not in builders or depth not in _CHECKS:
-            raise CtxError(f"The fidelity is one of {', '.join(builders)}, and the depth {' or '.join(_CHECKS)}.")
+        if fidelity not in builders or depth not in _CHECK_COUNTS:
+            raise CtxError(f"The fidelity is one of {', '.join(builders)}, and the depth {' or '.join(_CHECK_COUNTS)}.")
         return {"fidelity": fidelity, "depth": depth} | builders[fidelity]()
 
     def _for_fixing(self, finding: Finding) -> Packet:
         """Returns one finding with only its code, its rules and its history."""
-        first, lines = max(1, finding.line - _CODE_LINES), split_lines(saved_text(self._layout, finding.file) or "")
+        context, first = self._service.context, max(1, finding.line - _CODE_LINES)
+        lines = split_lines(saved_text(context.layout, finding.file) or "")
         near = range(first - 1, min(len(lines), finding.line + _CODE_LINES))
         code = self._service.inspector.redacted("\n".join(lines[number][:300] for number in near))
         why = explanation_json(self._lines.explain(Target(finding.file, near)), self._intents) if near else {}
         return {
             "finding": finding_json(finding),
             "code": {"start": first, "text": code},
-            "constraints": list(map(constraint_json, self._constraints.governing(finding.file))),
+            "constraints": list(map(constraint_json, context.constraints.governing(finding.file))),
             "decisions": why.get("decisions", []),
             "history": why.get("intents", [])[:3],
         }
@@ -119,12 +116,12 @@ class Handoffs:
         return overview | _counts(found) | {"findings": [each.model_dump() for each in found]}
 
     def _selective(self, found: list[Finding], categories: list[str]) -> Packet:
-        """Without categories, the packet is about the work in progress and whatever is grave."""
+        """Without categories, this selects the new findings and those graded critical or high."""
         if categories:
             wanted = [each for each in found if each.category.lower() in categories]
         else:
             wanted = [each for each in found if each.is_new or grade(each) in GRADES[:2]]
-        rules = rules_for(self._constraints, {each.file for each in wanted}) if wanted else []
+        rules = rules_for(self._service.context.constraints, {each.file for each in wanted}) if wanted else []
         packet = {
             "constraints": [constraint_json(each) for _, each in rules],
             "findings": list(map(finding_json, wanted)),
@@ -133,11 +130,11 @@ class Handoffs:
         present = sorted({each.category.lower() for each in found})
         return packet | ({"categories_with_findings": present} if {*categories} - {*present} else {})
 
-    def _note_sent(self, packets: Iterable[Packet]) -> None:
-        """For `ctx stats`. An item is redundant if the very same was handed over within the hour."""
-        if not self._layout.writable:
+    def _count_sent(self, packets: Iterable[Packet]) -> None:
+        """Counts packets for `ctx stats`. An item is redundant if it was already sent within the hour."""
+        if not self._service.context.layout.writable:
             return
-        sent, counts = self._memory.said(_LEDGER, time.time() - RECENT_SECONDS), Counter[str]()
+        sent, counts = self._memory.said(_MEMORY_KEY, time.time() - RECENT_SECONDS), Counter[str]()
         fresh: dict[str, str] = {}
         for packet in packets:
             counts.update(handoff_calls=1, handoff_bytes=len(encode(compact(packet))))
@@ -148,7 +145,7 @@ class Handoffs:
             for batch in packet.get("batches", []):
                 counts.update(handoff_findings=batch["count"], handoff_checks=batch["count"] * len(batch["checks"]))
             counts["handoff_findings"] += packet.get("skipped", 0)
-        self._memory.mark(_LEDGER, fresh)
+        self._memory.mark(_MEMORY_KEY, fresh)
         self._service.habits.note(counts, Counter())
 
 
@@ -164,8 +161,8 @@ def _minimal(found: list[Finding]) -> Packet:
 def _filtered(found: list[Finding], depth: str) -> Packet:
     by_grade = {name: [each for each in found if grade(each) == name] for name in GRADES}
     batches = [
-        {"severity": name, "checks": list(_CHECKERS[:checks]), "count": len(batch), "ids": _ids_by_rule(batch)}
-        for name, checks in _CHECKS[depth].items()
+        {"severity": name, "checks": list(_CHECKS[:checks]), "count": len(batch), "ids": _ids_by_rule(batch)}
+        for name, checks in _CHECK_COUNTS[depth].items()
         if (batch := by_grade[name])
     ]
     return {"batches": batches, "skipped": len(by_grade["low"])}

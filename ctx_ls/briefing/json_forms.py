@@ -1,4 +1,4 @@
-"""The short JSON forms in which MCP answers and hand-offs show findings, rules, decisions and intents."""
+"""Converts findings, constraints, decisions and intents to the short JSON of MCP answers and hand-offs."""
 
 import re
 from collections import defaultdict
@@ -24,14 +24,13 @@ def _sentences(text: str | None, most: int, limit: int) -> str:
 
 
 def finding_json(finding: Finding) -> Answer:
-    return without_blanks(
-        {
-            **finding.model_dump(include={"id", "file", "line", "severity", "blocking", "code", "is_new", "tier"}),
-            "message": _sentences(finding.message, 2, 200),
-            "detail": _sentences(finding.detail, 3, 240),
-            "suggestion": _sentences(finding.suggestion, 2, 160),
-        }
-    )
+    fields = {
+        **finding.model_dump(include={"id", "file", "line", "severity", "blocking", "code", "is_new", "tier"}),
+        "message": _sentences(finding.message, 2, 200),
+        "detail": _sentences(finding.detail, 3, 240),
+        "suggestion": _sentences(finding.suggestion, 2, 160),
+    }
+    return without_blanks(fields)
 
 
 def constraint_json(constraint: Constraint) -> Answer:
@@ -40,8 +39,9 @@ def constraint_json(constraint: Constraint) -> Answer:
         "rule": one_line(constraint.rule, LONGEST_RULE),
         "scope": constraint.scope[:10],
         "force": constraint.force,
+        "decision": constraint.decision,
     }
-    return without_blanks(fields | {"decision": constraint.decision})
+    return without_blanks(fields)
 
 
 def decision_json(decision: Decision) -> Answer:
@@ -50,25 +50,24 @@ def decision_json(decision: Decision) -> Answer:
         "title": one_line(decision.title, 120),
         "status": decision.status,
         "path": decision.path,
+        "superseded_by": decision.superseded_by,
+        "decision": one_line(decision.summary, 300),
     }
-    return without_blanks(
-        fields | {"superseded_by": decision.superseded_by, "decision": one_line(decision.summary, 300)}
-    )
+    return without_blanks(fields)
 
 
 def intent_json(intent: Intent) -> Answer:
-    return without_blanks(
-        {
-            "id": intent.id,
-            "request": one_line(intent.headline, 400),
-            "prompt": intent.prompt != intent.request and one_line(intent.prompt, 120),
-            "reason": one_line(intent.reason or "", 300),
-            "summary": one_line(intent.summary or "", 300),
-            "by": f"{intent.author}, {intent.agent}, {intent.timestamp[:10]}",
-            "outcome": intent.outcome != "unknown" and intent.outcome,
-            "outcome_reason": intent.outcome_reason,
-        }
-    )
+    fields = {
+        "id": intent.id,
+        "request": one_line(intent.headline, 400),
+        "prompt": intent.prompt != intent.request and one_line(intent.prompt, 120),
+        "reason": one_line(intent.reason or "", 300),
+        "summary": one_line(intent.summary or "", 300),
+        "by": f"{intent.author}, {intent.agent}, {intent.timestamp[:10]}",
+        "outcome": intent.outcome != "unknown" and intent.outcome,
+        "outcome_reason": intent.outcome_reason,
+    }
+    return without_blanks(fields)
 
 
 def explanation_json(file: FileExplanation, intents: IntentQueries) -> Answer:

@@ -1,4 +1,4 @@
-"""What each conversation has done lately, and what it has been told. It is a cache, and all its text is redacted."""
+"""Caches what each conversation has done lately and what it has been sent. All the text is redacted."""
 
 import json
 import sqlite3
@@ -28,9 +28,9 @@ CREATE TABLE IF NOT EXISTS counters(name TEXT PRIMARY KEY, value REAL)
 class Activity(NamedTuple):
     kind: Kind
     name: str
-    """A tool, a path, or a command's first line."""
+    """The tool's name, the file's path, or the command's first line."""
     detail: str = ""
-    """What was done to a file, or what a failed command complained of."""
+    """The action on a file, or the error of a failed command."""
     failed: bool = False
     exit_code: int | None = None
     time: float = 0
@@ -41,9 +41,8 @@ class ConversationMemory:
         self._db = Database(layout.cache, "memory-1.db", _SCHEMA)
 
     def said(self, conversation: str, since: float = 0) -> dict[str, str]:
-        return dict(
-            self._db.rows("SELECT key, state FROM said WHERE conversation = ? AND time >= ?", [conversation, since])
-        )
+        sql = "SELECT key, state FROM said WHERE conversation = ? AND time >= ?"
+        return dict(self._db.rows(sql, [conversation, since]))
 
     def mark(self, conversation: str, states: Mapping[str, str]) -> None:
         rows = [(conversation, key, state, time.time()) for key, state in states.items()]
@@ -51,7 +50,7 @@ class ConversationMemory:
             self._db.transact(lambda db: db.executemany("INSERT OR REPLACE INTO said VALUES (?, ?, ?, ?)", rows))
 
     def unsay(self, conversation: str) -> None:
-        """After a compaction, the agent may have lost all that it was told."""
+        """Forgets what was sent, because the agent may have lost it in a compaction."""
         self._db.rows("DELETE FROM said WHERE conversation = ? AND key != 'prompt'", [conversation])
 
     def forget_old(self) -> None:
@@ -72,7 +71,7 @@ class ConversationMemory:
         self._db.transact(work)
 
     def recent(self, kind: Kind, conversation: str | None = None, since: float = 0) -> list[Activity]:
-        """The latest first; of every conversation, unless one is named."""
+        """Returns the latest first. Without a `conversation`, all are included."""
         rows = self._db.rows(
             f"""SELECT kind, name, detail, failed, exit_code, time FROM activity
                 WHERE {"conversation = ?1" if conversation else "?1 IS NULL"} AND kind = ?2 AND time >= ?3
@@ -82,7 +81,7 @@ class ConversationMemory:
         return [Activity(*row)._replace(failed=bool(row[3])) for row in rows]
 
     def open_failures(self, conversation: str | None, *, or_others: bool = True) -> list[Activity]:
-        """Commands that failed and have not passed since, the latest first. A new conversation gets the last hour's."""
+        """Returns the commands whose last run failed, the latest first. A new conversation gets the last hour's."""
         commands = self.recent("command", conversation)
         if or_others and not (conversation and commands):
             commands = self.recent("command", None, time.time() - RECENT_SECONDS)
@@ -90,7 +89,6 @@ class ConversationMemory:
         return sorted((each for each in latest.values() if each.failed), key=lambda each: -each.time)
 
     def last_hour(self) -> dict[str, list[Any]]:
-        """The last hour's, of every conversation, the latest first."""
         since = time.time() - RECENT_SECONDS
         commands, files, tools = (self.recent(kind, None, since) for kind in ("command", "file", "tool"))
         return {

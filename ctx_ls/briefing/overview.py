@@ -1,4 +1,4 @@
-"""The two overviews that MCP tools and hand-offs share: of the project, and of what is being worked on."""
+"""Builds the overviews of the project and of the open editors, for MCP tools and hand-offs."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -30,15 +30,14 @@ class Overview:
 
     def of_project(self, findings: Iterable[Finding]) -> Answer:
         tiers = Counter(each.tier for each in findings)
+        binding = [each for each in self._decisions.all() if each.binds]
         return {
             "name": self._layout.root.name,
             "branch": self._git.branch(),
             "overview": [line.removeprefix("- ") for line in summary_lines(stored_facts(self._layout)) if line],
             "finding_counts": {tier: tiers[tier] for tier in TIERS},
             "constraints": list(map(constraint_json, self._constraints.active())),
-            "decisions": [
-                {"id": each.id, "title": each.title} for each in reversed(self._decisions.all()) if each.binds
-            ],
+            "decisions": [{"id": each.id, "title": each.title} for each in reversed(binding)],
             "recent_work": [intent_json(each) | {"files": each.files[:5]} for each in self._intents.recent_work()],
         }
 

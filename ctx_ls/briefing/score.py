@@ -1,4 +1,4 @@
-"""How much a newcomer or an agent can learn here, and what would add most."""
+"""Scores how well the project's context is recorded, for `ctx score`, and suggests how to improve it."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,7 +27,7 @@ class Criterion(NamedTuple):
     points: int
     most: int
     step: str
-    """What would earn the rest."""
+    """The action that would earn the remaining points."""
 
 
 @dataclass(eq=False)
@@ -55,6 +55,7 @@ class ContextScore:
         return False
 
     def _shares(self) -> Iterator[tuple[str, int, float, str]]:
+        """Yields each criterion's name, its maximum points, the share that is earned, and the next step."""
         profile = self._shared.profile()
         try:
             lock = self._lock.build(profile)
@@ -64,12 +65,8 @@ class ContextScore:
             self._notice(str(error))
             about, is_current, is_synced = self._lock.current_facts(profile)["project"], False, False
         is_described = isinstance(about, dict) and bool(about.get("description"))
-        yield (
-            "Description",
-            10,
-            is_described,
-            "Say what the project is, as `project.description` in .context/context.lock.",
-        )
+        step = "Say what the project is, as `project.description` in .context/context.lock."
+        yield "Description", 10, is_described, step
         yield "Lock", 10, is_current, "Run `ctx lock`." if self._layout.initialised else "Run `ctx init`."
 
         known = self._decisions.all()
@@ -77,25 +74,21 @@ class ContextScore:
         step = f"Accept or delete {waiting[0].path}." if waiting else "Record one with `ctx add decision TITLE`."
         yield "Decisions", 15, len(binding) / _ENOUGH["decisions"], step
         paths = sorted(profile.paths)
-        loose = [
+        untied = [
             each
             for each in binding
             if gone_files(each, paths, self._git) or not (each.triggers or each.symbols or any(map(each.names, paths)))
         ]
-        step = (
-            f"Give {loose[0].id} `files` that exist, or `triggers`."
-            if loose
-            else "Give each decision `files` or `triggers`."
-        )
-        yield "Decisions tied to code", 10, 1 - len(loose) / len(binding) if binding else 0, step
+        step = "Give each decision `files` or `triggers`."
+        if untied:
+            step = f"Give {untied[0].id} `files` that exist, or `triggers`."
+        yield "Decisions tied to code", 10, 1 - len(untied) / len(binding) if binding else 0, step
 
         rules = self._constraints.active()
         proposed = [each.id for _, each in self._constraints.rulebook.entries if each.status == "proposed"]
-        step = (
-            f"Accept or delete {proposed[0]} in .context/constraints.yaml."
-            if proposed
-            else "Add one with `ctx add constraint`."
-        )
+        step = "Add one with `ctx add constraint`."
+        if proposed:
+            step = f"Accept or delete {proposed[0]} in .context/constraints.yaml."
         yield "Constraints", 10, len(rules) / _ENOUGH["constraints"], step
         yield "Enforcement", 5, any(each.is_enforced for each in rules), "Give a constraint a `forbid` pattern."
 

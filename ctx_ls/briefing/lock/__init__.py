@@ -1,1 +1,1 @@
-"""The tracked summaries of a project. They derive from shared data alone, never from the clock or from one person."""
+"""Writes `context.lock` and agents' instruction files, which never depend on the clock or on personal data."""

@@ -1,4 +1,4 @@
-"""`context.lock` as a file: its checksum, and which of its values a person has changed."""
+"""Reads and updates the `context.lock` file, keeping the values that a person edited."""
 
 import hashlib
 import json
@@ -26,7 +26,7 @@ _HEADER = """\
 _parsed = lru_cache(2)(parse_yaml)
 
 
-class Unreadable(CtxError):
+class UnreadableLock(CtxError):
     pass
 
 
@@ -35,7 +35,7 @@ def _hash(value: object) -> str:
 
 
 def stored_facts(layout: Layout) -> Mapping[str, Any]:
-    """For readers, to whom a missing or damaged lock only says nothing."""
+    """Returns the lock's contents, or nothing if it is missing or damaged."""
     with suppress(CtxError):
         return StoredLock(layout).data
     return {}
@@ -43,55 +43,57 @@ def stored_facts(layout: Layout) -> Mapping[str, Any]:
 
 class StoredLock:
     def __init__(self, layout: Layout, *, ignore: bool = False) -> None:
-        """Of a merge's conflicts, our side is read: all that differs is about to be worked out again."""
+        """In a merge conflict, our side is read. The values that differ are about to be regenerated."""
         path = layout.inside(LOCK_FILE)
         self.on_disk = read_text(path, LOCK_FILE) if path.exists() else ""
         self._text = "" if ignore else sides(self.on_disk)[0]
         try:
             data = _parsed(self._text, LOCK_FILE) or {}
         except CtxError as error:
-            raise Unreadable(f"{error} Mend it, or run `ctx lock --force` to write it without your edits.") from None
+            raise UnreadableLock(
+                f"{error} Mend it, or run `ctx lock --force` to write it without your edits."
+            ) from None
         if not isinstance(data, dict):
-            raise Unreadable(f"{LOCK_FILE} holds no sections; run `ctx lock --force` to write it afresh.")
+            raise UnreadableLock(f"{LOCK_FILE} holds no sections; run `ctx lock --force` to write it afresh.")
         self.data: dict[str, Any] = data
         major = str(data.get("spec_version")).partition(".")[0]
         refuse_newer(LOCK_FILE, int(major) if major.isdecimal() else None, _VERSION)
-        self._marks = data["generated"] if isinstance(data.get("generated"), dict) else {}
+        self._hashes = data["generated"] if isinstance(data.get("generated"), dict) else {}
 
     def with_edits(self, name: str, fresh: Mapping[str, Any]) -> Any:
-        """A section with the keys that a person changed, added or deleted."""
+        """Applies a person's changed, added and deleted keys to a freshly generated section."""
         stored, section = self.data.get(name), dict(fresh)
         if not isinstance(stored, dict):
             return stored or section
         for key in {**stored, **fresh}:
-            mark = self._marks.get(f"{name}.{key}")
-            if key in stored and mark != _mark(stored[key]):
+            generated_hash = self._hashes.get(f"{name}.{key}")
+            if key in stored and generated_hash != _short_hash(stored[key]):
                 section[key] = stored[key]
-            elif key not in stored and mark:
+            elif key not in stored and generated_hash:
                 del section[key]
         return section
 
     def merged(self, fresh: Mapping[str, Any], *, force: bool) -> dict[str, Any]:
-        """The fresh sections with a person's edits, and a mark for each value that is not theirs."""
-        merged, marks = dict(fresh), dict[str, str]()
-        force |= self._text != self.on_disk  # a merge mixed two of ours
+        """Returns the new lock data: the fresh sections with a person's edits, and a hash of each generated value."""
+        merged, hashes = dict(fresh), dict[str, str]()
+        force |= self._text != self.on_disk  # A merge conflict is not an edit by hand.
         for name in SECTIONS:
             stored = self.data.get(name)
             if name in EDITABLE:
-                marks |= {f"{name}.{key}": _mark(value) for key, value in fresh[name].items()}
+                hashes |= {f"{name}.{key}": _short_hash(value) for key, value in fresh[name].items()}
                 merged[name] = self.with_edits(name, fresh[name])
-            elif stored and not force and self._marks.get(name) != _mark(stored) and stored != fresh[name]:
+            elif stored and not force and self._hashes.get(name) != _short_hash(stored) and stored != fresh[name]:
                 raise CtxError(
                     f"`{name}` in {LOCK_FILE} was edited by hand, but is made from other files; "
                     "move the edit there, then run `ctx lock --force`."
                 )
             else:
-                marks[name] = _mark(fresh[name])
+                hashes[name] = _short_hash(fresh[name])
         checksum = f"sha256:{_hash([merged[name] for name in SECTIONS])}"
-        return {"spec_version": f"{_VERSION}.0.0", "checksum": checksum, **merged, "generated": marks}
+        return {"spec_version": f"{_VERSION}.0.0", "checksum": checksum, **merged, "generated": hashes}
 
     def text_of(self, merged: Mapping[str, Any]) -> str:
-        """With the comments and unknown keys of what is there."""
+        """Renders the new data, keeping the existing file's comments and unknown keys."""
 
         def update(document: Any, old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
             for key, value in new.items():
@@ -109,5 +111,5 @@ class StoredLock:
         return edited(self._text, lambda document: update(document, self.data, merged))
 
 
-def _mark(value: object) -> str:
+def _short_hash(value: object) -> str:
     return f"x{_hash(value)[:4]}"

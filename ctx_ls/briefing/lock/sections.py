@@ -1,13 +1,14 @@
-"""The eight sections of `context.lock`, cut down until they fit."""
+"""Builds the sections of `context.lock`, and shortens them until they fit its token limit."""
 
 import re
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ctx_ls.base.clock import DAY, from_iso, to_iso
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.yaml_writing import dumped, without_blanks
 from ctx_ls.briefing.budget import tokens_in
-from ctx_ls.briefing.lock.file import LOCK_FILE, StoredLock, Unreadable
+from ctx_ls.briefing.lock.file import LOCK_FILE, StoredLock, UnreadableLock
 from ctx_ls.briefing.lock.shared_knowledge import SharedKnowledge
 from ctx_ls.briefing.wording import LONGEST_RULE
 from ctx_ls.git import Git
@@ -30,8 +31,8 @@ _ALLOWANCES = {
     "glossary": 250,
     "recent": 200,
 }
-_MOST = 120
-_WHERE = {"constraints": CONSTRAINTS_FILE, "decisions": "ctx decisions", "glossary": GLOSSARY_FILE}
+_MAX_ITEMS = 120
+_FULL_LISTS = {"constraints": CONSTRAINTS_FILE, "decisions": "ctx decisions", "glossary": GLOSSARY_FILE}
 
 
 class Lock(NamedTuple):
@@ -41,13 +42,13 @@ class Lock(NamedTuple):
     omitted: dict[str, int]
 
 
+@dataclass(eq=False)
 class ContextLock:
-    def __init__(self, layout: Layout, git: Git, index: Index, shared: SharedKnowledge, notice: Notices) -> None:
-        self._layout = layout
-        self._git = git
-        self._index = index
-        self._shared = shared
-        self._notice = notice
+    _layout: Layout
+    _git: Git
+    _index: Index
+    _shared: SharedKnowledge
+    _notice: Notices
 
     def write(self, lock: Lock) -> list[str]:
         """Returns the files that changed. A file that is right already is not touched."""
@@ -56,7 +57,7 @@ class ContextLock:
         return [LOCK_FILE] * lock.is_changed + self._shared.write_decision_index()
 
     def current_facts(self, profile: Profile) -> dict[str, Any]:
-        """What the scan finds now, with the corrections that people made in the lock."""
+        """Returns what the scan finds now, with the corrections that people made in the lock."""
         try:
             stored = StoredLock(self._layout)
         except CtxError as error:
@@ -73,7 +74,7 @@ class ContextLock:
         self._shared.require_readable()
         try:
             stored = StoredLock(self._layout)
-        except Unreadable:
+        except UnreadableLock:
             if not force:
                 raise
             stored = StoredLock(self._layout, ignore=True)
@@ -93,23 +94,20 @@ class ContextLock:
             "recent": self._recent(),
         }
         identity = self._identity(profile, stored)
-        costs = {name: [tokens_in(dumped([item])) for item in items[:_MOST]] for name, items in lists.items()}
-        places, named = profile.places(), 60
+        costs = {name: [tokens_in(dumped([item])) for item in items[:_MAX_ITEMS]] for name, items in lists.items()}
+        places, max_ids = profile.places(), 60
 
-        def sections() -> dict[str, Any]:
+        def sections(omitted: dict[str, int]) -> dict[str, Any]:
             kept = {name: items[: len(costs[name])] for name, items in lists.items()}
-            left = {name: {"count": len(lists[name]) - len(kept[name]), "see": where} for name, where in _WHERE.items()}
-            left["constraints"]["ids"] = [
-                entry["id"] for _, entry in lists["constraints"][len(kept["constraints"]) :][:named]
-            ]
+            left = {name: {"count": omitted[name], "see": where} for name, where in _FULL_LISTS.items()}
+            dropped = lists["constraints"][len(kept["constraints"]) :]
+            left["constraints"]["ids"] = [entry["id"] for _, entry in dropped[:max_ids]]
             rest = {name: {"omitted": without_blanks(each)} if each["count"] else {} for name, each in left.items()}
             kinds = dict.fromkeys(kind for kind, _ in kept["constraints"])
             return {
                 "project": identity,
                 "stack": stack | without_blanks({"key_dependencies": kept["dependencies"]}),
-                "architecture": {"modules": kept["modules"]}
-                | places
-                | without_blanks({"omitted": len(lists["modules"]) - len(kept["modules"])}),
+                "architecture": {"modules": kept["modules"]} | places | without_blanks({"omitted": omitted["modules"]}),
                 "decisions": [*kept["decisions"], *filter(None, [rest["decisions"]])],
                 "constraints": {kind: [entry for own, entry in kept["constraints"] if own == kind] for kind in kinds}
                 | rest["constraints"],
@@ -119,29 +117,28 @@ class ContextLock:
             }
 
         while True:
-            facts = stored.merged(sections(), force=force)
+            omitted = {name: len(items) - len(costs[name]) for name, items in lists.items()}
+            facts = stored.merged(sections(omitted), force=force)
             text = stored.text_of(facts)
             excess = tokens_in(text) - MAX_TOKENS + 1
-            if excess <= 0 or not (named or any(costs.values())):
-                omitted = {name: len(items) - len(costs[name]) for name, items in lists.items()}
+            if excess <= 0 or not (max_ids or any(costs.values())):
                 return Lock(facts, text, text != stored.on_disk, without_blanks(omitted))
-            named = named if any(costs.values()) else named // 2
+            max_ids = max_ids if any(costs.values()) else max_ids // 2
             while excess > 0 and any(costs.values()):
                 excess -= costs[max(costs, key=lambda name: sum(costs[name]) / _ALLOWANCES[name])].pop()
 
     def _identity(self, profile: Profile, stored: StoredLock) -> dict[str, Any]:
-        """A folder's name is one person's choice, so the first one stays."""
+        """Keeps the stored name, because the folder's name differs between clones."""
         known = stored.data.get("project")
-        return {"name": (isinstance(known, dict) and known.get("name")) or self._usual_name()} | profile.identity()
+        return {"name": (isinstance(known, dict) and known.get("name")) or self._default_name()} | profile.identity()
 
-    def _usual_name(self) -> str:
+    def _default_name(self) -> str:
         origin = "" if self._git.prefix else self._git.config("remote.origin.url") or ""
-        return (
-            found[1] if (found := re.search(r"[/:\\](\w[\w.-]*?)(?:/?\.git)?/?$", origin)) else self._layout.root.name
-        )
+        found = re.search(r"[/:\\](\w[\w.-]*?)(?:/?\.git)?/?$", origin)
+        return found[1] if found else self._layout.root.name
 
     def _recent(self) -> list[dict[str, Any]]:
-        """The last week of published work, from its end. It quotes no prompt: a redaction could not reach that."""
+        """Lists the latest week of published work. It quotes no prompt, as a later redaction would miss the copy."""
         latest = self._index.log(Filters(), 1000)
         published = self._index.sources_of([each.id for each in latest])
         intents = [each for each in latest if each.id in published and each.files]
@@ -167,25 +164,23 @@ _AGENT = {
 
 def _constraint(rule: Constraint, profile: Profile) -> dict[str, Any]:
     scope = [profile.said(glob, 100) for glob in rule.scope[:8]] + (["…"] if len(rule.scope) > 8 else [])
-    return without_blanks(
-        {
-            "id": profile.said(rule.id, 60),
-            "scope": [] if rule.scope == ["*"] else scope,
-            "rule": profile.said(rule.rule, LONGEST_RULE),
-            "enforced": rule.is_enforced,
-            "expires": rule.expires and rule.expires.isoformat(),
-        }
-    )
+    fields = {
+        "id": profile.said(rule.id, 60),
+        "scope": [] if rule.scope == ["*"] else scope,
+        "rule": profile.said(rule.rule, LONGEST_RULE),
+        "enforced": rule.is_enforced,
+        "expires": rule.expires and rule.expires.isoformat(),
+    }
+    return without_blanks(fields)
 
 
 def _decision(decision: Decision, profile: Profile) -> dict[str, Any]:
-    return without_blanks(
-        {
-            "id": profile.said(decision.id, 80),
-            "title": profile.said(decision.title, 100),
-            "status": decision.status,
-            "date": decision.date,
-            "path": decision.path,
-            "triggers": [profile.said(each, 40) for each in decision.triggers[:8]],
-        }
-    )
+    fields = {
+        "id": profile.said(decision.id, 80),
+        "title": profile.said(decision.title, 100),
+        "status": decision.status,
+        "date": decision.date,
+        "path": decision.path,
+        "triggers": [profile.said(each, 40) for each in decision.triggers[:8]],
+    }
+    return without_blanks(fields)

@@ -1,4 +1,4 @@
-"""What every clone of a commit knows alike. Tracked summaries use only this, so that they agree for everyone."""
+"""Selects the knowledge that every clone of a commit has, so that generated files are the same for everyone."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,28 +28,27 @@ class SharedKnowledge:
     _notice: Notices
 
     def profile(self, report: Callable[[int, int], None] = lambda done, total: None) -> Profile:
-        """Of the files that git tracks: another person's clone lacks the rest."""
+        """Profiles only the tracked files, because other clones lack the rest."""
         files, tracked = self._scan.refresh(report), self._git.tracked()
         return Profile(self._scan, [each for each in files if each.path in tracked] or files, self._notice)
 
     def rules(self) -> list[tuple[str, Constraint]]:
-        """The enforced ones first. One counts as expired once a commit is later than its last day."""
-        entries = [
-            (kind, each) for kind, each in self._constraints.rulebook.entries if each.status in ("active", "accepted")
-        ]
+        """Returns the enforced constraints first. Expiry goes by the latest commit's date, not by the clock."""
+        rulebook = self._constraints.rulebook
+        entries = [(kind, each) for kind, each in rulebook.entries if each.status in ("active", "accepted")]
         latest = self._git.log("--max-count=1") if any(each.expires for _, each in entries) else []
         today = latest[0].committed_on if latest else ""
         current = [(kind, each) for kind, each in entries if not each.expires or each.expires.isoformat() >= today]
         return sorted(current, key=lambda pair: (not pair[1].is_enforced, pair[0] != "regulatory"))
 
     def decisions(self) -> list[Decision]:
-        """One that git ignores is someone's own, unless the lock is ignored too."""
+        """Leaves out the records that git ignores, unless it ignores the lock too."""
         ignored = self._git.ignored([LOCK_FILE, *(each.path for each in self._decisions.all())])
         return [each for each in self._decisions.all() if each.path not in ignored or LOCK_FILE in ignored]
 
     def require_readable(self) -> None:
-        """What a typo hides must not vanish from the files that others rely on."""
-        IndexFile(self._layout, ())
+        """Raises if a source file has an error, so that a typo cannot drop entries from the generated files."""
+        IndexFile(self._layout, ())  # This raises if `_index.yaml` cannot be read.
         broken = (fault for fault in self._constraints.rulebook.faults if not fault.is_doubt)
         if fault := next(broken, None):
             raise CtxError(

@@ -1,4 +1,4 @@
-"""Our one block in each of the files that agents read anyway. The rest of such a file is the user's."""
+"""Maintains the ctx-ls block in agents' instruction files, for `ctx sync`. The rest of each file is kept."""
 
 import os
 import re
@@ -19,7 +19,7 @@ _BEGIN, _END = "<!-- ctx-ls:begin -->", "<!-- ctx-ls:end -->"
 _MARKER = re.compile(r"(?m)^[ \t]*<!-- ?ctx-ls:(begin|end) ?-->")
 _FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~).*?^[ \t]*\1")
 _TOKENS = 2000
-_HOW = (
+_USAGE = (
     "Run `ctx pack TASK` to find the code for a task, `ctx blame FILE:LINE` to learn why a line is there, "
     "and `ctx check` before you finish. Written by `ctx sync` from `.context/`; edits inside this block are lost."
 )
@@ -27,7 +27,7 @@ _HOW = (
 
 def block(shared: SharedKnowledge, facts: Mapping[str, Any]) -> str:
     rules = [constraint_line(each) + (f" Until {each.expires}." if each.expires else "") for _, each in shared.rules()]
-    decisions = [_lookup(each) for each in reversed(shared.decisions()) if each.binds]
+    decisions = [_decision_pointer(each) for each in reversed(shared.decisions()) if each.binds]
     terms = [
         f"- {plain(each.term, 60)}: {plain(each.definition, 160)}"
         for each in shared.terms()
@@ -43,16 +43,16 @@ def block(shared: SharedKnowledge, facts: Mapping[str, Any]) -> str:
     text = shared.redacted(compose(sections, _TOKENS, 10 * _TOKENS)[0].removesuffix("\n\n-"))
     # Claude Code and Gemini CLI load the file that a bare `@path` names.
     text = re.sub(r"(?<!\S)@[\w./~-]+", r"`\g<0>`", text)
-    return "\n\n".join([_BEGIN, text, _HOW, _END])
+    return "\n\n".join([_BEGIN, text, _USAGE, _END])
 
 
-def _lookup(decision: Decision) -> str:
+def _decision_pointer(decision: Decision) -> str:
     when = f" Read it for: {plain(', '.join(decision.triggers[:8]), 160)}." if decision.triggers else ""
     return f"- {plain(decision.id, 80)} {plain(decision.title, 100)} ({plain(decision.path, 200)}).{when}"
 
 
 def changes(layout: Layout, text: str) -> dict[str, str]:
-    """Each file that is out of date, with what it should hold. Two names for one file count once."""
+    """Returns the new text of each file that is out of date. Two links to one file count once."""
     found, seen = {}, set()
     for file in filter(None, (agent.instructions for agent in all_agents())):
         name = file.older_path if file.older_path and os.path.isfile(layout.root / file.older_path) else file.path
@@ -67,7 +67,7 @@ def changes(layout: Layout, text: str) -> dict[str, str]:
 
 
 def _markers(text: str) -> list[re.Match[str]]:
-    """Those in a code block are an example."""
+    """Finds the block's markers, except in fenced code, where they are only an example."""
     fenced = [range(*block.span()) for block in _FENCED.finditer(text)]
     return [each for each in _MARKER.finditer(text) if not any(each.start() in block for block in fenced)]
 
@@ -75,10 +75,10 @@ def _markers(text: str) -> list[re.Match[str]]:
 def _with_block(name: str, old: str, text: str) -> str:
     """Adds or replaces our block, with the line ends that the file already has."""
     end = "\r\n" if "\r\n" in old else "\n"
-    ours, markers = text.replace("\n", end), _markers(old)
+    block_text, markers = text.replace("\n", end), _markers(old)
     if not markers:
         gap = "" if not old or old.endswith(end * 2) else end if old.endswith("\n") else end * 2
-        return old + gap + ours + end
+        return old + gap + block_text + end
     if [each[1] for each in markers] != ["begin", "end"]:
         raise CtxError(f"{name} should have one {_BEGIN} and then one {_END}; mend them, or delete the block.")
-    return old[: markers[0].start()] + ours + old[markers[1].end() :]
+    return old[: markers[0].start()] + block_text + old[markers[1].end() :]

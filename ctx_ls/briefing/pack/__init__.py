@@ -1,1 +1,1 @@
-"""The right code for a task, within a budget of tokens."""
+"""Builds packs: the constraints, decisions and code for a task, within a budget of tokens."""

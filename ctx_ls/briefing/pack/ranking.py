@@ -1,4 +1,4 @@
-"""The files that a task most likely needs."""
+"""Ranks the project's files by how likely a task is to need them."""
 
 import json
 import math
@@ -23,7 +23,7 @@ from ctx_ls.knowledge.scan.recent_commits import RecentCommits
 from ctx_ls.knowledge.scan.scan import Scan, Scanned
 from ctx_ls.store.index import Index
 
-# Fitted by the ranking benchmark. A point is a factor of e in the odds.
+# The ranking benchmark fits these. One point multiplies the odds by e.
 WEIGHTS = {
     "body": 0.3,
     "body, first line": 1.0,
@@ -61,10 +61,10 @@ _FAILURE = re.compile(r"(?i)\b(?:errors?|fail\w*|exception|traceback|crash\w*|fi
 LISTED = 10
 
 
-class Ranked(NamedTuple):
+class RankedFile(NamedTuple):
     path: str
     score: float
-    """Its share of the likelihood."""
+    """The file's probability. The scores of all files add up to 1."""
     chunks: list[tuple[float, Chunk]]
 
 
@@ -79,7 +79,7 @@ class FileRanker:
     _memory: ConversationMemory
     _notice: Notices
 
-    def rank(self, task: str, files: Sequence[Scanned]) -> list[Ranked]:
+    def rank(self, task: str, files: Sequence[Scanned]) -> list[RankedFile]:
         """Returns the files that may be relevant to a task, the likeliest first."""
         if not task.strip():
             raise CtxError('Describe the task, as in: ctx pack "refunds ignore the discount".')
@@ -88,40 +88,37 @@ class FileRanker:
         # "Fix that error" names no code, but the error does.
         is_about_failure = len(task) < 200 and _FAILURE.search(task) and is_switched_on("SESSION_CONTEXT_ENABLED")
         failures = self._memory.open_failures(None)[:1] if is_about_failure else []
-        return self._ranked(TaskQuery("\n".join([task, *(each.detail for each in failures)])), files)
-
-    def _ranked(self, query: TaskQuery, files: Sequence[Scanned]) -> list[Ranked]:
-        lifts = self._lifts(query)
-        evidence = gather(
-            query, files, self._scan, self._recent_commits.commits(), sorted(lifts, key=lambda path: -lifts[path])
-        )
+        query = TaskQuery("\n".join([task, *(each.detail for each in failures)]))
+        bonuses = self._bonuses(query)
+        favoured = sorted(bonuses, key=lambda path: -bonuses[path])
+        evidence = gather(query, files, self._scan, self._recent_commits.commits(), favoured)
         if not any(any(evidence.signals[name].values()) for name in ("body", "path", "symbols", "commits")):
             self._notice("No file holds a word of the task, so only history and recent work rank them.")
         points = {
-            path: lifts.get(path, 0)
+            path: bonuses.get(path, 0)
             + sum(WEIGHTS.get(name, 0) * signal.get(path, 0) for name, signal in evidence.signals.items())
             for path in evidence.candidates
         }
-        whole = sum(map(math.exp, points.values()))
+        total = sum(map(math.exp, points.values()))
         best_first = sorted(points, key=lambda path: (-points[path], path))
         # A retired record is not quoted: its own text may still say that it is accepted.
         retired = {each.path for each in self._decisions.all() if each.is_retired}
         return [
-            Ranked(path, math.exp(points[path]) / whole, [] if path in retired else evidence.chunks[path])
+            RankedFile(path, math.exp(points[path]) / total, [] if path in retired else evidence.chunks[path])
             for path in best_first
         ]
 
-    def _lifts(self, query: TaskQuery) -> Mapping[str, float]:
-        """From what only we know: the prompts behind each file, and what people and agents are at now."""
-        lifts: dict[str, float] = defaultdict(float)
+    def _bonuses(self, query: TaskQuery) -> Mapping[str, float]:
+        """Returns extra points for files that similar prompts changed, or that are being worked on now."""
+        bonuses: dict[str, float] = defaultdict(float)
         matches = Retrieval(self._index).matches(query.text, None, (0, math.inf), time.monotonic() + 1)[:_CONVERSATIONS]
         views = self._index.views([match.row for match in matches])
         for match in (match for match in matches if match.row in views):
             written = json.loads(views[match.row])["files"]
             for path in written:
-                lifts[path] = max(lifts[path], _PROMPTS * min(1, match.strength) / math.sqrt(len(written)))
+                bonuses[path] = max(bonuses[path], _PROMPTS * min(1, match.strength) / math.sqrt(len(written)))
         if not is_switched_on("SESSION_CONTEXT_ENABLED"):
-            return lifts
+            return bonuses
         editors, changed = self._editors.states(), self._git.status().changed
         for weight, paths in (
             (_ACTIVE, {editor.active for editor in editors if editor.active}),
@@ -130,5 +127,5 @@ class FileRanker:
             (_UNCOMMITTED, changed if len(changed) <= LISTED else ()),
         ):
             for path in paths:
-                lifts[path] += weight
-        return lifts
+                bonuses[path] += weight
+        return bonuses

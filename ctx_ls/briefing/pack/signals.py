@@ -1,4 +1,4 @@
-"""The evidence that a file is the one that a task needs. Every signal lies between 0 and about 1."""
+"""Measures the signals by which files are ranked for a task. Each lies between 0 and about 1."""
 
 import math
 import re
@@ -16,20 +16,18 @@ from ctx_ls.knowledge.scan.scan import Scan, Scanned
 from ctx_ls.knowledge.scan.terms import matched, terms_in
 
 Signal = Mapping[str, float]
-"""By path."""
 
-_SOURCES, _OTHERS = 30, 8
-"""How many files of each sort are opened for a closer look."""
-_MAX_OPENED = 300_000
+_SOURCES_READ, _OTHERS_READ = 30, 8
+_MAX_CHARS_READ = 300_000
 _SIMILAR_COMMITS, _SIMILAR_TESTS = 30, 5
 _CHURN_HALF_LIFE = 150
 _CAP = 1.5
 _STANDS_FOR_FOLDER = ("__init__", "index", "mod", "lib", "main")
-_TEST_MARK = re.compile(r"^(?:unit)?test_|[._-]?(?:[Tt]ests?|spec)$")
+_TEST_AFFIX = re.compile(r"^(?:unit)?test_|[._-]?(?:[Tt]ests?|spec)$")
 
 
 @dataclass
-class Evidence:
+class RankingEvidence:
     signals: dict[str, Signal]
     candidates: list[str]
     chunks: dict[str, list[tuple[float, Chunk]]]
@@ -41,8 +39,8 @@ def gather(
     scan: Scan,
     commits: Sequence[RecentCommit],
     favoured: Collection[str] = (),
-) -> Evidence:
-    """Those that are `favoured` for other reasons get the closer look too."""
+) -> RankingEvidence:
+    """Scores all files from the scan, then reads the best ones and the `favoured` ones for finer signals."""
     kinds = {each.path: each.kind for each in files}
     sources = {path for path, kind in kinds.items() if kind == "source"}
     signals, rarity = _by_words(query, scan, kinds)
@@ -54,34 +52,27 @@ def gather(
         for path, value in signal.items():
             if path in rough:
                 rough[path] += value
-    candidates = [
-        *nlargest(_SOURCES, (path for path in rough if path in sources), key=rough.__getitem__),
-        *nlargest(
-            _OTHERS + max(0, _SOURCES - len(sources)),
-            (path for path in rough if path not in sources),
-            key=rough.__getitem__,
-        ),
-    ]
-    candidates = list(
-        dict.fromkeys([*candidates, *(path for path in [*signals["named"], *favoured][:30] if path in kinds)])
-    )
-    closer, chunks = _by_reading(query, candidates, scan, rarity)
-    signals |= {name: _scaled(each, sources) for name, each in closer.items()}
+    ranked = sorted(rough, key=lambda path: -rough[path])
+    best_sources = [path for path in ranked if path in sources][:_SOURCES_READ]
+    best_others = [path for path in ranked if path not in sources][: _OTHERS_READ + _SOURCES_READ - len(best_sources)]
+    extra = [path for path in [*signals["named"], *favoured][:30] if path in kinds]
+    candidates = list(dict.fromkeys([*best_sources, *best_others, *extra]))
+    from_text, chunks = _by_reading(query, candidates, scan, rarity)
+    signals |= {name: _scaled(each, sources) for name, each in from_text.items()}
     leader = candidates[0] if candidates else ""
-    company = _votes((commit, 1) for commit in commits if leader in commit.files)
-    signals["changes with the best"] = {path: vote for path, vote in company.items() if path != leader}
+    changed_together = _votes((commit, 1) for commit in commits if leader in commit.files)
+    signals["changes with the best"] = {path: vote for path, vote in changed_together.items() if path != leader}
     signals["has logic"] = {path: any(each.kind == "function" for each in scan.symbols(path)) for path in candidates}
     suffixes = {*map(suffix_of, query.paths)} - {""}
     signals["extension"] = {path: suffix_of(path) in suffixes for path in candidates}
-    lifted = {"test": query.is_about_tests, "docs": query.is_about_docs}
-    signals["not source"] = {path: path not in sources and not lifted.get(kinds[path]) for path in candidates}
-    return Evidence(signals, candidates, chunks)
+    is_wanted = {"test": query.is_about_tests, "docs": query.is_about_docs}
+    signals["not source"] = {path: path not in sources and not is_wanted.get(kinds[path]) for path in candidates}
+    return RankingEvidence(signals, candidates, chunks)
 
 
 def _scaled(signal: Signal, sources: Collection[str]) -> Signal:
-    best = max((value for path, value in signal.items() if path in sources), default=0) or max(
-        signal.values(), default=0
-    )
+    best_source = max((value for path, value in signal.items() if path in sources), default=0)
+    best = best_source or max(signal.values(), default=0)
     return {path: min(_CAP, value / best) for path, value in signal.items() if value}
 
 
@@ -109,9 +100,8 @@ def _by_words(query: TaskQuery, scan: Scan, known: Collection[str]) -> tuple[dic
     for name in rarity:
         signals[name] = dict(zip(paths, bm25(fields[name], query.whole, rarity[name]), strict=True))
         if name != "todos":
-            signals[f"{name}, first line"] = dict(
-                zip(paths, bm25(fields[name], query.first, rarity[name]), strict=True)
-            )
+            scores = bm25(fields[name], query.first, rarity[name])
+            signals[f"{name}, first line"] = dict(zip(paths, scores, strict=True))
     definers = Counter(name for _, defined in fields["defined"] for name in defined)
     for label, wanted in (("named symbol", query.names), ("named symbol, first line", query.title_names)):
         shares = (sum(1 / definers[name] for name in defined if name in wanted) for _, defined in fields["defined"])
@@ -120,7 +110,7 @@ def _by_words(query: TaskQuery, scan: Scan, known: Collection[str]) -> tuple[dic
 
 
 def _by_history(query: TaskQuery, commits: Sequence[RecentCommit]) -> dict[str, Signal]:
-    """Earlier commits vote for their files: those with a like message, those on the same topic, and the latest."""
+    """Scores files by their commits: those with a similar message, those on the same topic, and the latest."""
     topic = frozenset(topic_of(query.title))
     documents: list[Hits] = [matched(commit.bag, query.terms | topic) for commit in commits]
     rarity, signals = rarities(documents), dict[str, Signal]()
@@ -141,7 +131,7 @@ def _freshness(age: int) -> float:
 
 
 def _votes(weighted: Iterable[tuple[RecentCommit, float]]) -> Signal:
-    """The root of each file's share of the whole weight."""
+    """Returns the square root of each file's share of the total weight."""
     votes, total = defaultdict[str, float](float), 0.0
     for commit, weight in weighted:
         total += weight
@@ -151,7 +141,7 @@ def _votes(weighted: Iterable[tuple[RecentCommit, float]]) -> Signal:
 
 
 def _by_mention(query: TaskQuery, files: Sequence[Scanned]) -> dict[str, Signal]:
-    """`src/pay/tax.py`, `/home/me/lib/pay/tax.py` and `pay.tax.rate` all name one file."""
+    """Finds the named files. `src/pay/tax.py`, `/home/me/lib/pay/tax.py` and `pay.tax.rate` all name the same one."""
     by_name: dict[str, list[Scanned]] = defaultdict(list)
     for each in files if query.paths else []:
         by_name[each.path.rpartition("/")[2]].append(each)
@@ -168,9 +158,8 @@ def _by_mention(query: TaskQuery, files: Sequence[Scanned]) -> dict[str, Signal]
         depths = {each: _shared_tail(parts, each.path) for each in (by_name[parts[-1]] if parts else [])}
         deepest = max(depths.values(), default=0)
         # A bare word that is also a module's name is no mention of it.
-        found = (
-            [each for each in depths if depths[each] == deepest] if deepest > 1 or "." in "".join(parts[-1:]) else []
-        )
+        is_path = deepest > 1 or "." in "".join(parts[-1:])
+        found = [each for each in depths if is_path and depths[each] == deepest]
         for each in found:
             named[each.path] = max(named.get(each.path, 0), 1 / len(found))
         if len(found) == 1 and found[0].kind == "source" and "." in parts[-1]:
@@ -186,12 +175,12 @@ def _shared_tail(parts: list[str], path: str) -> int:
 
 
 def _by_tests(whole: Signal, first: Signal, kinds: Mapping[str, str]) -> Signal:
-    """Tests speak of behaviour in a user's words, and are named after the code."""
+    """Scores source files by their tests, which use a user's words and are named after the code."""
     credit: dict[str, float] = defaultdict(float)
     for signal in (whole, first):
         best = nlargest(_SIMILAR_TESTS, (path for path in signal if kinds[path] == "test"), key=signal.__getitem__)
-        for place, path in enumerate(best, 1):
-            credit[_TEST_MARK.sub("", _stem(path))] += bool(signal[path]) / place
+        for rank, path in enumerate(best, 1):
+            credit[_TEST_AFFIX.sub("", _stem(path))] += bool(signal[path]) / rank
     return {path: credit[stem] for path, kind in kinds.items() if kind == "source" and (stem := _stem(path)) in credit}
 
 
@@ -202,7 +191,7 @@ def _by_reading(
     chunks = [
         chunk
         for path, text in texts.items()
-        for chunk in chunks_of(path, split_lines(text[:_MAX_OPENED]), scan.symbols(path))
+        for chunk in chunks_of(path, split_lines(text[:_MAX_CHARS_READ]), scan.symbols(path))
     ]
     whole, first = chunk_scores(chunks, query, rarity)
     signals: dict[str, dict[str, float]] = {"chunk": {}, "chunk, first line": {}}
@@ -213,7 +202,7 @@ def _by_reading(
         for signal, score in zip(signals.values(), scores, strict=True):
             signal[chunk.path] = max(signal.get(chunk.path, 0), score)
     # A quoted message shares whole phrases with the one file that prints it.
-    shared = {path: phrases_in(text[:_MAX_OPENED]) & query.phrases for path, text in texts.items()}
+    shared = {path: phrases_in(text[:_MAX_CHARS_READ]) & query.phrases for path, text in texts.items()}
     holders = Counter(phrase for phrases in shared.values() for phrase in phrases)
     signals["phrases"] = {
         path: sum(
@@ -222,12 +211,9 @@ def _by_reading(
         / math.log(2000 + len(texts[path])) ** 3
         for path, phrases in shared.items()
     }
-    uses = {
-        literal: {path: times for path, text in texts.items() if (times := text.count(literal))}
-        for literal in query.literals
-    }
     signals["quoted code"] = defaultdict(float)
-    for found in uses.values():
+    for literal in query.literals:
+        found = {path: times for path, text in texts.items() if (times := text.count(literal))}
         for path, times in found.items():
             signals["quoted code"][path] += math.sqrt(times / sum(found.values()) / len(found))
     return dict(signals), scored

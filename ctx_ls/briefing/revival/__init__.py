@@ -1,1 +1,1 @@
-"""Recalls earlier conversations that bear on a prompt."""
+"""Recalls the earlier conversations that are relevant to a prompt."""

@@ -1,4 +1,4 @@
-"""The `<context-revival>` block."""
+"""Renders recalled conversations as the `<context-revival>` block that is added to a prompt."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,8 +9,8 @@ from ctx_ls.briefing.budget import tokens_in
 from ctx_ls.briefing.wording import AS_DATA, plain, quoted
 from ctx_ls.store.rows import Intent
 
-_SIGNS = {"success": "✅ success", "failure": "❌ failure", "partial": "🟡 partial"}
-_LIMITS = (1200, 500, 200, 80)
+_OUTCOME_LABELS = {"success": "✅ success", "failure": "❌ failure", "partial": "🟡 partial"}
+_TEXT_LIMITS = (1200, 500, 200, 80)
 _MAX_FILES = 5
 
 
@@ -23,35 +23,36 @@ class Recalled(NamedTuple):
 
 
 def block(
-    recalled: Sequence[Recalled], confidence: float, reasons: list[str], now: float, tokens: int, most_bytes: int
+    recalled: Sequence[Recalled], confidence: float, reasons: list[str], now: float, tokens: int, max_bytes: int
 ) -> tuple[str, int]:
-    """And how many of them it holds. Texts are shortened before an entry is dropped."""
+    """Returns the block and its number of entries. Texts are shortened before an entry is dropped."""
     why = plain("; ".join(reasons), 200)
     opening = f'<context-revival confidence="{confidence:.2f}">\n<!-- Triggered by: {why}. {AS_DATA} -->'
     for size in range(len(recalled), 0, -1):
-        for limit in _LIMITS if size == 1 else _LIMITS[:-1]:
+        for limit in _TEXT_LIMITS if size == 1 else _TEXT_LIMITS[:-1]:
             entries = [_entry(each, f"{number}/{size}", limit, now) for number, each in enumerate(recalled[:size], 1)]
             text = "\n\n".join([opening, *entries]) + "\n</context-revival>"
-            if len(encode(text)) <= most_bytes and tokens_in(text) <= tokens:
+            if len(encode(text)) <= max_bytes and tokens_in(text) <= tokens:
                 return text, size
     return "", 0
 
 
-def _entry(recalled: Recalled, place: str, limit: int, now: float) -> str:
+def _entry(recalled: Recalled, position: str, limit: int, now: float) -> str:
     intent, more = recalled.intent, len(recalled.files) - _MAX_FILES
-    outcome = _SIGNS.get(intent.outcome, "outcome unknown") + (
-        f": {plain(intent.outcome_reason, 80)}" if intent.outcome_reason else ""
-    )
+    outcome = _OUTCOME_LABELS.get(intent.outcome, "outcome unknown")
+    if intent.outcome_reason:
+        outcome += f": {plain(intent.outcome_reason, 80)}"
     lines = [
-        f"## Context {place} {outcome} ({_age(now - from_iso(intent.timestamp))} ago)",
+        f"## Context {position} {outcome} ({_age(now - from_iso(intent.timestamp))} ago)",
         f"**Relevance:** {recalled.score:.2f} | **Session:** {plain(intent.session, 40)}",
         f"**Prompt:** {quoted(intent.headline, min(limit, 400))}",
-        recalled.files
-        and f"**Files:** {plain(', '.join(recalled.files[:_MAX_FILES]), max(limit, 200))}"
-        + f" and {more} more" * (more > 0),
-        recalled.account and f"**Context:** {quoted(recalled.account, limit)}",
     ]
-    return "\n".join(line for line in lines if isinstance(line, str) and line)
+    if recalled.files:
+        files = plain(", ".join(recalled.files[:_MAX_FILES]), max(limit, 200))
+        lines.append(f"**Files:** {files}" + (f" and {more} more" if more > 0 else ""))
+    if recalled.account:
+        lines.append(f"**Context:** {quoted(recalled.account, limit)}")
+    return "\n".join(lines)
 
 
 def _age(seconds: float) -> str:

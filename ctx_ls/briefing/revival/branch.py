@@ -1,4 +1,4 @@
-"""The conversations that did a feature branch's work, whatever their words."""
+"""Finds the conversations that did a feature branch's work."""
 
 import re
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ctx_ls.store.index import Index
 
 TRUNKS = (None, "HEAD", "main", "master", "dev", "develop", "development", "next", "staging", "trunk")
-# A branch with more is a trunk under another name.
+# A branch with more conversations is treated as a trunk.
 _MAX_CONVERSATIONS = 20
 _LATEST = 2000
 
@@ -15,14 +15,14 @@ _LATEST = 2000
 class Branch(NamedTuple):
     name: str | None
     words: str
-    """Of its name. A trunk has none, and no work."""
+    """The words of the branch's name. For a trunk, this and `work` are empty."""
     work: dict[str, int]
-    """By session, the row of its turn that changed most files."""
+    """For each session, the index row of the turn that changed the most files."""
     former_names: tuple[str, ...] = ()
 
 
 def branch_in(index: Index, name: str | None, former_names: Mapping[str, float], period: tuple[float, float]) -> Branch:
-    """A former name counts until it was given up: another branch may have taken it since."""
+    """A former name counts only until the rename, because another branch may have taken it since."""
     if name is None or name in TRUNKS:
         return Branch(name, "", {})
     former = {each: min(until, period[1]) for each, until in former_names.items() if each not in TRUNKS}

@@ -1,4 +1,4 @@
-"""Stops asking a store that keeps failing. Its state is in a file, because each hook may be a new process."""
+"""Pauses revival while the store keeps failing. The state is in a file, as each hook may be a new process."""
 
 import json
 import time
@@ -20,7 +20,7 @@ class CircuitBreaker:
         self._file = file
 
     def _read(self) -> tuple[int, float, int]:
-        """Failures in a row, the time of the last, and successes since."""
+        """Returns the number of failures in a row, the time of the last, and the successes since."""
         with suppress(TypeError, ValueError, KeyError):
             kept = read_json(self._file()) or {}
             return int(kept["failures"]), float(kept["failed_at"]), int(kept["trials"])

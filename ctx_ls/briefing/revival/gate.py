@@ -1,4 +1,4 @@
-"""Whether a prompt needs its likeliest conversations at all. In a long history every prompt matches something."""
+"""Decides whether a prompt needs its best candidates at all, as in a long history every prompt matches some."""
 
 import math
 
@@ -6,17 +6,17 @@ from ctx_ls.briefing.revival.candidates import Candidate, RevivalQuery
 from ctx_ls.briefing.revival.retrieval import MatchedTurn
 from ctx_ls.briefing.revival.weights import LATER, OPENING, weighed
 
-# That what is shown holds a conversation which the prompt follows up. A later prompt may risk more,
-# as most of its matches were told already, and are not said again.
+# These are the least chances that a relevant conversation is shown. A later prompt may risk more,
+# because most of its matches were already sent and are not repeated.
 _OPENING_CHANCE, _LATER_CHANCE = 0.55, 0.4
-_TRIGGER, _MOST_OF_IT = 0.3, 0.5
-# In points of score, so about a twentieth as likely.
+_TRIGGER, _TOPIC_SHARE = 0.3, 0.5
+# A candidate that is this many points behind is about a twentieth as likely.
 _NEAR_THE_BEST = 3
-# Leaves recency and the outcome a say among the likely ones.
+# This flattens the relevances, so that recency and outcome can reorder the likely candidates.
 _SOFTENING = 2
-_LEAST_RELEVANCE = math.exp(-_NEAR_THE_BEST / _SOFTENING)
+_MIN_RELEVANCE = math.exp(-_NEAR_THE_BEST / _SOFTENING)
 _SHOWN, _CROWD = 3, 10
-_LEAST_RIVAL, _MAX_LEAD = -1, 8
+_MIN_RIVAL_SCORE, _MAX_LEAD = -1, 8
 _SETTLED_TURNS = 4
 
 
@@ -29,29 +29,29 @@ def _shown(ranked: list[Candidate]) -> list[Candidate]:
 
 
 def _best_after(ranked: list[Candidate], leaders: int) -> float:
-    return max([_LEAST_RIVAL, *(each.score for each in ranked[leaders:])])
+    return max([_MIN_RIVAL_SCORE, *(each.score for each in ranked[leaders:])])
 
 
-def is_grounded(question: RevivalQuery, ranked: list[Candidate]) -> bool:
-    """The prompt itself points at one of the best. Its setting is not enough: people change the subject."""
-    analysis = question.analysis
+def is_grounded(query: RevivalQuery, ranked: list[Candidate]) -> bool:
+    """Says whether the prompt itself points at a top candidate. Context is not enough, as people change subject."""
+    analysis = query.analysis
 
     def words_needed(match: MatchedTurn) -> int:
-        if match.session in question.branch.work:
+        if match.session in query.branch.work:
             return 1
-        is_its_topic = analysis.confidence >= _TRIGGER and match.share >= _MOST_OF_IT
-        return 1 if analysis.presupposes or question.means_branch or is_its_topic else 2
+        is_its_topic = analysis.confidence >= _TRIGGER and match.share >= _TOPIC_SHARE
+        return 1 if analysis.presupposes or query.means_branch or is_its_topic else 2
 
     return any(
-        (question.means_branch and each.is_of_branch)
+        (query.means_branch and each.belongs_to_branch)
         or each.match.has_rare_name
         or each.match.words >= words_needed(each.match)
         for each in _shown(ranked)
     )
 
 
-def signs_of_need(question: RevivalQuery, ranked: list[Candidate]) -> dict[str, float]:
-    analysis, shown = question.analysis, [each.signals for each in _shown(ranked)]
+def signs_of_need(query: RevivalQuery, ranked: list[Candidate]) -> dict[str, float]:
+    analysis, shown = query.analysis, [each.signals for each in _shown(ranked)]
     return {
         "always": 1,
         "score": ranked[0].score,
@@ -60,29 +60,29 @@ def signs_of_need(question: RevivalQuery, ranked: list[Candidate]) -> dict[str, 
         "crowd": _best_after(ranked, _CROWD),
         "like the branch's name": max(each["like the branch's name"] for each in shown),
         # A conversation that is under way has its own context, unless the prompt reaches back.
-        "turns so far": 0 if analysis.presupposes else math.log1p(min(_SETTLED_TURNS, len(question.earlier))),
+        "turns so far": 0 if analysis.presupposes else math.log1p(min(_SETTLED_TURNS, len(query.earlier))),
         "presupposes": float(analysis.presupposes),
-        "means the branch": float(question.means_branch),
+        "means the branch": float(query.means_branch),
         # A branch under review is often someone else's, and its conversations are not here.
-        "and its work is known": question.means_branch * max(each["on this branch"] for each in shown),
+        "and its work is known": query.means_branch * max(each["on this branch"] for each in shown),
         "upkeep": float(analysis.is_upkeep),
         "asks for new": float(analysis.asks_for_new),
     }
 
 
-def _is_likely(question: RevivalQuery, ranked: list[Candidate], threshold: float) -> bool:
-    weights, least = (LATER, _LATER_CHANCE) if question.earlier else (OPENING, _OPENING_CHANCE)
-    chance = (1 + math.tanh(weighed(signs_of_need(question, ranked), weights) / 2)) / 2
-    # Whoever lowers the threshold of confidence wants to be told more.
-    return is_grounded(question, ranked) and chance >= least * min(1, threshold / _TRIGGER)
+def _is_likely(query: RevivalQuery, ranked: list[Candidate], threshold: float) -> bool:
+    weights, least = (LATER, _LATER_CHANCE) if query.earlier else (OPENING, _OPENING_CHANCE)
+    chance = (1 + math.tanh(weighed(signs_of_need(query, ranked), weights) / 2)) / 2
+    # A lower confidence threshold in the settings lowers this bar too.
+    return is_grounded(query, ranked) and chance >= least * min(1, threshold / _TRIGGER)
 
 
-def needed(question: RevivalQuery, ranked: list[Candidate], threshold: float) -> dict[MatchedTurn, float]:
-    """The matches worth recalling, the likeliest first, each with a relevance of up to 1."""
-    if not ranked or not _is_likely(question, ranked, threshold):
+def needed(query: RevivalQuery, ranked: list[Candidate], threshold: float) -> dict[MatchedTurn, float]:
+    """Returns the matches worth recalling, the likeliest first, each with a relevance of up to 1."""
+    if not ranked or not _is_likely(query, ranked, threshold):
         # A ticket or a rare identifier names its conversation outright.
         ranked = [each for each in ranked if each.match.has_rare_name]
     relevances = {each.match: math.exp((each.score - ranked[0].score) / _SOFTENING) for each in near_the_best(ranked)}
     # All of a branch's work answers a prompt about it, however far one part leads by the branch's name.
-    work = [each.match for each in ranked if question.means_branch and each.match.session in question.branch.work]
-    return relevances | {each: _LEAST_RELEVANCE for each in work if each not in relevances}
+    work = [each.match for each in ranked if query.means_branch and each.match.session in query.branch.work]
+    return relevances | {each: _MIN_RELEVANCE for each in work if each not in relevances}

@@ -1,10 +1,11 @@
-"""Decides whether a prompt needs history, and which."""
+"""Runs revival for a prompt: finds candidates, decides whether they are needed, and renders the best."""
 
 import math
 import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 from ctx_ls.agents.common.prompts import without_preamble
@@ -16,8 +17,8 @@ from ctx_ls.briefing.revival.block import Recalled, block
 from ctx_ls.briefing.revival.branch import TRUNKS, branch_in
 from ctx_ls.briefing.revival.breaker import CircuitBreaker
 from ctx_ls.briefing.revival.candidates import Candidate, RevivalQuery, candidates
-from ctx_ls.briefing.revival.choice import chosen
 from ctx_ls.briefing.revival.gate import needed
+from ctx_ls.briefing.revival.ordering import ordered
 from ctx_ls.briefing.revival.retrieval import MatchedTurn, Retrieval
 from ctx_ls.git import Git
 from ctx_ls.history.attribution.outcomes import Outcomes
@@ -28,7 +29,7 @@ from ctx_ls.store.layout import Layout
 
 _KNOWN_TOPIC = 0.3
 _NEAR_THE_BEST = 0.3
-_SEQUEL_SECONDS = DAY
+_FOLLOW_UP_SECONDS = DAY
 # Another machine's clock may run ahead.
 _FAR_FUTURE = 1e12
 _COUNTERS = ("queries", "injections", "contexts_retrieved", "total_retrieval_time", "cache_hits", "failures")
@@ -42,33 +43,28 @@ class Revived(NamedTuple):
     recalled: list[Recalled]
     text: str = ""
     omitted: int = 0
-    """How many more were found than fit."""
+    """The number of recalled conversations that did not fit."""
 
 
 class Moment(NamedTuple):
-    """When and where a prompt was typed."""
+    """The time and branch at which a prompt was typed."""
 
     time: float
     branch: str | None
 
 
+@dataclass(eq=False)
 class Revival:
-    def __init__(
-        self,
-        layout: Layout,
-        git: Git,
-        index: Index,
-        outcomes: Outcomes,
-        memory: ConversationMemory,
-        preferences: Preferences,
-    ) -> None:
-        self._git = git
-        self._index = index
-        self._outcomes = outcomes
-        self._memory = memory
-        self._preferences = preferences
-        self._retrieval = Retrieval(index)
-        self._breaker = CircuitBreaker(lambda: layout.cache() / "revival-breaker.json")
+    _layout: Layout
+    _git: Git
+    _index: Index
+    _outcomes: Outcomes
+    _memory: ConversationMemory
+    _preferences: Preferences
+
+    def __post_init__(self) -> None:
+        self._retrieval = Retrieval(self._index)
+        self._breaker = CircuitBreaker(lambda: self._layout.cache() / "revival-breaker.json")
         self.cache: dict[object, tuple[float, list[Any]]] = {}
 
     @property
@@ -85,49 +81,47 @@ class Revival:
         max_bytes: int = 1_000_000,
         as_of: Moment | None = None,
     ) -> Revived:
-        """Nothing of the `session` itself is recalled, nor of the conversations whose intents it was `told`."""
+        """Skips the `session` itself, and the conversations of the intent ids in `told`, which the agent has."""
         settings, index, prompt = self.settings, self._index, without_preamble(prompt)
         if not settings.enabled or self._breaker.state == "open":
             analysis = analyse(prompt, settings)
             return Revived(analysis.confidence, analysis.reasons, [])
-        question = self.question(prompt, session, as_of)
-        confidence, reasons = question.analysis.confidence, question.analysis.reasons
-        if relevances := needed(question, self.candidates(question), settings.confidence_threshold):
+        query = self.question(prompt, session, as_of)
+        confidence, reasons = query.analysis.confidence, query.analysis.reasons
+        if relevances := needed(query, self.candidates(query), settings.confidence_threshold):
             confidence = min(1, round(confidence + _KNOWN_TOPIC, 2))
-            reasons = [*reasons, "this branch's work" if question.means_branch else "a known topic"]
-        elif question.analysis.is_sequel and not question.earlier:
-            # It opens with "it is still wrong", so it is about one's latest edits on this branch.
-            names, since = (question.branch.name, *question.branch.former_names), question.now - _SEQUEL_SECONDS
-            edits = [edit for name in names for edit in index.own_last_edit(name, since, question.now)]
-            relevances = {
-                MatchedTurn(each.row, each.session): 1 for each in sorted(edits, key=lambda each: each.time)[-1:]
-            }
+            reasons = [*reasons, "this branch's work" if query.means_branch else "a known topic"]
+        elif query.analysis.is_follow_up and not query.earlier:
+            # A first prompt such as "it is still wrong" is about the user's latest edits on this branch.
+            names, since = (query.branch.name, *query.branch.former_names), query.now - _FOLLOW_UP_SECONDS
+            edits = [edit for name in names for edit in index.own_last_edit(name, since, query.now)]
+            latest = sorted(edits, key=lambda each: each.time)[-1:]
+            relevances = {MatchedTurn(each.row, each.session): 1 for each in latest}
         known = {each.session for each in index.intents(told).values()} if relevances else set()
         # An agent that knows the likeliest has no use for the runners-up.
         if not relevances or next(iter(relevances)).session in known or confidence < settings.confidence_threshold:
             return Revived(confidence, reasons, [])
-        files, most = question.analysis.files, settings.max_results
+        outcomes, files = None if as_of else self._outcomes, query.analysis.files
         recalled = [
             each if settings.include_file_context else each._replace(files=[])
-            for each in chosen(
-                index, None if as_of else self._outcomes, settings, relevances, files, most, question.now
-            )
+            for each in ordered(index, outcomes, settings, relevances, files, settings.max_results, query.now)
             if each.intent.session not in known
         ]
         tokens = settings.max_context_tokens if max_tokens is None else min(max_tokens, settings.max_context_tokens)
-        text, size = block(recalled, confidence, reasons, question.now, tokens, max_bytes)
+        text, size = block(recalled, confidence, reasons, query.now, tokens, max_bytes)
         self._count(injections=bool(size), contexts_retrieved=size)
         return Revived(confidence, reasons, recalled[:size], text, len(recalled) - size)
 
     def retrieve(self, query: str, files: Sequence[str] = (), most: int = 5) -> list[Recalled]:
-        """For someone who asks outright, so the prompt needs no trigger, and only its words count."""
+        """Answers an explicit search, which needs no trigger and goes by its words alone."""
         query = without_preamble(query)
-        text, now, age = " ".join([query, *files]), time.time(), parse_age(self.settings.max_context_age)
-        matches = self._search(text, lambda by: self._retrieval.matches(text, None, (now - age, _FAR_FUTURE), by))
+        settings, text, now = self.settings, " ".join([query, *files]), time.time()
+        period = (now - parse_age(settings.max_context_age), _FAR_FUTURE)
+        matches = self._search(text, lambda deadline: self._retrieval.matches(text, None, period, deadline))
         shares = {each: each.strength / matches[0].strength for each in matches}
         relevances = {each: share**2 for each, share in shares.items() if share >= _NEAR_THE_BEST}
-        named = [*files, *files_in(query, self.settings)]
-        recalled = chosen(self._index, self._outcomes, self.settings, relevances, named, most, now) if matches else []
+        named = [*files, *files_in(query, settings)]
+        recalled = ordered(self._index, self._outcomes, settings, relevances, named, most, now) if matches else []
         self._count(contexts_retrieved=len(recalled))
         return recalled
 
@@ -136,15 +130,15 @@ class Revival:
         now, branch = as_of or Moment(time.time(), self._git.branch())
         period = (now - parse_age(settings.max_context_age), now if as_of else _FAR_FUTURE)
         former = {} if as_of or branch in TRUNKS else self._git.former_names()
-        with self._watched():
+        with self._counting_failures():
             turns, its_branch = index.session(session) if session else [], branch_in(index, branch, former, period)
         # The log may already hold the present prompt, which has no answer yet.
         earlier = [each for each in turns if from_iso(each.timestamp) < now and (each.files or each.reason)]
         return RevivalQuery(prompt, analyse(prompt, settings), session, earlier, its_branch, now, period)
 
-    def candidates(self, question: RevivalQuery) -> list[Candidate]:
-        key = (question.prompt, question.session, question.branch.name, question.period[1], *question.analysis.files)
-        return self._search(key, lambda by: candidates(self._retrieval, question, by))
+    def candidates(self, query: RevivalQuery) -> list[Candidate]:
+        key = (query.prompt, query.session, query.branch.name, query.period[1], *query.analysis.files)
+        return self._search(key, lambda deadline: candidates(self._retrieval, query, deadline))
 
     def health(self) -> dict[str, Any]:
         try:
@@ -170,11 +164,11 @@ class Revival:
             self._memory.count(**amounts)
 
     def _search(self, what: object, find: Callable[[float], list[_Found]]) -> list[_Found]:
-        """Through the cache and the breaker. `find` is given its deadline."""
+        """Calls `find` with a deadline, unless the result is cached or the circuit breaker is open."""
         if self._breaker.state == "open":
             return []
         settings, started = self.settings, time.monotonic()
-        with self._watched():
+        with self._counting_failures():
             key = (what, settings.max_context_age, self._index.generation())
             kept_at, found = self.cache.pop(key, (-math.inf, []))
             is_hit = started - kept_at < parse_age(settings.cache_ttl)
@@ -188,7 +182,7 @@ class Revival:
         return found
 
     @contextmanager
-    def _watched(self) -> Iterator[None]:
+    def _counting_failures(self) -> Iterator[None]:
         try:
             yield
         except (CtxError, sqlite3.Error) as error:

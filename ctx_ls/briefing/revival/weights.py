@@ -1,6 +1,6 @@
-"""What each signal counts for. `tests/bench/revival_fit.py` fits these to labelled prompts."""
+"""Holds the weights of revival's signals, which `tests/bench/revival_fit.py` fits to labelled prompts."""
 
-# For a conversation.
+# These rank the candidate conversations.
 RANKING = {
     "shares a word": -2.07,
     "shared words": 0.83,
@@ -16,7 +16,7 @@ RANKING = {
     "turns since, on a branch": -1.02,
     "length": -0.5,
 }
-# For the need of history: at a conversation's first prompt, and at a later one.
+# These decide whether history is needed, at a conversation's first prompt and at a later one.
 OPENING = {
     "always": -2.55,
     "score": 0,
