@@ -1,3 +1,5 @@
+"""Exports the public Python interface of ctx-ls."""
+
 __version__ = "0.1.0"
 __all__ = [
     "ContextEntry",
@@ -12,7 +14,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    """Imported on first use: every program of ours starts here."""
+    """Imports the public interface on first use, because every command pays for this module's imports."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     import importlib

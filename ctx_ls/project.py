@@ -1,4 +1,4 @@
-"""One worktree of one repository. This wires the parts together and holds no logic.
+"""Wires together the parts that serve one worktree of one repository. It holds no logic.
 
 Parts are built, and their modules imported, on first use: a command pays only for what it needs.
 """
@@ -194,19 +194,17 @@ class Project:
 
     @property
     def findings(self) -> "FindingsService":
-        """For the team's settings as they are now."""
+        """This is rebuilt whenever the team's settings change."""
         return self._findings(self.configuration.team_stamp())
 
     def findings_since(self, revision: str, *, staged: bool = False) -> "FindingsService":
-        """With `staged`, under the constraints that are about to be committed."""
+        """With `staged`, the constraints are read from git's index, as they will be committed."""
         from ctx_ls.findings.service import FindingsService
         from ctx_ls.knowledge.constraints import Constraints
 
-        rules = (
-            Constraints(self.layout, self.notice, self.git.show(CONSTRAINTS_FILE, INDEX))
-            if staged
-            else self.constraints
-        )
+        rules = self.constraints
+        if staged:
+            rules = Constraints(self.layout, self.notice, self.git.show(CONSTRAINTS_FILE, INDEX))
         knowledge = (self.trust, rules, self.decisions)
         settings, preferences = self.configuration.team, self.preferences.current
         return FindingsService(

@@ -1,1 +1,1 @@
-"""The public Python interface. Its names are imported from `ctx_ls`."""
+"""Implements the public Python interface, whose names are imported from `ctx_ls`."""

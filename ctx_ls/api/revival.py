@@ -1,4 +1,4 @@
-"""Revival, for programs that build their own prompts."""
+"""Offers revival to Python programs that build their own prompts."""
 
 import logging
 import os
@@ -35,7 +35,7 @@ class ContextEntry:
 
 
 class ContextRevivalHook:
-    """Trouble with the store is logged, and gives an empty answer: a prompt must go through without its history."""
+    """Store errors are logged and give an empty answer, so that a prompt can go ahead without its history."""
 
     def __init__(self, root: Path) -> None:
         self._project = Project(root, Notices(logging.getLogger("ctx_ls").warning))
@@ -70,9 +70,8 @@ class ContextRevivalHook:
         try:
             if not project.layout.initialised:
                 raise CtxError(f"{project.root} has no store to keep this in; run `ctx init` first.")
-            return _number(
-                project.notes.remember(prompt, context, self._relative(files), outcome, project.revival.settings)
-            )
+            id = project.notes.remember(prompt, context, self._relative(files), outcome, project.revival.settings)
+            return _number(id)
         except CtxError as error:
             project.notice(str(error))
             return None
@@ -84,7 +83,7 @@ class ContextRevivalHook:
 
 
 def _number(id: str) -> int:
-    """An intent's id as a number that JSON and SQLite can hold."""
+    """Converts an intent's id to a number that JSON and SQLite can hold."""
     return int(id[:13], 16) if set(id[:13]) <= set("0123456789abcdef") else 0
 
 

@@ -1,4 +1,4 @@
-"""The store, for programs that have findings of their own, or hand them on."""
+"""Lets Python programs add findings to the store, list them and hand them off."""
 
 import logging
 import os
@@ -18,7 +18,7 @@ from ctx_ls.project import Project
 from ctx_ls.queries.findings import FindingFilter
 from ctx_ls.store.layout import find_root
 
-_GATHERING_SECONDS, _LONGEST_GATHERING = 0.25, 2.0
+_MIN_FLUSH_DELAY, _MAX_FLUSH_DELAY = 0.25, 2.0
 _TURN_SECONDS = 0.5
 
 
@@ -39,16 +39,16 @@ class ContextStore:
         if not self._project.layout.initialised:
             raise CtxError(f"{self._project.root} has no store yet; run `ctx init` first.")
         self._lock = threading.Lock()
-        self._gathering = _GATHERING_SECONDS
+        self._flush_delay = _MIN_FLUSH_DELAY
         self._added_at = 0.0
         self._timer: threading.Timer | None = None
 
     def add_finding(self, finding: Mapping[str, Any]) -> FindingId:
-        """It is stored when this returns; the JSON files follow within a moment. The id is empty if it was left out."""
+        """Stores a finding now, and updates the JSON files soon. The id is empty if the finding was left out."""
         return FindingId(next(iter(self.add_findings([finding])), ""))
 
     def add_findings(self, findings: Iterable[Mapping[str, Any]]) -> list[str]:
-        """All or none. Findings about sensitive or excluded files are left out, as are all if the store is off."""
+        """Adds all or none. Findings in sensitive or excluded files are left out, as are all if findings are off."""
         service = self._project.findings
         files = service.added.collector()
         try:
@@ -65,26 +65,26 @@ class ContextStore:
     def _flush_soon(self) -> None:
         with self._lock:
             if self._timer is None:
-                # Not a daemon: the process waits for the files to be written before it ends.
-                self._timer = threading.Timer(self._gathering, self._flush_unless_another_does)
+                # This makes the process wait for the files to be written before it exits.
+                self._timer = threading.Timer(self._flush_delay, self._flush_unless_another_does)
                 self._timer.daemon = False
                 self._timer.start()
 
     def _flush_unless_another_does(self) -> None:
-        """Of many writers, one at a time rewrites the files for all."""
+        """Lets one writer at a time rewrite the files on behalf of all."""
         with self._lock:
             self._timer = None
-        mark = self._project.layout.cache() / "flushing"
-        began = stamp[2] / 1e9 if (stamp := file_stamp(mark)) else 0
+        marker = self._project.layout.cache() / "flushing"
+        began = stamp[2] / 1e9 if (stamp := file_stamp(marker)) else 0
         if 0 <= time.time() - began < _TURN_SECONDS:
             self._flush_soon()
         elif not self._added_at < began <= time.time():
             with suppress(OSError):
-                mark.touch()
+                marker.touch()
             self.flush()
 
     def findings(self) -> list[dict[str, Any]]:
-        """As `ctx findings --json` gives them."""
+        """Returns the same as `ctx findings --json`."""
         return [finding.model_dump() for finding in self._project.finding_queries.for_person(FindingFilter())]
 
     def handoff(
@@ -98,7 +98,7 @@ class ContextStore:
         paths: Sequence[str] = (),
         categories: Sequence[str] = (),
     ) -> dict[str, Any]:
-        """As `ctx handoff` gives it."""
+        """Returns the same as `ctx handoff`."""
         self._project.index.refresh()
         return self._project.handoffs.hand_off(
             fidelity,
@@ -119,4 +119,4 @@ class ContextStore:
         started = time.monotonic()
         self._project.findings.publisher.post()
         # With many writers or findings, the files are rewritten less often, and never most of the time.
-        self._gathering = min(_LONGEST_GATHERING, max(_GATHERING_SECONDS, 8 * (time.monotonic() - started)))
+        self._flush_delay = min(_MAX_FLUSH_DELAY, max(_MIN_FLUSH_DELAY, 8 * (time.monotonic() - started)))

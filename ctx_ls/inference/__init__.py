@@ -1,1 +1,1 @@
-"""Facts derived from prompts."""
+"""Derives categories, summaries and draft decisions from prompts, by rules or with a model."""

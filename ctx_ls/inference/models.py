@@ -1,4 +1,4 @@
-"""The models in turn, behind a cache and the daily cap."""
+"""Asks the configured models, with a cache of answers, redaction and a daily cap on calls."""
 
 import datetime
 import json
@@ -15,12 +15,12 @@ from ctx_ls.store.database import Database
 from ctx_ls.store.files import PRIVATE, locked, read_json, replace_file
 from ctx_ls.store.layout import Layout
 
-Answer = TypeVar("Answer", bound=BaseModel)
+_Form = TypeVar("_Form", bound=BaseModel)
 _SCHEMA = "CREATE TABLE IF NOT EXISTS answers(question TEXT PRIMARY KEY, answer TEXT)"
 
 
 class Models:
-    """For one run: a provider that fails is not asked again."""
+    """An instance serves one run, in which an unavailable provider is not asked again."""
 
     def __init__(self, layout: Layout, providers: list[Provider], redact: Callable[[str], str]) -> None:
         self._providers = providers
@@ -33,27 +33,27 @@ class Models:
     def usable(self, *, is_private: bool) -> Iterator[Provider]:
         for provider in self._providers:
             if is_private and not provider.keeps_text_here:
-                self._note(f"Local-only prompts are not sent to {provider.name} at {provider.url}.")
+                self._report(f"Local-only prompts are not sent to {provider.name} at {provider.url}.")
             elif provider not in self._failed:
                 yield provider
 
     def ask(
-        self, provider: Provider, instructions: str, text: str, form: type[Answer], schema: Json, tokens: int
-    ) -> Answer | None:
+        self, provider: Provider, instructions: str, text: str, form: type[_Form], schema: Json, tokens: int
+    ) -> _Form | None:
         text = self._redact(text)
         question = digest(provider.name, provider.model, instructions, text)
         try:
             for (known,) in self._cache.rows("SELECT answer FROM answers WHERE question = ?", [question]):
                 return form.model_validate_json(known)
             provider.require_ready()
-            _spend(provider)
+            _count_call(provider)
             self.calls[provider.name] += 1
             answer = form.model_validate(self._clean(provider.ask(instructions, text, schema, tokens)))
         except (Unavailable, BadAnswer, ValidationError) as error:
-            self._failed |= {provider} if isinstance(error, Unavailable) else set()
-            self._note(
-                f"{provider.model} left out part of its answer." if isinstance(error, ValidationError) else str(error)
-            )
+            if isinstance(error, Unavailable):
+                self._failed.add(provider)
+            is_partial = isinstance(error, ValidationError)
+            self._report(f"{provider.model} left out part of its answer." if is_partial else str(error))
             return None
         self._cache.rows("INSERT OR REPLACE INTO answers VALUES (?, ?)", [question, answer.model_dump_json()])
         return answer
@@ -65,12 +65,13 @@ class Models:
             return list(map(self._clean, value))
         return self._redact(value[:2000]).strip() if isinstance(value, str) else value
 
-    def _note(self, problem: str) -> None:
-        self.problems += [] if problem in self.problems else [problem]
+    def _report(self, problem: str) -> None:
+        if problem not in self.problems:
+            self.problems.append(problem)
 
 
-def _spend(provider: Provider) -> None:
-    """One count for all of a person's repositories, taken before the call: a call that times out is billed too."""
+def _count_call(provider: Provider) -> None:
+    """Counts a call before it is made, as one that times out is billed too. All repositories share the count."""
     if provider.daily_cap is None:
         return
     file, today = user_folder("data") / "api-calls.json", datetime.date.today().isoformat()

@@ -1,4 +1,4 @@
-"""One question to one model, answered as JSON. This is the only code of ours that uses the network."""
+"""Sends a question to Ollama or Anthropic and returns the JSON answer. No other module uses the network."""
 
 import http.client
 import ipaddress
@@ -21,7 +21,7 @@ _MAX_REPLY_BYTES = 1_000_000
 
 
 class Unavailable(CtxError):
-    """The next question would fare no better."""
+    """The provider cannot be used, so further questions would fail too."""
 
 
 class BadAnswer(CtxError):
@@ -76,9 +76,8 @@ class Provider(ABC):
                     if time.monotonic() > deadline:
                         raise TimeoutError
         except urllib.error.HTTPError as error:
-            raise Unavailable(
-                f"{self.name} refused {self.model} with status {error.code}{_complaint(error)}."
-            ) from None
+            detail = _error_detail(error)
+            raise Unavailable(f"{self.name} refused {self.model} with status {error.code}{detail}.") from None
         except (OSError, ValueError, http.client.HTTPException) as error:
             reason = getattr(error, "reason", error)
             if isinstance(reason, TimeoutError):
@@ -86,11 +85,9 @@ class Provider(ABC):
                     f"{self.name} gave no answer in {self._seconds:g} seconds; raise its timeout_ms."
                 ) from None
             # The message of a bad header would quote the key.
-            why = (
-                "its url or key is malformed"
-                if isinstance(error, ValueError)
-                else getattr(reason, "strerror", "") or reason
-            )
+            if isinstance(error, ValueError):
+                reason = "its url or key is malformed"
+            why = getattr(reason, "strerror", "") or reason
             raise Unavailable(f"Cannot reach {self.name} at {self.url}: {one_line(str(why), 100).lower()}.") from None
         try:
             return json.loads(reply)
@@ -98,10 +95,10 @@ class Provider(ABC):
             raise Unavailable(f"What answers at {self.url} is not {self.name}.") from None
 
 
-def _complaint(error: urllib.error.HTTPError) -> str:
+def _error_detail(error: urllib.error.HTTPError) -> str:
     with suppress(OSError, ValueError, KeyError, TypeError):
-        said = json.loads(error.read(10_000))["error"]
-        return f" ({one_line(said if isinstance(said, str) else said['message'], 200)})"
+        detail = json.loads(error.read(10_000))["error"]
+        return f" ({one_line(detail if isinstance(detail, str) else detail['message'], 200)})"
     return ""
 
 
@@ -122,9 +119,8 @@ class Ollama(Provider):
         options = {"temperature": 0, "num_predict": tokens}
         body = {"model": self.model, "messages": messages, "format": schema, "options": options}
         try:
-            return json.loads(
-                self._post("/api/chat", body | {"stream": False, "think": False}, {})["message"]["content"]
-            )
+            reply = self._post("/api/chat", body | {"stream": False, "think": False}, {})
+            return json.loads(reply["message"]["content"])
         except (KeyError, TypeError, ValueError):
             raise BadAnswer(f"{self.model} did not answer in JSON.") from None
 
@@ -160,7 +156,7 @@ class Anthropic(Provider):
 
 
 def providers(settings: InferenceSettings) -> list[Provider]:
-    """In the order in which they are tried."""
+    """Returns the enabled providers, in the order in which they are tried."""
     local, found = settings.local, list[Provider]()
     if settings.strategy in ("local", "hybrid") and local.enabled:
         found += [Ollama(local, model) for model in dict.fromkeys([local.model, local.fallback_model]) if model]

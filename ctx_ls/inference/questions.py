@@ -1,4 +1,4 @@
-"""What models are asked, and the forms of their answers."""
+"""Defines the prompts that are sent to models, and the schemas of their answers."""
 
 from collections.abc import Sequence
 
@@ -63,7 +63,7 @@ class Drafted(BaseModel):
 
 
 def described(intents: Sequence[Intent], policy: Policy) -> str:
-    """No code, no names of people, and no sensitive paths."""
+    """Describes intents for a model, without code, authors or sensitive paths."""
     return "\n\n".join(
         f"Change {number}\nRequest: {policy.redact(each.request, 2000)}\n"
         f"The agent's account: {policy.redact(each.reason or 'none', 1000)}\n"

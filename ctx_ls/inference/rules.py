@@ -1,4 +1,4 @@
-"""A prompt's category, from its words."""
+"""Picks a prompt's category from its words, without a model."""
 
 import re
 from collections.abc import Sequence
@@ -24,9 +24,8 @@ _CATEGORY = re.compile(
 CATEGORIES = (*_CATEGORY.groupindex, "other")
 
 
-def categorise(prompt: str, own: Sequence[CategoryRule] = ()) -> str:
-    """The team's `own` rules come first."""
-    for rule in own:
+def categorise(prompt: str, team_rules: Sequence[CategoryRule] = ()) -> str:
+    for rule in team_rules:
         with suppress(TimeoutError):  # A category is not worth losing the prompt for.
             if find_all(rule.match, prompt[:2000], re.I):
                 return rule.category

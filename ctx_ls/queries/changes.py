@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctx_ls.git import Commit, Git
@@ -34,11 +35,11 @@ class FileEditText(NamedTuple):
     text: str
 
 
+@dataclass(eq=False)
 class ChangeQueries:
-    def __init__(self, git: Git, tree: Tree, guard: Guard) -> None:
-        self._git = git
-        self._tree = tree
-        self._guard = guard
+    _git: Git
+    _tree: Tree
+    _guard: Guard
 
     def added_since(self, base: str, within: Collection[str]) -> list[Target]:
         """Returns the lines that were added since this branch left `base`, whether committed or not."""

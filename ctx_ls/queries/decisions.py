@@ -1,7 +1,8 @@
-"""Finds the decisions that bear on a task or a file, and the records that no longer fit the code."""
+"""Finds the decisions that are relevant to a task or a file, and the records that no longer fit the code."""
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctx_ls.git import Git
@@ -21,12 +22,12 @@ class DecisionProblem(NamedTuple):
     message: str
 
 
+@dataclass(eq=False)
 class DecisionQueries:
-    def __init__(self, decisions: Decisions, git: Git, tree: Tree, scan: Scan) -> None:
-        self._decisions = decisions
-        self._git = git
-        self._tree = tree
-        self._scan = scan
+    _decisions: Decisions
+    _git: Git
+    _tree: Tree
+    _scan: Scan
 
     def find(self, words: str | None = None, governing: Sequence[str] = ()) -> list[Decision]:
         """Returns all decisions, or those that have these words and govern one of these files."""

@@ -1,4 +1,4 @@
-"""`FileHistory`: what is known about one text of a file, saved or not. Each part is worked out when first asked for."""
+"""Works out, on demand, the intents and commits behind the lines of one text of a file, saved or not."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -73,10 +73,10 @@ class FileHistory:
     def ranges_near(self, first: int, last: int) -> list[LineRange]:
         """Explains a few lines. While a person types elsewhere, this need not wait for the whole file."""
         if "_origins" in vars(self) or self._all_commits:
-            return self._grouped(list(enumerate(self._origins[first : last + 1], first)))
-        return self._grouped(
-            list(enumerate(self._blame.origins_in(self.path, self.text, range(first, last + 1)), first))
-        )
+            origins = self._origins[first : last + 1]
+        else:
+            origins = self._blame.origins_in(self.path, self.text, range(first, last + 1))
+        return self._grouped(list(enumerate(origins, first)))
 
     def _grouped(self, origins: list[tuple[int, Origin]]) -> list[LineRange]:
         ids = {id for _, origin in origins for id in (origin.intent, *origin.earlier) if id}
@@ -85,9 +85,8 @@ class FileHistory:
         for (origin, _), group in groupby(enumerate(origins), key=lambda each: (each[1][1], each[1][0] - each[0])):
             numbers = [line + 1 for _, (line, _) in group]
             intent, earlier = intents.get(origin.intent or ""), tuple(filter(None, map(intents.get, origin.earlier)))
-            ranges.append(
-                LineRange(numbers[0], numbers[-1], intent, origin.evidence if intent else None, earlier, origin.commit)
-            )
+            evidence = origin.evidence if intent else None
+            ranges.append(LineRange(numbers[0], numbers[-1], intent, evidence, earlier, origin.commit))
         return ranges
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ctx_ls.base.errors import CtxError, Notices
@@ -52,15 +52,15 @@ class CheckReport(NamedTuple):
     """The checkers that would run if the repository were trusted."""
 
 
+@dataclass(eq=False)
 class FindingQueries:
     """Answers under one version of the team's settings. A changed file is checked again before it is listed."""
 
-    def __init__(self, service: FindingsService, editors: Editors, git: Git, tree: Tree, notice: Notices) -> None:
-        self._service = service
-        self._editors = editors
-        self._git = git
-        self._tree = tree
-        self._notice = notice
+    _service: FindingsService
+    _editors: Editors
+    _git: Git
+    _tree: Tree
+    _notice: Notices
 
     def refresh(self) -> None:
         """Rechecks the files whose findings are stale. A read-only store keeps none, so changed files stand in."""
@@ -92,7 +92,7 @@ class FindingQueries:
             changed = self._tree.kept(self._git.status().changed if self._git.dirs else self._tree.files())
             named = filter(self._tree.holds, wanted.paths)
             service.disk.check([*named, *changed[:_MAX_CHANGED], *service.disk.stale(), *OWN_FILES])
-        return list(filter(wanted.matches, service.publisher.ranked(self._agents_situation())))
+        return list(filter(wanted.matches, service.publisher.ranked(self._situation(heed_typing=False))))
 
     def urgent_after_edit(self, quick: Iterable[Observed], edited: Collection[str]) -> list[Finding]:
         """Picks what an agent must hear now, from the `quick` results and the slow checkers' stored ones."""
@@ -100,12 +100,12 @@ class FindingQueries:
         stored = service.disk.still_true(service.table.new_of("slow", "added", "forwarded")) if edited else []
         if not (found := [each for each in (*quick, *stored) if each.is_new and each.category not in _HALF_DONE]):
             return []
-        situation = replace(self._agents_situation(), editing=frozenset(edited), phase="paused")
+        situation = replace(self._situation(heed_typing=False), editing=frozenset(edited), phase="paused")
         shown = ranked((each for each in found if not situation.adjustments.hides(each)), situation)
         return [each for each in shown if each.tier == "immediate" and not self._tree.is_ignored(each.file)]
 
-    def _agents_situation(self) -> Situation:
-        return self._service.publisher.situation(self._editors.states(), heed_typing=False)
+    def _situation(self, *, heed_typing: bool = True) -> Situation:
+        return self._service.publisher.situation(self._editors.states(), heed_typing=heed_typing)
 
     def unsaved_files(self) -> list[str]:
         return sorted(unsaved_in(self._editors.states()))
@@ -125,7 +125,7 @@ class FindingQueries:
         # A test that one of these files broke belongs to the answer, wherever the test is.
         stored = service.table.findings()
         found = [each for each in stored if is_within(each.file, targets) or (each.agent == "pytest" and each.is_new)]
-        return self._report(found, sorted(files), complete, service.publisher.situation(self._editors.states()))
+        return self._report(found, sorted(files), complete, self._situation())
 
     def check_change(
         self, since: FindingsService, targets: list[str], progress: Progress, *, staged: bool
@@ -133,8 +133,8 @@ class FindingQueries:
         """Reports only what a change adds. `since` was built for the commit from which the change starts."""
         with progress("Checking") as report:
             found, files, complete = check_change(since, self._git, targets, self._notice, report, staged=staged)
-        situation = self._service.publisher.situation(self._editors.states())
-        return self._report(found, files, complete, replace(situation, editing=frozenset(files), phase="pre_commit"))
+        situation = replace(self._situation(), editing=frozenset(files), phase="pre_commit")
+        return self._report(found, files, complete, situation)
 
     def _report(self, found: list[Observed], files: list[str], complete: bool, situation: Situation) -> CheckReport:
         service = self._service

@@ -1,4 +1,4 @@
-"""The glossary's term at a place in a line."""
+"""Finds the glossary term at a position in a line."""
 
 import re
 
@@ -11,7 +11,7 @@ _REACH = 200
 
 
 def term_at(glossary: Glossary, line: str, column: int) -> Term | None:
-    """The longest. A term of one word must be a whole name: `sort_order` is not about orders."""
+    """Returns the longest match. A one-word term must be a whole name: `sort_order` is not about orders."""
     if not glossary.terms():
         return None
     left = max(0, column - _REACH)

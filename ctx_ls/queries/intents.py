@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from ctx_ls.base.clock import DAY
 from ctx_ls.base.errors import CtxError
@@ -15,12 +16,12 @@ from ctx_ls.store.rows import Filters, Intent
 _RECENT_WORK = 3
 
 
+@dataclass(eq=False)
 class IntentQueries:
-    def __init__(self, index: Index, git: Git, blame: Blame, outcomes: Outcomes) -> None:
-        self._index = index
-        self._git = git
-        self._blame = blame
-        self._outcomes = outcomes
+    _index: Index
+    _git: Git
+    _blame: Blame
+    _outcomes: Outcomes
 
     def latest(self, filters: Filters, limit: int) -> list[Intent]:
         """Returns the newest first. A `limit` of -1 returns all."""

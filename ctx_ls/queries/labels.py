@@ -1,4 +1,4 @@
-"""The words for who made an intent and for a set of lines, so that every front end says the same."""
+"""Formats an intent's author and a set of lines, so that every front end uses the same words."""
 
 from collections.abc import Iterable
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -19,8 +20,6 @@ from ctx_ls.store.tree import Tree
 
 
 class Target(NamedTuple):
-    """A file to explain."""
-
     path: str
     lines: Sequence[int] | None = None
     """The lines that were asked about, from 0. None means all."""
@@ -43,13 +42,13 @@ class FileExplanation(NamedTuple):
         return {each.id: each for span in self.ranges for each in (span.intent, *span.earlier) if each}
 
 
+@dataclass(eq=False)
 class LineQueries:
-    def __init__(self, layout: Layout, tree: Tree, index: Index, blame: Blame, decisions: Decisions) -> None:
-        self._layout = layout
-        self._tree = tree
-        self._index = index
-        self._blame = blame
-        self._decisions = decisions
+    _layout: Layout
+    _tree: Tree
+    _index: Index
+    _blame: Blame
+    _decisions: Decisions
 
     def in_buffer(self, path: str, text: str, *, all_commits: bool = False) -> FileHistory:
         """Answers for an editor's text. It does not wait for a large batch of new records to be indexed."""

@@ -1,4 +1,4 @@
-"""`Outline`: the definitions in one text of a file, and the decisions that its comments cite."""
+"""Finds the definitions in one text of a file, and the decisions that its comments cite."""
 
 import re
 from bisect import bisect_right
@@ -45,7 +45,7 @@ class Outline:
         return next(named, None)
 
     def mentions(self, lines: range | None = None) -> list[Mention]:
-        """Of decisions, in comments and other prose. In code, `adr_1` is the main server's to explain."""
+        """Finds the decisions cited in comments and strings. In code, `adr_1` is left to the main language server."""
         found = list(self._mentioned(lines or range(len(self.lines))))
         if not (found and self._language):
             return found
@@ -65,9 +65,8 @@ class Outline:
         for start, end, decision in self._decisions.cited_in("\n".join(part), self.path):
             row = bisect_right(starts, start) - 1
             if decision.path != self.path:
-                yield Mention(
-                    (lines.start + row, start - starts[row]), (lines.start + row, end - starts[row]), decision
-                )
+                line = lines.start + row
+                yield Mention((line, start - starts[row]), (line, end - starts[row]), decision)
 
     def mention_at(self, point: Point) -> Mention | None:
         on_line = self.mentions(range(point[0], point[0] + 1))
