@@ -1,1 +1,1 @@
-"""Small helpers that every other package may use: text, time, errors and child processes."""
+"""Holds small helpers that every other package may use, for text, time, errors and child processes."""

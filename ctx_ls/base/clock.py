@@ -1,4 +1,4 @@
-"""Times are seconds since the epoch in memory, and ISO 8601 in UTC in files."""
+"""Converts times and ages. A time is seconds since the epoch in memory, and ISO 8601 in UTC in files."""
 
 import math
 import re
@@ -10,7 +10,7 @@ from ctx_ls.base.errors import CtxError
 
 DAY = 86_400
 END_OF_TIME = 32_000_000_000
-"""Near the year 3000. A time beyond it is taken for damage."""
+"""This is near the year 3000. A later time is treated as corrupt."""
 _UNITS = {"s": 1, "m": 60, "min": 60, "h": 3_600, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY, "y": 365 * DAY}
 
 
@@ -28,7 +28,6 @@ def local_date(seconds: float) -> str:
 
 
 def parse_age(text: str) -> float:
-    """Seconds, from an age such as `7d`; `forever` is endless."""
     if age := re.fullmatch(r"(\d{1,6})\s*(mo|min|[smhdwy])", text.strip().lower()):
         return int(age[1]) * _UNITS[age[2]]
     if text.strip().lower() in ("forever", "never"):
@@ -37,7 +36,7 @@ def parse_age(text: str) -> float:
 
 
 def parse_moment(text: str) -> float:
-    """An age, or a date in the local time zone."""
+    """Returns the time that an age, or a date in the local time zone, refers to."""
     with suppress(ValueError):
         return time.time() - parse_age(text)
     try:

@@ -1,4 +1,4 @@
-"""Settings that come from the environment."""
+"""Reads switches and numbers from environment variables."""
 
 import os
 

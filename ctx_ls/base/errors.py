@@ -1,4 +1,4 @@
-"""How trouble reaches a person: an error ends a command, a notice is said once."""
+"""Defines how problems reach a person: an error ends a command, and a notice is shown once."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 class CtxError(Exception):
-    """One sentence that names the cause and the way out."""
+    """Its message is one sentence that names the cause and the remedy."""
 
 
 class Busy(CtxError):
@@ -14,24 +14,24 @@ class Busy(CtxError):
 
 
 class Closed(CtxError):
-    """Work was still under way when its project was closed. No one needs to hear of it."""
+    """Work was still under way when its project was closed. This is never reported."""
 
 
 class Notices:
     """Passes each message on once, however often its cause recurs."""
 
-    def __init__(self, tell: Callable[[str], None]) -> None:
-        self._tell = tell
-        self._told: set[str] = set()
+    def __init__(self, show: Callable[[str], None]) -> None:
+        self._show = show
+        self._shown: set[str] = set()
         self._lock = threading.Lock()
 
     def __call__(self, message: str, key: str | None = None) -> None:
         """Messages that share a `key` count as one."""
         with self._lock:
-            if (key or message) in self._told:
+            if (key or message) in self._shown:
                 return
-            self._told.add(key or message)
-        self._tell(message)
+            self._shown.add(key or message)
+        self._show(message)
 
 
 def cause(error: OSError) -> str:
@@ -40,7 +40,7 @@ def cause(error: OSError) -> str:
 
 @contextmanager
 def contained(notice: Notices) -> Iterator[None]:
-    """Shows a fault once instead of raising it, so that a long-lived process carries on."""
+    """Reports an error once instead of raising it, so that a long-lived process carries on."""
     try:
         yield
     except Closed:
@@ -48,7 +48,7 @@ def contained(notice: Notices) -> Iterator[None]:
     except CtxError as error:
         notice(str(error))
     except Exception as error:
-        import logging  # Commands import this module, and need not pay for that one.
+        import logging  # This import is too slow for every command to pay for.
 
         logging.getLogger(__name__).exception("Internal error")
         notice(f"Internal error ({type(error).__name__}); the server's log has the details.")

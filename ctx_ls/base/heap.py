@@ -1,4 +1,4 @@
-"""Keeps a long-lived process small where its C library is glibc, which otherwise keeps each thread's peak for good."""
+"""Keeps a long-lived process small under glibc, which otherwise never frees each thread's peak memory."""
 
 import ctypes
 import sys
@@ -8,7 +8,7 @@ _M_ARENA_MAX = -8
 
 
 def share_between_threads() -> None:
-    """Call it before the first thread starts. Python's threads take turns anyway."""
+    """Call this before the first thread starts. One arena is enough, since Python's threads take turns anyway."""
     _call("mallopt", _M_ARENA_MAX, 1)
 
 

@@ -1,4 +1,4 @@
-"""Where a worktree's worker answers hooks. `ctx-hook` starts with this, so it imports almost nothing."""
+"""Locates the socket on which a worker answers hooks. `ctx-hook` starts with this, so it imports almost nothing."""
 
 import os
 import zlib
@@ -13,12 +13,12 @@ HAS_SOCKETS = hasattr(os, "getuid")
 
 
 def socket_folder() -> str:
-    # Not in the repository: a socket's path must be short. Not $TMPDIR: an editor's and an agent's may differ.
+    # A path in the repository may be too long for a socket, and $TMPDIR may differ between editor and agent.
     return f"/tmp/ctx-ls-{os.getuid()}"
 
 
 def socket_path(root: str) -> str | None:
-    """None unless its folder is there, and this user's alone."""
+    """Returns None unless the folder exists and only this user can access it."""
     if not HAS_SOCKETS:
         return None
     try:
@@ -32,7 +32,7 @@ def socket_path(root: str) -> str | None:
 
 
 def store_root(folder: str) -> str | None:
-    """The root that `find_root` gives, if it has a store."""
+    """Returns the root that `find_root` would, if it has a store."""
     folder = os.path.realpath(folder)
     while not os.path.isfile(f"{folder}/.context/project.yaml"):
         parent = os.path.dirname(folder)

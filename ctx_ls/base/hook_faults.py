@@ -1,4 +1,4 @@
-"""A hook must fail in silence, so its faults are kept here for `ctxd doctor`."""
+"""Logs the failures of hooks for `ctxd doctor`, since a hook itself must fail silently."""
 
 import json
 import time
@@ -36,13 +36,13 @@ def _described(fault: BaseException | str) -> str:
         return "A hook had no answer in time, and gave up."
     if isinstance(fault, OSError):
         return f"Cannot use {fault.filename or 'a file'}: {cause(fault)}."
-    # Its message may quote a prompt, or code.
-    places = [f" in {Path(frame.filename).name}:{frame.lineno}" for frame in traceback.extract_tb(fault.__traceback__)]
-    return f"Internal error ({type(fault).__name__}{''.join(places[-1:])})."
+    # The message is left out, because it may quote a prompt or code.
+    frames = [f" in {Path(frame.filename).name}:{frame.lineno}" for frame in traceback.extract_tb(fault.__traceback__)]
+    return f"Internal error ({type(fault).__name__}{''.join(frames[-1:])})."
 
 
 def faults_of(root: Path) -> list[dict[str, str]]:
-    """Oldest first, with those that had no repository."""
+    """Returns the oldest first, including failures outside any repository."""
     found = []
     with suppress(OSError):
         for line in faults_file().read_bytes().splitlines():

@@ -1,4 +1,4 @@
-"""Regular expressions that are compiled on first use: compiling them all was a fifth of a command's time."""
+"""Compiles regular expressions on first use, since compiling them all would take a fifth of a command's time."""
 
 import re
 from typing import cast
@@ -9,7 +9,7 @@ class _Pattern:
         self._source = (pattern, flags)
 
     def __getattr__(self, name: str) -> object:
-        # Kept on the instance, so that only the first call comes through here.
+        # The value is kept on the instance, so that only the first call comes through here.
         setattr(self, name, value := getattr(re.compile(*self._source), name))
         return value
 

@@ -1,4 +1,4 @@
-"""`PATH[:LINE[-LINE]]`."""
+"""Parses `PATH[:LINE[-LINE]]`, and checks the lines against the file's length."""
 
 import re
 from bisect import bisect_left
@@ -8,7 +8,7 @@ from ctx_ls.base.errors import CtxError
 
 
 def split_target(target: str) -> tuple[str, range | None]:
-    """The path, and lines counted from 0."""
+    """Returns the path and the 0-based lines."""
     match = re.fullmatch(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", target, re.S)
     if match is None:
         return target, None
@@ -19,7 +19,7 @@ def split_target(target: str) -> tuple[str, range | None]:
 
 
 def existing_lines(path: str, lines: Sequence[int] | None, total: int) -> Sequence[int]:
-    """`lines` ascend."""
+    """`lines` must be in ascending order."""
     if lines is None:
         return range(total)
     if lines[0] >= total:

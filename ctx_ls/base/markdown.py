@@ -1,27 +1,27 @@
-"""People's text inside Markdown."""
+"""Escapes people's text for use inside Markdown."""
 
 import re
 
 from ctx_ls.base import lazy
 from ctx_ls.base.text import one_line
 
-# Only what could be live is escaped, because some editors show the backslashes.
-_LIVE = lazy.regex(
+# Only what could be markup is escaped, because some editors show the backslashes.
+_MARKUP = lazy.regex(
     r"(?P<code>(?<![`\\])`[^`]+`(?!`))|[`*]|\\(?=\W|_|$)|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)|~(?=~)|(?<=\])[(:]|\$(?=\()"
 )
 _WORD = lazy.regex(r"(?P<code>(?<!\S)`[^`]+`(?=[.,;:!?)]*(?:\s|$)))|\S+")
 
 
 def literal(text: str, limit: int) -> str:
-    """One line that renders as it was typed; `code` in single backticks stays code. It must not start a line."""
-    return _LIVE.sub(lambda live: live["code"] or f"\\{live[0]}", one_line(text, limit))
+    """Returns one line that renders as typed, keeping `code` as code. The result must not start a line."""
+    return _MARKUP.sub(lambda found: found["code"] or f"\\{found[0]}", one_line(text, limit))
 
 
 def spanned(text: str, limit: int) -> str:
-    """As `literal`, for an editor that would show backslashes and hide brackets: such a word becomes code."""
+    """Works like `literal`, but turns such words into code, for editors that show backslashes and hide brackets."""
 
     def shown(word: re.Match[str]) -> str:
-        return code(word[0]) if not word["code"] and (_LIVE.search(word[0]) or "[" in word[0]) else word[0]
+        return code(word[0]) if not word["code"] and (_MARKUP.search(word[0]) or "[" in word[0]) else word[0]
 
     return _WORD.sub(shown, one_line(text, limit))
 

@@ -1,11 +1,11 @@
-"""A text that a merge has left with conflict markers."""
+"""Splits a text that has merge conflict markers into its two sides."""
 
 _OURS, _BASE, _THEIRS, _END = "<<<<<<< ", "||||||| ", "=======", ">>>>>>> "
 _MAY_FOLLOW = {_END: (_OURS,), _OURS: (_BASE, _THEIRS), _BASE: (_THEIRS,), _THEIRS: (_END,)}
 
 
 def sides(text: str) -> tuple[str, str]:
-    """Ours and theirs. Without a conflict, or with one that lacks a marker, both are the text."""
+    """Returns ours and theirs. Without a complete conflict, both are the whole text."""
     if _OURS not in text:
         return text, text
     marker, lines = _END, list[tuple[str, str]]()

@@ -1,4 +1,4 @@
-"""Child processes, tracked so that none outlives us."""
+"""Starts child processes, and tracks them so that none outlives this process."""
 
 import errno
 import os
@@ -20,7 +20,7 @@ _closing = threading.Event()
 
 
 class Cancelled(Exception):
-    """The work has been overtaken by a newer change."""
+    """A newer change has made the work obsolete."""
 
 
 class Task:
@@ -49,7 +49,7 @@ _task: ContextVar[Task | None] = ContextVar("task", default=None)
 
 
 def _kill(child: subprocess.Popen[bytes]) -> None:
-    """With whatever it has started: compilers and test runners have children of their own."""
+    """Kills the whole process group, since compilers and test runners have children of their own."""
     if child.returncode is None:
         with suppress(OSError):
             if sys.platform == "win32":
@@ -60,18 +60,18 @@ def _kill(child: subprocess.Popen[bytes]) -> None:
 
 
 def apart() -> dict[str, Any]:
-    """Options for a child that our terminal's Ctrl-C does not reach, and that opens no window."""
+    """Returns options for a child that the terminal's Ctrl-C does not reach, and that opens no window."""
     if sys.platform == "win32":
         return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
     return {"start_new_session": True}
 
 
 def program_outside(name: str, root: Path) -> str | None:
-    """From PATH, but never a repository's own: PATH may lead into it, and Windows also tries the current folder."""
-    is_ones_own = Path.home().is_relative_to(root)
+    """Finds a program on PATH, but never in the repository, which PATH or Windows' current folder may lead to."""
+    holds_home = Path.home().is_relative_to(root)
     for folder in filter(os.path.isabs, os.get_exec_path()):
         found = shutil.which(name, path=folder)
-        if found and os.path.isabs(found) and (is_ones_own or not Path(os.path.realpath(found)).is_relative_to(root)):
+        if found and os.path.isabs(found) and (holds_home or not Path(os.path.realpath(found)).is_relative_to(root)):
             return found
     return None
 
@@ -81,7 +81,7 @@ _known_program = lru_cache(32)(lambda name, root, search_path: program_outside(n
 
 @contextmanager
 def spawn(command: Sequence[str], cwd: Path, env: Mapping[str, str] | None = None) -> Iterator[subprocess.Popen[bytes]]:
-    """A child with all three streams piped: it must never touch the editor's. A bare name is not sought in `cwd`."""
+    """Pipes all three streams, so that the child never touches the editor's. A bare name is not sought in `cwd`."""
     pipe, task = subprocess.PIPE, _task.get() or Task()
     program = command[0] if os.path.dirname(command[0]) else _known_program(command[0], cwd, os.environ.get("PATH"))
     if program is None:
@@ -109,12 +109,7 @@ def spawn(command: Sequence[str], cwd: Path, env: Mapping[str, str] | None = Non
 
 
 def run(
-    command: Sequence[str],
-    cwd: Path,
-    *,
-    stdin: bytes = b"",
-    env: Mapping[str, str] | None = None,
-    timeout: float = 120,
+    command: Sequence[str], cwd: Path, *, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float = 120
 ) -> subprocess.CompletedProcess[bytes]:
     with spawn(command, cwd, env) as child:
         try:
@@ -122,6 +117,16 @@ def run(
         except subprocess.TimeoutExpired:
             raise TimeoutError(f"no answer within {timeout:g} seconds") from None
         return subprocess.CompletedProcess(command, child.returncode, stdout, stderr)
+
+
+def module_command(module: str, *arguments: str) -> list[str]:
+    # -P keeps a repository's own `json.py` from being imported.
+    return [sys.executable, "-P", "-m", module, *arguments]
+
+
+def lower_priority() -> None:
+    if hasattr(os, "nice"):
+        os.nice(10)
 
 
 def kill_all() -> None:

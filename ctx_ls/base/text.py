@@ -1,4 +1,4 @@
-"""Reading files as people save them, and lines as editors count them."""
+"""Decodes and reads files, splits and diffs lines, makes text printable, and computes stamps and digests."""
 
 import hashlib
 import os
@@ -18,7 +18,7 @@ MAX_REPORT_BYTES = 200_000_000
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _LINE_WITH_END = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-# Terminal controls, and the overrides that reorder what is displayed.
+# These are terminal controls, and the overrides that reorder what is displayed.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -26,42 +26,7 @@ class NotText(CtxError):
     """The file is binary or too large to be source code."""
 
 
-def split_lines(text: str) -> list[str]:
-    """Lines without their ends. Unlike `str.splitlines`, only LF, CRLF and CR end one."""
-    lines = _LINE_END.split(text) if "\r" in text else text.split("\n")
-    if not lines[-1]:
-        lines.pop()
-    return lines
-
-
-def lines_with_ends(text: str) -> list[str]:
-    return _LINE_WITH_END.findall(text)
-
-
-def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[range, range]]:
-    """Each stretch of `old` that a diff replaces, with the stretch of `new` that replaces it."""
-    from rapidfuzz.distance import Indel
-
-    found, a, b = [], 0, 0
-    for same in Indel.opcodes(old, new).as_matching_blocks():
-        if (a, b) != (same.a, same.b):
-            found.append((range(a, same.a), range(b, same.b)))
-        a, b = same.a + same.size, same.b + same.size
-    return found
-
-
-def same_lines(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
-    """For each line of `new` that a diff calls unchanged, white space aside, its index in `old`."""
-    if old == new:
-        return {line: line for line in range(len(new))}
-    return matching_lines(*(["".join(line.split()) for line in lines] for lines in (old, new)))
-
-
-def matching_lines(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:
-    from rapidfuzz.distance import Indel
-
-    blocks = Indel.opcodes(old, new).as_matching_blocks()
-    return {block.b + offset: block.a + offset for block in blocks for offset in range(block.size)}
+# Decoding and reading files
 
 
 def decode(data: bytes) -> str:
@@ -70,6 +35,11 @@ def decode(data: bytes) -> str:
     The mark is dropped, and a byte that is not valid becomes U+FFFD.
     """
     return webencodings.decode(data, "utf-8")[0]
+
+
+def encode(text: str) -> bytes:
+    """Encodes as UTF-8, with `?` for a lone surrogate so that columns stay in place."""
+    return text.encode("utf-8", "replace")
 
 
 def encode_like(original: bytes, text: str) -> bytes:
@@ -87,31 +57,8 @@ def encode_like(original: bytes, text: str) -> bytes:
     return original.removesuffix(to_bytes(exact)) + to_bytes(edited)
 
 
-def without_surrogates(text: str) -> str:
-    """Replaces lone surrogates, which JSON allows but SQLite and terminals do not, with `?`."""
-    return encode(text).decode()
-
-
-def encode(text: str) -> bytes:
-    """UTF-8, with `?` for a lone surrogate so that columns stay in place."""
-    return text.encode("utf-8", "replace")
-
-
-def is_unicode(name: str) -> bool:
-    """False for a file name whose bytes are not UTF-8, which cannot be stored or shown."""
-    return name.isascii() or without_surrogates(name) == name
-
-
-def require_text(name: str, text: str) -> str:
-    if len(text) > MAX_FILE_BYTES:
-        raise _too_large(name)
-    if "\0" in text[:8000]:
-        raise NotText(f"Skipped {name}: it is a binary file.")
-    return text
-
-
 def read_text(path: Path, name: str) -> str:
-    """The file's text; `name` is what an error calls it."""
+    """`name` is what an error calls the file."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -123,8 +70,20 @@ def read_text(path: Path, name: str) -> str:
         raise CtxError(f"Cannot read {name}: {cause(error)}.") from error
 
 
+def require_text(name: str, text: str) -> str:
+    if len(text) > MAX_FILE_BYTES:
+        raise _too_large(name)
+    if "\0" in text[:8000]:
+        raise NotText(f"Skipped {name}: it is a binary file.")
+    return text
+
+
+def _too_large(name: str) -> NotText:
+    return NotText(f"Skipped {name}: it is over the limit of {MAX_FILE_BYTES // 1_000_000} MB.")
+
+
 def read_limited(file: IO[bytes], name: str) -> bytes:
-    """Of a report or the like, which may be far larger than source code."""
+    """Reads a report, which may be far larger than source code."""
     data = bytearray()
     while chunk := file.read(1_000_000):
         data += chunk
@@ -133,21 +92,8 @@ def read_limited(file: IO[bytes], name: str) -> bytes:
     return bytes(data)
 
 
-def _too_large(name: str) -> NotText:
-    return NotText(f"Skipped {name}: it is over the limit of {MAX_FILE_BYTES // 1_000_000} MB.")
-
-
-def file_stamp(path: Path | str) -> tuple[int, int, int] | None:
-    """Differs once the file is written or replaced."""
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns
-
-
 def file_path(uri: str) -> str:
-    """The path of a `file:` URI; other text is a path already."""
+    """Returns the path of a `file:` URI, and any other text unchanged."""
     if not uri.startswith("file:"):
         return uri
     from urllib.parse import unquote, urlsplit
@@ -156,21 +102,69 @@ def file_path(uri: str) -> str:
     return path[1:] if path[2:3] == ":" else path
 
 
-def digest(*parts: object) -> str:
-    """A stable 16-digit name for these values."""
-    joined = "\0".join(map(str, parts))
-    return hashlib.sha256(joined.encode("utf-8", "surrogatepass")).hexdigest()[:16]
+# Lines and diffs
+
+
+def split_lines(text: str) -> list[str]:
+    """Unlike `str.splitlines`, this splits only at LF, CRLF and CR, as editors do."""
+    lines = _LINE_END.split(text) if "\r" in text else text.split("\n")
+    if not lines[-1]:
+        lines.pop()
+    return lines
+
+
+def lines_with_ends(text: str) -> list[str]:
+    return _LINE_WITH_END.findall(text)
+
+
+def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[range, range]]:
+    """Returns each range of `old` that a diff replaces, with the range of `new` that replaces it."""
+    from rapidfuzz.distance import Indel
+
+    found, a, b = [], 0, 0
+    for same in Indel.opcodes(old, new).as_matching_blocks():
+        if (a, b) != (same.a, same.b):
+            found.append((range(a, same.a), range(b, same.b)))
+        a, b = same.a + same.size, same.b + same.size
+    return found
+
+
+def same_lines(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
+    """Maps the index of each line of `new` that is unchanged, white space aside, to its index in `old`."""
+    if old == new:
+        return {line: line for line in range(len(new))}
+    return matching_lines(*(["".join(line.split()) for line in lines] for lines in (old, new)))
+
+
+def matching_lines(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:
+    from rapidfuzz.distance import Indel
+
+    blocks = Indel.opcodes(old, new).as_matching_blocks()
+    return {block.b + offset: block.a + offset for block in blocks for offset in range(block.size)}
+
+
+# Printable text
+
+
+def without_surrogates(text: str) -> str:
+    """Replaces lone surrogates, which JSON allows but SQLite and terminals do not, with `?`."""
+    return encode(text).decode()
+
+
+def is_unicode(name: str) -> bool:
+    """Returns False for a file name whose bytes are not UTF-8, which cannot be stored or shown."""
+    return name.isascii() or without_surrogates(name) == name
 
 
 def printable(text: str) -> str:
-    """Text that cannot move a terminal's cursor or disguise itself."""
+    """Removes what could move a terminal's cursor or disguise the text."""
     if text.isprintable():
         return text
     return _CONTROL.sub(" ", _ESCAPE_SEQUENCE.sub("", without_surrogates(text)))
 
 
 def one_line(text: str, limit: int) -> str:
-    """Printable text on one line of at most `limit` characters, cut between words."""
+    """Returns one printable line of at most `limit` characters, cut between words."""
     line = " ".join(printable(text[: limit * 8]).split())
     if len(line) <= limit:
         return line
@@ -180,3 +174,20 @@ def one_line(text: str, limit: int) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+# Stamps and digests
+
+
+def file_stamp(path: Path | str) -> tuple[int, int, int] | None:
+    """Returns a value that changes when the file is written or replaced."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def digest(*parts: object) -> str:
+    joined = "\0".join(map(str, parts))
+    return hashlib.sha256(joined.encode("utf-8", "surrogatepass")).hexdigest()[:16]

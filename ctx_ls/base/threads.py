@@ -1,4 +1,4 @@
-"""Waiting for several git commands at once."""
+"""Runs several git commands at once, in threads."""
 
 import os
 import threading
@@ -11,14 +11,14 @@ Result = TypeVar("Result")
 
 
 @contextmanager
-def meanwhile(*questions: Callable[[], object]) -> Iterator[None]:
-    """For questions whose answers are cached. One that fails will fail again, aloud, when it is asked for real."""
+def meanwhile(*calls: Callable[[], object]) -> Iterator[None]:
+    """Warms caches in the background. Errors are ignored here, since the real call will raise them again."""
 
-    def ask(question: Callable[[], object]) -> None:
+    def attempt(call: Callable[[], object]) -> None:
         with suppress(Exception):
-            question()
+            call()
 
-    threads = [threading.Thread(target=ask, args=[each], daemon=True) for each in questions]
+    threads = [threading.Thread(target=attempt, args=[each], daemon=True) for each in calls]
     for thread in threads:
         thread.start()
     yield

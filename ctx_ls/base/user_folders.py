@@ -1,4 +1,4 @@
-"""This user's own folders."""
+"""Locates this user's config and data folders."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""YAML as people write it, and the lines on which its values stand."""
+"""Parses and edits YAML as people write it, and finds the line of a fault."""
 
 import io
 import math
@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from ctx_ls.base.errors import CtxError
 
 Keys = tuple[str | int, ...]
-MAX_YAML_CHARACTERS = 500_000
-_MAX_YAML_VALUES = 100_000
+_MAX_CHARACTERS = 500_000
+_MAX_VALUES = 100_000
 _MAX_DEPTH = 100
 _PLAINER = {
     "but found another document": "`---` starts a second document here; remove it",
@@ -25,7 +25,7 @@ class Fault(NamedTuple):
     message: str
     line: int | None = None
     is_doubt: bool = False
-    """It may be meant so, and nothing is disabled by it."""
+    """The author may have meant it, and it disables nothing."""
 
     @property
     def named(self) -> str:
@@ -54,22 +54,21 @@ def parse_yaml(text: str, name: str) -> Any:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
-    if len(text) > MAX_YAML_CHARACTERS:
-        raise YamlError(name, f"over the limit of {MAX_YAML_CHARACTERS:,} characters")
+    if len(text) > _MAX_CHARACTERS:
+        raise YamlError(name, f"over the limit of {_MAX_CHARACTERS:,} characters")
     try:
         text = with_plain_spaces(text)
-        # Each level needs one of these marks or more indentation, so most files can be spared a second reading.
+        # Each level needs one of these characters or more indentation, so most files are parsed only once.
         if "&" in text or re.search(rf"(?m)^[ -]{{{_MAX_DEPTH}}}", text) or sum(map(text.count, "[{?")) > _MAX_DEPTH:
             _limit_shape(YAML(typ="safe", pure=True).parse(text), name)
         yaml = YAML(typ="safe", pure=True)
         yaml.Constructor = _constructor()
-        yaml.composer.warn_double_anchors = False  # YAML allows them, and the warning would go to stderr
+        yaml.composer.warn_double_anchors = False  # YAML allows them, and this would warn on stderr.
         return yaml.load(text)
     except YAMLError as error:
         if conflict := re.search(r"(?m)^<{7} ", text):
-            raise YamlError(
-                name, "a merge conflict is not resolved", text.count("\n", 0, conflict.start()) + 1
-            ) from None
+            line = text.count("\n", 0, conflict.start()) + 1
+            raise YamlError(name, "a merge conflict is not resolved", line) from None
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "not valid YAML"
         plain = (words for start, words in _PLAINER.items() if problem.startswith(start))
@@ -85,7 +84,7 @@ def _constructor() -> Any:
 
     class Constructor(SafeConstructor):
         def date_or_text(self, node: Any) -> Any:
-            """A day that no calendar has is its own field's fault, not the whole file's."""
+            """Keeps an impossible date as text, so that it fails its own field and not the whole file."""
             try:
                 return self.construct_yaml_timestamp(node)
             except ValueError:
@@ -96,7 +95,7 @@ def _constructor() -> Any:
 
 
 def _limit_shape(events: Iterable[Any], name: str) -> None:
-    """Before anything is built: aliases can make a tiny file endless, and nesting overflows the stack."""
+    """Checks the size before anything is built: aliases can make a tiny file endless, and nesting can overflow."""
     sizes: dict[str, float] = {}
     opened: list[tuple[str, float]] = []
     values: float = 0
@@ -108,18 +107,18 @@ def _limit_shape(events: Iterable[Any], name: str) -> None:
             values, sizes[event.anchor] = values + 1, 1
         elif kind in ("MappingStartEvent", "SequenceStartEvent"):
             opened.append((event.anchor, values))
-            values, sizes[event.anchor] = values + 1, math.inf  # an alias from within never ends
+            values, sizes[event.anchor] = values + 1, math.inf  # An alias to it from within never ends.
         elif kind in ("MappingEndEvent", "SequenceEndEvent"):
             anchor, before = opened.pop()
             sizes[anchor] = values - before
-        if values > _MAX_YAML_VALUES:
-            raise YamlError(name, f"expands to more than {_MAX_YAML_VALUES:,} values", line)
+        if values > _MAX_VALUES:
+            raise YamlError(name, f"expands to more than {_MAX_VALUES:,} values", line)
         if len(opened) > _MAX_DEPTH:
             raise YamlError(name, f"nested more than {_MAX_DEPTH} deep", line)
 
 
 def line_of(text: str, fault: Fault) -> int:
-    """Counted from 1: the line of the fault's last key, or of the nearest one above it that is there."""
+    """Returns the 1-based line of the fault's last key, or of the nearest parent key that exists."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
@@ -136,7 +135,7 @@ def line_of(text: str, fault: Fault) -> int:
 
 
 def edited(text: str, change: Callable[[Any], None]) -> str:
-    """After a change to its mapping. Comments, order and line ends are kept."""
+    """Returns the text after `change` has edited its data. Comments, order and line ends are kept."""
     from ruamel.yaml import YAML
 
     yaml, written = YAML(), io.StringIO()

@@ -1,4 +1,4 @@
-"""YAML for people to read: in the given order, with short lists on one line."""
+"""Writes YAML for people to read, in the given order and with short lists on one line."""
 
 import io
 from collections.abc import Mapping

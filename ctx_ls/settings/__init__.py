@@ -1,4 +1,4 @@
-"""The team's settings (`project.yaml`) and one person's (their config folder, or their editor).
+"""Defines and loads the team's settings and each person's own.
 
 A bad value is reported and replaced by its default; the other values still count.
 """

@@ -1,4 +1,4 @@
-"""From a file to settings, with a sentence for each fault."""
+"""Loads and validates a settings file, with a message for each fault."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -50,13 +50,13 @@ def validate(model: type[S], data: object, name: str) -> Loaded[S]:
             doubtful.add(str(detail["loc"][0]))
             _drop(values, detail["loc"])
         settings = model.model_validate(values)
-    strays = dict(_misplaced(settings))
-    for keys, home in strays.items():
+    misplaced = dict(_misplaced(settings))
+    for keys, home in misplaced.items():
         where = f"under {'.'.join(home[:-1])}" if home[:-1] else "at the top level"
         faults.append(Fault(keys, f"belongs {where}; check its indentation"))
         problems.append(f"{name}: {'.'.join(map(str, keys))} belongs {where}; check its indentation.")
         doubtful.add(home[0])
-    for keys, meant in (each for each in misspelt(settings) if each[0] not in strays):
+    for keys, meant in (each for each in misspelt(settings) if each[0] not in misplaced):
         faults.append(Fault(keys, f"is not a setting; did you mean {meant}?"))
         problems.append(f"{name}: {'.'.join(map(str, keys))} is not a setting; did you mean {meant}?")
         doubtful.add(str(keys[0]) if len(keys) > 1 else meant)
@@ -69,7 +69,7 @@ def complaint(detail: ErrorDetails) -> str:
 
 
 def _drop(values: dict[str, Any], keys: Keys) -> None:
-    """The innermost setting on that path; a list goes whole."""
+    """Removes the innermost setting on that path. A list is removed whole."""
     inner = values.get(key := str(keys[0]))
     if isinstance(inner, dict) and len(keys) > 1 and keys[1] in inner:
         _drop(inner, keys[1:])
@@ -84,7 +84,7 @@ def _sections(section: SettingsModel, above: tuple[str, ...] = ()) -> Iterator[t
 
 
 def _misplaced(settings: SettingsModel) -> Iterator[tuple[Keys, tuple[str, ...]]]:
-    """Unknown keys that would be sound settings at another level, each with that place."""
+    """Yields each unknown key that would be valid at another level, with the path at which it belongs."""
     sections = list(_sections(settings))
     for above, section in sections:
         for key, value in (section.model_extra or {}).items():
@@ -96,19 +96,18 @@ def _misplaced(settings: SettingsModel) -> Iterator[tuple[Keys, tuple[str, ...]]
                         break
 
 
-def misspelt(section: SettingsModel) -> list[tuple[Keys, str]]:
-    """Unknown keys that resemble known ones. Others may belong to a later release, and pass."""
+def misspelt(section: SettingsModel, above: Keys = ()) -> Iterator[tuple[Keys, str]]:
+    """Yields unknown keys that resemble known ones. Others may belong to a later release, so they pass."""
     import difflib
 
-    found: list[tuple[Keys, str]] = []
     fields = type(section).model_fields
     for key, value in section:
         if key not in fields:
             known = [field.alias or name for name, field in fields.items()]
-            found += [((key,), meant) for meant in difflib.get_close_matches(key, known, 1, 0.75)]
+            yield from (((*above, key), meant) for meant in difflib.get_close_matches(key, known, 1, 0.75))
         elif isinstance(value, SettingsModel):
-            found += [((key, *keys), meant) for keys, meant in misspelt(value)]
+            yield from misspelt(value, (*above, key))
         elif isinstance(value, list):
-            inner = [(number, each) for number, each in enumerate(value) if isinstance(each, SettingsModel)]
-            found += [((key, number, *keys), meant) for number, each in inner for keys, meant in misspelt(each)]
-    return found
+            for number, each in enumerate(value):
+                if isinstance(each, SettingsModel):
+                    yield from misspelt(each, (*above, key, number))

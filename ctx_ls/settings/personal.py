@@ -1,4 +1,4 @@
-"""One person's settings: from their config folder, or their editor."""
+"""Defines one person's settings, which come from their config folder or their editor."""
 
 import os
 from functools import lru_cache
@@ -124,8 +124,7 @@ class PersonalSettings(SettingsModel):
     )
     show_background: bool = Field(default=True, description="Show background findings as faint hints.")
     hide_sources: Strings = Field(
-        default=[],
-        description="Checkers to hide in the editor, because another server shows them. Agents keep them.",
+        default=[], description="Checkers to hide in the editor, because another server shows them. Agents keep them."
     )
     code_lens: bool = Field(default=True, description="Show a definition's prompts and decisions above it.")
     inlay_hints: bool = Field(default=False, description="Show the prompt at the end of the lines that it wrote.")

@@ -1,4 +1,4 @@
-"""The team's settings: `.context/project.yaml`."""
+"""Defines the team's settings, which are in `.context/project.yaml`."""
 
 import re
 import shlex
@@ -20,8 +20,7 @@ class PrivacySettings(SettingsModel):
         default=[], description="Regular expressions to redact, besides the built-in rules."
     )
     sensitive_paths: Strings = Field(
-        default=[],
-        description="Globs of files that get no findings and no hashes, besides the built-in ones.",
+        default=[], description="Globs of files that get no findings and no hashes, besides the built-in ones."
     )
     audit: bool = Field(default=False, description="Keep a private log of every change to the store.")
 
@@ -61,8 +60,7 @@ class Tool(SettingsModel):
 class FindingsSettings(SettingsModel):
     enabled: bool = Field(default=True, description="False turns findings and live context off for everyone.")
     location: str = Field(
-        default=".context/findings",
-        description="The folder, inside the repository, for the six findings files.",
+        default=".context/findings", description="The folder, inside the repository, for the six findings files."
     )
     exclude: Strings = Field(default=[], description="Globs of files that are never checked.")
     disabled_checkers: Strings = Field(default=[], description="Checkers not to run.")

@@ -1,4 +1,4 @@
-"""What all settings are made of, read as people write them."""
+"""Defines the value types of settings, and accepts the different ways in which people spell keys and values."""
 
 import re
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ def _keyword(value: object) -> object:
 
 def listed(value: object) -> object:
     if isinstance(value, list):
-        return [normalised(each) if isinstance(each, Mapping) else each for each in value]
+        return list(map(normalised, value))
     return listed([value]) if isinstance(value, str | Mapping) else value
 
 
@@ -50,32 +50,34 @@ class SettingsModel(BaseModel):
     model_config = ConfigDict(extra="allow", defer_build=True)
 
 
-def normalised(data: Mapping[Any, Any]) -> dict[str, Any]:
-    """Keys in snake case, whichever way an editor or a person spells them; empty values left out."""
+def normalised(data: object) -> Any:
+    """Converts keys to snake case, and drops empty values. Anything but a mapping is returned as it is."""
+    if not isinstance(data, Mapping):
+        return data
     found: dict[str, Any] = {}
     for key, value in data.items():
         if value is not None and value != {}:
-            name, value = snake_case(key), normalised(value) if isinstance(value, Mapping) else value
-            found[name] = _together(found[name], value) if name in found else value
+            name, value = snake_case(key), normalised(value)
+            found[name] = _merged(found[name], value) if name in found else value
     return found
 
 
 def nested(values: Mapping[str, Any]) -> dict[str, Any]:
-    """`privacy.mode: minimal`, as the docs name it, is `mode` under `privacy`."""
+    """Expands dotted keys, so that `privacy.mode` means `mode` under `privacy`."""
     found: dict[str, Any] = {}
     for key, value in values.items():
         first, *rest = key.split(".", _MAX_DOTS)
         value = nested(value) if isinstance(value, Mapping) else value
         for name in reversed(rest):
             value = {name: value}
-        found[first] = _together(found[first], value) if first in found else value
+        found[first] = _merged(found[first], value) if first in found else value
     return found
 
 
-def _together(one: Any, other: Any) -> Any:
-    """Of a key that is given twice. Two single values make a list, which a setting for one value refuses."""
+def _merged(one: Any, other: Any) -> Any:
+    """Merges the values of a repeated key. Two single values make a list, which a single-valued setting rejects."""
     if isinstance(one, dict) and isinstance(other, dict):
-        return one | {key: _together(one[key], value) if key in one else value for key, value in other.items()}
+        return one | {key: _merged(one[key], value) if key in one else value for key, value in other.items()}
     if one == other:
         return one
     return [item for each in (one, other) for item in (each if isinstance(each, list) else [each])]
