@@ -1,1 +1,1 @@
-"""What people wrote down about the project."""
+"""Reads what is known about the project: its decisions, constraints and glossary, and a scan of its files."""

@@ -35,11 +35,11 @@ class Draft:
     date: str | None = None
     supersedes: Sequence[str] = ()
     evidence: Sequence[str] = ()
-    """For one that was inferred: the commits or intents that suggest it."""
+    """The commits or intents that suggest the decision, if it was inferred."""
 
 
 def add_decision(layout: Layout, decisions: Decisions, draft: Draft) -> Decision:
-    path, text = drafted(decisions.all(), draft)
+    path, text = _render(decisions.all(), draft)
     file = layout.inside(path)
     if file.exists():
         raise CtxError(f"{path} is there already; give the decision another title.")
@@ -52,17 +52,17 @@ def add_decision(layout: Layout, decisions: Decisions, draft: Draft) -> Decision
     raise CtxError(f"{draft.title!r} reads like a template's placeholder; give the decision another title.")
 
 
-def drafted(known: Sequence[Decision], draft: Draft) -> tuple[str, str]:
-    """Its path and text. What was inferred stays in `.context/`, out of the team's own folder and its numbering."""
+def _render(known: Sequence[Decision], draft: Draft) -> tuple[str, str]:
+    """Returns the record's path and text. An inferred one stays out of the team's own folder and numbering."""
     if not (title := one_line(draft.title, 120)):
         raise CtxError('A decision needs a title, as in: ctx add decision "Count money in cents".')
     ascii_title = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
     slug = "-".join(re.findall(r"[a-z0-9]+", ascii_title)[:8])[:60] or "decision"
     date = draft.date or datetime.date.today().isoformat()
-    theirs = [PurePosixPath(each.path) for each in known if not each.is_inferred and each.path.endswith(".md")]
-    folders = Counter(str(path.parent) for path in theirs)
+    team_paths = [PurePosixPath(each.path) for each in known if not each.is_inferred and each.path.endswith(".md")]
+    folders = Counter(str(path.parent) for path in team_paths)
     folder = DECISIONS if draft.evidence or not folders else folders.most_common(1)[0][0]
-    last = next((path.name for path in reversed(theirs) if str(path.parent) == folder), "")
+    last = next((path.name for path in reversed(team_paths) if str(path.parent) == folder), "")
     numbers = [int(id) for each in known if (id := plain_id(each.id)).isdecimal()]
     if draft.evidence and folders.keys() - {DECISIONS}:
         name = f"inferred-{slug}"
@@ -87,5 +87,5 @@ def drafted(known: Sequence[Decision], draft: Draft) -> tuple[str, str]:
 
 
 def _as_prose(text: str) -> str:
-    """A quoted prompt must not open a heading, a fence or a comment of its own."""
+    """Escapes a quoted prompt, so that it cannot open a heading, a fence or a comment."""
     return re.sub(r"(?m)^([ \t]*)(?=#|```|~~~|---|===)", r"\1\\", printable(text).strip()).replace("<!--", "&lt;!--")

@@ -1,4 +1,4 @@
-"""The team's rules, from `.context/constraints.yaml`. A faulty one is reported on its line; the others still hold."""
+"""Reads the team's rules from `.context/constraints.yaml`. A faulty one is reported; the others still hold."""
 
 import datetime
 import re
@@ -68,7 +68,7 @@ class Constraint(SettingsModel):
 
     @property
     def standing(self) -> str:
-        """`active` if it binds today."""
+        """Returns `active` if the constraint binds today, or else the reason why it does not."""
         if self.status not in ("active", "accepted"):
             return self.status
         return "expired" if self.expires and self.expires < datetime.date.today() else "active"
@@ -79,7 +79,7 @@ class Constraint(SettingsModel):
 
     @property
     def force(self) -> str:
-        """`freeze`, the severity of what it forbids, or `advice`."""
+        """Returns `freeze`, the severity of what it forbids, or `advice`."""
         if self.freeze:
             return "freeze"
         return self.severity if self.forbid else "advice"
@@ -91,7 +91,7 @@ class Constraint(SettingsModel):
 @dataclass
 class Rulebook:
     entries: list[tuple[str, Constraint]] = field(default_factory=list)
-    """Each with its kind."""
+    """Each constraint, with its kind."""
     faults: list[Fault] = field(default_factory=list)
 
 
@@ -101,13 +101,13 @@ def read_rulebook(text: str) -> Rulebook:
         data = parse_yaml(text, CONSTRAINTS_FILE)
     except YamlError as error:
         return Rulebook(faults=[error.fault])
-    for place, entries in _groups(normalised(data) if isinstance(data, dict) else data or []):
-        kind = str(place[-1]) if place and place != ("constraints",) else None
+    for keys, entries in _groups(normalised(data) or []):
+        kind = str(keys[-1]) if keys and keys != ("constraints",) else None
         if isinstance(entries, list):
             for number, entry in enumerate(entries):
-                _add(book, kind or KINDS[0], entry, (*place, number))
+                _add(book, kind or KINDS[0], entry, (*keys, number))
         elif kind != "version":
-            book.faults.append(Fault(place, "should be a list of constraints, each starting with `- id:`"))
+            book.faults.append(Fault(keys, "should be a list of constraints, each starting with `- id:`"))
     return book
 
 
@@ -120,34 +120,34 @@ def _groups(data: Any) -> list[tuple[Keys, Any]]:
     groups = [((kind,), entries) for kind, entries in inner.items()] if isinstance(inner, dict) else [((), inner)]
     # A group that lost its indentation still binds.
     beside: list[tuple[Keys, Any]] = [((kind,), data[kind]) for kind in KINDS if kind in data]
-    return [(("constraints", *place), entries) for place, entries in groups] + beside
+    return [(("constraints", *keys), entries) for keys, entries in groups] + beside
 
 
-def _add(book: Rulebook, kind: str, entry: Any, place: Keys) -> None:
+def _add(book: Rulebook, kind: str, entry: Any, keys: Keys) -> None:
     try:
-        constraint = Constraint.model_validate(normalised(entry) if isinstance(entry, dict) else entry)
+        constraint = Constraint.model_validate(normalised(entry))
     except ValidationError as error:
-        book.faults += [Fault((*place, *detail["loc"]), complaint(detail)) for detail in error.errors()]
+        book.faults += [Fault((*keys, *detail["loc"]), complaint(detail)) for detail in error.errors()]
         return
-    faults = [Fault(keys, f"is not a field; did you mean {meant}?") for keys, meant in misspelt(constraint)]
-    strays = [key for key in constraint.model_extra or {} if key in ("pattern", "import", "regex")]
-    faults += [Fault((key,), "belongs under `forbid`, indented further") for key in strays]
+    faults = [Fault(path, f"is not a field; did you mean {meant}?") for path, meant in misspelt(constraint)]
+    misplaced = [key for key in constraint.model_extra or {} if key in ("pattern", "import", "regex")]
+    faults += [Fault((key,), "belongs under `forbid`, indented further") for key in misplaced]
     if not constraint.scope:
         faults.append(Fault(("scope",), "is empty, so this binds no file", is_doubt=True))
     if any(other.id.lower() == constraint.id.lower() for _, other in book.entries):
         faults.append(Fault(("id",), f"{constraint.id} is used twice"))
-    sound = []
+    valid = []
     for number, forbidden in enumerate(constraint.forbid):
         if fault := _fault_of(forbidden):
             faults.append(Fault(("forbid", number, fault[0]), fault[1]))
         else:
-            sound.append(forbidden)
-    constraint.forbid = sound
+            valid.append(forbidden)
+    constraint.forbid = valid
     for number, example in enumerate(constraint.violation_examples):
-        if not faults and sound and _CODE_EXAMPLE.fullmatch(example) and not any(_may_catch(f, example) for f in sound):
+        if not faults and valid and _CODE_EXAMPLE.fullmatch(example) and not any(_may_catch(f, example) for f in valid):
             faults.append(Fault(("violation_examples", number), "nothing in `forbid` matches this", is_doubt=True))
     book.entries.append((kind, constraint))
-    book.faults += [fault._replace(keys=(*place, *fault.keys)) for fault in faults]
+    book.faults += [fault._replace(keys=(*keys, *fault.keys)) for fault in faults]
 
 
 def _fault_of(forbidden: Forbidden) -> tuple[str, str] | None:
@@ -171,25 +171,26 @@ def _may_catch(forbidden: Forbidden, example: str) -> bool:
     if forbidden.regex:
         return bool(find_all(forbidden.regex, example[:2000], re.M))
     if forbidden.pattern:
-        # Only these read a lone statement as a whole file.
+        # Only these grammars parse a lone statement as a whole file.
         if forbidden.language not in ("python", "javascript", "typescript", "tsx", "ruby"):
             return True
         return any(Searchable(example, forbidden.language).matches(forbidden.pattern, None))
     return (forbidden.module or "").split(".")[0] in example
 
 
+@dataclass(eq=False)
 class Constraints:
-    """Read again whenever the file changes."""
+    """Serves the rules from `_text` if it is given, or else from the file as it is now."""
 
-    def __init__(self, layout: Layout, notice: Notices, text: str | None = None) -> None:
-        """A `text` stands in for the file's."""
-        self._text = text
-        self._layout = layout
-        self._notice = notice
+    _layout: Layout
+    _notice: Notices
+    _text: str | None = None
+
+    def __post_init__(self) -> None:
         self._book = lru_cache(1)(self._load)
 
     def stamp(self) -> object:
-        """Differs when the file does, and on the day after one may have expired."""
+        """Returns a value that changes with the file, and each day, since a constraint may expire."""
         stamp = self._text or file_stamp(self._layout.root / CONSTRAINTS_FILE)
         return stamp and (stamp, datetime.date.today())
 

@@ -1,4 +1,4 @@
-"""The project's own words, from `.context/glossary.yaml`."""
+"""Reads the project's own terms from `.context/glossary.yaml`, again whenever it changes."""
 
 import re
 from collections.abc import Iterator
@@ -32,20 +32,18 @@ class GlossaryFile(SettingsModel):
     terms: list[Term] = Field(default=[], description="The project's own words.")
 
 
-class _Read(NamedTuple):
+class _Contents(NamedTuple):
     terms: list[Term]
     accepted: dict[str, Term]
     faults: list[str]
 
 
 def _key(word: str) -> str:
-    """Equal for `line item`, `LineItem` and `line_items`."""
+    """Returns the same value for `line item`, `LineItem` and `line_items`."""
     return re.sub(r"[\W_]|(?<=[a-z]{3})s$", "", word.lower())
 
 
 class Glossary:
-    """Read again whenever the file changes."""
-
     def __init__(self, layout: Layout, notice: Notices) -> None:
         self._layout = layout
         self._notice = notice
@@ -58,14 +56,14 @@ class Glossary:
         return self._current.faults
 
     def lookup(self, word: str) -> Term | None:
-        """Only an accepted term: a proposed one repeats the comment that a main server shows anyway."""
+        """Finds only accepted terms: a proposed one repeats a comment that the main server shows anyway."""
         return self._current.accepted.get(_key(word))
 
     @property
-    def _current(self) -> _Read:
+    def _current(self) -> _Contents:
         return self._read(file_stamp(self._layout.root / GLOSSARY_FILE))
 
-    def _load(self, stamp: object) -> _Read:
+    def _load(self, stamp: object) -> _Contents:
         terms, faults = [], []
         try:
             data = stamp and parse_yaml(read_text(self._layout.inside(GLOSSARY_FILE), GLOSSARY_FILE), GLOSSARY_FILE)
@@ -73,7 +71,7 @@ class Glossary:
             data, faults = None, [str(error)]
         for number, entry in enumerate(_entries(data), 1):
             try:
-                terms.append(Term.model_validate(normalised(entry) if isinstance(entry, dict) else entry))
+                terms.append(Term.model_validate(normalised(entry)))
             except ValidationError as error:
                 detail = error.errors()[0]
                 what = " ".join([*map(str, detail["loc"][:1]), complaint(detail)])
@@ -82,7 +80,7 @@ class Glossary:
             self._notice(fault)
         kept = [term for term in terms if term.status != "rejected"]
         names = {_key(name): term for term in kept if term.status != "proposed" for name in (*term.aliases, term.term)}
-        return _Read(kept, names, faults)
+        return _Contents(kept, names, faults)
 
 
 def _entries(data: object) -> Iterator[object]:

@@ -1,4 +1,4 @@
-"""Markdown, reStructuredText and AsciiDoc, reduced to the same few shapes: `#` headings, fields and prose."""
+"""Reduces Markdown, reStructuredText and AsciiDoc to `#` headings, fields and prose."""
 
 import re
 from contextlib import suppress
@@ -25,7 +25,7 @@ def lowered(value: object) -> dict[str, Any]:
 
 
 def read_markup(suffix: str, source: str) -> tuple[dict[str, Any], str]:
-    """The front matter, and the text without comments and code blocks: an example's fields are not the record's."""
+    """Returns the front matter, and the text without comments and code blocks, whose fields are only examples."""
     text = "".join(f"{line[:_MAX_LINE].rstrip()}\n" for line in split_lines(source.replace("\xa0", " ")))
     meta: dict[str, Any] = {}
     if front := _FRONT_MATTER.match(text):
@@ -35,18 +35,18 @@ def read_markup(suffix: str, source: str) -> tuple[dict[str, Any], str]:
         text = re.sub(r"(?m)^\.\. _.*\n", "", text)
     elif suffix in (".adoc", ".asciidoc"):
         text = _unfenced(text, _ASCIIDOC_FENCE)
-        text = re.sub(r"(?m)^=+(?= )", lambda marks: "#" * len(marks[0]), re.sub(r"(?m)^(?://.*|\|===+)\n", "", text))
+        text = re.sub(r"(?m)^=+(?= )", lambda signs: "#" * len(signs[0]), re.sub(r"(?m)^(?://.*|\|===+)\n", "", text))
         text = re.sub(r"(?m)^(\|[^|\n]+)\n(?=\|)", r"\1", text)
     else:
         text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", _unfenced(text, _FENCE))
-    return meta, _with_marked_headings(text, _RULE if suffix == ".rst" else re.compile("={3,}|-{3,}"))
+    return meta, _with_hash_headings(text, _RULE if suffix == ".rst" else re.compile("={3,}|-{3,}"))
 
 
 def _front_matter(text: str) -> dict[str, Any]:
     with suppress(CtxError):
         if isinstance(data := parse_yaml(text, "front matter"), dict):
             return lowered(data)
-    # Site generators accept what YAML does not, such as a colon in a bare title. One slip must not cost the rest.
+    # Site generators accept invalid YAML, such as a colon in a bare title, so each key is read on its own.
     entries = re.findall(r"(?m)^([\w-]+) ?[:=][ \t]*(.*)\n((?:(?:[ \t-].*)?\n)*)", text)
     return lowered({key: value.strip("'\"") or _block(below) for key, value, below in entries[:_MAX_KEYS]})
 
@@ -69,7 +69,7 @@ def _unfenced(text: str, opening: re.Pattern[str]) -> str:
     return "\n".join(kept) + "\n"
 
 
-def _with_marked_headings(text: str, rule: re.Pattern[str]) -> str:
+def _with_hash_headings(text: str, rule: re.Pattern[str]) -> str:
     lines: list[str] = []
     for line in text.split("\n"):
         if not rule.fullmatch(line):
@@ -82,7 +82,7 @@ def _with_marked_headings(text: str, rule: re.Pattern[str]) -> str:
 
 
 def inline_field(text: str, label: str) -> str:
-    """The value after `Label:`, or beside or under the label in a table."""
+    """Returns the value after `Label:`, or beside or under the label in a table."""
     column = re.search(rf"(?im)^(\|(?:[^|\n]*\|)*?)[ *]*(?:{label})[ *]*\|.*\n[ |:-]+\n(\|.*)", text)
     row = re.search(rf"(?im)^(?:#+ )?[ \t>*_|:+-]*(?:{label})[*_]*[ \t]*(?:[:\uff1a]:?|\|)[*_ \t]*([^\s*_].*)$", text)
     column = None if row and column and row.start() < column.start() else column
@@ -95,18 +95,16 @@ def inline_field(text: str, label: str) -> str:
 
 
 def section(text: str, label: str) -> str:
-    """What stands under a heading of that name, up to the next heading."""
     heading = rf"#+[ \t]*(?:[\d.]+ |[^\w\s#]+ )?[*_]*(?:{label})[*_: #]*|[*_]*(?:{label})(?:[*_]*:|[*_]+)[*_]*"
     found = re.search(rf"(?im)^(?:{heading})\n((?:(?!#+ ).*\n)*)", text + "\n")
     return found[1].strip() if found else ""
 
 
 def field(text: str, label: str) -> str:
-    """An inline value, or else the first paragraph of the section."""
     return inline_field(text, label) or section(text, label).partition("\n\n")[0]
 
 
 def plain(text: str) -> str:
-    """On one line, without links' targets and emphasis."""
+    """Returns the text on one line, without link targets and emphasis."""
     text = re.sub(r"!?\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])", r"\1", text)
     return " ".join(re.sub(r"\*\*|(?<!\w)\*(?=\w)|(?<=\w)\*(?![\w.*/])", "", text).split())

@@ -1,1 +1,1 @@
-"""What `ctx init` proposes for a repository that has written nothing down. Each guess cites its evidence."""
+"""Proposes decisions, constraints and a glossary for `ctx init`. Each proposal cites its evidence."""

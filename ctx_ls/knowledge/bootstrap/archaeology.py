@@ -1,7 +1,7 @@
-"""Decisions that only git remembers: a commit chose a technology, and the project still uses it."""
+"""Infers decisions from commits that chose a technology which the project still uses."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ctx_ls.base.text import count
@@ -21,87 +21,83 @@ _SHAPES = (
     (rf"\b(?:migrat|switch|port|convert|rewr[io]te)\w*(?: \S+){{0,3}}? (?:to|in) (?:using |use )?(){_NAME}", 1, 2),
     (rf"^(?:adopt|introduce|use|move to) (){_NAME}(?:$| for | as | to )", 1, 2),
 )
-CHOICE_WORDS = "replace|instead of|migrat|switch|convert|rewr[io]te|adopt|introduce|move to|port(ed)? .*to|^use |: use "
+_GREP_WORDS = "replace|instead of|migrat|switch|convert|rewr[io]te|adopt|introduce|move to|port(ed)? .*to|^use |: use "
 _LABEL = re.compile(r"^(?:[^\w\[]+|\[[^\]]*\] ?|[\w/-]+(?:\([^)]*\))?!?: )+|\s*\(#\d+\)|\.$")
 _NO_DECISION = re.compile(r"(?i)^(?:revert|bump|fix)|partial|\bexamples?\b|\bwip\b")
-_MOST, _MAX_COMMITS = 5, 1500
+_OTHER_LISTS = re.compile(r"requirements|pre-commit-config|[.-]lock")
+_MAX_CHOICES, _MAX_COMMITS = 5, 1500
 _MANY_FILES = 15
 
 
 class Choice(NamedTuple):
     draft: Draft
     commit: str
-    chosen: str
     dropped: str
 
 
 def choices(git: Git, profile: Profile, known: Sequence[Decision]) -> list[Choice]:
-    """The few that touched most files, oldest first."""
+    """Returns the few choices that touched the most files, oldest first."""
     in_use = _in_use(profile)
     written = {word for each in known for word in re.findall(r"[\w.+#-]+", each.title.lower())}
-    options = ("--no-merges", "-i", "-E", f"--grep={CHOICE_WORDS}", f"--max-count={_MAX_COMMITS}")
+    options = ("--no-merges", "-i", "-E", f"--grep={_GREP_WORDS}", f"--max-count={_MAX_COMMITS}")
     found: dict[str, tuple[int, Choice]] = {}
     for entry in git.log(*options, paths=["."]):
-        if not entry.parents:
-            continue
-        sha, date, subject, body = entry.commit.sha, entry.authored_on, entry.commit.subject, entry.body
+        sha, date, subject = entry.commit.sha, entry.authored_on, entry.commit.subject
         title = _LABEL.sub("", subject)
-        for dropped, chosen in _pairs(title.lower()):
-            if chosen not in in_use or dropped in in_use or chosen in written or _NO_DECISION.search(subject):
-                continue
-            files = [each.path for change in git.log_with_changes(commits=[sha]) for each in change.changes]
-            is_rewrite = in_use[chosen] in profile.languages and len(files) >= _MANY_FILES
-            if not (is_rewrite or _only_in(git, sha, f"{sha}^", files, chosen)):
-                continue
-            dropped = dropped if dropped and (is_rewrite or _only_in(git, f"{sha}^", sha, files, dropped)) else ""
-            account = re.sub(r"(?m)^(?:[\w-]+-by:|\* |Change-Id:|-{3,}).*", "", body).strip().split("\n\n")[0]
-            draft = Draft(
-                profile.said(title[0].upper() + title[1:], 100),
-                context=f"Commit {sha[:10]} of {date} changed {count(len(files), 'file')}. "
-                + (f'Its message says: "{profile.said(account, 500)}"' if len(account) > 30 else "It gives no reason."),
-                decision=f"Use {in_use[chosen]}{f' instead of {profile.said(dropped, 60)}' if dropped else ''}.",
-                triggers=[name for name in (chosen, dropped) if len(name) > 2],
-                date=date,
-                evidence=[f"commit {sha[:10]}"],
-            )
-            if len(files) >= found.get(in_use[chosen], (0,))[0]:
-                found[in_use[chosen]] = (len(files), Choice(draft, sha, chosen, dropped))
-            break
-    largest = sorted(found.values(), key=lambda pair: (not pair[1].dropped, -pair[0]))[:_MOST]
+        dropped, chosen = _dropped_and_chosen(title.lower())
+        if not (entry.parents and chosen) or _NO_DECISION.search(subject):
+            continue
+        if chosen not in in_use or dropped in in_use or chosen in written:
+            continue
+        files = [each.path for change in git.log_with_changes(commits=[sha]) for each in change.changes]
+        is_rewrite = in_use[chosen] in profile.languages and len(files) >= _MANY_FILES
+        if not (is_rewrite or _only_in(git, sha, f"{sha}^", files, chosen)):
+            continue
+        dropped = dropped if dropped and (is_rewrite or _only_in(git, f"{sha}^", sha, files, dropped)) else ""
+        reason = re.sub(r"(?m)^(?:[\w-]+-by:|\* |Change-Id:|-{3,}).*", "", entry.body).strip().split("\n\n")[0]
+        draft = Draft(
+            profile.said(title[0].upper() + title[1:], 100),
+            context=f"Commit {sha[:10]} of {date} changed {count(len(files), 'file')}. "
+            + (f'Its message says: "{profile.said(reason, 500)}"' if len(reason) > 30 else "It gives no reason."),
+            decision=f"Use {in_use[chosen]}{f' instead of {profile.said(dropped, 60)}' if dropped else ''}.",
+            triggers=[name for name in (chosen, dropped) if len(name) > 2],
+            date=date,
+            evidence=[f"commit {sha[:10]}"],
+        )
+        if len(files) >= found.get(in_use[chosen], (0,))[0]:
+            found[in_use[chosen]] = (len(files), Choice(draft, sha, dropped))
+    largest = sorted(found.values(), key=lambda pair: (not pair[1].dropped, -pair[0]))[:_MAX_CHOICES]
     return sorted((choice for _, choice in largest), key=lambda choice: choice.draft.date or "")
 
 
-def _pairs(title: str) -> Iterator[tuple[str, str]]:
-    """What was dropped, if that is said, and what was chosen."""
+def _dropped_and_chosen(title: str) -> tuple[str, str]:
+    """Either name is empty if the title does not give it."""
     for shape, dropped, chosen in _SHAPES:
         if found := re.search(shape, title):
-            yield found[dropped], found[chosen]
-            return
+            return found[dropped], found[chosen]
+    return "", ""
 
 
 def _in_use(profile: Profile) -> dict[str, str]:
-    """By each way to write it in lower case, its name."""
+    """Maps each lower-case spelling of a technology in use to its name."""
     names = {name.lower(): name for name in [*profile.languages, *(each.manager for each in profile.packages)]}
     for dependency in (name for each in profile.packages for name in {**each.dependencies, **each.development}):
-        known, short = technology(dependency), re.sub(r"/v\d+$", "", dependency).rpartition("/")[2]
-        spellings = [dependency, *([] if dependency.startswith("@") else [short]), *(known[:1] if known else [])]
-        # Of what only developers need, just the main tools are worth a record.
-        for spelling in spellings if dependency in profile.dependencies or known else []:
-            names.setdefault(spelling.lower(), known[0] if known and known[1] != "framework" else dependency)
+        usual, purpose = technology(dependency)
+        short = re.sub(r"/v\d+$", "", dependency).rpartition("/")[2]
+        # Among development dependencies, only well-known tools are worth a record.
+        if usual or dependency in profile.dependencies:
+            for spelling in (dependency, dependency if dependency.startswith("@") else short, usual or dependency):
+                names.setdefault(spelling.lower(), usual if usual and purpose != "framework" else dependency)
     return names
 
 
 def _only_in(git: Git, commit: str, other: str, files: list[str], name: str) -> bool:
-    """Whether one of the manifests names it, or its lock file is there, in one commit and not in the other."""
+    """Returns whether a manifest or lock file names the technology at `commit` but not at `other`."""
     word = re.compile(rf"(?i)(?<![\w-]){re.escape(name)}(?![\w-])")
 
     def holds(path: str, revision: str) -> bool:
         text = git.show(path, revision)
         return text is not None and bool(word.search(path if "lock" in path else text) or f"{name}-lock" in path)
 
-    listing = [
-        path for path in files if is_manifest(path) or re.search(r"requirements|pre-commit-config|[.-]lock", path)
-    ]
-    return any(
-        holds(path, commit) and not holds(path, other) for path in listing[:20] if kind_of(f"{path}.c") != "example"
-    )
+    listing = [path for path in files if is_manifest(path) or _OTHER_LISTS.search(path)][:20]
+    return any(holds(path, commit) and not holds(path, other) for path in listing if kind_of(f"{path}.c") != "example")

@@ -1,4 +1,4 @@
-"""Writes the proposals. A file that is there already is left as it is."""
+"""Writes the proposed decisions, constraints and glossary. A file that already exists is left as it is."""
 
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from ctx_ls.knowledge.scan.profile import Profile
 from ctx_ls.store.files import replace_file
 from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
 
-_HOW = "# `ctx init` proposed these. To accept one, delete its `status` line; to refuse it, delete it.\n"
+_HEADER = "# `ctx init` proposed these. To accept one, delete its `status` line; to refuse it, delete it.\n"
 _MAX_READ = 5000
 
 
@@ -34,10 +34,10 @@ def propose(layout: Layout, git: Git, profile: Profile, decisions: Decisions) ->
     rules = [] if layout.inside(CONSTRAINTS_FILE).exists() else suggestions(git, profile, texts, chosen)
     if rules:
         groups = {kind: [entry for own, entry in rules if own == kind] for kind, _ in rules}
-        replace_file(layout.inside(CONSTRAINTS_FILE), encode(_HOW + dumped({"constraints": groups})))
+        replace_file(layout.inside(CONSTRAINTS_FILE), encode(_HEADER + dumped({"constraints": groups})))
     terms = []
     if not layout.inside(GLOSSARY_FILE).exists():
         terms = vocabulary(profile, texts)
-        opening = _HOW if terms else "# The project's own words. Each entry has a `term` and a `definition`.\n"
+        opening = _HEADER if terms else "# The project's own words. Each entry has a `term` and a `definition`.\n"
         replace_file(layout.inside(GLOSSARY_FILE), encode(opening + dumped({"version": 1, "terms": terms})))
     return Proposals(records, [entry for _, entry in rules], terms)

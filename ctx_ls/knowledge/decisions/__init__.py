@@ -1,4 +1,4 @@
-"""Decision records, read where they lie and as they are."""
+"""Reads decision records, wherever the repository keeps them and however they are written."""
 
 from ctx_ls.knowledge.decisions.collection import Citation, Decisions
 from ctx_ls.knowledge.decisions.record import Decision

@@ -1,4 +1,4 @@
-"""All of a repository's decisions, and which of them bear on a file or a text."""
+"""Loads a repository's decisions when they change, and finds those that bear on a file or a text."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -29,28 +29,27 @@ class Citation(NamedTuple):
 
 
 class Decisions:
-    """Read again whenever a record changes."""
-
-    def __init__(self, layout: Layout, git: Git, notice: Notices, folders: Callable[[], Sequence[str]] = list) -> None:
+    def __init__(self, layout: Layout, git: Git, notice: Notices, folders: Callable[[], Sequence[str]]) -> None:
         self._layout = layout
         self._notice = notice
-        self._places = DecisionFolders(layout, git, folders)
+        self._folders = DecisionFolders(layout, git, folders)
         self._loaded: tuple[object, list[Decision]] = (None, [])
         self._defined = lru_cache(64)(self._names_defined)
 
     def stamp(self) -> object:
-        return self._places.files()
+        return self._folders.files()
 
     def all(self) -> list[Decision]:
-        files = self._places.files()
+        files = self._folders.files()
         if files != self._loaded[0]:
             index = self._index(files) if INDEX in files and len(files) > 1 else None
-            found = (self._read(path, files[path][1], index) for path in sorted(files.keys() - {INDEX}, key=_naturally))
+            paths = sorted(files.keys() - {INDEX}, key=_natural_order)
+            found = (self._read(path, files[path][1], index) for path in paths)
             self._loaded = (files, _linked([each for each in found if each]))
         return self._loaded[1]
 
     def governing(self, path: str, text: str = "") -> list[Decision]:
-        """Those in force that name this file or something that it defines; then those that its `text` cites."""
+        """Returns the decisions in force that name this file or what it defines, then those that `text` cites."""
         in_force = [each for each in self.all() if each.is_in_force and each.path != path]
         symbols = frozenset(name for each in in_force for name in each.symbols)
         defined = self._defined(path, file_stamp(self._layout.root / path), symbols) if symbols else frozenset()
@@ -59,13 +58,13 @@ class Decisions:
         return list({each.path: each for each in [*found, *cited]}.values())
 
     def cited_in(self, text: str, path: str = "") -> list[Citation]:
-        """Mentions such as `ADR-12`, in a text of the file at `path`."""
+        """Finds mentions such as `ADR-12` in a text from the file at `path`."""
         mentions = list(CITATION.finditer(text))
         known = self.all() if mentions else []
         return [Citation(*each.span(), found) for each in mentions if (found := _nearest(known, each[0], path))]
 
     def triggered_by(self, text: str, paths: Sequence[str]) -> list[Decision]:
-        """Those that the text cites, then those with trigger words in it, then those that name one of the paths."""
+        """Returns the decisions that the text cites, then those it triggers, then those that name one of the paths."""
         head, known = text[:4000], self.all()
         cited, words, names = {*map(plain_id, CITATION.findall(head))}, _stems(head), {*re.findall(r"\w+", head)}
         weights = {
@@ -77,7 +76,7 @@ class Decisions:
         return sorted((each for each in known if weights[each.path]), key=lambda each: -weights[each.path])
 
     def search(self, query: str) -> list[Decision]:
-        """The best first: by id, then by words in the title and triggers, then in the text. No query gives all."""
+        """Ranks matches by id, then by title and triggers, then by text. An empty query returns all."""
         words = [f" {word} " for word in _stems(query[:1000]).split() if word not in _COMMON]
 
         def weight(each: Decision) -> int:
@@ -88,13 +87,13 @@ class Decisions:
         return sorted(found, key=lambda each: (not each.is_in_force, -weight(each)))
 
     def titled_like(self, text: str) -> list[Decision]:
-        """Those in force whose title shares two telling words with the text, or its only one."""
+        """Returns the decisions in force whose title shares two keywords, or its only one, with the text."""
         words = {*_stems(text[:4000]).split()}
         titles = [(each, {*_stems(each.title).split()} - _COMMON) for each in self.all() if each.is_in_force]
         return [each for each, title in titles if title and len(title & words) >= min(2, len(title))]
 
     def named(self, id: str, near: str = "") -> Decision | None:
-        """`ADR-4` finds `ADR-004`. Where packages number their own, the one nearest to that path."""
+        """`ADR-4` finds `ADR-004`. If several records have the id, the one closest to the path `near` wins."""
         return _nearest(self.all(), id, near)
 
     def _names_defined(self, path: str, stamp: object, wanted: frozenset[str]) -> frozenset[str]:
@@ -119,14 +118,14 @@ class Decisions:
         except CtxError as error:
             self._notice(str(error))
             return None
-        given = index.given(path, id_of(path)) if index else {}
+        given = index.added_fields(path, id_of(path)) if index else {}
         record = read_record(path, text, given, sections)
-        if index and record and not given and (by_own_id := index.given(path, record.id)):
+        if index and record and not given and (by_own_id := index.added_fields(path, record.id)):
             return read_record(path, text, by_own_id, sections)
         return record
 
 
-def _naturally(path: str) -> list[str]:
+def _natural_order(path: str) -> list[str]:
     return [part.zfill(12) if part.isdecimal() else part for part in re.split(r"(\d+)", path)]
 
 
@@ -141,7 +140,7 @@ def _nearest(known: Sequence[Decision], name: str, near: str) -> Decision | None
 
 
 def _linked(records: list[Decision]) -> list[Decision]:
-    """Either of two records may be the only one to say that one replaces the other."""
+    """Links replaced records both ways, since only one of the two may mention the other."""
 
     def resolved(names: list[str], own: Decision) -> Iterator[Decision | str]:
         for name in names:
@@ -163,8 +162,8 @@ def _linked(records: list[Decision]) -> list[Decision]:
         return list(dict.fromkeys(other if isinstance(other, str) else other.id for other in others))
 
     def status(each: Decision) -> str | None:
-        is_overtaken = len(newer[each.path]) > len(each.superseded_by) and each.status != "partly superseded"
-        return "superseded" if is_overtaken and not each.is_retired else each.status
+        is_replaced = len(newer[each.path]) > len(each.superseded_by) and each.status != "partly superseded"
+        return "superseded" if is_replaced and not each.is_retired else each.status
 
     return [
         replace(each, status=status(each), supersedes=ids(older[each.path]), superseded_by=ids(newer[each.path]))
@@ -174,6 +173,6 @@ def _linked(records: list[Decision]) -> list[Decision]:
 
 @lru_cache(2048)
 def _stems(text: str) -> str:
-    """So that `session` is found in "Sessions expire", and `auth` not in "author"."""
+    """Returns space-padded stems, so that `session` is found in "Sessions expire", but `auth` not in "author"."""
     words = _WORD.findall(parts_of(text).lower())
     return f" {' '.join(re.sub(r'(?<=...)(?:ing|ed|es|s|e)$', '', word) for word in words) or '?'} "

@@ -1,4 +1,4 @@
-"""Records that no longer fit the code."""
+"""Finds decision records, and citations of them, that no longer fit the code."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,13 +16,12 @@ _OPENS_COMMENT = re.compile(r'''\s*(?:#|//|/?\*|--|""")|[^"']*\s(?:#|//|/\*)''')
 
 
 def present(decision: Decision, files: Sequence[str]) -> list[str]:
-    """Those of its globs that some file matches."""
     likely = list(filter(decision.names, files)) if decision.files else []
     return [glob for glob in decision.files if any(map(glob_matcher([glob]), likely))] if likely else []
 
 
 def gone_files(decision: Decision, files: Sequence[str], git: Git) -> list[str]:
-    """What it is about, if none of that is left. A word in its prose counts only if git once had such a path."""
+    """Returns the decision's files if all are gone. A path in its prose counts only if git once had it."""
     if not decision.binds or not decision.files or any(map(decision.names, files)):
         return []
     if decision.lists_files:
@@ -32,7 +31,7 @@ def gone_files(decision: Decision, files: Sequence[str], git: Git) -> list[str]:
 
 
 def namesakes(decisions: Sequence[Decision]) -> Iterator[tuple[Decision, Decision]]:
-    """A record, and an earlier one of its folder with the same id, as when two branches each took the next number."""
+    """Yields pairs of records in one folder that share an id, as when two branches each took the next number."""
     first: dict[tuple[str, str], Decision] = {}
     for each in decisions:
         other = first.setdefault((each.path.rpartition("/")[0], plain_id(each.id)), each)
@@ -42,16 +41,16 @@ def namesakes(decisions: Sequence[Decision]) -> Iterator[tuple[Decision, Decisio
 
 
 def outdated_citations(decisions: Decisions, path: str, text: str) -> Iterator[tuple[int, int, int, str]]:
-    """The line and columns of each, from 0, and what is wrong. A line that names the successor too knows it."""
-    # Outside its comments, what a test holds is data.
+    """Yields the 0-based line, columns and message of each one, unless its line cites the successor too."""
+    # In a test, a citation outside a comment is only data.
     is_test = kind_of(path) == "test"
     if "adr" not in text.lower() or (is_test and suffix_of(path) not in LANGUAGE_NAMES):
         return
     for number, line in enumerate(split_lines(text)):
         cited = decisions.cited_in(line, path)
         for start, end, decision in cited:
-            is_known = any(other.decision.id in decision.superseded_by for other in cited)
+            cites_successor = any(other.decision.id in decision.superseded_by for other in cited)
             is_data = is_test and not _OPENS_COMMENT.match(line[:start])
-            if decision.is_retired and decision.status not in NEVER_HELD and not (is_known or is_data):
+            if decision.is_retired and decision.status not in NEVER_HELD and not (cites_successor or is_data):
                 newer = f"; see {', '.join(decision.superseded_by)}" if decision.superseded_by else ""
                 yield number, start, end, f"{decision.id} ({one_line(decision.title, 80)}) is {decision.status}{newer}"

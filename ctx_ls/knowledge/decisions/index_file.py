@@ -1,4 +1,4 @@
-"""`_index.yaml`: a list of the records, in which people may tie one to code without editing it."""
+"""Reads and updates `_index.yaml`, the list of records in which people may tie one to code without editing it."""
 
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
@@ -22,39 +22,38 @@ _COPIED = ("id", "title", "status", "date", "path")
 
 
 class IndexFile:
-    def __init__(self, layout: Layout, paths: Collection[str]) -> None:
-        """`paths` are the records that exist."""
+    def __init__(self, layout: Layout, record_paths: Collection[str]) -> None:
         file = layout.inside(INDEX)
         self.on_disk = read_text(file, INDEX) if file.exists() else ""
         ours, theirs = sides(self.on_disk)
-        self._text = ours if ours == theirs else _joined(ours, theirs)
+        self._text = ours if ours == theirs else _resolve_conflict(ours, theirs)
         self._entries = _entries_in(self._text)
         self._by_path = {str(entry.get("path")): at for at, entry in enumerate(self._entries)}
-        # An entry whose file is gone follows its id, since records get renamed.
-        loose = ((at, entry) for at, entry in enumerate(self._entries) if str(entry.get("path")) not in paths)
+        # An entry whose file is gone is matched by id, since records get renamed.
+        loose = ((at, entry) for at, entry in enumerate(self._entries) if str(entry.get("path")) not in record_paths)
         self._by_id = {plain_id(str(entry.get("id"))): at for at, entry in loose}
 
-    def _place(self, path: str, id: str) -> int | None:
+    def _position(self, path: str, id: str) -> int | None:
         return self._by_path.get(path, self._by_id.get(plain_id(id)))
 
-    def given(self, path: str, id: str) -> dict[str, Any]:
-        """An entry with a path is ours: its title and status are copies, which the record may have outdated."""
-        entry = {} if (at := self._place(path, id)) is None else self._entries[at]
+    def added_fields(self, path: str, id: str) -> dict[str, Any]:
+        """Returns the fields that people added. In an entry with a path, the title and status are only copies."""
+        entry = {} if (at := self._position(path, id)) is None else self._entries[at]
         return {key: value for key, value in entry.items() if not (entry.get("path") and key in _COPIED)}
 
     def updated(self, decisions: Sequence[Decision], redact: Callable[[str], str]) -> str:
-        """Its text, with people's comments and keys."""
+        """Returns the index's new text, keeping people's comments and keys."""
         copies = [{key: getattr(each, key) for key in _COPIED} | {"title": redact(each.title)} for each in decisions]
-        places = [self._place(each.path, each.id) for each in decisions]
-        added = [without_blanks(copy) for copy, at in zip(copies, places, strict=True) if at is None]
+        positions = [self._position(each.path, each.id) for each in decisions]
+        added = [without_blanks(copy) for copy, at in zip(copies, positions, strict=True) if at is None]
         changed = {
             at: copy
-            for copy, at in zip(copies, places, strict=True)
+            for copy, at in zip(copies, positions, strict=True)
             if at is not None and self._entries[at].get("path")
             if any(str(self._entries[at].get(key)) != str(value) for key, value in copy.items())
         }
-        ours = (at for at, entry in enumerate(self._entries) if "path" in entry and entry.keys() <= {*_COPIED})
-        gone = sorted({*ours} - {*places}, reverse=True)
+        generated = (at for at, entry in enumerate(self._entries) if "path" in entry and entry.keys() <= {*_COPIED})
+        gone = sorted({*generated} - {*positions}, reverse=True)
 
         def update(document: Any) -> None:
             document = _list_in(document)
@@ -86,15 +85,14 @@ def _list_in(document: Any) -> Any:
     return document[key]
 
 
-def _joined(ours: str, theirs: str) -> str:
-    """The two sides of a merge, with what people added on either."""
+def _resolve_conflict(ours: str, theirs: str) -> str:
     known = _entries_in(ours)
-    places = {str(entry.get("path") or entry.get("id")): at for at, entry in enumerate(known)}
+    positions = {str(entry.get("path") or entry.get("id")): at for at, entry in enumerate(known)}
 
     def join(document: Any) -> None:
         listed = _list_in(document)
         for entry in _entries_in(theirs):
-            if (at := places.get(str(entry.get("path") or entry.get("id")))) is None:
+            if (at := positions.get(str(entry.get("path") or entry.get("id")))) is None:
                 listed.append(styled(entry))
                 continue
             for key, value in entry.items():

@@ -1,10 +1,11 @@
-"""Where a repository keeps its decision records."""
+"""Finds the files in which a repository keeps its decision records."""
 
 import os
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache
 
 from ctx_ls.base import lazy
@@ -28,46 +29,46 @@ _NOT_OURS = lazy.regex(r"(?:^|/)(?:(?:\w+-)?tests?|__tests__|testdata|_*fixtures
 _SEARCH_SECONDS = 30
 
 
+@dataclass(eq=False)
 class DecisionFolders:
-    def __init__(self, layout: Layout, git: Git, named: Callable[[], Sequence[str]]) -> None:
-        """`named` gives the folders that the team's settings add."""
-        self._layout = layout
-        self._git = git
-        self._named = named
+    _layout: Layout
+    _git: Git
+    _configured: Callable[[], Sequence[str]]
+
+    def __post_init__(self) -> None:
         self._folders = lru_cache(1)(self._search)
 
     def files(self) -> dict[str, tuple[object, int]]:
-        """Each with its stamp, and the number of a record's usual sections that it needs to count as one."""
+        """Maps each file to its stamp, and the number of usual sections that it needs to count as a record."""
         root = self._layout.root
         near = [file_stamp(f"{root}/{name}") for name in (".", "docs", "doc", ".adr-dir")]
         found: dict[str, tuple[object, int]] = {}
         declared, likely = self._folders(
             (self._git.stamp(), *near, time.monotonic() // _SEARCH_SECONDS), file_stamp(f"{root}/{PROJECT_FILE}")
         )
-        for folder, is_declared in (*((each, True) for each in declared), *((each, False) for each in likely)):
-            for path, entry in self._walk(folder, deep=is_declared):
+        for folder in (*declared, *likely):
+            is_declared = folder in declared
+            for path in self._walk(folder, deep=is_declared):
                 needed = 0 if is_declared else _sections_needed(path)
-                if needed is not None and (path == INDEX or path.lower().endswith(_SUFFIXES)):
-                    with suppress(OSError):
-                        status = entry.stat()
-                        found.setdefault(path, ((status.st_ino, status.st_size, status.st_mtime_ns), needed))
+                is_markup = path == INDEX or path.lower().endswith(_SUFFIXES)
+                if needed is not None and is_markup and (stamp := file_stamp(f"{root}/{path}")):
+                    found.setdefault(path, (stamp, needed))
         return found
 
-    def _walk(self, folder: str, *, deep: bool) -> list[tuple[str, os.DirEntry[str]]]:
-        try:
-            with os.scandir(f"{self._layout.root}/{folder}") as listing:
-                entries = [(f"{folder}/{entry.name}".lstrip("/"), entry) for entry in listing]
-        except (OSError, ValueError):
-            return []
-        below = [path for path, entry in entries if deep and entry.is_dir(follow_symlinks=False)]
-        return entries + [each for path in below for each in self._walk(path, deep=True)]
+    def _walk(self, folder: str, *, deep: bool) -> Iterator[str]:
+        with suppress(OSError, ValueError):
+            for entry in list(os.scandir(f"{self._layout.root}/{folder}")):
+                path = f"{folder}/{entry.name}".lstrip("/")
+                yield path
+                if deep and entry.is_dir(follow_symlinks=False):
+                    yield from self._walk(path, deep=True)
 
     def _search(self, stamp: object, settings: object) -> tuple[list[str], list[str]]:
         declared = [DECISIONS]
         with suppress(CtxError):
             # Parsing the settings takes longer than all else that `ctx blame` does, and few name a folder.
             if "folders" in read_text(self._layout.inside(PROJECT_FILE), PROJECT_FILE).lower():
-                declared += self._named()
+                declared += self._configured()
         with suppress(CtxError):
             declared.append(read_text(self._layout.inside(".adr-dir"), ".adr-dir"))
         spelled = (folder.strip().replace("\\", "/").removeprefix("./").strip("/") for folder in declared)
@@ -79,4 +80,6 @@ class DecisionFolders:
 def _sections_needed(path: str) -> int | None:
     if _NOT_OURS.search(path):
         return None
-    return 1 if _FOLDER.search(path) or _NAME.search(path) else 4 if _NUMBERED_DESIGN.search(path) else None
+    if _FOLDER.search(path) or _NAME.search(path):
+        return 1
+    return 4 if _NUMBERED_DESIGN.search(path) else None

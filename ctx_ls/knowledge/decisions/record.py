@@ -1,4 +1,4 @@
-"""One decision, from its file's text."""
+"""Parses one decision record."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -23,7 +23,7 @@ from ctx_ls.knowledge.decisions.standing import (
 
 CITATION = lazy.regex(r"(?<![^\W_])adr[-_ :]?#?\d+(?![^\W_])", re.I)
 _NUMBERED = lazy.regex(r"(?:(?:m?adr|dr|decision)[-_ ]?)?(\d{1,5})(?!\d|-\d\d-\d\d)", re.I)
-# With a project's own prefix, as in SHOP-ADR-PAY-0004-refunds.
+# This matches an id with a project's own prefix, as in SHOP-ADR-PAY-0004-refunds.
 _PREFIXED = lazy.regex(r"(?:[A-Za-z]+-)*?(?:ADR|adr)(?:-[A-Za-z]+)?-\d+(?!\d|-\d\d-\d\d)")
 _LISTING = lazy.regex(r"_.*|readme.*|index|toc|summary|contributing", re.I)
 _TEMPLATE_NAME = lazy.regex(
@@ -48,10 +48,10 @@ _BODY = rf"(?im)^#+ (?:[\d.]+ )?(?:{_OUTCOME}|{_STATUS}|{_CONTEXT}|problem|backg
 _SCOPE = r"files?|scope|paths?|applies[ _-]to|affects|affected files"
 _SUPERSEDES = r"super[sc]edes|replaces|remplace|ersetzt(?! durch)|reemplaza a"
 _BY = rf"(?:{REPLACED})(?: in part)?(?:[*_:]* (?:on )?[\d./-]{{8,10}})?[ -](?:by|par|durch|por)"
-# But for one in braces, as in *.{c,h}.
+# A comma inside braces, as in *.{c,h}, does not separate.
 _COMMA = r",(?![^{}\s]{0,200}\})"
 _NO_ONE = lazy.regex(rf"(?i)\W*(?:{NO_ONE})\b|\W*$")
-# A word with a folder or an extension in it, such as src/api/*, docs/ or setup.py.
+# A path is a word with a folder or an extension, such as src/api/*, docs/ or setup.py.
 _PATH = lazy.regex(r"(?<![\w/:@.*-])(?:\.\.?/)*(?:[\w.*@-]+/[\w.*@/-]*|[\w-]+(?:\.[\w-]+)*\.[A-Za-z]\w{0,5}\b)")
 # Prose that names one of these in passing does not mean every file in it.
 _TOO_WIDE = lazy.regex(
@@ -71,14 +71,13 @@ class Decision:
     triggers: list[str]
     files: list[str]
     lists_files: bool
-    """Otherwise `files` are only whatever looked like a path in its prose."""
+    """If false, `files` holds only what looked like paths in the prose."""
     symbols: list[str]
     summary: str
-    """The opening of what was decided."""
     is_inferred: bool
     supersedes: list[str]
     superseded_by: list[str]
-    """Ids, or the names of files that were not found."""
+    """These are ids, or the names of files that were not found."""
     text: str = field(repr=False)
 
     @cached_property
@@ -95,7 +94,7 @@ class Decision:
 
     @property
     def is_in_force(self) -> bool:
-        """Worth showing beside code: a person's proposal is, a guess that no one has accepted is not."""
+        """Decides whether it is shown beside code. A person's proposal is; an inferred one is not."""
         return self.binds or not (self.is_retired or self.is_inferred)
 
     def is_cited_in(self, text: str) -> bool:
@@ -103,17 +102,15 @@ class Decision:
 
 
 def plain_id(name: str) -> str:
-    """Equal for `ADR-4`, `adr004` and `4`."""
+    """Returns the same value for `ADR-4`, `adr004` and `4`."""
     return re.sub(r"(?<!\d)0+(?=\d)|[\W_]", "", name.lower()).removeprefix("adr")
 
 
 def stem_of(path: str) -> str:
     """A record may be the README of a folder of its own."""
     name = PurePosixPath(path)
-    has_folder = name.stem.lower() in ("readme", "index") and re.match(
-        r"(?i)(?:adr[-_]?)?\d+[-_](?!adr|dec)", name.parent.name
-    )
-    return name.parent.name if has_folder else name.stem
+    has_folder = re.match(r"(?i)(?:adr[-_]?)?\d+[-_](?!adr|dec)", name.parent.name)
+    return name.parent.name if has_folder and name.stem.lower() in ("readme", "index") else name.stem
 
 
 def id_of(path: str) -> str:
@@ -123,37 +120,35 @@ def id_of(path: str) -> str:
 
 
 def read_record(path: str, source: str, indexed: Mapping[str, Any], sections: int) -> Decision | None:
-    """None for a template or a listing, or if it has fewer `sections` of a record than its place calls for."""
+    """Returns None for a template, a listing, or a file with fewer than `sections` of the usual sections."""
     if _LISTING.fullmatch(stem := stem_of(path)) or not source.strip():
         return None
     meta, text = markup.read_markup(PurePosixPath(path).suffix.lower(), source)
     meta = {**indexed, **meta}
     # Further down, `Status:` or `Date:` belongs to an option, an example or a later revision.
     head = re.split(rf"(?im)^#+ (?:{_OUTCOME}|considered options|{_CONTEXT})\b(?! record)(?![ -]\d)", text)[0]
-    said = str(meta.get("status") or "") or markup.inline_field(head, _STATUS) or markup.section(text, _STATUS)
-    said = said or markup.inline_field(text, "status").partition("|")[0][:60]
+    stated = str(meta.get("status") or "") or markup.inline_field(head, _STATUS) or markup.section(text, _STATUS)
+    stated = stated or markup.inline_field(text, "status").partition("|")[0][:60]
     title, tagged = _title(str(meta.get("title") or ""), text, stem)
-    dated = (
-        str(meta.get("date") or meta.get("created") or "") or markup.field(head, _DATE) or markup.section(text, "date")
-    )
+    dated = str(meta.get("date") or meta.get("created") or "")
+    dated = dated or markup.field(head, _DATE) or markup.section(text, "date")
     is_english = bool(re.search(r"\b(?:the|we|and)\b", text))
-    date = date_in(dated, day_first="/" not in dated or not is_english) or date_in(said) or date_in(stem[:10])
-    is_form = bool(_TEMPLATE_NAME.fullmatch(_PREFIXED.sub("", stem, 1))) and not (
-        date and known_status(said) and not re.search("[|/]", said)
-    )
-    found = len(re.findall(_BODY, text)) + bool(said) + bool(_NUMBERED.match(stem))
-    if is_form or _PLACEHOLDER.fullmatch(title) or found < sections:
+    date = date_in(dated, day_first="/" not in dated or not is_english) or date_in(stated) or date_in(stem[:10])
+    is_filled_in = date and known_status(stated) and not re.search("[|/]", stated)
+    is_template = _TEMPLATE_NAME.fullmatch(_PREFIXED.sub("", stem, 1)) and not is_filled_in
+    found = len(re.findall(_BODY, text)) + bool(stated) + bool(_NUMBERED.match(stem))
+    if is_template or _PLACEHOLDER.fullmatch(title) or found < sections:
         return None
     notice = re.search(
         rf"(?i)\bthis (?:adr|decision|record) (?:is|was|has been) (?:now )?({REPLACED}|deprecated)", head
     )
     badge = re.search(r"(?i)shields\.io/badge/status-([\w%]+)", head)
     hints = (notice and notice[1], badge and badge[1], PurePosixPath(path).parent.name.removesuffix("s"))
-    status = status_in(said) or tagged or next(filter(None, (known_status(hint or "") for hint in hints)), None)
+    status = status_in(stated) or tagged or next(filter(None, (known_status(hint or "") for hint in hints)), None)
     declared = _names(meta.get("superseded_by"))
-    successors = declared or _links(f"{said}\n{text if status and 'superseded' in status else head}", _BY)
-    if status not in (*RETIRED, "partly superseded") and (declared or _links(_whole(head), rf"^\W*{_BY}")):
-        status = "superseded"  # people add the successor, and forget the status
+    successors = declared or _links(f"{stated}\n{text if status and 'superseded' in status else head}", _BY)
+    if status not in (*RETIRED, "partly superseded") and (declared or _links(_without_partial(head), rf"^\W*{_BY}")):
+        status = "superseded"  # People add the successor, and forget the status.
     given = str(meta.get("id") or "")
     files = _listed_files(meta, text)
     return Decision(
@@ -169,14 +164,14 @@ def read_record(path: str, source: str, indexed: Mapping[str, Any], sections: in
         summary=markup.plain(markup.field(text, _OUTCOME) or str(meta.get("summary") or "")),
         is_inferred=meta.get("inferred") is True,
         supersedes=_names(meta.get("supersedes"))
-        or _links(_whole(f"{said}\n{text}"), rf"^(?>(?:[^\w\n]|_)*)(?:\w++[,.;] )?(?:{_SUPERSEDES})"),
+        or _links(_without_partial(f"{stated}\n{text}"), rf"^(?>(?:[^\w\n]|_)*)(?:\w++[,.;] )?(?:{_SUPERSEDES})"),
         superseded_by=successors,
         text=text,
     )
 
 
 def _title(given: str, text: str, stem: str) -> tuple[str, str | None]:
-    """And a status that is only a tag in it, as in `[superseded] Use fetch`."""
+    """Returns the title, and the status if the title is tagged with one, as in `[superseded] Use fetch`."""
     heading = re.search(r"(?m)^#+[ \t]+(.+?)(?:[ \t]+#+)?$", text)
     is_title = heading and not re.fullmatch(rf"{_BODY}\W*|^#+ title", heading[0])
     title = given or (heading[1] if heading and is_title else markup.field(text, "title"))
@@ -190,20 +185,19 @@ def _title(given: str, text: str, stem: str) -> tuple[str, str | None]:
 
 
 def _links(text: str, verb: str) -> list[str]:
-    """The files, or else the ids, that follow the verb on its line."""
+    """Returns the files, or else the ids, that follow the verb on its line."""
     found = []
     for rest in re.findall(rf"(?im){verb}\b[*_:| ]*(.{{1,400}})", text):
         if _NO_ONE.match(rest):
             continue
-        files = re.findall(r"([\w.%-]+)\.(?:md|rst|adoc)\b", rest) or re.findall(
-            r":doc:`(?:[^`<]*<)?[./]*([\w-]+)", rest
-        )
+        files = re.findall(r"([\w.%-]+)\.(?:md|rst|adoc)\b", rest)
+        files = files or re.findall(r":doc:`(?:[^`<]*<)?[./]*([\w-]+)", rest)
         found += files or CITATION.findall(rest) or re.findall(r"^\W*(\d{1,4})\b(?!-\d)", rest)
     return list(dict.fromkeys(found))
 
 
-def _whole(text: str) -> str:
-    """Without the lines that speak of a part of a record."""
+def _without_partial(text: str) -> str:
+    """Drops the lines about replacing only a part of a record."""
     return re.sub(rf"(?im)^.*\b(?:{IN_PART}|parts of)\b.*$", "", text)
 
 
@@ -212,17 +206,14 @@ def _names(value: object) -> list[str]:
 
 
 def _listed_files(meta: Mapping[str, Any], text: str) -> list[str]:
-    declared = [
-        *map(meta.get, ("files", "scope", "paths", "applies_to")),
-        markup.lowered(meta.get("impact")).get("files"),
-    ]
+    declared = [meta.get(key) for key in ("files", "scope", "paths", "applies_to")]
+    declared.append(markup.lowered(meta.get("impact")).get("files"))
     listed = markup.field(text, _SCOPE)
     words = re.split(rf"""(?:[\s`"'\[\]()|]|{_COMMA})+""", listed)
     globs = [word.rstrip(".") for word in words if re.search(r"\w[/.]\w|\w/|\*[./]", word) and "://" not in word]
     # Under "Scope", many write a paragraph, or name teams, as in Web/Mobile.
-    is_list = len(words) <= 3 * len(globs) + 3 and not any(
-        re.fullmatch(r"(?:[A-Z]\w*/)+[A-Z]\w*", glob) for glob in globs
-    )
+    names_teams = any(re.fullmatch(r"(?:[A-Z]\w*/)+[A-Z]\w*", glob) for glob in globs)
+    is_list = len(words) <= 3 * len(globs) + 3 and not names_teams
     return list(dict.fromkeys([glob for value in declared for glob in _strings(value)] or (globs if is_list else [])))
 
 

@@ -1,4 +1,4 @@
-"""A record's status and date, from the many ways in which people write them."""
+"""Parses a record's status and date, in the many ways in which people write them."""
 
 import datetime
 import re
@@ -68,14 +68,14 @@ def known_status(text: str) -> str | None:
 
 
 def status_in(text: str) -> str | None:
-    """In lower case, and in English where its word is known."""
+    """Returns the status in lower case, and in English if its word is known."""
     text = re.sub(r"~~.*?~~|<(s|del|strike)>.*?</\1>", "", text[:2000])
     # A form lists every status, and ticks one.
     text = "\n".join(re.findall(r"\[[xX]\](.*)", text)) or text
     lines = [line for each in text.split("\n") if (line := plain(each).replace("_", " ").lstrip("-*> "))]
     lines = [_after_arrows(line) for line in lines if not _UNUSED_FIELD.match(line)]
     if lines[1:] and lines[-1].endswith(":"):
-        lines.pop()  # a field that was left empty
+        lines.pop()  # The last field was left empty.
     statuses = [status for line in lines if (status := known_status(line[:120]))]
     # Tools append the later status below the first.
     later = [status for line in lines[1:] if (status := known_status(re.sub(r"^[\W\d]+", "", line)[:11])) in _APPENDED]
@@ -89,13 +89,13 @@ def status_in(text: str) -> str | None:
 
 
 def _after_arrows(line: str) -> str:
-    """The last step of "proposed -> accepted"."""
+    """Returns the last step of "proposed -> accepted"."""
     steps = [step.strip() for step in re.split(r"[-=]+>|→", line)]
     return next((step for step in reversed(steps) if _STATUS.match(step.lower())), line)
 
 
 def date_in(text: str, *, day_first: bool = True) -> str | None:
-    """As YYYY-MM-DD. `day_first` decides only what can be read both ways."""
+    """Returns the first date as YYYY-MM-DD. `day_first` applies only to one that can be read both ways."""
     for found in sorted(filter(None, (shape.search(text[:300]) for shape in _DATES)), key=re.Match.start):
         day, name = int(found["day"]), found["month"].lower()
         named = (number for number, starts in enumerate(_MONTHS, 1) if re.match(starts, name))

@@ -1,1 +1,1 @@
-"""What a project is made of, read from its files."""
+"""Scans the project's files for its stack, its modules and the terms by which code is found."""

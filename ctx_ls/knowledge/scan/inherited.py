@@ -1,14 +1,14 @@
-"""What a package leaves to files beside or above it: shared versions, and the runtime."""
+"""Fills in the versions and runtime that a package takes from files beside or above its manifest."""
 
 import re
 import tomllib
 from collections.abc import Callable
 from contextlib import suppress
 
-from ctx_ls.knowledge.scan.manifests import CATALOGUED, Package
+from ctx_ls.knowledge.scan.manifests import CATALOGUE_PREFIX, Package
 
 Nearest = Callable[[str], str]
-"""The text of the file of that name in the package's folder or the nearest one above; empty if there is none."""
+"""Reads the named file from the package's folder or the nearest one above. It returns "" if there is none."""
 
 _PINS = {
     "bundler": ("Ruby", ".ruby-version"),
@@ -41,13 +41,13 @@ def _from_catalogue(package: Package, text: str) -> None:
     with suppress(ValueError, TypeError, AttributeError, LookupError, RecursionError):
         known = _catalogue(text)
     for group in (package.dependencies, package.development):
-        for alias in [name for name in group if name.startswith(CATALOGUED)]:
+        for alias in [name for name in group if name.startswith(CATALOGUE_PREFIX)]:
             del group[alias]
-            group.update(known.get(alias.removeprefix(CATALOGUED), {}))
+            group.update(known.get(alias.removeprefix(CATALOGUE_PREFIX), {}))
 
 
 def _catalogue(text: str) -> dict[str, dict[str, str]]:
-    """By alias, as a build script spells it: libraries with their versions."""
+    """Maps each alias, as a build script spells it, to its libraries and their versions."""
     data, known = tomllib.loads(text), {}
     for alias, given in data.get("libraries", {}).items():
         entry = {"module": given} if isinstance(given, str) else given

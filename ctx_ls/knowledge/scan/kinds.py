@@ -1,4 +1,4 @@
-"""What part a file plays, and its language's name."""
+"""Classifies a file as source, test, example, docs or generated, and names its language."""
 
 import re
 from typing import Literal
@@ -12,7 +12,7 @@ Haskell .hs, Clojure .clj, Zig .zig, F# .fs, Vue .vue, Svelte .svelte, Astro .as
 Cython .pyx, Groovy .groovy, Julia .jl, R .r, Perl .pl, OCaml .ml, Elisp .el, Solidity .sol, PowerShell .ps1"""
 LANGUAGE_NAMES = {suffix: name for name, *suffixes in map(str.split, _LANGUAGES.split(",")) for suffix in suffixes}
 _GENERATED = re.compile(
-    r"^(?:CLAUDE\.md|AGENTS\.md|\.cursorrules|\.cursor/rules/ctx-ls\.mdc)$|"  # agents have these already
+    r"^(?:CLAUDE\.md|AGENTS\.md|\.cursorrules|\.cursor/rules/ctx-ls\.mdc)$|"  # Agents have these already.
     r"(?:^|/)(?:_?vendor(?:ed)?|third[-_]?party|dist|_*generated_*|\.yarn|site-packages|wwwroot/lib)/|"
     r"[.-](?:lock(?:\.json|\.yaml|b)?|min\.js|min\.css|map|snap|svg|pb\.go|gen\.\w+|designer\.cs)$|_pb2\.py$|(?:^|/)go\.sum$",
     re.I,

@@ -1,4 +1,4 @@
-"""What a package says of itself, in each ecosystem's own file."""
+"""Reads package manifests, such as `package.json` and `pyproject.toml`."""
 
 import configparser
 import json
@@ -11,8 +11,8 @@ from xml.etree import ElementTree
 
 from ctx_ls.base.errors import CtxError
 
-CATALOGUED = "libs."
-"""Starts a name that Gradle looks up in its version catalogue."""
+CATALOGUE_PREFIX = "libs."
+"""A name with this prefix is looked up in Gradle's version catalogue."""
 
 
 @dataclass
@@ -23,10 +23,9 @@ class Package:
     repository: str = ""
     runtime: str = ""
     dependencies: dict[str, str] = field(default_factory=dict)
-    """Those that it needs to run, with their versions."""
     development: dict[str, str] = field(default_factory=dict)
     scripts: dict[str, str] = field(default_factory=dict)
-    """By name, what to type; `{}` stands for the package manager."""
+    """The command for each script, in which `{}` stands for the package manager."""
     path: str = ""
 
     @property
@@ -34,19 +33,24 @@ class Package:
         return self.path.rpartition("/")[0]
 
 
-def _at(data: Any, *keys: str) -> Any:
-    for key in keys:
+def _at(data: Any, path: str) -> Any:
+    """Returns the value at a dotted path, or None."""
+    for key in path.split("."):
         data = data.get(key) if isinstance(data, dict) else None
     return data
 
 
-def _text(*values: object) -> str:
+def _first(*values: object) -> str:
     return next((value.strip() for value in values if isinstance(value, str) and value.strip()), "")
+
+
+def _text(data: Any, *paths: str) -> str:
+    return _first(*(_at(data, path) for path in paths))
 
 
 def _versions(*tables: object) -> dict[str, str]:
     pairs = (pair for table in tables if isinstance(table, dict) for pair in table.items())
-    return {name: _text(value, _at(value, "version")) for name, value in pairs}
+    return {name: _first(value, _at(value, "version")) for name, value in pairs}
 
 
 def _requirements(*lists: object) -> dict[str, str]:
@@ -66,11 +70,11 @@ def _runtime(name: str, version: str) -> str:
 def _node(text: str) -> Package:
     data = json.loads(text)
     return Package(
-        _text(_at(data, "packageManager")).partition("@")[0] or "npm",
-        _text(_at(data, "name")),
-        _text(_at(data, "description")),
-        _text(_at(data, "repository"), _at(data, "repository", "url")),
-        _runtime("Node.js", _text(_at(data, "engines", "node"))),
+        _text(data, "packageManager").partition("@")[0] or "npm",
+        _text(data, "name"),
+        _text(data, "description"),
+        _text(data, "repository", "repository.url"),
+        _runtime("Node.js", _text(data, "engines.node")),
         _versions(_at(data, "dependencies"), _at(data, "peerDependencies")),
         _versions(_at(data, "devDependencies")),
         {name: f"{{}} run {name}" for name in _versions(_at(data, "scripts"))},
@@ -79,20 +83,20 @@ def _node(text: str) -> Package:
 
 def _pyproject(text: str) -> Package:
     data = tomllib.loads(text)
-    own, poetry = data.get("project"), _at(data, "tool", "poetry")
+    own, poetry = data.get("project"), _at(data, "tool.poetry")
     urls = {name.lower(): url for name, url in _versions(_at(own, "urls")).items()}
     needed = _requirements(_at(own, "dependencies")) | _versions(_at(poetry, "dependencies"))
     groups = [*(_at(own, "optional-dependencies") or {}).values(), *data.get("dependency-groups", {}).values()]
     tables = [_at(group, "dependencies") for group in (_at(poetry, "group") or {}).values()]
     return Package(
         "poetry" if poetry else "pip",
-        _text(_at(own, "name"), _at(poetry, "name")),
-        _text(_at(own, "description"), _at(poetry, "description")),
-        _text(*map(urls.get, ("repository", "source", "source code")), _at(poetry, "repository")),
-        _runtime("Python", _text(needed.pop("python", ""), _at(own, "requires-python"))),
+        _text(data, "project.name", "tool.poetry.name"),
+        _text(data, "project.description", "tool.poetry.description"),
+        _text(urls, "repository", "source", "source code") or _text(poetry, "repository"),
+        _runtime("Python", needed.pop("python", "") or _text(own, "requires-python")),
         needed,
         dict.fromkeys(data.get("tool", {}), "")
-        | _requirements(*groups, _at(data, "tool", "uv", "dev-dependencies"))
+        | _requirements(*groups, _at(data, "tool.uv.dev-dependencies"))
         | _versions(_at(poetry, "dev-dependencies"), *tables),
         {name: name for name in _versions(_at(own, "scripts"), _at(poetry, "scripts"))},
     )
@@ -132,13 +136,12 @@ def _go(text: str) -> Package:
 
 def _cargo(text: str) -> Package:
     data = tomllib.loads(text)
-    own, shared = data.get("package"), _at(data, "workspace", "package")
     return Package(
         "cargo",
-        _text(_at(own, "name")),
-        _text(_at(own, "description"), _at(shared, "description")),
-        _text(_at(own, "repository"), _at(shared, "repository")),
-        _runtime("Rust", _text(_at(own, "rust-version"), _at(shared, "rust-version"))),
+        _text(data, "package.name"),
+        _text(data, "package.description", "workspace.package.description"),
+        _text(data, "package.repository", "workspace.package.repository"),
+        _runtime("Rust", _text(data, "package.rust-version", "workspace.package.rust-version")),
         _versions(data.get("dependencies")),
         _versions(data.get("dev-dependencies")),
         {"build": "cargo build", "test": "cargo test" + " --workspace" * ("workspace" in data)},
@@ -155,12 +158,11 @@ def _maven(text: str) -> Package:
     root = _xml(text)
 
     def value(node: ElementTree.Element, *names: str) -> str:
-        found = _text(*(node.findtext("{*}" + name.replace("/", "/{*}")) for name in names))
+        found = _first(*(node.findtext("{*}" + name.replace("/", "/{*}")) for name in names))
         return "" if "${" in found else found
 
-    java = value(
-        root, *(f"properties/{name}" for name in ("java.version", "maven.compiler.release", "maven.compiler.source"))
-    )
+    properties = ("java.version", "maven.compiler.release", "maven.compiler.source")
+    java = value(root, *(f"properties/{name}" for name in properties))
     package = Package("maven", value(root, "artifactId"), value(root, "description"), value(root, "scm/url"))
     package.runtime, package.scripts = _runtime("Java", java), {"build": "{} package", "test": "{} test"}
     for node in root.iterfind("{*}dependencies/{*}dependency"):
@@ -187,8 +189,8 @@ def _dotnet(text: str) -> Package:
     web = {"Microsoft.AspNetCore.App": ""} if root.get("Sdk", "").startswith("Microsoft.NET.Sdk.Web") else {}
     return Package(
         "dotnet",
-        description=_text(root.findtext(".//{*}Description")),
-        runtime=_runtime(".NET", _found(r"^net(\d+\.\d+)$", _text(root.findtext(".//{*}TargetFramework")))),
+        description=_first(root.findtext(".//{*}Description")),
+        runtime=_runtime(".NET", _found(r"^net(\d+\.\d+)$", _first(root.findtext(".//{*}TargetFramework")))),
         dependencies=web | {name: each.get("Version", "") for each in references if (name := each.get("Include"))},
     )
 
@@ -210,7 +212,7 @@ def _gemspec(text: str) -> Package:
 
 def _gemfile(text: str) -> Package:
     gem = r"""(?m)^\s*gem[ (]+["']([\w-]+)["'](?:, *["']([^"']+)["'])?"""
-    # A library's own needs are in its gemspec.
+    # A library's own dependencies are in its gemspec.
     always = "" if re.search(r"(?m)^gemspec", text) else re.sub(r"(?ms)^group .*?^end|^gem [^\n]*group.*?$", "", text)
     runtime = _runtime("Ruby", _found(r"""^ruby ["']([^"']+)""", text))
     needed, every = (dict(re.findall(gem, part)) for part in (always, text))
@@ -223,9 +225,9 @@ def _composer(text: str) -> Package:
     needed = _versions(_at(data, "require"))
     return Package(
         "composer",
-        _text(_at(data, "name")),
-        _text(_at(data, "description")),
-        _text(_at(data, "support", "source")),
+        _text(data, "name"),
+        _text(data, "description"),
+        _text(data, "support.source"),
         _runtime("PHP", needed.get("php", "")),
         {name: version for name, version in needed.items() if "/" in name},
         _versions(_at(data, "require-dev")),
@@ -269,8 +271,8 @@ def is_manifest(path: str) -> bool:
     return _reader_of(path) is not None
 
 
-def in_order(paths: Iterable[str]) -> list[str]:
-    """The manifests among them, the one most likely to speak for the whole project first."""
+def manifests_among(paths: Iterable[str]) -> list[str]:
+    """Returns the manifests among the paths, those most likely to describe the whole project first."""
     found = ((path.count("/"), list(_READERS).index(key), path) for path in paths if (key := _reader_of(path)))
     return [path for _, _, path in sorted(found)]
 

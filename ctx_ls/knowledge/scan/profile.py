@@ -1,8 +1,8 @@
-"""What a project is: its name, its stack, its commands and its parts."""
+"""Describes a scanned project: its name, stack, commands and modules."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import Any
@@ -12,10 +12,10 @@ from ctx_ls.base.text import one_line
 from ctx_ls.base.yaml_writing import without_blanks
 from ctx_ls.knowledge.scan.inherited import inherit
 from ctx_ls.knowledge.scan.kinds import LANGUAGE_NAMES, kind_of, suffix_of
-from ctx_ls.knowledge.scan.manifests import Package, in_order, read_manifest
+from ctx_ls.knowledge.scan.manifests import Package, manifests_among, read_manifest
 from ctx_ls.knowledge.scan.prose import first_sentence, module_comment, readme_sentence
 from ctx_ls.knowledge.scan.scan import Scan, Scanned
-from ctx_ls.knowledge.scan.technologies import LOCK_FILES, technology
+from ctx_ls.knowledge.scan.technologies import LOCK_FILES, technologies_for, technology
 
 _MAIN_LANGUAGE_SHARE = 0.1
 _MAX_MANIFESTS, _MAX_MODULES = 500, 60
@@ -23,14 +23,15 @@ _USUAL_SCRIPTS = ("build", "test", "lint", "format", "fmt", "typecheck", "dev", 
 _NODE_LANGUAGES = ("JavaScript", "TypeScript", "Vue", "Svelte", "Astro")
 _WRAPPERS = {"maven": ("mvnw", "mvn"), "gradle": ("gradlew", "gradle")}
 _NOT_A_NAME = re.compile(r"(?i)root|monorepo|workspace|app|cli|main|project")
+_TOOL_PURPOSES = ("testing", "linting", "building")
+_SERVICE_FILE = re.compile(r"(?:^|-)compose\.ya?ml$|schema\.prisma$")
 _SERVICE = re.compile(r"""(?m)^\s*(?:image:|provider\s*=)\s*["']?([\w-]+)["':\s]""")
-_NOT_A_PART = re.compile(
+_NOT_A_MODULE = re.compile(
     r"(?:^|/)(?:\.|fuzz/|templates?/|resources/|migrations/)|^(?:scripts?|ci|support|build|hack|\w+-tasks)/"
 )
 
 
 def profile_of(scan: Scan, notice: Notices, report: Callable[[int, int], None] = lambda done, total: None) -> "Profile":
-    """Scans what has changed, and describes the project as it is now."""
     return Profile(scan, scan.refresh(report), notice)
 
 
@@ -44,32 +45,29 @@ class Profile:
         self._policy = scan.policy
 
     def said(self, text: str, limit: int = 200) -> str:
-        """A file's words, fit to be shared."""
+        """Returns text from a file as one redacted line that is safe to share."""
         return one_line(self._policy.redact(text[:2000]), limit)
 
     @cached_property
     def packages(self) -> list[Package]:
-        """Those of examples and tests do not count."""
+        """Leaves out the packages of examples and tests."""
         found = []
-        for path in in_order(self.paths)[:_MAX_MANIFESTS]:
-            if kind_of(f"{path}.c") == "source" and not _NOT_A_PART.search(path):
-                try:
-                    package = read_manifest(path, self.scan.text(path))
-                except CtxError as error:
-                    self._notice(str(error))
-                    continue
-                inherit(package, partial(self._nearest, path))
-                locks = LOCK_FILES.get(package.manager, {})
-                beside = (
-                    locks[name]
-                    for folder in PurePosixPath(path).parents
-                    for name in locks
-                    if str(folder / name) in self.paths
-                )
-                package.manager = next(beside, package.manager)
-                is_helper = package.manager in ("make", "cmake") and package.folder
-                is_settings = path.endswith(("setup.cfg", "setup.py")) and not (package.name or package.dependencies)
-                found += [] if is_helper or is_settings else [package]
+        for path in manifests_among(self.paths)[:_MAX_MANIFESTS]:
+            if kind_of(f"{path}.c") != "source" or _NOT_A_MODULE.search(path):
+                continue
+            try:
+                package = read_manifest(path, self.scan.text(path))
+            except CtxError as error:
+                self._notice(str(error))
+                continue
+            inherit(package, partial(self._nearest, path))
+            locks = LOCK_FILES.get(package.manager, {})
+            above = (folder / name for folder in PurePosixPath(path).parents for name in locks)
+            package.manager = next((locks[lock.name] for lock in above if str(lock) in self.paths), package.manager)
+            is_helper = package.manager in ("make", "cmake") and package.folder
+            is_settings = path.endswith(("setup.cfg", "setup.py")) and not (package.name or package.dependencies)
+            if not (is_helper or is_settings):
+                found.append(package)
         # Beside another language, a package.json is most often for assets or tooling.
         if self.languages and self.languages[0] not in _NODE_LANGUAGES:
             found.sort(key=lambda each: (each.path.count("/"), each.path.endswith("package.json")))
@@ -90,71 +88,59 @@ class Profile:
         return [name for name, size in lines.most_common() if size and size >= _MAIN_LANGUAGE_SHARE * lines.total()]
 
     def identity(self) -> dict[str, Any]:
-        """Without a name where no file gives one."""
         top = [each for each in self.packages if not each.folder]
         name = next((each.name for each in top if each.name and not _NOT_A_NAME.fullmatch(each.name)), "")
         address = next((each.repository for each in top if each.repository), "")
-        return without_blanks(
-            {
-                "name": self.said(name, 80),
-                "description": self._description("", top),
-                "repository": self.said(re.sub(r"^[\w+]+://|[^/@]*@|\.git$|/$", "", address)),
-                "type": "monorepo" if len(self._members) > 1 else "",
-            }
-        )
+        identity = {
+            "name": self.said(name, 80),
+            "description": self._description("", top),
+            "repository": self.said(re.sub(r"^[\w+]+://|[^/@]*@|\.git$|/$", "", address)),
+            "type": "monorepo" if len(self._members) > 1 else "",
+        }
+        return without_blanks(identity)
 
     @cached_property
     def dependencies(self) -> dict[str, str]:
-        """Needed to run, and not the project's own; those that most packages share first."""
+        """Returns the outside runtime dependencies with their versions, the most widely used first."""
         own = {name for each in self.packages for name in (each.name, each.repository)}
         versions = {name: version for each in reversed(self.packages) for name, version in each.dependencies.items()}
         users = Counter(name for each in self.packages for name in each.dependencies if name not in own)
         return {name: versions[name] for name, _ in users.most_common() if name}
 
     def stack(self) -> dict[str, Any]:
-        services = [path for path in sorted(self.paths) if re.search(r"(?:^|-)compose\.ya?ml$|schema\.prisma$", path)]
-        images = [
-            name for path in services if kind_of(path) != "test" for name in _SERVICE.findall(self.scan.text(path))
-        ]
+        services = [path for path in sorted(self.paths) if _SERVICE_FILE.search(path) and kind_of(path) != "test"]
+        images = [name for path in services for name in _SERVICE.findall(self.scan.text(path))]
         tools = [*self.dependencies, *(name for each in self.packages for name in each.development)]
-        runtimes = {
-            each.runtime.split()[0]: self.said(each.runtime, 40) for each in reversed(self.packages) if each.runtime
+        runtimes = {each.runtime.split()[0]: each.runtime for each in reversed(self.packages) if each.runtime}
+        managers = (self.said(each.manager, 20) for each in self.packages if each.manager != "make")
+        purposes = {name: technology(name)[1] for name in self.dependencies}
+        key_dependencies = [
+            without_blanks({"name": self.said(name, 80), "version": self._version(name), "purpose": purposes[name]})
+            for name in sorted(purposes, key=lambda name: not purposes[name])
+            if purposes[name] not in _TOOL_PURPOSES
+        ]
+        stack = {
+            "detected_from": [each.path for each in self.packages][:6],
+            "language": self.languages,
+            "runtime": [self.said(runtime, 40) for runtime in reversed(runtimes.values())],
+            "package_manager": list(dict.fromkeys(managers)),
+            "framework": technologies_for(self.dependencies, "framework"),
+            "database": technologies_for([*self.dependencies, *images], "database"),
+            "tools": technologies_for(tools, *_TOOL_PURPOSES),
+            "commands": [self.said(line, 80) for name, line in self.scripts("").items() if name in _USUAL_SCRIPTS],
+            "key_dependencies": key_dependencies[:12],
         }
-        known = {name: technology(name) or ("", "") for name in self.dependencies}
-        return without_blanks(
-            {
-                "detected_from": [each.path for each in self.packages][:6],
-                "language": self.languages,
-                "runtime": [*runtimes.values()][::-1],
-                "package_manager": [
-                    *dict.fromkeys(self.said(each.manager, 20) for each in self.packages if each.manager != "make")
-                ],
-                "framework": _serving(self.dependencies, "framework"),
-                "database": _serving([*self.dependencies, *images], "database"),
-                "tools": _serving(tools, "testing", "linting", "building"),
-                "commands": [
-                    self.said(command, 80) for name, command in self.scripts("").items() if name in _USUAL_SCRIPTS
-                ],
-                "key_dependencies": [
-                    without_blanks(
-                        {"name": self.said(name, 80), "version": self._version(name), "purpose": known[name][1]}
-                    )
-                    for name in sorted(known, key=lambda name: not known[name][1])
-                    if known[name][1] not in ("testing", "linting", "building")
-                ][:12],
-            }
-        )
+        return without_blanks(stack)
 
     def _version(self, name: str) -> str:
         version = self.dependencies[name]
         return version if re.fullmatch(r"[v^~<>=! ]*\d[\w.,*^~<>=!| +-]{0,40}", version) else ""
 
     def scripts(self, folder: str) -> dict[str, str]:
-        """A Makefile's targets stand for the tools that it calls."""
+        """Returns the folder's commands by name. A Makefile's targets win over the tools that it calls."""
         found: dict[str, str] = {}
-        for each in sorted(
-            (each for each in self.packages if each.folder == folder), key=lambda each: each.manager != "make"
-        ):
+        packages = [each for each in self.packages if each.folder == folder]
+        for each in sorted(packages, key=lambda each: each.manager != "make"):
             wrapper, program = _WRAPPERS.get(each.manager, ("", each.manager))
             for name, command in each.scripts.items():
                 found.setdefault(name, command.replace("{}", f"./{wrapper}" if wrapper in self.paths else program, 1))
@@ -162,7 +148,7 @@ class Profile:
 
     @cached_property
     def _members(self) -> dict[str, list[Package]]:
-        """The folders below the root that are packages with code of their own."""
+        """Returns the packages of each subfolder that has source files."""
         folders = map(PurePosixPath, {each.path.rpartition("/")[0] for each in self.sources})
         holding = {str(above) for folder in folders for above in (folder, *folder.parents)}
         found = defaultdict(list)
@@ -172,9 +158,9 @@ class Profile:
         return found
 
     def modules(self) -> list[dict[str, Any]]:
-        """The largest first. A folder that holds most of the code is opened, unless it is a package of a monorepo."""
+        """Lists the largest first. A folder with most of the code is split up, unless it is a monorepo's package."""
         members = self._members if len(self._members) > 1 else {}
-        paths = [each.path for each in self.sources if not _NOT_A_PART.search(each.path)]
+        paths = [each.path for each in self.sources if not _NOT_A_MODULE.search(each.path)]
         groups, opened = {"": paths}, set()
         while True:
             wide = (
@@ -191,15 +177,12 @@ class Profile:
                 groups.setdefault(f"{folder}/{inner}".lstrip("/") if slash else folder, []).append(path)
         largest = sorted(groups, key=lambda folder: (-len(groups[folder]).bit_length(), folder))
         return [
-            without_blanks(
-                {"path": f"{folder}/" if folder else "./", "purpose": folder and self._purpose(folder, members)}
-            )
+            without_blanks({"path": f"{folder or '.'}/", "purpose": folder and self._purpose(folder, members)})
             for folder in largest[:_MAX_MODULES]
             if folder in members or len(groups) == 1 or len(groups[folder]) > (1 if folder else len(paths) / 5)
         ]
 
     def places(self) -> dict[str, Any]:
-        """The top folders of tests, examples and manuals."""
         found: dict[str, Any] = {}
         for kind, label in (("test", "tests"), ("example", "examples"), ("docs", "docs")):
             tops = {each.path.partition("/")[0] for each in self.files if each.kind == kind and "/" in each.path}
@@ -210,22 +193,12 @@ class Profile:
     def _purpose(self, folder: str, members: dict[str, list[Package]]) -> str:
         own = ("__init__.py", "doc.go", f"{folder.rpartition('/')[2]}.go", "mod.rs", "src/lib.rs")
         comments = (module_comment(self.scan.text(path)) for name in own if (path := f"{folder}/{name}") in self.paths)
-        return self._description(f"{folder}/", members.get(folder, [])) or self.said(
-            next(filter(None, comments), ""), 160
-        )
+        description = self._description(f"{folder}/", members.get(folder, []))
+        return description or self.said(next(filter(None, comments), ""), 160)
 
     def _description(self, prefix: str, packages: Sequence[Package]) -> str:
-        readmes = (
-            f"{prefix}{name}{suffix}"
-            for name in ("README", "readme", "Readme")
-            for suffix in (".md", ".rst", ".adoc", "")
-        )
-        told = (readme_sentence(path, self.scan.text(path)) for path in readmes if path in self.paths)
+        names, suffixes = ("README", "readme", "Readme"), (".md", ".rst", ".adoc", "")
+        readmes = (f"{prefix}{name}{suffix}" for name in names for suffix in suffixes)
+        sentences = (readme_sentence(path, self.scan.text(path)) for path in readmes if path in self.paths)
         given = next((each.description for each in packages if each.description.count(" ") > 1), "")
-        return self.said(first_sentence(given) or given or next(told, ""), 160 if prefix else 300)
-
-
-def _serving(dependencies: Iterable[str], *purposes: str) -> list[str]:
-    return sorted(
-        {known[0] for known in map(technology, dependencies) if known and known[1] in purposes}, key=str.lower
-    )
+        return self.said(first_sentence(given) or given or next(sentences, ""), 160 if prefix else 300)

@@ -1,4 +1,4 @@
-"""The sentence with which a README, a folder or a definition explains itself."""
+"""Extracts the sentence that describes a project, a module or a definition from its README or comment."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _LONGEST = 220
 
 
 def first_sentence(text: str) -> str:
-    """Empty unless it is a whole one, of a size to quote."""
+    """Returns "" unless the sentence is complete and short enough to quote."""
     text = re.sub(r"</?(?:summary|p|code|b|i)>|:\w+:(?=`)(?!`[~.!])| <[\w.]+>(?=`)", "", text)
     text = re.sub(r":\w+:`[~.!]+", "`", text).replace("``", "`")
     # reStructuredText needs a backslash between code and its ending, as in a plural.
@@ -31,7 +31,6 @@ def first_sentence(text: str) -> str:
 
 
 def comment_of(lines: Sequence[str], definition: Definition, *, has_docstring: bool) -> str:
-    """Its docstring, or the comment above it."""
     if has_docstring:
         below = "\n".join(lines[definition.line : min(definition.last + 1, definition.line + 200)])
         docstring = _DOCSTRING.match(re.split(r":[ \t]*(?:#.*)?\n", below, maxsplit=1)[-1])
@@ -55,7 +54,7 @@ def module_comment(text: str) -> str:
 
 
 def readme_sentence(path: str, text: str) -> str:
-    """Only one that says what something is: a README may open with a notice, a slogan or a sponsor."""
+    """Finds a sentence that says what something is, since a README may open with a notice or a slogan."""
     body = read_markup(f".{path.rpartition('.')[2].lower()}", text[:10_000])[1]
     for number, paragraph in enumerate(re.split(r"\n\s*\n", re.sub(r"(?m)^#.*", "", body).strip())[:12]):
         sentence = first_sentence(paragraph)

@@ -1,4 +1,4 @@
-"""The latest commits: the terms of their messages, and their files under today's names."""
+"""Caches the latest commits, with the terms of their messages and the current names of their files."""
 
 import json
 import re
@@ -22,14 +22,8 @@ class RecentCommit(NamedTuple):
     files: list[str]
 
 
-def _gist(message: str) -> str:
-    """The subject counts thrice."""
-    subject, _, body = message[:2000].partition("\n")
-    return " ".join([subject] * 3 + [_TRAILER.sub("", body)])
-
-
 def topic_of(message: str) -> list[int]:
-    """A term for the `cart` of "fix(cart): ..." or "cart: ...", if it opens so."""
+    """Returns a term for the `cart` of a message that opens with "fix(cart):" or "cart:"."""
     found = re.match(r"(?:\w+\(([^)\n]+)\)!?|([\w/.-]+)):", message)
     return [name_hash(f"{(found[1] or found[2]).lower()}:")] if found else []
 
@@ -41,7 +35,7 @@ class RecentCommits:
         self._known: tuple[str | None, list[RecentCommit]] = (None, [])
 
     def commits(self) -> list[RecentCommit]:
-        """The newest first."""
+        """Returns the newest first."""
         if (head := self._git.head()) != self._known[0]:
             self._known = (head, list(self._load(head)) if head else [])
         return self._known[1]
@@ -53,23 +47,25 @@ class RecentCommits:
         if fresh := list(self._read([sha for sha in shas if sha not in rows])):
             self._db.transact(lambda db: db.executemany("INSERT OR REPLACE INTO commits VALUES (?, ?, ?, ?)", fresh))
             rows |= {row[0]: row for row in fresh}
-        today: dict[str, str] = {}
+        renamed: dict[str, str] = {}
         for _, bag, files, renames in (rows[sha] for sha in shas if sha in rows):
             if files != "[]":
-                yield RecentCommit(bag, [today.get(path, path) for path in json.loads(files)])
+                yield RecentCommit(bag, [renamed.get(path, path) for path in json.loads(files)])
             if renames != "{}":
-                today |= {old: today.get(new, new) for old, new in json.loads(renames).items()}
+                renamed |= {old: renamed.get(new, new) for old, new in json.loads(renames).items()}
 
     def _read(self, shas: list[str]) -> Iterator[tuple[str, bytes, str, str]]:
         entries = []
-        # Likeness needs the files' contents. Where a partial clone lacks those, exact renames are still found.
-        for likeness in ("-M", "-M100%") if shas else ():
+        # Similarity needs the files' contents. Where a partial clone lacks those, exact renames are still found.
+        for similarity in ("-M", "-M100%") if shas else ():
             with self._git.unless_partial():
-                entries = self._git.log_with_changes(likeness, "-l300", commits=shas)
+                entries = self._git.log_with_changes(similarity, "-l300", commits=shas)
                 break
         for entry in entries:
             sha, message = entry.commit.sha, entry.message
             files = [each.path for each in entry.changes if not each.former_path]
             renames = {each.former_path: each.path for each in entry.changes if each.former_path}
-            bag = packed(terms_in(_gist(message)) | dict.fromkeys(topic_of(message), 1))
+            subject, _, body = message[:2000].partition("\n")
+            weighted = " ".join([subject] * 3 + [_TRAILER.sub("", body)])
+            bag = packed(terms_in(weighted) | dict.fromkeys(topic_of(message), 1))
             yield sha, bag, json.dumps(files if len(files) <= _MAX_FILES else []), json.dumps(renames)

@@ -1,4 +1,4 @@
-"""The project's files with their symbols, notes and terms. Only a file that has changed is read again."""
+"""Caches the symbols, to-do notes and terms of the project's files. Only a changed file is read again."""
 
 import json
 import os
@@ -28,7 +28,7 @@ CREATE TABLE IF NOT EXISTS bags(path TEXT UNIQUE, body BLOB, names BLOB, defined
 CREATE TABLE IF NOT EXISTS outlines(path TEXT UNIQUE, todos TEXT, symbols TEXT)
 """
 _TABLES = ("files", "bags", "outlines")
-# Besides git's: what people hide from their search tools and their agents.
+# These list what people hide from their search tools and agents.
 _IGNORE_FILES = (".ignore", ".cursorignore", ".aiderignore", ".geminiignore", ".aiexclude")
 _BATCH = 200
 _MAX_PARSED = 500_000
@@ -48,7 +48,7 @@ class Bags(NamedTuple):
     names: bytes
     """The words in the names that it defines."""
     defined: bytes
-    """Those names, exactly."""
+    """The hashes of those whole names."""
     notes: bytes
 
 
@@ -71,20 +71,19 @@ class Scan:
         policy, hours = self.policy, number_in("WORKSPACE_CACHE_TTL_HOURS")
         since = 0.0 if hours is None else time.time() - hours * 3600
         since = since if is_switched_on("CACHE_WORKSPACE_METADATA") else time.time()
-        known = {
-            path: at >= since and stamp for path, stamp, at in self._db.rows("SELECT path, stamp, time FROM files")
-        }
+        rows = self._db.rows("SELECT path, stamp, time FROM files")
+        known = {path: stamp if read_at >= since else None for path, stamp, read_at in rows}
         stamps = dict(self._stamps(policy, known))
         if gone := known.keys() - stamps.keys():
             self._store(gone, [])
         stale = [path for path, stamp in stamps.items() if known.get(path) != stamp]
         for start in range(0, len(stale), _BATCH):
             report(start, len(stale))
-            self._store([], [self._read(path, stamps[path], policy) for path in stale[start : start + _BATCH]])
+            self._store([], [self._table_rows(path, stamps[path], policy) for path in stale[start : start + _BATCH]])
         return [Scanned(*row) for row in self._db.rows("SELECT path, kind, lines FROM files ORDER BY path")]
 
     def bags(self) -> Iterator[Bags]:
-        """A page at a time, so that memory does not grow with the project."""
+        """Reads a page at a time, so that memory does not grow with the project."""
         last = 0
         while rows := self._db.rows("SELECT rowid, * FROM bags WHERE rowid > ? ORDER BY rowid LIMIT 500", [last]):
             last = rows[-1][0]
@@ -103,21 +102,19 @@ class Scan:
         return {path: [Todo(*each) for each in json.loads(todos)] for path, todos in rows}
 
     def text(self, path: str) -> str:
-        """As it is on disk now; empty if it is not text."""
+        """Returns the file's text on disk, or "" if it is not text."""
         return saved_text(self._layout, path) or ""
 
     def redacted_lines(self, path: str, policy: Policy) -> list[str]:
-        """The whole file is searched, since a key may reach across a cut; every line keeps its number."""
+        """Redacts the whole file, since an excerpt may cut through a key. Every line keeps its number."""
         text = "\n".join(split_lines(self.text(path)))
         return policy.redact(text, keep_lines=True).split("\n")
 
     def _stamps(self, policy: Policy, known: Mapping[str, object]) -> Iterator[tuple[str, str]]:
-        """A stamp names the rules too, so a file that is known under it need not be matched against them again."""
+        """A stamp includes the ignore rules, so a file with a known stamp need not be matched against them again."""
         hidden, privacy = [line for name in _IGNORE_FILES for line in split_lines(self.text(name))], self._privacy()
-        is_hidden, rules = (
-            ignore_matcher(hidden),
-            digest(hidden, privacy.patterns, privacy.sensitive_paths, SENSITIVE_PATHS),
-        )
+        is_hidden = ignore_matcher(hidden)
+        rules = digest(hidden, privacy.patterns, privacy.sensitive_paths, SENSITIVE_PATHS)
         for path in self._tree.files():
             try:
                 status = os.lstat(f"{self._layout.root}/{path}")
@@ -128,8 +125,7 @@ class Scan:
             if known.get(path) == stamp or (is_file and not (is_hidden(path) or policy.is_sensitive(path))):
                 yield path, stamp
 
-    def _read(self, path: str, stamp: str, policy: Policy) -> list[tuple[object, ...]]:
-        """A row for each table."""
+    def _table_rows(self, path: str, stamp: str, policy: Policy) -> list[tuple[object, ...]]:
         text = self.text(path)
         kind, lines = kind_of(path, text), len(split_lines(text))
         if kind == "generated":

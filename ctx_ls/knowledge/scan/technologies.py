@@ -1,10 +1,11 @@
-"""What well-known dependencies and files are for."""
+"""Knows the names and purposes of well-known dependencies, and the package managers of lock files."""
 
 import re
+from collections.abc import Iterable
 from fnmatch import translate
 from functools import cache
 
-# "Name=its packages"; a name that stands alone is its own package.
+# Each entry is "Name=its packages". A name that stands alone is its own package.
 _KNOWN = {
     "framework": """Django Flask FastAPI Starlette Tornado Streamlit PyTorch=torch TensorFlow React Next.js=next Vue
         Nuxt Svelte Angular=@angular/core Express Fastify Koa Hono NestJS=@nestjs/core Electron Gin=*/gin-gonic/gin
@@ -49,6 +50,11 @@ def _table() -> list[tuple[re.Pattern[str], str, str]]:
 
 
 @cache
-def technology(dependency: str) -> tuple[str, str] | None:
-    """Its usual name, and its purpose."""
-    return next(((name, purpose) for packages, name, purpose in _table() if packages.match(dependency.lower())), None)
+def technology(dependency: str) -> tuple[str, str]:
+    """Returns the dependency's usual name and its purpose. Both are empty if it is not well known."""
+    matches = ((name, purpose) for packages, name, purpose in _table() if packages.match(dependency.lower()))
+    return next(matches, ("", ""))
+
+
+def technologies_for(dependencies: Iterable[str], *purposes: str) -> list[str]:
+    return sorted({name for name, purpose in map(technology, dependencies) if purpose in purposes}, key=str.lower)

@@ -1,4 +1,4 @@
-"""Text as a bag of hashed word stems. The scan keeps these, and so holds no line of anyone's code."""
+"""Turns text into a bag of hashed word stems. The scan stores these, and so holds no line of anyone's code."""
 
 import re
 import zlib
@@ -13,7 +13,7 @@ from ctx_ls.store.words import parts_of
 WORD = re.compile(r"\w+(?:-\w+)*")
 _PART = re.compile(r"[^\W_]+")
 _ENDING = re.compile(r"(?<=...)(?:(?:i[sz]|at)?(?:ing|ions?|ed|ers?|ors?|es?)|ments?|ies|ied|y|(?<![su])s)$")
-_IDLE = frozenset(
+_STOP_WORDS = frozenset(
     """a about after all also an and any are as at be been but by can could did do does for from had has have how i if
     in into is it its me my no not of on or our should so some than that the their them then there these they this to
     was we were what when where which while who why will with would you your""".split()  # noqa: SIM905
@@ -27,9 +27,9 @@ def name_hash(name: str) -> int:
 
 @lru_cache(200_000)
 def terms_of(word: str) -> tuple[int, ...]:
-    """Its parts, and itself whole: `unused-import`, `unused_import` and `UnusedImport` are one term."""
+    """Hashes the word's parts and the whole, which is equal for `unused-import` and `UnusedImport`."""
     parts = _PART.findall(parts_of(word).lower()) if len(word) <= _MAX_WORD else []
-    stems = [_stem(part) for part in parts if part not in _IDLE and (len(part) > 1 or not part.isascii())]
+    stems = [_stem(part) for part in parts if part not in _STOP_WORDS and (len(part) > 1 or not part.isascii())]
     return tuple(map(name_hash, [*stems, "".join(parts)] if len(parts) > 1 else stems))
 
 
@@ -46,17 +46,17 @@ def terms_in(text: str) -> dict[int, int]:
 
 
 def packed(counts: Mapping[int, int]) -> bytes:
-    """The total, the terms in order, then their counts."""
+    """Packs the total, then the sorted terms, then their counts."""
     terms = sorted(counts)
     return array("I", [sum(counts.values()), *terms, *map(counts.__getitem__, terms)]).tobytes()
 
 
 def matched(bag: bytes, wanted: Set[int]) -> tuple[int, dict[int, int]]:
-    """A packed bag's total, and its counts of the wanted terms."""
+    """Returns a packed bag's total, and its counts of the wanted terms."""
     numbers = memoryview(bag).cast("I")
     size = len(numbers) // 2
     terms = numbers[1 : size + 1]
     if len(wanted) * 8 > size:
         return numbers[0], {term: numbers[size + 1 + bisect_left(terms, term)] for term in {*terms} & wanted}
-    places = ((term, bisect_left(terms, term)) for term in wanted)
-    return numbers[0], {term: numbers[size + 1 + at] for term, at in places if at < size and terms[at] == term}
+    positions = ((term, bisect_left(terms, term)) for term in wanted)
+    return numbers[0], {term: numbers[size + 1 + at] for term, at in positions if at < size and terms[at] == term}
