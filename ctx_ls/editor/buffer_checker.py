@@ -20,7 +20,7 @@ from ctx_ls.project import Project
 from ctx_ls.queries.changes import FileEditText
 from ctx_ls.worker.scheduler import Job, Scheduler
 
-MAX_SHOWN = 500
+_MAX_SHOWN = 500
 
 
 @dataclass(eq=False)
@@ -44,9 +44,9 @@ class BufferChecker:
         self._prestarted.close()
 
     def findings(self, path: str, text: str) -> tuple[list[Finding], dict[str, Fix]]:
-        """Those to show, the most pressing first, and their fixes."""
+        """Returns the findings to show, the most pressing first, and their fixes."""
         inspection, with_background = self.inspection(path, text), self._project.preferences.current().show_background
-        found = ranked(inspection.findings, self._live.resting_situation(), limit=MAX_SHOWN)
+        found = ranked(inspection.findings, self._live.resting_situation(), limit=_MAX_SHOWN)
         found = [each for each in found if with_background or each.tier != "background"]
         if file := self._documents.files.get(path):
             file.shown = found
@@ -54,36 +54,31 @@ class BufferChecker:
         return found, inspection.fixes
 
     def overview(self) -> list[Finding]:
-        """Those of the whole project, with each buffer's standing in for its file's."""
+        """Returns the whole project's findings, taking those of open files from their buffers."""
         service, files = self._project.findings, self._documents.files
         if not service.publisher.is_on:
             return []
         situation, buffered = self._live.resting_situation(), []
         for path, file in files.items():
             own = self.inspection(path, text := file.text()).findings
-            buffered += own + self._project.findings.habits.unhidden(unlike(self._forwarded.findings(path, text), own))
+            buffered += own + service.habits.unhidden(unlike(self._forwarded.findings(path, text), own))
         stored = [each for each in service.publisher.ranked(situation) if each.file not in files]
         return sorted([*ranked(buffered, situation, service.table.levels()), *stored], key=pressure)
 
     def inspection(self, path: str, text: str) -> Inspection:
-        """All that this person wants to know of a buffer. Slow unless this text was the last one checked."""
+        """Returns a buffer's findings, without hidden ones. It is slow unless this text was the last one checked."""
         file, service = self._documents.files.get(path), self._project.findings
         if file is None or not service.publisher.is_on:
             return Inspection()
         quick = self._quick(path, file, text)
         saved = service.table.of_file(path, "slow", "added")
         saved = list(moved(saved, service.table.marks(path) or b"", line_hashes(text))) if saved else []
-        # A syntax error is told once, by the checker that saw this very text.
+        # A syntax error is reported once, by the checker that saw the current text.
         if any(each.category == "syntax_error" for each in quick.findings):
             saved = [each for each in saved if each.category != "syntax_error"]
         hidden = self._project.preferences.current().hide_sources
-        findings = [
-            each
-            for each in self._project.findings.habits.unhidden(
-                [*quick.findings, *saved, *self._undone(path, file, text)]
-            )
-            if each.agent not in hidden
-        ]
+        findings = service.habits.unhidden([*quick.findings, *saved, *self._undone(path, file, text)])
+        findings = [each for each in findings if each.agent not in hidden]
         return Inspection(findings, quick.fixes | {each.id: each.fix for each in saved if each.fix})
 
     def _quick(self, path: str, file: OpenFile, text: str) -> Inspection:

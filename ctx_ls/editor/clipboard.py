@@ -21,7 +21,7 @@ _MAX_FILES = 200
 class ClipboardWatcher:
     def __init__(self, project: Project) -> None:
         self._project = project
-        # Not the editor's settings: a repository can supply those.
+        # The editor's settings are not used, because a repository can supply those.
         self._preferences = Preferences(project.notice)
         self.job = Job("watch clipboard", self._run, must_poll=lambda: self._is_on)
         self._lock: BaseFileLock | None = None
@@ -44,20 +44,20 @@ class ClipboardWatcher:
             self._last = None
             return
         text = read_clipboard(settings.clipboard_command)
-        # What was there before we looked was not copied for us.
-        is_news, self._last = self._last not in (None, text), text
-        if is_news and is_request(text):
+        # Text that was already on the clipboard at the first look is ignored.
+        is_new, self._last = self._last not in (None, text), text
+        if is_new and is_request(text):
             self._request = (self._project.notes.copied_request(text), time.time())
-        elif is_news and self._request and is_fresh(self._request[1]) and may_be_code(text) and not self._holder(text):
+        elif is_new and self._request and is_fresh(self._request[1]) and may_be_code(text) and not self._found_in(text):
             self._pastes = [*self._pastes[-_MAX_PASTES:], Paste(self._request[0], text, time.time())]
         for paste in list(self._pastes):
-            if path := self._holder(paste.code):
+            if path := self._found_in(paste.code):
                 self._project.notes.pasted(paste, path)
             if path or not is_fresh(paste.time):
                 self._pastes.remove(paste)
 
-    def _holder(self, code: str) -> str | None:
-        """A changed file that holds this code, and did not at HEAD."""
+    def _found_in(self, code: str) -> str | None:
+        """Returns a changed file that holds this code, and did not at HEAD."""
         project, wanted = self._project, tokens_of(code)
         for path in project.tree.kept(project.git.status().changed)[:_MAX_FILES]:
             try:

@@ -1,4 +1,4 @@
-"""Takes what other servers show in one editor to the store, for the files that are as those servers saw them."""
+"""Stores the diagnostics that other servers show in one editor, for files that are saved as those servers saw them."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -22,9 +22,9 @@ from ctx_ls.worker.scheduler import Job, Scheduler
 
 @dataclass
 class _File:
-    told: list[ServerDiagnostics]
+    servers: list[ServerDiagnostics]
     observed: list[tuple[bytes, list[Observed]]]
-    """For each server, its findings and the marks of the text that they lie in."""
+    """For each server, the line hashes of the text that it saw, and its findings."""
     observed_under: object = None
     stored_under: object = None
 
@@ -39,28 +39,27 @@ class ForwardedDiagnostics:
         self.job = Job("store forwarded diagnostics", self._run, delay=0.1)
 
     def receive(self, path: str, diagnostics: Iterable[Diagnostic], text: str) -> None:
-        """All that other servers show for this text of the file."""
+        """Takes all that other servers show for this text of the file."""
         before = self._files.get(path)
-        if (told := by_server(diagnostics, text, before.told if before else [])) or (before and before.told):
-            self._files[path] = _File(told, before.observed if before else [])
+        if (servers := by_server(diagnostics, text, before.servers if before else [])) or (before and before.servers):
+            self._files[path] = _File(servers, before.observed if before else [])
             self._scheduler.wake(self.job)
 
     def on_screen(self, path: str, text: str) -> DuplicateFinder | None:
-        """Both where they were and where an edit moved them: the editor shows them until their server speaks again."""
-        if not (file := self._files.get(path)) or not file.told:
+        """Includes old and moved positions, since the editor shows them until their server publishes again."""
+        if not (file := self._files.get(path)) or not file.servers:
             return None
-        twins, marks = DuplicateFinder([]), line_hashes(text)
-        for telling in file.told:
-            twins.add(telling.shown)
-            twins.add(moved(telling.shown, telling.marks, marks) if telling.marks != marks else [])
-        return twins
+        duplicates, hashes = DuplicateFinder([]), line_hashes(text)
+        for server in file.servers:
+            duplicates.add(server.shown)
+            duplicates.add(moved(server.shown, server.marks, hashes) if server.marks != hashes else [])
+        return duplicates
 
     def findings(self, path: str, text: str) -> list[Observed]:
-        """At their places in this text."""
         if not (file := self._files.get(path)) or not file.observed:
             return []
         now = line_hashes(text)
-        return [each for marks, found in file.observed for each in moved(found, marks, now)]
+        return [each for hashes, found in file.observed for each in moved(found, hashes, now)]
 
     def _run(self) -> None:
         project, files = self._project, self._files.copy()
@@ -70,14 +69,14 @@ class ForwardedDiagnostics:
             for file in files.values():
                 file.stored_under = None
             return
-        terms = (service, project.git.head())
-        if unseen := {path: file for path, file in files.items() if file.observed_under != terms}:
+        conditions = (service, project.git.head())
+        if unseen := {path: file for path, file in files.items() if file.observed_under != conditions}:
             kept = set(project.tree.kept(filter(service.inspector.may_check, unseen)))
             names = cache(lambda: service.slow.redefined_names(project.git.status().changed))
             for path, file in unseen.items():
-                told = file.told if path in kept else []
-                file.observed = [(each.marks, _observed(service, path, each, names)) for each in told]
-                file.observed_under, file.stored_under = terms, None
+                servers = file.servers if path in kept else []
+                file.observed = [(each.marks, _observed(service, path, each, names)) for each in servers]
+                file.observed_under, file.stored_under = conditions, None
             self.generation += 1
             self._documents.changed()
         # The table drops the findings of an editor that it does not know of.
@@ -101,33 +100,33 @@ class ForwardedDiagnostics:
     def _on_disk(
         self, path: str, file: _File, stamp: str, buffer: str | None
     ) -> tuple[Version | None, list[Observed]] | None:
-        """None if the servers saw another text than the file's: what was stored for it then still holds."""
+        """Returns None if the servers saw another text than the file's, so that what is stored stays."""
         try:
             if os.path.islink(self._project.root / path):
                 return None, []
             text = read_text(self._project.layout.inside(path), path)
         except CtxError:
             return None, []
-        marks = line_hashes(text)
-        if buffer is not None and line_hashes(buffer) != marks:
+        hashes = line_hashes(text)
+        if buffer is not None and line_hashes(buffer) != hashes:
             return None
-        # The file changed since, and the table moves what it has; or a buffer was closed unsaved.
-        if buffer is None and any(each.marks != marks for each in file.told):
+        # Either the file has changed since, and the table moves its findings, or a buffer was closed unsaved.
+        if buffer is None and any(each.marks != hashes for each in file.servers):
             return None
-        return Version(stamp, marks), self.findings(path, text)
+        return Version(stamp, hashes), self.findings(path, text)
 
 
 def _observed(
-    service: FindingsService, path: str, telling: ServerDiagnostics, redefined: Callable[[], set[str]]
+    service: FindingsService, path: str, server: ServerDiagnostics, redefined: Callable[[], set[str]]
 ) -> list[Observed]:
-    """New is what lies on a changed line, or is an error over a name whose definition changed."""
-    problems, lines = telling.problems, telling.lines
+    """A finding is new if it is on a changed line, or is an error about a name whose definition changed."""
+    problems, lines = server.problems, server.lines
     changed = on_changed_lines(problems, lines, service.context.committed(path)) if problems else []
     new = [
         is_changed or (problem.severity == "error" and is_about(problem, lines, redefined()))
         for problem, is_changed in zip(problems, changed, strict=True)
     ]
-    source = service.inspector.redacted(telling.source)
+    source = service.inspector.redacted(server.source)
     found = service.inspector.observed(source, path, lines, [Reported(problem) for problem in problems], new)
     for finding in found:
         finding.is_caused, finding.code = finding.is_new, service.inspector.redacted(finding.code)

@@ -33,10 +33,10 @@ class LiveContextWriter:
     _documents: OpenDocuments
     _forwarded: ForwardedDiagnostics
     _recheck_buffers: Callable[[], None]
-    _say: Callable[[str], None]
+    _show_message: Callable[[str], None]
 
     def __post_init__(self) -> None:
-        self._reminders = Reminders(self._bring_up)
+        self._reminders = Reminders(self._remind)
         self._snapshot: FindingsSnapshot | None = None
         self._announced: EditorState | None = None
         self._others: tuple[object, list[EditorState]] = (None, [])
@@ -83,21 +83,15 @@ class LiveContextWriter:
         for path, file in self._documents.files.items():
             text = file.text()
             dirty = self._documents.is_dirty(path, file, text)
-            own = file.quick.findings
-            found = (
-                self._project.findings.habits.unhidden([*own, *unlike(self._forwarded.findings(path, text), own)])
-                if dirty
-                else []
-            )
-            found.sort(key=lambda each: (not each.is_new, not each.blocking))
+            found = []
+            if dirty:
+                own = file.quick.findings
+                forwarded = unlike(self._forwarded.findings(path, text), own)
+                found = self._project.findings.habits.unhidden([*own, *forwarded])
+                found.sort(key=lambda each: (not each.is_new, not each.blocking))
+            found = found[:_MAX_SHARED_FINDINGS]
             documents.append(
-                OpenDocument(
-                    path=path,
-                    dirty=dirty,
-                    edited_at=file.edited_at,
-                    related=file.related,
-                    findings=found[:_MAX_SHARED_FINDINGS],
-                )
+                OpenDocument(path=path, dirty=dirty, edited_at=file.edited_at, related=file.related, findings=found)
             )
         active, selection, active_at = self._documents.active
         return EditorState(
@@ -117,10 +111,8 @@ class LiveContextWriter:
         stamps = {path: file_stamp(path) for path in project.editors.others()}
         if stamps != self._others[0]:
             self._others = (stamps, project.editors.states(stamps))
-        situation, on_screen = (
-            service.publisher.situation([state, *self._others[1]]),
-            self._documents.files.get(state.active or ""),
-        )
+        situation = service.publisher.situation([state, *self._others[1]])
+        on_screen = self._documents.files.get(state.active or "")
         shown = [finding.id for finding in on_screen.shown] if on_screen else []
         everything = (service, situation, state, stamps, project.git.stamp(), shown)
         if (everything, service.table.generation()) != self._posted or not (project.root / LIVE_FILE).exists():
@@ -129,8 +121,8 @@ class LiveContextWriter:
             service.publisher.post()
             self._snapshot = service.publisher.snapshot()
         if self._snapshot:
-            self._reminders.look(self._snapshot, project.git.branch(), state.active)
+            self._reminders.update(self._snapshot, project.git.branch(), state.active)
 
-    def _bring_up(self, message: str, findings: list[Finding]) -> None:
-        self._say(message)
+    def _remind(self, message: str, findings: list[Finding]) -> None:
+        self._show_message(message)
         self._project.findings.table.disclose([finding.id for finding in findings], _IN_SUMMARY)

@@ -1,4 +1,4 @@
-"""`OpenDocuments`: the files that one editor has open in one project, and which of them is in front."""
+"""Tracks the files that one editor has open in one project, and which of them is in front."""
 
 import time
 from collections.abc import Callable
@@ -15,7 +15,6 @@ from ctx_ls.findings.running.inspector import Inspection
 @dataclass(eq=False)
 class OpenFile:
     text: Callable[[], str]
-    """Returns the buffer's text as it is now."""
     opened_with: str
     edited_at: float | None = None
     clean_text: str | None = None

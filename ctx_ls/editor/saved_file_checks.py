@@ -24,12 +24,8 @@ class SavedFileChecker:
             return
         service, tree = project.findings, None
         for path, file in self._documents.files.items():
-            version = (
-                service,
-                file_stamp(project.root / path),
-                service.inspector.conditions(path),
-                project.layout.cache_stamp(),
-            )
+            conditions = service.inspector.conditions(path)
+            version = (service, file_stamp(project.root / path), conditions, project.layout.cache_stamp())
             is_typing = file.edited_at is not None and time.time() - file.edited_at < TYPING_SECONDS
             checked = self._checked.get(file, (None, None))
             if checked == (version, file.edited_at) or (is_typing and checked[0] == version):

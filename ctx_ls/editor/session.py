@@ -1,4 +1,4 @@
-"""`EditorSession`: wires together everything that one editor does in one project."""
+"""Wires together everything that one editor does in one project."""
 
 from collections.abc import Callable
 from functools import partial

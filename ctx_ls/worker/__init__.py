@@ -1,1 +1,1 @@
-"""Background work for long-lived processes: watching, following logs, rechecking."""
+"""Does the background work of long-lived processes: it watches files, follows agents' logs and reruns checkers."""

@@ -1,6 +1,6 @@
-"""Long imports in a child process: parsing holds the interpreter's lock, which would slow a hover or idle a core.
+"""Imports large logs in a child process, since parsing holds the GIL, which would slow a hover or idle a core.
 
-The child prints a JSON line for each notice, each step of progress, and its tally.
+The child prints a JSON line for each notice, each step of progress, and its totals.
 """
 
 import gc
@@ -15,7 +15,6 @@ from pathlib import Path
 
 from ctx_ls.base import processes
 from ctx_ls.base.errors import CtxError, Notices
-from ctx_ls.history.capture.backlog import Logs
 from ctx_ls.history.capture.log_scan import ImportTotals, Report
 from ctx_ls.project import Project
 
@@ -24,7 +23,7 @@ _WORTH_SHARING_BYTES = 30_000_000
 
 @contextmanager
 def child_import(project: Project, *arguments: str) -> Iterator[Callable[[Report], ImportTotals]]:
-    """Starts the child; the function that this gives waits for it."""
+    """Starts the child, and yields a function that waits for it."""
 
     def finish(report: Report) -> ImportTotals:
         assert child.stdout
@@ -40,8 +39,7 @@ def child_import(project: Project, *arguments: str) -> Iterator[Callable[[Report
             raise CtxError("Reading the agents' logs failed; run `ctx import` to see why.")
         return imported
 
-    # -P: a repository's own `json.py` must not be imported.
-    with processes.spawn([sys.executable, "-P", "-m", "ctx_ls.worker.bulk_import", *arguments], project.root) as child:
+    with processes.spawn(processes.module_command(__name__, *arguments), project.root) as child:
         yield finish
 
 
@@ -71,14 +69,13 @@ def _end_with_parent() -> None:
 
 
 def main(first_log: str | None = None) -> None:
-    """With `first_log`, it helps a command, from that log on; otherwise it does all of a server's backlog."""
+    """Imports the logs from `first_log` on for a command, or else the whole backlog for a server."""
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.set_threshold(100_000)
-    if hasattr(os, "nice"):
-        os.nice(10)
+    processes.lower_priority()
     project = Project(Path.cwd(), Notices(_send))
     try:
-        logs: Logs = project.importer.unread_logs()
+        logs = project.importer.unread_logs()
         if first_log:
             logs = {log: logs[log] for log in dropwhile(lambda log: str(log) != first_log, logs)}
             _send(vars(project.importer.capture(logs, helping=True)))

@@ -1,4 +1,4 @@
-"""File-system events, gathered for a loop to collect."""
+"""Watches folders, and collects their changes until a job takes them."""
 
 import os
 import sys
@@ -24,7 +24,7 @@ _CHANGES: list[type[events.FileSystemEvent]] = [
 ]
 
 
-class Inbox:
+class ChangedPaths:
     def __init__(self, wake: Callable[[], None]) -> None:
         self._wake = wake
         self._lock = threading.Lock()
@@ -37,17 +37,14 @@ class Inbox:
         self._wake()
 
     def take(self) -> tuple[set[Path], set[Path]]:
-        """The files and the folders that changed since the last call."""
         with self._lock:
             taken, self._files, self._folders = (self._files, self._folders), set(), set()
         return taken
 
 
-class WholeFolders(events.FileSystemEventHandler):
-    """Watches folders with everything below them."""
-
-    def __init__(self, inbox: Inbox) -> None:
-        self._inbox = inbox
+class RecursiveWatch(events.FileSystemEventHandler):
+    def __init__(self, changes: ChangedPaths) -> None:
+        self._changes = changes
         self._observer = Observer()
         self._observer.daemon = True
         self._observer.start()
@@ -57,26 +54,26 @@ class WholeFolders(events.FileSystemEventHandler):
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         for path in filter(None, (event.src_path, event.dest_path)):
-            self._inbox.put(Path(os.fsdecode(path)), event.is_directory)
+            self._changes.put(Path(os.fsdecode(path)), event.is_directory)
 
     def close(self) -> None:
         self._observer.stop()
 
 
 class TreeWatch:
-    """Watches a worktree but for its ignored folders.
+    """Watches a worktree, except for its ignored folders.
 
     On Linux every folder costs a kernel watch, and watchdog's observer can neither prune a tree nor watch
     single folders without a thread for each, so this adds the watches one layer down. Elsewhere the system
     watches a whole tree at a fixed cost, and ignored paths are dropped when their events are collected.
     """
 
-    def __init__(self, tree: Tree, inbox: Inbox, notice: Notices) -> None:
+    def __init__(self, tree: Tree, changes: ChangedPaths, notice: Notices) -> None:
         self._tree = tree
-        self._inbox = inbox
+        self._changes = changes
         self._notice = notice
         self._folders: dict[WatchDescriptor, str] = {}
-        """From the root, and as text: a `Path` for each would take megabytes in a large tree."""
+        """The paths are relative strings, since a `Path` for each would take megabytes in a large tree."""
         if sys.platform == "linux":
             from watchdog.observers.inotify_c import InotifyFD
 
@@ -85,9 +82,9 @@ class TreeWatch:
             self.close = self._inotify.stop
             self.update(set())
         else:
-            whole = WholeFolders(inbox)
-            whole.watch(tree.root)
-            self.close = whole.close
+            recursive = RecursiveWatch(changes)
+            recursive.watch(tree.root)
+            self.close = recursive.close
 
     def update(self, changed: set[Path]) -> None:
         """Follows folders that were created, moved or deleted, or that became ignored or stopped being so."""
@@ -97,8 +94,8 @@ class TreeWatch:
         from watchdog.observers.inotify_c import InotifyConstants as In
 
         root, wanted = self._tree.root, set(self._tree.folders())
-        places = [each.relative_to(root).as_posix() for each in changed if each.is_relative_to(root)]
-        moved = tuple("" if each == "." else f"{each}/" for each in places)
+        relative = [each.relative_to(root).as_posix() for each in changed if each.is_relative_to(root)]
+        moved = tuple("" if each == "." else f"{each}/" for each in relative)
         for descriptor, folder in self._folders.copy().items():
             if folder not in wanted or f"{folder}/".startswith(moved):
                 self._folders.pop(descriptor, None)
@@ -114,13 +111,13 @@ class TreeWatch:
 
     def on_event(self, event: "InotifyEvent") -> None:
         if (folder := self._folders.get(event.wd)) and event.name:
-            self._inbox.put(self._tree.root / folder / os.fsdecode(event.name), event.is_directory)
+            self._changes.put(self._tree.root / folder / os.fsdecode(event.name), event.is_directory)
 
     def on_watch_deleted(self, wd: "WatchDescriptor") -> None:
         self._folders.pop(wd, None)
 
     def on_queue_overflow(self) -> None:
-        self._inbox.put(self._tree.root, is_folder=True)
+        self._changes.put(self._tree.root, is_folder=True)
 
     def on_events_lost(self) -> None:
-        """The overflow has already asked for a fresh look at everything."""
+        """`on_queue_overflow` has already asked for a full recheck."""

@@ -1,7 +1,7 @@
-"""The background work of a process that has no editor: `ctx mcp` and `ctxd`."""
+"""Runs the background work of a process that has no editor, which is `ctx mcp` or `ctxd`."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -14,35 +14,28 @@ from ctx_ls.worker.scheduler import Job, Scheduler
 from ctx_ls.worker.worker import Worker
 
 
-@contextmanager
-def _no_progress(title: str) -> Iterator[Callable[[int, int], None]]:
-    yield lambda done, total: None
+def _no_progress(title: str) -> nullcontext[Callable[[int, int], None]]:
+    return nullcontext(lambda done, total: None)
 
 
 @contextmanager
 def working(project: Project, answer_hook: AnswerHook) -> Iterator[Scheduler]:
-    """Stands for the worker's lock, and keeps the files that agents read true while no editor does."""
-    posted: list[object] = []
-    living: list[Path] = []
+    """Competes to be the worker, and keeps the files that agents read up to date while no editor does."""
+    posted: object = None
+    editors: list[Path] = []
 
     def post() -> None:
+        nonlocal posted, editors
         if project.layout.writable and worker.is_elected:
-            service, editors = project.findings, project.editors.others()
-            state = [
-                service,
-                service.table.generation(),
-                editors,
-                service.publisher.is_on,
-                service.publisher.situation([]),
-            ]
-            if not editors and (
-                state != posted or (service.publisher.is_on and not file_stamp(project.root / LIVE_FILE))
-            ):
-                service.publisher.post()
-            posted[:], living[:] = state, editors
+            service, others = project.findings, project.editors.others()
+            publisher = service.publisher
+            state = (service, service.table.generation(), others, publisher.is_on, publisher.situation([]))
+            if not others and (state != posted or (publisher.is_on and not file_stamp(project.root / LIVE_FILE))):
+                publisher.post()
+            posted, editors = state, others
 
     scheduler = Scheduler(project.notice)
-    writer = Job("write agents' files", post, delay=0.25, must_poll=lambda: living)
+    writer = Job("write agents' files", post, delay=0.25, must_poll=lambda: editors)
     worker = Worker(project, scheduler, _no_progress, partial(scheduler.wake, writer), answer_hook)
     scheduler.add(writer)
     try:

@@ -21,7 +21,7 @@ _WAIT_SECONDS = 5
 
 
 def worker_of(root: Path) -> tuple[int, str] | None:
-    """The process that answers there, and its program."""
+    """Returns the process id and program name of the worktree's worker."""
     if path := socket_path(str(root)):
         with suppress(OSError, ValueError), socket.socket(socket.AF_UNIX) as connection:
             connection.settimeout(2)
@@ -33,7 +33,7 @@ def worker_of(root: Path) -> tuple[int, str] | None:
 
 class HookSocket:
     def __init__(self, project: Project, answer: AnswerHook) -> None:
-        """For the holder of the worker's lock. Where there can be no socket, hooks answer on their own."""
+        """Only the worker may create this. Where there can be no socket, hooks compute their own answers."""
         self._answer = partial(answer, project)
         self._listener: socket.socket | None = None
         with suppress(OSError, AttributeError):
@@ -53,8 +53,8 @@ class HookSocket:
             self._listener.close()
 
     def _accept(self, listener: socket.socket) -> None:
-        """A hook is greeted at once: left waiting, it would do all the work itself."""
-        # Lasting threads, because each keeps its own connections to SQLite.
+        """Greets each hook at once, because one that is left waiting does all the work itself."""
+        # Threads are reused, because each keeps its own connections to SQLite.
         with ThreadPoolExecutor(_THREADS, "hook") as pool, suppress(OSError, RuntimeError):
             while True:
                 connection, _ = listener.accept()

@@ -13,7 +13,7 @@ from ctx_ls.history.capture.backlog import Logs
 from ctx_ls.project import Project
 from ctx_ls.store.layout import INTENTS
 from ctx_ls.worker.bulk_import import child_import
-from ctx_ls.worker.file_events import Inbox, WholeFolders
+from ctx_ls.worker.file_events import ChangedPaths, RecursiveWatch
 from ctx_ls.worker.scheduler import Job, Scheduler, ShowProgress
 
 _BULK_BYTES = 1_000_000
@@ -28,22 +28,21 @@ class LogFollower:
     def __init__(self, project: Project, scheduler: Scheduler, show_progress: ShowProgress) -> None:
         self._project = project
         self._show_progress = show_progress
-        self.job = Job("follow logs", self._run, delay=0.3, signs=self._unwatched, must_poll=lambda: self._is_blind)
-        self._is_blind = False
-        self._inbox = Inbox(partial(scheduler.wake, self.job))
-        self._watch: WholeFolders | None = None
+        self.job = Job("follow logs", self._run, delay=0.3, signs=self._unwatched, must_poll=lambda: self._watch_failed)
+        self._watch_failed = False
+        self._changes = ChangedPaths(partial(scheduler.wake, self.job))
+        self._watch: RecursiveWatch | None = None
         self._watched: set[Path] = set()
         self._folders: Logs = {}
         self._polled: Logs = {}
+        self._next_poll = self._next_sweep = 0.0
         self._polled_stamps: object = None
-        self._next_poll = 0.0
-        self._terms: object = None
-        self._next_sweep = 0.0
+        self._settings: object = None
         self._checkout: object = None
         self._journal: object = None
 
     def _unwatched(self) -> object:
-        """The logs that are polled, and the folders that cannot be watched before they exist."""
+        """Returns the state of the polled logs, and of the folders that cannot be watched until they exist."""
         present = [folder for folder in self._folders if os.access(folder, os.F_OK)]
         return present, [reader.stamp(file) for file, reader in self._polled.items()]
 
@@ -75,18 +74,18 @@ class LogFollower:
             project.importer.capture(logs, live=True)
             settled = self._checkout == self._checkout_stamp()
             if project.publisher.publish(thorough=restore) and settled:
-                self._checkout = self._checkout_stamp()  # our own writing is no reason to look again
+                self._checkout = self._checkout_stamp()  # Our own writes need no second look.
 
     def _checkout_stamp(self) -> object:
-        """Differs when git may have taken published records away."""
+        """Returns a value that changes when git may have removed published records."""
         return self._project.git.head(), file_stamp(self._project.root / INTENTS)
 
-    def _changed_logs(self, terms: object) -> Logs:
+    def _changed_logs(self, settings: object) -> Logs:
         importer, now = self._project.importer, time.monotonic()
-        files, folders = self._inbox.take()
-        is_due = terms != self._terms or now > self._next_sweep
+        files, folders = self._changes.take()
+        is_due = settings != self._settings or now > self._next_sweep
         if is_due:
-            self._terms, self._next_sweep = terms, now + _SWEEP_SECONDS
+            self._settings, self._next_sweep = settings, now + _SWEEP_SECONDS
             self._project.retention.expire()
             roots = self._project.consent.folders().roots
             self._folders = {folder: reader for reader in all_readers() for folder in reader.folders(roots)}
@@ -111,9 +110,9 @@ class LogFollower:
         new, self._watched = present - self._watched, present
         for folder in new:
             try:
-                self._watch = self._watch or WholeFolders(self._inbox)
+                self._watch = self._watch or RecursiveWatch(self._changes)
                 self._watch.watch(folder)
             except OSError as error:
-                self._is_blind = True
+                self._watch_failed = True
                 self._project.notice(f"Cannot watch {folder} ({cause(error)}); it is read once a minute instead.")
         return bool(new)

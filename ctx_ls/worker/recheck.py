@@ -1,6 +1,7 @@
 """Rechecks files that change on disk."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -8,26 +9,23 @@ from ctx_ls.base.errors import cause
 from ctx_ls.findings.checkers import CHECKERS
 from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.project import Project
-from ctx_ls.worker.file_events import Inbox, TreeWatch
+from ctx_ls.worker.file_events import ChangedPaths, TreeWatch
 from ctx_ls.worker.scheduler import Job, Scheduler, ShowProgress
 
 _CONFIGURATION_FILES = {name for checker in CHECKERS for name in checker.configuration_files}
 _MANY_FILES = 200
 
 
+@dataclass(eq=False)
 class Rechecker:
-    def __init__(
-        self,
-        project: Project,
-        scheduler: Scheduler,
-        show_progress: ShowProgress,
-        listeners: Sequence[Callable[[], None]],
-    ) -> None:
-        self._project = project
-        self._show_progress = show_progress
-        self._listeners = listeners
+    _project: Project
+    _scheduler: Scheduler
+    _show_progress: ShowProgress
+    _listeners: Sequence[Callable[[], None]]
+
+    def __post_init__(self) -> None:
         self.job = Job("recheck changed files", self._run, delay=0.1)
-        self._inbox = Inbox(partial(scheduler.wake, self.job))
+        self._changes = ChangedPaths(partial(self._scheduler.wake, self.job))
         self._watch: TreeWatch | None = None
         self._conditions: object = None
 
@@ -38,15 +36,15 @@ class Rechecker:
     def _run(self) -> None:
         project = self._project
         if not project.findings.publisher.is_on:
-            self._inbox.take()
+            self._changes.take()
             self._conditions = self._conditions and "off"
             return
         if self._conditions is None:
             try:
-                self._watch = TreeWatch(project.tree, self._inbox, project.notice)
+                self._watch = TreeWatch(project.tree, self._changes, project.notice)
             except OSError as error:
                 project.notice(f"Cannot watch {project.root} ({cause(error)}); files are checked when saved here.")
-        files, folders = self._inbox.take()
+        files, folders = self._changes.take()
         paths = set(project.tree.kept(self._relative(files)))
         new_folders = project.tree.kept(self._relative(folders), folders=True)
         names = {file.name for file in files}
@@ -56,7 +54,7 @@ class Rechecker:
             project.findings.disk.keep_only(project.tree.kept)
         paths.update(path for folder in new_folders for path in project.tree.files(folder))
         if len(paths) > _MANY_FILES and project.git.dirs:
-            # A checkout, not a person: what is as committed can wait until it is opened.
+            # This is probably a checkout. Files that match the commit can wait until they are opened.
             paths &= project.git.status().changed
         if folders:
             paths.update(project.findings.disk.vanished())
@@ -72,14 +70,12 @@ class Rechecker:
         elif not (paths or files or new_folders):
             return
         self._conditions = conditions
-        self._check(paths | set(project.findings.disk.stale()))
-
-    def _check(self, paths: set[str]) -> None:
+        paths.update(project.findings.disk.stale())
         if len(paths) > _MANY_FILES:
             with self._show_progress("Checking changed files") as report:
-                self._project.findings.disk.check(paths, report)
+                project.findings.disk.check(paths, report)
         else:
-            self._project.findings.disk.check(paths)
+            project.findings.disk.check(paths)
         for listener in self._listeners:
             listener()
 

@@ -32,14 +32,14 @@ _QUEUE_SECONDS = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """Background work. It never runs twice at once, and a fault in one run does not stop the next."""
+    """A job never runs twice at once, and an error in one run does not stop the next."""
 
     name: str
     run: Callable[[], None]
     delay: float = 0
     """Seconds between being woken and running, so that a burst of events causes one run."""
     signs: Callable[[], object] | None = None
-    """A cheap look, taken each second, at what other processes may change. A new value wakes the job."""
+    """This is called each second to check cheaply what other processes may change. A new value wakes the job."""
     must_poll: Callable[[], object] = lambda: False
     """While this is true, the job runs each second, to notice what leaves no trace on disk."""
     once: bool = False
@@ -119,7 +119,7 @@ class Scheduler:
     def _look_at_signs(self) -> None:
         for job, state in self._jobs.copy().items():
             signs = None
-            with suppress(Exception):  # The job meets the same fault, and reports it.
+            with suppress(Exception):  # The job hits the same error, and reports it.
                 signs = job.signs and job.signs()
             if signs != state.signs:
                 state.signs = signs

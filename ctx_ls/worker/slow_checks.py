@@ -1,4 +1,4 @@
-"""Starts the slow checkers for files that are open or changed, and stops runs that a newer save has overtaken."""
+"""Starts the slow checkers for files that are open or changed, and cancels runs that a newer save made obsolete."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -32,9 +32,9 @@ class SlowCheckRunner:
         self.job = Job("start slow checks", self._start_due_checks, delay=0.15)
         self._running: dict[Key, _Running] = {}
         self._done: dict[Key, dict[str, object]] = {}
-        """What each tool last saw of each file."""
-        self._terms: object = None
-        self._looked: object = None
+        """The version of each file that each checker last saw."""
+        self._conditions: object = None
+        self._last_inputs: object = None
         self._disk_changes = 0
         self._changed: tuple[object, list[str]] = (None, [])
 
@@ -42,22 +42,22 @@ class SlowCheckRunner:
         self._disk_changes += 1
         self._scheduler.wake(self.job)
 
-    def close(self) -> None:
+    def cancel_all(self) -> None:
         for running in list(self._running.values()):
             running.task.cancel()
 
     def _start_due_checks(self) -> None:
         project, service = self._project, self._project.findings
-        terms = (service, bool(project.trust), service.publisher.is_on, project.layout.cache_stamp())
-        if terms != self._terms:
-            self._terms, self._done = terms, {}
-            for running in list(self._running.values()):
-                running.task.cancel()
+        conditions = (service, bool(project.trust), service.publisher.is_on, project.layout.cache_stamp())
+        if conditions != self._conditions:
+            self._conditions, self._done = conditions, {}
+            self.cancel_all()
         opened = {document.path for editor in project.editors.states() for document in editor.documents}
         disk = (self._disk_changes, project.git.stamp())
-        if (look := (terms, opened, disk, set(self._running))) == self._looked or not service.publisher.is_on:
+        inputs = (conditions, opened, disk, set(self._running))
+        if inputs == self._last_inputs or not service.publisher.is_on:
             return
-        self._looked = look
+        self._last_inputs = inputs
         if disk != self._changed[0]:
             self._changed = (disk, project.tree.kept(project.git.status().changed)[:_MAX_FILES])
         service.slow.prune()
@@ -96,6 +96,6 @@ class SlowCheckRunner:
             if not running.task.cancelled:
                 done.update(running.versions)
             del self._running[key]
-            self._looked = None
+            self._last_inputs = None
             self._scheduler.wake(self.job)
             self._on_change()

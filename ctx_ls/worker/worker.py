@@ -3,9 +3,8 @@
 import os
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from ctx_ls.base.user_folders import user_folder
 from ctx_ls.findings.running import table
@@ -20,9 +19,6 @@ from ctx_ls.worker.recheck import Rechecker
 from ctx_ls.worker.scheduler import Job, Scheduler, ShowProgress, stamps
 from ctx_ls.worker.slow_checks import SlowCheckRunner
 
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
-
 
 @dataclass(eq=False)
 class Worker:
@@ -35,19 +31,14 @@ class Worker:
     _answer_hook: AnswerHook
 
     def __post_init__(self) -> None:
-        self._lock: BaseFileLock | None = None
-        self._running = ExitStack()
-        self._is_closed = self._is_waiting = False
+        self._cleanup = ExitStack()
+        self.is_elected = self._is_closed = self._is_waiting = False
         self._changing = threading.Lock()
         # A worker that ends leaves no trace but a free lock, so the others poll.
         self._election = Job(
             "election", self._try_to_lead, signs=_signs_of_change(self._project), must_poll=lambda: self._is_waiting
         )
         self._scheduler.add(self._election)
-
-    @property
-    def is_elected(self) -> bool:
-        return self._lock is not None
 
     def _try_to_lead(self) -> None:
         layout = self._project.layout
@@ -57,34 +48,37 @@ class Worker:
         if layout.initialised and not layout.writable and not os.access(layout.private, os.W_OK):
             return  # Everything is read-only, which the layout has reported.
         with self._changing:
-            self._lock = None if self._is_closed else try_lock(layout.lock_file("worker"))
-            self._is_waiting = self._lock is None
-            if self._lock:
-                self._running.callback(self._lock.release)
+            lock = None if self._is_closed else try_lock(layout.lock_file("worker"))
+            self._is_waiting = lock is None
+            if lock:
+                self.is_elected = True
+                self._cleanup.callback(lock.release)
                 self._start_jobs()
 
     def _start_jobs(self) -> None:
         project, scheduler = self._project, self._scheduler
-        follower = self._running.enter_context(closing(LogFollower(project, scheduler, self._show_progress)))
+        follower = LogFollower(project, scheduler, self._show_progress)
+        self._cleanup.callback(follower.close)
         jobs = [follower.job]
         if project.layout.writable:
-            slow = self._running.enter_context(closing(SlowCheckRunner(project, scheduler, self._on_findings)))
+            slow = SlowCheckRunner(project, scheduler, self._on_findings)
+            self._cleanup.callback(slow.cancel_all)
             rechecker = Rechecker(project, scheduler, self._show_progress, (self._on_findings, slow.files_changed))
-            self._running.callback(rechecker.close)
+            self._cleanup.callback(rechecker.close)
             jobs += [slow.job, rechecker.job, ModelSummariser(project).job]
         scheduler.add(*jobs)
-        self._running.callback(scheduler.remove, *jobs)
-        self._running.callback(HookSocket(project, self._answer_hook).close)
+        self._cleanup.callback(scheduler.remove, *jobs)
+        self._cleanup.callback(HookSocket(project, self._answer_hook).close)
 
     def close(self) -> None:
         self._scheduler.remove(self._election)
         with self._changing:
             self._is_closed = True
-            self._running.close()
+            self._cleanup.close()
 
 
 def _signs_of_change(project: Project) -> Callable[[], object]:
-    """Whatever another process does to the store shows in one of these: most files are replaced by rename."""
+    """Watches the paths that show any change to the store. Folders suffice, as most files are replaced by rename."""
     root, private, cache = project.root, project.layout.private, project.root / places.CACHE
     shared = (places.PROJECT_FILE, places.CONSTRAINTS_FILE, places.DECISIONS, places.INTENTS, places.ARCHIVE)
     paths = [
