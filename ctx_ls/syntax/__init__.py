@@ -1,1 +1,1 @@
-"""What tree-sitter can tell about a file: its language, syntax errors, imports, symbols and patterns."""
+"""Parses source files for their syntax errors, imports, symbols and patterns."""

@@ -1,15 +1,14 @@
-"""What a file imports, as paths that it may mean."""
+"""Lists what a file imports, as the paths that each import may mean."""
 
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
-from tree_sitter import Node, Query, QueryCursor
+from tree_sitter import Node
 
 from ctx_ls.base.text import decode
-from ctx_ls.syntax.languages import grammar, parse
+from ctx_ls.syntax.languages import parse, query_captures
 
 _SCRIPT = """
 (import_statement source: (string (string_fragment) @path))
@@ -46,19 +45,14 @@ _LIBRARY_QUERIES = {
 class Import(NamedTuple):
     path: str
     exact: bool
-    """Relative to the repository's root. Otherwise it is the end of a path, under some source root."""
-
-
-@cache
-def _query(language: str, source: str) -> Query:
-    return Query(grammar(language), source)
+    """Whether the path starts at the repository's root, rather than at some source root."""
 
 
 def imports_of(language: str, path: str, text: str) -> list[Import]:
     if language not in _QUERIES:
         return []
     found: list[Import] = []
-    for _, captures in QueryCursor(_query(language, _QUERIES[language])).matches(parse(language, text)):
+    for captures in query_captures(language, _QUERIES[language], parse(language, text)):
         names = [_text(node).split()[0] for node in captures.get("name", [])]
         found += _candidates(language, posixpath.dirname(path), _text(captures["path"][0]), names)
     return list(dict.fromkeys(found))
@@ -66,15 +60,15 @@ def imports_of(language: str, path: str, text: str) -> list[Import]:
 
 class ImportedModule(NamedTuple):
     names: list[str]
-    """The module as written and resolved, and each member taken from it; with `/` between the parts."""
+    """The module as written and as resolved, and each imported member, with `/` between the parts."""
     start: tuple[int, int]
     end: tuple[int, int]
-    """Lines and bytes, from 0."""
+    """Both positions are a line and a byte, from 0."""
 
 
 def imported_modules(language: str, path: str, text: str) -> Iterator[ImportedModule]:
     source = _QUERIES.get(language, "") + _LIBRARY_QUERIES.get(language, "")
-    for _, captures in QueryCursor(_query(language, source)).matches(parse(language, text)) if source else []:
+    for captures in query_captures(language, source, parse(language, text)) if source else []:
         node, members = captures["path"][0], [_text(each).split()[0] for each in captures.get("name", [])]
         written = _text(node).strip("<>") if language not in ("python", "rust") else _text(node).split(" as ")[0]
         head, _, group = written.partition("::{")
@@ -82,21 +76,16 @@ def imported_modules(language: str, path: str, text: str) -> Iterator[ImportedMo
         names = [head, *(f"{head}/{member}" for member in members)]
         if written.startswith("."):
             # Any folder above the file may be the root from which the project names its modules.
-            resolved = [
-                each.path.split("/") for each in _candidates(language, posixpath.dirname(path), written, members)
-            ]
             folders = path.split("/")[:-1]
-            names += [
-                "/".join(parts[at:])
-                for parts in resolved
-                for at in range(len(parts) - 1)
-                if not at or parts[: at + 1] == folders[: at + 1]
-            ]
+            for candidate in _candidates(language, posixpath.dirname(path), written, members):
+                parts = candidate.path.split("/")
+                roots = [at for at in range(len(parts) - 1) if not at or parts[: at + 1] == folders[: at + 1]]
+                names += ["/".join(parts[at:]) for at in roots]
         yield ImportedModule([module_path(name) for name in names], node.start_point, node.end_point)
 
 
 def module_path(name: str) -> str:
-    """A relative one keeps one leading dot."""
+    """A relative name keeps one leading dot."""
     return "/".join(filter(None, ["." * name.startswith("."), *re.split(r"::|[./\\]", name.removeprefix("node:"))]))
 
 

@@ -1,11 +1,11 @@
-"""Which grammar reads a file."""
+"""Detects a file's language, and parses it with tree-sitter."""
 
 import importlib
 import re
 from functools import cache
 from pathlib import PurePosixPath
 
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from ctx_ls.base.text import encode
 
@@ -48,3 +48,12 @@ def grammar(language: str) -> Language:
 
 def parse(language: str, text: str) -> Node:
     return Parser(grammar(language)).parse(encode(text)).root_node
+
+
+@cache
+def _compiled(language: str, query: str) -> Query:
+    return Query(grammar(language), query)
+
+
+def query_captures(language: str, query: str, root: Node) -> list[dict[str, list[Node]]]:
+    return [captures for _, captures in QueryCursor(_compiled(language, query)).matches(root)]

@@ -1,4 +1,4 @@
-"""Structural patterns, by ast-grep."""
+"""Finds structural patterns in code with ast-grep."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from ctx_ls.syntax.languages import SUFFIXES, language_of
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-_MORE = {
+_MORE_SUFFIXES = {
     ".kt": "kotlin",
     ".kts": "kotlin",
     ".swift": "swift",
@@ -47,9 +47,9 @@ _ALIASES = {
     "sh": "bash",
     "shell": "bash",
 }
-LANGUAGES = sorted({*(_ALIASES.get(name, name) for name in SUFFIXES), *_MORE.values()})
+LANGUAGES = sorted({*(_ALIASES.get(name, name) for name in SUFFIXES), *_MORE_SUFFIXES.values()})
 # A pattern for one of these is also tried on the files that share its syntax.
-_KIN = {"typescript": ("tsx",), "c": ("cpp",)}
+_SHARES_SYNTAX = {"typescript": ("tsx",), "c": ("cpp",)}
 # Alone, a call reads as a declaration or a conversion in these.
 _SURROUNDINGS = {"go": "func f() {{\n{}\n}}", "c": "void f() {{ {}; }}", "cpp": "void f() {{ {}; }}"}
 _STATEMENT = {"php": "<?php {};", **dict.fromkeys(("java", "csharp", "dart"), "class A {{ void f() {{ {}; }} }}")}
@@ -68,11 +68,11 @@ def canonical(language: str) -> str:
 
 def pattern_language(path: str, text: str) -> str | None:
     known = language_of(path, text)
-    return canonical(known) if known else _MORE.get(PurePosixPath(path).suffix.lower())
+    return canonical(known) if known else _MORE_SUFFIXES.get(PurePosixPath(path).suffix.lower())
 
 
 def reads(pattern_language: str | None, file_language: str) -> bool:
-    return pattern_language in (None, file_language) or file_language in _KIN.get(pattern_language or "", ())
+    return pattern_language in (None, file_language) or file_language in _SHARES_SYNTAX.get(pattern_language or "", ())
 
 
 def _root(text: str, language: str) -> "SgNode":
@@ -83,7 +83,7 @@ def _root(text: str, language: str) -> "SgNode":
 
 @lru_cache(512)
 def _rule(pattern: str, language: str) -> Any:
-    """The rule with which the pattern finds an instance of itself; None if it can find none."""
+    """Returns the ast-grep rule with which the pattern matches an instance of itself, if there is one."""
     instance = _VARIABLE.sub("$x" if language == "php" else "x", pattern.strip())
     bare = instance.rstrip(";")
     frames = [each[language] for each in (_SURROUNDINGS, _STATEMENT) if language in each]
@@ -129,7 +129,7 @@ def pattern_fault(pattern: str, language: str | None, fix: str | None) -> str | 
 
 
 class Searchable:
-    """One text, parsed once for any number of patterns. Its lines must end in LF."""
+    """A text that is parsed once for any number of patterns. Its lines must end in LF."""
 
     def __init__(self, text: str, language: str) -> None:
         self._text = text

@@ -1,14 +1,13 @@
-"""What a file defines, and the notes left in its comments."""
+"""Lists a file's definitions and TODO comments."""
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
-from tree_sitter import Node, Query, QueryCursor
+from tree_sitter import Node
 
 from ctx_ls.base.text import encode
-from ctx_ls.syntax.languages import grammar, parse
+from ctx_ls.syntax.languages import parse, query_captures
 
 
 def _named(kind: str, *nodes: str) -> str:
@@ -77,7 +76,7 @@ class Definition(NamedTuple):
 
     name: str
     kind: str
-    """`function` (methods too), `class`, `type` or `variable`."""
+    """The kind is `function` (methods too), `class`, `type` or `variable`."""
     line: int
     column: int
     first: int
@@ -86,18 +85,13 @@ class Definition(NamedTuple):
 
 class Todo(NamedTuple):
     line: int
-    """Counted from 1."""
+    """The line counts from 1."""
     tag: str
     text: str
 
 
-@cache
-def _query(language: str) -> Query:
-    return Query(grammar(language), _QUERIES[language])
-
-
 def definitions(language: str, text: str) -> list[Definition]:
-    """In the order in which they start, nested ones included."""
+    """Returns them in the order in which they start, nested ones included."""
     return outline(language, text)[0]
 
 
@@ -106,7 +100,7 @@ def outline(language: str | None, text: str) -> tuple[list[Definition], list[Tod
     text = re.sub(r"\r(?!\n)", "\n", text)
     source, root = encode(text), parse(language, text) if language else None
     found: dict[int, Definition] = {}
-    for _, captures in QueryCursor(_query(language)).matches(root) if language and root else []:
+    for captures in query_captures(language, _QUERIES[language], root) if language and root else []:
         name = _innermost_name(captures.pop("name")[0])
         ((kind, (node,)),) = captures.items()
         if name.text and (kind != "variable" or name.start_byte not in found):
@@ -121,7 +115,7 @@ def outline(language: str | None, text: str) -> tuple[list[Definition], list[Tod
 
 
 def _innermost_name(node: Node) -> Node:
-    """Of `char *Shop::name(int)`, and of Ruby's `Shop::Cart`."""
+    """Finds the last name in `char *Shop::name(int)`, or in Ruby's `Shop::Cart`."""
     while inner := node.child_by_field_name("declarator") or node.child_by_field_name("name"):
         node = inner
     is_wrapped = node.type in ("reference_declarator", "parenthesized_declarator") and node.named_children
