@@ -1,1 +1,1 @@
-"""What is wrong now, and how much it matters given what the person is doing."""
+"""Finds what is wrong in a worktree, and ranks it by what the user is doing."""

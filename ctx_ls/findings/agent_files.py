@@ -1,4 +1,4 @@
-"""`live.json` and the six findings files: what an agent reads."""
+"""Writes `live.json` and the six findings files that agents read."""
 
 import json
 import time
@@ -25,14 +25,11 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class FindingsSnapshot:
-    """Everything that is live in a worktree, at one moment."""
-
     situation: Situation
     editors: Sequence[EditorState]
     findings: list[Finding]
-    """Of the files on disk."""
     unsaved: list[Finding]
-    """Of editors' buffers that differ from the disk."""
+    """The findings of buffers that differ from the disk."""
     recently_changed: list[str]
     staged: list[str]
     fixed: list[dict[str, object]]
@@ -49,25 +46,20 @@ class AgentFiles:
         self._written: dict[str, tuple[str, object]] = {}
 
     def write(self, snapshot: FindingsSnapshot) -> None:
-        """The caller holds the worktree's lock for reports. A file whose content is unchanged is left alone."""
+        """Rewrites the files whose content changed. The caller holds `reports.lock`."""
         self._write(LIVE_FILE, _live(snapshot))
         self._prepare_folder()
         for tier in TIERS:
             findings, unsaved = _in(tier, snapshot.findings), _in(tier, snapshot.unsaved)
-            content = {
-                "findings": [f.model_dump() for f in findings],
-                "unsaved": [f.model_dump() for f in unsaved],
-            }
+            content = {"findings": [f.model_dump() for f in findings], "unsaved": [f.model_dump() for f in unsaved]}
             self._write(f"{self._location}/{tier}.json", {"tier": tier, "count": len(findings), **content})
-        self._write(
-            f"{self._location}/auto_fixed.json",
-            {"tier": "auto_fixed", "count": len(snapshot.fixed), "findings": snapshot.fixed},
-        )
+        fixed = {"tier": "auto_fixed", "count": len(snapshot.fixed), "findings": snapshot.fixed}
+        self._write(f"{self._location}/auto_fixed.json", fixed)
         self._write(f"{self._location}/metadata.json", _metadata(snapshot))
         self._write(f"{self._location}/index.json", _index(snapshot))
 
     def remove(self) -> None:
-        """Files that nothing updates would mislead whoever read them."""
+        """Removes the files, which would mislead once nothing updates them."""
         names = [f"{self._location}/{name}.json" for name in _NAMES] if is_plain_relative(self._location) else []
         for path in map(self._layout.inside, [LIVE_FILE, *names]):
             if (read_json(path) or {}).get("generator") == "ctx-ls":
@@ -124,9 +116,8 @@ def _preview(findings: list[Finding]) -> str:
     if not findings:
         return "Nothing needs attention now"
     first = findings[0]
-    return f"{first.file}:{first.line}: {first.message}" + (
-        f" (and {len(findings) - 1:,} more)" if findings[1:] else ""
-    )
+    more = f" (and {len(findings) - 1:,} more)" if findings[1:] else ""
+    return f"{first.file}:{first.line}: {first.message}{more}"
 
 
 def _index(snapshot: FindingsSnapshot) -> Json:
@@ -149,11 +140,7 @@ def _index(snapshot: FindingsSnapshot) -> Json:
         },
         "deferred": {"count": len(background), "summary": count(len(background), "background item")},
         "before_commit": {"count": len(held), "summary": summary(held) if held else "Nothing"},
-        "unsaved": {
-            "files": snapshot.unsaved_files,
-            "count": len(unsaved_now),
-            "preview": _preview(unsaved_now),
-        },
+        "unsaved": {"files": snapshot.unsaved_files, "count": len(unsaved_now), "preview": _preview(unsaved_now)},
     }
 
 

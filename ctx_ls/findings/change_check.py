@@ -1,4 +1,4 @@
-"""Checks a change for CI or a commit hook: only its files, and against the commit that it starts from."""
+"""Checks the files of a change against the commit that it starts from, for CI or a commit hook."""
 
 from collections.abc import Callable, Collection
 from typing import NamedTuple
@@ -13,8 +13,7 @@ from ctx_ls.store.tree import Tree, saved_text
 
 
 class CheckResult(NamedTuple):
-    findings: list[Observed]
-    """Only the new ones."""
+    new_findings: list[Observed]
     files: list[str]
     complete: bool
 
@@ -28,22 +27,19 @@ def check_change(
     *,
     staged: bool,
 ) -> CheckResult:
-    """`service` is built for that commit. Nothing is stored."""
+    """Stores nothing. `service` must be built for the commit that the change starts from."""
     changed = git.changed_since(service.revision, staged=staged)
     untracked = [] if staged else Tree(git).kept(git.untracked())
-    paths = [
-        path for path in sorted({*changed, *untracked}) if is_within(path, within) and service.inspector.may_check(path)
-    ]
-    for path in filter(service.inspector.is_sensitive, sorted(changed)):
+    inspector = service.inspector
+    paths = [path for path in sorted({*changed, *untracked}) if is_within(path, within) and inspector.may_check(path)]
+    for path in filter(inspector.is_sensitive, sorted(changed)):
         if is_within(path, within) and (git.root / path).exists():
             notice(f"{path} is a sensitive path, so it is not checked. Make sure that it belongs in a commit.")
     findings, complete = [], True
     for done, path in enumerate(paths):
         report(done, len(paths))
         text = _staged_text(git, path) if staged else saved_text(service.context.layout, path)
-        inspection = (
-            service.inspector.inspect_unreadable(path) if text is None else service.inspector.inspect(path, text)
-        )
+        inspection = inspector.inspect_unreadable(path) if text is None else inspector.inspect(path, text)
         findings += inspection.findings
         complete &= inspection.complete
     unstaged = git.partly_staged() & {*paths} if staged else set()

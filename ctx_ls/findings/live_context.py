@@ -1,4 +1,4 @@
-"""The live context: what each running editor has open, merged over all of them."""
+"""Shares what each running editor has open, and derives from it what the user is working on."""
 
 import secrets
 import time
@@ -36,7 +36,7 @@ class OpenDocument(Model):
     edited_at: float | None = None
     related: list[str] = []
     findings: list[Observed] = []
-    """Those of the buffer, while it differs from the disk."""
+    """The buffer's findings, while it differs from the disk."""
 
 
 class EditorState(Model):
@@ -61,17 +61,12 @@ def unsaved_in(editors: Iterable[EditorState]) -> set[str]:
 
 
 def situation_of(
-    editors: Sequence[EditorState],
-    changed: Iterable[str],
-    *,
-    staged: bool,
-    heed_typing: bool = True,
+    editors: Sequence[EditorState], changed: Iterable[str], *, staged: bool, heed_typing: bool
 ) -> Situation:
     now = time.time()
     documents = [document for editor in editors for document in editor.documents]
-    idle = {
-        each.path: now - each.edited_at for each in sorted(documents, key=lambda d: d.edited_at or 0) if each.edited_at
-    }
+    latest_last = sorted(documents, key=lambda each: each.edited_at or 0)
+    idle = {each.path: now - each.edited_at for each in latest_last if each.edited_at}
     active = {editor.active for editor in editors if editor.active}
     editing = active | {each.path for each in documents if each.dirty or idle.get(each.path, now) < EDITING_SECONDS}
     is_typing = heed_typing and any(seconds < TYPING_SECONDS for seconds in idle.values())
@@ -85,7 +80,7 @@ def situation_of(
 
 
 class Editors:
-    """Each server keeps its editor's state in a file, and holds a lock beside it for as long as it lives."""
+    """The running editors. Each server keeps its editor's state in a file, and holds a lock beside it."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
@@ -116,7 +111,7 @@ class Editors:
             (self._folder() / f"{id}.lock").unlink()
 
     def note_save(self, path: str) -> None:
-        """At once, unlike the rest of an editor's state: a hook may ask the next moment."""
+        """Records the save at once, because a hook may ask before the state is next written."""
         with suppress(OSError):
             (self._folder() / f"{digest(path)}.saved").touch(PRIVATE)
 
@@ -131,7 +126,7 @@ class Editors:
         return self._folder() / f"{self.id}.json"
 
     def others(self) -> list[Path]:
-        """The state files of other editors that live. Those of the dead are removed."""
+        """Returns the state files of the other running editors, and removes those of stopped ones."""
         folder, living = self._folder(), []
         for path in [] if folder.is_symlink() else sorted(set(folder.glob("*.json")) - {self._own_file()}):
             if lock := try_lock(path.with_suffix(".lock")):
@@ -141,11 +136,9 @@ class Editors:
         return living
 
     def living(self) -> list[str]:
-        """The ids of all editors that run."""
         return [path.stem for path in self.others()] + ([self.id] if self._lock else [])
 
     def states(self, files: Iterable[Path] | None = None) -> list[EditorState]:
-        """Of these files, or else of every living editor."""
         states = []
         for path in [self._own_file(), *self.others()] if files is None else files:
             with suppress(OSError, ValidationError):

@@ -1,4 +1,4 @@
-"""A finding, from a checker's report to the form that agents read."""
+"""Defines a finding's three forms: as reported (`Problem`), as stored (`Observed`) and as scored (`Finding`)."""
 
 import json
 from collections.abc import Sequence
@@ -11,15 +11,17 @@ from ctx_ls.base.errors import CtxError
 Severity = Literal["error", "warning", "info", "style"]
 Tier = Literal["immediate", "relevant", "background"]
 ScopeType = Literal["current_file", "related_files", "project_wide"]
+Point = tuple[int, int]
+"""A line and a character, both counted from 0."""
 TIERS: tuple[Tier, ...] = ("immediate", "relevant", "background")
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info", "style")
 
 
 class Replacement(NamedTuple):
-    """Lines and characters count from 0, and the end is excluded, as in an editor."""
+    """An edit of a text. The end is excluded."""
 
-    start: tuple[int, int]
-    end: tuple[int, int]
+    start: Point
+    end: Point
     text: str
 
 
@@ -34,7 +36,7 @@ class Model(BaseModel):
 
 
 class Problem(Model):
-    """What a checker saw. Lines and columns count characters from 1, ends included."""
+    """Lines and columns count characters from 1, and the end is included."""
 
     code: str
     message: str
@@ -53,20 +55,18 @@ class Problem(Model):
 
 
 class Observed(Problem):
-    """A problem with an identity and an age: what is stored."""
-
     id: str
     agent: str
     file: str
     timestamp: str
     is_new: bool
     is_caused: bool = False
-    """By the person's recent change, though it may lie in a file that they did not touch."""
+    """Whether the user's recent change caused it, even in a file that they did not touch."""
     fix: Fix | None = None
-    """Kept only where its checker cannot be asked again at once."""
+    """The fix is stored only if its checker is too slow to ask again."""
 
     def to_row(self, first_seen: str | None) -> str:
-        """Without names, which would double the table's size."""
+        """Leaves out the field names, which would double the table's size."""
         values = [first_seen or self.timestamp, *(getattr(self, name) for name in _ROW[1:])]
         return json.dumps(values, separators=(",", ":"))
 
@@ -93,8 +93,6 @@ class FindingContext(Model):
 
 
 class Finding(Model):
-    """An observed problem, scored for the present moment."""
-
     id: str
     agent: str
     timestamp: str
@@ -127,7 +125,7 @@ F = TypeVar("F", Observed, Finding)
 
 
 def with_id(findings: Sequence[F], id: str, way_out: str) -> F:
-    """The one with this id, or with these four or more characters of it."""
+    """Returns the finding with this id, or with four or more characters of it."""
     found = [each for each in findings if each.id == id]
     found = found or [each for each in findings if len(id) >= 4 and id in each.id]
     if len(found) != 1:

@@ -1,4 +1,4 @@
-"""Joins the stored findings with the live context, for whoever asks and for the files that agents read."""
+"""Ranks the stored findings for the current situation, and keeps the files that agents read up to date."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
@@ -48,20 +48,19 @@ class FindingsPublisher:
         return replace(found, rules=rules_of(self._preferences(), mode), adjustments=self._habits.adjustments())
 
     def snapshot(self, requested: Collection[str] = ()) -> FindingsSnapshot:
-        """`requested` are categories that are asked for just now."""
+        """Raises the scores of the `requested` categories for this snapshot only."""
         editors = self._editors.states()
         situation = self.situation(editors)
         adjustments = replace(situation.adjustments, requested=situation.adjustments.requested.union(requested))
         situation = replace(situation, adjustments=adjustments)
         buffered = {f.id: f for editor in editors for document in editor.documents for f in document.findings}
         on_screen = {editor.active for editor in editors}
+        levels = {id: _IN_FULL for id, each in buffered.items() if each.file in on_screen}
         return FindingsSnapshot(
             situation,
             editors,
             self.ranked(situation),
-            ranked(
-                buffered.values(), situation, {id: _IN_FULL for id, each in buffered.items() if each.file in on_screen}
-            ),
+            ranked(buffered.values(), situation, levels),
             self._table.recently_changed(),
             self._staged(self._git.stamp()),
             self._table.fixes(),

@@ -1,4 +1,4 @@
-"""The parts of the findings half, built for one version of the team's settings."""
+"""Builds the parts that check, store and publish findings, for one version of the team's settings."""
 
 from collections.abc import Callable
 
@@ -37,19 +37,19 @@ class FindingsService:
         notice: Notices,
         revision: str = "HEAD",
     ) -> None:
-        """What `revision` lacks is new."""
+        """A finding is new if `revision` does not have it."""
         self.revision = revision
-        former = FileAtRevision(git, revision)
+        committed = FileAtRevision(git, revision)
         self.relations = Relations(layout, git)
         self.context = CheckerContext(
-            layout, settings.findings, *knowledge, revision, former.text, former.name, self.relations.of_saved
+            layout, settings.findings, *knowledge, revision, committed.text, committed.name, self.relations.of_saved
         )
         self.table = FindingsTable(layout, editors.living)
         self.habits = Habits(layout, notice)
         self.inspector = Inspector(self.context, git, Policy(settings.privacy, "redacted"), notice)
-        tally = StatisticsRecorder(layout, git, self.habits, lambda: rules_of(preferences()), notice)
-        self.disk = DiskChecks(layout, git, self.inspector, self.table, tally, notice)
-        self.slow = SlowChecks(self.context, git, self.inspector, self.table, tally, notice)
+        statistics = StatisticsRecorder(layout, git, self.habits, lambda: rules_of(preferences()), notice)
+        self.disk = DiskChecks(layout, git, self.inspector, self.table, statistics, notice)
+        self.slow = SlowChecks(self.context, git, self.inspector, self.table, statistics, notice)
         self.added = AddedFindings(self.context, git, self.inspector, self.table)
         self.publisher = FindingsPublisher(
             layout, git, self.table, editors, self.habits, settings.findings, preferences, notice

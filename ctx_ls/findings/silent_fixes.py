@@ -1,4 +1,4 @@
-"""Which fixes may be applied at a save without asking."""
+"""Chooses and applies the fixes that a save may make without asking."""
 
 from collections.abc import Iterable, Mapping
 
@@ -9,7 +9,7 @@ from ctx_ls.findings.model import Fix, Observed, Replacement
 def silent_fixes(
     findings: Iterable[Observed], fixes: Mapping[str, Fix], categories: Iterable[str], most: int
 ) -> list[tuple[Observed, Fix]]:
-    """Safe ones that do not touch each other. New findings come first, and formatting last: other fixes can undo it."""
+    """Picks safe fixes that do not overlap: new findings first, and formatting last, as other fixes can undo it."""
     chosen: list[tuple[Observed, Fix]] = []
     taken: set[int] = set()
     for finding in sorted(findings, key=lambda each: (not each.is_new, each.category == "formatting", each.line)):

@@ -1,66 +1,73 @@
-"""Other tools' positions, as ours."""
+"""Converts the file names and positions that tools report into paths and problems."""
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from ctx_ls.base.text import split_lines
-from ctx_ls.findings.model import Problem
+from ctx_ls.base.text import lines_with_ends, split_lines
+from ctx_ls.findings.model import Point, Problem
 
 Unit = Literal["characters", "utf-8", "utf-16"]
+Start = tuple[int, int | None]
+BLOCKING_CATEGORIES = ("syntax_error", "undefined_name")
 _FILES_KEPT = 64
 _WORD = re.compile(r"[\w$]+")
 
 
 def character_at(line: str, offset: int, unit: Unit) -> int:
-    """Both count from 0."""
     if unit == "characters" or line.isascii():
         return offset
     codec, size = ("utf-8", 1) if unit == "utf-8" else ("utf-16-le", 2)
     return len(line.encode(codec, "replace")[: offset * size].decode(codec, "ignore"))
 
 
-def span(lines: list[str], start: tuple[int, int | None], end: tuple[int, int] | None, unit: Unit) -> dict[str, Any]:
-    """From positions that count from 0, the end excluded. Without a column it is the line; without an end, a word."""
+def point_at(text: str, offset: int, unit: Unit) -> Point:
+    lines = lines_with_ends(text[: character_at(text, offset, unit)] + " ")
+    return len(lines) - 1, len(lines[-1]) - 1
 
-    def within(number: int) -> tuple[int, str]:
+
+def problem_at(
+    lines: list[str], start: Start, end: Point | None = None, unit: Unit = "characters", **fields: Any
+) -> Problem:
+    """Builds a problem from positions that count from 0, with the end excluded.
+
+    Without an end it covers one word, or the whole line if `start` has no column.
+    `fields` are those of `Problem`; `blocking` follows from the category unless it is given.
+    """
+
+    def clamped(number: int) -> tuple[int, str]:
         number = max(0, min(number, len(lines) - 1) if lines else number)
         return number, lines[number] if lines else ""
 
-    first, text = within(start[0])
+    first, text = clamped(start[0])
     column = len(text) - len(text.lstrip()) if start[1] is None else character_at(text, max(0, start[1]), unit)
     column = min(column, max(0, len(text) - 1)) if lines else column
     if end is None:
         word = _WORD.match(text, column)
         last, stop = first, len(text.rstrip()) if start[1] is None else word.end() if word else 0
     else:
-        last, text = within(max(first, end[0] - (end[1] <= 0)))
+        last, text = clamped(max(first, end[0] - (end[1] <= 0)))
         stop = character_at(text, end[1], unit) if last == end[0] else len(text)
     stop = max(stop, column + 1 if last == first else 1)
-    return {"line": first + 1, "column": column + 1, "end_line": last + 1, "end_column": stop}
+    fields.setdefault("blocking", fields["category"] in BLOCKING_CATEGORIES)
+    return Problem(line=first + 1, column=column + 1, end_line=last + 1, end_column=stop, **fields)
 
 
 class Collector:
-    """Gathers problems by file, from a tool that names files in its own way."""
+    """Finds the files and positions that a tool names when it runs in `folder`."""
 
     def __init__(
         self, root: Path, folder: str, read: Callable[[str], str], tree: Callable[[], list[str]] = list
     ) -> None:
         """`tree` lists the files among which a partial name is looked for."""
-        self._list_files = tree
+        self._tree = cache(tree)
         self.read = read
         self._root = root
         self._folder = os.path.join(root, folder)
         self._lines: dict[str, list[str]] = {}
-        self.found: dict[str, list[Any]] = defaultdict(list)
-
-    @cached_property
-    def _tree(self) -> list[str]:
-        return self._list_files()
 
     def lines(self, path: str) -> list[str]:
         if path not in self._lines:
@@ -70,14 +77,14 @@ class Collector:
         return self._lines[path]
 
     def relative(self, name: str) -> str | None:
-        """None for a file outside the repository."""
+        """Returns the path from the root, or None for a file outside the repository."""
         path = os.path.realpath(os.path.join(self._folder, name.replace("\\", "/").replace("\0", "")))
         top = str(self._root)
         is_inside = os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(os.path.join(top, "")))
         return (path[len(top) :].lstrip(os.sep).replace(os.sep, "/") or ".") if is_inside else None
 
     def located(self, name: str) -> str | None:
-        """A file that exists, by a name that may be another machine's path, or only the end of ours."""
+        """Finds an existing file by a name that may be partial, or a path on another machine."""
         if len(name) > 1000:
             return None
         if (path := self.relative(name)) and os.path.isfile(self._root / path):
@@ -87,16 +94,11 @@ class Collector:
             tails = ("/".join(parts[start:]) for start in range(1, len(parts) - 1))
             if tail := next((tail for tail in tails if os.path.isfile(self._root / tail)), None):
                 return tail
-            ends = [path for path in self._tree if path.endswith("/" + "/".join(parts))]
+            ends = [path for path in self._tree() if path.endswith("/" + "/".join(parts))]
             return ends[0] if len(ends) == 1 else None
         return None
 
     def problem(
-        self,
-        path: str,
-        start: tuple[int, int | None],
-        end: tuple[int, int] | None = None,
-        unit: Unit = "characters",
-        **fields: Any,
+        self, path: str, start: Start, end: Point | None = None, unit: Unit = "characters", **fields: Any
     ) -> Problem:
-        return Problem(**span(self.lines(path), start, end, unit), **fields)
+        return problem_at(self.lines(path), start, end, unit, **fields)

@@ -1,4 +1,8 @@
-"""The checkers: one file for each tool, and one line here."""
+"""Lists the built-in checkers.
+
+To add one, subclass `Checker` or `SlowChecker` (see `base.py`) in a new file, run its tool with `programs.py`,
+and list it below. `shellcheck.py` and `pyright.py` are short examples.
+"""
 
 from ctx_ls.findings.checkers.base import Checker, SlowChecker
 from ctx_ls.findings.checkers.clippy import Clippy
@@ -11,8 +15,7 @@ from ctx_ls.findings.checkers.own_files import OwnFiles
 from ctx_ls.findings.checkers.prettier import Prettier
 from ctx_ls.findings.checkers.pyright import Pyright
 from ctx_ls.findings.checkers.pytest import Pytest
-from ctx_ls.findings.checkers.ruff import Ruff
-from ctx_ls.findings.checkers.ruff_format import RuffFormat
+from ctx_ls.findings.checkers.ruff import Ruff, RuffFormat
 from ctx_ls.findings.checkers.secrets import Secrets
 from ctx_ls.findings.checkers.shellcheck import ShellCheck
 from ctx_ls.findings.checkers.syntax import Syntax

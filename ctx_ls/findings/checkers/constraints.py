@@ -1,19 +1,17 @@
-"""Runs the team's constraints."""
+"""Reports violations of the team's constraints."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
 
 from ctx_ls.base.text import differences, one_line, split_lines
 from ctx_ls.base.user_regexes import find_all
-from ctx_ls.findings.checkers.base import Checker, CheckerFailed, Reported
-from ctx_ls.findings.checkers.limits import limited
+from ctx_ls.findings.checkers.base import Checker, CheckerFailed, Reported, limited
 from ctx_ls.findings.checkers.waivers import unless_waived, waiver_in, with_hint
-from ctx_ls.findings.model import Fix, Problem, Replacement
-from ctx_ls.findings.spans import character_at, span
+from ctx_ls.findings.model import Fix, Point, Problem, Replacement
+from ctx_ls.findings.spans import Start, character_at, problem_at
 from ctx_ls.knowledge.constraints import Constraint, Forbidden
 from ctx_ls.store.layout import CONSTRAINTS_FILE, CONTEXT
 from ctx_ls.syntax.imports import imported_modules, module_path
@@ -57,7 +55,7 @@ class _Source:
     def _starts(self) -> list[int]:
         return [0, *accumulate(len(line) + 1 for line in self.lines)]
 
-    def _point(self, offset: int) -> tuple[int, int]:
+    def _point(self, offset: int) -> Point:
         row = bisect_right(self._starts, offset) - 1
         return row, offset - self._starts[row]
 
@@ -82,46 +80,49 @@ class ConstraintChecker(Checker):
                 raise CheckerFailed(f"The regular expression of {constraint.id} is too slow; simplify it.") from None
             reports = [self._violation(constraint, source.lines, match) for match in matches.values()]
             found += unless_waived(reports, source.lines)
-            found += self._thawed(constraint, source) if constraint.freeze else []
+            found += self._check_freeze(constraint, source) if constraint.freeze else []
         return limited(self.name, found)
 
     def check_unreadable(self, path: str) -> list[Reported]:
         return [self._frozen(each, [], 0) for each in self._governing(path) if each.freeze]
 
-    def _thawed(self, constraint: Constraint, source: _Source) -> list[Reported]:
-        committed = self.context.committed(source.path) if self.context.name_then(source.path) == source.path else None
+    def _check_freeze(self, constraint: Constraint, source: _Source) -> list[Reported]:
+        has_moved = self.context.committed_name(source.path) != source.path
+        committed = None if has_moved else self.context.committed(source.path)
         changes = differences(split_lines(committed or ""), source.lines)
         if committed is not None and not changes:
             return []
         # A waiver covers the change that it comes with, and no later one.
-        written = (
-            waiver[0] for _, now in changes for number in now if (waiver := _WAIVER.search(source.lines[number]))
-        )
-        waived = waiver_in(
-            (each for each in written if f"{each}\n" not in f"{committed}\n".replace("\r", "")), constraint.id
-        )
+        changed_lines = (source.lines[number] for _, now in changes for number in now)
+        written = (waiver[0] for line in changed_lines if (waiver := _WAIVER.search(line)))
+        before = f"{committed}\n".replace("\r", "")
+        waived = waiver_in((each for each in written if f"{each}\n" not in before), constraint.id)
         report = self._frozen(constraint, source.lines, changes[0][1].start if changes else 0)
         return [] if waived else [report if waived is None else with_hint(report)]
 
     def _frozen(self, constraint: Constraint, lines: list[str], number: int) -> Reported:
         until = f" until {constraint.expires}" if constraint.expires else ""
         message = f"This file is frozen{until}. {constraint.rule}".strip()
-        return Reported(self._problem(constraint, span(lines, (number, None), None, "characters"), message))
+        return Reported(self._problem(constraint, message, lines, (number, None), None))
 
     def _violation(self, constraint: Constraint, lines: list[str], match: Match) -> Reported:
-        place = span(lines, match.start, match.end, "characters")
-        problem = self._problem(constraint, place, constraint.rule or f"Forbidden by {constraint.id}")
+        message = constraint.rule or f"Forbidden by {constraint.id}"
+        problem = self._problem(constraint, message, lines, match.start, match.end)
         if match.replacement is None:
             return Reported(problem)
         title = f"Replace with `{one_line(match.replacement, 60)}`" if match.replacement else "Remove it"
-        # Not safe: the replacement may need an import.
+        # The fix is unsafe, as the replacement may need an import.
         return Reported(problem, Fix(title, [Replacement(match.start, match.end, match.replacement)], safe=False))
 
-    def _problem(self, constraint: Constraint, place: dict[str, Any], message: str) -> Problem:
+    def _problem(
+        self, constraint: Constraint, message: str, lines: list[str], start: Start, end: Point | None
+    ) -> Problem:
         decision = self.context.decisions.named(constraint.decision) if constraint.decision else None
         examples = "; ".join(constraint.violation_examples)
-        return Problem(
-            **place,
+        return problem_at(
+            lines,
+            start,
+            end,
             code=constraint.id,
             message=one_line(message, 400) + (f" ({constraint.decision})" if constraint.decision else ""),
             detail=one_line(f"For example: {examples}", 400) if examples else None,

@@ -1,4 +1,4 @@
-"""Any other tool, as the team's settings describe it."""
+"""Runs a tool that the team's settings describe."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -6,13 +6,11 @@ from collections.abc import Iterator, Sequence
 from ctx_ls.base.globs import glob_matcher
 from ctx_ls.base.text import decode, file_stamp, printable, split_lines
 from ctx_ls.base.user_regexes import find_all
-from ctx_ls.findings.checkers.base import CheckerContext, Reported, Run, SlowChecker
-from ctx_ls.findings.checkers.limits import limited_run
-from ctx_ls.findings.checkers.programs import batches, failure, run_program, understanding
+from ctx_ls.findings.checkers.base import CheckerContext, Run, RunCollector, SlowChecker
+from ctx_ls.findings.checkers.programs import batches, failure, parsing_output, run_program
 from ctx_ls.findings.formats import read_report
 from ctx_ls.findings.formats.report import Entry, severity_of
 from ctx_ls.findings.model import SEVERITIES
-from ctx_ls.findings.spans import Collector
 from ctx_ls.settings import Tool
 
 
@@ -29,7 +27,7 @@ class Custom(SlowChecker):
         return "." if self._wants(path) else None
 
     def run(self, unit: str, paths: Sequence[str]) -> Run:
-        found, present = Collector(self.root, unit, self.text), [path for path in paths if (self.root / path).is_file()]
+        found, present = RunCollector(self, unit), self.existing(paths)
         commands, covered = [self._command], ["."]
         if "{files}" in self._command:
             at, covered = self._command.index("{files}"), list(paths)
@@ -42,39 +40,39 @@ class Custom(SlowChecker):
             if problem.category == "lint":
                 problem.category = self._tool.category
                 problem.severity = max(problem.severity, self._tool.severity, key=SEVERITIES.index)
-            found.found[entry.path].append(Reported(problem, entry.fix))
-        return limited_run(self.name, covered, found.found)
+            found.add(entry.path, problem, entry.fix)
+        return found.finish(covered)
 
-    def _entries(self, command: list[str], found: Collector) -> list[Entry]:
+    def _entries(self, command: list[str], found: RunCollector) -> list[Entry]:
         file = self.context.layout.inside(self._tool.output) if self._tool.output else None
         before = file and file_stamp(file)
-        result = run_program(self, command, fine=None)
+        result = run_program(self, command, ok_statuses=None)
         if file and file_stamp(file) in (None, before):
             raise failure(self, result)
         output = file.read_bytes() if file else result.stdout
-        with understanding(self, result):
+        with parsing_output(self, result):
             if self._tool.regex:
                 entries = list(self._matches(decode(output) + "\n" + decode(result.stderr), found))
             else:
                 entries = read_report(output, found, "error").entries
-        # Tools exit with a failure when they find something; with nothing found, it was their own.
+        # A failing status without findings means that the tool itself failed.
         is_like_grep = result.returncode == 1 and self._tool.regex and not (result.stdout or result.stderr)
         if result.returncode and not entries and not is_like_grep:
             raise failure(self, result)
         return entries
 
-    def _matches(self, output: str, found: Collector) -> Iterator[Entry]:
+    def _matches(self, output: str, found: RunCollector) -> Iterator[Entry]:
         lines = (printable(line[:2000]) for line in split_lines(output))
         for match in (match for line in lines for match in find_all(self._tool.regex or "", line)[:1]):
-            said = match.groupdict()
-            if path := found.relative(said["file"].strip()):
-                column = said.get("column") or said.get("col")
+            groups = match.groupdict()
+            if path := found.relative(groups["file"].strip()):
+                column = groups.get("column") or groups.get("col")
                 problem = found.problem(
                     path,
-                    (int(said["line"] or 1) - 1, int(column) - 1 if column else None),
-                    code=said.get("code") or self.name,
-                    message=said["message"].strip(),
-                    severity=severity_of(said.get("severity") or self._tool.severity),
+                    (int(groups["line"] or 1) - 1, int(column) - 1 if column else None),
+                    code=groups.get("code") or self.name,
+                    message=groups["message"].strip(),
+                    severity=severity_of(groups.get("severity") or self._tool.severity),
                     category="lint",
                 )
                 yield Entry(self.name, path, problem)

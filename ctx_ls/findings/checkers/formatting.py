@@ -1,27 +1,28 @@
-"""A formatter's output, as findings with fixes."""
+"""Turns a formatter's output into findings with fixes."""
 
 from ctx_ls.base.text import differences, split_lines
-from ctx_ls.findings.checkers.base import Reported
-from ctx_ls.findings.checkers.limits import limited
-from ctx_ls.findings.model import Fix, Problem, Replacement
-from ctx_ls.findings.spans import span
+from ctx_ls.findings.checkers.base import Reported, limited
+from ctx_ls.findings.model import Fix, Replacement
+from ctx_ls.findings.spans import problem_at
 
 
 def unformatted(formatter: str, text: str, formatted: str) -> list[Reported]:
-    """One for each stretch that differs. The kind of line end is the editor's business."""
+    """Reports each hunk that differs, ignoring the kind of line end."""
     old, new = (split_lines(each) for each in (text, formatted))
-    stretches: list[tuple[range, range]] = []
+    hunks: list[tuple[range, range]] = []
     lacks_last_end = bool(old) and formatted.endswith("\n") and not text.endswith(("\n", "\r"))
     for was, now in differences([*old[:-1], None] if lacks_last_end else old, new):
         # Code that moves past a line shows as two changes, and one without the other would lose it.
-        if stretches and _letters(old, stretches[-1][0]) != _letters(new, stretches[-1][1]):
-            before = stretches.pop()
+        if hunks and _letters(old, hunks[-1][0]) != _letters(new, hunks[-1][1]):
+            before = hunks.pop()
             was, now = range(before[0].start, was.stop), range(before[1].start, now.stop)
-        stretches.append((was, now))
+        hunks.append((was, now))
     found = []
-    for was, now in stretches:
-        problem = Problem(
-            **span(old, (was.start, None), (was.stop, 0) if was else None, "characters"),
+    for was, now in hunks:
+        problem = problem_at(
+            old,
+            (was.start, None),
+            (was.stop, 0) if was else None,
             code="format",
             message=f"{formatter} would format this differently",
             severity="style",

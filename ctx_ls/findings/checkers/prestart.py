@@ -1,4 +1,4 @@
-"""Starts a buffer's next check ahead of the edit. Most of ruff's time goes before it reads its input."""
+"""Starts a buffer's next check before the edit, as ruff spends most of its time before it reads its input."""
 
 import subprocess
 import threading
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ctx_ls.base import processes
 
-# A waiting child has read its configuration, of which we may not know every file.
+# A waiting child has already read its configuration, which may change unnoticed.
 _LIFE_SECONDS = 30
 
 
@@ -37,7 +37,7 @@ class PrestartedCheck:
 
     @contextmanager
     def serving(self, conditions: object) -> Iterator[None]:
-        """Calls of `run` within it may use a child that was started under the same conditions."""
+        """Lets `run`, inside the block, use a child that was started under the same conditions."""
         calls: list[_Call] = []
         token = _serving.set((self, conditions, calls))
         try:
@@ -75,11 +75,11 @@ _serving: ContextVar[tuple[PrestartedCheck, object, list[_Call]] | None] = Conte
 def run(
     command: Sequence[str], cwd: Path, *, stdin: bytes, env: Mapping[str, str], timeout: float
 ) -> subprocess.CompletedProcess[bytes]:
-    """As `processes.run`, for a program that does nothing but wait until it has its input."""
+    """Works like `processes.run`, for a program that has no effect until it gets its input."""
     if serving := _serving.get():
-        standby, conditions, calls = serving
+        prestarted, conditions, calls = serving
         calls.append(call := _Call(tuple(command), cwd, tuple(env.items()), conditions))
-        if waiting := standby.take(call):
+        if waiting := prestarted.take(call):
             with waiting.owner:
                 try:
                     output = waiting.child.communicate(stdin, timeout)

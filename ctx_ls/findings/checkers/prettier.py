@@ -1,20 +1,17 @@
-"""The project's Prettier."""
+"""Runs the project's Prettier."""
 
 from collections.abc import Sequence
 
 from ctx_ls.base.text import decode, split_lines
-from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
+from ctx_ls.findings.checkers.base import Run, RunCollector, SlowChecker
 from ctx_ls.findings.checkers.formatting import unformatted
 from ctx_ls.findings.checkers.javascript import SCRIPTS
 from ctx_ls.findings.checkers.programs import batches, failure, run_program
-from ctx_ls.findings.spans import Collector
 
-_MARKS = {
-    **{
-        f".prettierrc{suffix}": ""
-        for suffix in ("", ".json", ".json5", ".yaml", ".yml", ".toml", ".js", ".cjs", ".mjs", ".ts", ".cts", ".mts")
-    },
-    **{f"prettier.config.{suffix}": "" for suffix in ("js", "cjs", "mjs", "ts", "cts", "mts")},
+_SCRIPT_SUFFIXES = (".js", ".cjs", ".mjs", ".ts", ".cts", ".mts")
+_MARKERS = {
+    **{f".prettierrc{suffix}": "" for suffix in ("", ".json", ".json5", ".yaml", ".yml", ".toml", *_SCRIPT_SUFFIXES)},
+    **{f"prettier.config{suffix}": "" for suffix in _SCRIPT_SUFFIXES},
     "package.json": '"prettier"',
     "package.yaml": "prettier:",
 }
@@ -29,37 +26,37 @@ _MAX_IN_DETAIL = 10
 class Prettier(SlowChecker):
     name = "prettier"
     program = "prettier"
-    configuration_files = (*_MARKS, ".prettierignore", ".editorconfig")
+    configuration_files = (*_MARKERS, ".prettierignore", ".editorconfig")
 
     def unit(self, path: str, language: str | None) -> str | None:
-        return self.configured_in(path, _MARKS) if language in SCRIPTS or path.endswith(_SUFFIXES) else None
+        return self.configured_in(path, _MARKERS) if language in SCRIPTS or path.endswith(_SUFFIXES) else None
 
     def run(self, unit: str, paths: Sequence[str]) -> Run:
-        found = Collector(self.root, unit, self.text)
-        present = [path for path in paths if (self.root / path).is_file()]
+        found = RunCollector(self, unit)
+        present = self.existing(paths)
         different = present if len(present) == 1 else self._different(unit, present, found)
         for path in different[:_MAX_IN_DETAIL]:
             text = self.text(path)
             output = self._prettier(unit, [f"--stdin-filepath={self.root / path}"], text)
-            found.found[path] = unformatted("Prettier", text, output) if output else []
+            found.reports[path] = unformatted("Prettier", text, output) if output else []
         for path in different[_MAX_IN_DETAIL:]:
             message = "Prettier would format this file differently"
             problem = found.problem(
                 path, (0, None), code="format", message=message, severity="style", category="formatting"
             )
-            found.found[path].append(Reported(problem))
-        return Run(list(paths), found.found)
+            found.add(path, problem)
+        return Run(list(paths), found.reports)
 
-    def _different(self, unit: str, paths: list[str], found: Collector) -> list[str]:
+    def _different(self, unit: str, paths: list[str], found: RunCollector) -> list[str]:
         outputs = (self._prettier(unit, ["--list-different", *files]) for files in batches(self, paths))
         return [path for output in outputs for name in split_lines(output) if (path := found.relative(name))]
 
     def _prettier(self, unit: str, arguments: list[str], text: str = "") -> str:
-        # By itself it looks for this file only in the folder where it runs.
+        # Prettier looks for this file only in the folder where it runs.
         above = self.nearest(f"{unit}/.prettierignore", {".prettierignore": ""})
         ignoring = [f"--ignore-path={self.root / above / '.prettierignore'}"] if above and above != unit else []
         command = ["prettier", "--ignore-unknown", *ignoring, *arguments]
-        result = run_program(self, command, unit, stdin=text, fine=(0, 1, 2))
+        result = run_program(self, command, unit, stdin=text, ok_statuses=(0, 1, 2))
         # A file that does not parse is another checker's to report.
         if result.returncode == 2 and b"SyntaxError" not in result.stderr:
             raise failure(self, result)

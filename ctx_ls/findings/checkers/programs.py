@@ -1,4 +1,4 @@
-"""Finding and running other people's tools."""
+"""Finds and runs a checker's program, and turns its failures into `CheckerFailed`."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from ctx_ls.base import processes
 from ctx_ls.base.errors import cause
 from ctx_ls.base.text import decode, encode, one_line
-from ctx_ls.findings.checkers.base import CheckerFailed, Tooling
+from ctx_ls.findings.checkers.base import BaseChecker, CheckerFailed
 
 _PROJECT_FOLDERS = ("node_modules/.bin", ".venv/bin", "venv/bin", ".venv/Scripts", "venv/Scripts")
 _MAX_ARGUMENTS = 400
@@ -19,8 +19,8 @@ _MAX_ARGUMENTS = 400
 _MAX_COMMAND_LINE = 7000 if os.name == "nt" else 200_000
 
 
-def find_program(tool: Tooling, name: str, folder: str = ".") -> str | None:
-    """The project's own copy comes first, but only once the project is trusted: even if PATH leads into it."""
+def find_program(tool: BaseChecker, name: str, folder: str = ".") -> str | None:
+    """Prefers the project's own copy if the project is trusted. Otherwise it never uses that, even on PATH."""
     if tool.context.trust:
         near = (PurePosixPath(folder), *PurePosixPath(folder).parents)
         own = [str(tool.root / each / bin) for each in near for bin in _PROJECT_FOLDERS]
@@ -30,18 +30,18 @@ def find_program(tool: Tooling, name: str, folder: str = ".") -> str | None:
 
 
 def run_program(
-    tool: Tooling,
+    tool: BaseChecker,
     command: Sequence[str],
     folder: str = ".",
     *,
     stdin: str = "",
     env: Mapping[str, str] | None = None,
-    fine: Collection[int] | None = (0, 1),
-    newer: str | None = None,
+    ok_statuses: Collection[int] | None = (0, 1),
+    optional_flag: str | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
-    """`fine` holds the exit statuses that mean that the tool did its work; None leaves that to the caller.
+    """Runs the command in `folder`, and fails on an exit status outside `ok_statuses` (None allows any).
 
-    `newer` is an option in the command that is dropped if the tool is too old to know it.
+    `optional_flag` is an option in the command that is dropped if the tool is too old to know it.
     """
     if (program := find_program(tool, command[0], folder)) is None:
         raise CheckerFailed(
@@ -49,40 +49,39 @@ def run_program(
             f"install it, or add {tool.name} to findings.disabled_checkers."
         )
     whole_env = {**os.environ, "NO_COLOR": "1", **(env or {})}
+    cwd, timeout = tool.root / folder, tool.context.settings.timeout
     try:
-        timeout = tool.context.settings.timeout
-        result = processes.run(
-            [program, *command[1:]], tool.root / folder, stdin=encode(stdin), env=whole_env, timeout=timeout
-        )
+        result = processes.run([program, *command[1:]], cwd, stdin=encode(stdin), env=whole_env, timeout=timeout)
     except TimeoutError as error:
         raise CheckerFailed(f"{tool.name} was stopped: {error}; findings.timeout sets that limit.") from None
     except OSError as error:
         raise CheckerFailed(f"Cannot run {tool.name}: {one_line(cause(error), 200)}.") from error
-    if newer and result.returncode and not result.stdout and encode(newer) in result.stderr:
-        return run_program(tool, [word for word in command if word != newer], folder, stdin=stdin, env=env, fine=fine)
-    if fine is not None and result.returncode not in fine:
+    if optional_flag and result.returncode and not result.stdout and encode(optional_flag) in result.stderr:
+        shorter = [word for word in command if word != optional_flag]
+        return run_program(tool, shorter, folder, stdin=stdin, env=env, ok_statuses=ok_statuses)
+    if ok_statuses is not None and result.returncode not in ok_statuses:
         raise failure(tool, result)
     return result
 
 
-def failure(tool: Tooling, result: subprocess.CompletedProcess[bytes]) -> CheckerFailed:
-    said = re.sub(r"(?m)^\s+at .*$", "", decode(result.stderr.strip() or result.stdout))
-    return CheckerFailed(
-        f"{tool.name} failed: {one_line(said, 300).rstrip('.') or f'exit status {result.returncode}'}."
-    )
+def failure(tool: BaseChecker, result: subprocess.CompletedProcess[bytes]) -> CheckerFailed:
+    """Returns an error that quotes the tool's output, without Node's stack trace."""
+    output = re.sub(r"(?m)^\s+at .*$", "", decode(result.stderr.strip() or result.stdout))
+    reason = one_line(output, 300).rstrip(".") or f"exit status {result.returncode}"
+    return CheckerFailed(f"{tool.name} failed: {reason}.")
 
 
 @contextmanager
-def understanding(tool: Tooling, result: subprocess.CompletedProcess[bytes]) -> Iterator[None]:
-    """Output that cannot be parsed is a crash, whatever the exit status."""
+def parsing_output(tool: BaseChecker, result: subprocess.CompletedProcess[bytes]) -> Iterator[None]:
+    """Treats a parsing error in the block as a failure of the tool, whatever its exit status."""
     try:
         yield
     except (ValueError, LookupError, TypeError, AttributeError):
         raise failure(tool, result) from None
 
 
-def batches(tool: Tooling, paths: Sequence[str]) -> Iterator[list[str]]:
-    """Absolute paths, which no tool takes for options, few enough for one command line."""
+def batches(tool: BaseChecker, paths: Sequence[str]) -> Iterator[list[str]]:
+    """Yields as many paths as fit on a command line. They are absolute, so no tool takes them for options."""
     batch: list[str] = []
     room = _MAX_COMMAND_LINE
     for name in (str(tool.root / path) for path in paths):
@@ -91,4 +90,5 @@ def batches(tool: Tooling, paths: Sequence[str]) -> Iterator[list[str]]:
             batch, room = [], _MAX_COMMAND_LINE
         batch.append(name)
         room -= len(name) + 3
-    yield from [batch] if batch else []
+    if batch:
+        yield batch

@@ -1,4 +1,4 @@
-"""The tests related to a saved file. It runs only where the settings ask for it."""
+"""Runs the tests related to a saved file, if the settings ask for it."""
 
 import os
 import tempfile
@@ -6,30 +6,29 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
-from ctx_ls.findings.checkers.programs import failure, run_program, understanding
-from ctx_ls.findings.checkers.python_config import listed, section
+from ctx_ls.findings.checkers.base import Run, RunCollector, SlowChecker
+from ctx_ls.findings.checkers.programs import failure, parsing_output, run_program
+from ctx_ls.findings.checkers.tool_settings import listed, section
 from ctx_ls.findings.formats import read_report
-from ctx_ls.findings.spans import Collector
 
-_MARKS = {
+_MARKERS = {
     **dict.fromkeys(("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"), ""),
     "pyproject.toml": "[tool.pytest",
     "tox.ini": "[pytest]",
     "setup.cfg": "[tool:pytest]",
 }
-_SECTIONS = dict.fromkeys(_MARKS, "pytest") | {"pyproject.toml": "tool.pytest", "setup.cfg": "tool:pytest"}
+_SECTIONS = dict.fromkeys(_MARKERS, "pytest") | {"pyproject.toml": "tool.pytest", "setup.cfg": "tool:pytest"}
 _NO_TESTS = 5
 
 
 class Pytest(SlowChecker):
     name = "pytest"
     program = "pytest"
-    configuration_files = (*_MARKS, "conftest.py")
+    configuration_files = (*_MARKERS, "conftest.py")
     presumes_new = True
 
     def unit(self, path: str, language: str | None) -> str | None:
-        return self.configured_in(path, _MARKS) if self.is_asked_for and path.endswith(".py") else None
+        return self.configured_in(path, _MARKERS) if self.is_asked_for and path.endswith(".py") else None
 
     def run(self, unit: str, paths: Sequence[str]) -> Run:
         settings = section(self, unit, _SECTIONS)
@@ -40,8 +39,8 @@ class Pytest(SlowChecker):
 
         sources = [path for path in paths if not is_test(path)]
         near = [*paths, *(each for path in sources[:50] for each in self.context.related(path))]
-        tests = [path for path in dict.fromkeys(near) if is_test(path) and (self.root / path).is_file()]
-        found = Collector(self.root, unit, self.text)
+        tests = self.existing(filter(is_test, dict.fromkeys(near)))
+        found = RunCollector(self, unit)
         if not tests:
             return Run([], {})
         with tempfile.TemporaryDirectory(prefix="ctx-ls-") as scratch:
@@ -54,14 +53,14 @@ class Pytest(SlowChecker):
             # pytest refuses a `[` anywhere in a path, so the folders above the project stay out of it.
             names = [os.path.join(".", os.path.relpath(self.root / path, self.root / unit)) for path in tests]
             command = ["pytest", *options, *names]
-            result = run_program(self, command, unit, env=env, fine=(0, 1, _NO_TESTS))
+            result = run_program(self, command, unit, env=env, ok_statuses=(0, 1, _NO_TESTS))
             if not junit.exists():
                 raise failure(self, result)
-            with understanding(self, result):
+            with parsing_output(self, result):
                 for file in filter(Path.exists, (junit, coverage)):
                     for entry in read_report(file.read_bytes(), found).entries:
-                        found.found[entry.path].append(Reported(entry.problem))
-        return Run([*tests, *sources], found.found)
+                        found.add(entry.path, entry.problem)
+        return Run([*tests, *sources], found.reports)
 
 
 def _words(settings: dict[str, Any], name: str) -> list[str]:

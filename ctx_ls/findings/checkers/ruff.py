@@ -1,4 +1,4 @@
-"""Our own copy of ruff, with the project's configuration. That is data, so it is safe in any repository."""
+"""Lints and formats with the bundled ruff. Its configuration is only data, so it is safe in any repository."""
 
 import io
 import json
@@ -17,10 +17,10 @@ from ruff import find_ruff_bin  # type: ignore[import-untyped]
 from ctx_ls.base.errors import cause
 from ctx_ls.base.text import decode, encode, file_stamp, one_line, split_lines
 from ctx_ls.findings.checkers import prestart
-from ctx_ls.findings.checkers.base import Checker, CheckerFailed, Reported
-from ctx_ls.findings.checkers.limits import limited
+from ctx_ls.findings.checkers.base import Checker, CheckerFailed, Markers, Reported, limited
+from ctx_ls.findings.checkers.formatting import unformatted
 from ctx_ls.findings.checkers.programs import batches
-from ctx_ls.findings.model import Fix, Problem, Replacement, Severity
+from ctx_ls.findings.model import Fix, Point, Problem, Replacement, Severity
 
 _TIMEOUT_SECONDS = 30
 # `fix = true` in a project's configuration would otherwise rewrite its files.
@@ -38,6 +38,13 @@ _CATEGORIES = (
 SEVERITIES: dict[str, Severity] = {
     **dict.fromkeys(("syntax_error", "undefined_name"), "error"),
     **dict.fromkeys(("import_order", "formatting", "style"), "style"),
+}
+# TOML spells a table in three ways, and pyproject-fmt chooses the dotted one.
+_FORMAT_KEY = r"^format *(?:\.|= *\{)"
+_FORMAT_MARKERS: Markers = {
+    "pyproject.toml": re.compile(rf"(?m)\[tool\.ruff\.format\]|\[tool\.ruff\].*\n(?:(?!\[).*\n)*?{_FORMAT_KEY}"),
+    **dict.fromkeys(("ruff.toml", ".ruff.toml"), re.compile(rf"(?m)\[format\]|{_FORMAT_KEY}")),
+    ".pre-commit-config.yaml": "ruff-format",
 }
 _binary = cache(find_ruff_bin)
 
@@ -88,8 +95,26 @@ class Ruff(Checker):
             return run_ruff(self.root, "check", [*_REPORT, *_ESSENTIALS, *arguments], text)
 
 
+class RuffFormat(Checker):
+    name = "ruff-format"
+    is_formatter = True
+    configuration_files = (*Ruff.configuration_files, ".pre-commit-config.yaml")
+
+    def handles(self, path: str, language: str | None) -> bool:
+        return language == "python" and self.configured_in(path, _FORMAT_MARKERS) is not None
+
+    def check(self, path: str, text: str) -> list[Reported]:
+        return unformatted("ruff format", text, self.fix_all(path, text))
+
+    def fix_all(self, path: str, text: str) -> str:
+        try:
+            return decode(run_ruff(self.root, "format", [f"--stdin-filename={self.root / path}"], text))
+        except Misconfigured:
+            return text  # The linter reports the syntax error or broken configuration.
+
+
 def _items(output: bytes) -> Iterator[Any]:
-    """One at a time, in the order of their files: all at once can take gigabytes."""
+    """Parses one item at a time, because all of them can take gigabytes."""
     try:
         yield from map(json.loads, filter(bytes.strip, io.BytesIO(output)))
     except ValueError:
@@ -112,7 +137,7 @@ def run_ruff(root: Path, action: str, arguments: list[str], text: str) -> bytes:
 
 
 class Misconfigured(CheckerFailed):
-    pass
+    """ruff refused its configuration, or a text that it cannot format."""
 
 
 def category_of(code: str) -> str:
@@ -125,7 +150,7 @@ def _reported(item: Mapping[str, Any], path: str, lines: list[str]) -> Reported:
     severity = SEVERITIES.get(category, "warning")
     start, end = _point(item["location"]), _point(item["end_location"])
     if start[0] >= len(lines) > 0:
-        start = end = (len(lines) - 1, max(0, len(lines[-1]) - 1))  # "unexpected EOF"
+        start = end = (len(lines) - 1, max(0, len(lines[-1]) - 1))  # This is an "unexpected EOF".
     elif end > start and end[1] == 0:
         end = (end[0] - 1, len(lines[end[0] - 1]) if end[0] <= len(lines) else 1)
     fix = _fix(item["fix"], code) if item["fix"] and item["fix"]["applicability"] in ("safe", "unsafe") else None
@@ -147,7 +172,7 @@ def _reported(item: Mapping[str, Any], path: str, lines: list[str]) -> Reported:
     return Reported(problem, fix)
 
 
-def _point(location: Mapping[str, int]) -> tuple[int, int]:
+def _point(location: Mapping[str, int]) -> Point:
     return location["row"] - 1, location["column"] - 1
 
 

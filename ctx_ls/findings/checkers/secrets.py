@@ -1,13 +1,11 @@
-"""Credentials in source."""
+"""Reports credentials in source files."""
 
 import re
 
 from ctx_ls.base.text import split_lines
-from ctx_ls.findings.checkers.base import Checker, Reported
-from ctx_ls.findings.checkers.limits import limited
+from ctx_ls.findings.checkers.base import Checker, Reported, limited
 from ctx_ls.findings.checkers.waivers import unless_waived
-from ctx_ls.findings.model import Problem
-from ctx_ls.findings.spans import span
+from ctx_ls.findings.spans import problem_at
 from ctx_ls.privacy.secret_scan import find_credentials
 from ctx_ls.syntax.languages import language_of
 
@@ -31,8 +29,10 @@ class Secrets(Checker):
         for start, end, label in reversed(credentials):
             number, column = source.count("\n", 0, start), start - source.rfind("\n", 0, start) - 1
             stop = min(column + end - start, len(lines[number]))
-            found[number] = Problem(
-                **span(lines, (number, column), (number, stop), "characters"),
+            found[number] = problem_at(
+                lines,
+                (number, column),
+                (number, stop),
                 code="secret",
                 message=f"This looks like a real credential ({label.lower().replace('_', ' ')})",
                 suggestion="Read it from the environment, and replace it if it was ever committed",

@@ -1,4 +1,4 @@
-"""Syntax errors, by tree-sitter."""
+"""Reports the syntax errors that tree-sitter finds."""
 
 from ctx_ls.findings.checkers.base import Checker, Reported
 from ctx_ls.findings.model import Problem

@@ -1,4 +1,4 @@
-"""The project's TypeScript compiler."""
+"""Runs the project's TypeScript compiler."""
 
 import posixpath
 import re
@@ -6,11 +6,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from ctx_ls.base.text import decode, digest
-from ctx_ls.findings.checkers.base import Reported, Run, SlowChecker
-from ctx_ls.findings.checkers.javascript import SCRIPTS, placer
-from ctx_ls.findings.checkers.limits import limited_run
+from ctx_ls.findings.checkers.base import Run, RunCollector, SlowChecker
+from ctx_ls.findings.checkers.javascript import SCRIPTS, point_converter
 from ctx_ls.findings.checkers.programs import failure, run_program
-from ctx_ls.findings.spans import Collector
 
 _LINE = re.compile(r"(?m)^(.+?)\((\d+),(\d+)\): error (TS\d+): (.*?)\r?$((?:\n +.*)*)")
 UNDEFINED = ("TS2304", "TS2552")
@@ -30,19 +28,15 @@ class Tsc(SlowChecker):
 
     def unit(self, path: str, language: str | None) -> str | None:
         folder = self.configured_in(path, {"tsconfig.json": ""}) if language in SCRIPTS else None
-        if (
-            folder
-            and language == "javascript"
-            and not _TAKES_JAVASCRIPT.search(self._settings(f"{folder}/tsconfig.json"))
-        ):
-            return None
+        if folder and language == "javascript":
+            return folder if _TAKES_JAVASCRIPT.search(self._settings(f"{folder}/tsconfig.json")) else None
         return folder
 
     def _settings(self, path: str) -> str:
         return _STRING_OR_COMMENT.sub(lambda found: found[1] or "", self.text(path))
 
     def _projects(self, path: str, seen: set[str]) -> Iterator[str]:
-        """A configuration that lists no files only points at those that do, and would pass anything."""
+        """Follows the references of a configuration that lists no files, which by itself would check nothing."""
         settings = self._settings(path)
         lists, references = _FILE_LIST.findall(settings), _REFERENCE.findall(settings)
         if not (references and lists and all(first == "]" for first in lists)):
@@ -55,13 +49,14 @@ class Tsc(SlowChecker):
                 yield from self._projects(name, seen)
 
     def run(self, unit: str, paths: Sequence[str]) -> Run:
-        found = Collector(self.root, unit, self.text)
-        place_in = lru_cache(1)(lambda path: placer(found.lines(path)))
+        found = RunCollector(self, unit)
+        converter_of = lru_cache(1)(lambda path: point_converter(found.lines(path)))
         for project in self._projects(f"{unit}/tsconfig.json", set()):
             state = self.context.layout.cache() / f"tsc-{digest(unit, project)}.tsbuildinfo"
             options = ["--noEmit", "--pretty", "false", "--incremental", "--tsBuildInfoFile", str(state)]
-            options += ["--emitDeclarationOnly", "false"]  # TypeScript 4 refuses it beside --noEmit
-            result = run_program(self, ["tsc", "--project", str(self.root / project), *options], unit, fine=(0, 1, 2))
+            options += ["--emitDeclarationOnly", "false"]  # TypeScript 4 refuses it with --noEmit.
+            command = ["tsc", "--project", str(self.root / project), *options]
+            result = run_program(self, command, unit, ok_statuses=(0, 1, 2))
             errors = _LINE.findall(decode(result.stdout))
             if result.returncode and all(name.endswith(".json") for name, *_ in errors):
                 raise failure(self, result)
@@ -69,18 +64,16 @@ class Tsc(SlowChecker):
                 if path := found.relative(name):
                     problem = found.problem(
                         path,
-                        place_in(path)(int(line), int(column)),
+                        converter_of(path)(int(line), int(column)),
                         unit="utf-16",
                         code=code,
                         message=message,
                         detail=" ".join(detail.split()) or None,
                         severity="info" if code == _NOT_BUILT else "warning" if code in UNUSED else "error",
                         category=_category(code),
-                        blocking=code in UNDEFINED,
                     )
-                    if Reported(problem) not in found.found[path][-200:]:
-                        found.found[path].append(Reported(problem))
-        return limited_run(self.name, [unit], found.found)
+                    found.add_once(path, problem)
+        return found.finish([unit])
 
 
 def _category(code: str) -> str:

@@ -1,4 +1,4 @@
-"""`ctx-allow ID: reason` in a comment, on a finding's line or alone above it."""
+"""Applies `ctx-allow ID: reason` comments, on a finding's line or alone above it."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from ctx_ls.findings.checkers.base import Reported
 
 
 def waiver_in(lines: Iterable[str], code: str) -> bool | None:
-    """True if it is waived with a reason, False if without one, and None if it is not mentioned."""
+    """Returns True for a waiver with a reason, False for one without, and None if there is none."""
     pattern = re.compile(rf"\bctx[-:] ?allow[:\s]\s*{re.escape(code)}(?![\w]|-\w)(.*)", re.I)
     reasons = [found[1] for line in lines if (found := pattern.search(line))]
     return any(re.search(r"[^\W\d_]{2}", reason) for reason in reasons) if reasons else None

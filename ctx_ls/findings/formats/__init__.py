@@ -1,4 +1,4 @@
-"""Reports of other tools, told apart by their content."""
+"""Reads other tools' reports, and detects their format from their content."""
 
 import json
 from typing import Any
@@ -11,8 +11,8 @@ from ctx_ls.findings.model import Severity
 from ctx_ls.findings.spans import Collector
 
 
-def read_report(data: bytes, files: Collector, most: Severity = "warning") -> Report:
-    """Raises ValueError, with the reason, if it is none that we know. `most` caps the severity of SARIF's lint."""
+def read_report(data: bytes, files: Collector, max_severity: Severity = "warning") -> Report:
+    """Raises ValueError if the format is unknown. `max_severity` caps SARIF's lint findings."""
     text = decode(data).strip()
     try:
         if text.startswith("<"):
@@ -25,7 +25,7 @@ def read_report(data: bytes, files: Collector, most: Severity = "warning") -> Re
             return coverage.lcov(text, files)
         document = _json(text)
         if isinstance(document, dict) and "runs" in document:
-            return sarif.read(document, files, most)
+            return sarif.read(document, files, max_severity)
         listed = document.get("findings", [document]) if isinstance(document, dict) else document
         return Report([native.entry(each, files) for each in listed])
     except ElementTree.ParseError as error:
@@ -35,7 +35,7 @@ def read_report(data: bytes, files: Collector, most: Severity = "warning") -> Re
 
 
 def _json(text: str) -> Any:
-    """One document, or one on each line."""
+    """Parses JSON or JSON Lines."""
     try:
         return json.loads(text)
     except ValueError as error:

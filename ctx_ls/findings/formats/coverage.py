@@ -1,4 +1,4 @@
-"""Coverage reports, as one note for each file that has lines which no test ran."""
+"""Reads coverage reports, as one finding for each file with lines that no test ran."""
 
 from collections.abc import Iterable
 from itertools import groupby
@@ -25,13 +25,10 @@ def cobertura(root: Element, files: Collector) -> Report:
 
 
 def clover(root: Element, files: Collector) -> Report:
-    hits = [
-        (
-            files.located(file.get("path") or file.attrib["name"]),
-            {int(line.attrib["num"]): line.get("count") != "0" for line in file.iter("line")},
-        )
-        for file in root.iter("file")
-    ]
+    hits = []
+    for file in root.iter("file"):
+        path = files.located(file.get("path") or file.attrib["name"])
+        hits.append((path, {int(line.attrib["num"]): line.get("count") != "0" for line in file.iter("line")}))
     return _report(hits, files)
 
 

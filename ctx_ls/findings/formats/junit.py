@@ -1,4 +1,4 @@
-"""JUnit XML. It has no standard for where a test is, so that is worked out from what there is."""
+"""Reads JUnit XML, which has no standard field for a test's location."""
 
 import re
 from collections.abc import Iterator
@@ -23,21 +23,21 @@ def read(root: Element, files: Collector) -> Report:
         for case in suite.findall("testcase"):
             name = case.get("name", "")
             key = f"{case.get('classname') or suite.get('name', '')}::{name}"
-            fault = next((each for each in case if each.tag in ("failure", "error")), None)
+            failure = next((each for each in case if each.tag in ("failure", "error")), None)
             # Node's runner marks a test that is expected to fail as both.
-            if fault is None or case.find("skipped") is not None:
+            if failure is None or case.find("skipped") is not None:
                 report.cleared.append((SOURCE, key))
                 continue
-            said = fault.get("message") or fault.text or fault.get("type") or "failed"
-            causes = re.findall(r"(?m)^E +(\S.*)", fault.text or "") if said == "collection failure" else []
-            gist = causes[-1] if causes else next(iter(said.strip().splitlines()), "")
-            path, line = _place(suite, case, fault.text or "", files)
+            message = failure.get("message") or failure.text or failure.get("type") or "failed"
+            causes = re.findall(r"(?m)^E +(\S.*)", failure.text or "") if message == "collection failure" else []
+            summary = causes[-1] if causes else next(iter(message.strip().splitlines()), "")
+            path, line = _location(suite, case, failure.text or "", files)
             problem = files.problem(
                 path,
                 (line - 1, None),
                 code="test-failure",
-                message=one_line(f"{name} failed: {gist}", 300),
-                detail=one_line(said, 400) if "\n" in said.strip() else None,
+                message=one_line(f"{name} failed: {summary}", 300),
+                detail=one_line(message, 400) if "\n" in message.strip() else None,
                 severity="error",
                 category="test_failure",
             )
@@ -45,15 +45,14 @@ def read(root: Element, files: Collector) -> Report:
     return report
 
 
-def _place(suite: Element, case: Element, trace: str, files: Collector) -> tuple[str, int]:
-    """The line of the test's own file on which it failed; else its first line; else any of ours in the trace."""
+def _location(suite: Element, case: Element, trace: str, files: Collector) -> tuple[str, int]:
+    """Prefers the failing line in the test's own file, then the test's first line, then any project frame."""
     ours = "\n".join(line[:1000] for line in trace.split("\n") if _NUMBER.search(line) and not _LIBRARY.search(line))
     frames = [(path, int(line)) for words, line in _FRAME.findall(ours) if (path := _file_in(words, files))]
     own = next(filter(None, map(files.located, _names(suite, case))), None)
     if own is None:
-        return next(
-            (frame for frame in frames if re.search("test|spec", frame[0], re.I)), frames[0] if frames else (".", 1)
-        )
+        in_tests = [frame for frame in frames if re.search("test|spec", frame[0], re.I)]
+        return (in_tests or frames or [(".", 1)])[0]
     if lines := [line for path, line in frames if path == own]:
         return own, lines[0]
     title = re.split(r"[\[(/]", case.get("name", ""))[0].rpartition(" > ")[2]
@@ -62,7 +61,7 @@ def _place(suite: Element, case: Element, trace: str, files: Collector) -> tuple
 
 
 def _file_in(words: str, files: Collector) -> str | None:
-    """A path may hold spaces and brackets, so nothing but the disk tells where it starts."""
+    """A path may contain spaces and brackets, so each possible start is tried against the disk."""
     starts = [0, *(gap.end() for gap in _BEFORE_NAME.finditer(words))][-8:]
     names = [words[start:] for start in starts if start == starts[-1] or re.search(r"[/\\]", words[start:])]
     return next(filter(None, (files.located(file_path(name)) for name in names)), None)

@@ -1,4 +1,4 @@
-"""Findings in our own JSON."""
+"""Reads findings in ctx-ls's own JSON format."""
 
 from typing import Annotated, Any
 
@@ -10,7 +10,7 @@ from ctx_ls.findings.spans import Collector
 from ctx_ls.settings import Keyword, complaint
 
 
-class _Given(Model):
+class _NativeFinding(Model):
     file: str
     message: str = Field(min_length=1)
     id: str | int | None = None
@@ -34,7 +34,7 @@ class _Given(Model):
 
 def entry(data: Any, files: Collector) -> Entry:
     try:
-        given = _Given.model_validate({key: value for key, value in data.items() if value is not None})
+        given = _NativeFinding.model_validate({key: value for key, value in data.items() if value is not None})
     except ValidationError as error:
         detail = error.errors()[0]
         raise ValueError(f"a finding's {detail['loc'][0]} {complaint(detail)}") from None

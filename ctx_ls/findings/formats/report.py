@@ -1,4 +1,4 @@
-"""What a tool's report says, whichever format it came in."""
+"""Defines the form into which every report format is read."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class Entry(NamedTuple):
     problem: Problem
     fix: Fix | None = None
     key: str | None = None
-    """Its name within its source, if it has one: a second entry of that name replaces the first."""
+    """A later entry with the same source and key replaces this one."""
     is_new: bool | None = None
 
 
@@ -26,11 +26,11 @@ class Entry(NamedTuple):
 class Report:
     entries: list[Entry] = field(default_factory=list)
     whole: set[str] = field(default_factory=set)
-    """Sources whose earlier findings it replaces."""
+    """The sources whose earlier findings are all replaced."""
     cleared: list[tuple[str, str]] = field(default_factory=list)
-    """Source and key of findings that no longer hold."""
+    """The source and key of each finding that no longer holds."""
     outside: int = 0
-    """How many were about files outside the repository."""
+    """The number of findings outside the repository."""
 
     def merge(self, other: "Report") -> None:
         self.entries += other.entries

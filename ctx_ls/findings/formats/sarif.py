@@ -1,4 +1,4 @@
-"""SARIF 2.1.0, in and out."""
+"""Reads and writes SARIF 2.1.0."""
 
 import re
 from typing import Any
@@ -6,44 +6,40 @@ from urllib.parse import quote, unquote, urljoin
 
 from ctx_ls import __version__
 from ctx_ls.base.text import file_path
-from ctx_ls.findings.formats.regions import ends, unit_of
 from ctx_ls.findings.formats.report import Entry, Report, severity_of
-from ctx_ls.findings.model import SEVERITIES, Finding, Fix, Replacement, Severity
-from ctx_ls.findings.spans import Collector, Unit
+from ctx_ls.findings.model import SEVERITIES, Finding, Fix, Point, Replacement, Severity
+from ctx_ls.findings.spans import Collector, Unit, character_at, point_at
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note", "style": "note"}
-# To another of the result's locations, by its number.
+# A message may link to another of the result's locations by its number.
 _LINK = re.compile(r"\[((?:\\.|[^][\\])+)\]\(\d+\)")
+# These tools neither count columns in UTF-16 nor say so.
+_UNITS: dict[str, Unit] = {"ruff": "characters", "bandit": "utf-8"}
 
 
-def read(document: Any, files: Collector, most: Severity) -> Report:
+def read(document: Any, files: Collector, max_severity: Severity) -> Report:
     report = Report()
     for run in document["runs"]:
         driver = run["tool"]["driver"]
         source, rules = "-".join(driver["name"].lower().split()), driver.get("rules") or []
-        by_id = {
-            rule.get("id"): rule
-            for tool in (driver, *run["tool"].get("extensions", []))
-            for rule in tool.get("rules") or []
-        }
-        if not run.get("results") and any(
-            each.get("executionSuccessful") is False for each in run.get("invocations", [])
-        ):
+        tools = (driver, *run["tool"].get("extensions", []))
+        by_id = {rule.get("id"): rule for tool in tools for rule in tool.get("rules") or []}
+        results = run.get("results") or []
+        if not results and any(each.get("executionSuccessful") is False for each in run.get("invocations", [])):
             raise ValueError(f"it says that {source} did not finish")
         report.whole.add(source)
-        for result in run.get("results") or []:
-            is_open = (
-                result.get("kind", "fail") in ("fail", "open", "review") and result.get("baselineState") != "absent"
-            )
+        for result in results:
+            is_open = result.get("kind", "fail") in ("fail", "open", "review")
             statuses = {each.get("status", "accepted") for each in result.get("suppressions") or []}
-            if is_open and statuses != {"accepted"}:
+            if is_open and result.get("baselineState") != "absent" and statuses != {"accepted"}:
                 named = result.get("rule", {})
                 id, index = result.get("ruleId") or named.get("id"), result.get("ruleIndex", named.get("index", -1))
                 rule = by_id.get(id) or (rules[index] if 0 <= index < len(rules) else None)
                 rule = rule or by_id.get(str(id).rpartition("/")[0], {"id": id})
-                entry = _entry(source, run, result, rule, files, most)
-                report.entries += [entry] if entry else []
-                report.outside += entry is None
+                if entry := _entry(source, run, result, rule, files, max_severity):
+                    report.entries.append(entry)
+                else:
+                    report.outside += 1
     return report
 
 
@@ -51,26 +47,27 @@ def _path(run: Any, artifact: Any, files: Collector) -> str | None:
     if "uri" not in artifact and "index" in artifact:
         artifact = run["artifacts"][artifact["index"]]["location"]
     uri, base = artifact.get("uri", "."), run.get("originalUriBaseIds", {}).get(artifact.get("uriBaseId"), {})
-    for spelling in (urljoin(base.get("uri", ""), uri), uri):  # the base may be another machine's
+    for spelling in (urljoin(base.get("uri", ""), uri), uri):  # The base may be another machine's.
         if path := files.relative(file_path(spelling) if spelling.startswith("file:") else unquote(spelling)):
             return path
     return files.located(file_path(uri)) if uri.startswith("file:") else None
 
 
-def _entry(source: str, run: Any, result: Any, rule: Any, files: Collector, most: Severity) -> Entry | None:
-    place = (result.get("locations") or [{}])[0].get("physicalLocation", {})
-    if (path := _path(run, place.get("artifactLocation", {}), files)) is None:
+def _entry(source: str, run: Any, result: Any, rule: Any, files: Collector, max_severity: Severity) -> Entry | None:
+    location = (result.get("locations") or [{}])[0].get("physicalLocation", {})
+    if (path := _path(run, location.get("artifactLocation", {}), files)) is None:
         return None
-    said, region, properties = result["message"], place.get("region", {}), rule.get("properties", {})
+    message, region, properties = result["message"], location.get("region", {}), rule.get("properties", {})
     strings = run["tool"]["driver"].get("globalMessageStrings", {}) | rule.get("messageStrings", {})
-    template = _LINK.sub(r"\1", said.get("text") or strings.get(said.get("id"), {}).get("text") or said["markdown"])
-    arguments = dict(enumerate(said.get("arguments", [])))
-    is_security = "security" in map(str.lower, properties.get("tags", [])) or "security-severity" in properties
-    usual = (
-        rule.get("defaultConfiguration", {}).get("level", "warning") if result.get("kind", "fail") == "fail" else "none"
+    template = _LINK.sub(
+        r"\1", message.get("text") or strings.get(message.get("id"), {}).get("text") or message["markdown"]
     )
-    severity, unit = severity_of(result.get("level") or usual), unit_of(run, source)
-    start, end = ends(region, path, files, unit) or ((0, 0), None)
+    arguments = dict(enumerate(message.get("arguments", [])))
+    is_security = "security" in map(str.lower, properties.get("tags", [])) or "security-severity" in properties
+    is_failure = result.get("kind", "fail") == "fail"
+    default_level = rule.get("defaultConfiguration", {}).get("level", "warning") if is_failure else "none"
+    severity, unit = severity_of(result.get("level") or default_level), _unit_of(run, source)
+    start, end = _ends(region, path, files, unit) or ((0, 0), None)
     problem = files.problem(
         path,
         # Whole lines are shown without their indentation.
@@ -78,12 +75,33 @@ def _entry(source: str, run: Any, result: Any, rule: Any, files: Collector, most
         end,
         code=result.get("ruleId") or rule.get("id") or source,
         message=_filled(template, arguments) if arguments else template,
-        severity=severity if is_security else max(severity, most, key=SEVERITIES.index),
+        severity=severity if is_security else max(severity, max_severity, key=SEVERITIES.index),
         category="security" if is_security else "lint",
         documentation_url=rule.get("helpUri"),
     )
     is_new = {"new": True, "unchanged": False}.get(result.get("baselineState"))
     return Entry(source, path, problem, _fix(run, result, path, files, unit), is_new=is_new)
+
+
+def _unit_of(run: Any, source: str) -> Unit:
+    if kind := run.get("columnKind"):
+        return "characters" if kind == "unicodeCodePoints" else "utf-16"
+    return _UNITS.get(source, "utf-16")
+
+
+def _ends(region: Any, path: str, files: Collector, unit: Unit) -> tuple[Point, Point] | None:
+
+    def at_column(number: int, column: int | None) -> Point:
+        line = "".join(files.lines(path)[number - 1 : number])
+        return number - 1, len(line) if column is None else character_at(line, max(0, column - 1), unit)
+
+    if (first := region.get("startLine")) is not None:
+        last = region.get("endLine") or first
+        return at_column(first, region.get("startColumn", 1)), at_column(last, region.get("endColumn"))
+    if (offset := region.get("charOffset", -1)) >= 0:
+        text = files.read(path)
+        return point_at(text, offset, unit), point_at(text, offset + region.get("charLength", 0), unit)
+    return None
 
 
 def _filled(template: str, arguments: dict[int, str]) -> str:
@@ -98,9 +116,9 @@ def _fix(run: Any, result: Any, path: str, files: Collector, unit: Unit) -> Fix 
         (change,) = fix["artifactChanges"]
         edits = []
         for each in change["replacements"]:
-            if (place := ends(each["deletedRegion"], path, files, unit)) is None:
+            if (location := _ends(each["deletedRegion"], path, files, unit)) is None:
                 return None
-            edits.append(Replacement(*place, each.get("insertedContent", {}).get("text", "")))
+            edits.append(Replacement(*location, each.get("insertedContent", {}).get("text", "")))
     except (LookupError, ValueError):
         return None
     title = fix.get("description", {}).get("text") or "Apply the tool's fix"
@@ -113,33 +131,24 @@ def write(findings: list[Finding], *, complete: bool) -> dict[str, Any]:
         rule = rules.setdefault(finding.code, {"id": finding.code, "properties": {"tags": [finding.category]}})
         if (url := finding.context.documentation_url or "").startswith("https:"):
             rule["helpUri"] = url
-    results = [
-        {
-            "ruleId": each.code,
-            "level": _LEVELS[each.severity],
-            "message": {"text": each.message},
-            "baselineState": "new" if each.is_new else "unchanged",
-            "partialFingerprints": {"ctxId/v1": each.id},
-            "locations": [
-                {
-                    "physicalLocation": {
-                        "artifactLocation": {"uri": quote(each.file), "uriBaseId": "%SRCROOT%"},
-                        "region": {
-                            "startLine": each.line,
-                            "startColumn": each.column,
-                            "endLine": each.end_line,
-                            "endColumn": each.end_column + 1,
-                        },
-                    }
-                }
-            ],
-        }
-        for each in findings
-    ]
     run = {
         "tool": {"driver": {"name": "ctx-ls", "version": __version__, "rules": list(rules.values())}},
         "invocations": [{"executionSuccessful": complete}],
         "columnKind": "unicodeCodePoints",
-        "results": results,
+        "results": list(map(_result, findings)),
     }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+
+
+def _result(finding: Finding) -> dict[str, Any]:
+    artifact = {"uri": quote(finding.file), "uriBaseId": "%SRCROOT%"}
+    start = {"startLine": finding.line, "startColumn": finding.column}
+    end = {"endLine": finding.end_line, "endColumn": finding.end_column + 1}
+    return {
+        "ruleId": finding.code,
+        "level": _LEVELS[finding.severity],
+        "message": {"text": finding.message},
+        "baselineState": "new" if finding.is_new else "unchanged",
+        "partialFingerprints": {"ctxId/v1": finding.id},
+        "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": start | end}}],
+    }

@@ -1,1 +1,1 @@
-"""Scores findings and sorts them into tiers, by what the person is doing and has dismissed."""
+"""Scores findings and sorts them into tiers, by what the user is doing and has dismissed."""

@@ -1,4 +1,4 @@
-"""What this person dismissed, fixed and asked for. It is private, and outlasts the index."""
+"""Records what the user dismissed, fixed and asked for, in a private file that outlasts the index."""
 
 import time
 from collections import Counter
@@ -20,30 +20,28 @@ MOST_GAINED, MOST_LOST = 15, 30
 _PER_FIX, _PER_DISMISSAL = 3, 10
 
 
-class _Part(BaseModel):
+class _Extensible(BaseModel):
     model_config = ConfigDict(extra="allow", defer_build=True)
 
 
-class Dismissal(_Part):
+class Dismissal(_Extensible):
     label: str
     until: float | None = None
 
 
-class Kept(_Part):
+class StoredHabits(_Extensible):
     version: int = HABITS_VERSION
     dismissed: dict[str, Dismissal] = {}
-    """By a finding's id, or `rule:CODE`."""
+    """A key is a finding's id, or `rule:CODE`."""
     requested: dict[str, float] = {}
-    """Until when each category is raised."""
+    """The time until which each category is raised."""
     adjustments: dict[str, int] = {}
-    """By rule, in hundredths of a score."""
+    """The points that are added to each rule's score."""
     counts: dict[str, int] = {}
 
 
 @dataclass(frozen=True)
 class ScoreAdjustments:
-    """What holds at this moment."""
-
     dismissed: frozenset[str] = frozenset()
     requested: frozenset[str] = frozenset()
     points: tuple[tuple[str, int], ...] = ()
@@ -60,16 +58,16 @@ class Habits:
         self._cached = lru_cache(1)(lambda stamp: self._read())
 
     @property
-    def kept(self) -> Kept:
+    def kept(self) -> StoredHabits:
         return self._cached(file_stamp(self._file))
 
     def adjustments(self) -> ScoreAdjustments:
-        kept, now = self.kept, time.time()
+        habits, now = self.kept, time.time()
         return ScoreAdjustments(
-            frozenset(key for key, each in kept.dismissed.items() if each.until is None or each.until > now),
-            frozenset(category for category, until in kept.requested.items() if until > now),
-            # One dismissal is no habit yet.
-            tuple((code, points) for code, points in kept.adjustments.items() if not -_PER_DISMISSAL <= points <= 0),
+            frozenset(key for key, each in habits.dismissed.items() if each.until is None or each.until > now),
+            frozenset(category for category, until in habits.requested.items() if until > now),
+            # A single dismissal does not lower a score.
+            tuple((code, points) for code, points in habits.adjustments.items() if not -_PER_DISMISSAL <= points <= 0),
         )
 
     def unhidden(self, findings: Iterable[Observed]) -> list[Observed]:
@@ -78,57 +76,57 @@ class Habits:
         return [finding for finding in findings if not adjustments.hides(finding)]
 
     def dismiss(self, finding: Finding, until: float | None) -> None:
-        """A snooze only says "not now", so nothing is learned from it."""
-        with self._changing() as kept:
-            if finding.id not in kept.dismissed and until is None:
-                _add(kept, {"ignored": finding.is_new})
+        """With `until` it is a snooze, which does not affect the rule's score."""
+        with self._changing() as habits:
+            if finding.id not in habits.dismissed and until is None:
+                _add(habits, {"ignored": finding.is_new})
                 if finding.category != "security":
-                    _lean(kept, finding.code, -_PER_DISMISSAL)
-            kept.dismissed[finding.id] = Dismissal(label=f"{finding.file}: {finding.message}", until=until)
+                    _adjust(habits, finding.code, -_PER_DISMISSAL)
+            habits.dismissed[finding.id] = Dismissal(label=f"{finding.file}: {finding.message}", until=until)
 
     def dismiss_rule(self, code: str, until: float | None) -> None:
-        with self._changing() as kept:
-            kept.dismissed[f"rule:{code}"] = Dismissal(label=f"every {code}", until=until)
+        with self._changing() as habits:
+            habits.dismissed[f"rule:{code}"] = Dismissal(label=f"every {code}", until=until)
 
     def restore(self, name: str) -> bool:
-        """A finding's id, or a rule, which also forgets what was learned of it. False if there was nothing to undo."""
-        with self._changing() as kept:
-            undone = [kept.dismissed.pop(key, None) for key in (name, f"rule:{name}")]
-            return any([*undone, kept.adjustments.pop(name, None), kept.requested.pop(name, None)])
+        """Undoes what is recorded for an id, rule or category. Returns False if there was nothing."""
+        with self._changing() as habits:
+            undone = [habits.dismissed.pop(key, None) for key in (name, f"rule:{name}")]
+            return any([*undone, habits.adjustments.pop(name, None), habits.requested.pop(name, None)])
 
     def request(self, category: str, until: float) -> None:
-        with self._changing() as kept:
-            kept.requested[category] = until
+        with self._changing() as habits:
+            habits.requested[category] = until
 
     def note(self, counts: Mapping[str, int], fixed_rules: Counter[str]) -> None:
         if any(counts.values()) or fixed_rules:
-            with self._changing() as kept:
-                _add(kept, counts)
+            with self._changing() as habits:
+                _add(habits, counts)
                 for code, times in fixed_rules.items():
-                    _lean(kept, code, _PER_FIX * times)
+                    _adjust(habits, code, _PER_FIX * times)
 
-    def _read(self) -> Kept:
+    def _read(self) -> StoredHabits:
         try:
-            return Kept.model_validate(read_json(self._file)) if self._file.exists() else Kept()
+            return StoredHabits.model_validate(read_json(self._file)) if self._file.exists() else StoredHabits()
         except ValidationError:
             self._notice(f"{self._file} is damaged, so dismissals are not applied; mend it or delete it.")
-            return Kept(version=0)
+            return StoredHabits(version=0)
 
     @contextmanager
-    def _changing(self) -> Iterator[Kept]:
+    def _changing(self) -> Iterator[StoredHabits]:
         with locked(self._file.parent / "locks" / "habits.lock"):
-            kept, now = self._read(), time.time()
-            refuse_newer(self._file, kept.version, HABITS_VERSION)
-            if not kept.version:
+            habits, now = self._read(), time.time()
+            refuse_newer(self._file, habits.version, HABITS_VERSION)
+            if not habits.version:
                 raise CtxError(f"{self._file} is damaged, so it is not changed; mend it or delete it.")
-            kept.dismissed = {key: each for key, each in kept.dismissed.items() if (each.until or now) >= now}
-            yield kept
-            replace_file(self._file, kept.model_dump_json().encode(), mode=PRIVATE, durable=True)
+            habits.dismissed = {key: each for key, each in habits.dismissed.items() if (each.until or now) >= now}
+            yield habits
+            replace_file(self._file, habits.model_dump_json().encode(), mode=PRIVATE, durable=True)
 
 
-def _add(kept: Kept, counts: Mapping[str, int]) -> None:
-    kept.counts = dict(Counter(kept.counts) + Counter(counts))
+def _add(habits: StoredHabits, counts: Mapping[str, int]) -> None:
+    habits.counts = dict(Counter(habits.counts) + Counter(counts))
 
 
-def _lean(kept: Kept, code: str, points: int) -> None:
-    kept.adjustments[code] = max(-MOST_LOST, min(MOST_GAINED, kept.adjustments.get(code, 0) + points))
+def _adjust(habits: StoredHabits, code: str, points: int) -> None:
+    habits.adjustments[code] = max(-MOST_LOST, min(MOST_GAINED, habits.adjustments.get(code, 0) + points))

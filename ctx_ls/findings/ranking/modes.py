@@ -1,4 +1,4 @@
-"""How readily each mode interrupts."""
+"""Defines how readily each mode interrupts."""
 
 from dataclasses import dataclass, replace
 
@@ -15,7 +15,7 @@ class ModeRules:
     defer_warnings: bool = False
     auto_fix_style: bool = False
     silent_categories: tuple[str, ...] = ()
-    """Those that are fixed at a save without asking."""
+    """The categories that a save fixes without asking."""
 
     @property
     def batch_seconds(self) -> float:

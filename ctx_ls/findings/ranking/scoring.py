@@ -1,4 +1,4 @@
-"""How much a finding matters now. Scores are whole hundredths, so that sums meet thresholds exactly."""
+"""Scores how much a finding matters now. Points are whole hundredths, so that sums meet thresholds exactly."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -19,11 +19,11 @@ _INTERRUPTING = {"error_blocking_only": (), "error": ("error",), "warning": ("er
 
 @dataclass(frozen=True)
 class Situation:
-    """What the person is doing, and what they prefer."""
+    """What the user is doing, and what they prefer."""
 
     editing: frozenset[str] = frozenset()
     recent: frozenset[str] = frozenset()
-    """Changed lately, or open behind the file being edited."""
+    """The files that changed lately or are open."""
     related: frozenset[str] = frozenset()
     phase: Phase = "paused"
     rules: ModeRules = DEFAULTS["balanced"]
@@ -43,9 +43,8 @@ def _scope(path: str, situation: Situation) -> tuple[int, ScopeType]:
 
 
 def _is_fresh(finding: Observed, situation: Situation) -> bool:
-    return finding.is_new and (
-        finding.is_caused or finding.file in situation.editing or finding.file in situation.recent
-    )
+    is_in_progress = finding.file in situation.editing or finding.file in situation.recent
+    return finding.is_new and (finding.is_caused or is_in_progress)
 
 
 def parts(finding: Observed, situation: Situation) -> dict[str, int]:
@@ -60,7 +59,7 @@ def parts(finding: Observed, situation: Situation) -> dict[str, int]:
 
 
 def verdict(finding: Observed, situation: Situation) -> tuple[int, Tier, str]:
-    """The points, the tier, and the reason for that tier."""
+    """Returns the points, the tier, and the reason for that tier."""
     rules, points = situation.rules, max(0, min(100, sum(parts(finding, situation).values())))
     is_asked_for = finding.category in situation.adjustments.requested
     if finding.category == "security":
@@ -80,7 +79,7 @@ def verdict(finding: Observed, situation: Situation) -> tuple[int, Tier, str]:
 
 
 def score(finding: Observed, situation: Situation, level: int = 0) -> Finding:
-    """`level` is the most detail in which the person has been shown it."""
+    """`level` is the most detail in which the user has seen the finding."""
     points, tier, _ = verdict(finding, situation)
     hints = WorkflowHints(
         show_during_coding=tier == "immediate",
@@ -106,23 +105,15 @@ def ranked(
     levels: Mapping[str, int] | None = None,
     limit: int | None = None,
 ) -> list[Finding]:
-    """Scored, the most pressing first."""
 
     def order(each: Observed) -> tuple[object, ...]:
         points, tier, _ = verdict(each, situation)
-        return (
-            TIERS.index(tier),
-            -points,
-            SEVERITIES.index(each.severity),
-            not each.is_new,
-            each.file,
-            each.line,
-            each.column,
-        )
+        urgency = (TIERS.index(tier), -points, SEVERITIES.index(each.severity), not each.is_new)
+        return *urgency, each.file, each.line, each.column
 
     return [score(each, situation, (levels or {}).get(each.id, 0)) for each in sorted(findings, key=order)[:limit]]
 
 
 def pressure(finding: Finding) -> tuple[int, float]:
-    """Sorts findings that were ranked apart."""
+    """Returns the sort key for merging ranked lists."""
     return TIERS.index(finding.tier), -finding.relevance_score

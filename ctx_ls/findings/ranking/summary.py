@@ -1,4 +1,4 @@
-"""Findings in a few words, for the moments when deferred ones are worth a mention."""
+"""Summarises findings in a few words."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ def by_severity(findings: Sequence[Finding]) -> str:
 
 
 def deferred(findings: Sequence[Finding]) -> list[Finding]:
-    """This person's own findings that were held back. The repository's old ones are never brought up."""
+    """Returns the new findings that did not interrupt the user."""
     return [finding for finding in findings if finding.is_new and finding.tier != "immediate"]
 
 

@@ -1,6 +1,7 @@
-"""Findings that other programs hand to the store."""
+"""Stores the findings that other programs submit."""
 
 import os
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,21 +18,23 @@ from ctx_ls.git import Git
 from ctx_ls.store.layout import CONTEXT
 from ctx_ls.store.tree import Tree
 
-_OWN_KEYS = ("tests", "coverage")
+_HASHED_KEY_SOURCES = ("tests", "coverage")
 
 
 class Receipt(NamedTuple):
     ids: list[str]
     left_out: int
-    """Those about excluded or sensitive files, or files outside the repository."""
+    """The number of findings in excluded, sensitive or outside files."""
 
 
+@dataclass(eq=False)
 class AddedFindings:
-    def __init__(self, context: CheckerContext, git: Git, inspector: Inspector, table: FindingsTable) -> None:
-        self._context = context
-        self._git = git
-        self._inspector = inspector
-        self._table = table
+    _context: CheckerContext
+    _git: Git
+    _inspector: Inspector
+    _table: FindingsTable
+
+    def __post_init__(self) -> None:
         self._texts = lru_cache(16)(self._read)
 
     def collector(self) -> Collector:
@@ -50,12 +53,12 @@ class AddedFindings:
             return ""
 
     def add(self, report: Report, files: Collector) -> Receipt:
-        by_place: dict[tuple[str, str], list[Entry]] = {}
+        groups: dict[tuple[str, str], list[Entry]] = {}
         for entry in report.entries:
             if self._inspector.may_check(entry.path):
-                by_place.setdefault((entry.source, entry.path), []).append(entry)
+                groups.setdefault((entry.source, entry.path), []).append(entry)
         findings, versions = [], {}
-        for (source, path), entries in by_place.items():
+        for (source, path), entries in groups.items():
             reports = [Reported(entry.problem, entry.fix) for entry in entries]
             observed = self._inspector.observed(source, path, files.lines(path), reports, self._novelty(entries, files))
             for finding, entry in zip(observed, entries, strict=True):
@@ -63,7 +66,7 @@ class AddedFindings:
                 if entry.key is not None:
                     finding.id = self._id(source, entry.key)
                 elif source not in report.whole:
-                    # Added one by one, like findings on like lines can be told apart only by their places.
+                    # Similar findings that are added one at a time differ only in their positions.
                     finding.id = f"{source}_{digest(path, *dict(entry.problem).values())[:12]}"
             findings += observed
             if os.path.isfile(f"{self._git.root}/{path}"):
@@ -73,7 +76,7 @@ class AddedFindings:
         return Receipt([finding.id for finding in findings], report.outside + len(report.entries) - len(findings))
 
     def _id(self, source: str, key: str) -> str:
-        return f"{source}_{digest(key)[:12]}" if source in _OWN_KEYS else self._inspector.redacted(key)[:200]
+        return f"{source}_{digest(key)[:12]}" if source in _HASHED_KEY_SOURCES else self._inspector.redacted(key)[:200]
 
     def _novelty(self, entries: list[Entry], files: Collector) -> list[bool]:
         if all(entry.is_new is not None for entry in entries):
@@ -81,12 +84,11 @@ class AddedFindings:
         path = entries[0].path
         if entries[0].problem.category == "test_failure":
             # Any change may have broken a test.
-            is_dirty = not self._git.dirs or any(
-                not each.startswith(f"{CONTEXT}/") for each in self._git.status().changed
+            is_dirty = not self._git.dirs or not all(
+                each.startswith(f"{CONTEXT}/") for each in self._git.status().changed
             )
             found = [is_dirty] * len(entries)
         else:
-            found = on_changed_lines(
-                [entry.problem for entry in entries], files.lines(path), self._context.committed(path)
-            )
+            problems = [entry.problem for entry in entries]
+            found = on_changed_lines(problems, files.lines(path), self._context.committed(path))
         return [guess if entry.is_new is None else entry.is_new for entry, guess in zip(entries, found, strict=True)]

@@ -1,4 +1,4 @@
-"""Keeps the stored findings true of the files on disk."""
+"""Keeps the stored findings up to date with the files on disk."""
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -26,24 +26,19 @@ class DiskChecks:
     _git: Git
     _inspector: Inspector
     _table: FindingsTable
-    _tally: StatisticsRecorder
+    _statistics: StatisticsRecorder
     _notice: Notices
 
     def check(
-        self,
-        paths: Iterable[str],
-        report: Callable[[int, int], None] = lambda done, total: None,
-        *,
-        force: bool = False,
+        self, paths: Iterable[str], report: Callable[[int, int], None] = lambda *_: None, *, force: bool = False
     ) -> bool:
-        """Checks those of the files that have changed since they were last checked. False if a checker failed."""
+        """Checks the files that changed since their last check. Returns False if a checker failed."""
         paths = sorted({path for path in paths if is_unicode(path) and not is_generated(path)})
         if not paths:
             return True
         stamps, status = {path: self._stamp(path) for path in paths}, self._git.status()
-        self._note_changes(
-            [path for path in paths if path not in OWN_FILES and (path in status.changed or not self._git.dirs)]
-        )
+        changed = [path for path in paths if path not in OWN_FILES and (path in status.changed or not self._git.dirs)]
+        self._note_changes(changed)
         complete = True
         for start in range(0, len(paths), _BATCH):
             report(start, len(paths))
@@ -51,7 +46,7 @@ class DiskChecks:
         return complete
 
     def stale(self) -> list[str]:
-        """Files whose stored findings may no longer be true."""
+        """Returns the files whose stored findings may be out of date."""
         conditions = self._conditions()
         return [
             path
@@ -63,17 +58,15 @@ class DiskChecks:
         ]
 
     def still_true(self, findings: Iterable[Observed]) -> list[Observed]:
-        """Those whose files have not changed since they were stored."""
         found = list(findings)
         seen = self._table.seen({each.file for each in found}) if found else {}
         return [each for each in found if each.file in seen and seen[each.file].stamp == self._stamp(each.file)]
 
     def vanished(self) -> list[str]:
-        """Files that changed lately and are gone. When a folder moves, no event names its files."""
+        """Returns recently changed files that are gone. When a folder moves, no event names its files."""
         return [path for path in self._table.recently_changed() if not os.path.lexists(self._layout.root / path)]
 
     def keep_only(self, kept: Callable[[Collection[str]], Iterable[str]]) -> None:
-        """Forgets the findings of the files that `kept` leaves out."""
         known = self._table.seen().keys()
         self._table.update(dict.fromkeys(known - set(kept(known))), {})
 
@@ -86,13 +79,11 @@ class DiskChecks:
 
     def _note_changes(self, paths: list[str]) -> None:
         root = self._layout.root
-        times = {
-            path: stamp[2] / 1e9 for path in paths if os.path.isfile(root / path) and (stamp := file_stamp(root / path))
-        }
-        self._table.update({}, times)
+        stamps = {path: file_stamp(root / path) for path in paths if os.path.isfile(root / path)}
+        self._table.update({}, {path: stamp[2] / 1e9 for path, stamp in stamps.items() if stamp})
 
     def _check_batch(self, paths: Mapping[str, str], status: Status, force: bool) -> bool:
-        """Each path has its stamp from before `status`, which says nothing of a file written since."""
+        """`paths` has each file's stamp from before `status` was read, to detect later writes."""
         before, conditions, head = self._table.seen(paths), self._conditions(), self._git.head() or ""
         results: dict[str, CheckedFile | None] = {}
         texts: dict[str, str] = {}
@@ -101,7 +92,8 @@ class DiskChecks:
             stamp, text = self._stamp(path), self._read(path)
             seen[path] = Seen(stamp, digest(text), conditions(path), head)
             if text is not None:
-                texts |= {path: text} if force or seen[path] != before.get(path) else {}
+                if force or seen[path] != before.get(path):
+                    texts[path] = text
             elif path in status.changed and (unread := self._inspector.inspect_unreadable(path)).findings:
                 inspections[path] = unread
             elif path in before:
@@ -111,20 +103,21 @@ class DiskChecks:
         inspections |= self._inspector.inspect_saved(texts, committed.__contains__)
         rechecks = []
         for path, inspection in inspections.items():
-            # If the file changed while a tool read it, we cannot say which text it saw: the next check will.
+            # If the file changed while a tool read it, the result is left to the next check.
             if self._stamp(path) == seen[path].stamp:
                 results[path] = CheckedFile(seen[path], line_hashes(texts.get(path, "")), inspection.findings)
                 if inspection.complete and path not in OWN_FILES:
-                    rechecks += self._counted(path, before.get(path), seen[path], inspection, path not in committed)
-        self._tally.note(rechecks)
+                    rechecks += self._rechecks(path, before.get(path), seen[path], inspection, path not in committed)
+        self._statistics.note(rechecks)
         self._table.update(results, {})
         return all(inspection.complete for inspection in inspections.values())
 
-    def _counted(self, path: str, before: Seen | None, now: Seen, found: Inspection, is_changed: bool) -> list[Recheck]:
+    def _rechecks(
+        self, path: str, before: Seen | None, now: Seen, found: Inspection, is_changed: bool
+    ) -> list[Recheck]:
         same_commit = before is None or before.head in ("", now.head)
-        is_save = (is_changed or bool(before and same_commit and before.text_hash)) and (
-            not before or before.text_hash != now.text_hash
-        )
+        is_edited = is_changed or bool(before and same_commit and before.text_hash)
+        is_save = is_edited and (not before or before.text_hash != now.text_hash)
         if same_commit and not is_save:
             return []
         return [Recheck(self._table.of_file(path, "quick"), found.findings, same_commit, is_save)]
@@ -136,6 +129,6 @@ class DiskChecks:
         try:
             return read_text(self._layout.inside(path), path)
         except CtxError as error:
-            if language_of(path):  # no one expects an image to be checked
+            if language_of(path):  # No one expects an image to be checked.
                 self._notice(str(error))
             return None

@@ -1,4 +1,4 @@
-"""Whether two tools tell of the same problem."""
+"""Detects when two tools report the same problem."""
 
 import re
 from collections import defaultdict
@@ -22,22 +22,18 @@ def _rule(code: str) -> str:
     return re.sub(r"^(?:TS|SC)(?=\d)", "", code)
 
 
-def _are_twins(one: Problem | Finding, other: Problem | Finding) -> bool:
+def _are_duplicates(one: Problem | Finding, other: Problem | Finding) -> bool:
     # Parsers seldom agree on where a broken statement goes wrong.
     if one.category == other.category == "syntax_error":
         return True
     if one.line != other.line:
         return False
-    overlap = (one.line, one.column) <= (other.end_line, other.end_column) and (
-        (other.line, other.column) <= (one.end_line, one.end_column)
-    )
+    overlap = all((a.line, a.column) <= (b.end_line, b.end_column) for a, b in ((one, other), (other, one)))
     is_same_kind = one.category in _ABOUT_A_NAME and _ABOUT_A_NAME[one.category] == _ABOUT_A_NAME.get(other.category)
     return overlap and (is_same_kind or is_same_rule(one, other) or one.message == other.message)
 
 
 class DuplicateFinder:
-    """Some problems of one file, to look twins up in."""
-
     def __init__(self, problems: Iterable[Problem]) -> None:
         self._by_line: dict[int, list[Problem]] = defaultdict(list)
         self.add(problems)
@@ -48,14 +44,14 @@ class DuplicateFinder:
 
     def of(self, problem: Problem | Finding) -> Iterator[Problem]:
         near = (each for line in range(problem.line - 1, problem.line + 2) for each in self._by_line.get(line, ()))
-        return (each for each in near if _are_twins(problem, each))
+        return (each for each in near if _are_duplicates(problem, each))
 
 
 def unlike(forwarded: Iterable[Observed], own: Iterable[Observed]) -> list[Observed]:
-    """Those of a file's forwarded findings that no checker of ours, nor a server before them, tells too."""
+    """Returns the forwarded findings of a file that neither a checker nor an earlier server reports."""
     known = DuplicateFinder(own)
     kept: list[Observed] = []
-    # Source by source: what one server lists twice is two problems.
+    # What one server lists twice is two problems, so only different sources are compared.
     for _, group in groupby(sorted(forwarded, key=attrgetter("agent")), attrgetter("agent")):
         fresh = [each for each in group if not any(known.of(each))]
         known.add(fresh)

@@ -1,4 +1,4 @@
-"""A file as a commit has it, also if it has moved since."""
+"""Reads a file as a commit has it, even if it has moved since."""
 
 import os
 import time
@@ -12,8 +12,8 @@ from ctx_ls.base.text import file_stamp, read_text, split_lines
 from ctx_ls.git import Git
 
 _MAX_COMPARED = 20
-_ALIKE, _SURELY_THE_SAME = 0.5, 0.9
-_CLOCK_GRAIN = 0.05
+_SIMILAR, _SURELY_THE_SAME = 0.5, 0.9
+_CLOCK_RESOLUTION = 0.05
 
 
 class _Changes(NamedTuple):
@@ -28,7 +28,7 @@ class FileAtRevision:
         self._git = git
         self._revision = revision
         self._show = lru_cache(64)(lambda path, head: git.show(path, revision))
-        self._likest = lru_cache(64)(self._find_likest)
+        self._most_similar = lru_cache(64)(self._find_most_similar)
         self._changes = _Changes(None, 0, {}, [])
 
     def name(self, path: str) -> str:
@@ -40,44 +40,46 @@ class FileAtRevision:
             return known
         # Git sees a move only once both its halves are staged.
         stamp = file_stamp(self._git.root / path)
-        return (changes.deleted and self._likest(path, stamp, changes.time)) or path
+        return (changes.deleted and self._most_similar(path, stamp, changes.time)) or path
 
     def text(self, path: str) -> str | None:
         return self._show(self.name(path), self._git.head())
 
     def _changes_after(self, path: str) -> _Changes:
-        """One look serves all the files that were in place before it."""
+        """Reuses the last listing for a file that was already in place when it was made."""
         try:
-            placed = os.stat(self._git.root / path).st_ctime
+            ctime = os.stat(self._git.root / path).st_ctime
         except (OSError, ValueError):
-            placed = 0
+            ctime = 0
         stamp, now = self._git.stamp(), time.time()
-        if stamp != self._changes.stamp or self._changes.time - _CLOCK_GRAIN < placed < now + 1:
+        if stamp != self._changes.stamp or self._changes.time - _CLOCK_RESOLUTION < ctime < now + 1:
             names = self._git.changed_since(self._revision, staged=False)
             moved = set(names.values())
             gone = [name for name in names if name not in moved and not os.path.lexists(self._git.root / name)]
             self._changes = _Changes(stamp, now, names, gone)
         return self._changes
 
-    def _find_likest(self, path: str, stamp: object, listed_at: float) -> str | None:
-        """Of the deleted files of its kind, the one that shares most of its lines."""
+    def _find_most_similar(self, path: str, stamp: object, listed_at: float) -> str | None:
+        """Returns the deleted file with the same suffix that shares the most lines with this one."""
         try:
             lines = _lines(read_text(self._git.root / path, path))
         except CtxError:
             return None
-        kin = [name for name in self._changes.deleted if os.path.splitext(name)[1] == os.path.splitext(path)[1]]
-        kin.sort(key=lambda name: -_shared_ending(name, path))
-        likeness: dict[str, float] = {}
-        for name in kin[:_MAX_COMPARED]:
+        candidates = [name for name in self._changes.deleted if os.path.splitext(name)[1] == os.path.splitext(path)[1]]
+        candidates.sort(key=lambda name: -_shared_ending(name, path))
+        similarity: dict[str, float] = {}
+        for name in candidates[:_MAX_COMPARED]:
             old = _lines(self._show(name, self._git.head()) or "")
-            likeness[name] = (old & lines).total() / max(1, old.total(), lines.total())
-            if likeness[name] >= _SURELY_THE_SAME:
+            similarity[name] = (old & lines).total() / max(1, old.total(), lines.total())
+            if similarity[name] >= _SURELY_THE_SAME:
                 break
-        return max((name for name in likeness if likeness[name] >= _ALIKE), key=likeness.__getitem__, default=None)
+        return max(
+            (name for name in similarity if similarity[name] >= _SIMILAR), key=similarity.__getitem__, default=None
+        )
 
 
 def _shared_ending(one: str, other: str) -> int:
-    """A file most often keeps its name, and a folder its contents."""
+    """A moved file usually keeps the end of its path."""
     pairs = zip(reversed(one.split("/")), reversed(other.split("/")), strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 

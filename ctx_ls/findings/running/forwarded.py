@@ -1,18 +1,18 @@
-"""What other language servers show in an editor, as findings."""
+"""Turns the diagnostics that other language servers show in an editor into problems."""
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ctx_ls.base.text import one_line, split_lines
 from ctx_ls.findings.checkers import clippy, eslint, ruff, tsc
-from ctx_ls.findings.model import Problem, Severity
+from ctx_ls.findings.model import Point, Problem
 from ctx_ls.findings.running.line_tracking import line_hashes
-from ctx_ls.findings.spans import span
+from ctx_ls.findings.spans import BLOCKING_CATEGORIES, problem_at
 
-MAX_FORWARDED = 200
-"""For each file."""
+_MAX_PER_FILE = 200
 _UNDEFINED = {
     *clippy.UNDEFINED,
     *eslint.UNDEFINED,
@@ -27,27 +27,27 @@ _LINTERS = ("eslint", "pylint", "flake8", "pycodestyle", "clippy", "shellcheck",
 
 
 class Diagnostic(NamedTuple):
-    """Lines and characters count from 0, and the end is excluded. Severity is LSP's: 1 is an error, 4 a hint."""
+    """The end is excluded. The severity is LSP's: 1 is an error, 4 a hint."""
 
     source: str
     code: str
     message: str
-    start: tuple[int, int]
-    end: tuple[int, int]
+    start: Point
+    end: Point
     severity: int
     is_unnecessary: bool
     url: str | None
     given_line: int
-    """As it was sent, even past the end of the text."""
+    """The line as it was sent, even past the end of the text."""
 
 
+@dataclass(eq=False)
 class ServerDiagnostics:
-    """One server's list for one file, with the text that its positions refer to."""
+    """One server's diagnostics for one file, with the text that their positions refer to."""
 
-    def __init__(self, source: str, diagnostics: list[Diagnostic], text: str) -> None:
-        self.source = source
-        self.diagnostics = diagnostics
-        self.text = text
+    source: str
+    diagnostics: list[Diagnostic]
+    text: str
 
     @cached_property
     def lines(self) -> list[str]:
@@ -63,16 +63,16 @@ class ServerDiagnostics:
 
     @property
     def problems(self) -> list[Problem]:
-        """Without hints: most are footnotes to an error, or greyed-out code."""
-        return [problem for problem, told in zip(self.shown, self.diagnostics, strict=True) if told.severity < 4]
+        """Leaves out hints, which mostly annotate an error or grey out code."""
+        return [problem for problem, each in zip(self.shown, self.diagnostics, strict=True) if each.severity < 4]
 
     def is_repeated_by(self, other: "ServerDiagnostics") -> bool:
-        """An editor lists a server's last word until the next one, however far the lines have moved since."""
-        said, again = ([(each.given_line, each.message) for each in told.diagnostics] for told in (self, other))
+        """An editor repeats a server's last diagnostics until new ones come, even if the lines have moved."""
+        before, after = ([(each.given_line, each.message) for each in one.diagnostics] for one in (self, other))
         return (
-            said == again
+            before == after
             and len(self.lines) != len(other.lines)
-            and any(self.lines[line : line + 1] != other.lines[line : line + 1] for line, _ in said)
+            and any(self.lines[line : line + 1] != other.lines[line : line + 1] for line, _ in before)
         )
 
 
@@ -80,8 +80,8 @@ def by_server(
     diagnostics: Iterable[Diagnostic], text: str, earlier: Iterable[ServerDiagnostics]
 ) -> list[ServerDiagnostics]:
     by_source: dict[str, list[Diagnostic]] = {}
-    gravest_first = sorted(diagnostics, key=lambda each: (each.severity, each.given_line, each.message))
-    for diagnostic in gravest_first[:MAX_FORWARDED]:
+    worst_first = sorted(diagnostics, key=lambda each: (each.severity, each.given_line, each.message))
+    for diagnostic in worst_first[:_MAX_PER_FILE]:
         source = re.sub(r"[^\w.-]+", "-", one_line(diagnostic.source, 40).lower()).strip("-") or "editor"
         by_source.setdefault("tsserver" if source in _TYPESCRIPT else source, []).append(diagnostic)
     before = {each.source: each for each in earlier}
@@ -89,35 +89,35 @@ def by_server(
     return [old if (old := before.get(new.source)) and old.is_repeated_by(new) else new for new in fresh]
 
 
-def _problem(source: str, told: Diagnostic, lines: list[str]) -> Problem:
-    message, _, detail = told.message.strip().partition("\n")
-    code = one_line(f"TS{told.code}" if source == "tsserver" and told.code.isdigit() else told.code, 80)
-    category = _category(source, code, told)
-    blocking = category in ("syntax_error", "undefined_name")
-    severity: Severity = "error" if blocking or category == "type_error" else "warning" if told.severity < 3 else "info"
-    where: dict[str, Any] = span(lines, told.start, told.end, "characters")
-    return Problem(
-        **where,
+def _problem(source: str, given: Diagnostic, lines: list[str]) -> Problem:
+    message, _, detail = given.message.strip().partition("\n")
+    code = one_line(f"TS{given.code}" if source == "tsserver" and given.code.isdigit() else given.code, 80)
+    category = _category(source, code, given)
+    is_error = category in (*BLOCKING_CATEGORIES, "type_error")
+    severity = "error" if is_error else "warning" if given.severity < 3 else "info"
+    return problem_at(
+        lines,
+        given.start,
+        given.end,
         code=code or "error",
         message=message.strip(),
         detail=" ".join(detail.split()) or None,
         severity=ruff.SEVERITIES.get(category, severity),
         category=category,
-        blocking=blocking,
-        documentation_url=told.url if told.url and told.url.startswith("https://") else None,
+        documentation_url=given.url if given.url and given.url.startswith("https://") else None,
     )
 
 
-def _category(source: str, code: str, told: Diagnostic) -> str:
+def _category(source: str, code: str, given: Diagnostic) -> str:
     if source == "ruff":
         return ruff.category_of(code or "invalid-syntax")
     if code in _UNDEFINED:
         return "undefined_name"
     if code in _UNUSED_IMPORT:
         return "unused_import"
-    if told.is_unnecessary or code in tsc.UNUSED:
+    if given.is_unnecessary or code in tsc.UNUSED:
         return "unused_variable"
-    if told.severity > 1:
+    if given.severity > 1:
         return "lint"
     # Pyright names a rule for all but its parser's errors, and gopls calls its parser "syntax".
     if _SYNTAX.fullmatch(code) or source == "syntax" or (source in _PYRIGHT and not code):

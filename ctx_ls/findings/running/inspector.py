@@ -24,12 +24,12 @@ from ctx_ls.store.layout import CONTEXT, DECISIONS
 from ctx_ls.syntax.languages import language_of
 
 T = TypeVar("T")
-_MAX_WORDING = 1000
+_MAX_MESSAGE = 1000
 _REMEMBERED_SECONDS = 10
 
 
 def is_generated(path: str) -> bool:
-    """Of the store's files, people write only the settings, the constraints and the decisions."""
+    """People write only the store's settings, constraints and decisions."""
     is_record = path.startswith(f"{DECISIONS}/") and path.endswith(".md")
     return path.startswith(f"{CONTEXT}/") and path not in OWN_FILES and not is_record
 
@@ -38,8 +38,12 @@ def is_generated(path: str) -> bool:
 class Inspection:
     findings: list[Observed] = field(default_factory=list)
     fixes: dict[str, Fix] = field(default_factory=dict)
-    """By finding id."""
+    """The keys are the findings' ids."""
     complete: bool = True
+
+    def add(self, findings: list[Observed], reports: list[Reported]) -> None:
+        self.findings += findings
+        self.fixes |= {finding.id: fix for finding, (_, fix) in zip(findings, reports, strict=True) if fix}
 
 
 class Inspector:
@@ -63,7 +67,7 @@ class Inspector:
         return not self._is_excluded(path) and not self.is_sensitive(path)
 
     def _checkers_for(self, path: str, text: str, conditions: str | None = None) -> list[type[Checker]]:
-        """Under known conditions they are remembered, though not for long: a program may be installed."""
+        """Caches the answer if `conditions` are given, but only briefly, as a program may get installed."""
         if conditions is None:
             return self._kinds(path, language_of(path, text), None)
         return self._known_kinds(path, language_of(path, text), (conditions, time.monotonic() // _REMEMBERED_SECONDS))
@@ -73,14 +77,14 @@ class Inspector:
         return [kind for kind in kinds if kind(self._context).handles(path, language)]
 
     def conditions(self, path: str) -> str:
-        """Differs when the same text might get other findings: after a commit, or a change of configuration."""
+        """Returns a digest that changes with the commit and with the configuration."""
         root, names = self._git.root, sorted(self._configuration_files)
         stamps = [file_stamp(root / folder / name) for folder in PurePosixPath(path).parents for name in names]
         knowledge = (self._context.constraints.stamp(), self._context.decisions.stamp())
         return digest(self._git.head(), stamps, self._settings, knowledge, bool(self._context.trust))
 
     def inspect(self, path: str, text: str, *, with_style: bool = True, conditions: str | None = None) -> Inspection:
-        """`conditions` spare a second look, if the caller has just had them."""
+        """Pass `conditions` if they are at hand, to save computing them again."""
 
         def run(checker: Checker, texts: object) -> dict[str, list[Reported]]:
             return {path: checker.check(path, text)} if with_style or not checker.is_formatter else {}
@@ -90,12 +94,11 @@ class Inspector:
     def inspect_saved(self, texts: Mapping[str, str], is_as_committed: Callable[[str], bool]) -> dict[str, Inspection]:
         return self._inspect(
             texts,
-            lambda checker, share: checker.check_saved(share),
+            lambda checker, files: checker.check_saved(files),
             lambda path: False if is_as_committed(path) else None,
         )
 
     def inspect_unreadable(self, path: str) -> Inspection:
-        """Of a changed file that is deleted, binary or too large."""
         found = self._inspect({path: ""}, lambda checker, _: {path: checker.check_unreadable(path)}, lambda _: True)
         return found[path]
 
@@ -107,66 +110,56 @@ class Inspector:
         conditions: str | None = None,
     ) -> dict[str, Inspection]:
         inspections = {path: Inspection() for path in texts}
-        shares: dict[type[Checker], dict[str, str]] = {}
+        texts_by_kind: dict[type[Checker], dict[str, str]] = {}
         for path, text in texts.items():
             for kind in self._checkers_for(path, text, conditions):
-                shares.setdefault(kind, {})[path] = text
-        checkers = [(kind(self._context), share) for kind, share in shares.items()]
-        answers = _side_by_side([partial(run, checker, share) for checker, share in checkers])
-        for (checker, share), answer in zip(checkers, answers, strict=True):
+                texts_by_kind.setdefault(kind, {})[path] = text
+        checkers = [(kind(self._context), files) for kind, files in texts_by_kind.items()]
+        answers = _run_overlapped([partial(run, checker, files) for checker, files in checkers])
+        for (checker, files), answer in zip(checkers, answers, strict=True):
             try:
                 for path, reports in answer.result().items():
                     if reports:
-                        self._take(
-                            checker, path, texts[path], reports, known_novelty(path), conditions, inspections[path]
-                        )
-                trouble = checker.degraded
+                        lines = split_lines(texts[path])
+                        if (is_new := known_novelty(path)) is None:
+                            new = self._are_new(type(checker), path, lines, reports, conditions)
+                        else:
+                            new = [is_new] * len(reports)
+                        inspections[path].add(self.observed(checker.name, path, lines, reports, new), reports)
+                error = checker.degraded
             except CheckerFailed as failure:
-                trouble = str(failure)
-            if trouble:
-                self._notice(trouble)
-                for path in share:
+                error = str(failure)
+            if error:
+                self._notice(error)
+                for path in files:
                     inspections[path].complete = False
         return inspections
 
-    def _take(
-        self,
-        checker: Checker,
-        path: str,
-        text: str,
-        reports: list[Reported],
-        is_new: bool | None,
-        conditions: str | None,
-        into: Inspection,
-    ) -> None:
-        problems, lines = [report.problem for report in reports], split_lines(text)
-        new = [bool(is_new)] * len(problems)
-        if is_new is None:
-            baseline = self._baseline(type(checker), self._context.name_then(path), conditions or self.conditions(path))
-            new = are_new(problems, lines, *baseline)
-        found = self.observed(checker.name, path, lines, reports, new)
-        into.findings += found
-        into.fixes |= {finding.id: fix for finding, (_, fix) in zip(found, reports, strict=True) if fix}
+    def _are_new(
+        self, kind: type[Checker], path: str, lines: list[str], reports: list[Reported], conditions: str | None
+    ) -> list[bool]:
+        baseline = self._baseline(kind, self._context.committed_name(path), conditions or self.conditions(path))
+        return are_new([report.problem for report in reports], lines, *baseline)
 
     def observed(
         self, checker: str, path: str, lines: Sequence[str], reports: Sequence[Reported], new: Sequence[bool]
     ) -> list[Observed]:
-        """The problems with their ids, and without the secrets that their messages may quote."""
+        """Gives the problems ids, and redacts the secrets that their messages may quote."""
         now, found = to_iso(time.time()), []
         ids = identify(checker, path, [report.problem for report in reports], lines)
         for (problem, fix), id, is_new in zip(reports, ids, new, strict=True):
             fields: dict[str, Any] = vars(problem) | {"suggestion": problem.suggestion or (fix and fix.title)}
-            quotable = self._secrets_in("\n".join(lines[max(0, problem.line - 2) : problem.line])[:_MAX_WORDING])
+            secrets = self._secrets_in("\n".join(lines[max(0, problem.line - 2) : problem.line])[:_MAX_MESSAGE])
             for name in filter(fields.get, ("message", "suggestion", "detail", "fix_command")):
-                for secret in quotable:
+                for secret in secrets:
                     fields[name] = fields[name].replace(secret, "[REDACTED]")
-                fields[name] = self.redacted(fields[name], _MAX_WORDING)
+                fields[name] = self.redacted(fields[name], _MAX_MESSAGE)
             fields["auto_fixable"] = problem.auto_fixable or bool(fix and fix.safe)
             found.append(Observed(**fields, id=id, agent=checker, file=path, timestamp=now, is_new=is_new))
         return found
 
     def _check_committed(self, kind: type[Checker], name: str, conditions: str) -> tuple[list[Problem], list[str]]:
-        """Under the name that it had: a file may have moved into a rule's scope."""
+        """Uses the committed name, because a file may have moved into a rule's scope."""
         checker, text = kind(self._context), self._context.committed(name)
         if text is None or not checker.handles(name, language_of(name, text)):
             return [], []
@@ -182,14 +175,14 @@ class Inspector:
         return text
 
 
-def _side_by_side(works: Sequence[Callable[[], T]]) -> list[Future[T]]:
-    """The first is most often a linter, which waits for its program; meanwhile the others run here."""
+def _run_overlapped(tasks: Sequence[Callable[[], T]]) -> list[Future[T]]:
+    """Runs the first task, which usually waits for a linter, in a thread while the others run here."""
     with ThreadPoolExecutor(1) as thread:
-        answers = [thread.submit(copy_context().run, work) for work in works[:1]]
-        for work in works[1:]:
+        answers = [thread.submit(copy_context().run, task) for task in tasks[:1]]
+        for task in tasks[1:]:
             answers.append(answer := Future[T]())
             try:
-                answer.set_result(work())
+                answer.set_result(task())
             except CheckerFailed as failure:
                 answer.set_exception(failure)
     return answers

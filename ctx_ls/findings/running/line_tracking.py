@@ -1,4 +1,4 @@
-"""Moves findings with an edit, when their checker cannot be asked again at once."""
+"""Moves findings with an edit, when their checker is too slow to ask again."""
 
 from array import array
 from collections.abc import Iterable, Iterator
@@ -14,16 +14,16 @@ P = TypeVar("P", bound=Problem)
 
 @lru_cache(8)
 def line_hashes(text: str) -> bytes:
-    """Two bytes for each line: enough to line up two versions, and too few to give a line away."""
+    """Returns two bytes for each line: enough to align two versions, and too few to reveal a line."""
     return array("H", [crc32(encode(line)) & 0xFFFF for line in split_lines(text)]).tobytes()
 
 
-def moved(findings: Iterable[P], old_marks: bytes, new_marks: bytes) -> Iterator[P]:
-    """A finding whose first line was changed is dropped, and so is a fix for changed lines."""
-    if old_marks == new_marks:
+def moved(findings: Iterable[P], old_hashes: bytes, new_hashes: bytes) -> Iterator[P]:
+    """Drops a finding whose first line changed, and a fix whose lines changed."""
+    if old_hashes == new_hashes:
         yield from findings
         return
-    old, new = array("H", old_marks), array("H", new_marks)
+    old, new = array("H", old_hashes), array("H", new_hashes)
     now_at = {was: now for now, was in matching_lines(old, new).items()}
     for finding in findings:
         if (line := now_at.get(finding.line - 1)) is None:

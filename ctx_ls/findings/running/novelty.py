@@ -1,4 +1,4 @@
-"""Which of a file's problems are new, and ids that survive lines moving."""
+"""Decides which of a file's problems are new, and gives them ids that survive moving lines."""
 
 import re
 from collections import Counter, defaultdict
@@ -51,49 +51,39 @@ def _changed_lines(committed: str, lines: tuple[str, ...]) -> frozenset[int]:
 
 
 def redefined(committed: str, now: str) -> set[str]:
-    """The names whose definitions begin on a line that differs."""
+    """Returns the names whose definitions begin on a changed line."""
     old, new = split_lines(committed), split_lines(now)
-    lines = (
-        text[number]
-        for pair in differences(old, new)
-        for text, numbers in zip((old, new), pair, strict=True)
-        for number in numbers
-    )
+    lines = []
+    for removed, added in differences(old, new):
+        lines += [old[number] for number in removed] + [new[number] for number in added]
     return {found[1] or found[2] for line in lines if (found := _DEFINITION.match(line))}
 
 
 def is_about(problem: Problem, lines: Sequence[str], names: set[str]) -> bool:
-    """Whether it is an error over one of these names, as its message and its line both tell."""
-    said, written = (
-        set(re.findall(r"\w+", text)) for text in (problem.message, "".join(lines[problem.line - 1 : problem.line]))
-    )
-    return (
-        problem.severity == "error"
-        and bool(names & written)
-        and (bool(names & written & said) or "argument" in problem.message.lower())
-    )
+    """Says whether the problem is an error about one of these names, by its line and its message."""
+    on_line = names.intersection(re.findall(r"\w+", "".join(lines[problem.line - 1 : problem.line])))
+    if problem.severity != "error" or not on_line:
+        return False
+    return not on_line.isdisjoint(re.findall(r"\w+", problem.message)) or "argument" in problem.message.lower()
 
 
 def are_new(
-    problems: Sequence[Problem],
-    lines: Sequence[str],
-    committed: Sequence[Problem],
-    committed_lines: Sequence[str],
+    problems: Sequence[Problem], lines: Sequence[str], committed: Sequence[Problem], committed_lines: Sequence[str]
 ) -> list[bool]:
-    """Each committed problem excuses one of today's: in place, else moved, else on a line that was edited."""
+    """Matches each committed problem with at most one current one: in place, moved, or on an edited line."""
     if {*map(kind_of, committed)}.isdisjoint(map(kind_of, problems)):
         return [True] * len(problems)
     same = same_lines(committed_lines, lines)
     kept = set(same.values())
     # Changed lines that lie between the same two unchanged ones have the same count of unchanged lines above.
-    stretch = list(accumulate(line in same for line in range(len(lines) + 1)))
-    old_stretch = list(accumulate(line in kept for line in range(len(committed_lines) + 1)))
+    hunk = list(accumulate(line in same for line in range(len(lines) + 1)))
+    old_hunk = list(accumulate(line in kept for line in range(len(committed_lines) + 1)))
     Key = Callable[[Problem], object]
     passes: list[tuple[Key, Key]] = [
         (lambda now: same.get(now.line - 1), lambda old: old.line - 1),
         (lambda now: _source(now, lines), lambda old: _source(old, committed_lines)),
         # Another secret in the place of an old one is a new one.
-        (lambda now: None if now.code == "secret" else stretch[now.line - 1], lambda old: old_stretch[old.line - 1]),
+        (lambda now: None if now.code == "secret" else hunk[now.line - 1], lambda old: old_hunk[old.line - 1]),
     ]
     new = [True] * len(problems)
     unmatched = list(committed)

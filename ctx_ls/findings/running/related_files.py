@@ -1,4 +1,4 @@
-"""Files related to a file: what it imports, what imports it, and its tests."""
+"""Finds a file's imports, importers and tests."""
 
 import posixpath
 import re
@@ -27,7 +27,7 @@ def _family(path: str) -> str | None:
 
 
 def _names(path: str) -> set[str]:
-    """The ways an import may spell this file. Asked of every file in the tree, so it does without pathlib."""
+    """Returns the ways an import may spell this file. It runs for every file, so it avoids pathlib."""
     bare, suffix = posixpath.splitext(path)
     folder, _, stem = bare.rpartition("/")
     names = {path, bare}
@@ -39,7 +39,7 @@ def _names(path: str) -> set[str]:
 
 
 def _nearest(path: str, others: Sequence[str]) -> list[str]:
-    """Those that share the most folder names with `path`."""
+    """Returns the files that share the most folder names with `path`."""
     folders = set(path.split("/")[:-1])
     closeness = {other: len(folders.intersection(other.split("/")[:-1])) for other in others}
     best = max(closeness.values(), default=0)
@@ -61,15 +61,15 @@ class Relations:
         if language is None:
             return []
         suffixes = tuple(s for name, own in SUFFIXES.items() if _FAMILIES.get(name, name) == family for s in own)
-        kin = [file for file in files if file.endswith(suffixes)]
+        peers = [file for file in files if file.endswith(suffixes)]
         own = imports_of(language, path, text)
         theirs = {
             file: self._imports(file, file_stamp(self._layout.root / file))
-            for file in self._mentioning(path, kin, suffixes)
+            for file in self._mentioning(path, peers, suffixes)
         }
         last_parts = {wanted.rpartition("/")[2] for imports in (own, *theirs.values()) for wanted, _ in imports}
         by_last_part: dict[str, list[tuple[str, str]]] = defaultdict(list)
-        for file in kin:
+        for file in peers:
             for name in _names(file):
                 if (last_part := name.rpartition("/")[2]) in last_parts:
                     by_last_part[last_part].append((name, file))
@@ -86,7 +86,7 @@ class Relations:
             return found
 
         importers = [file for file, imports in theirs.items() if path in resolve(file, imports)]
-        found = dict.fromkeys([*_tests(path, kin), *resolve(path, own), *importers])
+        found = dict.fromkeys([*_tests(path, peers), *resolve(path, own), *importers])
         return [file for file in found if file != path][:MAX_RELATED]
 
     def _ends_at_source_root(self, name: str, wanted: str, file: str) -> bool:
@@ -95,10 +95,10 @@ class Relations:
         # `import json` does not mean `myapp/json.py`.
         return not (file.endswith(".py") and (self._layout.root / name[: -len(wanted)] / "__init__.py").exists())
 
-    def _mentioning(self, path: str, kin: list[str], suffixes: tuple[str, ...]) -> list[str]:
-        """Files worth parsing: `git grep` finds them much faster than a parser could."""
-        candidates = kin
-        if self._git.dirs and len(kin) > _MAX_CANDIDATE_IMPORTERS:
+    def _mentioning(self, path: str, peers: list[str], suffixes: tuple[str, ...]) -> list[str]:
+        """Returns the files worth parsing, which `git grep` finds much faster than a parser."""
+        candidates = peers
+        if self._git.dirs and len(peers) > _MAX_CANDIDATE_IMPORTERS:
             words = {PurePosixPath(name).stem for name in _names(path)} - {*_STANDS_FOR_FOLDER, ""}
             globs = [f"*{suffix}" for suffix in suffixes]
             candidates = self._git.grep(words, "--word-regexp", "--fixed-strings", globs=globs) if words else []
@@ -110,11 +110,11 @@ class Relations:
         return imports_of(language_of(path) or "", path, saved_text(self._layout, path) or "")
 
 
-def _tests(path: str, kin: Sequence[str]) -> list[str]:
-    """The tests of a source file, or the source of a test, by their names."""
+def _tests(path: str, peers: Sequence[str]) -> list[str]:
+    """Finds the tests of a source file, or the source of a test, by name."""
     stem = PurePosixPath(path).stem
     subject = _TEST_AFFIX.sub("", stem)
-    stems = ((file, PurePosixPath(file).stem) for file in kin if subject in file)
+    stems = ((file, PurePosixPath(file).stem) for file in peers if subject in file)
     if subject != stem:
         return _nearest(path, [file for file, other in stems if other == subject])
     return _nearest(path, [file for file, other in stems if other != stem and _TEST_AFFIX.sub("", other) == stem])

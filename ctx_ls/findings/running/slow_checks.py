@@ -1,6 +1,6 @@
 """Runs the project's own tools on saved files, and stores what they find.
 
-They cannot be run on the commit, so what is new is judged by their first run after it, and by what changed.
+The tools cannot check a commit, so their first run after it is the baseline for what is new.
 """
 
 import time
@@ -49,27 +49,24 @@ class SlowChecks:
     _git: Git
     _inspector: Inspector
     _table: FindingsTable
-    _tally: StatisticsRecorder
+    _statistics: StatisticsRecorder
     _notice: Notices
 
     def __post_init__(self) -> None:
-        known = [
-            *(kind(self._context) for kind in SLOW_CHECKERS),
-            *(Custom(self._context, tool) for tool in self._context.settings.tools),
-        ]
-        self._checkers = {
-            each.name: each for each in known if each.name not in self._context.settings.disabled_checkers
-        }
+        settings = self._context.settings
+        known = [kind(self._context) for kind in SLOW_CHECKERS]
+        known += [Custom(self._context, tool) for tool in settings.tools]
+        self._checkers = {each.name: each for each in known if each.name not in settings.disabled_checkers}
 
     def wanted(self, paths: Iterable[str]) -> list[SlowCheck]:
-        """What the project's configuration asks for, trusted or not."""
-        shares: dict[tuple[str, str], list[str]] = defaultdict(list)
+        """Returns the checks that the project is configured for, even if it is not trusted."""
+        groups: dict[tuple[str, str], list[str]] = defaultdict(list)
         for path in sorted(set(paths)):
             if self._inspector.may_check(path) and not path.startswith(f"{CONTEXT}/"):
                 for name, checker in self._checkers.items():
                     if unit := checker.unit(path, language_of(path)):
-                        shares[name, unit].append(path)
-        return [SlowCheck(self._checkers[name], unit, paths) for (name, unit), paths in shares.items()]
+                        groups[name, unit].append(path)
+        return [SlowCheck(self._checkers[name], unit, paths) for (name, unit), paths in groups.items()]
 
     def names_wanted(self, paths: Iterable[str]) -> list[str]:
         return sorted({job.checker.name for job in self.wanted(paths)})
@@ -91,27 +88,23 @@ class SlowChecks:
     def prune(self) -> None:
         """Forgets the findings of tools that no longer run."""
         stored = self._table.sources("slow")
-        jobs = self.wanted(path for _, path in stored) if self._context.trust else []
+        is_trusted = bool(self._context.trust)
+        jobs = self.wanted(path for _, path in stored) if is_trusted else []
         running = {(job.checker.name, path) for job in jobs for path in job.paths}
-        # A tool may report on files that do not set it off.
-        custom = {
-            name for name, checker in self._checkers.items() if isinstance(checker, Custom) and self._context.trust
-        }
+        # A tool may report on files that do not trigger it.
+        custom = {name for name, checker in self._checkers.items() if is_trusted and isinstance(checker, Custom)}
         if gone := [pair for pair in stored if pair not in running and pair[0] not in custom]:
             self._table.put("slow", [], {}, scopes=gone)
 
     def store(self, job: SlowCheck) -> bool:
-        """False if the tool failed; what it found before then stays."""
+        """Returns False, and keeps the earlier findings, if the tool failed."""
         if (outcome := self.observe(job, remember=True)) is None:
             return False
         name = job.checker.name
-        before = [
-            each
-            for each in self._table.findings(forwarded=False)
-            if each.agent == name and is_within(each.file, outcome.covered)
-        ]
+        stored = self._table.findings(forwarded=False)
+        before = [each for each in stored if each.agent == name and is_within(each.file, outcome.covered)]
         self._table.put("slow", outcome.findings, outcome.versions, scopes=[(name, scope) for scope in outcome.covered])
-        self._tally.note([Recheck(before, outcome.findings, self._tally.is_same_commit(name), is_save=False)])
+        self._statistics.note([Recheck(before, outcome.findings, self._statistics.is_same_commit(name), is_save=False)])
         return True
 
     def observe(self, job: SlowCheck, *, remember: bool) -> Outcome | None:
@@ -121,16 +114,11 @@ class SlowChecks:
         except CheckerFailed as failure:
             self._notice(str(failure), f"failure of {checker.name}")
             return None
-        stamps = {
-            path: stamp
-            for path in reports
-            if is_within(path, covered)
-            and self._inspector.may_check(path)
-            and (stamp := file_stamp(checker.root / path))
-        }
-        # We cannot say which text the tool saw of a file that changed under it. That change starts the next run.
+        paths = [path for path in reports if reports[path] and is_within(path, covered)]
+        paths = list(filter(self._inspector.may_check, paths))
+        stamps = {path: stamp for path in paths if (stamp := file_stamp(checker.root / path))}
+        # A file that changed during the run is left to the next run.
         texts = {path: checker.text(path) for path, stamp in stamps.items() if not started < stamp[2] <= time.time_ns()}
-        texts = {path: text for path, text in texts.items() if reports[path]}
         for path in self._git.ignored(texts):
             del texts[path]
         lines = {path: split_lines(text) for path, text in texts.items()}
@@ -140,17 +128,15 @@ class SlowChecks:
             observed = self._inspector.observed(checker.name, path, lines[path], reports[path], new[path])
             for finding, (_, fix) in zip(observed, reports[path], strict=True):
                 text = "".join(each.text for each in fix.replacements) if fix else ""
-                finding.fix = (
-                    fix if len(text) < _MAX_FIX_CHARACTERS and self._inspector.redacted(text) == text else None
-                )
+                if len(text) < _MAX_FIX_CHARACTERS and self._inspector.redacted(text) == text:
+                    finding.fix = fix
                 finding.is_caused = finding.is_new
             findings += observed
-        return Outcome(
-            covered, findings, {path: Version(str(stamps[path]), line_hashes(texts[path])) for path in texts}
-        )
+        versions = {path: Version(str(stamps[path]), line_hashes(texts[path])) for path in texts}
+        return Outcome(covered, findings, versions)
 
     def redefined_names(self, changed: Iterable[str]) -> set[str]:
-        """The names that a change may have broken callers of; for a file that is gone, also its own."""
+        """Returns the names whose users a change may have broken, including the names of deleted files."""
         names: set[str] = set()
         for path in sorted(filter(language_of, changed))[:_MAX_COMPARED]:
             if (committed := self._context.committed(path)) is not None:
@@ -188,17 +174,17 @@ class SlowChecks:
         fresh: dict[str, Counter[str]] = {}
         for scope in covered:
             known = self._table.baseline(job.checker.name, scope, conditions) if changed else None
-            excuses, old = Counter(known or {}), Counter[str]()
+            allowance, old = Counter(known or {}), Counter[str]()
             for path in [scope] if scope in reports else [path for path in reports if is_within(path, [scope])]:
-                # Problems on unchanged lines have the first claim to be the old ones.
+                # Problems on unchanged lines are matched with the baseline first.
                 for index in sorted(range(len(new[path])), key=new[path].__getitem__):
                     problem = reports[path][index].problem
                     kind = digest(status.renamed_from.get(path, path), kind_of(problem))
-                    if problem.category in ("formatting", "coverage"):  # their messages tell none from another
+                    if problem.category in ("formatting", "coverage"):  # Their messages are all alike.
                         new[path][index] &= problem.category == "formatting"
                     elif known is not None:
-                        new[path][index] = excuses[kind] <= 0
-                        excuses[kind] -= 1
+                        new[path][index] = allowance[kind] <= 0
+                        allowance[kind] -= 1
                     elif changed and caused[path][index]:
                         new[path][index] = True
                     old[kind] += not new[path][index]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ctx_ls.base.errors import CtxError, Notices
@@ -20,27 +21,25 @@ class Recheck(NamedTuple):
     is_save: bool
 
 
+@dataclass(eq=False)
 class StatisticsRecorder:
-    def __init__(
-        self, layout: Layout, git: Git, habits: Habits, rules: Callable[[], ModeRules], notice: Notices
-    ) -> None:
-        self._layout = layout
-        self._git = git
-        self._habits = habits
-        self._rules = rules
-        self._notice = notice
-        self._heads: dict[str, str | None] = {}
-        self._has_interrupted = True
-        """Whether the last save has; a slow checker's news belongs to that save."""
+    _layout: Layout
+    _git: Git
+    _habits: Habits
+    _rules: Callable[[], ModeRules]
+    _notice: Notices
+    _heads: dict[str, str | None] = field(default_factory=dict)
+    _has_interrupted: bool = True
+    """Whether the last save has caused an interruption. A slow checker's findings count towards that save."""
 
     def is_same_commit(self, checker: str) -> bool:
-        """As at this checker's last run in this process."""
+        """Compares HEAD with what it was at this checker's last run in this process."""
         head, before = self._git.head(), self._heads.get(checker, "")
         self._heads[checker] = head
         return head == before
 
     def note(self, rechecks: Sequence[Recheck]) -> None:
-        """Many at once: each call waits for the disk."""
+        """Takes many rechecks at once, because each call waits for the disk."""
         if not (rechecks and self._layout.writable):
             return
         counts, fixed = Counter[str](), Counter[str]()
@@ -68,9 +67,9 @@ class StatisticsRecorder:
         appeared = new_now - new_was if same_commit else new_now
         counts["surfaced"] += appeared.total()
         situation = Situation(frozenset(path for path, _ in appeared), rules=self._rules(), adjustments=adjustments)
-        loud = [each for each in after if each.is_new and (each.file, each.code) in appeared]
+        surfaced = [each for each in after if each.is_new and (each.file, each.code) in appeared]
         self._has_interrupted &= not is_save
-        if not self._has_interrupted and any(verdict(each, situation)[1] == "immediate" for each in loud):
+        if not self._has_interrupted and any(verdict(each, situation)[1] == "immediate" for each in surfaced):
             counts["interrupted"] += 1
             self._has_interrupted = True
 

@@ -1,4 +1,4 @@
-"""The findings of the files on disk, shared by every process of a worktree."""
+"""Stores the findings of the files on disk, in a database that all processes of a worktree share."""
 
 import json
 import sqlite3
@@ -39,7 +39,7 @@ _IDS = "SELECT id FROM findings UNION SELECT id FROM forwarded"
 
 
 class Seen(NamedTuple):
-    """What a quick check saw. Its findings hold only while all of this does."""
+    """The inputs of a quick check. Its findings hold while these are unchanged."""
 
     stamp: str
     text_hash: str
@@ -49,15 +49,13 @@ class Seen(NamedTuple):
 
 class CheckedFile(NamedTuple):
     seen: Seen
-    marks: bytes
+    line_hashes: bytes
     findings: list[Observed]
 
 
 class Version(NamedTuple):
-    """The file that a slow or added finding is about."""
-
     stamp: str
-    marks: bytes
+    line_hashes: bytes
 
 
 class FindingsTable:
@@ -70,20 +68,19 @@ class FindingsTable:
         return bytes(self._db.rows("SELECT token FROM generation")[0][0])
 
     def _change(self, work: Callable[[sqlite3.Connection], object]) -> None:
-        def and_count(db: sqlite3.Connection) -> None:
+        def and_renew_generation(db: sqlite3.Connection) -> None:
             work(db)
             db.execute("UPDATE generation SET token = randomblob(8)")
 
-        self._db.transact(and_count)
+        self._db.transact(and_renew_generation)
 
     def seen(self, paths: Collection[str] | None = None) -> dict[str, Seen]:
-        """For these files, or else for all that have findings."""
+        """Without `paths`, it covers all files that have findings."""
         flagged = "SELECT path FROM findings UNION SELECT path FROM forwarded"
         wanted = flagged if paths is None else "SELECT value FROM json_each(?)"
         sql = f"SELECT path, stamp, text_hash, conditions, head FROM files WHERE path IN ({wanted})"
-        return {
-            path: Seen(*rest) for path, *rest in self._db.rows(sql, [] if paths is None else [json.dumps([*paths])])
-        }
+        rows = self._db.rows(sql, [] if paths is None else [json.dumps([*paths])])
+        return {path: Seen(*rest) for path, *rest in rows}
 
     def update(self, checked: Mapping[str, CheckedFile | None], changed_at: Mapping[str, float]) -> None:
         """Replaces each file's quick findings, and moves its others; None forgets the file."""
@@ -94,8 +91,8 @@ class FindingsTable:
                     for table in ("findings", "forwarded", "files", "changes"):
                         db.execute(f"DELETE FROM {table} WHERE path = ?", [path])
                     continue
-                first_seen = _take(db, "path = ? AND kind = 'quick'", [path])
-                _advance(db, path, Version(result.seen.stamp, result.marks))
+                first_seen = _delete(db, "path = ? AND kind = 'quick'", [path])
+                _set_version(db, path, Version(result.seen.stamp, result.line_hashes))
                 db.execute(
                     "UPDATE files SET text_hash = ?, conditions = ?, head = ? WHERE path = ?", [*result.seen[1:], path]
                 )
@@ -115,7 +112,7 @@ class FindingsTable:
         scopes: Collection[tuple[str, str]] = (),
         ids: Iterable[tuple[str, str]] = (),
     ) -> None:
-        """First removes the findings of each checker in a file or folder, and those with these checkers and ids."""
+        """First removes the findings in `scopes` (checker and file or folder) and `ids` (checker and id)."""
         # Other writers wait while `work` runs, so it does as little as it can.
         ready = None if scopes else _rows(kind, findings, {})
 
@@ -124,29 +121,28 @@ class FindingsTable:
             for checker, scope in scopes:
                 within = "1" if scope == "." else "(path = ?3 OR (path > ?3 || '/' AND path < ?3 || '0'))"
                 values = [checker, kind, *([] if scope == "." else [scope])]
-                first_seen |= _take(db, f"checker = ?1 AND kind = ?2 AND {within}", values)
+                first_seen |= _delete(db, f"checker = ?1 AND kind = ?2 AND {within}", values)
             db.executemany("DELETE FROM findings WHERE checker = ? AND id = ?", ids)
             for path, version in versions.items():
-                _advance(db, path, version)
+                _set_version(db, path, version)
             db.executemany(_INSERT, ready or _rows(kind, findings, first_seen))
 
         self._change(work)
 
     def forward(self, editor: str, files: Mapping[str, tuple[Version | None, list[Observed]]]) -> None:
-        """Replaces what other servers told this editor of each file."""
+        """Replaces the findings that this editor forwarded for each file."""
 
         def work(db: sqlite3.Connection) -> None:
             for path, (version, findings) in files.items():
-                first_seen = _take(db, "path = ? AND editor = ?", [path, editor], "forwarded")
+                first_seen = _delete(db, "path = ? AND editor = ?", [path, editor], "forwarded")
                 if version:
-                    _advance(db, path, version)
+                    _set_version(db, path, version)
                     _insert_forwarded(db, editor, findings, first_seen)
 
         if files:
             self._change(work)
 
     def forget_dead_editors(self) -> None:
-        """No one is left to say when their findings are mended."""
         editors = {editor for (editor,) in self._db.rows("SELECT DISTINCT editor FROM forwarded")}
         if editors and (dead := editors.difference(self._living_editors())):
             sql = "DELETE FROM forwarded WHERE editor IN (SELECT value FROM json_each(?))"
@@ -158,7 +154,7 @@ class FindingsTable:
         return [*parsed.values(), *(self._forwarded() if forwarded else [])]
 
     def _forwarded(self) -> list[Observed]:
-        """Without those that our own checkers, or another editor, report too."""
+        """Leaves out those that a checker or another editor also reports."""
         self.forget_dead_editors()
         by_file: dict[str, dict[str, Observed]] = {}
         for row in self._db.rows(_FORWARDED_ROWS):
@@ -180,12 +176,11 @@ class FindingsTable:
         return own + ([each for each in self._forwarded() if each.is_new] if "forwarded" in kinds else [])
 
     def marks(self, path: str) -> bytes | None:
-        return next(
-            (bytes(marks) for (marks,) in self._db.rows("SELECT marks FROM files WHERE path = ?", [path])), None
-        )
+        rows = self._db.rows("SELECT marks FROM files WHERE path = ?", [path])
+        return bytes(rows[0][0]) if rows else None
 
     def sources(self, kind: Kind) -> list[tuple[str, str]]:
-        """Each checker with each file in which it has findings."""
+        """Returns each pair of checker and file that has findings."""
         return self._db.rows("SELECT DISTINCT checker, path FROM findings WHERE kind = ?", [kind])
 
     def baseline(self, checker: str, scope: str, conditions: str) -> dict[str, int] | None:
@@ -217,12 +212,10 @@ class FindingsTable:
         self._change(work)
 
     def fixes(self) -> list[dict[str, object]]:
-        """The latest first."""
         return [json.loads(body) for (body,) in self._db.rows("SELECT body FROM fixed ORDER BY rowid DESC")]
 
     def recently_changed(self) -> list[str]:
-        """The latest first."""
-        # As one row: after each, a thread must win the interpreter's lock again.
+        # One row is faster, because the thread must take the GIL again after each.
         sql = "SELECT json_group_array(path) FROM (SELECT path FROM changes WHERE time >= ? ORDER BY time DESC)"
         return list(json.loads(self._db.rows(sql, [time.time() - RECENT_SECONDS])[0][0]))
 
@@ -231,8 +224,8 @@ def _parse(checker: str, id: str, path: str, body: str) -> Observed:
     return Observed.from_row(json.loads(body), agent=checker, id=id, file=path)
 
 
-def _take(db: sqlite3.Connection, where: str, values: list[str], table: str = "findings") -> dict[str, str]:
-    """Deletes findings, and tells when each was first seen."""
+def _delete(db: sqlite3.Connection, where: str, values: list[str], table: str = "findings") -> dict[str, str]:
+    """Deletes findings, and returns when each was first seen."""
     return dict(db.execute(f"DELETE FROM {table} WHERE {where} RETURNING id, json_extract(body, '$[0]')", values))
 
 
@@ -247,18 +240,20 @@ def _insert_forwarded(
     db.executemany("INSERT OR REPLACE INTO forwarded VALUES (?, ?, ?, ?, ?)", rows)
 
 
-def _advance(db: sqlite3.Connection, path: str, version: Version) -> None:
-    """Notes the file's new text, and moves its findings to their lines in it."""
+def _set_version(db: sqlite3.Connection, path: str, version: Version) -> None:
+    """Records the file's new version, and moves its findings to their lines in it."""
     row = db.execute("SELECT stamp, marks FROM files WHERE path = ?", [path]).fetchone()
     if row is None:
         db.execute("INSERT INTO files VALUES (?, ?, '', '', '', ?)", [path, *version])
     elif row != version:
         db.execute("UPDATE files SET stamp = ?, marks = ?, conditions = '' WHERE path = ?", [*version, path])
-        for kind in ("quick", "slow", "added") if row[1] != version.marks else ():
+        for kind in ("quick", "slow", "added") if row[1] != version.line_hashes else ():
             rows = db.execute(f"{_ROWS} WHERE path = ? AND kind = ?", [path, kind]).fetchall()
             db.execute("DELETE FROM findings WHERE path = ? AND kind = ?", [path, kind])
-            db.executemany(_INSERT, _rows(kind, moved([_parse(*each) for each in rows], row[1], version.marks), {}))
+            db.executemany(
+                _INSERT, _rows(kind, moved([_parse(*each) for each in rows], row[1], version.line_hashes), {})
+            )
         for (editor,) in db.execute("SELECT DISTINCT editor FROM forwarded WHERE path = ?", [path]).fetchall():
             rows = db.execute(f"{_FORWARDED_ROWS} WHERE path = ? AND editor = ?", [path, editor]).fetchall()
             db.execute("DELETE FROM forwarded WHERE path = ? AND editor = ?", [path, editor])
-            _insert_forwarded(db, editor, moved([_parse(*each) for each in rows], row[1], version.marks), {})
+            _insert_forwarded(db, editor, moved([_parse(*each) for each in rows], row[1], version.line_hashes), {})

@@ -1,4 +1,4 @@
-"""A Python tool's own part of a configuration file."""
+"""Reads a tool's section of a TOML or INI file."""
 
 import configparser
 import tomllib
@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from ctx_ls.findings.checkers.base import Tooling
+from ctx_ls.findings.checkers.base import BaseChecker
 
 
-def section(tool: Tooling, folder: str, places: Mapping[str, str]) -> dict[str, Any]:
-    """From the first of these files that has the section named for it. The tool itself reports a broken file."""
-    for name, title in places.items():
+def section(tool: BaseChecker, folder: str, sections: Mapping[str, str]) -> dict[str, Any]:
+    """Reads the first of these files that has its section. The tool itself reports a broken file."""
+    for name, title in sections.items():
         with suppress(ValueError, LookupError, TypeError, RecursionError, configparser.Error):
             text = tool.text(f"{folder}/{name}")
             if name.endswith(".toml"):
@@ -26,5 +26,5 @@ def section(tool: Tooling, folder: str, places: Mapping[str, str]) -> dict[str, 
 
 
 def listed(value: object) -> list[str]:
-    """TOML may give a list where INI gives one text."""
+    """TOML may give a list where INI gives a string."""
     return [str(each).strip() for each in (value if isinstance(value, list) else [value]) if each]
