@@ -44,8 +44,7 @@ class NoteRecorder:
         if not self._consent.policy().storable(text):
             self._notice("In minimal privacy mode no text is stored; only this note's category, time and files are.")
         recorder, now, id = self._consent.recorder(), time.time(), digest("manual", secrets.token_hex())
-        prompt = Prompt(id, now, "manual", text.strip(), None, self._git.branch())
-        records: list[Record] = [recorder.intent(id, "manual", prompt)]
+        records: list[Record] = [recorder.intent(id, "manual", self._prompt(id, now, "manual", text))]
         for path, lines in targets:
             content = buffers[path] if path in buffers else read_text(self._layout.root / path, path)
             present = lines and lines[: len(existing_lines(path, lines, len(split_lines(content))))]
@@ -64,25 +63,19 @@ class NoteRecorder:
 
     def remember(self, prompt: str, account: str, about: list[str], outcome: str, settings: RevivalSettings) -> str:
         """A program's account of a conversation. It changed no file that we saw, so it stays in the journal."""
-        recorder, now, id = (
-            self._consent.recorder(private=True),
-            time.time(),
-            digest("api", prompt, account, about, outcome),
-        )
-        intent = recorder.intent(
-            id, "api", Prompt(id, now, id, without_preamble(prompt).strip(), None, self._git.branch())
-        )
-        fact = recorder.account(
-            id, now, account, outcome, settings.max_context_length, compress=settings.compression_enabled
-        )
+        recorder, now = self._consent.recorder(private=True), time.time()
+        id = digest("api", prompt, account, about, outcome)
+        intent = recorder.intent(id, "api", self._prompt(id, now, id, without_preamble(prompt)))
+        limit, compress = settings.max_context_length, settings.compression_enabled
+        fact = recorder.account(id, now, account, outcome, limit, compress=compress)
         self._index.add([intent.model_copy(update={"about": about}), fact])
         self._consent.audit("remember", intents=[id])
         return id
 
     def copied_request(self, text: str) -> str:
         """Returns its intent's id."""
-        now, id = time.time(), digest("clipboard", secrets.token_hex())
-        prompt = Prompt(id, now, "clipboard", text.strip(), None, self._git.branch())
+        id = digest("clipboard", secrets.token_hex())
+        prompt = self._prompt(id, time.time(), "clipboard", text)
         self._index.add([self._consent.recorder(private=True).intent(id, "clipboard", prompt)])
         self._consent.audit("clipboard", intents=[id])
         return id
@@ -90,3 +83,6 @@ class NoteRecorder:
     def pasted(self, paste: Paste, path: str) -> None:
         change = Change(str(paste.time), paste.time, path, None, [("", paste.code)], "inferred", blind=True)
         self._index.add([self._consent.recorder(private=True).edit(paste.intent, "clipboard", change, path)])
+
+    def _prompt(self, id: str, now: float, session: str, text: str) -> Prompt:
+        return Prompt(id, now, session, text.strip(), None, self._git.branch())

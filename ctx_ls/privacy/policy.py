@@ -31,13 +31,10 @@ class Policy:
         self.mode: PrivacyMode = "local_only" if "local_only" in (team.mode, *personal) else shared_modes[self._text]
 
     @cached_property
-    def _sensitive(self) -> Callable[[str], bool]:
+    def is_sensitive(self) -> Callable[[str], bool]:
         # Two matchers, so that a repository's `!.env` cannot undo the built-in list.
         built_in, team = glob_matcher(SENSITIVE_PATHS), glob_matcher(self._team.sensitive_paths)
         return lru_cache(256)(lambda path: built_in(path.lower()) or team(path))
-
-    def is_sensitive(self, path: str) -> bool:
-        return self._sensitive(path)
 
     def may_share(self, captured_as: str) -> bool:
         """A record stays private if it was, or if it holds more than today's mode allows."""

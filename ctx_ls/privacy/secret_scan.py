@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import redact_secret
 
@@ -11,14 +11,13 @@ from ctx_ls.base import lazy
 from ctx_ls.base.text import without_surrogates
 
 
-@dataclass(frozen=True)
-class _Rule:
+class _Rule(NamedTuple):
     label: str
     hints: tuple[str, ...]
     """Lower-case text of which a line must hold one to be worth searching. Without any, all text is searched."""
     pattern: re.Pattern[str]
     """Its last matching group is the secret."""
-    confirm: Callable[[str], bool] = bool
+    confirm: Callable[[str], bool]
     reads_next_line: bool = False
 
 
@@ -29,8 +28,10 @@ _STAND_IN = lazy.regex(
 _CODE = lazy.regex(
     r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+\W*$|\w*(?:pass|pwd|secret|token)[a-z_]*\W*$", re.I
 )
-
-
+_TECHNICAL_TERM = lazy.regex(
+    r"(?:sha|md|aes|argon|pbkdf|base|utf|oauth)-?\d+[\w-]*|\d{1,3}(?:\+|-\d{1,3})?(?:-?[a-z]+)?|https?:.*|~?/\w+/.*",
+    re.I,
+)
 _PATH = lazy.regex(r"~?/[a-z]+/")
 
 
@@ -44,20 +45,15 @@ def _is_not_code(value: str) -> bool:
 
 def _is_not_a_word(value: str) -> bool:
     """True of `hunter2` and `c0rrect!horse`; false of `reset`, `re-entered` and `SHA-256`."""
-    if re.fullmatch(
-        r"(?:sha|md|aes|argon|pbkdf|base|utf|oauth)-?\d+[\w-]*|\d{1,3}(?:\+|-\d{1,3})?(?:-?[a-z]+)?|https?:.*|~?/\w+/.*",
-        value,
-        re.I,
-    ):
+    if _TECHNICAL_TERM.fullmatch(value):
         return False
     return len(value) >= 4 and _is_not_code(value) and bool(re.search(r"[\d@#$%^&*+=~]|!.", value))
 
 
 def _is_strong(value: str) -> bool:
     """For places where words and names are far more common than passwords."""
-    return (
-        _is_not_a_word(value) and len(value) >= 8 and all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", r"\d"))
-    )
+    is_mixed = all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", r"\d"))
+    return is_mixed and len(value) >= 8 and _is_not_a_word(value)
 
 
 def _is_card_number(value: str) -> bool:
@@ -82,9 +78,10 @@ def _rule(label: str, hints: tuple[str, ...], pattern: str, confirm: Callable[[s
 
 
 def _two_lines(rule: _Rule) -> _Rule:
-    return replace(rule, reads_next_line=True)
+    return rule._replace(reads_next_line=True)
 
 
+_password = partial(_rule, "PASSWORD")
 # What the scanner misses: cut-off keys, weak passwords, prose, command lines and card numbers.
 _RULES = (
     _rule(
@@ -93,40 +90,29 @@ _RULES = (
         r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:(?:\s|\\n)*(?:[A-Za-z0-9+/=]{16,}|(?:Proc-Type|DEK-Info):.*))*"
         r"(?:(?:\s|\\n)*[A-Za-z0-9+/=]*(?:\s|\\n)*-----END [A-Z ]*-----|\n[A-Za-z0-9+/=]+(?=\n|$))?)",
     ),
-    _rule(
-        "PASSWORD",
-        _NAME_HINTS,
-        rf"""(?i){_SECRET_NAME}["']?[ \t]*(?::=|=>|:[ \w|&\[\]]{{2,30}}=|[=:])[ \t]*{_QUOTED}""",
+    _password(_NAME_HINTS, rf"""(?i){_SECRET_NAME}["']?[ \t]*(?::=|=>|:[ \w|&\[\]]{{2,30}}=|[=:])[ \t]*{_QUOTED}"""),
+    _password(_NAME_HINTS, rf"""(?i){_SECRET_NAME}=([^\s"'`=&;,)][^\s"'`&;,)]{{2,}})""", _is_not_code),
+    _password(_PASSWORD_HINTS, rf"(?im){_PASSWORD}[ \t]*:[ \t]*([^\s\"'`,;]{{6,}})[ \t\r]*$", _is_not_code),
+    _password(_NAME_HINTS, rf"(?i){_SECRET_NAME}(?:{_IS}|[ \t]*[=:][ \t]*){_WORD}", _is_not_a_word),
+    _password((*_PASSWORD_HINTS, "pw"), rf"(?i)(?:{_PASSWORD}|\bpw:?) {_WORD}", _is_not_a_word),
+    _password(_PASSWORD_HINTS, rf"(?i){_PASSWORD}(?:{_IS}| ){_QUOTED}"),
+    _password(_PASSWORD_HINTS, rf"(?i){_PASSWORD} (?:is|was):? ([a-z]{{14,}}|[a-z]+(?:-[a-z]+){{3,}})\b"),
+    _password(_PASSWORD_HINTS, rf"(?i){_WORD} (?:as|for) (?:the |my |a |its )?(?:\w+ )?{_PASSWORD}", _is_strong),
+    _two_lines(_password(("password:", "password*"), rf"(?i:password)\**:\**\s+{_WORD}", _is_not_a_word)),
+    _password(("pass ", "pass:"), rf"(?i)\bpass(?: is |: ?){_WORD}", _is_strong),
+    _password(("??",), r"(?:密码|密碼|パスワード)[是为為は:\uff1a\s]+([!-~]{4,200})", _is_not_a_word),
+    _password(
+        ("cred", "log"), rf"(?i)\b(?:cred(?:ential)?s|log ?in)\b[^\n/]{{1,30}}?[\w@.-]+(?::| ?/ ?){_WORD}", _is_strong
     ),
-    _rule("PASSWORD", _NAME_HINTS, rf"""(?i){_SECRET_NAME}=([^\s"'`=&;,)][^\s"'`&;,)]{{2,}})""", _is_not_code),
-    _rule("PASSWORD", _PASSWORD_HINTS, rf"(?im){_PASSWORD}[ \t]*:[ \t]*([^\s\"'`,;]{{6,}})[ \t\r]*$", _is_not_code),
-    _rule("PASSWORD", _NAME_HINTS, rf"(?i){_SECRET_NAME}(?:{_IS}|[ \t]*[=:][ \t]*){_WORD}", _is_not_a_word),
-    _rule("PASSWORD", (*_PASSWORD_HINTS, "pw"), rf"(?i)(?:{_PASSWORD}|\bpw:?) {_WORD}", _is_not_a_word),
-    _rule("PASSWORD", _PASSWORD_HINTS, rf"(?i){_PASSWORD}(?:{_IS}| ){_QUOTED}"),
-    _rule("PASSWORD", _PASSWORD_HINTS, rf"(?i){_PASSWORD} (?:is|was):? ([a-z]{{14,}}|[a-z]+(?:-[a-z]+){{3,}})\b"),
-    _rule(
-        "PASSWORD", _PASSWORD_HINTS, rf"(?i){_WORD} (?:as|for) (?:the |my |a |its )?(?:\w+ )?{_PASSWORD}", _is_strong
-    ),
-    _two_lines(_rule("PASSWORD", ("password:", "password*"), rf"(?i:password)\**:\**\s+{_WORD}", _is_not_a_word)),
-    _rule("PASSWORD", ("pass ", "pass:"), rf"(?i)\bpass(?: is |: ?){_WORD}", _is_strong),
-    _rule("PASSWORD", ("??",), r"(?:密码|密碼|パスワード)[是为為は:\uff1a\s]+([!-~]{4,200})", _is_not_a_word),
-    _rule(
-        "PASSWORD",
-        ("cred", "log"),
-        rf"(?i)\b(?:cred(?:ential)?s|log ?in)\b[^\n/]{{1,30}}?[\w@.-]+(?::| ?/ ?){_WORD}",
-        _is_strong,
-    ),
-    _rule("PASSWORD", _NAME_HINTS, rf"(?i)<[\w:-]*{_SECRET_NAME}>([^<\n]{{3,200}})</"),
-    _rule("PASSWORD", _NAME_HINTS, rf"""(?i){_SECRET_NAME}["'](?:\] ?= ?|, ?){_QUOTED}""", _is_not_a_word),
-    _two_lines(
-        _rule("PASSWORD", ("name: ",), rf"""name: "?\w*(?i:{_SECRET_NAME})"?\s+value: ["']?([^\s"']{{3,200}})""")
-    ),
-    _rule("PASSWORD", ("identified",), rf"(?i)\bidentified (?:with \w+ )?by {_QUOTED}"),
-    _rule("PASSWORD", ("auth", "login"), rf"""(?i)(?:auth ?=? ?|login)\(["'][^"'\n]+["'], ?{_QUOTED}\)"""),
-    _rule("PASSWORD", ("sqlcmd", "bcp "), rf"\b(?:sqlcmd|bcp)(?: [^\n|;&]{{0,200}}?)? -P ?{_ARGUMENT}"),
-    _rule("PASSWORD", ("pass",), rf"(?<!\S)-(?:\w*(?:store|key)pass |pass(?:in|out)? pass:){_ARGUMENT}"),
-    _rule("PASSWORD", ("://",), r"://[^\s/:@]*:(?!\d+[/?#])(\S+)@[\w\[]"),
-    _rule("PASSWORD", ("://",), r"://([A-Za-z0-9_-]{24,})@[\w\[]"),
+    _password(_NAME_HINTS, rf"(?i)<[\w:-]*{_SECRET_NAME}>([^<\n]{{3,200}})</"),
+    _password(_NAME_HINTS, rf"""(?i){_SECRET_NAME}["'](?:\] ?= ?|, ?){_QUOTED}""", _is_not_a_word),
+    _two_lines(_password(("name: ",), rf"""name: "?\w*(?i:{_SECRET_NAME})"?\s+value: ["']?([^\s"']{{3,200}})""")),
+    _password(("identified",), rf"(?i)\bidentified (?:with \w+ )?by {_QUOTED}"),
+    _password(("auth", "login"), rf"""(?i)(?:auth ?=? ?|login)\(["'][^"'\n]+["'], ?{_QUOTED}\)"""),
+    _password(("sqlcmd", "bcp "), rf"\b(?:sqlcmd|bcp)(?: [^\n|;&]{{0,200}}?)? -P ?{_ARGUMENT}"),
+    _password(("pass",), rf"(?<!\S)-(?:\w*(?:store|key)pass |pass(?:in|out)? pass:){_ARGUMENT}"),
+    _password(("://",), r"://[^\s/:@]*:(?!\d+[/?#])(\S+)@[\w\[]"),
+    _password(("://",), r"://([A-Za-z0-9_-]{24,})@[\w\[]"),
     _rule(
         "WEBHOOK", ("hook",), r"(?:hooks\.slack\.com/services/\w+|discord(?:app)?\.com/api/webhooks)/\w+/([\w-]{20,})"
     ),
@@ -136,38 +122,21 @@ _RULES = (
         r"(?i)(?:(?<!public.)key|token|secret|[?&]sig(?:nature)?|session_?id)"
         rf"""(?:{_IS}|["']? ?[=:] ?| for \w+:? )["']?{_OPAQUE}""",
     ),
-    _rule(
-        "PASSWORD",
-        ("--pass",),
-        rf"--pass(?:word|wd|phrase)?[ =](?!flag|option|arg|to\b|and\b|is\b){_ARGUMENT}",
-    ),
-    _rule("PASSWORD", ("mysql", "mariadb"), rf"\b(?:mysql|mariadb)[\w-]* [^\n|;&]{{0,200}}?(?<!\S)-p{_ARGUMENT}"),
-    _rule(
-        "PASSWORD",
+    _password(("--pass",), rf"--pass(?:word|wd|phrase)?[ =](?!flag|option|arg|to\b|and\b|is\b){_ARGUMENT}"),
+    _password(("mysql", "mariadb"), rf"\b(?:mysql|mariadb)[\w-]* [^\n|;&]{{0,200}}?(?<!\S)-p{_ARGUMENT}"),
+    _password(
         ("sshpass", "login", "mongo"),
         rf"\b(?:sshpass|(?:docker|podman|az) login|mongo(?:sh|dump|restore)?)(?: [^\n|;&]{{0,200}}?)?? -p ?{_ARGUMENT}",
     ),
-    _rule("PASSWORD", ("redis-cli",), rf"\bredis-cli(?: [^\n|;&]{{0,200}}?)? -a {_ARGUMENT}"),
-    _rule(
-        "PASSWORD",
-        ("curl",),
-        r"""\bcurl(?: [^\n|;&]{0,300}?)? (?:-u ?|--user[ =])["']?[^\s:"']+:([^\s"']+)""",
-    ),
+    _password(("redis-cli",), rf"\bredis-cli(?: [^\n|;&]{{0,200}}?)? -a {_ARGUMENT}"),
+    _password(("curl",), r"""\bcurl(?: [^\n|;&]{0,300}?)? (?:-u ?|--user[ =])["']?[^\s:"']+:([^\s"']+)"""),
     _rule("API_KEY", ("sk-",), r"\b(sk-(?=[\w-]*\d)(?=[\w-]*[A-Za-z0-9]{16})[\w-]{20,})"),
     _rule("AWS_KEY", ("akia", "asia"), r"\b((?:AKIA|ASIA)[0-9A-Z]{16})\b"),
     _rule(
         "TOKEN",
         (
             *(f"gh{kind}_" for kind in "pousr"),
-            "_pat_",
-            "k_live",
-            "k_test",
-            "whsec_",
-            "npm_",
-            "hf_",
-            "xox",
-            "glpat",
-            "aiza",
+            *("_pat_", "k_live", "k_test", "whsec_", "npm_", "hf_", "xox", "glpat", "aiza"),
         ),
         r"\b((?:gh[pousr]_|github_pat_|[sr]k_(?:live|test)_|whsec_|npm_|hf_|xox[abeprs]-|glpat-|AIza)(?=[\w-]*\d)[\w-]{20,})",
     ),
@@ -222,11 +191,8 @@ def find_credentials(text: str, *, in_example: bool, is_code: bool) -> list[tupl
         if _SHAPELESS.search(label):
             is_quoted = text[start - 1 : start] in ("'", '"') or text[end : end + 1] == "@"
             # In settings and scripts, a value needs no quotes.
-            is_bare = (
-                not is_code
-                and _is_strong(value)
-                and bool(re.search(r"\w(?:=|: | = )$", text[max(0, start - 4) : start]))
-            )
+            is_assigned = re.search(r"\w(?:=|: | = )$", text[max(0, start - 4) : start])
+            is_bare = not is_code and is_assigned and _is_strong(value)
             if in_example or not (is_quoted or is_bare) or not _looks_random(value):
                 continue
         elif label == "PRIVATE_KEY" and not re.search(r"[A-Za-z0-9+/]{32}", value):

@@ -64,6 +64,9 @@ class Database:
     def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         return self._mending(lambda db: db.execute(sql, values).fetchall(), self._refill)
 
+    def column(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        return [row[0] for row in self.rows(sql, values)]
+
     def transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Runs `work` as one transaction; it runs again if the file had to be replaced."""
 

@@ -192,13 +192,6 @@ def refuse_newer(name: object, version: object, supported: int) -> None:
         raise CtxError(f"{name} was written by a newer ctx-ls (format {version}); upgrade to change it.")
 
 
-def _file_lock(path: Path) -> "BaseFileLock":
-    from filelock import FileLock
-
-    private_folder(path.parent)
-    return FileLock(path, mode=PRIVATE, thread_local=False)
-
-
 @contextmanager
 def locked(path: Path, timeout: float = 120) -> Iterator[None]:
     """Many that poll for a lock would starve its holder, so one thread of a process does, and ever less often."""
@@ -226,10 +219,11 @@ def locked(path: Path, timeout: float = 120) -> Iterator[None]:
 
 def try_lock(path: Path) -> "BaseFileLock | None":
     """The lock if it is free. The system releases it when its holder dies."""
-    from filelock import Timeout
+    from filelock import FileLock, Timeout
 
     with writing(path.parent):
-        lock = _file_lock(path)
+        private_folder(path.parent)
+        lock = FileLock(path, mode=PRIVATE, thread_local=False)
         try:
             lock.acquire(blocking=False)
         except Timeout:

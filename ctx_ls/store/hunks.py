@@ -33,12 +33,19 @@ class HunkLine(NamedTuple):
     def added(self) -> bool:
         return bool(self.flags & ADDED)
 
+    @property
+    def size(self) -> int:
+        return self.segment.size if self.segment else 0
+
 
 class Hunk(NamedTuple):
     """Consecutive lines after an edit: those it added, and context."""
 
     lines: tuple[HunkLine, ...]
     old_text: Segment | None = None
+
+    def added_segments(self, min_tokens: int) -> list[Segment]:
+        return [line.segment for line in self.lines if line.added and line.segment and line.size >= min_tokens]
 
 
 def pack(hunk: Hunk) -> str:

@@ -118,7 +118,7 @@ class Index:
         if fresh:
             self.refresh()
             journalled = f"SELECT record FROM places WHERE source = '{JOURNAL}' AND record IN {_EACH}"
-            for (known,) in self._db.rows(journalled, [json.dumps(list(fresh))]):
+            for known in self._db.column(journalled, [_array(fresh)]):
                 del fresh[known]
         return list(fresh.values())
 
@@ -153,24 +153,22 @@ class Index:
         if self._db.rows(borrowed):
             with self.journal.lock():
                 self.refresh()
-                self.journal.append(line for (line,) in self._db.rows(borrowed))
+                self.journal.append(self._db.column(borrowed))
         held = f"""SELECT intent FROM records WHERE type = 'tombstone'
                    AND EXISTS (SELECT 1 FROM places WHERE record = intent AND source = '{JOURNAL}')"""
-        return {intent for (intent,) in self._db.rows(held)}
+        return set(self._db.column(held))
 
     def redacted(self) -> set[str]:
-        return {intent for (intent,) in self._db.rows("SELECT intent FROM records WHERE type = 'tombstone'")}
+        return set(self._db.column("SELECT intent FROM records WHERE type = 'tombstone'"))
 
     def intents(self, ids: Collection[str]) -> dict[str, Intent]:
-        rows = self._db.rows(f"SELECT id, view FROM intents WHERE id IN {_EACH}", [json.dumps(list(ids))])
+        rows = self._db.rows(f"SELECT id, view FROM intents WHERE id IN {_EACH}", [_array(ids)])
         return {id: Intent.from_view(view) for id, view in rows}
 
     def resolve(self, prefix: str) -> str:
         """The id of the one intent, redacted or not, that starts this way."""
-        rows = self._db.rows(
-            "SELECT DISTINCT intent FROM records WHERE intent >= ?1 AND intent < ?1 || '~' LIMIT 2",
-            [without_surrogates(prefix.lower())],
-        )
+        sql = "SELECT DISTINCT intent FROM records WHERE intent >= ?1 AND intent < ?1 || '~' LIMIT 2"
+        rows = self._db.rows(sql, [without_surrogates(prefix.lower())])
         if len(prefix) < 4 or len(rows) > 1:
             raise CtxError(f"{prefix!r} could mean several intents; give more of the id.")
         if not rows:
@@ -190,18 +188,18 @@ class Index:
     def documents_with(self, phrase: str, most: int) -> list[int]:
         """The rows of the latest intents that hold an FTS5 phrase."""
         sql = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?"
-        return [row for (row,) in self._db.rows(sql, [phrase, most])]
+        return self._db.column(sql, [phrase, most])
 
     def at_rows(self, rows: Collection[int]) -> dict[int, tuple[str, float, int]]:
         """The session, the time and the size of each."""
         sql = "SELECT rowid, json_extract(view, '$.session'), time, length(view) FROM intents"
-        return {row[0]: row[1:] for row in self._db.rows(f"{sql} WHERE rowid IN {_EACH}", [json.dumps(list(rows))])}
+        return {row[0]: row[1:] for row in self._db.rows(f"{sql} WHERE rowid IN {_EACH}", [_array(rows)])}
 
     def extents(self, sessions: Collection[str], until: float) -> dict[str, Extent]:
         """Of each that had begun before a moment, as it stood then."""
         sql = f"""SELECT json_extract(view, '$.session'), count(*), max(time), branch FROM intents
                   WHERE json_extract(view, '$.session') IN {_EACH} AND +time < ? GROUP BY 1"""
-        return {row[0]: Extent(*row[1:]) for row in self._db.rows(sql, [json.dumps(list(sessions)), until])}
+        return {row[0]: Extent(*row[1:]) for row in self._db.rows(sql, [_array(sessions), until])}
 
     def own_last_edit(self, branch: str | None, since: float, until: float) -> list[Turn]:
         """The journal's latest intent that changed files, if there is one."""
@@ -219,19 +217,16 @@ class Index:
     def latest_times(self, until: float, most: int) -> list[float]:
         """Of the intents before a moment, the latest first."""
         sql = "SELECT time FROM intents WHERE time < ? ORDER BY time DESC LIMIT ?"
-        return [moment for (moment,) in self._db.rows(sql, [until, most])]
+        return self._db.column(sql, [until, most])
 
     def views(self, rows: Collection[int]) -> dict[int, str]:
-        return dict(self._db.rows(f"SELECT rowid, view FROM intents WHERE rowid IN {_EACH}", [json.dumps(list(rows))]))
+        return dict(self._db.rows(f"SELECT rowid, view FROM intents WHERE rowid IN {_EACH}", [_array(rows)]))
 
     def edits(self, path: str) -> list[StoredEdit]:
         """Oldest first."""
-        rows = self._db.rows(
-            """SELECT body FROM records JOIN intents ON intents.id = intent
-               WHERE path = ? ORDER BY records.time, records.rowid""",
-            [without_surrogates(path)],
-        )
-        return [StoredEdit.of(body) for (body,) in rows]
+        sql = """SELECT body FROM records JOIN intents ON intents.id = intent
+               WHERE path = ? ORDER BY records.time, records.rowid"""
+        return list(map(StoredEdit.of, self._db.column(sql, [without_surrogates(path)])))
 
     def edits_of(self, intent: str) -> list[StoredEdit]:
         rows = self._db.rows("SELECT body FROM records WHERE intent = ? AND path IS NOT NULL", [intent])
@@ -244,17 +239,14 @@ class Index:
 
     def older_than(self, moment: float, *, shared: bool) -> set[str]:
         """Intents in the journal; with `shared`, in any file."""
-        rows = self._db.rows(
-            f"SELECT id FROM intents JOIN places ON record = id WHERE time < ? AND (? OR source = '{JOURNAL}')",
-            [moment, shared],
-        )
-        return {id for (id,) in rows}
+        sql = f"SELECT id FROM intents JOIN places ON record = id WHERE time < ? AND (? OR source = '{JOURNAL}')"
+        return set(self._db.column(sql, [moment, shared]))
 
     def totals(self) -> dict[str, int]:
         return {table: self._db.rows(f"SELECT count(*) FROM {table}")[0][0] for table in ("intents", "sources")}
 
     def paths_holding(self, line_hashes: Collection[int]) -> list[tuple[int, str]]:
-        return self._db.rows(f"SELECT hash, path FROM lines WHERE hash IN {_EACH}", [json.dumps(list(line_hashes))])
+        return self._db.rows(f"SELECT hash, path FROM lines WHERE hash IN {_EACH}", [_array(line_hashes)])
 
     def unshared(self) -> list[Stored]:
         """Journal records that no file of this worktree holds, talk left out."""
@@ -271,13 +263,16 @@ class Index:
     def sources_of(self, record_ids: Collection[str]) -> dict[str, list[str]]:
         """The shared files that hold each of these records."""
         found: dict[str, list[str]] = {}
-        for record, source in self._db.rows(
-            f"SELECT record, source FROM places WHERE source != '{JOURNAL}' AND record IN {_EACH}",
-            [json.dumps(list(record_ids))],
-        ):
+        sql = f"SELECT record, source FROM places WHERE source != '{JOURNAL}' AND record IN {_EACH}"
+        for record, source in self._db.rows(sql, [_array(record_ids)]):
             found.setdefault(record, []).append(source)
         return found
 
     def record(self, id: str) -> dict[str, Any]:
         rows = self._db.rows("SELECT body FROM records WHERE id = ?", [id])
         return json.loads(rows[0][0]) if rows else {}
+
+
+def _array(values: Iterable[object]) -> str:
+    """Encodes the parameter of `_EACH`."""
+    return json.dumps(list(values))

@@ -110,16 +110,12 @@ class Ingest:
         self._db.execute("DELETE FROM words WHERE rowid = (SELECT rowid FROM intents WHERE id = ?)", [intent])
         self._db.execute("DELETE FROM intents WHERE id = ?", [intent])
         by_type: dict[str, list[Any]] = defaultdict(list)
-        for kind, *row in self._db.execute(
-            "SELECT type, time, path, iif(type = 'edit', '', body) FROM records WHERE intent = ? ORDER BY time, id",
-            [intent],
-        ):
+        sql = "SELECT type, time, path, iif(type = 'edit', '', body) FROM records WHERE intent = ? ORDER BY time, id"
+        for kind, *row in self._db.execute(sql, [intent]):
             by_type[kind].append(row)
         if by_type["tombstone"]:
-            self._db.execute(
-                "UPDATE records SET body = '{}', path = NULL WHERE intent = ? AND type != 'tombstone'",
-                [intent],
-            )
+            blank = "UPDATE records SET body = '{}', path = NULL WHERE intent = ? AND type != 'tombstone'"
+            self._db.execute(blank, [intent])
             return
         if not by_type["intent"]:
             return

@@ -80,9 +80,8 @@ def supersede(layout: Layout, old: Collection[Path], folder: Path, stem: str, su
         with writing(folder):
             folder.mkdir(exist_ok=True)
         scratch = layout.scratch() if folder.is_relative_to(layout.root) else None
-        replace_file(
-            new, gzip.compress(data, mtime=0) if suffix.endswith(".gz") else data, durable=True, scratch=scratch
-        )
+        data = gzip.compress(data, mtime=0) if suffix.endswith(".gz") else data
+        replace_file(new, data, durable=True, scratch=scratch)
     added = [new.name] if lines and YEARLY.fullmatch(new.name) else []
     ColdStorage(layout).relist(added=added, removed=[path.name for path in old])
     for path in old:

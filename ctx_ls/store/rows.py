@@ -31,10 +31,11 @@ class Intent:
     @property
     def headline(self) -> str:
         """The request; or, where privacy kept no text, what is known of it."""
-        unknown = (
-            "no prompt was recorded" if self.source else f"{self.category or 'other'} work; the prompt was not stored"
-        )
-        return self.request or f"({unknown})"
+        if self.request:
+            return self.request
+        if self.source:
+            return "(no prompt was recorded)"
+        return f"({self.category or 'other'} work; the prompt was not stored)"
 
     @staticmethod
     def from_view(view: str) -> "Intent":

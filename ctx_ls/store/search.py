@@ -52,7 +52,7 @@ class IntentSearch:
         sql = f"""SELECT words.rowid {_ROWS} WHERE {self._where} AND words MATCH ?{among}
                   ORDER BY bm25(words, 3.0, 1.0), time DESC LIMIT ?"""
         values = [*self._values, expression, *([narrowed] if narrowed else []), self._limit]
-        return [row for (row,) in self._db.rows(sql, values)]
+        return self._db.column(sql, values)
 
 
 def _whole(term: str) -> str:

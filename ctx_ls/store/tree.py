@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from pathlib import PurePosixPath
@@ -14,16 +15,8 @@ from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, Layout, is_plain_relative
 
 # Never a person's own code, whether or not anyone remembered to ignore them.
 _NEVER = {
-    ".git",
-    ".hg",
-    ".svn",
-    CONTEXT,
-    "node_modules",
-    "__pycache__",
-    ".venv",
-    ".tox",
-    ".mypy_cache",
-    ".ruff_cache",
+    *(".git", ".hg", ".svn", CONTEXT),
+    *("node_modules", "__pycache__", ".venv", ".tox", ".mypy_cache", ".ruff_cache"),
 }
 _OWN_WORLD_MARKERS = (".git", PROJECT_FILE, "pyvenv.cfg")
 _FOLDERS_AT_A_GLANCE = 500
@@ -39,7 +32,7 @@ class Tree:
         self._ignored = lru_cache(256)(lambda path, stamps: not self.kept([path]))
 
     def files(self, folder: str = ".") -> list[str]:
-        return self._own(self._git.files(folder)) if self._git.dirs else self._files_in(self.folders(folder))
+        return self._own(self._git.files(folder)) if self._git.dirs else self._children(self.folders(folder))
 
     def files_named(self, *fragments: str) -> list[str]:
         """Those with one of these lower-case fragments anywhere in their path."""
@@ -51,29 +44,14 @@ class Tree:
             return self._own([*tracked, *(path for path in others if any(each in path.lower() for each in fragments))])
         # Without git or a store, the root may be a home folder, which takes too long to walk.
         folders = islice(self.folders(), None if os.path.isfile(self.root / PROJECT_FILE) else _FOLDERS_AT_A_GLANCE)
-        return [path for path in self._files_in(folders) if any(each in path.lower() for each in fragments)]
-
-    def _files_in(self, folders: Iterable[str]) -> list[str]:
-        found = [
-            _joined(each, entry.name)
-            for each in folders
-            for entry in self._entries(each)
-            if entry.is_file(follow_symlinks=False)
-        ]
-        return self.kept(found)
+        return [path for path in self._children(folders) if any(each in path.lower() for each in fragments)]
 
     def folders(self, start: str = ".") -> Iterator[str]:
         """Level by level, so that an ignored tree is never entered."""
         level = [start] if start == "." else self.kept([start], folders=True)
         while level:
             yield from level
-            children = [
-                _joined(folder, entry.name)
-                for folder in level
-                for entry in self._entries(folder)
-                if entry.is_dir(follow_symlinks=False)
-            ]
-            level = self.kept(children, folders=True)
+            level = self._children(level, folders=True)
 
     def kept(self, paths: Iterable[str], *, folders: bool = False) -> list[str]:
         slash = "/" if folders else ""
@@ -115,16 +93,17 @@ class Tree:
             return set()
         return {path.rstrip("/") for path in paths if is_ignored(path)}
 
-    def _entries(self, folder: str) -> list[os.DirEntry[str]]:
-        try:
-            with os.scandir(f"{self.root}/{folder}") as entries:
-                return list(entries)
-        except OSError:
-            return []
-
-
-def _joined(folder: str, name: str) -> str:
-    return name if folder == "." else f"{folder}/{name}"
+    def _children(self, parents: Iterable[str], *, folders: bool = False) -> list[str]:
+        """Returns the files, or else the folders, that lie directly in `parents` and are not ignored."""
+        found = []
+        for parent in parents:
+            entries: list[os.DirEntry[str]] = []
+            with suppress(OSError), os.scandir(f"{self.root}/{parent}") as listing:
+                entries = list(listing)
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False) if folders else entry.is_file(follow_symlinks=False):
+                    found.append(entry.name if parent == "." else f"{parent}/{entry.name}")
+        return self.kept(found, folders=folders)
 
 
 def saved_text(layout: Layout, path: str) -> str | None:

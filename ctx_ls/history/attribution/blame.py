@@ -18,6 +18,7 @@ from ctx_ls.store.rows import Intent, StoredEdit
 
 # How many lines away a change can still decide who owns a line.
 _REACH = 12
+_Versions = tuple[bytes, str | None, object]
 
 
 class Origin(NamedTuple):
@@ -42,9 +43,7 @@ class Blame:
         self._edits = lru_cache(64)(self._load_edits)
         self._history = lru_cache(32)(self._load_history)
         self._latest: tuple[str, object, str, list[Origin]] = ("", None, "", [])
-        self._changes = lru_cache(1)(
-            lambda old, new: [] if old == new else differences(split_lines(old), split_lines(new))
-        )
+        self._changes = lru_cache(1)(lambda old, new: differences(split_lines(old), split_lines(new)))
 
     def origins(self, path: str, text: str, *, all_commits: bool = False) -> list[Origin]:
         """One for each line. Without `all_commits`, a file that no agent touched is spared `git blame`."""
@@ -58,7 +57,7 @@ class Blame:
         latest_path, versions, latest_text, origins = self._latest
         if (latest_path, versions) == (path, self._versions()):
             shift, is_near = 0, False
-            for was, now in self._changes(latest_text, text):
+            for was, now in self._changes(latest_text, text) if text != latest_text else []:
                 is_near |= now.start - _REACH < lines.stop and lines.start < now.stop + _REACH
                 shift = was.stop - now.stop if now.stop <= lines.start else shift
             if not is_near:
@@ -71,7 +70,7 @@ class Blame:
             self._history(path, head)
             self._notes.exist()
 
-    def _versions(self) -> tuple[bytes, str | None, object]:
+    def _versions(self) -> _Versions:
         return self._index.generation(), self._git.head(), self._notes.stamp()
 
     def intents(self, ids: Collection[str]) -> dict[str, Intent]:
@@ -79,9 +78,7 @@ class Blame:
         noted = self._notes.intents
         return self._index.intents(ids) | {id: noted[id] for id in ids if id in noted}
 
-    def _attribute(
-        self, path: str, text: str, versions: tuple[bytes, str | None, object], all_commits: bool
-    ) -> list[Origin]:
+    def _attribute(self, path: str, text: str, versions: _Versions, all_commits: bool) -> list[Origin]:
         generation, head, _ = versions
         stream = stream_of(text)
         lines = stream.lines

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, count
+from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Postfix, Prefix
@@ -20,8 +20,7 @@ _MARGIN = 10
 _MAX_PAIRS_COMPARED = 10_000
 
 
-@dataclass
-class _Block:
+class _Block(NamedTuple):
     """Old lines `a` became new lines `b`."""
 
     a: range
@@ -87,9 +86,8 @@ def _tidied(line: str) -> object:
         head, _, names = line.partition("import ")
         return normalised(head), *sorted(map(normalised, re.split("[,{}]", names)))
     if _RESPELLABLE.search(line):
-        return normalised(
-            _RESPELLABLE.sub(lambda number: number[0].lower() if number[1] else repr(float(number[0])), line)
-        )
+        respelt = _RESPELLABLE.sub(lambda number: number[0].lower() if number[1] else repr(float(number[0])), line)
+        return normalised(respelt)
     return None
 
 
@@ -98,15 +96,11 @@ def fingerprint_lines(text: str, wanted: range, find_secrets: FindSecrets) -> li
     lines = split_lines(text)
     first = max(0, wanted.start - _CONTEXT_LINES)
     whole = fingerprint("", "\n".join(lines[first : wanted.stop + _CONTEXT_LINES]) + "\n", find_secrets)
-    return [
-        Hunk(
-            tuple(
-                line if number in wanted else line._replace(flags=line.flags & ~ADDED)
-                for number, line in enumerate(hunk.lines, first)
-            )
-        )
-        for hunk in whole
-    ]
+
+    def narrowed(line: HunkLine, number: int) -> HunkLine:
+        return line if number in wanted else line._replace(flags=line.flags & ~ADDED)
+
+    return [Hunk(tuple(map(narrowed, hunk.lines, count(first)))) for hunk in whole]
 
 
 def changed_region(old: str, new: str) -> tuple[list[str], list[str]]:
@@ -192,7 +186,7 @@ def _with_context(blocks: list[_Block], new: _Side) -> list[_Block]:
     """Blocks widened by their context, and joined where that overlaps."""
 
     def reach(numbers: range) -> int:
-        with_tokens = [count for count, number in enumerate(numbers, 1) if new.tokens[number]]
+        with_tokens = [distance for distance, number in enumerate(numbers, 1) if new.tokens[number]]
         return with_tokens[_CONTEXT_LINES - 1] if len(with_tokens) >= _CONTEXT_LINES else len(numbers)
 
     widened: list[_Block] = []

@@ -3,9 +3,9 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from ctx_ls.agents.common.log_reader import MALFORMED, optional
 from ctx_ls.agents.common.prompts import dependence
@@ -18,10 +18,10 @@ from ctx_ls.store.index import Index
 from ctx_ls.store.rows import Intent
 
 _REFS = ("refs/notes/ai-remote/origin", "refs/notes/ai")
+_REF_FILES = (*_REFS, "packed-refs", "reftable/tables.list")
 
 
-@dataclass
-class _Note:
+class _Note(NamedTuple):
     ranges: dict[str, list[tuple[range, str]]]
     """By path: lines, and the key of their author."""
     details: dict[str, Any]
@@ -57,9 +57,7 @@ class GitAiNotes:
 
     def stamp(self) -> object:
         dirs = self._git.dirs
-        return dirs and tuple(
-            file_stamp(dirs.common / name) for name in (*_REFS, "packed-refs", "reftable/tables.list")
-        )
+        return dirs and tuple(file_stamp(dirs.common / name) for name in _REF_FILES)
 
     def exist(self) -> bool:
         return bool(self._listing(self.stamp()))
@@ -76,17 +74,17 @@ class GitAiNotes:
                 notes[blob] = _parse(decode(data))
             except MALFORMED:
                 self._notice("Skipped a git-ai note that cannot be read; the others were.")
-        found: list[str | None] = []
-        joined = lru_cache(None)(self._own_intent)
-        for line, text in lines:
-            note = notes.get(listing.get(line.commit.sha, "")) if line else None
-            try:
-                session = note.session_of(line) if note and line else None
-                own = joined(str(session["agent_id"]["id"]), line.commit.time) if session and line else None
-                found.append(own or (self._made_up(session, line, text) if session and line else None))
-            except MALFORMED:
-                found.append(None)
-        return found
+        own_intent = lru_cache(None)(self._own_intent)
+
+        def intent_of(line: BlamedLine, text: str) -> str | None:
+            note = notes.get(listing.get(line.commit.sha, ""))
+            with suppress(*MALFORMED):
+                if note and (session := note.session_of(line)):
+                    own = own_intent(str(session["agent_id"]["id"]), line.commit.time)
+                    return own or self._made_up(session, line, text)
+            return None
+
+        return [intent_of(line, text) if line else None for line, text in lines]
 
     def _own_intent(self, session: str, before: float) -> str | None:
         """A note names a session, not a turn; that settles the prompt only if the session made one request."""
@@ -129,10 +127,8 @@ def _asked(messages: list[dict[str, Any]], line: str) -> tuple[str, str]:
                 turns.append((text, turns[-1][1] if turns and dependence(text) else text))
         elif turns and message.get("type") == "tool_use" and len(needle) >= 12:
             given = message.get("input")
-            halves = (
-                [(key.lower(), json.dumps(value)) for key, value in given.items()] if isinstance(given, dict) else []
-            )
-            holding = [key for key, value in halves if needle in value]
+            arguments = given.items() if isinstance(given, dict) else []
+            holding = [key.lower() for key, value in arguments if needle in json.dumps(value)]
             if holding and not any("old" in key or key in ("pattern", "query") for key in holding):
                 writers.add(turns[-1])
     candidates = writers or set(turns)

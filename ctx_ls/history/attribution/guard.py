@@ -84,9 +84,7 @@ class Guard:
         self._layout = layout
         self._index = index
         self._decisions = decisions
-        self._edits = lru_cache(32)(
-            lambda path, generation: [Edit.of(each) for each in index.edits(path) if each.hunks]
-        )
+        self._edits = lru_cache(32)(lambda path, version: [Edit.of(each) for each in index.edits(path) if each.hunks])
 
     def undone(
         self,
@@ -116,19 +114,16 @@ class Guard:
         by_hunk: dict[tuple[str, Hunk], list[int]] = defaultdict(list)
         for number, owner in owners.items():
             intent = intents.get(owner.edit.intent)
-            if (
-                intent
-                and intent.session != session
-                and intent.outcome != "failure"
-                and not _ASIDE.match(before.lines[number])
-            ):
+            if intent is None or intent.session == session or intent.outcome == "failure":
+                continue
+            if not _ASIDE.match(before.lines[number]):
                 by_hunk[intent.id, owner.hunk].append(number)
         found: dict[str, Undone] = {}
         for (id, hunk), numbers in by_hunk.items():
             hit = sorted(number for number in numbers if number in removed)
             if hit and id not in found and (purpose := self._purpose(intents[id], path, hunk)):
                 gone = _gone({number: owners[number].line for number in hit}, removed, before, after)
-                lost_size, size = (sum(_size(owners[each].line) for each in some) for some in (gone, numbers))
+                lost_size, size = (sum(owners[each].line.size for each in some) for some in (gone, numbers))
                 is_reversed = any(_is_reversed(before.lines[each], _now(after, removed[each])) for each in hit)
                 if is_reversed or lost_size >= min(_LOST_TOKENS, _LOST_SHARE * size):
                     found[id] = Undone(intents[id], purpose, max(1, min(removed[hit[0]].start + 1, len(after))))
@@ -155,15 +150,8 @@ class Guard:
                 return f"carry out {decision.id}"
         # A bug that a long plan mentions in passing does not make all its code a fix.
         is_small = sum(line.added for line in hunk.lines) <= _SMALL_EDIT_LINES
-        return (
-            "fix a bug"
-            if intent.category == "bugfix" or (is_small and not intent.plan and _BUG.search(said[:600]))
-            else None
-        )
-
-
-def _size(line: HunkLine) -> int:
-    return line.segment.size if line.segment else 0
+        is_fix = intent.category == "bugfix" or (is_small and not intent.plan and _BUG.search(said[:600]))
+        return "fix a bug" if is_fix else None
 
 
 class _File:
@@ -182,9 +170,9 @@ def _placed(hunk: Hunk, file: _File) -> Iterator[tuple[int, HunkLine]]:
     lines = [line for line in hunk.lines if line.segment]
     own = [-1, *(line.segment.hash & _MARK for line in lines if line.segment), -1]
     for index, line in enumerate(lines, 1):
-        if line.added and _size(line) >= _TELLING_TOKENS:
+        if line.added and line.size >= _TELLING_TOKENS:
             candidates = file.places.get(own[index], [])
-            needed = 2 if len(candidates) > 1 else int(_size(line) < _TELLING_ALONE)
+            needed = 2 if len(candidates) > 1 else int(line.size < _TELLING_ALONE)
             for at in candidates:
                 if (file.marks[at - 1] == own[index - 1]) + (file.marks[at + 1] == own[index + 1]) >= needed:
                     yield file.numbers[at], line
@@ -207,10 +195,9 @@ def _gone(lines: dict[int, HunkLine], removed: dict[int, range], before: FormerT
             normalised(each if marker and each.count(marker) <= was.count(marker) else _COMMENT.sub("", each))
             for each in now
         ]
-        is_kept = line.segment and Stream(code).find(line.segment)
-        if not is_kept and not process.extractOne(
-            normalised(was), code, scorer=fuzz.ratio, score_cutoff=_REVISED_LIKENESS
-        ):
+        if line.segment and Stream(code).find(line.segment):
+            continue
+        if not process.extractOne(normalised(was), code, scorer=fuzz.ratio, score_cutoff=_REVISED_LIKENESS):
             yield number
 
 

@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from ctx_ls.base.errors import CtxError
-from ctx_ls.base.text import file_stamp, read_text, split_lines
+from ctx_ls.base.text import file_stamp, split_lines
 from ctx_ls.git import Git
 from ctx_ls.history.attribution.owners import Edit, Moved
 from ctx_ls.history.attribution.placement import BEYOND_DOUBT
 from ctx_ls.history.attribution.tokens import Stream, line_hash
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
+from ctx_ls.store.tree import saved_text
 
 _MAX_PATHS_PER_LINE = 12
 _MAX_SOURCES = 12
@@ -50,10 +50,8 @@ class MovedCodeFinder:
                 former_names.append(other)
             elif weight >= _LEAST_SHARED_TOKENS:
                 version = (heir, file_stamp(self._layout.root / heir) if heir else None)
-                left = sum(
-                    sizes[hashed] for hashed in holders.keys() - self._hashes(*version) if other in holders[hashed]
-                )
-                if left >= _LEAST_SHARED_TOKENS:
+                gone = holders.keys() - self._hashes(*version)
+                if sum(sizes[hashed] for hashed in gone if other in holders[hashed]) >= _LEAST_SHARED_TOKENS:
                     # With nowhere to look, a copy cannot be told from a move, so more is asked of it.
                     floor = _LEAST_MOVED_TOKENS if heir else BEYOND_DOUBT
                     moved.append(Moved(edits_of(other), self._streams(*version), floor))
@@ -69,10 +67,7 @@ class MovedCodeFinder:
         return None
 
     def _lines(self, path: str | None) -> list[str]:
-        try:
-            return split_lines(read_text(self._layout.inside(path), path)) if path else []
-        except CtxError:
-            return []
+        return split_lines(saved_text(self._layout, path) or "") if path else []
 
 
 def _is_heir(edits: Sequence[Edit], stream: Stream, shared_tokens: int) -> bool:

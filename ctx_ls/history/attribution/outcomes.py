@@ -7,9 +7,8 @@ from functools import lru_cache
 
 from ctx_ls.base.text import file_stamp
 from ctx_ls.git import Git
-from ctx_ls.history.attribution.owners import Edit
 from ctx_ls.history.attribution.tokens import Stream, stream_of
-from ctx_ls.store.hunks import Hunk, Segment
+from ctx_ls.store.hunks import Hunk, Segment, unpack
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.rows import Intent
@@ -60,11 +59,10 @@ class Outcomes:
         for record in (record for record in self._index.edits_of(id) if record.path in paths):
             stamp = file_stamp(self._layout.root / record.path)
             saved = self._saved(record.path, stamp)
-            for hunk in Edit.of(record).hunks:
-                added = [line.segment for line in hunk.lines if line.added and line.segment and line.segment.size >= 3]
-                if not (sample := sorted(added, key=lambda segment: -segment.size)[:_MAX_LINES]):
+            for hunk in map(unpack, record.hunks):
+                if not (sample := sorted(hunk.added_segments(3), key=lambda segment: -segment.size)[:_MAX_LINES]):
                     continue
-                if _holds(saved, sample):
+                if saved.holds_most(sample):
                     votes["committed" if self._is_in(head, record.path, sample) else "waiting"] += len(sample)
                 elif _is_as_before(hunk, saved) if stamp else self._was_taken_back(record.path):
                     stashes = self._stashes(self._stash_stamp())
@@ -82,7 +80,7 @@ class Outcomes:
         return "committed" if votes["committed"] > votes["waiting"] else None
 
     def _is_in(self, commit: str | None, path: str, lines: list[Segment]) -> bool:
-        return commit is not None and _holds(self._committed(path, commit), lines)
+        return commit is not None and self._committed(path, commit).holds_most(lines)
 
     def _adds(self, path: str, lines: list[Segment], old: str, new: str) -> bool:
         return self._is_in(new, path, lines) and not self._is_in(old, path, lines)
@@ -102,10 +100,6 @@ class Outcomes:
         return commit is not None and self._git.log(commits=[commit])[0].commit.subject.lower().startswith("revert")
 
 
-def _holds(stream: Stream, segments: list[Segment]) -> bool:
-    return 2 * sum(each.size for each in segments if stream.find(each)) > sum(each.size for each in segments)
-
-
 def _is_as_before(hunk: Hunk, stream: Stream) -> bool:
     if hunk.old_text:
         return bool(stream.find(hunk.old_text))
@@ -114,8 +108,6 @@ def _is_as_before(hunk: Hunk, stream: Stream) -> bool:
     context = [line.segment for line in lines if line.segment and not line.added]
     if not context:
         return False
-    return (
-        stream.holds(context[0], 0)
-        if lines[0].added
-        else stream.holds(context[-1], stream.starts[-1] - context[-1].size)
-    )
+    if lines[0].added:
+        return stream.holds(context[0], 0)
+    return stream.holds(context[-1], stream.starts[-1] - context[-1].size)

@@ -96,8 +96,10 @@ class Attribution:
             floor = source.floor if source else 0
             placed = Placer(hunk, self._stream, is_free).place(self._twins[edit.intent, hunk], floor)
             self._twins[edit.intent, hunk] -= 1
-            if source and _mostly_in(source.there, [hunk.lines[number] for number in placed]):
-                continue
+            if source:
+                lines = (hunk.lines[number] for number in placed)
+                if source.there.holds_most([line.segment for line in lines if line.segment and line.added]):
+                    continue
             for number, start in placed.items():
                 line = hunk.lines[number]
                 assert line.segment
@@ -126,7 +128,8 @@ class Attribution:
         for step, edge, boundary in ((1, last, positions.stop), (-1, first, positions.start)):
             if boundary not in stream.boundaries:
                 continue
-            here = _while_bare(stream, range(edge + step, len(stream.lines) if step > 0 else -1, step))
+            outwards = range(edge + step, len(stream.lines) if step > 0 else -1, step)
+            here = list(takewhile(lambda line: not stream.size(line), outwards))
             if not here:
                 continue
             beside = (hunk.lines[n] for n in range(number + step, len(hunk.lines) if step > 0 else -1, step))
@@ -146,15 +149,6 @@ class Attribution:
             return None
         claims = self._claims[start:stop]
         return claims[0] if claims.count(claims[0]) == len(claims) else max(dict.fromkeys(claims), key=claims.count)
-
-
-def _while_bare(stream: Stream, lines: range) -> list[int]:
-    return list(takewhile(lambda line: not stream.size(line), lines))
-
-
-def _mostly_in(stream: Stream, lines: list[HunkLine]) -> bool:
-    segments = [line.segment for line in lines if line.segment and line.added]
-    return 2 * sum(s.size for s in segments if stream.find(s)) > sum(s.size for s in segments)
 
 
 class Lineage:

@@ -115,9 +115,8 @@ class Placer:
             return False
         for start in self._stream.find(old):
             overlaps = (min(run.start + run.weight, start + old.size) - max(run.start, start) for run in placed)
-            if sum(size for size in overlaps if size > 0) >= 0.8 * weight or weight < min(
-                BEYOND_DOUBT, self._total / 2
-            ):
+            is_explained = sum(size for size in overlaps if size > 0) >= 0.8 * weight
+            if is_explained or weight < min(BEYOND_DOUBT, self._total / 2):
                 return True
         return False
 
@@ -126,9 +125,8 @@ class Placer:
             return True
         if anchor.weight == self._total:
             fills_file = anchor.weight == self._stream.starts[-1]
-            return (
-                anchor.whole_lines == 2 and (anchor.weight >= _TELLING_LINE or fills_file)
-            ) or anchor.weight >= _SUBSTANTIAL
+            stands_alone = anchor.whole_lines == 2 and (anchor.weight >= _TELLING_LINE or fills_file)
+            return stands_alone or anchor.weight >= _SUBSTANTIAL
         weight = sum(run.weight for run in placed)
         has_unique_line = any(
             self._added[index]

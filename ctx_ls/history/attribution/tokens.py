@@ -57,9 +57,8 @@ class _LineParts(NamedTuple):
 def _line_parts(line: str) -> _LineParts:
     text = encode(normalised(line))
     tokens = text.split()
-    return _LineParts(
-        text, crc32(text), tuple(len(each) + 1 for each in tokens), bytes(crc32(each) & 0xFF for each in tokens)
-    )
+    widths = tuple(len(each) + 1 for each in tokens)
+    return _LineParts(text, crc32(text), widths, bytes(crc32(each) & 0xFF for each in tokens))
 
 
 class Stream:
@@ -108,6 +107,9 @@ class Stream:
         if start < 0 or end > self.starts[-1]:
             return False
         return crc32(self._text[self._offsets[start] : self._offsets[end] - 1]) == segment.hash
+
+    def holds_most(self, segments: Sequence[Segment]) -> bool:
+        return 2 * sum(each.size for each in segments if self.find(each)) > sum(each.size for each in segments)
 
     def is_unique(self, segment: Segment) -> bool:
         """`import os` is unique beside `import os.path`: whole lines count first."""

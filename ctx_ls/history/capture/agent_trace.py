@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
@@ -22,13 +23,13 @@ VENDOR = "dev.ctx-ls"
 URN = "urn:ctx-ls:intent:"
 
 
+@dataclass(eq=False)
 class TraceReader:
-    def __init__(self, git: Git, recorder: Recorder, places: RepositoryFolders, notice: Notices) -> None:
-        self._git = git
-        self._recorder = recorder
-        self._places = places
-        self._notice = notice
-        self._unplaced = 0
+    _git: Git
+    _recorder: Recorder
+    _places: RepositoryFolders
+    _notice: Notices
+    _unplaced: int = 0
 
     def records(self, file: Path) -> list[Record]:
         """Of a file that holds one trace, a list of them, or one on each line."""
@@ -63,26 +64,24 @@ class TraceReader:
                 continue
             text, is_new = self._text(trace, path)
             self._unplaced += text is None
-            for conversation in file["conversations"] if text else []:
+            if not text:
+                continue
+            length = len(split_lines(text))
+            for conversation in file["conversations"]:
                 url = optional(conversation.get("url")) or ""
                 own = ours.get(url.removeprefix(URN))
-                numbers = [
-                    number
-                    for span in conversation["ranges"]
-                    if own
-                    or (span.get("contributor") or conversation.get("contributor") or {}).get("type") in ("ai", "mixed")
-                    for number in range(
-                        max(0, span["start_line"] - 1), min(span["end_line"], len(split_lines(text or "")))
-                    )
-                    if is_new(number)
-                ]
-                if numbers and text:
+                numbers: set[int] = set()
+                for span in conversation["ranges"]:
+                    contributor = {} if own else span.get("contributor") or conversation.get("contributor") or {}
+                    if own or contributor.get("type") in ("ai", "mixed"):
+                        listed = range(max(0, span["start_line"] - 1), min(span["end_line"], length))
+                        numbers.update(filter(is_new, listed))
+                if numbers:
                     yield from (records := self._intent(trace, url, own, time))
-                    for _, run in groupby(enumerate(sorted(set(numbers))), key=lambda pair: pair[1] - pair[0]):
+                    for _, run in groupby(enumerate(sorted(numbers)), key=lambda pair: pair[1] - pair[0]):
                         lines = [number for _, number in run]
-                        yield self._recorder.stated_lines(
-                            records[0].id, time, path, text, range(lines[0], lines[-1] + 1)
-                        )
+                        wanted = range(lines[0], lines[-1] + 1)
+                        yield self._recorder.stated_lines(records[0].id, time, path, text, wanted)
 
     def _relative(self, path: str) -> str | None:
         if os.path.isabs(path):
@@ -117,11 +116,8 @@ class TraceReader:
         session = string(said.get("session") or (Path(session).stem if session.startswith("file:") else session))
         prompt = Prompt(id, time, session, string(said["prompt"]), None, optional(said.get("branch")))
         made = self._recorder.intent(id, our_name_for(optional(said.get("agent")) or "unknown"), prompt)
-        extra = {
-            "source": "agent-trace",
-            "author": optional(said.get("author")) or "unknown",
-            "plan": bool(said.get("plan")),
-        }
+        author = optional(said.get("author")) or "unknown"
+        extra = {"source": "agent-trace", "author": author, "plan": bool(said.get("plan"))}
         if (request := optional(said.get("request"))) and request != prompt.text:
             extra["request"] = self._recorder.storable(request)
         reason = self._recorder.reason(id, optional(said.get("reason")) or "", time)

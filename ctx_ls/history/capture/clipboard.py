@@ -8,7 +8,6 @@ import shlex
 import shutil
 import sys
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -60,7 +59,7 @@ def is_fresh(moment: float) -> bool:
 
 def read_clipboard(command: str | None) -> str:
     """Empty if it holds no text."""
-    own: Sequence[list[str]] = [shlex.split(command)] if command else _READERS.get(sys.platform, _READERS["linux"])
+    own = [shlex.split(command)] if command else _READERS.get(sys.platform, _READERS["linux"])
     installed = [each for each in own if shutil.which(each[0])]
     if not installed:
         names = " or ".join(each[0] for each in own)

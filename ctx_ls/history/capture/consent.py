@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 from pathlib import Path
 
 from ctx_ls.base.clock import DAY, parse_age
@@ -46,7 +46,12 @@ class CaptureConsent:
         return Recorder(policies, self._author() if author is None else author, self._categorise)
 
     def _author(self) -> str:
-        return self._git.config("user.name") or _login_name()
+        if name := self._git.config("user.name"):
+            return name
+        try:
+            return getpass.getuser()
+        except (KeyError, OSError):
+            return "unknown"
 
     def policy(self) -> Policy:
         return self._policies()(math.inf)
@@ -54,7 +59,7 @@ class CaptureConsent:
     def _policies(self, *more: PrivacyMode) -> Callable[[float], Policy]:
         """By the time of a turn."""
         consent, team = self.given() or Consent(since=0), self._configuration.team_privacy()
-        by_modes = lru_cache(None)(lambda modes: Policy(team, *modes, *more))
+        by_modes = cache(lambda modes: Policy(team, *modes, *more))
         return lambda moment: by_modes(consent.modes_at(moment))
 
     def note_team_mode(self) -> None:
@@ -113,10 +118,3 @@ class CaptureConsent:
         """This repository's folders, now and in the past."""
         consent = self.given() or Consent(since=0)
         return RepositoryFolders(roots_of(self._git, consent.roots), consent.left, consent.named_roots)
-
-
-def _login_name() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        return "unknown"

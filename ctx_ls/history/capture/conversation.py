@@ -1,7 +1,7 @@
 """Turns one log's events into records: which turn each edit belongs to, and what explains that turn."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ctx_ls.agents.common.log_events import Change, Event, NewConversation, OutcomeEvidence, Prompt, Reply, Unprompted
@@ -9,12 +9,11 @@ from ctx_ls.agents.common.prompts import content_words, dependence, without_prea
 from ctx_ls.agents.common.shell.results import verdict_in
 from ctx_ls.base.text import digest
 from ctx_ls.history.attribution.fingerprint import changed_region
+from ctx_ls.history.capture.progress import Timeline
 from ctx_ls.history.capture.recorder import Recorder, RepositoryFolders
 from ctx_ls.store.records import Record
 
 _SEQUEL_SECONDS = 6 * 3600
-Timeline = list[tuple[float, str]]
-"""When each turn of a conversation began, and its intent's id."""
 
 
 @dataclass
@@ -38,10 +37,10 @@ class Conversation:
     _recorder: Recorder
     _places: RepositoryFolders
     _since: float
-    _timeline: Timeline
-    _earlier_turn: Callable[[float], str | None]
-    _is_stored: Callable[[str], bool]
-    _has_edits: Callable[[str], bool]
+    _timeline: Timeline = field(default_factory=list)
+    _earlier_turn: Callable[[float], str | None] = lambda moment: None
+    _is_stored: Callable[[str], bool] = lambda intent: False
+    _has_edits: Callable[[str], bool] = lambda intent: False
 
     def __post_init__(self) -> None:
         self.records: list[Record] = []
@@ -91,10 +90,8 @@ class Conversation:
             return False
         if not turn.recorded:
             turn.recorded = True
-            ask = turn.ask if turn.ask and turn.ask.prompt.time >= self._since else None
-            self.records.append(
-                self._recorder.intent(id, self._agent, turn.prompt, (ask.id, ask.prompt) if ask else None)
-            )
+            earlier = (turn.ask.id, turn.ask.prompt) if turn.ask and turn.ask.prompt.time >= self._since else None
+            self.records.append(self._recorder.intent(id, self._agent, turn.prompt, earlier))
         return True
 
     def _prompt(self, prompt: Prompt) -> None:
@@ -120,9 +117,10 @@ class Conversation:
         """A quoted ask is published, so a sequel never quotes mere talk."""
         kind = None if prompt.plan else "answer" if prompt.steers else dependence(prompt.text)
         recent = (turn.id for turn in self._open if prompt.time - turn.prompt.time < _SEQUEL_SECONDS)
-        return kind == "answer" or (
-            kind == "sequel" and any(id in self.worktrees or self._has_edits(id) for id in recent)
-        )
+        return kind == "answer" or (kind == "sequel" and any(map(self._changed_files, recent)))
+
+    def _changed_files(self, intent: str) -> bool:
+        return intent in self.worktrees or self._has_edits(intent)
 
     def _change(self, change: Change) -> None:
         place = self._places.locate(change.path, change.cwd, change.time)
@@ -154,8 +152,7 @@ class Conversation:
     def _close(self) -> None:
         sign, self._sign = self._sign, None
         for turn in self._open if sign else []:
-            is_attempt = turn.id in self.worktrees or self._has_edits(turn.id)
-            if sign and (is_attempt or (sign.reason == "rejected" and turn.recorded)):
+            if sign and (self._changed_files(turn.id) or (sign.reason == "rejected" and turn.recorded)):
                 self.records.append(self._recorder.outcome(turn.id, sign))
         reply = self._reply if self._reply and self._reply.text else self._announcement
         self._reply = self._last_words = self._announcement = None

@@ -34,9 +34,8 @@ class LogImporter:
     def unread_logs(self, among: Logs | None = None) -> Logs:
         if (consent := self._consent.given()) is None:
             return {}
-        return unread(
-            self._progress, find_logs(self._consent.folders().roots) if among is None else among, consent.since
-        )
+        logs = find_logs(self._consent.folders().roots) if among is None else among
+        return unread(self._progress, logs, consent.since)
 
     def backlog(self, logs: Logs) -> int:
         """Roughly how many bytes there are to read."""
@@ -47,31 +46,22 @@ class LogImporter:
     ) -> ImportTotals:
         """One that is `helping` runs beside another, on other logs."""
         scan = self._new_scan(helping) if logs else None
-        imported = scan.run(logs, report, live=live) if scan else ImportTotals()
+        totals = scan.run(logs, report, live=live) if scan else ImportTotals()
         if not helping:
             self.settle()
-        if imported.records:
-            self._consent.audit(
-                "capture", agents=sorted(imported.agents), prompts=imported.prompts, edits=imported.edits
-            )
-        return imported
+        if totals.records:
+            self._consent.audit("capture", agents=sorted(totals.agents), prompts=totals.prompts, edits=totals.edits)
+        return totals
 
     def _new_scan(self, helping: bool) -> LogScan | None:
         if (consent := self._consent.given()) is None:
             return None
         if {*map(str, self._git.worktrees())} != {*consent.roots} - consent.left.keys():
             consent = self._consent.agree(history=False)
-        recorder, places = self._consent.recorder(), self._consent.folders()
+        recorder, folders = self._consent.recorder(), self._consent.folders()
         since = max(consent.since, self._consent.expired_before())
-        return LogScan(
-            capture_lock(self._layout, helping=helping),
-            self._index,
-            self._progress,
-            recorder,
-            places,
-            since,
-            self._notice,
-        )
+        lock = capture_lock(self._layout, helping=helping)
+        return LogScan(lock, self._index, self._progress, recorder, folders, since, self._notice)
 
     def shell_edited(self, call: ShellCall, texts: Mapping[str, tuple[str, str]]) -> None:
         """By path, the old and the new text of the files that a command changed."""

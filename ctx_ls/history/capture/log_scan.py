@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 
 from ctx_ls.agents.common.log_reader import LogReader
@@ -117,20 +118,13 @@ class LogScan:
         return progress
 
     def _converse(self, transcript: LogReader, progress: LogProgress) -> Conversation:
-        found: dict[float, str | None] = {}
-
-        def earlier_turn(moment: float) -> str | None:
-            if moment not in found:
-                found[moment] = self._earlier_turn(transcript, progress, moment)
-            return found[moment]
-
         conversation = Conversation(
             transcript.agent,
             self._recorder,
             self._places,
             self._since,
             progress.timeline,
-            earlier_turn,
+            cache(partial(self._earlier_turn, transcript, progress)),
             self._is_stored,
             lambda intent: bool(self._index.edits_of(intent)),
         )
@@ -139,24 +133,15 @@ class LogScan:
 
     def _earlier_turn(self, transcript: LogReader, progress: LogProgress, moment: float) -> str | None:
         """The intent under way at that moment, in this log or the one that delegated to it."""
-        reader, log, roots = type(transcript), transcript.parent(), transcript.roots
+        reader_type, log, roots = type(transcript), transcript.parent(), transcript.roots
         if log and log != transcript.path:
-            progress = self._read(reader(log, roots), is_parent=True)
+            progress = self._read(reader_type(log, roots), is_parent=True)
         intent = turn_at(progress.timeline, moment)
         if intent is None or self._is_stored(intent):
             return intent
         # The turn was held in another folder, and only now turns out to concern this one.
-        whole = Conversation(
-            reader.agent,
-            self._recorder,
-            RepositoryFolders([]),
-            self._since,
-            [],
-            lambda _: None,
-            lambda _: False,
-            lambda _: False,
-        )
-        whole.read(reader(log or transcript.path, roots).events(LogProgress().cursor))
+        whole = Conversation(reader_type.agent, self._recorder, RepositoryFolders([]), self._since)
+        whole.read(reader_type(log or transcript.path, roots).events(LogProgress().cursor))
         if not whole.keep(intent):
             return None
         self._conversations.append(whole)

@@ -4,11 +4,9 @@ It holds no text. Losing it costs a second reading of the logs, which adds no du
 """
 
 import json
-import sqlite3
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ctx_ls.agents.common.log_reader import ReadPosition
 from ctx_ls.base.text import digest
@@ -16,9 +14,8 @@ from ctx_ls.store.database import Database
 from ctx_ls.store.files import make_private
 from ctx_ls.store.layout import Layout
 
-if TYPE_CHECKING:
-    from ctx_ls.history.capture.conversation import Timeline
-
+Timeline = list[tuple[float, str]]
+"""The start time and the intent's id of each turn of a conversation."""
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS logs(key TEXT PRIMARY KEY, stamp TEXT, progress TEXT);
 CREATE TABLE IF NOT EXISTS unpublished(intent TEXT PRIMARY KEY, worktree TEXT);
@@ -35,7 +32,7 @@ class LogProgress:
     seam: str = ""
     """A hash of the bytes before the cursor. It differs if the log was rewritten."""
     cursor: ReadPosition = field(default_factory=ReadPosition)
-    timeline: "Timeline" = field(default_factory=list)
+    timeline: Timeline = field(default_factory=list)
 
 
 class CaptureProgress:
@@ -51,9 +48,8 @@ class CaptureProgress:
         if not rows:
             return LogProgress()
         data = json.loads(rows[0][0])
-        return LogProgress(
-            **data | {"cursor": ReadPosition(**data["cursor"]), "timeline": list(map(tuple, data["timeline"]))}
-        )
+        data.update(cursor=ReadPosition(**data["cursor"]), timeline=list(map(tuple, data["timeline"])))
+        return LogProgress(**data)
 
     def save(self, advances: Mapping[Path, tuple[object, LogProgress]]) -> None:
         """Each log's stamp, and how far it was read."""
@@ -81,8 +77,5 @@ class CaptureProgress:
         return bool(self._db.rows("INSERT OR IGNORE INTO told VALUES (?) RETURNING 1", [digest(topic)]))
 
     def _many(self, sql: str, rows: Iterable[tuple[str, ...]]) -> None:
-        def work(db: sqlite3.Connection) -> None:
-            db.executemany(sql, rows)
-
         if rows:
-            self._db.transact(work)
+            self._db.transact(lambda db: db.executemany(sql, rows).close())

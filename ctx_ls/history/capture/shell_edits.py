@@ -66,12 +66,12 @@ class ShellEdits:
         if not turns:
             return None
         log = Path(call.transcript)
+        is_named = call.prompt != "" and call.prompt == prompt_mark(turns[-1].prompt)
         # A prompt such as "yes" may have been typed before, so the log must be read to its end even then.
         if not (stamp := file_stamp(log)) or not call.transcript:
-            return turns[-1] if call.prompt == prompt_mark(turns[-1].prompt) != "" else None
+            return turns[-1] if is_named else None
         if not is_read(log):
             return None
-        is_named = call.prompt != "" and call.prompt == prompt_mark(turns[-1].prompt)
         has_caught_up = stamp[2] / 1e9 > call.started or _mentions(log, call.call)
         return turns[-1] if is_named or has_caught_up else None
 

@@ -7,6 +7,8 @@ from ctx_ls.base.text import one_line
 
 _MAX_REASON = 400
 _MAX_PLAN_SUMMARY = 600
+_DECORATION = r"(?m)^\s*(?:\|.*|[-=*_\u2500]{3,}\s*|`?\u2605.*|`\u2500+`)$|\*\*|[\u2705\u2713\u2714\U0001f389]"
+_LIST_ITEM = r"(?m)^\s*(?:[-*\u2022]|\d+\.) +(.*?)([.:;!?]?)[ \t]*$"
 _OPENER = lazy.regex(
     r"(?:(?:all )?(?:done|set)|perfect|great|excellent|good|ok(?:ay)?|success|all (?:good|green|clean)|"
     r"certainly|sure|of course|"
@@ -53,15 +55,9 @@ def reason_from(closing_message: str) -> str:
 def _prose(markdown: str) -> str:
     """Without code blocks, tables and ornaments; each list item or heading ends like a clause."""
     text = re.sub(r"(?ms)^\s*```.*?(?:^\s*```|\Z)", "", markdown[:8000]) if "```" in markdown else markdown[:8000]
-    text = re.sub(
-        r"(?m)^\s*(?:\|.*|[-=*_\u2500]{3,}\s*|`?\u2605.*|`\u2500+`)$|\*\*|[\u2705\u2713\u2714\U0001f389]",
-        "",
-        text,
-    )
+    text = re.sub(_DECORATION, "", text)
     text = re.sub(r"(?m)^#+ +(.*?)[:.]?\s*$", r"\1:", text)
-    text = re.sub(
-        r"(?m)^\s*(?:[-*\u2022]|\d+\.) +(.*?)([.:;!?]?)[ \t]*$", lambda item: item[1] + (item[2] or ";"), text
-    )
+    text = re.sub(_LIST_ITEM, lambda item: item[1] + (item[2] or ";"), text)
     return re.sub(r"\n\s*", "\n", text).strip()
 
 

@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple
 from ctx_ls.agents.common.prompts import content_words
 from ctx_ls.base.clock import DAY, from_iso
 from ctx_ls.git import Commit, Git
-from ctx_ls.history.attribution.owners import CLOCK_SKEW, Edit
+from ctx_ls.history.attribution.owners import CLOCK_SKEW
 from ctx_ls.history.attribution.tokens import Stream
-from ctx_ls.store.hunks import Segment
+from ctx_ls.store.hunks import Segment, unpack
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import INTENTS
 from ctx_ls.store.rows import Intent
@@ -43,10 +43,10 @@ class _Change(NamedTuple):
     trailers: list[str]
 
 
+@dataclass(eq=False)
 class Linker:
-    def __init__(self, git: Git, index: Index) -> None:
-        self._git = git
-        self._index = index
+    _git: Git
+    _index: Index
 
     def links(self, intents: Sequence[Intent]) -> dict[str, Links]:
         times = {intent.id: from_iso(intent.timestamp) - CLOCK_SKEW for intent in intents if intent.files}
@@ -74,7 +74,8 @@ class Linker:
             is_waiting = not waiting.isdisjoint(intent.files)
             # Lines that are known, and in no commit yet, are not linked by a guess.
             if not links and not (is_waiting and any(written.values())):
-                best = max((_weighed(intent, change) for change in later), key=lambda link: link[2], default=None)
+                guesses = (_weighed(intent, change) for change in later)
+                best = max(guesses, key=lambda link: link.confidence, default=None)
                 links = [best] if best and best.confidence > _THRESHOLD else []
             changed_files = bool(intent.files and self._git.dirs) and intent.agent != "manual"
             found[intent.id] = Links(links, is_known and changed_files and not links and not is_waiting)
@@ -91,10 +92,7 @@ class Linker:
     def _written(self, intent: Intent) -> dict[str, set[Segment]]:
         written: dict[str, set[Segment]] = defaultdict(set)
         for record in self._index.edits_of(intent.id):
-            lines = (line for hunk in Edit.of(record).hunks for line in hunk.lines)
-            written[record.path] |= {
-                line.segment for line in lines if line.added and line.segment and line.segment.size >= 3
-            }
+            written[record.path] |= {each for hunk in record.hunks for each in unpack(hunk).added_segments(3)}
         return written
 
     def _added_lines(self, sha: str) -> dict[str, Stream]:

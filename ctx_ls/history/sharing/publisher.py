@@ -113,8 +113,9 @@ class Publisher:
     def _plain_notes(self, candidates: dict[str, list[Stored]]) -> Iterator[str]:
         """With no lines to tell where it belongs, a note goes with its branch."""
         for intent, records in candidates.items():
-            if records[0].type == "intent" and not any(record.path for record in records):
-                yield from [intent] if self._index.record(intent).get("branch") == self._git.branch() else []
+            has_no_lines = records[0].type == "intent" and not any(record.path for record in records)
+            if has_no_lines and self._index.record(intent).get("branch") == self._git.branch():
+                yield intent
 
     def _is_awaited_here(self, worktree: Path | None) -> bool:
         """A new turn goes to the worktree it changed; or here, if that one is gone."""

@@ -1,37 +1,79 @@
-"""Redacts, expires and archives stored records. Each change is noted in the audit log, where there is one."""
+"""Removing intents for good: by redaction, or when their retention ends."""
 
+import gzip
+import shutil
 import time
-from collections.abc import Collection
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from ctx_ls.base.clock import parse_age
-from ctx_ls.base.errors import Notices
-from ctx_ls.git import Git
+from ctx_ls.base.clock import parse_age, to_iso
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.text import decode, digest, encode
+from ctx_ls.git import Git, GitError
 from ctx_ls.history.capture.consent import CaptureConsent
-from ctx_ls.history.sharing.erasure import Eraser, Traces
+from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.settings import RetentionSettings
 from ctx_ls.store.archive import Archived, archive
+from ctx_ls.store.files import PRIVATE, locked, once_closed, remove_leftovers, replace_file
 from ctx_ls.store.index import Index
-from ctx_ls.store.layout import Layout
+from ctx_ls.store.layout import ARCHIVE, CACHE, INTENTS, Layout
+from ctx_ls.store.records import Tombstone
+from ctx_ls.store.rewrite import erase_cold, lines_of, supersede, tidy, without
+from ctx_ls.store.schema import INDEX_FILE
+from ctx_ls.store.shared import file_stem, write_shared
+from ctx_ls.store.sources import shared_sources
+
+_BLOBS_AT_ONCE = 500
 
 
+@dataclass
+class Traces:
+    """Where git still holds redacted text."""
+
+    commits: list[str]
+    staged: bool
+    is_known: bool = True
+    """False if git could not search its history."""
+
+
+@dataclass(eq=False)
 class Retention:
-    def __init__(self, layout: Layout, git: Git, index: Index, consent: CaptureConsent, notice: Notices) -> None:
-        self._layout = layout
-        self._index = index
-        self._consent = consent
-        self._notice = notice
-        self._eraser = Eraser(layout, git, index, notice)
+    _layout: Layout
+    _git: Git
+    _index: Index
+    _consent: CaptureConsent
+    _notice: Notices
 
     def redact(self, intents: Collection[str]) -> tuple[list[Path], Traces]:
-        result = self._eraser.redact(intents)
+        """Returns the shared files that were replaced. Run again, it finishes what was interrupted."""
+        try:
+            traces = self._traces(intents)
+        except GitError as error:  # The text must go all the same.
+            self._notice(str(error))
+            traces = Traces([], staged=False, is_known=False)
+        now = to_iso(time.time())
+        others_may_have_it = bool(traces.commits or not traces.is_known or self._index.sources_of(intents))
+        privacy = "redacted" if others_may_have_it else "local_only"
+        # The tombstone comes first: from then on no reader shows the text, and no import brings it back.
+        stones = [Tombstone(id=digest("tombstone", id), intent=id, timestamp=now, privacy=privacy) for id in intents]
+        self._index.add(stones)
+        if others_may_have_it and self._layout.writable:
+            shared = self._index.sources_of([stone.id for stone in stones])
+            lines = [stone.line() for stone in stones if stone.id not in shared]
+            with locked(self._layout.lock_file("publish")):
+                write_shared(self._layout, self._git, {file_stem(now[:10], "redacted", now): lines} if lines else {})
+        replaced = self._erase(intents, shared=True)
         self._consent.audit("redact", intents=sorted(intents))
-        return result
+        return replaced, traces
 
     def follow_team(self) -> None:
         """Applies what a pull may have brought: a stricter privacy mode, and other people's redactions."""
         if redacted := self._index.keep_tombstones():
-            self._eraser.erase(redacted, shared=False)
+            self._erase(redacted, shared=False)
         self._consent.note_team_mode()
 
     def expire(self, team: RetentionSettings | None = None) -> int:
@@ -41,7 +83,7 @@ class Retention:
         self._index.refresh()
         expired = self._index.older_than(limit, shared=shared) if limit else set()
         if expired:
-            self._eraser.erase(expired, shared=shared)
+            self._erase(expired, shared=shared)
             self._consent.audit("expire", intents=sorted(expired))
         return len(expired)
 
@@ -53,3 +95,61 @@ class Retention:
         if done.files:
             self._consent.audit("archive", records=done.records, files=[file.name for file in done.files])
         return done
+
+    def _erase(self, intents: Collection[str], *, shared: bool) -> list[Path]:
+        """From the journal and every worktree's index; with `shared`, from their `intents/` and archives too."""
+        journal = self._index.journal
+        replaced: list[Path] = []
+        with journal.lock():
+            remove_leftovers(journal.path.parent)
+            lines = lines_of(journal.path) if journal.path.exists() else []
+            if (kept := list(without(intents, lines))) != lines:
+                replace_file(journal.path, b"".join(line + b"\n" for line in kept), mode=PRIVATE, durable=True)
+        CaptureProgress(self._layout).published(intents)
+        for root in self._git.worktrees():
+            layout = self._layout if root == self._layout.root else Layout(root, self._notice)
+            replaced += self._erase_shared(layout, intents) if shared else []
+            self._erase_caches(layout)
+        return replaced
+
+    def _erase_caches(self, layout: Layout) -> None:
+        """Other indexes too: another release's, or one that lies unused on a branch from before `ctx init`."""
+        is_ours = layout is self._layout
+        if is_ours:
+            self._index.rebuild()
+        with suppress(CtxError):
+            folder = layout.inside(CACHE)
+            shutil.rmtree(folder / "pages", ignore_errors=True)
+            for cached in (*folder.glob("index-*"), *folder.glob("inference-*")):
+                if not (is_ours and layout.writable and cached.name.startswith(INDEX_FILE)):
+                    once_closed(partial(cached.unlink, missing_ok=True))
+
+    def _erase_shared(self, layout: Layout, intents: Collection[str]) -> Iterator[Path]:
+        with locked(layout.lock_file("publish")):
+            tidy(layout)
+            yield from erase_cold(layout, intents)
+            for source in shared_sources(layout, self._notice):
+                lines, name = lines_of(source.path), source.path.name
+                if (kept := list(without(intents, lines))) != lines:
+                    suffix = ".jsonl.gz" if name.lower().endswith(".gz") else ".jsonl"
+                    stem = name[: -len(suffix)].rpartition("_")[0] or "records"
+                    supersede(layout, [source.path], source.path.parent, stem, suffix, kept)
+                    yield source.path
+
+    def _traces(self, intents: Collection[str]) -> Traces:
+        """Archives are compressed, so `git log -S` would miss them: every version of every file is read."""
+        git = self._git
+        history = git.log_with_changes("--all", "--reflog", "--full-history", "-m", paths=[INTENTS, ARCHIVE])
+        added_in = {each.blob: entry.commit.sha for entry in history for each in entry.changes if each.blob}
+        staged = git.staged_blobs(INTENTS, ARCHIVE)
+        blobs, holding = sorted({*added_in, *staged}), set()
+        for start in range(0, len(blobs), _BLOBS_AT_ONCE):
+            for blob, data in git.blobs(blobs[start : start + _BLOBS_AT_ONCE]).items():
+                with suppress(OSError, EOFError, zlib.error):
+                    data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+                data = encode(decode(data))
+                lines = data.split(b"\n") if any(intent.encode() in data for intent in intents) else []
+                if list(without(intents, lines)) != lines:
+                    holding.add(blob)
+        commits = list(dict.fromkeys(commit for blob, commit in added_in.items() if blob in holding))
+        return Traces(commits, bool(holding & staged - added_in.keys()))

@@ -38,14 +38,10 @@ def export_trace(
                 ranges[id].append({"start_line": numbers[0], "end_line": numbers[-1]})
         known = blame.intents(publisher.shareable(ranges))
         intents |= {id: asdict(intent) for id, intent in known.items()}
-        conversations = [
-            {
-                "url": URN + id,
-                "contributor": {"type": "human" if each.agent == "manual" else "ai"},
-                "ranges": ranges[id],
-            }
-            for id, each in known.items()
-        ]
+        conversations = []
+        for id, intent in known.items():
+            contributor = {"type": "human" if intent.agent == "manual" else "ai"}
+            conversations.append({"url": URN + id, "contributor": contributor, "ranges": ranges[id]})
         files += [{"path": git.prefix + path, "conversations": conversations}] if conversations else []
     return {
         "version": "0.1.0",
