@@ -8,7 +8,6 @@ from pathlib import Path
 @dataclass(frozen=True)
 class GitDirs:
     top: Path
-    """The top folder of the worktree."""
     own: Path
     """The git folder of this worktree, which holds its HEAD and index."""
     common: Path

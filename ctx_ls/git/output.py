@@ -83,7 +83,8 @@ def parse_status(output: bytes, prefix: str) -> Status:
             staged.add(path)
         if "R" in entry[:2] or "C" in entry[:2]:
             renamed_from[path] = next(entries).removeprefix(prefix)
-            changed.update([renamed_from[path]] if "R" in entry[:2] else [])
+            if "R" in entry[:2]:
+                changed.add(renamed_from[path])
     return Status(frozenset(changed), frozenset(staged), renamed_from)
 
 

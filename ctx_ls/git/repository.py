@@ -1,4 +1,4 @@
-"""The questions that the rest of the program asks of git."""
+"""Answers the questions that the rest of the program asks of git."""
 
 import os
 import re
@@ -147,7 +147,7 @@ class Git:
         return set(output.parse_paths(self._literal("ls-files", "-z", "--", *paths)))
 
     def tracked_containing(self, *fragments: str) -> list[str]:
-        """Returns the tracked paths that hold one of these fragments, in any letter case."""
+        """Returns the tracked paths that contain one of these fragments, in any letter case."""
         return output.parse_paths(self._run("ls-files", "-z", "--", *(f":(icase)*{each}*" for each in fragments)))
 
     def untracked(self, *folders: str) -> list[str]:
@@ -198,7 +198,6 @@ class Git:
             return None
 
     def blobs(self, names: Collection[str]) -> dict[str, bytes]:
-        """Reads many objects with one process."""
         found = self._run("cat-file", "--batch", stdin="\n".join([*names, ""]).encode()) if names else b""
         objects = {name: data for name, data in output.parse_objects(found) if data is not None}
         if missing := {*names} - objects.keys():
@@ -250,11 +249,11 @@ class Git:
         return None
 
     def renames(self, commit: str | None) -> dict[str, str]:
-        """Returns a commit's new paths by their old ones. A low likeness is enough, as a formatter may have run too."""
-        # Likeness needs the files' contents. Where a partial clone lacks those, exact renames are still found.
-        for likeness in ("-M20%", "-M100%") if commit else ():
+        """Returns a commit's new paths by their old ones. Low similarity is enough: a formatter may have run."""
+        # Similarity needs the files' contents. Where a partial clone lacks those, exact renames are still found.
+        for similarity in ("-M20%", "-M100%") if commit else ():
             with self.unless_partial():
-                entries = self.log_with_changes(likeness, "-l2000", commits=[commit or ""])
+                entries = self.log_with_changes(similarity, "-l2000", commits=[commit or ""])
                 return {each.former_path: each.path for entry in entries for each in entry.changes if each.former_path}
         return {}
 

@@ -1,1 +1,1 @@
-"""Why a line is there: capture of prompts and edits, and attribution by content."""
+"""Captures prompts and edits, works out which of them wrote each line, and shares the records."""

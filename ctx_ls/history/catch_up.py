@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from ctx_ls.base.errors import CtxError, Notices
-from ctx_ls.history.capture.backlog import terms_of
+from ctx_ls.history.capture.backlog import settings_key
 from ctx_ls.history.capture.importer import LogImporter
 from ctx_ls.history.capture.log_scan import Report
 from ctx_ls.history.capture.progress import CaptureProgress
@@ -31,10 +31,10 @@ class CatchUp:
     ) -> None:
         """Reads what is new, unless that is more than `most_bytes`."""
         self._index.refresh(thorough=True)
-        terms = terms_of(self._layout)
+        key = settings_key(self._layout)
         self._retention.follow_team()
         if self._layout.consent_file.exists():
-            CaptureProgress(self._layout).is_news(terms)
+            CaptureProgress(self._layout).is_first_time(key)
             self._retention.expire()
             logs = self._importer.unread_logs()
             if logs and self._importer.backlog(logs) <= most_bytes:

@@ -33,9 +33,9 @@ class NoteRecorder:
     _notice: Notices
 
     def record(self, text: str, targets: Sequence[tuple[str, range | None]], buffers: Mapping[str, str] = {}) -> Intent:
-        """Records a person's own account. Each target is a path, and some lines of it or None for all.
+        """Records a person's note. Each target is a path, with some of its lines or None for all.
 
-        `buffers` holds an editor's text for paths, which counts in place of what is on disk.
+        `buffers` holds an editor's text by path, which is used instead of the file on disk.
         """
         if not self._layout.initialised:
             raise CtxError(f"{self._layout.root} has no store to record this in; run `ctx init` first.")
@@ -48,7 +48,7 @@ class NoteRecorder:
         for path, lines in targets:
             content = buffers[path] if path in buffers else read_text(self._layout.root / path, path)
             present = lines and lines[: len(existing_lines(path, lines, len(split_lines(content))))]
-            records.append(recorder.marked_lines(id, now, path, content, present))
+            records.append(recorder.noted_lines(id, now, path, content, present))
         self._progress.await_publication({id: self._layout.root})
         self._index.add(records)
         self._consent.audit("note", intents=[id])
@@ -62,7 +62,7 @@ class NoteRecorder:
         return self._index.intents([id])[id]
 
     def remember(self, prompt: str, account: str, about: list[str], outcome: str, settings: RevivalSettings) -> str:
-        """A program's account of a conversation. It changed no file that we saw, so it stays in the journal."""
+        """Records a program's account of a conversation. It has no edits, so it stays in the journal."""
         recorder, now = self._consent.recorder(private=True), time.time()
         id = digest("api", prompt, account, about, outcome)
         intent = recorder.intent(id, "api", self._prompt(id, now, id, without_preamble(prompt)))
@@ -73,7 +73,7 @@ class NoteRecorder:
         return id
 
     def copied_request(self, text: str) -> str:
-        """Returns its intent's id."""
+        """Records a request from the clipboard, and returns its intent's id."""
         id = digest("clipboard", secrets.token_hex())
         prompt = self._prompt(id, time.time(), "clipboard", text)
         self._index.add([self._consent.recorder(private=True).intent(id, "clipboard", prompt)])

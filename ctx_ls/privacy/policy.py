@@ -1,4 +1,4 @@
-"""What may be stored, and what may be shared."""
+"""Applies the privacy modes, which decide what text may be stored and shared."""
 
 import re
 from collections.abc import Callable
@@ -22,46 +22,49 @@ _TEXT_STRICTNESS: dict[PrivacyMode, int] = {"full": 0, "redacted": 1, "local_onl
 
 
 class Policy:
-    """The stricter of the repository's privacy and this person's."""
+    """Applies the strictest of the team's mode and this person's modes."""
 
     def __init__(self, team: PrivacySettings, *personal: PrivacyMode) -> None:
         self._team = team
-        self._text = max(_TEXT_STRICTNESS[mode] for mode in (team.mode, *personal))
+        self._strictness = max(_TEXT_STRICTNESS[mode] for mode in (team.mode, *personal))
         shared_modes: list[PrivacyMode] = ["full", "redacted", "minimal"]
-        self.mode: PrivacyMode = "local_only" if "local_only" in (team.mode, *personal) else shared_modes[self._text]
+        self.mode: PrivacyMode = (
+            "local_only" if "local_only" in (team.mode, *personal) else shared_modes[self._strictness]
+        )
 
     @cached_property
     def is_sensitive(self) -> Callable[[str], bool]:
-        # Two matchers, so that a repository's `!.env` cannot undo the built-in list.
+        # There are two matchers, so that a repository's `!.env` cannot undo the built-in list.
         built_in, team = glob_matcher(SENSITIVE_PATHS), glob_matcher(self._team.sensitive_paths)
         return lru_cache(256)(lambda path: built_in(path.lower()) or team(path))
 
     def may_share(self, captured_as: str) -> bool:
-        """A record stays private if it was, or if it holds more than today's mode allows."""
-        allowed = [mode for mode, level in _TEXT_STRICTNESS.items() if level >= self._text and mode != "local_only"]
+        """A record stays private if it was captured as private, or holds more than today's mode allows."""
+        allowed = [
+            mode for mode, level in _TEXT_STRICTNESS.items() if level >= self._strictness and mode != "local_only"
+        ]
         return self.mode != "local_only" and captured_as in allowed
 
     def forbids(self, stored: str) -> bool:
-        """Whether it matches one of the team's patterns, which must have come after it was stored."""
-        pieces = re.split(r"\[REDACTED:\w+\]", stored) if self._text != _TEXT_STRICTNESS["full"] else []
+        """Tells whether stored text matches one of the team's patterns, which must have been added later."""
+        pieces = re.split(r"\[REDACTED:\w+\]", stored) if self._strictness != _TEXT_STRICTNESS["full"] else []
         return any(map(self._custom_secrets, pieces))
 
     def storable(self, text: str, limit: int = MAX_STORED_CHARACTERS) -> str:
-        """A prompt or reply as it may be stored."""
-        if self._text == _TEXT_STRICTNESS["minimal"]:
+        if self._strictness == _TEXT_STRICTNESS["minimal"]:
             return ""
         head = text[: limit + _MARGIN]
         return self.redact(head) if len(text) <= limit else self.redact(head, limit - 1) + "…"
 
     def redact(self, text: str, limit: int | None = None, *, keep_lines: bool = False) -> str:
-        """With a `limit`, of the text up to there; what follows only helps to recognise a secret."""
+        """With a `limit`, the text is cut there; the rest only helps to recognise a secret."""
         text = without_surrogates(text)
-        if self._text == _TEXT_STRICTNESS["full"]:
+        if self._strictness == _TEXT_STRICTNESS["full"]:
             return text[:limit]
         return self.masked(text, limit, keep_lines=keep_lines)[0]
 
     def masked(self, text: str, limit: int | None = None, *, keep_lines: bool = False) -> tuple[str, list[str]]:
-        """Whatever the mode: the text without its secrets, and those secrets."""
+        """Returns the text without its secrets, and those secrets, whatever the mode."""
         parts, hidden, done = [], [], 0
         for start, end, label in self.secrets(text):
             if limit is not None and start >= limit:
@@ -75,7 +78,7 @@ class Policy:
         return "".join(parts) + text[done:limit], hidden
 
     def secrets(self, text: str) -> list[tuple[int, int, str]]:
-        """Start, end and kind of each secret, in order."""
+        """Returns the start, end and kind of each secret, in order."""
         return sorted([*find_secrets(text), *self._custom_secrets(text)], key=lambda span: (span[0], -span[1]))
 
     def _custom_secrets(self, text: str) -> list[tuple[int, int, str]]:

@@ -1,4 +1,4 @@
-"""Finds secrets in text: a maintained scanner, plus rules for what it misses."""
+"""Finds secrets in text, with a maintained scanner and our own rules for what it misses."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -14,14 +14,14 @@ from ctx_ls.base.text import without_surrogates
 class _Rule(NamedTuple):
     label: str
     hints: tuple[str, ...]
-    """Lower-case text of which a line must hold one to be worth searching. Without any, all text is searched."""
+    """A line is searched only if it contains one of these lower-case strings. With none, all text is searched."""
     pattern: re.Pattern[str]
     """Its last matching group is the secret."""
     confirm: Callable[[str], bool]
     reads_next_line: bool = False
 
 
-_STAND_IN = lazy.regex(
+_PLACEHOLDER = lazy.regex(
     r"[$%{<\[(*]|\.\.\.|x{3,}$|(?:none|null|nil|true|false|undefined|str|string|bytes|required|password)\W*$",
     re.I,
 )
@@ -36,7 +36,7 @@ _PATH = lazy.regex(r"~?/[a-z]+/")
 
 
 def _is_literal(value: str) -> bool:
-    return not _STAND_IN.match(value)
+    return not _PLACEHOLDER.match(value)
 
 
 def _is_not_code(value: str) -> bool:
@@ -44,14 +44,14 @@ def _is_not_code(value: str) -> bool:
 
 
 def _is_not_a_word(value: str) -> bool:
-    """True of `hunter2` and `c0rrect!horse`; false of `reset`, `re-entered` and `SHA-256`."""
+    """Accepts `hunter2` and `c0rrect!horse`, but not `reset`, `re-entered` or `SHA-256`."""
     if _TECHNICAL_TERM.fullmatch(value):
         return False
     return len(value) >= 4 and _is_not_code(value) and bool(re.search(r"[\d@#$%^&*+=~]|!.", value))
 
 
 def _is_strong(value: str) -> bool:
-    """For places where words and names are far more common than passwords."""
+    """This stricter test is for places where words and names are far more common than passwords."""
     is_mixed = all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", r"\d"))
     return is_mixed and len(value) >= 8 and _is_not_a_word(value)
 
@@ -82,7 +82,7 @@ def _two_lines(rule: _Rule) -> _Rule:
 
 
 _password = partial(_rule, "PASSWORD")
-# What the scanner misses: cut-off keys, weak passwords, prose, command lines and card numbers.
+# The scanner misses cut-off keys, weak passwords, prose, command lines and card numbers.
 _RULES = (
     _rule(
         "PRIVATE_KEY",
@@ -148,8 +148,8 @@ _RULES = (
         _is_card_number,
     ),
 )
-# Kinds that are known by the words around them, not by a shape of their own.
-_SHAPELESS = lazy.regex(r"^SECRET$|PASSWORD|BEARER|AUTHORIZATION|BASIC|JWT|OTP")
+# These kinds are recognised by the words around them, not by their own format.
+_CONTEXTUAL = lazy.regex(r"^SECRET$|PASSWORD|BEARER|AUTHORIZATION|BASIC|JWT|OTP")
 _MADE_UP = lazy.regex(r"example|sample|dummy|fake|placeholder|change_?me|your[-_]|x{6}|0{8}", re.I)
 _WINDOW, _OVERLAP = 8000, 4000
 _HINTS = {hint for rule in _RULES for hint in rule.hints}
@@ -157,7 +157,7 @@ _ALWAYS_TRIED = [rule for rule in _RULES if not rule.hints]
 
 
 def find_secrets(text: str) -> list[tuple[int, int, str]]:
-    """Start, end and kind of each secret. Text that cannot be scanned is one whole secret."""
+    """Returns the start, end and kind of each secret. Text that cannot be scanned is one whole secret."""
     try:
         scanned = list(_scanned(without_surrogates(text)))
     except redact_secret.SecretScanError:
@@ -182,13 +182,13 @@ def _scanned(text: str) -> Iterator[tuple[int, int, Any]]:
 
 
 def find_credentials(text: str, *, in_example: bool, is_code: bool) -> list[tuple[int, int, str]]:
-    """Those of the secrets that are sure enough to interrupt a person. Tests and manuals are full of made-up ones."""
+    """Returns the secrets that are certain enough for a finding. Tests and manuals are full of made-up ones."""
     found = []
     for start, end, label in find_secrets(text):
         value = text[start:end]
         if label in ("CARD", "KEY", "UNSCANNED") or "EXAMPLE" in value or (in_example and _MADE_UP.search(value)):
             continue
-        if _SHAPELESS.search(label):
+        if _CONTEXTUAL.search(label):
             is_quoted = text[start - 1 : start] in ("'", '"') or text[end : end + 1] == "@"
             # In settings and scripts, a value needs no quotes.
             is_assigned = re.search(r"\w(?:=|: | = )$", text[max(0, start - 4) : start])
@@ -198,7 +198,7 @@ def find_credentials(text: str, *, in_example: bool, is_code: bool) -> list[tupl
         elif label == "PRIVATE_KEY" and not re.search(r"[A-Za-z0-9+/]{32}", value):
             continue
         found.append((start, end, label))
-    return sorted(found, key=lambda span: (span[0], bool(_SHAPELESS.search(span[2]))))
+    return sorted(found, key=lambda span: (span[0], bool(_CONTEXTUAL.search(span[2]))))
 
 
 def _looks_random(value: str) -> bool:

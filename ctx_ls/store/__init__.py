@@ -1,1 +1,1 @@
-"""The `.context/` store and its private half: files are the record, SQLite is an index."""
+"""Keeps records in `.context/` and in the clone's private folder. SQLite only indexes those files."""

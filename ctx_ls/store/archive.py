@@ -1,4 +1,4 @@
-"""Old records are compressed: warm ones by month, cold ones by year. Readers treat them like the rest."""
+"""Compresses old records: warm ones by month, cold ones by year. They stay readable like the rest."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from ctx_ls.store.cold import YEARLY, ColdStorage
 from ctx_ls.store.create import add_lines
 from ctx_ls.store.files import locked
 from ctx_ls.store.layout import ARCHIVE, CONTEXT, Layout
-from ctx_ls.store.rewrite import lines_of, newest_time, supersede, tidy
+from ctx_ls.store.rewrite import lines_of, newest_time, remove_temporary_files, supersede
 from ctx_ls.store.sources import MAX_SHARED_BYTES, shared_sources
 
 
@@ -20,7 +20,7 @@ class Archived:
     records: int = 0
     bytes_before: int = 0
     bytes_after: int = 0
-    """In the repository."""
+    """Archives outside the repository are not counted."""
     files: list[Path] = field(default_factory=list)
 
 
@@ -28,7 +28,7 @@ def archive(layout: Layout, warm_before: float, cold_before: float, notice: Noti
     """A file moves once its newest record is older than the limit."""
     inside, outside, done = layout.inside(ARCHIVE), ColdStorage(layout).folder, Archived()
     with locked(layout.lock_file("publish")):
-        tidy(layout)
+        remove_temporary_files(layout)
         groups: dict[str, list[Path]] = defaultdict(list)
         sizes: dict[Path, int] = {}
         for source in shared_sources(layout, notice):
@@ -37,9 +37,11 @@ def archive(layout: Layout, warm_before: float, cold_before: float, notice: Noti
                 continue
             lines = lines_of(source.path)
             time, sizes[source.path] = newest_time(lines), sum(map(len, lines))
-            if time is not None and (is_cold or time < min(warm_before, cold_before)):
+            if time is None:
+                continue
+            if is_cold or time < min(warm_before, cold_before):
                 groups[to_iso(time)[:4]].append(source.path)
-            elif time is not None and time < warm_before and not source.path.is_relative_to(inside):
+            elif time < warm_before and not source.path.is_relative_to(inside):
                 groups[to_iso(time)[:7]].append(source.path)
         for period, paths in [(key, part) for key in sorted(groups) for part in _parts(groups[key], sizes)]:
             folder = inside
@@ -55,7 +57,7 @@ def archive(layout: Layout, warm_before: float, cold_before: float, notice: Noti
 
 
 def _parts(paths: list[Path], sizes: dict[Path, int]) -> Iterator[list[Path]]:
-    """Each makes an archive well within what readers accept."""
+    """Splits the files so that each archive is well within the size that readers accept."""
     part: list[Path] = []
     size = 0
     for path in paths:

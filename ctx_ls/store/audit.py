@@ -1,4 +1,4 @@
-"""A private log of what was done to the store, by whom and when. It holds ids and counts, never text."""
+"""Keeps a private log of who did what to the store, and when. It holds ids and counts, never text."""
 
 import json
 import time
@@ -23,7 +23,7 @@ class AuditLog:
             append_lines(self.path, [json.dumps(entry)])
 
     def entries(self) -> list[dict[str, Any]]:
-        """Oldest first; a line torn by a crash is left out."""
+        """Returns the oldest first, and skips a line that a crash left incomplete."""
         found = []
         for line in split_lines(decode(self.path.read_bytes())) if self.path.exists() else []:
             with suppress(ValueError):

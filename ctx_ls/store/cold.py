@@ -1,6 +1,6 @@
-"""`.archive-pointer` lists the yearly archives, which may be kept outside the repository.
+"""Tracks the yearly archives, which may be kept outside the repository, in `.archive-pointer`.
 
-It names files, never folders: where they are is each person's own choice, so a clone cannot make us read elsewhere.
+That file names no folder. Each person chooses their own, so a clone cannot make us read elsewhere.
 """
 
 import json
@@ -48,7 +48,7 @@ class ColdStorage:
         return sorted({name for line in lines if YEARLY.fullmatch(name := line.strip())})
 
     def external(self) -> dict[str, Path | None]:
-        """The listed archives that are not in the repository, each with its file if this machine has it."""
+        """Returns the listed archives that are not in the repository, each with its file if this machine has it."""
         away = [name for name in self.names() if not os.path.exists(self._layout.root / ARCHIVE / name)]
         folder = self.folder if away else None
         return {name: folder / name if folder and os.path.isfile(folder / name) else None for name in away}

@@ -1,4 +1,4 @@
-"""Settings, read again whenever their files change."""
+"""Loads the team's and the person's settings, and reloads them when their files change."""
 
 from functools import lru_cache
 from typing import Any
@@ -25,7 +25,7 @@ class Configuration:
         return self._team(self.team_stamp()).settings
 
     def team_privacy(self) -> PrivacySettings:
-        """For capture and publishing, which must not guess: the default may be looser than what was meant."""
+        """Raises an error rather than use the defaults, which may be looser than what the team meant."""
         loaded = self._team(self.team_stamp())
         refuse_newer(PROJECT_FILE, loaded.settings.version, settings.SETTINGS_VERSION)
         if "privacy" in loaded.doubtful:
@@ -43,7 +43,7 @@ class Configuration:
 
 
 class Preferences:
-    """One person's settings: their file, overridden by what their editor sends."""
+    """Holds one person's settings: their file, overridden by what their editor sends."""
 
     def __init__(self, notice: Notices) -> None:
         self._notice = notice

@@ -1,4 +1,4 @@
-"""What this person agreed to in this clone. Without it, nothing of theirs is captured."""
+"""Stores what this person agreed to in this clone. Without consent, nothing of theirs is captured."""
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -32,7 +32,7 @@ class Consent(BaseModel):
     """Those that the person gave as former ones."""
 
     def modes_at(self, moment: float) -> tuple[PrivacyMode, ...]:
-        """All that limit a turn of that time."""
+        """Returns every mode that limits a turn of that time."""
         ends = min((until for until, _ in self.former_modes if until > moment), default=None)
         return self.privacy, *self.team_modes, *(mode for until, mode in self.former_modes if until == ends)
 

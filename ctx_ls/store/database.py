@@ -1,4 +1,4 @@
-"""A SQLite file that many processes share. All it holds can be rebuilt, so damage is mended by deletion."""
+"""Opens a SQLite file that many processes share. Its contents can be rebuilt, so a damaged file is deleted."""
 
 import os
 import sqlite3
@@ -13,15 +13,15 @@ from typing import Any, TypeVar
 
 from ctx_ls.base.errors import Busy, CtxError
 from ctx_ls.base.text import file_stamp
-from ctx_ls.store.files import PRIVATE, once_closed, patience, writing
+from ctx_ls.store.files import PRIVATE, once_closed, wait_limit, writing
 
 T = TypeVar("T")
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _COMPANION_LOST = (sqlite3.SQLITE_IOERR_SHORT_READ, sqlite3.SQLITE_PROTOCOL)
 _GARBLED = ("Could not decode to UTF-8", "unsupported file format", "invalid fts5 file format")
 _BUSY_SECONDS = 120
-# Not before every query: each look at the disk lets a busy thread take the interpreter from a hover.
-_WHOLENESS_SECONDS = 1
+# Checking before every query would let a busy thread take the GIL from a hover each time.
+_RECHECK_SECONDS = 1
 # Every thread has a cache of its own, and the system caches the file too.
 _CACHE_KB, _BULK_CACHE_KB = 500, 8000
 
@@ -34,27 +34,27 @@ def _is_damage(error: Exception) -> bool:
 
 
 def _companions(path: Path) -> list[int | None]:
-    """The inodes of the files that SQLite keeps beside a database for as long as anyone has it open."""
+    """Returns the inodes of the files that SQLite keeps beside an open database."""
     return [stamp and stamp[0] for stamp in map(file_stamp, (f"{path}-wal", f"{path}-shm"))]
 
 
 @dataclass
 class _Opened:
-    """One thread's connection, and the files as they were when it was made."""
+    """One thread's connection, and the state of the files when it was opened."""
 
     db: sqlite3.Connection
     path: Path
     inode: int
     companions: list[int | None]
-    patience: float
-    whole_until: float = 0
+    timeout: float
+    next_check: float = 0
 
 
 class Database:
     def __init__(
         self, folder: Callable[[], Path], name: str, schema: str, refill: Callable[[], object] | None = None
     ) -> None:
-        """`name` carries the schema's version, so that releases never share a table of two shapes."""
+        """`name` includes the schema's version, so that releases with different schemas never share a file."""
         self._folder = folder
         self._name = name
         self._schema = schema
@@ -62,7 +62,7 @@ class Database:
         self._local = threading.local()
 
     def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
-        return self._mending(lambda db: db.execute(sql, values).fetchall(), self._refill)
+        return self._with_repair(lambda db: db.execute(sql, values).fetchall(), self._refill)
 
     def column(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         return [row[0] for row in self.rows(sql, values)]
@@ -76,24 +76,24 @@ class Database:
             with db:
                 return work(db)
 
-        return self._mending(attempt, None)
+        return self._with_repair(attempt, None)
 
     def transact_in_bulk(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        def with_room(db: sqlite3.Connection) -> T:
+        def with_cache(db: sqlite3.Connection) -> T:
             db.execute(f"PRAGMA cache_size=-{_BULK_CACHE_KB}")
             try:
                 return work(db)
             finally:
                 db.execute(f"PRAGMA cache_size=-{_CACHE_KB}")
 
-        return self.transact(with_room)
+        return self.transact(with_cache)
 
     def compact(self) -> None:
         """Leaves no trace of deleted rows in the file or its write-ahead log."""
         self.rows("VACUUM")
         self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def _mending(self, work: Callable[[sqlite3.Connection], T], refill: Callable[[], object] | None) -> T:
+    def _with_repair(self, work: Callable[[sqlite3.Connection], T], refill: Callable[[], object] | None) -> T:
         try:
             try:
                 return work(self._connection())
@@ -107,9 +107,9 @@ class Database:
         except sqlite3.OperationalError as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             is_full = code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
-            way_out = " If the disk is full, free some space and try again." * is_full
+            advice = " If the disk is full, free some space and try again." * is_full
             problem = Busy if code == sqlite3.SQLITE_BUSY else CtxError
-            raise problem(f"Cannot use {self._folder() / self._name}: {error}.{way_out}") from error
+            raise problem(f"Cannot use {self._folder() / self._name}: {error}.{advice}") from error
 
     def _discard(self) -> None:
         self._disconnect()
@@ -125,21 +125,21 @@ class Database:
 
     def _is_still_there(self, opened: _Opened) -> bool:
         """`git clean -x` may delete the file under us, or only its companions, which leaves the rest useless."""
-        is_whole = True
-        if time.monotonic() >= opened.whole_until:
-            opened.whole_until = time.monotonic() + _WHOLENESS_SECONDS
-            is_whole = _companions(opened.path) == opened.companions
-        # Asked last, so that a database which someone has just made afresh is not taken for a broken one.
+        is_intact = True
+        if time.monotonic() >= opened.next_check:
+            opened.next_check = time.monotonic() + _RECHECK_SECONDS
+            is_intact = _companions(opened.path) == opened.companions
+        # This is checked last, so that a database which someone has just recreated is not taken for a broken one.
         is_ours = (stamp := file_stamp(opened.path)) is not None and stamp[0] == opened.inode
-        if is_ours and not is_whole:
+        if is_ours and not is_intact:
             self._discard()
-        return is_ours and is_whole
+        return is_ours and is_intact
 
     def _connection(self) -> sqlite3.Connection:
         opened: _Opened | None = getattr(self._local, "opened", None)
         if opened and self._is_still_there(opened):
-            if opened.patience != (seconds := patience(_BUSY_SECONDS)):
-                opened.patience = seconds
+            if opened.timeout != (seconds := wait_limit(_BUSY_SECONDS)):
+                opened.timeout = seconds
                 opened.db.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
             return opened.db
         self._disconnect()
@@ -150,22 +150,22 @@ class Database:
             for suffix in ("", "-wal", "-shm", "-journal"):
                 if (planted := Path(f"{path}{suffix}")).is_symlink():
                     planted.unlink()
-            # Only when it is new: closing any descriptor of a file drops this process's locks on it.
+            # Open it only if it is new: closing any descriptor of a file drops this process's locks on it.
             with suppress(FileExistsError):
                 os.close(os.open(path, os.O_CREAT | os.O_EXCL, PRIVATE))
             inode = path.stat().st_ino
-        db = sqlite3.connect(path, timeout=patience(_BUSY_SECONDS), isolation_level=None)
+        db = sqlite3.connect(path, timeout=wait_limit(_BUSY_SECONDS), isolation_level=None)
         try:
             self._prepare(db)
         except (sqlite3.Error, UnicodeDecodeError):
             db.close()
             raise
-        self._local.opened = _Opened(db, path, inode, _companions(path), patience(_BUSY_SECONDS))
+        self._local.opened = _Opened(db, path, inode, _companions(path), wait_limit(_BUSY_SECONDS))
         return db
 
     def _prepare(self, db: sqlite3.Connection) -> None:
         # Switching a fresh file to WAL ignores the busy timeout, so a race to create it needs retries.
-        for retries_left in reversed(range(int(patience(4) / 0.02))):
+        for retries_left in reversed(range(int(wait_limit(4) / 0.02))):
             try:
                 db.execute("PRAGMA journal_mode=WAL")
                 break

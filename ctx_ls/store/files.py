@@ -1,4 +1,4 @@
-"""Whole-file writes and locks that hold across processes."""
+"""Writes files atomically, and takes locks that hold across processes."""
 
 import errno
 import json
@@ -23,26 +23,26 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _MAX_TORN_BYTES = 1_000_000
 _OPEN_FILE_RETRIES = 100 if os.name == "nt" else 0
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.002, 0.1
-_turns: dict[Path, threading.Lock] = {}
-_patience: ContextVar[float] = ContextVar("patience", default=math.inf)
+_thread_locks: dict[Path, threading.Lock] = {}
+_max_wait: ContextVar[float] = ContextVar("patience", default=math.inf)
 
 
 @contextmanager
 def impatiently(seconds: float) -> Iterator[None]:
-    """Within it, no wait for a lock or a database is longer."""
-    token = _patience.set(seconds)
+    """Limits every wait for a lock or a database inside the block."""
+    token = _max_wait.set(seconds)
     try:
         yield
     finally:
-        _patience.reset(token)
+        _max_wait.reset(token)
 
 
-def patience(seconds: float) -> float:
-    return min(seconds, _patience.get())
+def wait_limit(seconds: float) -> float:
+    return min(seconds, _max_wait.get())
 
 
 def private_folder(path: Path) -> Path:
-    """As are the folders above it that must be made."""
+    """Creates a folder, and any missing parents, that only this user can read."""
     try:
         path.mkdir(mode=0o700, exist_ok=True)
     except FileNotFoundError:
@@ -54,12 +54,12 @@ def private_folder(path: Path) -> Path:
 
 @contextmanager
 def writing(what: Path) -> Iterator[None]:
-    """Turns a failed write into a sentence."""
+    """Turns a failed write into an error message with advice."""
     try:
         yield
     except OSError as error:
-        way_out = "Free some space" if error.errno in _NO_ROOM else "Make it writable"
-        raise CtxError(f"Cannot write {what}: {cause(error)}. {way_out} and try again.") from error
+        advice = "Free some space" if error.errno in _NO_ROOM else "Make it writable"
+        raise CtxError(f"Cannot write {what}: {cause(error)}. {advice} and try again.") from error
 
 
 def make_private(folder: Path) -> Path:
@@ -78,7 +78,7 @@ def make_cache_folder(folder: Path) -> None:
 def replace_file(
     path: Path, data: bytes, *, mode: int = 0o666, durable: bool = False, scratch: Path | None = None
 ) -> None:
-    """Readers see the old file or the new one, never a part. `scratch` holds it meanwhile."""
+    """Replaces a file atomically. The temporary file is written in `scratch`, if that is given."""
     with writing(path):
         replace_bytes(path, data, mode=mode, durable=durable, scratch=scratch)
 
@@ -104,7 +104,7 @@ def rewrite_text(path: Path, name: str, text: str, *, mode_if_new: int = 0o666) 
 def replace_bytes(
     path: Path, data: bytes, *, mode: int = 0o666, durable: bool = False, scratch: Path | None = None
 ) -> None:
-    """`replace_file`, for a caller that handles an OSError itself."""
+    """Works like `replace_file`, but lets an OSError through."""
     temporary = (scratch or path.parent) / f".{os.urandom(6).hex()}{path.suffix}.tmp"
     try:
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
@@ -122,7 +122,7 @@ def replace_bytes(
 
 
 def once_closed(change: Callable[[], None]) -> None:
-    """Windows will not replace or delete a file while anyone reads it."""
+    """Retries a change, because Windows will not replace or delete a file while anyone reads it."""
     for _ in range(_OPEN_FILE_RETRIES):
         with suppress(PermissionError):
             return change()
@@ -131,7 +131,7 @@ def once_closed(change: Callable[[], None]) -> None:
 
 
 def _sync_folder(folder: Path) -> None:
-    """Or a power cut could keep the deletion of the old file, and lose the new one's name. Windows has no need."""
+    """Keeps a power cut from losing the new file's name after the old file is deleted. Windows needs no sync."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -141,20 +141,20 @@ def _sync_folder(folder: Path) -> None:
 
 
 def remove_leftovers(folder: Path) -> None:
-    """Of killed writers of records, whose lock the caller holds. They may hold text that is redacted later."""
+    """Deletes killed writers' temporary files, which may hold text redacted later. The caller holds the lock."""
     for leftover in (*folder.glob(".*.jsonl.tmp"), *folder.glob(".*.gz.tmp")):
         with suppress(OSError):
             leftover.unlink()
 
 
 def append_lines(path: Path, lines: Iterable[str]) -> None:
-    """To a private file, and on disk when this returns. The caller holds the file's lock."""
+    """Appends to a private file and syncs it to disk. The caller holds the file's lock."""
     data = encode("".join(f"{line}\n" for line in lines))
     if not data:
         return
     with writing(path), open(path, "a+b", opener=lambda name, flags: os.open(name, flags, PRIVATE)) as file:
         is_new = not file.tell()
-        _mend_last_line(file)
+        _fix_last_line(file)
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
@@ -162,8 +162,8 @@ def append_lines(path: Path, lines: Iterable[str]) -> None:
         _sync_folder(path.parent)
 
 
-def _mend_last_line(file: IO[bytes]) -> None:
-    """A killed writer may have left half of one, which no one was told is stored, and no reader has taken."""
+def _fix_last_line(file: IO[bytes]) -> None:
+    """Ends or removes a line that a killed writer left unfinished. No one has read it or been told it is stored."""
     size = file.tell()
     file.seek(max(0, size - 1))
     if file.read(1) in (b"", b"\n"):
@@ -194,18 +194,18 @@ def refuse_newer(name: object, version: object, supported: int) -> None:
 
 @contextmanager
 def locked(path: Path, timeout: float = 120) -> Iterator[None]:
-    """Many that poll for a lock would starve its holder, so one thread of a process does, and ever less often."""
-    timeout, pause = patience(timeout), _FIRST_PAUSE
-    deadline, turn = time.monotonic() + timeout, _turns.setdefault(path, threading.Lock())
+    """Holds a lock. Many pollers would starve its holder, so only one thread of a process polls, with backoff."""
+    timeout, pause = wait_limit(timeout), _FIRST_PAUSE
+    deadline, thread_lock = time.monotonic() + timeout, _thread_locks.setdefault(path, threading.Lock())
     lock = None
-    if turn.acquire(timeout=timeout):
+    if thread_lock.acquire(timeout=timeout):
         try:
             while not (lock := try_lock(path)) and time.monotonic() < deadline:
                 time.sleep(pause)
                 pause = min(pause * 1.5, _LONGEST_PAUSE)
         finally:
             if lock is None:
-                turn.release()
+                thread_lock.release()
     if lock is None:
         raise Busy(f"Another ctx process has held {path} for {timeout:g} seconds; try again.")
     try:
@@ -214,11 +214,11 @@ def locked(path: Path, timeout: float = 120) -> Iterator[None]:
         try:
             lock.release()
         finally:
-            turn.release()
+            thread_lock.release()
 
 
 def try_lock(path: Path) -> "BaseFileLock | None":
-    """The lock if it is free. The system releases it when its holder dies."""
+    """Returns the lock if it is free. The system releases it when its holder dies."""
     from filelock import FileLock, Timeout
 
     with writing(path.parent):

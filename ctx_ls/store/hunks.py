@@ -1,4 +1,4 @@
-"""The stored form of code: a hash for each line, never its text."""
+"""Defines the stored form of code: a hash for each line, never its text."""
 
 import base64
 import struct
@@ -20,7 +20,7 @@ class Segment(NamedTuple):
     hash: int
     size: int
     first: int
-    """One byte of the first token's hash: where it is worth looking."""
+    """One byte of the first token's hash, which narrows the search."""
 
 
 class HunkLine(NamedTuple):
@@ -62,7 +62,7 @@ def pack(hunk: Hunk) -> str:
 
 
 def segments_in(packed: str) -> Iterator[tuple[int, int, bool]]:
-    """Hash, size and added flag of each line with tokens: what indexing needs, at a third of the cost of `unpack`."""
+    """Yields the hash, size and added flag of each line with tokens, at a third of the cost of `unpack`."""
     data = base64.b64decode(packed, validate=True)
     try:
         at = 1 + (_SEGMENT.size if data[0] & _HAS_OLD_TEXT else 0)

@@ -1,4 +1,4 @@
-"""The union of the journal, `intents/` and `archive/`, by id, with tombstones applied."""
+"""Queries the records of the journal, `intents/` and `archive/`, merged by id and with tombstones applied."""
 
 import json
 import os
@@ -35,11 +35,11 @@ class Index:
         self._notice = notice
         self._db = Database(layout.cache, INDEX_FILE, SCHEMA, refill=lambda: self.refresh(thorough=True))
         self._checked: tuple[object, float] = (None, 0)
-        self._left_behind: object = None
+        self._skipped_state: object = None
         self._listed: tuple[object, float, list[Source]] = (None, 0, [])
 
     def generation(self) -> bytes:
-        """Differs after every change to the index, whichever process made it."""
+        """Returns a token that changes whenever any process changes the index."""
         return bytes(self._db.rows("SELECT token FROM generation")[0][0])
 
     def refresh(self, *, thorough: bool = False, parsed: Mapping[str, "Record"] | None = None) -> None:
@@ -52,18 +52,18 @@ class Index:
         self._checked = ((stamp, self.generation()), self._listed[1])
 
     def refresh_unless_bulky(self) -> None:
-        """For a hover, which cannot wait seconds. The worker reads the bulk, and until then the index is as it was."""
+        """Refreshes only if that is quick enough for a hover. A large backlog is left to the worker."""
         state = (self._stamp(), self.generation())
-        if state == self._left_behind or self._is_checked(state):
+        if state == self._skipped_state or self._is_checked(state):
             return
         most = _FIRST_BULK_BYTES if self._checked[0] is None else _BULK_BYTES
         if self._checked[0] != state and self._layout.writable and self._unread_bytes() > most:
-            self._left_behind = state
+            self._skipped_state = state
         else:
             self.refresh()
 
     def is_far_behind(self) -> bool:
-        """As in a fresh clone of a long history."""
+        """Tells whether a first refresh would be slow, as in a fresh clone of a long history."""
         return self._checked[0] is None and self._unread_bytes() > _FIRST_BULK_BYTES
 
     def _unread_bytes(self) -> int:
@@ -96,7 +96,7 @@ class Index:
     def _ingest(self, db: sqlite3.Connection, parsed: Mapping[str, "Record"] | None = None) -> None:
         from ctx_ls.store.ingest import Ingest
 
-        # Listed again: another process may have moved on while we waited for the database.
+        # List the files again: another process may have changed them while we waited for the database.
         Ingest(db, self._notice, parsed or {}).run(self._sources(afresh=False))
 
     def rebuild(self) -> None:
@@ -146,14 +146,14 @@ class Index:
 
         Returns the redacted intents whose text the journal still holds.
         """
-        borrowed = f"""SELECT body FROM records WHERE type = 'tombstone'
+        unjournalled = f"""SELECT body FROM records WHERE type = 'tombstone'
                        AND NOT EXISTS (SELECT 1 FROM places WHERE record = id AND source = '{JOURNAL}')"""
         if not os.access(self.journal.path.parent.parent, os.W_OK):
             return set()
-        if self._db.rows(borrowed):
+        if self._db.rows(unjournalled):
             with self.journal.lock():
                 self.refresh()
-                self.journal.append(self._db.column(borrowed))
+                self.journal.append(self._db.column(unjournalled))
         held = f"""SELECT intent FROM records WHERE type = 'tombstone'
                    AND EXISTS (SELECT 1 FROM places WHERE record = intent AND source = '{JOURNAL}')"""
         return set(self._db.column(held))
@@ -166,7 +166,7 @@ class Index:
         return {id: Intent.from_view(view) for id, view in rows}
 
     def resolve(self, prefix: str) -> str:
-        """The id of the one intent, redacted or not, that starts this way."""
+        """Returns the id of the one intent, redacted or not, that has this prefix."""
         sql = "SELECT DISTINCT intent FROM records WHERE intent >= ?1 AND intent < ?1 || '~' LIMIT 2"
         rows = self._db.rows(sql, [without_surrogates(prefix.lower())])
         if len(prefix) < 4 or len(rows) > 1:
@@ -186,36 +186,35 @@ class Index:
         return [Intent.from_view(views[row]) for row in best if row in views]
 
     def documents_with(self, phrase: str, most: int) -> list[int]:
-        """The rows of the latest intents that hold an FTS5 phrase."""
+        """Returns the rows of the latest intents that match an FTS5 phrase."""
         sql = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?"
         return self._db.column(sql, [phrase, most])
 
     def at_rows(self, rows: Collection[int]) -> dict[int, tuple[str, float, int]]:
-        """The session, the time and the size of each."""
+        """Returns the session, time and size of the intent in each row."""
         sql = "SELECT rowid, json_extract(view, '$.session'), time, length(view) FROM intents"
         return {row[0]: row[1:] for row in self._db.rows(f"{sql} WHERE rowid IN {_EACH}", [_array(rows)])}
 
     def extents(self, sessions: Collection[str], until: float) -> dict[str, Extent]:
-        """Of each that had begun before a moment, as it stood then."""
+        """Summarises each session's turns before `until`."""
         sql = f"""SELECT json_extract(view, '$.session'), count(*), max(time), branch FROM intents
                   WHERE json_extract(view, '$.session') IN {_EACH} AND +time < ? GROUP BY 1"""
         return {row[0]: Extent(*row[1:]) for row in self._db.rows(sql, [_array(sessions), until])}
 
     def own_last_edit(self, branch: str | None, since: float, until: float) -> list[Turn]:
-        """The journal's latest intent that changed files, if there is one."""
+        """Returns the journal's latest intent that changed files, if there is one."""
         sql = f"""SELECT {_TURN} FROM intents JOIN places ON record = id AND source = '{JOURNAL}'
                   WHERE time >= ? AND time < ? AND coalesce(branch = ?, 1) AND json_array_length(view, '$.files')
                   ORDER BY time DESC LIMIT 1"""
         return [Turn(*row) for row in self._db.rows(sql, [since, until, branch])]
 
     def latest_on(self, branch: str, since: float, until: float, among: int) -> list[Turn]:
-        """A branch's intents, `among` so many of the period's latest."""
+        """Looks for a branch's intents in the period's latest `among` intents."""
         sql = f"""SELECT {_TURN} FROM intents WHERE branch = ? AND rowid IN
                      (SELECT rowid FROM intents WHERE time >= ? AND time < ? ORDER BY time DESC LIMIT ?)"""
         return [Turn(*row) for row in self._db.rows(sql, [branch, since, until, among])]
 
     def latest_times(self, until: float, most: int) -> list[float]:
-        """Of the intents before a moment, the latest first."""
         sql = "SELECT time FROM intents WHERE time < ? ORDER BY time DESC LIMIT ?"
         return self._db.column(sql, [until, most])
 
@@ -223,7 +222,7 @@ class Index:
         return dict(self._db.rows(f"SELECT rowid, view FROM intents WHERE rowid IN {_EACH}", [_array(rows)]))
 
     def edits(self, path: str) -> list[StoredEdit]:
-        """Oldest first."""
+        """Returns the oldest first."""
         sql = """SELECT body FROM records JOIN intents ON intents.id = intent
                WHERE path = ? ORDER BY records.time, records.rowid"""
         return list(map(StoredEdit.of, self._db.column(sql, [without_surrogates(path)])))
@@ -233,12 +232,12 @@ class Index:
         return [StoredEdit.of(body) for (body,) in rows]
 
     def session(self, id: str) -> list[Intent]:
-        """Oldest first."""
+        """Returns the oldest first."""
         rows = self._db.rows("SELECT view FROM intents WHERE json_extract(view, '$.session') = ? ORDER BY time", [id])
         return [Intent.from_view(view) for (view,) in rows]
 
     def older_than(self, moment: float, *, shared: bool) -> set[str]:
-        """Intents in the journal; with `shared`, in any file."""
+        """Looks only in the journal, unless `shared` is set."""
         sql = f"SELECT id FROM intents JOIN places ON record = id WHERE time < ? AND (? OR source = '{JOURNAL}')"
         return set(self._db.column(sql, [moment, shared]))
 
@@ -249,7 +248,7 @@ class Index:
         return self._db.rows(f"SELECT hash, path FROM lines WHERE hash IN {_EACH}", [_array(line_hashes)])
 
     def unshared(self) -> list[Stored]:
-        """Journal records that no file of this worktree holds, talk left out."""
+        """Returns the journal records that no shared file holds, except turns that changed no file."""
         rows = self._db.rows(
             f"""SELECT id, type, intent, path, privacy, body FROM records AS r WHERE id IN
                     (SELECT record FROM places AS own WHERE source = '{JOURNAL}'
@@ -261,7 +260,7 @@ class Index:
         return [Stored(*row) for row in rows]
 
     def sources_of(self, record_ids: Collection[str]) -> dict[str, list[str]]:
-        """The shared files that hold each of these records."""
+        """Returns the shared files that hold each of these records."""
         found: dict[str, list[str]] = {}
         sql = f"SELECT record, source FROM places WHERE source != '{JOURNAL}' AND record IN {_EACH}"
         for record, source in self._db.rows(sql, [_array(record_ids)]):
@@ -274,5 +273,4 @@ class Index:
 
 
 def _array(values: Iterable[object]) -> str:
-    """Encodes the parameter of `_EACH`."""
     return json.dumps(list(values))

@@ -21,8 +21,6 @@ _ID = re.compile(r'"id":"(\w+)"')
 
 
 class Ingest:
-    """One update of the index, inside one transaction."""
-
     def __init__(self, db: sqlite3.Connection, notice: Notices, parsed: Mapping[str, Record]) -> None:
         """`parsed` holds records that this process has just written, by their lines."""
         self._db = db
@@ -46,7 +44,7 @@ class Ingest:
             if self._is_redacted(intent):
                 quoting = self._db.execute("SELECT id FROM intents WHERE request_from = ?", [intent])
                 self._touched.update(row[0] for row in quoting)
-        # In order of time, so that a search which stops early has seen the latest.
+        # Insert in order of time, so that a search which stops early has seen the latest.
         by_time = "SELECT value FROM json_each(?) LEFT JOIN records ON records.id = value ORDER BY time"
         for (intent,) in self._db.execute(by_time, [json.dumps([*self._touched])]).fetchall():
             self._summarise(intent)
@@ -54,15 +52,15 @@ class Ingest:
 
     def _forget(self, name: str) -> None:
         # A tombstone outlives its file: an older branch must not bring the text back.
-        alone = self._db.execute(
+        only_here = self._db.execute(
             """SELECT id, intent FROM places here JOIN records ON id = record WHERE source = ?1 AND type != 'tombstone'
                AND NOT EXISTS (SELECT 1 FROM places WHERE record = here.record AND source != ?1)""",
             [name],
         ).fetchall()
-        self._db.executemany("DELETE FROM records WHERE id = ?", [row[:1] for row in alone])
+        self._db.executemany("DELETE FROM records WHERE id = ?", [row[:1] for row in only_here])
         self._db.execute("DELETE FROM places WHERE source = ?", [name])
         self._db.execute("DELETE FROM sources WHERE name = ?", [name])
-        self._touched.update(intent for _, intent in alone)
+        self._touched.update(intent for _, intent in only_here)
 
     def _read(self, source: Source, done: int) -> None:
         damaged = 0
@@ -76,7 +74,7 @@ class Ingest:
                 except (ValueError, RecursionError):
                     damaged += 1
         except FileNotFoundError:
-            return  # replaced while we listed; the next refresh reads its successor
+            return  # It was replaced after we listed it. The next refresh reads the new file.
         except (OSError, EOFError, zlib.error) as error:
             self._notice(f"Cannot read all of {source.name}: {error}.")
         if damaged:
@@ -94,11 +92,11 @@ class Ingest:
         self._db.execute("INSERT OR IGNORE INTO places VALUES (?, ?)", [id, source])
 
     def _insert(self, record: Record, line: str) -> str:
-        path, marks = (record.path, _landmarks(record)) if isinstance(record, EditRecord) else (None, set())
+        path, hashes = (record.path, _lookup_hashes(record)) if isinstance(record, EditRecord) else (None, set())
         row = [record.id, record.type, record.intent_id, record.time, path, record.privacy, line]
         if self._db.execute("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", row).rowcount:
             self._touched.add(record.intent_id)
-            self._db.execute("INSERT OR IGNORE INTO lines SELECT value, ? FROM json_each(?)", [path, str([*marks])])
+            self._db.execute("INSERT OR IGNORE INTO lines SELECT value, ? FROM json_each(?)", [path, str([*hashes])])
         return record.id
 
     def _is_redacted(self, intent: str) -> bool:
@@ -145,12 +143,12 @@ class Ingest:
 
 
 def _lines(source: Source, done: int) -> Iterator[tuple[str, int]]:
-    """Each line that is not blank, and the offset after it."""
+    """Yields each line that is not blank, and the offset after it."""
     with open_source(source.path) as file:
         file.seek(done)
         while raw := file.readline(MAX_RECORD_BYTES):
             if source.name == JOURNAL and not raw.endswith(b"\n") and len(raw) < MAX_RECORD_BYTES:
-                return  # its writer is not done
+                return  # The writer has not finished this line.
             done += len(raw)
             if done > MAX_SHARED_BYTES and source.name != JOURNAL:
                 raise too_large()
@@ -158,11 +156,11 @@ def _lines(source: Source, done: int) -> Iterator[tuple[str, int]]:
                 yield line, done
 
 
-def _landmarks(edit: EditRecord) -> set[int]:
-    """Hashes of the lines by which this edit is found again in another file."""
-    marks: set[int] = set()
+def _lookup_hashes(edit: EditRecord) -> set[int]:
+    """Returns the hashes of the lines by which this edit can be found in another file."""
+    hashes: set[int] = set()
     for hunk in edit.hunks:
         segments = sorted(hunks.segments_in(hunk), key=itemgetter(1), reverse=True)
-        marks.update([hashed for hashed, size, added in segments if added and size >= 4])
-        marks.update(hashed for hashed, _, _ in segments[:2])
-    return marks
+        hashes.update([hashed for hashed, size, added in segments if added and size >= 4])
+        hashes.update(hashed for hashed, _, _ in segments[:2])
+    return hashes

@@ -1,4 +1,4 @@
-"""This clone's own records. It lies in the git folder, where no clean, stash or checkout reaches."""
+"""Keeps this clone's own records in the git folder, where they are safe from clean, stash and checkout."""
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager

@@ -1,4 +1,4 @@
-"""Which repository a path belongs to, and where that repository's files lie."""
+"""Finds the repository that a path belongs to, and the places where its store's files lie."""
 
 import os
 import shutil
@@ -27,7 +27,7 @@ CACHE = ".context/.ctxd"
 
 
 def find_root(folder: Path) -> Path | None:
-    """The nearest folder, at or above this one, that has a store or is the top of a git worktree."""
+    """Returns the nearest folder, at or above this one, that has a store or is the top of a git worktree."""
     for candidate in (folder, *folder.parents):
         if os.path.isfile(candidate / PROJECT_FILE) or GitDirs.at(candidate):
             return candidate
@@ -35,19 +35,18 @@ def find_root(folder: Path) -> Path | None:
 
 
 def is_plain_relative(path: str) -> bool:
-    """True of a `/`-separated path that cannot lead upwards or elsewhere by its spelling."""
+    """Tells whether a path is relative, and has no part that could lead out of its folder."""
     parts = path.replace("\\", "/").split("/")
     has_drive = path[1:2] == ":" and (os.name == "nt" or len(parts[0]) == 2)
     return "\0" not in path and not has_drive and all(part not in ("", ".", "..") for part in parts)
 
 
 def is_within(path: str, places: Iterable[str]) -> bool:
-    """Whether it is one of these files, or lies in one of these folders."""
     return any(place in (".", path) or path.startswith(f"{place}/") for place in places)
 
 
 def path_within(root: Path, name: str) -> Path | None:
-    """From the root, past any links; None if it lies outside. Where case does not count, it is spelled as on disk."""
+    """Resolves links and returns the path from the root, in its letter case on disk, or None if it lies outside."""
     real = Path(os.path.realpath(name))
     head, tail = real.parts[: len(root.parts)], real.parts[len(root.parts) :]
     # Windows's `realpath` gives the true spelling; macOS's does not.
@@ -71,7 +70,7 @@ class Layout:
         self.root = root
         self.git_dirs = next(filter(None, map(GitDirs.at, (root, *root.parents))), None)
         self.private = self._private_folder()
-        """Durable, and shared by the clone's worktrees: the journal, consent and locks."""
+        """The durable folder for the journal, consent and locks, which the clone's worktrees share."""
         self.consent_file = self.private / "consent.json"
         self.shell_edits = self.private / "shell-edits"
         self._notice = notice
@@ -95,7 +94,7 @@ class Layout:
         return f"{self.root} is not a git repository, so every finding counts as new and no commits are shown."
 
     def inside(self, relative: str) -> Path:
-        """The path, unless it or a link on the way leads out of the worktree."""
+        """Returns the absolute path, or raises an error if it or a link on the way leads out of the worktree."""
         path = self.root / relative
         real = Path(os.path.realpath(path))
         if not real.is_relative_to(self.root) or ".git" in map(str.lower, real.relative_to(self.root).parts):
@@ -103,18 +102,17 @@ class Layout:
         return path
 
     def lock_file(self, name: str) -> Path:
-        """A lock for this worktree alone."""
         return self.private / "locks" / f"{name}-{digest(self.root)}.lock"
 
     def cache(self) -> Path:
-        """`.ctxd/`; or, where the repository may not be written, a folder that lasts as long as we do."""
+        """Returns `.ctxd/`, or a temporary folder if the repository may not be written."""
         with self._lock:
             if self._remove_temporary and not self._remove_temporary.alive:
                 raise Closed(f"{self.root} is no longer open.")
             if self.initialised:
                 try:
                     folder = self._stored_cache()
-                    # Back from a branch without a store, or a full disk. Databases notice that their files are gone.
+                    # The store is usable again. Databases in the temporary folder notice that their files are gone.
                     if self._remove_temporary:
                         self._remove_temporary()
                     self._temporary = self._remove_temporary = None
@@ -142,16 +140,15 @@ class Layout:
         return folder
 
     def scratch(self) -> Path | None:
-        """Where a file of the worktree is written before it takes its place, out of git's sight."""
+        """Returns a folder for temporary files that git ignores."""
         return self.cache() if self.writable else None
 
     def cache_stamp(self) -> object:
-        """Differs after the cache was deleted, as by `git clean -x`."""
+        """Returns a value that changes when the cache is deleted, as by `git clean -x`."""
         return file_stamp(self.cache() / ".gitignore")
 
     @property
     def writable(self) -> bool:
-        """Whether this process writes in the worktree's `.context/`."""
         return self.initialised and self.cache() != self._temporary
 
     def close(self) -> None:

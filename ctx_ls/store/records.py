@@ -1,4 +1,4 @@
-"""The records of the journal, `intents/` and `archive/`: one JSON object a line, never changed once written."""
+"""Defines the records of the journal, `intents/` and `archive/`: one JSON object a line, never changed once written."""
 
 import base64
 import json
@@ -143,7 +143,7 @@ def parse_record(line: str) -> Record:
     if not isinstance(data, dict) or not isinstance(data.get("type"), str):
         raise ValueError("not a record")
     if "\\ud" in line or "\\uD" in line:
-        json.dumps(data, ensure_ascii=False).encode()  # half a surrogate pair is no text, and SQLite cannot return it
+        json.dumps(data, ensure_ascii=False).encode()  # This rejects lone surrogates, which SQLite cannot return.
     # A tombstone is honoured in any version: ignoring it would show what someone removed.
     if isinstance(data.get("v"), int) and data["v"] > RECORD_VERSION and data["type"] != "tombstone":
         raise NewerFormat

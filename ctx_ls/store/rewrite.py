@@ -1,4 +1,4 @@
-"""Moving records to a new file, for archiving and redaction. Lines are carried over whole, understood or not."""
+"""Moves records to a new file, for archiving and redaction. Lines that we cannot parse are kept whole."""
 
 import gzip
 import json
@@ -40,7 +40,7 @@ def newest_time(lines: Iterable[bytes]) -> float | None:
 
 
 def without(intents: Collection[str], lines: Iterable[bytes]) -> Iterator[bytes]:
-    """The lines that remain once these intents are gone, with their copies in later turns. Tombstones stay."""
+    """Drops these intents' records, and the copies of their requests in later turns. Tombstones stay."""
     for line in lines:
         try:
             record = json.loads(decode(line))
@@ -54,14 +54,14 @@ def without(intents: Collection[str], lines: Iterable[bytes]) -> Iterator[bytes]
             yield line
 
 
-def tidy(layout: Layout) -> None:
-    """After killed writers of shared files. The caller holds the worktree's lock for publishing."""
+def remove_temporary_files(layout: Layout) -> None:
+    """Cleans up after killed writers of shared files. The caller holds the worktree's lock for publishing."""
     for folder in filter(None, (layout.scratch(), ColdStorage(layout).folder)):
         remove_leftovers(folder)
 
 
 def erase_cold(layout: Layout, intents: Collection[str]) -> Iterator[Path]:
-    """From the archives outside the repository. They keep their names, which other branches and clones list."""
+    """Erases intents from archives outside the repository. These keep their names, which other clones list."""
     cold = ColdStorage(layout)
     for path in cold.folder.glob("*.jsonl.gz") if cold.folder else []:
         if YEARLY.fullmatch(path.name):
@@ -75,7 +75,7 @@ def supersede(layout: Layout, old: Collection[Path], folder: Path, stem: str, su
     """Writes the lines under a fresh name, and only then removes the files that they came from."""
     new = folder / f"{stem}_{secrets.token_hex(4)}{suffix}"
     if lines:
-        # One more space of indentation hides the likeness from git, whose renames would conflict in a merge.
+        # One more space of indentation keeps git from seeing a rename, which would conflict in a merge.
         data = b"".join(b" %b\n" % line for line in dict.fromkeys(lines))
         with writing(folder):
             folder.mkdir(exist_ok=True)

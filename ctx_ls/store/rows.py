@@ -1,4 +1,4 @@
-"""What the index gives its readers, and how they narrow it."""
+"""Defines the rows that the index returns, and the filters that select them."""
 
 import json
 from dataclasses import dataclass, field
@@ -24,13 +24,12 @@ class Intent:
     branch: str | None
     plan: bool
     source: str | None = None
-    """The other tool whose data this is, if it is not from a log."""
+    """The tool that this was imported from, if it is not from a log."""
     outcome_reason: str | None = None
     summary: str | None = None
 
     @property
     def headline(self) -> str:
-        """The request; or, where privacy kept no text, what is known of it."""
         if self.request:
             return self.request
         if self.source:
@@ -53,7 +52,6 @@ class Filters:
     category: str | None = None
     since: float | None = None
     paths: list[str] = field(default_factory=list)
-    """Files or folders."""
 
     def sql(self) -> tuple[str, list[object]]:
         tests = {
@@ -72,8 +70,6 @@ class Filters:
 
 
 class Turn(NamedTuple):
-    """An intent in brief."""
-
     row: int
     session: str
     time: float
@@ -81,12 +77,11 @@ class Turn(NamedTuple):
 
 
 class Extent(NamedTuple):
-    """A conversation in brief."""
+    """The number of a conversation's turns, and the time and branch of its last one."""
 
     turns: int
     last: float
     branch: str | None
-    """Of its last turn."""
 
 
 class Stored(NamedTuple):
@@ -101,7 +96,7 @@ class Stored(NamedTuple):
 
 
 class StoredEdit(NamedTuple):
-    """An edit record, which was checked on its way in. Readers are spared the import of pydantic."""
+    """An edit record that was validated when it was indexed, so that readers need not import pydantic."""
 
     id: str
     intent: str

@@ -1,4 +1,4 @@
-"""The index's tables. A change here needs a new name for its file."""
+"""Defines the index's tables. A change here needs a new name for its file."""
 
 INDEX_FILE = "index-1.db"
 SCHEMA = """

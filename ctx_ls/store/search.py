@@ -21,22 +21,22 @@ class IntentSearch:
         self._values = [*values, *self._literals]
 
     def rows(self) -> list[int]:
-        """The best first."""
+        """Returns the best first."""
         if not self._terms:
             return self._latest(None)[: self._limit] if self._literals else []
         asked = self._latest(f"asked : ({_all(list(map(_whole, self._terms)))})")
         if len(asked) >= max(self._limit, _TOO_MANY_TO_RANK):
             return asked[: self._limit]
-        everyday = [_whole(term) for term in self._terms if len(self._terms) > 1 and self._is_everyday(term)]
-        if everyday:
-            telling = [term for term in self._terms if _whole(term) not in everyday]
-            narrowed = _all([*telling, *everyday])
-            found = self._ranked(_all(telling), narrowed) if telling else self._latest(narrowed)
+        common = [_whole(term) for term in self._terms if len(self._terms) > 1 and self._is_common(term)]
+        if common:
+            rare = [term for term in self._terms if _whole(term) not in common]
+            narrowed = _all([*rare, *common])
+            found = self._ranked(_all(rare), narrowed) if rare else self._latest(narrowed)
             if len(found) >= self._limit:
                 return found[: self._limit]
         return self._ranked(_all(self._terms))
 
-    def _is_everyday(self, term: str) -> bool:
+    def _is_common(self, term: str) -> bool:
         sql = "SELECT 1 FROM words WHERE words MATCH ? LIMIT 1 OFFSET ?"
         return bool(self._db.rows(sql, [_whole(term), _EVERYDAY_HOLDERS]))
 
@@ -56,7 +56,7 @@ class IntentSearch:
 
 
 def _whole(term: str) -> str:
-    """Not as the start of longer words."""
+    """Makes a term match only whole words."""
     return term.replace("*", "")
 
 

@@ -1,6 +1,6 @@
-"""Files in `intents/`, written so that git never stumbles over them.
+"""Writes the files in `intents/` so that they never cause a conflict in git.
 
-Each is written whole, under a fresh random name, and never changed. An untracked one may give way to a superset.
+Each is written whole, under a fresh random name, and never changed. An untracked one may be replaced by a superset.
 """
 
 import re

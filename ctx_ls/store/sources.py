@@ -1,4 +1,4 @@
-"""The files that hold records."""
+"""Lists and opens the files that hold records."""
 
 import gzip
 import io
@@ -17,7 +17,7 @@ from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
 JOURNAL = "journal"
 MAX_SHARED_BYTES = 400_000_000
 NEVER_READ = ("[0]", 0)
-"""The stamp, and the bytes done, of a source that the index does not know."""
+"""The stamp and the bytes read of a source that the index does not know."""
 
 
 class Source(NamedTuple):
@@ -34,23 +34,23 @@ class Source(NamedTuple):
         return int(json.loads(self.stamp)[1])
 
     def continues(self, earlier_stamp: str, done: int) -> bool:
-        """Whether reading may go on after `done` bytes. Only the journal grows; any other file is read whole."""
+        """Tells whether reading may resume after `done` bytes. Only the journal grows; other files are read whole."""
         return self.name == JOURNAL and json.loads(self.stamp)[0] == json.loads(earlier_stamp)[0] and self.size >= done
 
 
 def source_at(name: str, file: str | Path) -> list[Source]:
-    """None if it is gone."""
+    """Returns an empty list if the file is gone."""
     try:
         status = os.stat(file)
     except (OSError, ValueError):
         return []
-    # With its owners and mode, so that a file which could not be read is tried again once those change.
+    # The owner and mode are included, so that an unreadable file is tried again once they change.
     parts = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_mode, status.st_uid, status.st_gid)
     return [Source(name, str(file), str([*parts]))]
 
 
 def shared_sources(layout: Layout, notice: Notices) -> list[Source]:
-    """The files of `intents/` and `archive/`, and cold archives kept elsewhere."""
+    """Lists the files of `intents/` and `archive/`, and cold archives kept elsewhere."""
     found: list[Source] = []
     try:
         for folder in (INTENTS, ARCHIVE):
@@ -65,7 +65,7 @@ def shared_sources(layout: Layout, notice: Notices) -> list[Source]:
 
 
 def _below(folder: str, prefix: str) -> list[Source]:
-    """There may be thousands, for every command, so it does without pathlib."""
+    """Avoids pathlib, because every command may list thousands of files."""
     entries: list[os.DirEntry[str]] = []
     with suppress(OSError), os.scandir(folder) as listing:
         entries = sorted(listing, key=attrgetter("name"))

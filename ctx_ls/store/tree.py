@@ -1,4 +1,4 @@
-"""The files and folders of a worktree that are its own: not ignored, and not another repository's."""
+"""Lists a worktree's own files and folders: those that are neither ignored nor another repository's."""
 
 import os
 from collections.abc import Collection, Iterable, Iterator
@@ -13,16 +13,16 @@ from ctx_ls.base.text import file_stamp, read_text, split_lines
 from ctx_ls.git import Git
 from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, Layout, is_plain_relative
 
-# Never a person's own code, whether or not anyone remembered to ignore them.
-_NEVER = {
+# These folders never hold a person's own code, even if they are not ignored.
+_SKIPPED = {
     *(".git", ".hg", ".svn", CONTEXT),
     *("node_modules", "__pycache__", ".venv", ".tox", ".mypy_cache", ".ruff_cache"),
 }
-_OWN_WORLD_MARKERS = (".git", PROJECT_FILE, "pyvenv.cfg")
-_FOLDERS_AT_A_GLANCE = 500
-# The size of git's index of about 5,000 files.
+_OTHER_PROJECT_FILES = (".git", PROJECT_FILE, "pyvenv.cfg")
+_MAX_FOLDERS = 500
+# Git's index has this size at about 5,000 files.
 _LARGE_TREE_BYTES = 500_000
-_USUAL_PLACES = ("docs/", "doc/", "adr/", "decisions/", "architecture/")
+_DOCS_FOLDERS = ("docs/", "doc/", "adr/", "decisions/", "architecture/")
 
 
 class Tree:
@@ -35,19 +35,19 @@ class Tree:
         return self._own(self._git.files(folder)) if self._git.dirs else self._children(self.folders(folder))
 
     def files_named(self, *fragments: str) -> list[str]:
-        """Those with one of these lower-case fragments anywhere in their path."""
+        """Returns the files with one of these lower-case fragments anywhere in their path."""
         if self._git.dirs:
             tracked = self._git.tracked_containing(*fragments)
             # Looking for untracked files in all of a large tree would be most of a command's time.
             is_large = (stamp := file_stamp(self._git.dirs.own / "index")) and stamp[1] > _LARGE_TREE_BYTES
-            others = self._git.untracked(*(_USUAL_PLACES if is_large else ()))
+            others = self._git.untracked(*(_DOCS_FOLDERS if is_large else ()))
             return self._own([*tracked, *(path for path in others if any(each in path.lower() for each in fragments))])
         # Without git or a store, the root may be a home folder, which takes too long to walk.
-        folders = islice(self.folders(), None if os.path.isfile(self.root / PROJECT_FILE) else _FOLDERS_AT_A_GLANCE)
+        folders = islice(self.folders(), None if os.path.isfile(self.root / PROJECT_FILE) else _MAX_FOLDERS)
         return [path for path in self._children(folders) if any(each in path.lower() for each in fragments)]
 
     def folders(self, start: str = ".") -> Iterator[str]:
-        """Level by level, so that an ignored tree is never entered."""
+        """Walks level by level, so that an ignored folder is never entered."""
         level = [start] if start == "." else self.kept([start], folders=True)
         while level:
             yield from level
@@ -69,7 +69,7 @@ class Tree:
         return bool(self._own([path]))
 
     def is_ignored(self, path: str) -> bool:
-        """Remembered until an ignore file changes, because asking git takes much of a hook's time."""
+        """The answer is cached until an ignore file changes, because asking git takes much of a hook's time."""
         files = [self.root / folder / ".gitignore" for folder in PurePosixPath(path).parents]
         files += [self._git.dirs.common / "info/exclude"] if self._git.dirs else []
         return self._ignored(path, tuple(map(file_stamp, files)))
@@ -80,8 +80,8 @@ class Tree:
         def is_foreign(folder: str) -> bool:
             if folder not in foreign:
                 parent, _, name = folder.rpartition("/")
-                marked = (os.path.exists(f"{self.root}/{folder}/{marker}") for marker in _OWN_WORLD_MARKERS)
-                foreign[folder] = is_foreign(parent) or name in _NEVER or any(marked)
+                marked = (os.path.exists(f"{self.root}/{folder}/{marker}") for marker in _OTHER_PROJECT_FILES)
+                foreign[folder] = is_foreign(parent) or name in _SKIPPED or any(marked)
             return foreign[folder]
 
         return [path for path in paths if not is_foreign(path.rpartition("/")[0])]
@@ -107,7 +107,7 @@ class Tree:
 
 
 def saved_text(layout: Layout, path: str) -> str | None:
-    """None if the file is not there, is not text, or leads out of the worktree."""
+    """Returns None if the file is missing, is not text, or leads out of the worktree."""
     try:
         return read_text(layout.inside(path), path)
     except CtxError:

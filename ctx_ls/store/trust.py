@@ -1,4 +1,4 @@
-"""Whether this person lets the repository's own tools run. It is kept outside the repository, which cannot forge it."""
+"""Stores whether this person lets the repository's tools run. The file lies where a repository cannot forge it."""
 
 import json
 from pathlib import Path
@@ -16,7 +16,7 @@ class Trust:
 
     @property
     def _file(self) -> Path:
-        """One for all of a clone's worktrees."""
+        """All of a clone's worktrees share one file."""
         return user_folder("data") / "trusted" / f"{digest(self._layout.private)}.json"
 
     def __bool__(self) -> bool:

@@ -1,4 +1,4 @@
-"""Text as the full-text index sees it."""
+"""Prepares text and queries for the full-text index."""
 
 import re
 
@@ -16,12 +16,12 @@ def parts_of(text: str) -> str:
 
 
 def searchable(text: str) -> str:
-    """`getUserName` is found by `user`, and by `getusername`."""
+    """Makes `getUserName` match both `user` and `getusername`."""
     return " ".join([parts_of(text), *set(_CAMEL_WORD.findall(text))])
 
 
 def parse_query(query: str) -> tuple[list[str], list[str]]:
-    """FTS5 expressions in which nothing typed is an operator, and terms that must also appear literally."""
+    """Returns FTS5 expressions in which nothing typed is an operator, and terms that must also appear literally."""
     phrases, literals = [], []
     for term in query.split():
         spellings = {" ".join(_TOKEN.findall(text)) for text in (parts_of(term), _UNSPACED.sub(r" \1 ", term))} - {""}
@@ -32,6 +32,6 @@ def parse_query(query: str) -> tuple[list[str], list[str]]:
         if not spellings or re.fullmatch(r"\w+[+#]+", term):
             literals.append(term.lower())
     if phrases:
-        # Among words, a stray dash is not worth insisting on.
+        # In a query with words, stray punctuation need not match.
         literals = [term for term in literals if _TOKEN.search(term)]
     return phrases, literals

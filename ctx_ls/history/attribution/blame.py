@@ -1,4 +1,4 @@
-"""Why each line of a file is there: its intent by content, and its commit."""
+"""Finds the origin of each line of a file: its intent, by content, and its commit."""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
@@ -16,7 +16,7 @@ from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.rows import Intent, StoredEdit
 
-# How many lines away a change can still decide who owns a line.
+# A change this many lines away can still decide who owns a line.
 _REACH = 12
 _Versions = tuple[bytes, str | None, object]
 
@@ -34,11 +34,11 @@ def _without_notes(edits: Sequence[Edit]) -> list[Edit]:
 
 class Blame:
     def __init__(self, layout: Layout, index: Index, git: Git, notice: Notices) -> None:
-        self._router = MovedCodeFinder(layout, index, git)
+        self._moved_code = MovedCodeFinder(layout, index, git)
         self._index = index
         self._git = git
         self._notes = GitAiNotes(git, index, notice)
-        # Each takes, as an argument, whatever makes its answer stale.
+        # The extra arguments of these caches make an entry expire.
         self._origins = lru_cache(16)(self._attribute)
         self._edits = lru_cache(64)(self._load_edits)
         self._history = lru_cache(32)(self._load_history)
@@ -46,14 +46,14 @@ class Blame:
         self._changes = lru_cache(1)(lambda old, new: differences(split_lines(old), split_lines(new)))
 
     def origins(self, path: str, text: str, *, all_commits: bool = False) -> list[Origin]:
-        """One for each line. Without `all_commits`, a file that no agent touched is spared `git blame`."""
+        """Returns an origin for each line. Without `all_commits`, `git blame` is skipped if no edit is recorded."""
         versions = self._versions()
         origins = self._origins(path, text, versions, all_commits or self._notes.exist())
         self._latest = (path, versions, text, origins)
         return origins
 
     def origins_in(self, path: str, text: str, lines: range) -> list[Origin]:
-        """While a person types in one place, what was just worked out for the rest of the file still holds."""
+        """Returns the origins of some lines. The last answer is reused if the text changed only far from them."""
         latest_path, versions, latest_text, origins = self._latest
         if (latest_path, versions) == (path, self._versions()):
             shift, is_near = 0, False
@@ -65,7 +65,7 @@ class Blame:
         return self.origins(path, text)[lines.start : lines.stop]
 
     def ask_git_ahead(self, path: str) -> None:
-        """What `origins` with `all_commits` will need of git; another thread may wait for that meanwhile."""
+        """Fills the caches of git's answers, which another thread can do before `origins` needs them."""
         if head := self._git.head():
             self._history(path, head)
             self._notes.exist()
@@ -74,32 +74,31 @@ class Blame:
         return self._index.generation(), self._git.head(), self._notes.stamp()
 
     def intents(self, ids: Collection[str]) -> dict[str, Intent]:
-        """Those that origins name."""
-        noted = self._notes.intents
-        return self._index.intents(ids) | {id: noted[id] for id in ids if id in noted}
+        from_notes = self._notes.intents
+        return self._index.intents(ids) | {id: from_notes[id] for id in ids if id in from_notes}
 
     def _attribute(self, path: str, text: str, versions: _Versions, all_commits: bool) -> list[Origin]:
         generation, head, _ = versions
         stream = stream_of(text)
         lines = stream.lines
-        former_names, moved = self._router.route(path, stream, lambda name: self._edits(name, generation))
+        former_names, moved = self._moved_code.find_sources(path, stream, lambda name: self._edits(name, generation))
         own = [edit for name in (*former_names, path) for edit in self._edits(name, generation)]
         own.sort(key=lambda edit: edit.time)
         if not (own or moved or all_commits):
             return [Origin()] * len(lines)
         blamed = self._commits(lines, [path, *former_names], head)
-        origins = self._explained(stream, blamed, own, moved)
+        origins = self._find_origins(stream, blamed, own, moved)
         if not any(origin.evidence == "manual" for origin in origins):
             return origins
         # A note comes first, but must not hide the prompt that wrote its lines.
         moved = [source._replace(edits=_without_notes(source.edits)) for source in moved]
-        beneath = self._explained(stream, blamed, _without_notes(own), moved)
+        beneath = self._find_origins(stream, blamed, _without_notes(own), moved)
         return [
             top._replace(earlier=(under.intent, *under.earlier)) if top.evidence == "manual" and under.intent else top
             for top, under in zip(origins, beneath, strict=True)
         ]
 
-    def _explained(
+    def _find_origins(
         self, stream: Stream, blamed: list[BlamedLine | None], own: Sequence[Edit], moved: Sequence[Moved]
     ) -> list[Origin]:
         commits = [line.commit if line else None for line in blamed]
@@ -108,18 +107,18 @@ class Blame:
         # An agent that moves code owns it now, but the prompt that first wrote it still tells why.
         before_move = Attribution(stream, times).owners([], moved) if own and moved else owners
         lineage = Lineage([*own, *(edit for source in moved for edit in source.edits)])
-        noted = self._notes.explain(
+        from_notes = self._notes.explain(
             (None if owner else line, text) for owner, line, text in zip(owners, blamed, stream.lines, strict=True)
         )
         return [
             Origin(owner.edit.intent, owner.edit.evidence, lineage.earlier(owner, first), commit)
             if owner
             else Origin(intent, "inferred" if intent else None, commit=commit)
-            for owner, first, intent, commit in zip(owners, before_move, noted, commits, strict=True)
+            for owner, first, intent, commit in zip(owners, before_move, from_notes, commits, strict=True)
         ]
 
     def _commits(self, lines: Sequence[str], names: list[str], head: str | None) -> list[BlamedLine | None]:
-        """HEAD is blamed once, and the text lined up with it: blaming each version of a buffer is too slow."""
+        """Blames HEAD and aligns the lines with it, because blaming each version of a buffer is too slow."""
         for name in names if head else []:
             committed_lines, commits = self._history(name, head)
             if commits:
@@ -140,14 +139,16 @@ class Blame:
         return [Edit.of(record) for record in records if record.id not in abandoned]
 
     def _abandoned(self, records: list[StoredEdit]) -> Iterator[str]:
-        """When two branches made the very same edit, the one whose records were merged here is the one that counts."""
-        alike: dict[tuple[str, ...], list[StoredEdit]] = {}
+        """When branches made identical edits and one's records were merged here, yields the other branches' ids."""
+        by_hunks: dict[tuple[str, ...], list[StoredEdit]] = {}
         for record in records:
-            alike.setdefault(tuple(record.hunks), []).append(record)
-        for twins in (twins for twins in alike.values() if len(twins) > 1):
-            merged = self._index.sources_of([twin.id for twin in twins])
-            branches = {id: each.branch for id, each in self._index.intents([twin.intent for twin in twins]).items()}
-            here = {branches.get(twin.intent) for twin in twins if twin.id in merged}
+            by_hunks.setdefault(tuple(record.hunks), []).append(record)
+        for copies in (group for group in by_hunks.values() if len(group) > 1):
+            merged = self._index.sources_of([record.id for record in copies])
+            branches = {
+                id: each.branch for id, each in self._index.intents([record.intent for record in copies]).items()
+            }
+            here = {branches.get(record.intent) for record in copies if record.id in merged}
             if here:
                 here.add(self._git.branch())
-                yield from (twin.id for twin in twins if branches.get(twin.intent) not in here)
+                yield from (record.id for record in copies if branches.get(record.intent) not in here)

@@ -21,10 +21,10 @@ _MAX_PAIRS_COMPARED = 10_000
 
 
 class _Block(NamedTuple):
-    """Old lines `a` became new lines `b`."""
+    """The `old` lines were replaced by the `new` lines."""
 
-    a: range
-    b: range
+    old: range
+    new: range
 
 
 class _Side:
@@ -49,20 +49,20 @@ def fingerprint(old_text: str, new_text: str, find_secrets: FindSecrets) -> list
     old, new = map(_Side, changed_region(old_text, new_text))
     blocks = _changed_blocks(old, new)
     added = {number for block in blocks for number in _really_added(old, new, block)}
-    tidied = {_tidied(old.lines[number]) for block in blocks for number in block.a} - {None}
-    added = {number for number in added if _tidied(new.lines[number]) not in tidied} if tidied else added
+    tidied = {_formatting_key(old.lines[number]) for block in blocks for number in block.old} - {None}
+    added = {number for number in added if _formatting_key(new.lines[number]) not in tidied} if tidied else added
     if not any(new.keys[number] for number in added) and (tidied or not added):
         return []
     earlier = {number: was for block in blocks for number, was in _revisions(old, new, block)}
     # The old lines that remain are scanned as new ones.
-    old_secrets = old.secret_lines([number for block in blocks for number in block.a], find_secrets)
-    kept = [block for block in _with_context(blocks, new) if not added.isdisjoint(block.b)]
-    new_secrets = new.secret_lines([number for block in kept for number in block.b], find_secrets)
+    old_secrets = old.secret_lines([number for block in blocks for number in block.old], find_secrets)
+    kept = [block for block in _with_context(blocks, new) if not added.isdisjoint(block.new)]
+    new_secrets = new.secret_lines([number for block in kept for number in block.new], find_secrets)
 
     def line(number: int) -> HunkLine:
         flags = ADDED if number in added else 0
         segment = segment_of(new.tokens[number])
-        # A short line's hash can be guessed, so a secret's line is only a gap.
+        # A short line's hash can be guessed, so a line with a secret is stored as a gap.
         if number in new_secrets or (new.tokens[number] and not segment):
             return HunkLine(flags | SECRET)
         if not segment:
@@ -73,15 +73,15 @@ def fingerprint(old_text: str, new_text: str, find_secrets: FindSecrets) -> list
 
     hunks = []
     for block in kept:
-        before = old.text(block.a)
-        is_safe = old_secrets.isdisjoint(block.a) and new_secrets.isdisjoint(block.b)
-        telling = is_safe and f" {before}" not in f" {new.text(block.b)}"
-        hunks.append(Hunk(tuple(map(line, block.b)), segment_of(before.rstrip()) if telling else None))
+        before = old.text(block.old)
+        is_safe = old_secrets.isdisjoint(block.old) and new_secrets.isdisjoint(block.new)
+        is_distinct = is_safe and f" {before}" not in f" {new.text(block.new)}"
+        hunks.append(Hunk(tuple(map(line, block.new)), segment_of(before.rstrip()) if is_distinct else None))
     return hunks
 
 
-def _tidied(line: str) -> object:
-    """Equal for an import however it is sorted, and for a line however its numbers are spelt; None for other lines."""
+def _formatting_key(line: str) -> object:
+    """Returns a key that ignores the order of imported names and the spelling of numbers, or None for other lines."""
     if _IMPORT.match(line):
         head, _, names = line.partition("import ")
         return normalised(head), *sorted(map(normalised, re.split("[,{}]", names)))
@@ -92,7 +92,7 @@ def _tidied(line: str) -> object:
 
 
 def fingerprint_lines(text: str, wanted: range, find_secrets: FindSecrets) -> list[Hunk]:
-    """A hunk that marks these lines of an existing file, counted from 0."""
+    """Returns a hunk that treats the `wanted` lines of an existing file, counted from 0, as added."""
     lines = split_lines(text)
     first = max(0, wanted.start - _CONTEXT_LINES)
     whole = fingerprint("", "\n".join(lines[first : wanted.stop + _CONTEXT_LINES]) + "\n", find_secrets)
@@ -104,7 +104,7 @@ def fingerprint_lines(text: str, wanted: range, find_secrets: FindSecrets) -> li
 
 
 def changed_region(old: str, new: str) -> tuple[list[str], list[str]]:
-    """The lines of each, without their equal start and end but for a margin: most edits touch little of a file."""
+    """Returns the lines of both texts, less all but a margin of their common start and end."""
     head = Prefix.similarity(old, new)
     tail = len(new) - min(Postfix.similarity(old, new), min(len(old), len(new)) - head)
     for _ in range(_MARGIN + 1):
@@ -115,44 +115,44 @@ def changed_region(old: str, new: str) -> tuple[list[str], list[str]]:
 
 
 def _changed_blocks(old: _Side, new: _Side) -> list[_Block]:
-    blocks = [_Block(a, b) for a, b in differences(old.keys, new.keys)]
+    blocks = [_Block(*pair) for pair in differences(old.keys, new.keys)]
     for index, block in enumerate(blocks):
-        if not block.a:
-            floor = blocks[index - 1].b.stop if index else 0
-            ceiling = blocks[index + 1].b.start if index + 1 < len(blocks) else len(new.keys)
-            blocks[index] = _slid(block, new, floor, ceiling)
+        if not block.old:
+            floor = blocks[index - 1].new.stop if index else 0
+            ceiling = blocks[index + 1].new.start if index + 1 < len(blocks) else len(new.keys)
+            blocks[index] = _slide(block, new, floor, ceiling)
     return blocks
 
 
-def _slid(block: _Block, new: _Side, floor: int, ceiling: int) -> _Block:
-    """An insertion that ends like the lines before it fits in several places; pick the one a person would."""
-    start, stop = block.b.start, block.b.stop
+def _slide(block: _Block, new: _Side, floor: int, ceiling: int) -> _Block:
+    """Moves an insertion that fits in several places to the one that a person would pick."""
+    start, stop = block.new.start, block.new.stop
     up = down = 0
     while start + up > floor and new.keys[start + up - 1] == new.keys[stop + up - 1]:
         up -= 1
     while stop + down < ceiling and new.keys[start + down] == new.keys[stop + down]:
         down += 1
 
-    def awkwardness(shift: int) -> tuple[bool, int, bool, int]:
+    def penalty(shift: int) -> tuple[bool, int, bool, int]:
         first = next((n for n in range(start + shift, stop + shift) if new.keys[n]), start)
         body = new.lines[first].lstrip()
         follows_code = first > 0 and bool(new.keys[first - 1])
         return body[:1] in ")]}", len(new.lines[first]) - len(body), follows_code, -shift
 
-    shift = min(range(up, down + 1), key=awkwardness)
-    return _Block(range(block.a.start + shift, block.a.stop + shift), range(start + shift, stop + shift))
+    shift = min(range(up, down + 1), key=penalty)
+    return _Block(range(block.old.start + shift, block.old.stop + shift), range(start + shift, stop + shift))
 
 
 def _really_added(old: _Side, new: _Side, block: _Block) -> Iterator[int]:
-    """The block's new lines, less those that only wrap old ones differently."""
-    before = old.text(block.a)
-    if before and before == new.text(block.b):
+    """Yields the block's new lines, except those that only wrap old ones differently."""
+    before = old.text(block.old)
+    if before and before == new.text(block.new):
         return
-    edges = {0, *accumulate(len(old.keys[n]) + 1 for n in block.a if old.tokens[n])}
-    comparable = before and len(block.a) * len(block.b) <= _MAX_PAIRS_COMPARED
-    number = block.b.start
-    while number < block.b.stop:
-        end = _rewrapped_until(new, number, block.b.stop, before, edges) if comparable else None
+    edges = {0, *accumulate(len(old.keys[n]) + 1 for n in block.old if old.tokens[n])}
+    comparable = before and len(block.old) * len(block.new) <= _MAX_PAIRS_COMPARED
+    number = block.new.start
+    while number < block.new.stop:
+        end = _rewrapped_until(new, number, block.new.stop, before, edges) if comparable else None
         if end is None:
             yield number
         number = end or number + 1
@@ -173,29 +173,29 @@ def _rewrapped_until(new: _Side, first: int, stop: int, before: str, edges: set[
 
 
 def _revisions(old: _Side, new: _Side, block: _Block) -> Iterator[tuple[int, int]]:
-    """Each new line with the old line that it most resembles."""
-    if 0 < len(block.a) * len(block.b) <= _MAX_PAIRS_COMPARED:
-        choices = [old.keys[number][:300] for number in block.a]
-        cutoff = 0 if len(block.a) == len(block.b) == 1 else 55
-        for number in block.b:
+    """Pairs each new line with the old line that it most resembles."""
+    if 0 < len(block.old) * len(block.new) <= _MAX_PAIRS_COMPARED:
+        choices = [old.keys[number][:300] for number in block.old]
+        cutoff = 0 if len(block.old) == len(block.new) == 1 else 55
+        for number in block.new:
             if match := process.extractOne(new.keys[number][:300], choices, scorer=fuzz.ratio, score_cutoff=cutoff):
-                yield number, block.a[match[2]]
+                yield number, block.old[match[2]]
 
 
 def _with_context(blocks: list[_Block], new: _Side) -> list[_Block]:
-    """Blocks widened by their context, and joined where that overlaps."""
+    """Widens the blocks by their context, and joins those that overlap."""
 
-    def reach(numbers: range) -> int:
+    def context_size(numbers: range) -> int:
         with_tokens = [distance for distance, number in enumerate(numbers, 1) if new.tokens[number]]
         return with_tokens[_CONTEXT_LINES - 1] if len(with_tokens) >= _CONTEXT_LINES else len(numbers)
 
     widened: list[_Block] = []
     for block in blocks:
-        back = reach(range(block.b.start - 1, max(-1, block.b.start - 1 - _MARGIN), -1))
-        forward = reach(range(block.b.stop, min(len(new.keys), block.b.stop + _MARGIN)))
-        a_start, b_start = block.a.start - back, block.b.start - back
-        if widened and b_start < widened[-1].b.stop:
+        back = context_size(range(block.new.start - 1, max(-1, block.new.start - 1 - _MARGIN), -1))
+        forward = context_size(range(block.new.stop, min(len(new.keys), block.new.stop + _MARGIN)))
+        old_start, new_start = block.old.start - back, block.new.start - back
+        if widened and new_start < widened[-1].new.stop:
             previous = widened.pop()
-            a_start, b_start = previous.a.start, previous.b.start
-        widened.append(_Block(range(a_start, block.a.stop + forward), range(b_start, block.b.stop + forward)))
+            old_start, new_start = previous.old.start, previous.new.start
+        widened.append(_Block(range(old_start, block.old.stop + forward), range(new_start, block.new.stop + forward)))
     return widened

@@ -1,4 +1,4 @@
-"""git-ai's notes, read where they lie. They tell which agent's session wrote a line of a commit."""
+"""Reads git-ai's notes, which tell which agent's session wrote a line of a commit."""
 
 import json
 import re
@@ -23,7 +23,7 @@ _REF_FILES = (*_REFS, "packed-refs", "reftable/tables.list")
 
 class _Note(NamedTuple):
     ranges: dict[str, list[tuple[range, str]]]
-    """By path: lines, and the key of their author."""
+    """The line ranges of each path, each with the key of its author."""
     details: dict[str, Any]
 
     def session_of(self, line: BlamedLine) -> dict[str, Any] | None:
@@ -53,7 +53,7 @@ class GitAiNotes:
         self._notice = notice
         self._listing = lru_cache(1)(lambda stamp: git.notes(*_REFS))
         self.intents: dict[str, Intent] = {}
-        """Those made up from notes so far. They are never stored."""
+        """The intents built from notes so far. They are never stored."""
 
     def stamp(self) -> object:
         dirs = self._git.dirs
@@ -63,7 +63,7 @@ class GitAiNotes:
         return bool(self._listing(self.stamp()))
 
     def explain(self, lines: Iterable[tuple[BlamedLine | None, str]]) -> list[str | None]:
-        """The intent of each committed line, given with its text."""
+        """Takes each line's blame and text, and returns the id of its intent."""
         lines, listing = list(lines), self._listing(self.stamp())
         wanted = {listing[line.commit.sha] for line, _ in lines if line and line.commit.sha in listing}
         notes, blobs = {}, {}
@@ -81,19 +81,19 @@ class GitAiNotes:
             with suppress(*MALFORMED):
                 if note and (session := note.session_of(line)):
                     own = own_intent(str(session["agent_id"]["id"]), line.commit.time)
-                    return own or self._made_up(session, line, text)
+                    return own or self._build_intent(session, line, text)
             return None
 
         return [intent_of(line, text) if line else None for line, text in lines]
 
     def _own_intent(self, session: str, before: float) -> str | None:
-        """A note names a session, not a turn; that settles the prompt only if the session made one request."""
+        """A note names no turn, so it identifies a stored intent only if the session made one request."""
         turns = [turn for turn in self._index.session(session) if from_iso(turn.timestamp) <= before]
-        asks = [turn for turn in turns if not dependence(turn.prompt)]
-        return asks[0].id if len({turn.request for turn in asks}) == 1 else None
+        requests = [turn for turn in turns if not dependence(turn.prompt)]
+        return requests[0].id if len({turn.request for turn in requests}) == 1 else None
 
-    def _made_up(self, session: dict[str, Any], line: BlamedLine, text: str) -> str:
-        prompt, request = _asked(session.get("messages") or [], text)
+    def _build_intent(self, session: dict[str, Any], line: BlamedLine, text: str) -> str:
+        prompt, request = _prompt_for(session.get("messages") or [], text)
         agent, commit = session["agent_id"], line.commit
         id = digest("git-ai", commit.sha, agent["id"], prompt)
         known = self.intents.get(id)
@@ -116,8 +116,8 @@ class GitAiNotes:
         return id
 
 
-def _asked(messages: list[dict[str, Any]], line: str) -> tuple[str, str]:
-    """Old notes hold the conversation. The prompt is its only one, or the only one whose tools wrote the line."""
+def _prompt_for(messages: list[dict[str, Any]], line: str) -> tuple[str, str]:
+    """Returns a prompt and its request from an old note's messages: the only one, or the only one to write the line."""
     turns: list[tuple[str, str]] = []
     writers = set()
     needle = json.dumps(line.strip())[1:-1]

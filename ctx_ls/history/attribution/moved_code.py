@@ -1,4 +1,4 @@
-"""Which other files' edits may own lines of this one: its former names, and files from which code came."""
+"""Finds the other files whose edits may own lines of a file: its former names, and those that code moved from."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -7,7 +7,7 @@ from functools import lru_cache
 from ctx_ls.base.text import file_stamp, split_lines
 from ctx_ls.git import Git
 from ctx_ls.history.attribution.owners import Edit, Moved
-from ctx_ls.history.attribution.placement import BEYOND_DOUBT
+from ctx_ls.history.attribution.placement import CERTAIN_TOKENS
 from ctx_ls.history.attribution.tokens import Stream, line_hash
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
@@ -32,7 +32,7 @@ class MovedCodeFinder:
         self._next_name = lru_cache(1024)(lambda path, head: self._renames(git.deleting_commit(path)).get(path))
         self._renames = lru_cache(64)(git.renames)
 
-    def route(
+    def find_sources(
         self, path: str, stream: Stream, edits_of: Callable[[str], Sequence[Edit]]
     ) -> tuple[list[str], list[Moved]]:
         sizes = {hashed: stream.size(line) for line, hashed in enumerate(stream.line_hashes) if stream.size(line)}
@@ -45,20 +45,20 @@ class MovedCodeFinder:
                 votes.update({other: sizes[hashed] for other in paths if other != path})
         former_names, moved = [], []
         for other, weight in votes.most_common(_MAX_SOURCES):
-            heir = self._heir(other)
-            if heir == path or (heir is None and _is_heir(edits_of(other), stream, weight)):
+            current = self._current_name(other)
+            if current == path or (current is None and _is_successor(edits_of(other), stream, weight)):
                 former_names.append(other)
             elif weight >= _LEAST_SHARED_TOKENS:
-                version = (heir, file_stamp(self._layout.root / heir) if heir else None)
+                version = (current, file_stamp(self._layout.root / current) if current else None)
                 gone = holders.keys() - self._hashes(*version)
                 if sum(sizes[hashed] for hashed in gone if other in holders[hashed]) >= _LEAST_SHARED_TOKENS:
-                    # With nowhere to look, a copy cannot be told from a move, so more is asked of it.
-                    floor = _LEAST_MOVED_TOKENS if heir else BEYOND_DOUBT
-                    moved.append(Moved(edits_of(other), self._streams(*version), floor))
+                    # If the other file is gone, a copy looks like a move, so a longer match is required.
+                    min_tokens = _LEAST_MOVED_TOKENS if current else CERTAIN_TOKENS
+                    moved.append(Moved(edits_of(other), self._streams(*version), min_tokens))
         return former_names, moved
 
-    def _heir(self, path: str) -> str | None:
-        """The file itself; or, if it is gone, what git says it became."""
+    def _current_name(self, path: str) -> str | None:
+        """Returns the path itself or, if the file is gone, what git says it was renamed to."""
         name: str | None = path
         for _ in range(_MAX_RENAMES):
             if name is None or file_stamp(self._layout.root / name):
@@ -70,8 +70,8 @@ class MovedCodeFinder:
         return split_lines(saved_text(self._layout, path) or "") if path else []
 
 
-def _is_heir(edits: Sequence[Edit], stream: Stream, shared_tokens: int) -> bool:
-    """Whether this file took the place of one that is gone, or a large part of it."""
+def _is_successor(edits: Sequence[Edit], stream: Stream, shared_tokens: int) -> bool:
+    """Tells whether this file replaced a deleted one, or a large part of it."""
     if shared_tokens >= 0.5 * stream.starts[-1]:
         return True
     # Sorted by hash, the first few are a fair sample.

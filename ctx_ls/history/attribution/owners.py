@@ -25,7 +25,7 @@ class Edit:
     blind: bool
     hunks: list[Hunk]
     stated: bool
-    """It marks lines that were already there, so their age says nothing."""
+    """True if it names lines that were already there, so that their age does not matter."""
 
     @staticmethod
     def of(record: StoredEdit) -> "Edit":
@@ -43,13 +43,12 @@ class Owner(NamedTuple):
 
 
 class Moved(NamedTuple):
-    """Edits made to another file, parts of which may have moved here."""
+    """The edits made to another file, parts of which may have moved here."""
 
     edits: Sequence[Edit]
     there: Stream
-    """That file as it is now. What it still holds was copied, not moved."""
-    floor: int
-    """The fewest tokens that count as a move."""
+    """That file as it is now. Code that it still holds was copied, not moved."""
+    min_tokens: int
 
 
 class Attribution:
@@ -62,12 +61,12 @@ class Attribution:
         self._bare_lines: dict[int, Owner] = {}
         bare = [line for line, (start, stop) in enumerate(pairwise(stream.starts)) if start == stop]
         self._beside_bare = {line + step for line in bare for step in (-1, 1)}
-        self._twins: Counter[tuple[str, Hunk]] = Counter()
+        self._duplicates: Counter[tuple[str, Hunk]] = Counter()
 
     def owners(self, edits: Sequence[Edit], moved: Sequence[Moved] = ()) -> list[Owner | None]:
         """`edits` are this file's own, oldest first."""
         everything = [*edits, *(edit for source in moved for edit in source.edits)]
-        self._twins = Counter((edit.intent, hunk) for edit in everything for hunk in edit.hunks)
+        self._duplicates = Counter((edit.intent, hunk) for edit in everything for hunk in edit.hunks)
         for edit in reversed(edits):
             if not edit.blind:
                 self._apply(edit)
@@ -93,9 +92,9 @@ class Attribution:
             return self._claims[position] is None and self._is_old_enough(edit, self._stream.line_of[position])
 
         for hunk in edit.hunks:
-            floor = source.floor if source else 0
-            placed = Placer(hunk, self._stream, is_free).place(self._twins[edit.intent, hunk], floor)
-            self._twins[edit.intent, hunk] -= 1
+            min_tokens = source.min_tokens if source else 0
+            placed = Placer(hunk, self._stream, is_free).place(self._duplicates[edit.intent, hunk], min_tokens)
+            self._duplicates[edit.intent, hunk] -= 1
             if source:
                 lines = (hunk.lines[number] for number in placed)
                 if source.there.holds_most([line.segment for line in lines if line.segment and line.added]):
@@ -121,7 +120,7 @@ class Attribution:
                         self._bare_lines.setdefault(bare, Owner(edit, stored))
 
     def _bare_neighbours(self, hunk: Hunk, number: int, positions: range) -> Iterator[tuple[int, HunkLine]]:
-        """Lines without tokens (blank, or just `)`) around a placed line, each with its stored counterpart."""
+        """Pairs the lines without tokens (blank, or just `)`) around a placed line with their stored lines."""
         stream = self._stream
         first, last = stream.line_of[positions[0]], stream.line_of[positions[-1]]
         yield from ((line, hunk.lines[number]) for line in range(first, last) if not stream.size(line))
@@ -136,7 +135,7 @@ class Attribution:
             stored = list(takewhile(lambda line: not line.segment and not line.flags & SECRET, beside))
             closers = [line for line in stored if not line.flags & BLANK]
             if step > 0 and last > first:
-                closers.insert(0, hunk.lines[number])  # a formatter that wraps a call adds its `)` line
+                closers.insert(0, hunk.lines[number])  # A formatter that wraps a call adds a `)` line.
             yield from zip((n for n in here if stream.lines[n].strip()), closers, strict=False)
             blanks = (line for line in stored if line.flags & BLANK)
             yield from zip((n for n in here if not stream.lines[n].strip()), blanks, strict=False)
@@ -167,7 +166,7 @@ class Lineage:
         return writers
 
     def earlier(self, owner: Owner, before_move: Owner | None) -> tuple[str, ...]:
-        """The other intents behind this line, newest first."""
+        """Returns the other intents behind a line, newest first."""
         if owner.line.earlier is None and (before_move is None or before_move is owner):
             return ()
         intents = [owner.edit.intent]
@@ -176,7 +175,7 @@ class Lineage:
             intents.append(owner.edit.intent)
         while owner.line.earlier is not None and len(intents) <= _MAX_EARLIER:
             writers = [w for w in self._writers.get(owner.line.earlier, []) if w.edit.time < owner.edit.time]
-            # Several turns wrote such a line; the one that this edit revised cannot be told.
+            # If several turns wrote such a line, we cannot tell which one this edit revised.
             if len({writer.edit.intent for writer in writers}) != 1:
                 break
             owner = writers[-1]

@@ -10,17 +10,17 @@ from typing import NamedTuple
 from ctx_ls.history.attribution.tokens import Stream
 from ctx_ls.store.hunks import SECRET, Hunk, Segment
 
-BEYOND_DOUBT = 40
+CERTAIN_TOKENS = 40
 _SUBSTANTIAL = 12
 _MOVED_ALONE = 16
-_TELLING_LINE = 3
+_MIN_LINE = 3
 _NEARBY = 60
 _MAX_SEED_COPIES = 48
 _GAP = Segment(-1, 1, 0)
 
 
 class _Run(NamedTuple):
-    """Consecutive segments `first` to `stop` of a hunk, found adjacent from token `start`."""
+    """A hunk's segments from `first` to `stop`, found next to each other from token `start`."""
 
     first: int
     stop: int
@@ -40,23 +40,24 @@ class Placer:
         self._added = [hunk.lines[n].added for n in self._line_numbers]
         self._total = sum(segment.size for segment in self._segments)
 
-    def place(self, twins: int, floor: int) -> dict[int, int]:
-        """The token position of each of the hunk's lines that was found.
+    def place(self, duplicates: int, min_tokens: int) -> dict[int, int]:
+        """Returns the token position of each of the hunk's lines that was found.
 
-        `twins` counts identical hunks of this turn yet to be placed; `floor` is the least weight that anchors.
+        `duplicates` counts this turn's identical hunks that are not placed yet. One run must have `min_tokens`.
         """
         if not any(added and self._stream.find(s) for s, added in zip(self._segments, self._added, strict=True)):
             return {}
         runs = sorted(filter(self._can_claim, self._runs()), key=lambda run: (-run.weight, -run.whole_lines))
-        anchors = (run for run in runs[:20] if self._copies(run, runs) <= twins)
+        anchors = (run for run in runs[:20] if self._copies(run, runs) <= duplicates)
         if (anchor := next(anchors, None)) is None:
             return {}
-        placed = self._grown(anchor, runs)
+        placed = self._extend(anchor, runs)
         # The added lines may have been moved away from their context.
         if not any(map(self._adds, placed)):
             anchor = next((run for run in anchors if self._adds(run) and run.weight >= _MOVED_ALONE), anchor)
-            placed = self._grown(anchor, runs)
-        if max(run.weight for run in placed) < floor or self._is_undone(placed) or not self._convinces(anchor, placed):
+            placed = self._extend(anchor, runs)
+        is_too_short = max(run.weight for run in placed) < min_tokens
+        if is_too_short or self._is_undone(placed) or not self._is_reliable(anchor, placed):
             return {}
         return {self._line_numbers[index]: start for run in placed for index, start in self._members(run)}
 
@@ -77,7 +78,7 @@ class Placer:
         seen: set[tuple[int, int]] = set()
         for index, starts in enumerate(found):
             # Lines as common as `}` join runs, but start none.
-            if len(starts) > (_MAX_SEED_COPIES if segments[index].size >= _TELLING_LINE else 4):
+            if len(starts) > (_MAX_SEED_COPIES if segments[index].size >= _MIN_LINE else 4):
                 continue
             for start in starts:
                 if (index, start) in seen:
@@ -101,7 +102,7 @@ class Placer:
         return not added or any(map(self._is_free, added))
 
     def _copies(self, run: _Run, runs: list[_Run]) -> int:
-        """How many runs explain these segments as well as this one, itself included."""
+        """Counts the runs that match these segments at least as well as this one, itself included."""
         return sum(
             other.first < run.stop and run.first < other.stop and other[3:] >= run[3:]
             for other in runs
@@ -109,28 +110,28 @@ class Placer:
         )
 
     def _is_undone(self, placed: list[_Run]) -> bool:
-        """The old text is back, and explains what was found; or little of the new text was."""
+        """Tells whether the old text is back, and either explains the match or little of the new text was found."""
         old, weight = self._hunk.old_text, sum(run.weight for run in placed)
         if old is None or (len(placed) == 1 and weight == self._total):
             return False
         for start in self._stream.find(old):
             overlaps = (min(run.start + run.weight, start + old.size) - max(run.start, start) for run in placed)
             is_explained = sum(size for size in overlaps if size > 0) >= 0.8 * weight
-            if is_explained or weight < min(BEYOND_DOUBT, self._total / 2):
+            if is_explained or weight < min(CERTAIN_TOKENS, self._total / 2):
                 return True
         return False
 
-    def _convinces(self, anchor: _Run, placed: list[_Run]) -> bool:
-        if anchor.weight >= BEYOND_DOUBT:
+    def _is_reliable(self, anchor: _Run, placed: list[_Run]) -> bool:
+        if anchor.weight >= CERTAIN_TOKENS:
             return True
         if anchor.weight == self._total:
             fills_file = anchor.weight == self._stream.starts[-1]
-            stands_alone = anchor.whole_lines == 2 and (anchor.weight >= _TELLING_LINE or fills_file)
+            stands_alone = anchor.whole_lines == 2 and (anchor.weight >= _MIN_LINE or fills_file)
             return stands_alone or anchor.weight >= _SUBSTANTIAL
         weight = sum(run.weight for run in placed)
         has_unique_line = any(
             self._added[index]
-            and self._segments[index].size >= _TELLING_LINE
+            and self._segments[index].size >= _MIN_LINE
             and self._stream.is_unique(self._segments[index])
             for run in placed
             for index in range(run.first, run.stop)
@@ -140,7 +141,7 @@ class Placer:
         # What is left of a small edit must be much of that edit, or much of the file.
         return has_unique_line and weight >= 0.4 * min(self._total, self._stream.starts[-1])
 
-    def _grown(self, anchor: _Run, runs: list[_Run]) -> list[_Run]:
+    def _extend(self, anchor: _Run, runs: list[_Run]) -> list[_Run]:
         placed = [anchor]
         used = set(range(anchor.first, anchor.stop))
         taken = set(range(anchor.start, anchor.start + anchor.weight))
@@ -175,9 +176,9 @@ class Placer:
         in_order = min(gaps) >= 0
         if in_order and min(gaps) <= _NEARBY and run.weight >= _SUBSTANTIAL:
             return True
-        if run.weight >= BEYOND_DOUBT:
+        if run.weight >= CERTAIN_TOKENS:
             return self._copies(whole, runs) == 1
-        if not in_order or run.weight < _TELLING_LINE or run.whole_lines < 2:
+        if not in_order or run.weight < _MIN_LINE or run.whole_lines < 2:
             return False
         unique = any(self._stream.is_unique(segment) for segment in self._segments[run.first : run.stop])
         if len(gaps) == 2:

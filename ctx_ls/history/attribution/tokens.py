@@ -1,4 +1,4 @@
-"""Code as a stream of tokens, without what formatters change. Stored hashes depend on every detail here."""
+"""Turns code into tokens, ignoring what formatters change. Stored hashes depend on every detail here."""
 
 import sys
 from array import array
@@ -13,9 +13,9 @@ from ctx_ls.base import lazy
 from ctx_ls.base.text import encode, split_lines
 from ctx_ls.store.hunks import MAX_TOKENS, Segment
 
-# A word, one Chinese or Japanese character, or one mark other than quotes and ( ) , ; \
+# A token is a word, one Chinese or Japanese character, or one symbol other than quotes and ( ) , ; \
 _TOKEN = lazy.regex("[^\\W\u3040-\u9fff]+|[^\\s\"'`(),;\\\\\ufeff]")
-# The same for ASCII, and much quicker.
+# This gives the same tokens for ASCII, much faster.
 _ASCII_TOKEN = lazy.regex(r"[0-9A-Za-z_]+|[^\t-\r\x1c-\x20\"'`(),;\\]")
 _FEW = 4
 
@@ -27,7 +27,6 @@ def tokenize(line: str) -> list[str]:
 # An edit's old and new text share most lines, and so do one file's successive edits.
 @lru_cache(8192)
 def normalised(line: str) -> str:
-    """The line's tokens, with a space between them."""
     return " ".join(tokenize(line))
 
 
@@ -37,7 +36,7 @@ def line_hash(line: str) -> int:
 
 
 def segment_of(tokens: str) -> Segment | None:
-    """Of normalised text."""
+    """`tokens` must be normalised text."""
     data = encode(tokens)
     if not data or (size := data.count(b" ") + 1) > MAX_TOKENS:
         return None
@@ -48,9 +47,8 @@ class _LineParts(NamedTuple):
     text: bytes
     hash: int
     widths: tuple[int, ...]
-    """Of each token, with the space after it."""
+    """The length of each token, with the space after it."""
     firsts: bytes
-    """Each token's `Segment.first`."""
 
 
 @lru_cache(8192)
@@ -77,7 +75,7 @@ class Stream:
         self._firsts = b"".join([each.firsts for each in by_line])
         self._by_first: dict[int, list[int]] = {}
         self._windows: dict[tuple[int, int], bytes] = {}
-        """By first token and size, the hash at each place of that token. Tables would take far more memory."""
+        """The hash at each occurrence, by first token and size. Dictionaries would take far more memory."""
         self._frequent: dict[Segment, list[int]] = {}
 
     def size(self, line: int) -> int:
@@ -112,7 +110,7 @@ class Stream:
         return 2 * sum(each.size for each in segments if self.find(each)) > sum(each.size for each in segments)
 
     def is_unique(self, segment: Segment) -> bool:
-        """`import os` is unique beside `import os.path`: whole lines count first."""
+        """Whole lines count first, so `import os` is unique beside `import os.path`."""
         found = self.find(segment)
         whole = [start for start in found if {start, start + segment.size} <= self.boundaries]
         return len(whole or found) == 1
@@ -120,5 +118,5 @@ class Stream:
 
 @lru_cache(4)
 def stream_of(text: str) -> Stream:
-    """A file as saved, as committed and as blamed is most often one text, and what is found in it is remembered."""
+    """The saved, committed and blamed texts are usually equal, so they share one stream and its search caches."""
     return Stream(split_lines(text))

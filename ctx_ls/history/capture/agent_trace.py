@@ -1,4 +1,4 @@
-"""Agent Trace 0.1.0 records, read. They hold no prompts, so ours travel in `metadata`."""
+"""Imports Agent Trace 0.1.0 records. The format has no prompts, so our own exports put them in `metadata`."""
 
 import json
 import os
@@ -27,12 +27,12 @@ URN = "urn:ctx-ls:intent:"
 class TraceReader:
     _git: Git
     _recorder: Recorder
-    _places: RepositoryFolders
+    _folders: RepositoryFolders
     _notice: Notices
-    _unplaced: int = 0
+    _unknown_revisions: int = 0
 
     def records(self, file: Path) -> list[Record]:
-        """Of a file that holds one trace, a list of them, or one on each line."""
+        """Reads a file that holds one trace, a list of them, or one on each line."""
         try:
             with file.open("rb") as opened:
                 text = decode(read_limited(opened, str(file)))
@@ -43,7 +43,7 @@ class TraceReader:
             traces = whole if isinstance(whole, list) else [whole]
         except (ValueError, RecursionError):
             traces = [line for line in split_lines(text) if line.strip()]
-        found, damaged, self._unplaced = [], 0, 0
+        found, damaged, self._unknown_revisions = [], 0, 0
         for trace in traces:
             try:
                 found += list(self._read(json.loads(trace) if isinstance(trace, str) else trace))
@@ -53,8 +53,10 @@ class TraceReader:
             raise CtxError(f"{file} holds no Agent Trace record; each needs `id`, `timestamp` and `files`.")
         if damaged:
             self._notice(f"Skipped {count(damaged, 'damaged record')} in {file}; the rest was read.")
-        if self._unplaced:
-            self._notice(f"Skipped {count(self._unplaced, 'file')} in {file} whose revision is not in this clone.")
+        if self._unknown_revisions:
+            self._notice(
+                f"Skipped {count(self._unknown_revisions, 'file')} in {file} whose revision is not in this clone."
+            )
         return found
 
     def _read(self, trace: Json) -> Iterator[Record]:
@@ -63,7 +65,7 @@ class TraceReader:
             if (path := self._relative(string(file["path"]))) is None:
                 continue
             text, is_new = self._text(trace, path)
-            self._unplaced += text is None
+            self._unknown_revisions += text is None
             if not text:
                 continue
             length = len(split_lines(text))
@@ -85,13 +87,13 @@ class TraceReader:
 
     def _relative(self, path: str) -> str | None:
         if os.path.isabs(path):
-            return place[1] if (place := self._places.locate(path, None)) else None
+            return found[1] if (found := self._folders.locate(path, None)) else None
         path = path.replace("\\", "/").removeprefix("./")
         is_ours = is_plain_relative(path) and path.startswith(self._git.prefix) and path != ".shell-history"
         return path.removeprefix(self._git.prefix) if is_ours else None
 
     def _text(self, trace: Json, path: str) -> tuple[str | None, Callable[[int], bool]]:
-        """The text that the line numbers refer to, and which of its lines the trace can have written."""
+        """Returns the text that the line numbers refer to, and a test for lines that the trace can have written."""
         git, revision = self._git, optional((trace.get("vcs") or {}).get("revision")) or ""
         if not revision.isalnum() or not git.commit_named(revision):
             return None, lambda number: False
@@ -109,16 +111,19 @@ class TraceReader:
     def _intent(self, trace: Json, url: str, own: Json | None, time: float) -> list[Record]:
         metadata = trace.get("metadata") or {}
         session = optional(metadata.get("session_id") or metadata.get("conversation_id")) or url or string(trace["id"])
-        said = own or {"prompt": optional(metadata.get("prompt")) or "", "agent": (trace.get("tool") or {}).get("name")}
+        fields = own or {
+            "prompt": optional(metadata.get("prompt")) or "",
+            "agent": (trace.get("tool") or {}).get("name"),
+        }
         id = string(own["id"]) if own else digest("agent-trace", trace["id"], url)
         time = from_iso(own["timestamp"]) if own else time
-        # A local path is no one else's business.
-        session = string(said.get("session") or (Path(session).stem if session.startswith("file:") else session))
-        prompt = Prompt(id, time, session, string(said["prompt"]), None, optional(said.get("branch")))
-        made = self._recorder.intent(id, our_name_for(optional(said.get("agent")) or "unknown"), prompt)
-        author = optional(said.get("author")) or "unknown"
-        extra = {"source": "agent-trace", "author": author, "plan": bool(said.get("plan"))}
-        if (request := optional(said.get("request"))) and request != prompt.text:
+        # A local path must not be shared.
+        session = string(fields.get("session") or (Path(session).stem if session.startswith("file:") else session))
+        prompt = Prompt(id, time, session, string(fields["prompt"]), None, optional(fields.get("branch")))
+        made = self._recorder.intent(id, our_name_for(optional(fields.get("agent")) or "unknown"), prompt)
+        author = optional(fields.get("author")) or "unknown"
+        extra = {"source": "agent-trace", "author": author, "plan": bool(fields.get("plan"))}
+        if (request := optional(fields.get("request"))) and request != prompt.text:
             extra["request"] = self._recorder.storable(request)
-        reason = self._recorder.reason(id, optional(said.get("reason")) or "", time)
+        reason = self._recorder.reason(id, optional(fields.get("reason")) or "", time)
         return [IntentRecord.model_validate(made.model_dump() | extra), *filter(None, [reason])]

@@ -1,4 +1,4 @@
-"""Which logs have something new. Every command asks, so this imports nothing that only capture needs."""
+"""Finds the logs that have something new. Every command does this, so imports here are kept light."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -17,12 +17,11 @@ Logs = dict[Path, type[LogReader]]
 
 
 def roots_of(git: Git, agreed: Iterable[str]) -> list[Path]:
-    """This repository's folders, now and in the past. One that it has left may since have become another's."""
+    """Returns the repository's present and former folders, except those that now hold another repository."""
     return list({*git.worktrees(), *(root for root in map(Path, agreed) if not (root / ".git").exists())})
 
 
 def find_logs(roots: Sequence[Path]) -> Logs:
-    """This user's logs, each with its reader."""
     logs: Logs = {}
     for reader in all_readers():
         below = (walked for folder in reader.folders(roots) for walked in os.walk(folder))
@@ -31,26 +30,26 @@ def find_logs(roots: Sequence[Path]) -> Logs:
     return logs
 
 
-def unread(capture_progress: CaptureProgress, logs: Logs, since: float) -> Logs:
-    """Those that have changed, oldest first, so that a conversation comes before its forks."""
+def unread(progress: CaptureProgress, logs: Logs, since: float) -> Logs:
+    """Returns the logs that have changed, oldest first, so that a conversation comes before its forks."""
     stamps = {log: stamp for log in logs if (stamp := logs[log].stamp(log)) and stamp[2] / 1e9 >= since - 2}
-    return {log: logs[log] for log in sorted(capture_progress.changed(stamps), key=lambda log: stamps[log][2])}
+    return {log: logs[log] for log in sorted(progress.changed(stamps), key=lambda log: stamps[log][2])}
 
 
-def terms_of(layout: Layout) -> str:
-    """Names the person's consent and the team's settings as they are now."""
+def settings_key(layout: Layout) -> str:
+    """Returns a key that changes with the person's consent and the team's settings."""
     return f"terms {file_stamp(layout.consent_file)} {file_stamp(layout.root / PROJECT_FILE)}"
 
 
 def is_caught_up(layout: Layout, git: Git, index: Index) -> bool:
-    """Whether `CatchUp.run` would find nothing to do. In doubt, it is not."""
+    """Returns True only if `CatchUp.run` would certainly find nothing to do."""
     index.refresh(thorough=True)
     if index.keep_tombstones():
         return False
     if not layout.consent_file.exists():
         return True
-    consent, capture_progress = read_json(layout.consent_file), CaptureProgress(layout)
-    if not (consent and capture_progress.was_told(terms_of(layout))) or any(layout.shell_edits.glob("*.json")):
+    consent, progress = read_json(layout.consent_file), CaptureProgress(layout)
+    if not (consent and progress.was_seen(settings_key(layout))) or any(layout.shell_edits.glob("*.json")):
         return False
     logs = find_logs(roots_of(git, consent.get("roots", [])))
-    return consent.get("delete_after") == "never" and not unread(capture_progress, logs, consent["since"])
+    return consent.get("delete_after") == "never" and not unread(progress, logs, consent["since"])

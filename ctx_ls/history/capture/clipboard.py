@@ -1,6 +1,6 @@
-"""Opt-in capture for assistants that keep no log: a copied request, then copied code that turns up in a file.
+"""Reads the clipboard, if the person opts in, to capture requests to assistants that keep no log.
 
-A clipboard holds all sorts of things, so only text that opens like a request is kept, and it is never shared.
+A clipboard can hold anything, so only text that starts like a request is kept, and it is never shared.
 """
 
 import re
@@ -16,7 +16,7 @@ from ctx_ls.base.errors import CtxError, cause
 from ctx_ls.base.text import decode
 from ctx_ls.history.attribution.tokens import tokenize
 
-PATIENCE_SECONDS = 900
+_FRESH_SECONDS = 900
 _MAX_CHARACTERS = 100_000
 _LEAST_TOKENS = 12
 _REQUEST = re.compile(
@@ -34,7 +34,7 @@ _READERS = {
 
 @dataclass
 class Paste:
-    """Code that was copied after a request, and may be about to land in a file."""
+    """Code that was copied after a request, and may soon be pasted into a file."""
 
     intent: str
     code: str
@@ -54,15 +54,14 @@ def may_be_code(text: str) -> bool:
 
 
 def is_fresh(moment: float) -> bool:
-    return time.time() - moment < PATIENCE_SECONDS
+    return time.time() - moment < _FRESH_SECONDS
 
 
 def read_clipboard(command: str | None) -> str:
-    """Empty if it holds no text."""
-    own = [shlex.split(command)] if command else _READERS.get(sys.platform, _READERS["linux"])
-    installed = [each for each in own if shutil.which(each[0])]
+    commands = [shlex.split(command)] if command else _READERS.get(sys.platform, _READERS["linux"])
+    installed = [each for each in commands if shutil.which(each[0])]
     if not installed:
-        names = " or ".join(each[0] for each in own)
+        names = " or ".join(each[0] for each in commands)
         raise CtxError(f"Clipboard capture is on, but needs {names}; install it, or set clipboard_command.")
     for each in installed:
         try:

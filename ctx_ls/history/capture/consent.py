@@ -1,4 +1,4 @@
-"""What this person has agreed to in this clone, and the privacy policy that follows from it."""
+"""Tracks what this person has agreed to in this clone, and derives the privacy policy from it."""
 
 import getpass
 import math
@@ -57,19 +57,18 @@ class CaptureConsent:
         return self._policies()(math.inf)
 
     def _policies(self, *more: PrivacyMode) -> Callable[[float], Policy]:
-        """By the time of a turn."""
+        """Returns a function that gives the policy for a turn's time."""
         consent, team = self.given() or Consent(since=0), self._configuration.team_privacy()
         by_modes = cache(lambda modes: Policy(team, *modes, *more))
         return lambda moment: by_modes(consent.modes_at(moment))
 
     def note_team_mode(self) -> None:
-        """Notes the team's privacy mode, if it is news."""
         consent, mode = self.given(), self._configuration.team_privacy().mode
         if consent and self._layout.initialised and mode not in consent.team_modes:
             self.agree(history=False)
 
     def expired_before(self) -> float:
-        """Whole days, so that records are deleted once a day and not one by one."""
+        """Rounds down to whole days, so that records are deleted once a day and not one by one."""
         consent = self.given()
         return max(0, time.time() - parse_age(consent.delete_after)) // DAY * DAY if consent else 0
 
@@ -115,6 +114,5 @@ class CaptureConsent:
             return consent
 
     def folders(self) -> RepositoryFolders:
-        """This repository's folders, now and in the past."""
         consent = self.given() or Consent(since=0)
         return RepositoryFolders(roots_of(self._git, consent.roots), consent.left, consent.named_roots)

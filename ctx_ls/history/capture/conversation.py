@@ -20,8 +20,8 @@ _SEQUEL_SECONDS = 6 * 3600
 class _Turn:
     id: str
     prompt: Prompt
-    ask: "_Turn | None"
-    """The earlier turn that explains this one."""
+    request: "_Turn | None"
+    """The earlier turn whose request this one continues."""
     recorded: bool = False
 
 
@@ -31,11 +31,11 @@ def turn_at(timeline: Timeline, time: float) -> str | None:
 
 @dataclass(eq=False)
 class Conversation:
-    """`earlier_turn` gives the recorded intent under way at a moment that this reading has not seen."""
+    """Reads a log's new events. `_earlier_turn` finds the stored intent for a moment before those events."""
 
     _agent: str
     _recorder: Recorder
-    _places: RepositoryFolders
+    _folders: RepositoryFolders
     _since: float
     _timeline: Timeline = field(default_factory=list)
     _earlier_turn: Callable[[float], str | None] = lambda moment: None
@@ -45,17 +45,16 @@ class Conversation:
     def __post_init__(self) -> None:
         self.records: list[Record] = []
         self.worktrees: dict[str, Path] = {}
-        """Where each intent's edits were made."""
         self._turns: dict[str, _Turn] = {}
         self._open: list[_Turn] = []
         """The turn under way, and prompts queued during it."""
-        self._last_ask: _Turn | None = None
+        self._last_request: _Turn | None = None
         self._reply: Reply | None = None
-        self._last_words: Reply | None = None
+        self._last_text: Reply | None = None
         self._announcement: Reply | None = None
-        """What the agent said before its first edit. It stands in if the turn is cut short."""
+        """What the agent said before its first edit. It is the reason if the turn is cut short."""
         self._unprompted: list[int] = []
-        self._sign: OutcomeEvidence | None = None
+        self._evidence: OutcomeEvidence | None = None
 
     def read(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -66,21 +65,21 @@ class Conversation:
                     self._change(event)
                 case Reply():
                     self._reply = event
-                    self._last_words = event if event.text else self._last_words
+                    self._last_text = event if event.text else self._last_text
                 case OutcomeEvidence():
-                    self._sign = event
+                    self._evidence = event
                 case Unprompted():
                     self._close()
                     self._open, self._unprompted = [], event.at
                 case NewConversation():
                     self._close()
-                    self._open, self._last_ask, self._turns = [], None, {}
+                    self._open, self._last_request, self._turns = [], None, {}
                     self._timeline.clear()
         self._close()
 
-    def needed(self) -> list[int]:
-        """Offsets of the lines from which the next reading picks up the thread."""
-        turns = [*self._open, self._last_ask, *(turn.ask for turn in self._open)]
+    def replay_offsets(self) -> list[int]:
+        """Returns the offsets of the log lines that the next reading must replay."""
+        turns = [*self._open, self._last_request, *(turn.request for turn in self._open)]
         return [at for turn in turns if turn for at in turn.prompt.at] + self._unprompted
 
     def keep(self, id: str) -> bool:
@@ -90,31 +89,32 @@ class Conversation:
             return False
         if not turn.recorded:
             turn.recorded = True
-            earlier = (turn.ask.id, turn.ask.prompt) if turn.ask and turn.ask.prompt.time >= self._since else None
+            asked = turn.request
+            earlier = (asked.id, asked.prompt) if asked and asked.prompt.time >= self._since else None
             self.records.append(self._recorder.intent(id, self._agent, turn.prompt, earlier))
         return True
 
     def _prompt(self, prompt: Prompt) -> None:
         if prompt.queued and any(turn.prompt.text == prompt.text for turn in self._open):
             return
-        ask = self._last_ask if self._follows(prompt) else None
-        turn = _Turn(digest("intent", self._agent, prompt.key), prompt, ask)
+        request = self._last_request if self._continues_request(prompt) else None
+        turn = _Turn(digest("intent", self._agent, prompt.key), prompt, request)
         self._turns[turn.id] = turn
         if prompt.queued and self._open:
             self._open.append(turn)
         else:
-            self._sign = verdict_in(prompt.text, prompt.time) or self._sign
+            self._evidence = verdict_in(prompt.text, prompt.time) or self._evidence
             self._close()
             self._open, self._unprompted = [turn], []
-            self._last_ask = ask or turn
+            self._last_request = request or turn
             if (prompt.time, turn.id) not in self._timeline:
                 self._timeline.append((prompt.time, turn.id))
-        # Talk held in another folder is none of this repository's business, unless it changes a file here.
-        if self._places.holds(prompt.cwd, prompt.time):
+        # A turn in another folder is recorded only if it changes a file here.
+        if self._folders.holds(prompt.cwd, prompt.time):
             self.keep(turn.id)
 
-    def _follows(self, prompt: Prompt) -> bool:
-        """A quoted ask is published, so a sequel never quotes mere talk."""
+    def _continues_request(self, prompt: Prompt) -> bool:
+        """A quoted request gets published, so a sequel may only follow a turn that changed files."""
         kind = None if prompt.plan else "answer" if prompt.steers else dependence(prompt.text)
         recent = (turn.id for turn in self._open if prompt.time - turn.prompt.time < _SEQUEL_SECONDS)
         return kind == "answer" or (kind == "sequel" and any(map(self._changed_files, recent)))
@@ -123,8 +123,8 @@ class Conversation:
         return intent in self.worktrees or self._has_edits(intent)
 
     def _change(self, change: Change) -> None:
-        place = self._places.locate(change.path, change.cwd, change.time)
-        if place is None:
+        found = self._folders.locate(change.path, change.cwd, change.time)
+        if found is None:
             return
         if change.asked_at is None:
             intent = self._open[0].id if self._open else None
@@ -135,13 +135,13 @@ class Conversation:
         if intent is None or not self.keep(intent):
             intent = None if change.asked_at is None else self._earlier_turn(change.asked_at)
         if intent:
-            self.records.append(self._recorder.edit(intent, self._agent, change, place[1]))
-            self.worktrees[intent] = place[0]
+            self.records.append(self._recorder.edit(intent, self._agent, change, found[1]))
+            self.worktrees[intent] = found[0]
             if self._open and intent == self._open[0].id:
-                self._announcement = self._announcement or self._last_words
+                self._announcement = self._announcement or self._last_text
 
     def _best_fit(self, change: Change) -> _Turn:
-        """Of the prompts that the agent is serving at once, the one whose words the change shares most."""
+        """Returns the open turn whose prompt shares most words with the change."""
         if len(self._open) == 1:
             return self._open[0]
         words = content_words(Path(change.path).name)
@@ -150,12 +150,12 @@ class Conversation:
         return max(self._open, key=lambda turn: len(words & content_words(turn.prompt.plan or turn.prompt.text)))
 
     def _close(self) -> None:
-        sign, self._sign = self._sign, None
-        for turn in self._open if sign else []:
-            if sign and (self._changed_files(turn.id) or (sign.reason == "rejected" and turn.recorded)):
-                self.records.append(self._recorder.outcome(turn.id, sign))
+        evidence, self._evidence = self._evidence, None
+        for turn in self._open if evidence else []:
+            if evidence and (self._changed_files(turn.id) or (evidence.reason == "rejected" and turn.recorded)):
+                self.records.append(self._recorder.outcome(turn.id, evidence))
         reply = self._reply if self._reply and self._reply.text else self._announcement
-        self._reply = self._last_words = self._announcement = None
+        self._reply = self._last_text = self._announcement = None
         if reply:
             recorded = [turn.id for turn in self._open if turn.recorded or self._is_stored(turn.id)]
             self.records += filter(None, (self._recorder.reason(id, reply.text, reply.time) for id in recorded))

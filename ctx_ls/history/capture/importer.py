@@ -38,13 +38,13 @@ class LogImporter:
         return unread(self._progress, logs, consent.since)
 
     def backlog(self, logs: Logs) -> int:
-        """Roughly how many bytes there are to read."""
+        """Estimates how many bytes there are to read."""
         return sum(abs(stamp[1] - self._progress.progress(log).size) for log in logs if (stamp := logs[log].stamp(log)))
 
     def capture(
         self, logs: Logs, report: Report = lambda done, total: None, *, live: bool = False, helping: bool = False
     ) -> ImportTotals:
-        """One that is `helping` runs beside another, on other logs."""
+        """Imports the logs. `helping` is for a second process, which reads other logs at the same time."""
         scan = self._new_scan(helping) if logs else None
         totals = scan.run(logs, report, live=live) if scan else ImportTotals()
         if not helping:
@@ -64,7 +64,7 @@ class LogImporter:
         return LogScan(lock, self._index, self._progress, recorder, folders, since, self._notice)
 
     def shell_edited(self, call: ShellCall, texts: Mapping[str, tuple[str, str]]) -> None:
-        """By path, the old and the new text of the files that a command changed."""
+        """Keeps a command's edits until their turn is known. `texts` has each path's old and new text."""
         recorder = self._consent.recorder(author="")
         changes = (Change(str(call), call.started, path, None, [pair], "inferred") for path, pair in texts.items())
         edits = [recorder.edit("waiting", call.agent, change, change.path) for change in changes]
@@ -72,7 +72,7 @@ class LogImporter:
             self._shell_edits.keep(call, self._layout.root, edits)
 
     def settle(self) -> None:
-        """Gives the shell edits that hooks saw to their turns, where the logs now show those."""
+        """Assigns waiting shell edits to the turns that the logs now show."""
 
         def add(worktree: Path, edits: list[EditRecord]) -> None:
             self._progress.await_publication({edit.intent: worktree for edit in edits})
@@ -80,13 +80,13 @@ class LogImporter:
 
         self._shell_edits.settle(lambda log: not self._progress.changed({log: file_stamp(log)}), add)
 
-    def import_trace(self, file: Path, tally: ImportTotals) -> None:
+    def import_trace(self, file: Path, totals: ImportTotals) -> None:
         records = TraceReader(self._git, self._consent.recorder(), self._consent.folders(), self._notice).records(file)
         self._index.refresh()
         known = self._index.intents({record.intent_id for record in records})
-        # Our own export, come back: the records that it was made from say more.
+        # When our own export is imported, the original records are kept, because they say more.
         fresh = [record for record in records if record.intent_id not in known or known[record.intent_id].source]
         limit = self._consent.expired_before()
         if added := self._index.add([record for record in fresh if record.time >= limit]):
-            tally.add(added)
+            totals.add(added)
             self._consent.audit("import", source="agent-trace", records=len(added))

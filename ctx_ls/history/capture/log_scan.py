@@ -20,7 +20,7 @@ from ctx_ls.store.index import Index
 from ctx_ls.store.records import EditRecord, IntentRecord, Record
 
 Report = Callable[[int, int], None]
-"""Told how much of how much is done."""
+"""A callback that takes the amount done and the total."""
 _STILL_WRITING_SECONDS = 5
 _BATCH_SECONDS = 1.5
 
@@ -53,13 +53,13 @@ class ImportTotals:
 
 @dataclass(eq=False)
 class LogScan:
-    """One pass over logs. Several may run at once; they take turns batch by batch."""
+    """Makes one pass over logs. Several may run at once; they take turns batch by batch."""
 
     _lock: Path
     _index: Index
     _progress: CaptureProgress
     _recorder: Recorder
-    _places: RepositoryFolders
+    _folders: RepositoryFolders
     _since: float
     _notice: Notices
 
@@ -68,10 +68,10 @@ class LogScan:
         self._imported = ImportTotals()
         self._damaged: dict[Path, int] = {}
         self._conversations: list[Conversation] = []
-        self._advances: dict[Path, tuple[object, LogProgress]] = {}
+        self._unsaved: dict[Path, tuple[object, LogProgress]] = {}
 
     def run(self, logs: Logs, report: Report, *, live: bool) -> ImportTotals:
-        """`live` says that the logs are being followed, so a half-written line is no news."""
+        """With `live`, the logs are being followed, so a half-written line is not reported at once."""
         self._live = live
         waiting = {log: stamp[1] for log in logs if (stamp := file_stamp(log))}
         done, total = 0, sum(waiting.values())
@@ -82,7 +82,7 @@ class LogScan:
                 while queue and time.monotonic() < until:
                     report(done, total)
                     log = queue.popleft()
-                    self._read(logs[log](log, self._places.roots))
+                    self._read(logs[log](log, self._folders.roots))
                     done += waiting[log]
                 self._flush()
         if self._damaged:
@@ -92,56 +92,56 @@ class LogScan:
             self._notice(f"Skipped {lines} in {first}{others}; the rest was read.", key="damaged logs")
         return self._imported
 
-    def _read(self, transcript: LogReader, *, is_parent: bool = False) -> LogProgress:
-        log = transcript.path
-        if log in self._advances:
+    def _read(self, reader: LogReader, *, is_parent: bool = False) -> LogProgress:
+        log = reader.path
+        if log in self._unsaved:
             self._flush()
-        stamp, progress = transcript.stamp(log), self._progress.progress(log)
+        stamp, progress = reader.stamp(log), self._progress.progress(log)
         if stamp is None or not log.is_file():
             return progress
         try:
-            if progress.seam != _seam(log, progress.cursor.offset) or stamp[1] < progress.searched:
+            if progress.seam != _hash_before(log, progress.cursor.offset) or stamp[1] < progress.searched:
                 progress = LogProgress()
-            progress.relevant = progress.relevant or is_parent or transcript.concerns(progress.searched)
+            progress.relevant = progress.relevant or is_parent or reader.concerns(progress.searched)
             if progress.relevant:
-                conversation = self._converse(transcript, progress)
+                conversation = self._conversation(reader, progress)
                 self._conversations.append(conversation)
-                progress.cursor.replay = sorted({*progress.cursor.replay, *conversation.needed()})
-                progress.seam = _seam(log, progress.cursor.offset)
-                self._report_skips(transcript, stamp[2] / 1e9, progress)
+                progress.cursor.replay = sorted({*progress.cursor.replay, *conversation.replay_offsets()})
+                progress.seam = _hash_before(log, progress.cursor.offset)
+                self._report_skips(reader, stamp[2] / 1e9, progress)
             progress.searched = 0 if progress.relevant else stamp[1]
             progress.size = stamp[1]
         except OSError as error:
             self._notice(f"Cannot read {log}: {cause(error)}.")
             return progress
-        self._advances[log] = (stamp, progress)
+        self._unsaved[log] = (stamp, progress)
         return progress
 
-    def _converse(self, transcript: LogReader, progress: LogProgress) -> Conversation:
+    def _conversation(self, reader: LogReader, progress: LogProgress) -> Conversation:
         conversation = Conversation(
-            transcript.agent,
+            reader.agent,
             self._recorder,
-            self._places,
+            self._folders,
             self._since,
             progress.timeline,
-            cache(partial(self._earlier_turn, transcript, progress)),
+            cache(partial(self._earlier_turn, reader, progress)),
             self._is_stored,
             lambda intent: bool(self._index.edits_of(intent)),
         )
-        conversation.read(transcript.events(progress.cursor))
+        conversation.read(reader.events(progress.cursor))
         return conversation
 
-    def _earlier_turn(self, transcript: LogReader, progress: LogProgress, moment: float) -> str | None:
-        """The intent under way at that moment, in this log or the one that delegated to it."""
-        reader_type, log, roots = type(transcript), transcript.parent(), transcript.roots
-        if log and log != transcript.path:
+    def _earlier_turn(self, reader: LogReader, progress: LogProgress, moment: float) -> str | None:
+        """Returns the intent under way at a moment, in this log or the one that delegated to it."""
+        reader_type, log, roots = type(reader), reader.parent(), reader.roots
+        if log and log != reader.path:
             progress = self._read(reader_type(log, roots), is_parent=True)
         intent = turn_at(progress.timeline, moment)
         if intent is None or self._is_stored(intent):
             return intent
         # The turn was held in another folder, and only now turns out to concern this one.
         whole = Conversation(reader_type.agent, self._recorder, RepositoryFolders([]), self._since)
-        whole.read(reader_type(log or transcript.path, roots).events(LogProgress().cursor))
+        whole.read(reader_type(log or reader.path, roots).events(LogProgress().cursor))
         if not whole.keep(intent):
             return None
         self._conversations.append(whole)
@@ -153,30 +153,30 @@ class LogScan:
         return bool(self._index.intents([intent]))
 
     def _flush(self) -> None:
-        """The order makes a crash harmless: a turn may be awaited and never come, or be read a second time."""
-        conversations, advances, self._conversations, self._advances = self._conversations, self._advances, [], {}
+        """The order makes a crash harmless: at worst, a turn is awaited in vain or is read a second time."""
+        conversations, unsaved, self._conversations, self._unsaved = self._conversations, self._unsaved, [], {}
         fresh = self._index.unjournalled(record for each in conversations for record in each.records)
         unseen = {record.intent_id for record in fresh}
         worktrees = {id: root for each in conversations for id, root in each.worktrees.items() if id in unseen}
         # The others are published only where their lines are found.
-        self._progress.await_publication({id: root for id, root in worktrees.items() if self._places.is_certain(root)})
+        self._progress.await_publication({id: root for id, root in worktrees.items() if self._folders.is_certain(root)})
         self._imported.add(self._index.add(fresh))
-        self._progress.save(advances)
+        self._progress.save(unsaved)
 
-    def _report_skips(self, transcript: LogReader, modified: float, progress: LogProgress) -> None:
-        if transcript.damaged:
-            self._damaged[transcript.path] = transcript.damaged
-        abandoned = transcript.unfinished and not (self._live and time.time() - modified < _STILL_WRITING_SECONDS)
-        if abandoned and self._progress.is_news(f"{transcript.path}@{progress.cursor.offset}"):
-            self._notice(f"The last line of {transcript.path} is torn; it will be read if it is completed.")
-        kinds = [kind for kind in sorted(transcript.unknown) if self._progress.is_news(f"{transcript.agent}:{kind}")]
+    def _report_skips(self, reader: LogReader, modified: float, progress: LogProgress) -> None:
+        if reader.damaged:
+            self._damaged[reader.path] = reader.damaged
+        abandoned = reader.unfinished and not (self._live and time.time() - modified < _STILL_WRITING_SECONDS)
+        if abandoned and self._progress.is_first_time(f"{reader.path}@{progress.cursor.offset}"):
+            self._notice(f"The last line of {reader.path} is torn; it will be read if it is completed.")
+        kinds = [kind for kind in sorted(reader.unknown) if self._progress.is_first_time(f"{reader.agent}:{kind}")]
         if kinds:
             listed = one_line(", ".join(kinds), 120)
-            agent = agent_named(transcript.agent).label
+            agent = agent_named(reader.agent).label
             self._notice(f"Skipped {agent} records of an unknown kind ({listed}); the rest was read.")
 
 
-def _seam(log: Path, offset: int) -> str:
+def _hash_before(log: Path, offset: int) -> str:
     if not offset:
         return ""
     with log.open("rb") as file:

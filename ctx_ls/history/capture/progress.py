@@ -1,6 +1,6 @@
-"""Capture's bookkeeping: how far each log was read, and which turns await their first publication.
+"""Remembers how far each log was read, and which turns await their first publication.
 
-It holds no text. Losing it costs a second reading of the logs, which adds no duplicates.
+It holds no text. If it is lost, the logs are read again, which adds no duplicates.
 """
 
 import json
@@ -27,7 +27,7 @@ CREATE TABLE IF NOT EXISTS told(topic TEXT PRIMARY KEY)
 class LogProgress:
     relevant: bool = False
     searched: int = 0
-    """How much of a log that is about other folders has been searched for this one."""
+    """The number of bytes of an unrelated log that were searched for this repository."""
     size: int = 0
     seam: str = ""
     """A hash of the bytes before the cursor. It differs if the log was rewritten."""
@@ -51,31 +51,30 @@ class CaptureProgress:
         data.update(cursor=ReadPosition(**data["cursor"]), timeline=list(map(tuple, data["timeline"])))
         return LogProgress(**data)
 
-    def save(self, advances: Mapping[Path, tuple[object, LogProgress]]) -> None:
-        """Each log's stamp, and how far it was read."""
-        rows = [(digest(log), *(json.dumps(each, default=vars) for each in pair)) for log, pair in advances.items()]
-        self._many("INSERT OR REPLACE INTO logs VALUES (?, ?, ?)", rows)
+    def save(self, logs: Mapping[Path, tuple[object, LogProgress]]) -> None:
+        rows = [(digest(log), *(json.dumps(each, default=vars) for each in pair)) for log, pair in logs.items()]
+        self._execute_many("INSERT OR REPLACE INTO logs VALUES (?, ?, ?)", rows)
 
     def start_over(self) -> None:
         self._db.rows("DELETE FROM logs")
 
     def await_publication(self, worktrees: Mapping[str, Path]) -> None:
         rows = [(intent, str(worktree)) for intent, worktree in worktrees.items()]
-        self._many("INSERT OR REPLACE INTO unpublished VALUES (?, ?)", rows)
+        self._execute_many("INSERT OR REPLACE INTO unpublished VALUES (?, ?)", rows)
 
     def unpublished(self) -> dict[str, Path]:
         return {intent: Path(worktree) for intent, worktree in self._db.rows("SELECT * FROM unpublished")}
 
     def published(self, intents: Iterable[str]) -> None:
-        self._many("DELETE FROM unpublished WHERE intent = ?", [(intent,) for intent in intents])
+        self._execute_many("DELETE FROM unpublished WHERE intent = ?", [(intent,) for intent in intents])
 
-    def was_told(self, topic: str) -> bool:
+    def was_seen(self, topic: str) -> bool:
         return bool(self._db.rows("SELECT 1 FROM told WHERE topic = ?", [digest(topic)]))
 
-    def is_news(self, topic: str) -> bool:
-        """True the first time only, across runs."""
+    def is_first_time(self, topic: str) -> bool:
+        """Remembers the topic across runs, and tells whether it was new."""
         return bool(self._db.rows("INSERT OR IGNORE INTO told VALUES (?) RETURNING 1", [digest(topic)]))
 
-    def _many(self, sql: str, rows: Iterable[tuple[str, ...]]) -> None:
+    def _execute_many(self, sql: str, rows: Iterable[tuple[str, ...]]) -> None:
         if rows:
             self._db.transact(lambda db: db.executemany(sql, rows).close())

@@ -26,13 +26,13 @@ class RepositoryFolders:
     """Tells which of a log's paths are this repository's, in any of its worktrees."""
 
     def __init__(self, roots: list[Path], left: Mapping[str, float] = {}, named: Collection[str] = ()) -> None:
-        """`left` and `named` are as in the consent."""
+        """`left` and `named` are `Consent.left` and `Consent.named_roots`."""
         self._left, self._named = left, named
         self.roots = sorted(roots, key=lambda root: -len(root.parts))
         self._folder = lru_cache(1024)(self._locate_folder)
 
     def locate(self, path: str, cwd: str | None, time: float = 0) -> tuple[Path, str] | None:
-        """The worktree, and the path within it."""
+        """Returns the worktree, and the path within it."""
         folder, name = os.path.split(os.path.join(cwd or "", path))
         found = self._folder(folder)
         if found is None or self._was_left(found[0], time):
@@ -45,7 +45,7 @@ class RepositoryFolders:
         return found is not None and not self._was_left(found[0], time)
 
     def is_certain(self, root: Path) -> bool:
-        """A folder may have been reused between our leaving it and our noticing that."""
+        """Returns False for a former folder that another project may have used before we noticed the move."""
         return str(root) not in self._left or str(root) in self._named
 
     def _was_left(self, root: Path, time: float) -> bool:
@@ -73,12 +73,12 @@ class Recorder:
         self._categorise = categorise
 
     def intent(self, id: str, agent: str, prompt: Prompt, earlier: tuple[str, Prompt] | None = None) -> IntentRecord:
-        """`earlier` is the turn whose ask this prompt only answers."""
-        ask = earlier[1] if earlier else prompt
-        policy, of_ask = self._policy_at(prompt.time), self._policy_at(ask.time)
-        # Redacted before it is cut: half a secret is no longer recognisable.
-        request = plan_summary(of_ask.storable(ask.plan)) if ask.plan else of_ask.storable(ask.text)
-        typed = policy.storable(prompt.text) if earlier or ask.plan else request
+        """`earlier` is the turn whose request this prompt continues."""
+        asked = earlier[1] if earlier else prompt
+        policy, its_policy = self._policy_at(prompt.time), self._policy_at(asked.time)
+        # Redact before shortening, because half a secret is no longer recognisable.
+        request = plan_summary(its_policy.storable(asked.plan)) if asked.plan else its_policy.storable(asked.text)
+        typed = policy.storable(prompt.text) if earlier or asked.plan else request
         return IntentRecord(
             id=id,
             timestamp=to_iso(prompt.time),
@@ -86,12 +86,12 @@ class Recorder:
             prompt=typed,
             request=request if request and request != typed else None,
             request_from=earlier[0] if earlier else None,
-            plan=bool(ask.plan),
+            plan=bool(asked.plan),
             agent=agent,
             session=without_surrogates(prompt.session[:128]),
             author=self._author,
             branch=prompt.branch and without_surrogates(prompt.branch),
-            category=self._categorise(ask.plan or ask.text),
+            category=self._categorise(asked.plan or asked.text),
         )
 
     def reason(self, intent: str, closing_message: str, time: float) -> FactRecord | None:
@@ -102,18 +102,18 @@ class Recorder:
         id = digest("reason", intent, time)
         return FactRecord(id=id, intent=intent, timestamp=to_iso(time), privacy=policy.mode, reason=reason)
 
-    def outcome(self, intent: str, sign: OutcomeEvidence) -> FactRecord:
+    def outcome(self, intent: str, evidence: OutcomeEvidence) -> FactRecord:
         return FactRecord(
-            id=digest("outcome", intent, sign.time),
+            id=digest("outcome", intent, evidence.time),
             intent=intent,
-            timestamp=to_iso(sign.time),
-            privacy=self._policy_at(sign.time).mode,
-            outcome=sign.outcome,
-            outcome_reason=sign.reason,
+            timestamp=to_iso(evidence.time),
+            privacy=self._policy_at(evidence.time).mode,
+            outcome=evidence.outcome,
+            outcome_reason=evidence.reason,
         )
 
     def account(self, intent: str, time: float, text: str, outcome: str, limit: int, *, compress: bool) -> FactRecord:
-        """What a program says of an intent, at length."""
+        """Records a program's longer description of an intent."""
         stored = self._policy.storable(text, limit)
         is_packed = compress and len(stored) > _WORTH_PACKING
         return FactRecord(
@@ -135,18 +135,18 @@ class Recorder:
                     hunks += fingerprint(old, new, self._policy.secrets)
         return self._edit(digest("edit", agent, intent, change.key, path), intent, change, path, hunks)
 
-    def marked_lines(self, intent: str, time: float, path: str, text: str, lines: range | None) -> EditRecord:
-        """A person's note on some lines; or on a whole file, where it yields to every other record."""
+    def noted_lines(self, intent: str, time: float, path: str, text: str, lines: range | None) -> EditRecord:
+        """Attaches a note to some lines, or to a whole file, where every other record takes precedence."""
         wanted = range(len(text)) if lines is None else lines
         hunks = fingerprint_lines(text, wanted, self._policy.secrets) if self._may_hash(path) else []
         change = Change("", time, path, None, [], "manual", blind=lines is None)
         return self._edit(digest("edit", intent, path, lines), intent, change, path, hunks)
 
     def stated_lines(self, intent: str, time: float, path: str, text: str, lines: range) -> EditRecord:
-        """Lines that another tool gives to an intent. They yield to every edit that we saw ourselves."""
-        marked = self.marked_lines(intent, time, path, text, lines)
-        id = digest("stated", intent, path, marked.hunks)
-        return marked.model_copy(update={"id": id, "evidence": "inferred", "blind": True, "stated": True})
+        """Records lines that another tool attributes to an intent. Edits that we saw take precedence."""
+        noted = self.noted_lines(intent, time, path, text, lines)
+        id = digest("stated", intent, path, noted.hunks)
+        return noted.model_copy(update={"id": id, "evidence": "inferred", "blind": True, "stated": True})
 
     def _may_hash(self, path: str) -> bool:
         return not self._policy.is_sensitive(path) and not path.startswith(f"{INTENTS}/")

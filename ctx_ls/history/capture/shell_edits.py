@@ -1,4 +1,4 @@
-"""Edits that hooks saw a shell command make. Each waits, as hashes, until the agent's log shows which turn it was."""
+"""Keeps the edits that hooks saw a shell command make, as hashes, until the agent's log shows their turn."""
 
 import json
 import os
@@ -27,7 +27,7 @@ class ShellCall(NamedTuple):
     transcript: str
     call: str
     prompt: str
-    """The mark of the conversation's last prompt, if a hook saw it."""
+    """The hash of the conversation's last prompt, if a hook saw it."""
     started: float
     ended: float
 
@@ -42,7 +42,6 @@ class ShellEdits:
         self._index = index
 
     def keep(self, call: ShellCall, root: Path, edits: list[EditRecord]) -> None:
-        """The records do not name their intent yet."""
         make_private(self._folder)
         body = {"version": 1, "call": call._asdict(), "root": str(root), "edits": [each.line() for each in edits]}
         replace_file(self._folder / f"{secrets.token_hex(8)}.json", json.dumps(body).encode(), mode=PRIVATE)
@@ -61,7 +60,7 @@ class ShellEdits:
                 file.unlink(missing_ok=True)
 
     def _turn(self, call: ShellCall, is_read: Callable[[Path], bool]) -> Intent | None:
-        """A log can lag, and the last turn in it may then be the one before."""
+        """Returns the turn that made the call, or None while the log may still lag behind it."""
         turns = [turn for turn in self._index.session(call.session) if from_iso(turn.timestamp) <= call.ended]
         if not turns:
             return None

@@ -19,7 +19,7 @@ _OPENER = lazy.regex(
     r"(?:summary|changes)(?: of (?:the )?changes)?(?: made)?)(?:[.!:]+(?:\s+|$)|\s*\n|$)",
     re.I,
 )
-# Sentences and headings that only announce, wherever they stand.
+# These sentences and headings carry no information, wherever they stand.
 _FILLER = lazy.regex(
     r"(?:^|(?<=[.!:] ))(?:(?:here['\u2019]s|here is|here are|let me provide) (?:a |an |the )?(?:quick |brief )?"
     r"(?:summary|what|overview|changes)\b[^.!:\n]{0,60}|"
@@ -32,7 +32,7 @@ _FILLER = lazy.regex(
 
 
 def plan_summary(plan: str) -> str:
-    """A plan's title and the section that says why."""
+    """Returns a plan's title and the section that says why."""
     title, *sections = re.split(r"(?m)^#{1,3} +", f"\n{plan.strip()}")
     if sections and not title.strip():
         title = sections.pop(0)
@@ -44,7 +44,7 @@ def plan_summary(plan: str) -> str:
 
 
 def reason_from(closing_message: str) -> str:
-    """The agent's closing message, shortened, without openers such as "All tests pass"."""
+    """Shortens an agent's closing message, and drops openers such as "All tests pass" from it."""
     text = _prose(closing_message)[: 2 * _MAX_REASON]
     text = _FILLER.sub("", text).strip() or text
     while (opener := _OPENER.match(text)) and opener.end() and text[opener.end() :].strip():
@@ -53,7 +53,7 @@ def reason_from(closing_message: str) -> str:
 
 
 def _prose(markdown: str) -> str:
-    """Without code blocks, tables and ornaments; each list item or heading ends like a clause."""
+    """Removes code blocks, tables and decoration, and ends each list item or heading with punctuation."""
     text = re.sub(r"(?ms)^\s*```.*?(?:^\s*```|\Z)", "", markdown[:8000]) if "```" in markdown else markdown[:8000]
     text = re.sub(_DECORATION, "", text)
     text = re.sub(r"(?m)^#+ +(.*?)[:.]?\s*$", r"\1:", text)

@@ -1,4 +1,4 @@
-"""Which commits carried an intent. It is worked out on demand, because a stored link would not outlive a rebase."""
+"""Finds the commits that carried an intent. Links are not stored, because they would not survive a rebase."""
 
 import re
 from collections import defaultdict
@@ -34,7 +34,7 @@ class Link(NamedTuple):
 class Links:
     commits: list[Link]
     orphan: bool
-    """It changed files, and is in no commit, nor waiting for one."""
+    """True if the intent changed files, but is in no commit and has no uncommitted changes."""
 
 
 class _Change(NamedTuple):
@@ -74,7 +74,7 @@ class Linker:
             is_waiting = not waiting.isdisjoint(intent.files)
             # Lines that are known, and in no commit yet, are not linked by a guess.
             if not links and not (is_waiting and any(written.values())):
-                guesses = (_weighed(intent, change) for change in later)
+                guesses = (_guess_link(intent, change) for change in later)
                 best = max(guesses, key=lambda link: link.confidence, default=None)
                 links = [best] if best and best.confidence > _THRESHOLD else []
             changed_files = bool(intent.files and self._git.dirs) and intent.agent != "manual"
@@ -82,7 +82,7 @@ class Linker:
         return found
 
     def _changes(self, since: float) -> Iterator[_Change]:
-        """The commits of every local branch, oldest first."""
+        """Yields the commits of every local branch, oldest first."""
         selection = ("--no-merges", f"--max-count={_MAX_COMMITS}", f"--max-age={int(since)}", "--branches", "HEAD")
         for entry in reversed(self._git.log_with_changes(*selection)):
             files = frozenset(each.path for each in entry.changes if not each.path.startswith(f"{INTENTS}/"))
@@ -102,7 +102,7 @@ class Linker:
 
 
 def _take_found(written: dict[str, set[Segment]], added: dict[str, Stream]) -> float:
-    """The share of these lines that a commit added, if it is telling. They are then taken: a line has one commit."""
+    """Returns the share of `written` that a commit added, or 0 if too little. Those lines are removed from it."""
     found = {path: {s for s in segments if path in added and added[path].find(s)} for path, segments in written.items()}
     weight, total = (sum(s.size for segments in each.values() for s in segments) for each in (found, written))
     if weight < 0.3 * total and weight < 40:
@@ -112,10 +112,10 @@ def _take_found(written: dict[str, set[Segment]], added: dict[str, Stream]) -> f
     return round(weight / total, 2)
 
 
-def _weighed(intent: Intent, change: _Change) -> Link:
+def _guess_link(intent: Intent, change: _Change) -> Link:
     nearness = max(0, 1 - abs(change.commit.time - from_iso(intent.timestamp)) / DAY)
     overlap = len(change.files.intersection(intent.files)) / len(intent.files)
     subject, asked = content_words(change.commit.subject), content_words(f"{intent.request} {intent.reason or ''}")
-    likeness = len(subject & asked) / max(1, min(len(subject), len(asked)))
-    score = _TIME_WEIGHT * nearness + _FILES_WEIGHT * overlap + _MESSAGE_WEIGHT * likeness
+    similarity = len(subject & asked) / max(1, min(len(subject), len(asked)))
+    score = _TIME_WEIGHT * nearness + _FILES_WEIGHT * overlap + _MESSAGE_WEIGHT * similarity
     return Link(change.commit, "weights", round(score, 2))

@@ -1,4 +1,4 @@
-"""The optional git hook that names a commit's intents in trailers. It joins whatever hook is there already."""
+"""Installs the optional git hook that names a commit's intents in trailers. An existing hook is kept."""
 
 import os
 import re
@@ -27,16 +27,16 @@ class TrailerHook:
         if git.dirs is None:
             raise CtxError(f"{git.root} is not a git repository; run `git init` first.")
         self._git = git
-        self._own_places = (git.dirs.top, git.dirs.common)
+        self._own_folders = (git.dirs.top, git.dirs.common)
         folder = git.hooks_folder()
         # husky writes its `_` folder anew at each install; the hooks that it calls lie above.
         self._is_husky = folder.name == "_" and (folder / "h").exists()
         self.path = (folder.parent if self._is_husky else folder) / _HOOK
 
     def install(self, program: Path) -> bool:
-        """False if it was in place."""
+        """Returns False if it was already installed."""
         path = self.path
-        if not any(path.is_relative_to(place) for place in self._own_places):
+        if not any(path.is_relative_to(folder) for folder in self._own_folders):
             raise CtxError(
                 f"core.hooksPath puts your hooks in {path.parent}, which other repositories share; "
                 f'add `ctx trailers "$1"` to its {_HOOK} hook yourself.'
@@ -57,13 +57,13 @@ class TrailerHook:
                 path.rename(path.with_name(_CHAINED))
                 script = _NEW_HOOK + _CHAIN
             path.parent.mkdir(exist_ok=True)
-            # First, because the rest may end in `exit` or `exec`.
+            # Our lines go first, because the rest may end in `exit` or `exec`.
             at = opening.end() if (opening := _SHELL.match(script)) else 0
             self._write(script[:at] + _BLOCK + script[at:])
         return True
 
     def uninstall(self) -> bool:
-        """False if there was nothing to remove."""
+        """Returns False if there was nothing to remove."""
         self._git.set_local_config(_PROGRAM_KEY, None)
         path = self.path
         with writing(path):

@@ -1,4 +1,4 @@
-"""`Context-Intent` trailers for the commit that is being made."""
+"""Adds `Context-Intent` trailers to the commit that is being made."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +15,7 @@ _MAX_TRAILERS = 30
 
 
 def add_trailers(git: Git, blame: Blame, publisher: Publisher, message: Path) -> None:
-    """Names the intents that own staged lines. Private ones stay out, and so does a merge's borrowed work."""
+    """Names the intents that own staged lines, except private ones. A merge gets no trailers."""
     if git.is_empty_message(message) or git.is_merging():
         return
     owners = set()

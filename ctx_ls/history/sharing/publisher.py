@@ -1,4 +1,4 @@
-"""Decides which journal records belong in this worktree's `intents/`."""
+"""Copies to this worktree's `intents/` the journal records that belong there and may be shared."""
 
 import json
 from collections import defaultdict
@@ -21,8 +21,8 @@ from ctx_ls.store.shared import file_stem, write_shared
 from ctx_ls.store.tree import saved_text
 
 
-def may_leave(intent: str, index: Index, policy: Policy) -> bool:
-    """Whether others may see this intent. One that quotes a private request is private too."""
+def _may_share(intent: str, index: Index, policy: Policy) -> bool:
+    """Tells whether others may see an intent. One that quotes a private request is private too."""
     record = index.record(intent)
     quoted = index.record(record["request_from"]) if "request_from" in record else {}
     is_private = quoted.get("privacy") == "local_only" or _is_forbidden(record, policy)
@@ -54,10 +54,10 @@ class Publisher:
     def shareable(self, intents: Collection[str]) -> set[str]:
         """Returns those of the intents that are shared already, or may be."""
         policy, shared = self._consent.policy(), self._index.sources_of(intents)
-        return {intent for intent in intents if intent in shared or may_leave(intent, self._index, policy)}
+        return {intent for intent in intents if intent in shared or _may_share(intent, self._index, policy)}
 
     def sharing_of(self, ids: Collection[str]) -> dict[str, str]:
-        """Says of each intent whether it is `committed`, `uncommitted` or `local_only`."""
+        """Maps each intent to `committed`, `uncommitted` or `local_only`."""
         committed = set(self._git.committed_files(INTENTS, ARCHIVE))
         sources, indexed, shareable = self._index.sources_of(ids), self._index.intents(ids), self.shareable(ids)
 
@@ -76,11 +76,13 @@ class Publisher:
             missing: dict[str, list[Stored]] = defaultdict(list)
             for record in self._index.unshared():
                 missing[record.intent].append(record)
-            begun = self._index.sources_of(missing)
+            partly_shared = self._index.sources_of(missing)
             shareable = {
                 intent: kept for intent, records in missing.items() if (kept := self._publishable(records, policy))
             }
-            due = {intent for intent in shareable if intent in begun or self._is_awaited_here(awaited.get(intent))}
+            due = {
+                intent for intent in shareable if intent in partly_shared or self._is_awaited_here(awaited.get(intent))
+            }
             if thorough:
                 others = {intent: shareable[intent] for intent in shareable.keys() - due}
                 due.update(self._owning_lines(others), self._plain_notes(others))
@@ -94,31 +96,31 @@ class Publisher:
 
     def _publishable(self, records: list[Stored], policy: Policy) -> list[Stored]:
         if records[0].type == "tombstone":
-            return records  # it is due only where a file holds its intent
+            return records  # A tombstone is published only where a file holds its intent.
         if any(_is_forbidden(json.loads(each.line), policy) for each in records if not each.path):
-            if self._progress.is_news(f"forbidden {records[0].intent}"):
+            if self._progress.is_first_time(f"forbidden {records[0].intent}"):
                 self._notice(f"{records[0].intent[:8]} matches a later privacy pattern, so it is not published.")
             return []
-        if not may_leave(records[0].intent, self._index, policy):
+        if not _may_share(records[0].intent, self._index, policy):
             return []
         return [self._unhashed_if_sensitive(record, policy) for record in records if policy.may_share(record.privacy)]
 
     def _unhashed_if_sensitive(self, record: Stored, policy: Policy) -> Stored:
-        """It may have been captured on a branch that did not list its path."""
+        """Drops a sensitive file's hashes, which may have been captured on a branch that did not list it."""
         if not (record.path and policy.is_sensitive(record.path)):
             return record
         fields = json.loads(record.line)
         return record._replace(line=json.dumps(fields, separators=(",", ":"))) if fields.pop("hunks", None) else record
 
     def _plain_notes(self, candidates: dict[str, list[Stored]]) -> Iterator[str]:
-        """With no lines to tell where it belongs, a note goes with its branch."""
+        """Yields the notes that have no lines and were written on this branch."""
         for intent, records in candidates.items():
             has_no_lines = records[0].type == "intent" and not any(record.path for record in records)
             if has_no_lines and self._index.record(intent).get("branch") == self._git.branch():
                 yield intent
 
     def _is_awaited_here(self, worktree: Path | None) -> bool:
-        """A new turn goes to the worktree it changed; or here, if that one is gone."""
+        """A new turn is published in the worktree that it changed, or here if that one is gone."""
         return worktree is not None and (worktree == self._layout.root or not (worktree / ".git").exists())
 
     def _owning_lines(self, candidates: dict[str, list[Stored]]) -> Iterator[str]:

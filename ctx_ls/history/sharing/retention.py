@@ -1,4 +1,4 @@
-"""Removing intents for good: by redaction, or when their retention ends."""
+"""Redacts, expires and archives stored records, and notes each change in the audit log."""
 
 import gzip
 import shutil
@@ -22,7 +22,7 @@ from ctx_ls.store.files import PRIVATE, locked, once_closed, remove_leftovers, r
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import ARCHIVE, CACHE, INTENTS, Layout
 from ctx_ls.store.records import Tombstone
-from ctx_ls.store.rewrite import erase_cold, lines_of, supersede, tidy, without
+from ctx_ls.store.rewrite import erase_cold, lines_of, remove_temporary_files, supersede, without
 from ctx_ls.store.schema import INDEX_FILE
 from ctx_ls.store.shared import file_stem, write_shared
 from ctx_ls.store.sources import shared_sources
@@ -32,7 +32,7 @@ _BLOBS_AT_ONCE = 500
 
 @dataclass
 class Traces:
-    """Where git still holds redacted text."""
+    """The places where git still holds redacted text."""
 
     commits: list[str]
     staged: bool
@@ -52,18 +52,20 @@ class Retention:
         """Returns the shared files that were replaced. Run again, it finishes what was interrupted."""
         try:
             traces = self._traces(intents)
-        except GitError as error:  # The text must go all the same.
+        except GitError as error:  # The text must be erased anyway.
             self._notice(str(error))
             traces = Traces([], staged=False, is_known=False)
         now = to_iso(time.time())
         others_may_have_it = bool(traces.commits or not traces.is_known or self._index.sources_of(intents))
         privacy = "redacted" if others_may_have_it else "local_only"
         # The tombstone comes first: from then on no reader shows the text, and no import brings it back.
-        stones = [Tombstone(id=digest("tombstone", id), intent=id, timestamp=now, privacy=privacy) for id in intents]
-        self._index.add(stones)
+        tombstones = [
+            Tombstone(id=digest("tombstone", id), intent=id, timestamp=now, privacy=privacy) for id in intents
+        ]
+        self._index.add(tombstones)
         if others_may_have_it and self._layout.writable:
-            shared = self._index.sources_of([stone.id for stone in stones])
-            lines = [stone.line() for stone in stones if stone.id not in shared]
+            shared = self._index.sources_of([each.id for each in tombstones])
+            lines = [each.line() for each in tombstones if each.id not in shared]
             with locked(self._layout.lock_file("publish")):
                 write_shared(self._layout, self._git, {file_stem(now[:10], "redacted", now): lines} if lines else {})
         replaced = self._erase(intents, shared=True)
@@ -97,7 +99,7 @@ class Retention:
         return done
 
     def _erase(self, intents: Collection[str], *, shared: bool) -> list[Path]:
-        """From the journal and every worktree's index; with `shared`, from their `intents/` and archives too."""
+        """Erases intents from the journal and every index. With `shared`, it also rewrites the shared files."""
         journal = self._index.journal
         replaced: list[Path] = []
         with journal.lock():
@@ -113,7 +115,7 @@ class Retention:
         return replaced
 
     def _erase_caches(self, layout: Layout) -> None:
-        """Other indexes too: another release's, or one that lies unused on a branch from before `ctx init`."""
+        """Also clears other indexes: another release's, or one left unused on a branch from before `ctx init`."""
         is_ours = layout is self._layout
         if is_ours:
             self._index.rebuild()
@@ -126,7 +128,7 @@ class Retention:
 
     def _erase_shared(self, layout: Layout, intents: Collection[str]) -> Iterator[Path]:
         with locked(layout.lock_file("publish")):
-            tidy(layout)
+            remove_temporary_files(layout)
             yield from erase_cold(layout, intents)
             for source in shared_sources(layout, self._notice):
                 lines, name = lines_of(source.path), source.path.name

@@ -1,4 +1,4 @@
-"""Agent Trace 0.1.0 records, written."""
+"""Exports the intents behind committed lines as an Agent Trace 0.1.0 record."""
 
 import uuid
 from collections import defaultdict
@@ -20,7 +20,7 @@ from ctx_ls.history.sharing.publisher import Publisher
 def export_trace(
     git: Git, blame: Blame, publisher: Publisher, paths: list[str], report: Callable[[int, int], None]
 ) -> Json:
-    """One record for these files as they are at HEAD. Intents that may not be shared are left out."""
+    """Describes these files as they are at HEAD. Intents that may not be shared are left out."""
     if (head := git.head()) is None:
         raise CtxError("An Agent Trace record describes a commit, and there is none yet; commit first.")
     files: list[Json] = []
