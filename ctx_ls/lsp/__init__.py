@@ -1,1 +1,1 @@
-"""The language server. The only package that speaks LSP."""
+"""Implements the language server. No other package uses LSP types."""

@@ -1,91 +1,143 @@
-"""Fixes as code actions. The editor applies them, so it can undo them; we never write a source file."""
+"""Builds code actions: fixes, which the editor applies and can undo, and actions that run our commands."""
 
-from collections.abc import Iterable, Iterator
+import asyncio
+from collections.abc import Iterator
 
 from lsprotocol import types as lsp
 
-from ctx_ls.base.text import differences, split_lines
+from ctx_ls.base.text import differences, one_line, split_lines
 from ctx_ls.findings.model import Finding, Fix, Replacement
+from ctx_ls.findings.ranking.modes import DEFAULTS
+from ctx_ls.findings.running.duplicates import is_same_rule
+from ctx_ls.findings.silent_fixes import applied, silent_fixes
+from ctx_ls.lsp import names
+from ctx_ls.lsp.annotations import decision_label
+from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.diagnostics import to_diagnostic
 from ctx_ls.lsp.document import Document
+from ctx_ls.lsp.pools import Pool
+from ctx_ls.lsp.workspace import Buffer, BufferView
+
+_CHECK_WAIT_SECONDS = 5
+_MAX_DECISIONS = 2
 
 
-def is_wanted(kind: str, params: lsp.CodeActionParams) -> bool:
-    only = params.context.only
-    return not only or any(
-        f"{kind}.".startswith(f"{wanted}.") or wanted == f"{kind}.ctx" for wanted in map(_plain, only)
-    )
+async def for_findings(
+    buffer: Buffer, params: lsp.CodeActionParams, client: Client, pool: Pool
+) -> list[lsp.CodeAction]:
+    uri, document, only = params.text_document.uri, buffer.document, params.context.only
+    if buffer.check and not (buffer.checked and buffer.checked.document is document):
+        await asyncio.wait([buffer.check], timeout=_CHECK_WAIT_SECONDS)
+    # A fix for another version of the text would damage this one.
+    if buffer.checked is None or buffer.checked.document is not document:
+        return []
+    _, findings, fixes = buffer.checked
+    if others := buffer.session.forwarded.on_screen(buffer.path, document.text):
+        # A tool's own server offers the same fix.
+        findings = [each for each in findings if not any(is_same_rule(each, other) for other in others.of(each))]
+    selected = _findings_in(params.range, findings, document)
+    found: list[lsp.CodeAction] = []
+    if _is_wanted(lsp.CodeActionKind.QuickFix, params):
+        found += _quick_fixes(uri, document, selected, fixes, client)
+    if _is_wanted(lsp.CodeActionKind.SourceFixAll, params) and any(each.auto_fixable for each in findings):
+        edits = await _fix_all_edits(buffer, document, pool)
+        if edits:
+            edit = workspace_edit(uri, document, edits, client)
+            found.append(lsp.CodeAction("Fix all that can be fixed safely", lsp.CodeActionKind.SourceFixAll, edit=edit))
+    # An editor that asks only for quick fixes may apply a single one without showing it.
+    if selected and not only:
+        found += _dismissals(uri, selected[0])
+    return found if buffer.document is document else []
 
 
-def _plain(kind: str) -> str:
-    return kind.value if isinstance(kind, lsp.CodeActionKind) else kind
-
-
-def text_edits(document: Document, replacements: Iterable[Replacement]) -> list[lsp.TextEdit]:
-    """With the document's own line ends."""
-    line_end = "\r\n" if document.lines[0].endswith("\r\n") else "\n"
-    edits = []
-    for start, end, text in sorted(replacements):
-        text = text.replace("\r\n", "\n")
-        # To Neovim, a break after an unended last line is one more line.
-        if start[0] < len(document.lines) <= end[0] and document.lines[-1]:
-            text = text.removesuffix("\n")
-        edits.append(lsp.TextEdit(document.range(start, end), text.replace("\n", line_end)))
-    return edits
-
-
-def workspace_edit(
-    uri: str, document: Document, edits: list[lsp.TextEdit], client: lsp.ClientCapabilities
-) -> lsp.WorkspaceEdit:
-    workspace = client.workspace
-    if not (workspace and workspace.workspace_edit and workspace.workspace_edit.document_changes):
+def workspace_edit(uri: str, document: Document, edits: list[lsp.TextEdit], client: Client) -> lsp.WorkspaceEdit:
+    if not client.supports("workspace.workspace_edit.document_changes"):
         return lsp.WorkspaceEdit(changes={uri: edits})
     target = lsp.OptionalVersionedTextDocumentIdentifier(uri=uri, version=document.version)
     return lsp.WorkspaceEdit(document_changes=[lsp.TextDocumentEdit(text_document=target, edits=edits)])
 
 
-class Actions:
-    def __init__(self, params: lsp.CodeActionParams, document: Document, client: lsp.ClientCapabilities) -> None:
-        self._params = params
-        self._document = document
-        self._client = client
+def _is_wanted(kind: lsp.CodeActionKind, params: lsp.CodeActionParams) -> bool:
+    only = [each.value if isinstance(each, lsp.CodeActionKind) else each for each in params.context.only or []]
+    return not only or any(f"{kind.value}.".startswith(f"{each}.") or each == f"{kind.value}.ctx" for each in only)
 
-    def here(self, findings: list[Finding]) -> list[Finding]:
-        """Those on the requested lines, the ones under the cursor first."""
-        start, end = (self._document.point(each) for each in (self._params.range.start, self._params.range.end))
-        _, last_line = self._document.lines_of(self._params.range)
-        here = [f for f in findings if f.line - 1 <= last_line and f.end_line - 1 >= start[0]]
-        here.sort(key=lambda f: not ((f.line - 1, f.column - 1) <= end and (f.end_line - 1, f.end_column) >= start))
-        return here
 
-    def quick_fixes(self, findings: list[Finding], fixes: dict[str, Fix]) -> Iterator[lsp.CodeAction]:
-        offered = []
-        for finding in self.here(findings):
-            if (fix := fixes.get(finding.id)) is None or fix in offered:
-                continue
-            offered.append(fix)
-            edits = text_edits(self._document, fix.replacements)
-            caution = "" if fix.safe or finding.category == "constraint" else "; may change behaviour"
-            yield lsp.CodeAction(
-                title=f"{fix.title} ({finding.code}{caution})",
-                kind=lsp.CodeActionKind.QuickFix,
-                diagnostics=[to_diagnostic(finding, self._document, self._client)],
-                is_preferred=fix.safe,
-                edit=self._edit(edits),
-            )
+def _findings_in(span: lsp.Range, findings: list[Finding], document: Document) -> list[Finding]:
+    """Returns the findings on the lines of `span`, with those under the cursor first."""
+    start, end = document.point(span.start), document.point(span.end)
+    _, last_line = document.lines_of(span)
+    found = [f for f in findings if f.line - 1 <= last_line and f.end_line - 1 >= start[0]]
+    found.sort(key=lambda f: not ((f.line - 1, f.column - 1) <= end and (f.end_line - 1, f.end_column) >= start))
+    return found
 
-    def fix_all(self, fixed: str) -> Iterator[lsp.CodeAction]:
-        """Only the lines that differ are replaced, so that the cursor and marks stay where they are."""
-        old, new = (split_lines(text) for text in (self._document.text, fixed))
-        changes = [
-            Replacement((was.start, 0), (was.stop, 0), "".join(f"{new[number]}\n" for number in now))
-            for was, now in differences(old, new)
-        ]
-        edits = text_edits(self._document, changes)
-        if edits:
-            yield lsp.CodeAction(
-                "Fix all that can be fixed safely", lsp.CodeActionKind.SourceFixAll, edit=self._edit(edits)
-            )
 
-    def _edit(self, edits: list[lsp.TextEdit]) -> lsp.WorkspaceEdit:
-        return workspace_edit(self._params.text_document.uri, self._document, edits, self._client)
+def _quick_fixes(
+    uri: str, document: Document, findings: list[Finding], fixes: dict[str, Fix], client: Client
+) -> Iterator[lsp.CodeAction]:
+    offered = []
+    for finding in findings:
+        if (fix := fixes.get(finding.id)) is None or fix in offered:
+            continue
+        offered.append(fix)
+        caution = "" if fix.safe or finding.category == "constraint" else "; may change behaviour"
+        yield lsp.CodeAction(
+            title=f"{fix.title} ({finding.code}{caution})",
+            kind=lsp.CodeActionKind.QuickFix,
+            diagnostics=[to_diagnostic(finding, document, client)],
+            is_preferred=fix.safe,
+            edit=workspace_edit(uri, document, document.edits(fix.replacements), client),
+        )
+
+
+async def _fix_all_edits(buffer: Buffer, document: Document, pool: Pool) -> list[lsp.TextEdit]:
+    """Replaces only the lines that differ, so that the cursor and the editor's marks stay where they are."""
+    if buffer.fix_all_result is None or buffer.fix_all_result[0] is not document:
+        text = await pool.attempt(_with_safe_fixes, buffer, document)
+        buffer.fix_all_result = (document, document.text if text is None else text)
+    old, new = split_lines(document.text), split_lines(buffer.fix_all_result[1])
+    return document.edits(
+        Replacement((was.start, 0), (was.stop, 0), "".join(f"{new[number]}\n" for number in now))
+        for was, now in differences(old, new)
+    )
+
+
+def _with_safe_fixes(buffer: Buffer, document: Document) -> str:
+    """Applies the fixes that slow checkers stored, and then those of the quick checkers."""
+    project, findings = buffer.session.project, buffer.session.checker.inspection(buffer.path, document.text).findings
+    stored = {finding.id: finding.fix for finding in findings if finding.fix}
+    chosen = silent_fixes(findings, stored, {finding.category for finding in findings}, len(stored))
+    text = applied(document.text, (each for _, fix in chosen for each in fix.replacements))
+    return project.findings.inspector.fix_all(buffer.path, text, project.preferences.current().hide_sources)
+
+
+def _command(title: str, command: str, *arguments: object, kind: str | None = None) -> lsp.CodeAction:
+    return lsp.CodeAction(title, kind, command=lsp.Command(title=title, command=command, arguments=arguments))
+
+
+def _dismissals(uri: str, finding: Finding) -> Iterator[lsp.CodeAction]:
+    code = one_line(finding.code, 60)
+    titles = {names.DISMISS: f"Dismiss this {code}", names.SNOOZE: f"Snooze this {code} for a day"}
+    if finding.category != "security":
+        titles |= {names.DISMISS_RULE: f"Dismiss every {code}", names.SNOOZE_RULE: f"Snooze every {code} for a day"}
+    for command, title in titles.items():
+        yield _command(title, command, uri, finding.id, kind=lsp.CodeActionKind.QuickFix)
+
+
+def for_lines(file: BufferView, uri: str, first: int, last: int) -> Iterator[lsp.CodeAction]:
+    project, _, history, outline = file
+    last = min(last, len(history.lines) - 1)
+    explained = [span.start - 1 for span in history.ranges_near(first, last) if span.intent]
+    if explained:
+        yield _command("Why is this here?", names.WHY, uri, first, last)
+    if project.layout.initialised and any(map(str.strip, history.lines[first : last + 1])):
+        yield _command("Record why this is here…", names.RECORD_WHY, uri, first, last)
+    if project.layout.initialised and explained:
+        yield _command("Draft a decision from this line's prompt", names.DRAFT_DECISION, uri, explained[0])
+    cited = [mention.decision for mention in outline.mentions(range(first, max(first, last) + 1))]
+    decisions = {each.path: each for each in [*cited, *project.decisions.governing(history.path)]}
+    for decision in list(decisions.values())[:_MAX_DECISIONS]:
+        yield _command(f"Open {decision_label(decision)}", names.OPEN_DECISION, uri, decision.id)
+
+
+def for_modes(current: str) -> Iterator[lsp.CodeAction]:
+    return (_command(f"Switch ctx-ls to {mode} mode", names.SET_MODE, mode) for mode in DEFAULTS if mode != current)

@@ -1,4 +1,4 @@
-"""What an editor draws beside the text: lenses, inlay hints and links."""
+"""Builds the code lenses, inlay hints and links that show prompts and decisions beside the code."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,8 @@ from lsprotocol import types as lsp
 from ctx_ls.base.text import one_line
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.lsp import names
-from ctx_ls.lsp.buffer_view import BufferView
+from ctx_ls.lsp.client import Client
+from ctx_ls.lsp.workspace import BufferView
 from ctx_ls.queries.file_history import FileHistory
 from ctx_ls.syntax.symbols import Definition
 
@@ -15,14 +16,14 @@ _MAX_LENSES = 500
 _MAX_DECISIONS = 2
 
 
-def label(text: str, limit: int) -> str:
-    """VS Code would draw `$(name)` as an icon."""
+def _label(text: str, limit: int) -> str:
+    """Shortens text to one line, and breaks up `$(name)`, which VS Code would draw as an icon."""
     return one_line(text, limit).replace("$(", "$ (")
 
 
 def decision_label(decision: Decision, limit: int = 60) -> str:
-    standing = "" if decision.binds else f" ({label(decision.status or '', 30)})"
-    return label(f"{decision.id} {decision.title}", limit) + standing
+    status = "" if decision.binds else f" ({_label(decision.status or '', 30)})"
+    return _label(f"{decision.id} {decision.title}", limit) + status
 
 
 def lenses(file: BufferView, uri: str) -> list[lsp.CodeLens]:
@@ -37,29 +38,25 @@ def lenses(file: BufferView, uri: str) -> list[lsp.CodeLens]:
         text = history.lines[definition.line]
         where = document.range((definition.line, len(text) - len(text.lstrip())), (definition.line, len(text)))
         if title := prompts.get(definition):
-            found.append(
-                lsp.CodeLens(
-                    where,
-                    lsp.Command(title=title, command=names.WHY, arguments=[uri, definition.first, definition.last]),
-                )
-            )
+            arguments = [uri, definition.first, definition.last]
+            found.append(lsp.CodeLens(where, lsp.Command(title, command=names.WHY, arguments=arguments)))
         for decision in decisions.get(definition, [])[:_MAX_DECISIONS]:
             command = lsp.Command(
-                title=decision_label(decision, 44), command=names.OPEN_DECISION, arguments=[uri, decision.id]
+                decision_label(decision, 44), command=names.OPEN_DECISION, arguments=[uri, decision.id]
             )
             found.append(lsp.CodeLens(where, command))
     return found
 
 
 def _prompt_titles(history: FileHistory, definitions: list[Definition]) -> Iterator[tuple[Definition, str]]:
-    """The prompt that wrote most of each. Within a class that has only one, its methods do not repeat it."""
-    told_until = -1
+    """Yields the prompt that wrote most of each definition. Methods do not repeat their class's only prompt."""
+    covered_to = -1
     for definition in definitions if history.has_prompts else []:
-        if definition.last > told_until and (contributions := history.contributions(definition.first, definition.last)):
+        if definition.last > covered_to and (contributions := history.contributions(definition.first, definition.last)):
             main = max(reversed(contributions), key=lambda each: each.lines).intent
             others = f" (+{len(contributions) - 1} more)" if contributions[1:] else ""
-            told_until = told_until if others else definition.last
-            yield definition, f"Why: {label(main.headline, 48)}{others}"
+            covered_to = covered_to if others else definition.last
+            yield definition, f"Why: {_label(main.headline, 48)}{others}"
 
 
 def hints(file: BufferView, wanted: lsp.Range) -> list[lsp.InlayHint]:
@@ -72,17 +69,17 @@ def hints(file: BufferView, wanted: lsp.Range) -> list[lsp.InlayHint]:
         previous = span.intent
         if span.intent and wanted.start.line <= line <= wanted.end.line:
             end = file.document.range((line, len(lines[line])), (line, len(lines[line]))).end
-            found.append(lsp.InlayHint(end, f"why: {label(span.intent.headline, 48)}", padding_left=True))
+            found.append(lsp.InlayHint(end, f"why: {_label(span.intent.headline, 48)}", padding_left=True))
     return found
 
 
-def links(file: BufferView, client: lsp.ClientCapabilities) -> list[lsp.DocumentLink]:
-    support = client.text_document and client.text_document.document_link
+def links(file: BufferView, client: Client) -> list[lsp.DocumentLink]:
+    has_tooltips = client.supports("text_document.document_link.tooltip_support")
     return [
         lsp.DocumentLink(
             file.document.range(start, end),
             (file.project.root / decision.path).as_uri(),
-            decision_label(decision, 100) if support and support.tooltip_support else None,
+            decision_label(decision, 100) if has_tooltips else None,
         )
         for start, end, decision in file.outline.mentions()
     ]

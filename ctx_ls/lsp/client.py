@@ -1,4 +1,4 @@
-"""What we say to the editor unasked. Any thread may call this."""
+"""Describes the connected editor, and sends it messages, documents and progress from any thread."""
 
 import asyncio
 import uuid
@@ -11,16 +11,25 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from ctx_ls.base.text import printable
+from ctx_ls.base.errors import Notices
+from ctx_ls.base.text import one_line, printable
 
 
 class Client:
-    def __init__(self, server: LanguageServer, name: str) -> None:
-        self._server = server
-        window = server.client_capabilities.window
+    def __init__(self, server: LanguageServer, info: lsp.ClientInfo | None) -> None:
+        self.server = server
+        self.name = one_line(info.name, 80) if info else "editor"
+        self.notice = Notices(self.show_message)
         # Helix shows documents, but does not say so.
-        self.can_show = bool(window and window.show_document and window.show_document.support) or name == "helix"
+        self.can_show = self.supports("window.show_document.support") or self.name == "helix"
         self._loop = asyncio.get_running_loop()
+
+    def supports(self, capability: str) -> bool:
+        """Looks up a dotted path in the editor's capabilities, where any part may be missing."""
+        value: object = self.server.client_capabilities
+        for name in capability.split("."):
+            value = value and getattr(value, name)
+        return bool(value)
 
     def soon(self, action: Callable[[], object]) -> None:
         """Runs `action` on the event loop, which owns the connection and the buffers."""
@@ -33,24 +42,27 @@ class Client:
             if not self._loop.is_closed():
                 asyncio.run_coroutine_threadsafe(action(), self._loop).result()
 
-    def tell(self, message: str, kind: lsp.MessageType = lsp.MessageType.Warning) -> None:
+    def show_message(self, message: str, kind: lsp.MessageType = lsp.MessageType.Warning) -> None:
         params = lsp.ShowMessageParams(type=kind, message=f"ctx-ls: {printable(message)}")
-        self.soon(lambda: self._server.window_show_message(params))
+        self.soon(lambda: self.server.window_show_message(params))
+
+    def inform(self, message: str) -> None:
+        self.show_message(message, lsp.MessageType.Info)
 
     async def show(self, file: Path) -> bool:
-        """On the event loop only. False if the editor did not open it."""
+        """Asks the editor to open a file, and returns whether it did."""
         if not self.can_show:
             return False
         try:
             params = lsp.ShowDocumentParams(file.as_uri(), take_focus=True)
-            return (await self._server.window_show_document_async(params)).success
+            return (await self.server.window_show_document_async(params)).success
         except JsonRpcException:
             return False
 
     @contextmanager
     def progress(self, title: str) -> Iterator[Callable[[int, int], None]]:
-        """For background threads only: it waits for the editor's answer."""
-        token, bar = str(uuid.uuid4()), self._server.work_done_progress
+        """Shows a progress bar. It blocks for the editor's answer, so only background threads may use it."""
+        token, bar = str(uuid.uuid4()), self.server.work_done_progress
         if not self._create_progress(token):
             yield lambda done, total: None
             return
@@ -69,11 +81,10 @@ class Client:
             self.soon(lambda: bar.end(token, lsp.WorkDoneProgressEnd()))
 
     def _create_progress(self, token: str) -> bool:
-        window = self._server.client_capabilities.window
-        if not (window and window.work_done_progress):
+        if not self.supports("window.work_done_progress"):
             return False
-        created = asyncio.run_coroutine_threadsafe(self._server.work_done_progress.create_async(token), self._loop)
+        created = asyncio.run_coroutine_threadsafe(self.server.work_done_progress.create_async(token), self._loop)
         try:
             return created.exception(timeout=2) is None
-        except (TimeoutError, CancelledError):  # a shutdown cancels it
+        except (TimeoutError, CancelledError):  # A shutdown cancels it.
             return False

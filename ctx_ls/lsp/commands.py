@@ -1,13 +1,11 @@
-"""What a code action, a lens or a link can ask the server to do."""
+"""Runs the commands that code actions, lenses and links send, such as "why" and "dismiss"."""
 
 import re
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
-
-from lsprotocol import types as lsp
 
 from ctx_ls.base.clock import DAY
 from ctx_ls.base.errors import CtxError
@@ -30,33 +28,33 @@ _MAX_QUOTED = 4000
 _MAX_FILES = 10
 
 
+@dataclass(eq=False)
 class Commands:
-    def __init__(self, workspace: Workspace, client: Client, pool: Pool, set_mode: Callable[[str], None]) -> None:
-        self._workspace = workspace
-        self._client = client
-        self._pool = pool
-        self._set_mode = set_mode
-        self._inform = partial(client.tell, kind=lsp.MessageType.Info)
-        self._questions: list[NoteForm] = []
+    _workspace: Workspace
+    _client: Client
+    _pool: Pool
+    _set_mode: Callable[[str], None]
+
+    def __post_init__(self) -> None:
+        self._forms: list[NoteForm] = []
         self._pages: set[Path] = set()
 
     async def execute(self, name: str, arguments: tuple[object, ...]) -> None:
-        """The person asked for this, so a fault is told each time."""
         try:
-            await self._start(name, arguments)
+            await self._dispatch(name, arguments)
         except CtxError as error:
-            self._client.tell(str(error))
+            # The user ran the command, so even a repeated error is shown.
+            self._client.show_message(str(error))
 
-    def _start(self, name: str, arguments: tuple[object, ...]) -> Awaitable[None]:
+    def _dispatch(self, name: str, arguments: tuple[object, ...]) -> Awaitable[None]:
         if name == names.SET_MODE:
-            return self._switch(arguments[0] if arguments else None, is_quiet=arguments[1:2] == (True,))
+            return self._switch_mode(arguments[0] if arguments else None, is_quiet=arguments[1:2] == (True,))
         if name == names.RECORD_WHY:
             return self._record_why(positional(params.Note, name, arguments))
         if name == names.WHY:
             return self._why(positional(params.Lines, name, arguments))
         if name == names.DRAFT_DECISION:
-            asked = positional(params.Line, name, arguments)
-            return self._draft_decision(self._workspace.locate(asked.uri), asked.line)
+            return self._draft_decision(positional(params.Line, name, arguments))
         named = positional(params.Named, name, arguments)
         if name in names.DISMISSALS:
             return self._dismiss(name, named.uri or "", named.id)
@@ -71,25 +69,25 @@ class Commands:
             habits = buffer.session.project.findings.habits
             until = time.time() + DAY if command in (names.SNOOZE, names.SNOOZE_RULE) else None
             if command in (names.DISMISS, names.SNOOZE):
-                await self._pool.run(lambda: habits.dismiss(finding, until))
+                await self._pool.run(habits.dismiss, finding, until)
             else:
-                await self._pool.run(lambda: habits.dismiss_rule(finding.code, until))
+                await self._pool.run(habits.dismiss_rule, finding.code, until)
             buffer.session.documents.changed()
 
-    async def _switch(self, mode: object, *, is_quiet: bool) -> None:
+    async def _switch_mode(self, mode: object, *, is_quiet: bool) -> None:
         if not isinstance(mode, str) or (mode := mode.strip().lower()) not in DEFAULTS:
             raise CtxError(f"{one_line(repr(mode), 40)} is not a mode; choose flow, balanced or quality.")
         self._set_mode(mode)
         if not is_quiet:
-            self._inform(f"This editor is now in {mode} mode.")
+            self._client.inform(f"This editor is now in {mode} mode.")
 
     async def _why(self, asked: params.Lines) -> None:
-        place = self._workspace.locate(asked.uri)
+        file = self._workspace.locate(asked.uri)
         lines = range(asked.line, max(asked.line, asked.last_line or 0) + 1)
-        await self._show(place.session.project, await self._pool.run(partial(_intents_behind, place, lines)))
+        await self._show(file.session.project, await self._pool.run(_intents_behind, file, lines))
 
     async def _open_intent(self, project: Project, id: str) -> None:
-        await self._show(project, [await self._pool.run(partial(project.intents.named, id))])
+        await self._show(project, [await self._pool.run(project.intents.named, id)])
 
     async def _show(self, project: Project, intents: list[Intent]) -> None:
         intent = intents[0]
@@ -101,65 +99,66 @@ class Commands:
 
         if not (self._client.can_show and await self._client.show(await self._pool.run(write))):
             reason = f" Agent: {one_line(intent.reason, 300)}" if intent.reason else ""
-            self._inform(f"{one_line(intent.headline, 600)} ({one_line(byline(intent), 160)}){reason}")
+            self._client.inform(f"{one_line(intent.headline, 600)} ({one_line(byline(intent), 160)}){reason}")
 
     async def _open_decision(self, project: Project, id: str, near: str) -> None:
         if (decision := await self._pool.run(lambda: project.decisions.named(id, near=near))) is None:
             raise CtxError(f"No decision has the id {one_line(id, 80)}; `ctx decisions` lists them.")
         if not await self._client.show(project.root / decision.path):
             summary = f": {one_line(decision.summary, 400)}" if decision.summary else ""
-            self._inform(f"{one_line(f'{decision.id} {decision.title}', 200)}, in {decision.path}{summary}")
+            self._client.inform(f"{one_line(f'{decision.id} {decision.title}', 200)}, in {decision.path}{summary}")
 
-    async def _draft_decision(self, place: ProjectFile, line: int) -> None:
-        project = _with_store(place.session.project)
-        intent = (await self._pool.run(partial(_intents_behind, place, range(line, line + 1))))[0]
-        file = project.root / (await self._pool.run(partial(_drafted, project, intent, place.path))).path
-        if not await self._client.show(file):
-            self._inform(f"Drafted {file.relative_to(project.root).as_posix()}. It binds no one until it is accepted.")
+    async def _draft_decision(self, asked: params.Line) -> None:
+        file, line = self._workspace.locate(asked.uri), asked.line
+        project = _require_store(file.session.project)
+        intent = (await self._pool.run(_intents_behind, file, range(line, line + 1)))[0]
+        decision = await self._pool.run(_draft_from, project, intent, file.path)
+        if not await self._client.show(project.root / decision.path):
+            self._client.inform(f"Drafted {decision.path}. It binds no one until it is accepted.")
 
     async def _record_why(self, asked: params.Note) -> None:
-        place = self._workspace.locate(asked.uri)
-        project, text = _with_store(place.session.project), await self._pool.run(place.text)
+        file = self._workspace.locate(asked.uri)
+        project, text = _require_store(file.session.project), await self._pool.run(file.text)
         first, last = sorted([asked.first_line, asked.last_line])
-        lines = range(first, first + len(existing_lines(place.path, range(first, last + 1), len(split_lines(text)))))
+        lines = range(first, first + len(existing_lines(file.path, range(first, last + 1), len(split_lines(text)))))
         if asked.text is not None:
-            await self._record(project, place.path, text, lines, asked.text)
+            await self._record(project, file.path, text, lines, asked.text)
             return
-        question = await self._pool.run(partial(NoteForm.put, project, place.path, text, lines))
-        self._questions.append(question)
-        if not await self._client.show(question.file):
-            self._inform(f"Write the reason in {question.file}, and save it.")
+        form = await self._pool.run(NoteForm.create, project, file.path, text, lines)
+        self._forms.append(form)
+        if not await self._client.show(form.file):
+            self._client.inform(f"Write the reason in {form.file}, and save it.")
 
     async def _record(self, project: Project, path: str, text: str, lines: range, reason: str) -> None:
         await self._pool.run(lambda: project.notes.record(reason, [(path, lines)], {path: text}))
-        self._inform(f"Recorded why {path}:{line_span(lines)} is there.")
+        self._client.inform(f"Recorded why {path}:{line_span(lines)} is there.")
 
     def note_form_stamps(self) -> object:
-        return [file_stamp(each.file) for each in self._questions]
+        return [file_stamp(each.file) for each in self._forms]
 
-    def tidy_up(self) -> None:
-        for file in (*self._pages, *(each.file for each in self._questions)):
+    def delete_pages(self) -> None:
+        for file in (*self._pages, *(each.file for each in self._forms)):
             with suppress(OSError):
                 file.unlink()
 
-    async def collect_answers(self) -> None:
-        """By looking: an editor need not tell us of a save in a file of that type."""
-        for each in self._questions:
+    async def record_saved_notes(self) -> None:
+        """Polls the note forms, because an editor need not report the save of a Markdown file."""
+        for each in self._forms:
             try:
-                if answer := each.new_answer():
-                    await self._record(each.project, each.path, each.text, each.lines, answer)
+                if reason := each.take_reason():
+                    await self._record(each.project, each.path, each.text, each.lines, reason)
             except CtxError as error:
-                self._client.tell(str(error))
+                self._client.show_message(str(error))
 
 
-def _with_store(project: Project) -> Project:
+def _require_store(project: Project) -> Project:
     if not project.layout.initialised:
         raise CtxError(f"{project.root} has no store to record this in; run `ctx init` first.")
     return project
 
 
-def _drafted(project: Project, intent: Intent, path: str) -> Decision:
-    """Asked again, it gives the draft that is there."""
+def _draft_from(project: Project, intent: Intent, path: str) -> Decision:
+    """Drafts a decision from an intent, or returns the one that was drafted from it before."""
     if not intent.request:
         raise CtxError("That line's prompt was not stored; run `ctx add decision` to write one yourself.")
     source = f"Drafted from the intent {intent.id} ({byline(intent)})."
@@ -175,12 +174,12 @@ def _drafted(project: Project, intent: Intent, path: str) -> Decision:
     return add_decision(project.layout, project.decisions, draft)
 
 
-def _intents_behind(place: ProjectFile, lines: range) -> list[Intent]:
-    """The latest first, and those that were rewritten last."""
-    history = place.session.project.lines.in_buffer(place.path, place.text(), all_commits=True)
-    existing_lines(place.path, lines, len(history.lines))
+def _intents_behind(file: ProjectFile, lines: range) -> list[Intent]:
+    """Returns the intents behind lines, latest first, with those whose lines were since rewritten at the end."""
+    history = file.session.project.lines.in_buffer(file.path, file.text(), all_commits=True)
+    existing_lines(file.path, lines, len(history.lines))
     if contributions := history.contributions(lines[0], lines[-1]):
         return [each.intent for each in sorted(contributions, key=lambda each: not each.lines)]
     commit = history.ranges(lines[:1])[0].commit
     known = f" Its commit is {one_line(f'{commit.sha[:7]} {commit.subject}', 120)}" if commit else ""
-    raise CtxError(f"No prompt is recorded for {place.path}:{line_span(lines)}.{known}")
+    raise CtxError(f"No prompt is recorded for {file.path}:{line_span(lines)}.{known}")

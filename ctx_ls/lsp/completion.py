@@ -1,4 +1,4 @@
-"""Completion in our own YAML files, from the models that read them."""
+"""Completes keys and values in project.yaml and constraints.yaml, from the models that read them."""
 
 import re
 import types
@@ -20,7 +20,7 @@ _KEY = re.compile(r"([ \t-]*)([\w-]+):")
 
 
 def completions(project: Project, path: str, above: list[str], typed: str) -> list[lsp.CompletionItem]:
-    """`above` are the lines before the cursor's, and `typed` is that one up to the cursor."""
+    """`above` are the lines before the cursor's, and `typed` is the current line up to the cursor."""
     # The line may go on inside braces, as in `- {pattern: x, lang`.
     piece = re.split(r"[{,]", typed)[-1] if "{" in typed else typed
     parents = _parents(above, len(typed) - len(typed.lstrip(" \t-")))
@@ -34,7 +34,7 @@ def completions(project: Project, path: str, above: list[str], typed: str) -> li
         model = field and next((each for each in _types(field.annotation) if _fields(each)), field.annotation)
     if _fields(model) and not key:
         return [_item(f"{name}: ", field.description) for name, field in _fields(model).items()]
-    return [_item(value, about) for value, about in _values(project, names[-1] if names else "", model)]
+    return [_item(value, detail) for value, detail in _values(project, names[-1] if names else "", model)]
 
 
 def _parents(above: list[str], indent: int) -> list[str]:
@@ -70,6 +70,6 @@ def _values(project: Project, name: str, annotation: Any) -> Iterator[tuple[str,
         yield from ((choice, None) for choice in choices)
 
 
-def _item(text: str, about: str | None) -> lsp.CompletionItem:
+def _item(text: str, detail: str | None) -> lsp.CompletionItem:
     kind = lsp.CompletionItemKind.Property if text.endswith(": ") else lsp.CompletionItemKind.Value
-    return lsp.CompletionItem(text.removesuffix(": "), kind=kind, detail=about, insert_text=text)
+    return lsp.CompletionItem(text.removesuffix(": "), kind=kind, detail=detail, insert_text=text)

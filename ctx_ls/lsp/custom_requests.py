@@ -1,4 +1,4 @@
-"""Answers to our own requests, in the JSON of the command line."""
+"""Answers the `ctx/...` requests, with the same JSON as the command line prints."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -19,12 +19,12 @@ from ctx_ls.store.rows import Filters
 Json = dict[str, object]
 
 
-def prepared(workspace: Workspace, method: str, given: object) -> Callable[[], Json]:
-    """Called on the event loop, which owns the buffers. What it returns may run on any thread."""
+def prepare(workspace: Workspace, method: str, given: object) -> Callable[[], Json]:
+    """Reads the buffers on the event loop, and returns the rest of the work, which any thread may run."""
     if method == "ctx/why":
         return partial(_why, workspace.locate(parsed(params.File, method, given).uri))
     session = workspace.session_for(parsed(params.Anywhere, method, given).uri)
-    project, uri_of = session.project, workspace.speller(session)
+    project, uri_of = session.project, workspace.uri_maker(session)
     if method == "ctx/search":
         return partial(_search, project, parsed(params.Search, method, given))
     if method == "ctx/intent":
@@ -37,11 +37,11 @@ def prepared(workspace: Workspace, method: str, given: object) -> Callable[[], J
     return partial(_status, session)
 
 
-def _why(place: ProjectFile) -> Json:
-    project, document = place.session.project, place.document
+def _why(file: ProjectFile) -> Json:
+    project, document = file.session.project, file.document
     ranges: list[Json] = []
     intents = {}
-    spans = project.lines.in_buffer(place.path, place.text()).ranges()
+    spans = project.lines.in_buffer(file.path, file.text()).ranges()
     # An editor draws one range for each prompt, however many commits or earlier prompts lie within it.
     for (intent, evidence), group in groupby(spans, key=lambda span: (span.intent, span.evidence)):
         if intent:

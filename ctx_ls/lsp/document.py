@@ -1,40 +1,40 @@
-"""An editor's buffer, and the one place where its positions are converted.
+"""Holds the text of an editor's buffer, and converts between its positions and LSP's.
 
 pygls's own document also ends lines at form feeds and U+2028, which puts later edits on the wrong line.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 from lsprotocol import types as lsp
 
 from ctx_ls.base.text import lines_with_ends
+from ctx_ls.findings.model import Replacement
 
-_MARK = "\ufeff"
+_BOM = "\ufeff"
 _UNITS = {lsp.PositionEncodingKind.Utf8: ("utf-8", 1), lsp.PositionEncodingKind.Utf16: ("utf-16-le", 2)}
 Point = tuple[int, int]
 """A line and a character (code point) in it, from 0."""
 
 
+@dataclass(eq=False)
 class Document:
     """One version of a buffer. It never changes, so other threads may read it."""
 
-    def __init__(self, lines: list[str], version: int, encoding: str) -> None:
-        """`lines` keep their ends; the last has none, and may be empty."""
-        self.lines = lines
-        self.version = version
-        self._encoding = encoding
-        self._text: str | None = None
+    lines: list[str]
+    """The lines with their ends. The last has none, and may be empty."""
+    version: int
+    _encoding: str
 
     @staticmethod
     def of(text: str, version: int, encoding: str) -> "Document":
         return Document(_split(text), version, encoding)
 
-    @property
+    @cached_property
     def text(self) -> str:
         """The text without a byte order mark, like text that is read from disk. Only positions count the mark."""
-        if self._text is None:
-            self._text = "".join(self.lines).removeprefix(_MARK)
-        return self._text
+        return "".join(self.lines).removeprefix(_BOM)
 
     def changed(self, changes: Sequence[lsp.TextDocumentContentChangeEvent], version: int) -> "Document":
         result = Document(self.lines.copy(), version, self._encoding)
@@ -78,14 +78,14 @@ class Document:
         return position.line, len(body)
 
     def lines_of(self, span: lsp.Range) -> tuple[int, int]:
-        """The first and the last. A selection of whole lines ends at the start of the next."""
+        """Returns the first and last line. A selection of whole lines ends at the start of the next."""
         start, end = sorted([self.point(span.start), self.point(span.end)])
         return start[0], end[0] - (end[1] == 0 and end[0] > start[0])
 
     def checker_point(self, position: lsp.Position) -> Point:
-        """As a checker counts: without a byte order mark."""
+        """Returns the point as a checker counts it, without a byte order mark."""
         line, character = self.point(position)
-        return line, max(0, character - (not line and self.lines[0].startswith(_MARK)))
+        return line, max(0, character - (not line and self.lines[0].startswith(_BOM)))
 
     def position(self, point: Point) -> lsp.Position:
         line, character = point
@@ -94,10 +94,22 @@ class Document:
         return lsp.Position(line=line, character=self._width(self._body(line)[:character]))
 
     def range(self, start: Point, end: Point) -> lsp.Range:
-        """From a checker's points, which do not count a byte order mark."""
-        shift = self.lines[0].startswith(_MARK)
+        """Converts a checker's points, which do not count a byte order mark."""
+        shift = self.lines[0].startswith(_BOM)
         first, last = (self.position((line, character + (shift and not line))) for line, character in (start, end))
         return lsp.Range(start=first, end=last)
+
+    def edits(self, replacements: Iterable[Replacement]) -> list[lsp.TextEdit]:
+        """Converts replacements to edits that use this document's line ends."""
+        line_end = "\r\n" if self.lines[0].endswith("\r\n") else "\n"
+        edits = []
+        for start, end, text in sorted(replacements):
+            text = text.replace("\r\n", "\n")
+            # If the last line has no line end, Neovim would take one as the start of another line.
+            if start[0] < len(self.lines) <= end[0] and self.lines[-1]:
+                text = text.removesuffix("\n")
+            edits.append(lsp.TextEdit(self.range(start, end), text.replace("\n", line_end)))
+        return edits
 
 
 def _split(text: str) -> list[str]:

@@ -1,7 +1,8 @@
-"""The hover: the request first, then the agent's reason, who and when, then the file's decisions and constraints."""
+"""Builds the hover: a line's request, the agent's reason, who and when, then decisions and constraints."""
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from urllib.parse import quote
 
 from lsprotocol import types as lsp
@@ -11,7 +12,8 @@ from ctx_ls.base.clock import from_iso, local_date
 from ctx_ls.base.text import count, one_line
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.lsp import names
-from ctx_ls.lsp.buffer_view import BufferView
+from ctx_ls.lsp.client import Client
+from ctx_ls.lsp.workspace import BufferView
 from ctx_ls.project import Project
 from ctx_ls.queries.file_history import FileHistory, LineRange
 from ctx_ls.queries.glossary_terms import term_at
@@ -26,7 +28,9 @@ _MAX_EARLIER = 2
 _MAX_HISTORY = 4
 
 
-class _Plain:
+class HoverStyle:
+    """Formats a hover as plain text. Subclasses format Markdown."""
+
     kind = lsp.MarkupKind.PlainText
     separator = "\n"
 
@@ -36,20 +40,20 @@ class _Plain:
     def labelled(self, label: str, text: str) -> str:
         return f"{label}: {text}"
 
-    def link(self, text: str, path: str, uri: str) -> str:
+    def link(self, text: str, root: Path, path: str) -> str:
         return f"{one_line(text, 120)} ({one_line(path, 200)})"
 
     def code(self, text: str) -> str:
         return one_line(text, 200)
 
-    def to_page(self, text: str, uri: str, intent: Intent) -> str | None:
-        """A link that opens the whole intent, where the editor can follow one."""
+    def page_link(self, text: str, uri: str, intent: Intent) -> str | None:
+        """Returns a link that opens the whole intent, if the editor can follow one."""
         return None
 
 
-class _Markdown(_Plain):
+class _Markdown(HoverStyle):
     kind = lsp.MarkupKind.Markdown
-    # A hard line break: paragraphs would double the hover's height.
+    # This is a hard line break; paragraphs would double the hover's height.
     separator = "  \n"
 
     def quote(self, text: str, limit: int) -> str:
@@ -58,8 +62,8 @@ class _Markdown(_Plain):
     def labelled(self, label: str, text: str) -> str:
         return f"**{label}:** {text}"
 
-    def link(self, text: str, path: str, uri: str) -> str:
-        return markdown.link(text, uri)
+    def link(self, text: str, root: Path, path: str) -> str:
+        return markdown.link(text, (root / path).as_uri())
 
     def code(self, text: str) -> str:
         return markdown.code(text)
@@ -71,30 +75,31 @@ class _MarkdownWithoutEscapes(_Markdown):
 
 
 class _MarkdownWithCommands(_Markdown):
-    def to_page(self, text: str, uri: str, intent: Intent) -> str:
+    def page_link(self, text: str, uri: str, intent: Intent) -> str:
         arguments = quote(json.dumps([uri, intent.id]), safe="")
         return markdown.link(text, f"command:{names.OPEN_INTENT}?{arguments}")
 
 
-def style_for(client: lsp.ClientCapabilities, editor: str, *, command_links: bool) -> _Plain:
-    formats = client.text_document and client.text_document.hover and client.text_document.hover.content_format
+def style_for(client: Client, *, command_links: bool) -> HoverStyle:
+    support = client.server.client_capabilities.text_document
+    formats = support and support.hover and support.hover.content_format
     if not (formats and formats[0] == lsp.MarkupKind.Markdown):
-        return _Plain()
-    if editor == "Neovim":
-        return _MarkdownWithoutEscapes()  # it highlights Markdown's source, and renders none
+        return HoverStyle()
+    if client.name == "Neovim":
+        return _MarkdownWithoutEscapes()  # Neovim highlights Markdown's source, and does not render it.
     return _MarkdownWithCommands() if command_links else _Markdown()
 
 
-def hover(file: BufferView, position: lsp.Position, style: _Plain) -> lsp.Hover | None:
+def hover(file: BufferView, position: lsp.Position, style: HoverStyle) -> lsp.Hover | None:
     project, document, history, outline = file
     if position.line >= len(history.lines) or not history.lines[position.line].strip():
         return None
     point, path = document.checker_point(position), history.path
     if mention := outline.mention_at(point):
-        text = style.separator.join(_mentioned(project, mention.decision, style))
+        text = style.separator.join(_decision_details(project, mention.decision, style))
         return lsp.Hover(lsp.MarkupContent(style.kind, text), document.range(mention.start, mention.end))
     root_uri, definition = project.root.as_uri(), outline.definition_named_at(point)
-    lines = list(_definition_history(root_uri, history, definition, style)) if definition else []
+    lines = list(_symbol_history(root_uri, history, definition, style)) if definition else []
     lines = lines or list(_line_history(root_uri, history.ranges_near(position.line, position.line)[0], style))
     lines += [*_decisions(project, path, history.lines[position.line], style), *_constraints(project, path, style)]
     if term := term_at(project.glossary, history.lines[position.line], point[1]):
@@ -102,10 +107,10 @@ def hover(file: BufferView, position: lsp.Position, style: _Plain) -> lsp.Hover 
     return lsp.Hover(lsp.MarkupContent(style.kind, style.separator.join(lines))) if lines else None
 
 
-def _mentioned(project: Project, decision: Decision, style: _Plain) -> Iterator[str]:
+def _decision_details(project: Project, decision: Decision, style: HoverStyle) -> Iterator[str]:
     yield style.labelled("Decision", _decision_link(project, decision, style))
-    if standing := ", ".join(filter(None, [decision.status, decision.date])):
-        yield style.labelled("Status", style.quote(standing, 60))
+    if status := ", ".join(filter(None, [decision.status, decision.date])):
+        yield style.labelled("Status", style.quote(status, 60))
     if decision.summary:
         yield style.labelled("Decided", style.quote(decision.summary, 400))
     for id in decision.superseded_by[:_MAX_DECISIONS]:
@@ -113,29 +118,29 @@ def _mentioned(project: Project, decision: Decision, style: _Plain) -> Iterator[
         yield style.labelled("Superseded by", _decision_link(project, newer, style) if newer else style.quote(id, 80))
 
 
-def _decision_link(project: Project, decision: Decision, style: _Plain) -> str:
-    return style.link(f"{decision.id} {decision.title}", decision.path, (project.root / decision.path).as_uri())
+def _decision_link(project: Project, decision: Decision, style: HoverStyle) -> str:
+    return style.link(f"{decision.id} {decision.title}", project.root, decision.path)
 
 
-def _definition_history(root_uri: str, history: FileHistory, definition: Definition, style: _Plain) -> Iterator[str]:
-    """Lists the prompts behind a whole definition, unless the prompt of its own line is all there is to tell."""
+def _symbol_history(root_uri: str, history: FileHistory, definition: Definition, style: HoverStyle) -> Iterator[str]:
+    """Lists the prompts behind a whole definition, unless the prompt of its own line is the only one."""
     (own,) = history.ranges_near(definition.line, definition.line)
     contributions = history.contributions(definition.first, definition.last)
     if all(each.intent == own.intent for each in contributions):
         return
     yield style.labelled("History", f"{count(len(contributions), 'prompt')} behind {style.code(definition.name)}")
-    # The oldest is always shown, because it tells why the definition exists at all.
+    # The oldest is always shown, because it explains why the definition exists at all.
     *latest, oldest = contributions
     shown = [*latest[: _MAX_HISTORY - 1], oldest]
     for intent, lines in shown:
         if intent is oldest.intent and len(shown) < len(contributions):
             yield f"… and {len(contributions) - len(shown)} more"
         extent = count(lines, "line") if lines else "since rewritten"
-        more = style.to_page(extent, root_uri, intent) or extent
+        more = style.page_link(extent, root_uri, intent) or extent
         yield style.labelled(local_date(from_iso(intent.timestamp)), f"{style.quote(intent.headline, 120)} ({more})")
 
 
-def _line_history(root_uri: str, span: LineRange, style: _Plain) -> Iterator[str]:
+def _line_history(root_uri: str, span: LineRange, style: HoverStyle) -> Iterator[str]:
     if (intent := span.intent) is None:
         return
     yield style.labelled("Plan" if intent.plan else "Why", style.quote(intent.headline, 360))
@@ -144,7 +149,7 @@ def _line_history(root_uri: str, span: LineRange, style: _Plain) -> Iterator[str
     if intent.reason:
         yield style.labelled("Agent", style.quote(intent.reason, 300))
     how = f", {span.caveat}" if span.caveat else ""
-    page = f" · {link}" if (link := style.to_page("read it all", root_uri, intent)) else ""
+    page = f" · {link}" if (link := style.page_link("read it all", root_uri, intent)) else ""
     yield style.labelled("By", style.quote(f"{byline(intent)}{how}", 160) + page)
     if span.commit:
         yield style.labelled("Commit", style.quote(f"{span.commit.sha[:7]} {span.commit.subject}", 110))
@@ -153,7 +158,7 @@ def _line_history(root_uri: str, span: LineRange, style: _Plain) -> Iterator[str
         yield style.labelled("Earlier", style.quote(headline, 140))
 
 
-def _decisions(project: Project, path: str, line: str, style: _Plain) -> Iterator[str]:
+def _decisions(project: Project, path: str, line: str, style: HoverStyle) -> Iterator[str]:
     decisions = project.decisions.governing(path, line)
     for decision in decisions[:_MAX_DECISIONS]:
         link = _decision_link(project, decision, style)
@@ -163,16 +168,15 @@ def _decisions(project: Project, path: str, line: str, style: _Plain) -> Iterato
         yield style.labelled(count(len(rest), "more decision"), style.quote(", ".join(each.id for each in rest), 100))
 
 
-def _constraints(project: Project, path: str, style: _Plain) -> Iterator[str]:
-    """Advice comes first: nothing else will show it."""
+def _constraints(project: Project, path: str, style: HoverStyle) -> Iterator[str]:
+    """Lists constraints that forbid nothing first, because no diagnostic will show them."""
     found = [] if path.startswith(f"{CONTEXT}/") else project.constraints.governing(path)
     found.sort(key=lambda constraint: bool(constraint.forbid))
     for constraint in found[:_MAX_CONSTRAINTS]:
-        name = style.link(constraint.id, CONSTRAINTS_FILE, (project.root / CONSTRAINTS_FILE).as_uri())
+        name = style.link(constraint.id, project.root, CONSTRAINTS_FILE)
         decision = project.decisions.named(constraint.decision) if constraint.decision else None
-        why = f" {style.link(decision.id, decision.path, (project.root / decision.path).as_uri())}" if decision else ""
-        yield style.labelled(
-            "Frozen" if constraint.freeze else "Rule", f"{name} {style.quote(constraint.rule, 160)}{why}"
-        )
+        why = f" {style.link(decision.id, project.root, decision.path)}" if decision else ""
+        label = "Frozen" if constraint.freeze else "Rule"
+        yield style.labelled(label, f"{name} {style.quote(constraint.rule, 160)}{why}")
     if rest := found[_MAX_CONSTRAINTS:]:
         yield style.labelled(count(len(rest), "more rule"), style.quote(", ".join(each.id for each in rest), 100))

@@ -1,4 +1,4 @@
-"""The `ctx-ls` program."""
+"""Starts the `ctx-ls` program, the language server that an editor runs."""
 
 import argparse
 import logging
@@ -19,7 +19,7 @@ def main() -> None:
         print("ctx-ls is waiting for an editor on stdin. To see what it does, run `ctx demo`.", file=sys.stderr)
     logging.basicConfig(level=logging.ERROR, format="ctx-ls: %(name)s: %(message)s")
 
-    # A request changes threads many times, and each change waits this long while a big check runs.
+    # A request switches threads many times, and each switch waits this long while a big check runs.
     sys.setswitchinterval(0.001)
 
     from ctx_ls.base import heap

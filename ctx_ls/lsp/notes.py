@@ -1,4 +1,4 @@
-"""Asks for a reason in a file, as git asks for a commit message: LSP has no way to ask for text."""
+"""Asks the user for a reason through a file, as git does for a commit message, because LSP cannot ask for text."""
 
 import secrets
 from dataclasses import dataclass
@@ -17,21 +17,21 @@ class NoteForm:
     project: Project
     path: str
     text: str
-    """The whole buffer, as it was when the question was put."""
+    """The whole buffer, as it was when the form was created."""
     lines: range
     file: Path
     stamp: object
-    answer: str = ""
+    reason: str = ""
 
     @staticmethod
-    def put(project: Project, path: str, text: str, lines: range) -> "NoteForm":
-        place = one_line(f"{path}:{line_span(lines)}", 200).replace("-->", "")
-        form = f"\n{_SCISSORS} why {place} is there.\n     Saving records it. Close the file unsaved to give up. -->\n"
+    def create(project: Project, path: str, text: str, lines: range) -> "NoteForm":
+        where = one_line(f"{path}:{line_span(lines)}", 200).replace("-->", "")
+        form = f"\n{_SCISSORS} why {where} is there.\n     Saving records it. Close the file unsaved to give up. -->\n"
         file = pages.write(project, f"note-{secrets.token_hex(3)}", form)
         return NoteForm(project, path, text, lines, file, file_stamp(file))
 
-    def new_answer(self) -> str | None:
-        """What the person saved, if it is not what they saved before."""
+    def take_reason(self) -> str | None:
+        """Returns the saved reason if it is new, and deletes the form's file."""
         if (stamp := file_stamp(self.file)) in (None, self.stamp):
             return None
         self.stamp = stamp
@@ -39,10 +39,10 @@ class NoteForm:
         # What was typed is not redacted, so it does not stay here.
         with writing(self.file):
             self.file.unlink()
-        if (answer := "\n".join(split_lines(written)).strip()) in ("", self.answer):
+        if (reason := "\n".join(split_lines(written)).strip()) in ("", self.reason):
             return None
-        self.answer = answer
-        return answer
+        self.reason = reason
+        return reason
 
 
 def line_span(lines: range) -> str:

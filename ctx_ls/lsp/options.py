@@ -1,4 +1,4 @@
-"""The settings that an editor gives: at its start, in its configuration, and by the command that sets a mode."""
+"""Merges the editor's initialization options, its configuration and the chosen mode into the user's settings."""
 
 from collections.abc import Mapping
 
@@ -8,21 +8,21 @@ SECTION = "ctx"
 
 
 class Options:
-    def __init__(self, given: object, preferences: Preferences) -> None:
-        """`given` are the `initializationOptions`."""
-        self._given = given
+    def __init__(self, initialization_options: object, preferences: Preferences) -> None:
+        self._given = initialization_options
         self._preferences = preferences
+        section = own_section(self._given)
         # An empty Lua table arrives as a list.
-        self._initial = self._configured = (given or {}) if (section := own_section(given)) is None else section
+        self._initial = self._configured = (self._given or {}) if section is None else section
         self._chosen: dict[str, str] = {}
         self._apply()
 
     def is_set(self, name: str) -> bool:
-        """At the start. Only the editor itself can say so there; a repository can supply its workspace settings."""
+        """Reads a flag from the initialization options only, since a repository can supply workspace settings."""
         return any(isinstance(each, Mapping) and each.get(name) is True for each in (self._given, self._initial))
 
     def configure(self, section: object, *, at_start: bool) -> None:
-        """The settings asked for `at_start` are no change, though they can arrive after a mode was chosen."""
+        """Applies new settings. Those fetched `at_start` can arrive after a mode was chosen, and do not reset it."""
         if isinstance(section, Mapping) and isinstance(self._initial, Mapping):
             section = {**self._initial, **section}
         if not at_start and _mode_in(section) != _mode_in(self._configured):
@@ -31,7 +31,7 @@ class Options:
         self._apply()
 
     def choose_mode(self, mode: str) -> None:
-        """It holds until the editor ends, or its settings name another."""
+        """Sets the mode until the editor exits or its settings name another."""
         self._chosen = {"mode": mode}
         self._apply()
 

@@ -1,4 +1,4 @@
-"""A whole intent as a Markdown page, and the files in which an editor is shown such pages."""
+"""Renders whole intents as Markdown pages, and writes them to files that an editor can open."""
 
 import re
 import textwrap
@@ -33,14 +33,14 @@ def _sections(intent: Intent, links: Links) -> Iterator[str]:
     heading = markdown.literal(title, _WIDTH)
     yield f"## {heading}"
     yield f"By {markdown.literal(byline(intent), 160)}"
-    asked = "Note" if intent.agent == "manual" else "Plan" if intent.plan else "Request"
+    kind = "Note" if intent.agent == "manual" else "Plan" if intent.plan else "Request"
     texts = {
         # Some editors show a heading's escapes, or hide its brackets.
-        asked: (intent.request != heading or "[" in heading) and intent.request,
+        kind: (intent.request != heading or "[" in heading) and intent.request,
         "Then": intent.prompt != intent.request and intent.prompt,
         "Agent": intent.reason,
     }
-    yield from (f"**{label}:**\n{_quoted(text)}" for label, text in texts.items() if text)
+    yield from (f"**{label}:**\n{_fenced(text)}" for label, text in texts.items() if text)
     yield "\n".join(f"- **{label}:** {text}" for label, text in _facts(intent, links) if text)
 
 
@@ -60,13 +60,14 @@ def _facts(intent: Intent, links: Links) -> Iterator[tuple[str, str]]:
     yield "Intent", literal(intent.id)
 
 
-def _quoted(text: str) -> str:
-    """In a fence, so that it reads the same whether or not the editor renders Markdown."""
+def _fenced(text: str) -> str:
+    """Puts text in a code fence, so that it reads the same whether or not the editor renders Markdown."""
     lines = (
         textwrap.fill(printable(line), _WIDTH, break_long_words=False, break_on_hyphens=False)
         for line in split_lines(text.strip())
     )
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text := "\n".join(lines))), default=0))
+    text = "\n".join(lines)
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}text\n{text}\n{fence}"
 
 

@@ -1,4 +1,4 @@
-"""The parameters of our own messages, checked."""
+"""Validates the parameters of the messages and commands that ctx-ls adds to LSP."""
 
 from typing import Annotated, TypeVar
 
@@ -87,7 +87,7 @@ class Forwarded(File):
     diagnostics: list[_Diagnostic]
 
     def in_document(self, document: Document) -> list[forwarded.Diagnostic]:
-        """Without any of our own, in case a client sends them back."""
+        """Converts the diagnostics, without any of our own that the editor sent back."""
         return [
             forwarded.Diagnostic(
                 each.source or "",
@@ -116,5 +116,5 @@ def parsed(model: type[M], name: str, params: object) -> M:
 
 
 def positional(model: type[M], name: str, arguments: tuple[object, ...]) -> M:
-    """A command's arguments, in the order of the model's fields."""
+    """Validates a command's arguments, which come in the order of the model's fields."""
     return parsed(model, name, dict(zip(model.model_fields, arguments, strict=False)))

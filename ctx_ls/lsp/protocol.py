@@ -1,4 +1,4 @@
-"""Where pygls departs from the specification, or from what we need."""
+"""Corrects pygls's handling of messages where it departs from the LSP specification or from our needs."""
 
 from collections.abc import Generator
 from typing import Any
@@ -23,7 +23,7 @@ class Protocol(LanguageServerProtocol):
         return (yield from super().lsp_initialize(params))
 
     def structure_message(self, data: dict[str, Any]) -> Any:
-        """Our own messages keep their plain JSON, which params.py checks."""
+        """Leaves the parameters of our own messages as plain JSON, which params.py validates."""
         if "jsonrpc" not in data or (method := data.get("method")) not in (*names.QUERIES, *names.NOTIFICATIONS):
             return self._structured(data)
         if "id" in data:
@@ -39,7 +39,7 @@ class Protocol(LanguageServerProtocol):
             raise
 
     def handle_message(self, message: Any) -> None:
-        """Every request gets an answer, even one that comes too early or too late."""
+        """Answers every request, even one that comes too early or too late."""
         method = getattr(message, "method", None)
         if method in (None, lsp.EXIT) or (self._is_initialised != (method == lsp.INITIALIZE) and not self._shutdown):
             super().handle_message(message)

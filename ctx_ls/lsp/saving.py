@@ -1,56 +1,92 @@
-"""Fixes in bulk, and at a save. The editor applies them, so they can be undone, and the disk is never touched by us."""
+"""Fixes style findings when a file is saved. The editor applies the edits, so the user can undo them."""
 
 import time
-from typing import NamedTuple
+from contextlib import suppress
+from dataclasses import dataclass
 
 from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
 
 from ctx_ls.base.clock import to_iso
-from ctx_ls.base.text import split_lines
-from ctx_ls.findings.model import Observed
+from ctx_ls.base.text import count, printable, split_lines
 from ctx_ls.findings.ranking.modes import rules_of
 from ctx_ls.findings.ranking.scoring import Situation, score
-from ctx_ls.findings.silent_fixes import applied, silent_fixes
-from ctx_ls.lsp.actions import text_edits
+from ctx_ls.findings.silent_fixes import silent_fixes
+from ctx_ls.lsp.actions import workspace_edit
+from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.document import Document
-from ctx_ls.lsp.workspace import Buffer
+from ctx_ls.lsp.pools import Pools
+from ctx_ls.lsp.workspace import Buffer, SaveFixes, Workspace
 
 
-class SaveFixes(NamedTuple):
-    findings: list[Observed]
-    edits: list[lsp.TextEdit]
-    before: str
+@dataclass(eq=False)
+class SaveFixer:
+    _workspace: Workspace
+    _client: Client
+    _pools: Pools
+
+    async def will_save(self, params: lsp.WillSaveTextDocumentParams) -> list[lsp.TextEdit]:
+        buffer, settings = self._workspace.find(params.text_document.uri), self._workspace.preferences.current()
+        # An automatic save comes in the middle of typing.
+        is_automatic = params.reason == lsp.TextDocumentSaveReason.AfterDelay
+        if buffer is None or settings.auto_fix.require_confirmation or is_automatic:
+            return []
+        buffer.offered = offer = await self._offer(buffer)
+        return offer.edits if offer else []
+
+    async def saved(self, uri: str) -> None:
+        if (buffer := self._workspace.find(uri)) is None:
+            return
+        buffer.session.documents.saved(buffer.path)
+        offer, buffer.offered = buffer.offered, None
+        asks_first = self._workspace.preferences.current().auto_fix.require_confirmation
+        if offer:
+            if _was_applied(offer, buffer.document.text):
+                await self._pools.requests.attempt(_log_fixes, buffer, offer)
+        elif asks_first or not self._client.supports("text_document.synchronization.will_save_wait_until"):
+            await self._fix_after_save(buffer, ask=asks_first)
+
+    async def _offer(self, buffer: Buffer) -> SaveFixes | None:
+        document = buffer.document
+        if not rules_of(self._workspace.preferences.current()).silent_categories:
+            return None
+        offer = await self._pools.checks.attempt(_choose_fixes, buffer, document)
+        return offer if buffer.document is document else None
+
+    async def _fix_after_save(self, buffer: Buffer, *, ask: bool) -> None:
+        document, server = buffer.document, self._client.server
+        if not self._client.supports("workspace.apply_edit") or (offer := await self._offer(buffer)) is None:
+            return
+        question = printable(f"ctx-ls: Apply {count(len(offer.edits), 'style change')} to {buffer.path}?")
+        choices = [lsp.MessageActionItem(title) for title in ("Apply", "Not now")]
+        with suppress(JsonRpcException):
+            if ask:
+                request = lsp.ShowMessageRequestParams(lsp.MessageType.Info, question, choices)
+                answer = await server.window_show_message_request_async(request)
+                if answer is None or answer.title != "Apply" or buffer.document is not document:
+                    return
+            edit = workspace_edit(buffer.uri, document, offer.edits, self._client)
+            if (await server.workspace_apply_edit_async(lsp.ApplyWorkspaceEditParams(edit))).applied:
+                await self._pools.requests.attempt(_log_fixes, buffer, offer)
 
 
-def offer_for(buffer: Buffer, document: Document) -> SaveFixes | None:
+def _choose_fixes(buffer: Buffer, document: Document) -> SaveFixes | None:
     settings = buffer.session.project.preferences.current()
     categories = rules_of(settings).silent_categories
     inspection = buffer.session.checker.inspection(buffer.path, document.text)
     chosen = silent_fixes(inspection.findings, inspection.fixes, categories, settings.auto_fix.max_per_file)
-    if not chosen:
-        return None
-    replacements = [each for _, fix in chosen for each in fix.replacements]
-    return SaveFixes([finding for finding, _ in chosen], text_edits(document, replacements), document.text)
+    edits = document.edits(each for _, fix in chosen for each in fix.replacements)
+    return SaveFixes([finding for finding, _ in chosen], edits, document.text) if chosen else None
 
 
-def was_made(offer: SaveFixes, buffer: Buffer) -> bool:
-    """An editor drops an answer that comes late; and other servers may have had their say too."""
-    saved = set(split_lines(buffer.document.text))
+def _was_applied(offer: SaveFixes, text: str) -> bool:
+    """An editor drops edits that come late, and other servers may have edited the text too."""
+    saved = set(split_lines(text))
     new_lines = (line for edit in offer.edits for line in split_lines(edit.new_text))
-    return buffer.document.text != offer.before and all(any(line in each for each in saved) for line in new_lines)
+    return text != offer.text_before and all(any(line in each for each in saved) for line in new_lines)
 
 
-def all_fixed(buffer: Buffer, document: Document) -> str:
-    """With every safe fix: first those that slow checkers left, then the quick checkers' own."""
-    project, findings = buffer.session.project, buffer.session.checker.inspection(buffer.path, document.text).findings
-    left = {finding.id: finding.fix for finding in findings if finding.fix}
-    chosen = silent_fixes(findings, left, {finding.category for finding in findings}, len(left))
-    text = applied(document.text, (each for _, fix in chosen for each in fix.replacements))
-    return project.findings.inspector.fix_all(buffer.path, text, project.preferences.current().hide_sources)
-
-
-def log(buffer: Buffer, offer: SaveFixes) -> None:
-    """Only for fixes that the editor really made."""
+def _log_fixes(buffer: Buffer, offer: SaveFixes) -> None:
     project = buffer.session.project
     if project.layout.writable:
         done = {"tier": "auto_fixed", "fixed_at": to_iso(time.time())}

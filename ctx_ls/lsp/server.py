@@ -1,10 +1,11 @@
-"""The protocol's entry points, and the life of the process."""
+"""Routes each LSP message to its handler, and ends the server process cleanly."""
 
 import gc
 import logging
 import os
 import signal
 import threading
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -19,8 +20,33 @@ from ctx_ls.lsp.protocol import Protocol
 if TYPE_CHECKING:
     from ctx_ls.lsp.service import Service
 
-_GOODBYE_SECONDS = 3
-log = logging.getLogger(__name__)
+Handler = Callable[["Service", Any], Any]
+_CLOSE_SECONDS = 3
+# These finish before the next message is read, so edits are applied in order.
+_SYNC_HANDLERS: dict[str, Handler] = {
+    lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: lambda service, _: service.folders_changed(),
+    lsp.TEXT_DOCUMENT_DID_OPEN: lambda service, params: service.opened(params.text_document),
+    lsp.TEXT_DOCUMENT_DID_CHANGE: lambda service, params: service.changed(params),
+    lsp.TEXT_DOCUMENT_DID_CLOSE: lambda service, params: service.closed(params.text_document.uri),
+    names.DIAGNOSTICS: lambda service, params: service.diagnostics_forwarded(params),
+    names.FOCUS: lambda service, params: service.focus_reported(params),
+}
+_ASYNC_HANDLERS: dict[str, Handler] = {
+    lsp.INITIALIZED: lambda service, _: service.reconfigure(at_start=True),
+    lsp.WORKSPACE_DID_CHANGE_CONFIGURATION: lambda service, params: service.reconfigure(params.settings),
+    lsp.TEXT_DOCUMENT_WILL_SAVE_WAIT_UNTIL: lambda service, params: service.saving.will_save(params),
+    lsp.TEXT_DOCUMENT_DID_SAVE: lambda service, params: service.saving.saved(params.text_document.uri),
+    lsp.TEXT_DOCUMENT_HOVER: lambda service, params: service.hover(params),
+    lsp.TEXT_DOCUMENT_CODE_ACTION: lambda service, params: service.code_actions(params),
+    lsp.TEXT_DOCUMENT_COMPLETION: lambda service, params: service.reading.complete(params),
+    lsp.TEXT_DOCUMENT_CODE_LENS: lambda service, params: service.reading.lenses(params.text_document.uri),
+    lsp.TEXT_DOCUMENT_INLAY_HINT: lambda service, params: service.reading.hints(params),
+    lsp.TEXT_DOCUMENT_DOCUMENT_LINK: lambda service, params: service.reading.links(params.text_document.uri),
+    lsp.TEXT_DOCUMENT_DEFINITION: lambda service, params: service.reading.definition(params),
+}
+_OPTIONS = {
+    lsp.TEXT_DOCUMENT_CODE_ACTION: lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix, lsp.CodeActionKind.SourceFixAll])
+}
 
 
 class Server(LanguageServer):
@@ -34,34 +60,34 @@ class Server(LanguageServer):
 
     @cached_property
     def service(self) -> "Service":
-        """Imported only after `initialize` is answered, which editors wait for."""
+        """The service is imported only after `initialize` is answered, because editors wait for that answer."""
         from ctx_ls.lsp.service import Service
 
-        # A full collection would otherwise walk every module, in the middle of some request.
+        # A full garbage collection would otherwise walk every module, in the middle of some request.
         gc.freeze()
         assert self.start_params, "the first message must be `initialize`"
-        return Service(self, self.start_params, self.leave)
+        return Service(self, self.start_params, self.exit_now)
 
     def report_server_error(self, error: Exception, source: object) -> None:
-        log.error("%s", error)
+        logging.getLogger(__name__).error("%s", error)
 
-    def say_goodbye(self) -> None:
+    def close_service(self) -> None:
         if "service" in vars(self):
-            closing = threading.Thread(target=self.service.shut, daemon=True)
+            closing = threading.Thread(target=self.service.close, daemon=True)
             closing.start()
-            closing.join(_GOODBYE_SECONDS)
+            closing.join(_CLOSE_SECONDS)
 
-    def leave(self) -> NoReturn:
+    def exit_now(self) -> NoReturn:
         """Ends the process at once: a normal exit would wait for threads that read stdin or a hung checker."""
         try:
-            self.say_goodbye()
+            self.close_service()
         finally:
             processes.kill_all()
             os._exit(0 if self.was_shut_down else 1)
 
     def shutdown(self) -> None:
         """pygls calls this when the connection ends."""
-        self.leave()
+        self.exit_now()
 
 
 def serve() -> None:
@@ -69,7 +95,7 @@ def serve() -> None:
     _register(server)
     for name in ("SIGTERM", "SIGINT", "SIGHUP"):
         if hasattr(signal, name):
-            signal.signal(getattr(signal, name), lambda *_: threading.Thread(target=server.leave).start())
+            signal.signal(getattr(signal, name), lambda *_: threading.Thread(target=server.exit_now).start())
     server.start_io()
 
 
@@ -78,97 +104,34 @@ def _register(server: Server) -> None:
     def initialize(params: lsp.InitializeParams) -> None:
         server.start_params = params
 
-    @server.feature(lsp.INITIALIZED)
-    async def initialized(params: lsp.InitializedParams) -> None:
-        await server.service.reconfigure(at_start=True)
-
     @server.feature(lsp.SHUTDOWN)
     def shutdown(params: None) -> None:
         # Some editors kill the server a moment after `exit`, so everything is settled before this reply.
-        server.say_goodbye()
+        server.close_service()
         server.was_shut_down = True
 
-    @server.feature(lsp.EXIT)
-    def exit_(params: None) -> None:
-        server.leave()
+    def add_sync(method: str, handle: Handler) -> None:
+        server.feature(method)(lambda params: handle(server.service, params))
 
-    @server.feature(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION)
-    async def reconfigure(params: lsp.DidChangeConfigurationParams) -> None:
-        await server.service.reconfigure(params.settings)
+    def add_async(method: str, handle: Handler) -> None:
+        @server.feature(method, _OPTIONS.get(method))
+        async def answer(params: Any) -> object:
+            return await handle(server.service, params)
 
-    @server.feature(lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
-    def folders_changed(params: lsp.DidChangeWorkspaceFoldersParams) -> None:
-        server.service.folders_changed()
-
-    @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
-    def opened(params: lsp.DidOpenTextDocumentParams) -> None:
-        server.service.opened(params.text_document)
-
-    @server.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)
-    def changed(params: lsp.DidChangeTextDocumentParams) -> None:
-        server.service.changed(params)
-
-    @server.feature(lsp.TEXT_DOCUMENT_DID_SAVE)
-    async def saved(params: lsp.DidSaveTextDocumentParams) -> None:
-        await server.service.saved(params.text_document.uri)
-
-    @server.feature(lsp.TEXT_DOCUMENT_WILL_SAVE_WAIT_UNTIL)
-    async def will_save(params: lsp.WillSaveTextDocumentParams) -> list[lsp.TextEdit]:
-        return await server.service.will_save(params)
-
-    @server.feature(lsp.TEXT_DOCUMENT_COMPLETION)
-    async def complete(params: lsp.CompletionParams) -> list[lsp.CompletionItem] | None:
-        return await server.service.complete(params)
+    def add_query(method: str) -> None:
+        add_async(method, lambda service, params: service.answer(method, params))
 
     def add_command(name: str) -> None:
         @server.command(name)
         async def execute(*arguments: Any) -> None:
             await server.service.commands.execute(name, arguments)
 
-    def add_query(method: str) -> None:
-        @server.feature(method)
-        async def answer(params: Any) -> object:
-            return await server.service.answer(method, params)
-
-    for name in names.COMMANDS:
-        add_command(name)
+    server.feature(lsp.EXIT)(lambda _: server.exit_now())
+    for method, handle in _SYNC_HANDLERS.items():
+        add_sync(method, handle)
+    for method, handle in _ASYNC_HANDLERS.items():
+        add_async(method, handle)
     for method in names.QUERIES:
         add_query(method)
-
-    @server.feature(names.DIAGNOSTICS)
-    def forwarded(params: Any) -> None:
-        server.service.forwarded(params)
-
-    @server.feature(lsp.TEXT_DOCUMENT_DID_CLOSE)
-    def closed(params: lsp.DidCloseTextDocumentParams) -> None:
-        server.service.closed(params.text_document.uri)
-
-    @server.feature(names.FOCUS)
-    def focused(params: Any) -> None:
-        server.service.focus_reported(params)
-
-    @server.feature(lsp.TEXT_DOCUMENT_HOVER)
-    async def hover(params: lsp.HoverParams) -> lsp.Hover | None:
-        return await server.service.hover(params)
-
-    @server.feature(lsp.TEXT_DOCUMENT_CODE_LENS)
-    async def lenses(params: lsp.CodeLensParams) -> list[lsp.CodeLens] | None:
-        return await server.service.reading.lenses(params.text_document.uri)
-
-    @server.feature(lsp.TEXT_DOCUMENT_INLAY_HINT)
-    async def hints(params: lsp.InlayHintParams) -> list[lsp.InlayHint] | None:
-        return await server.service.reading.hints(params)
-
-    @server.feature(lsp.TEXT_DOCUMENT_DOCUMENT_LINK)
-    async def links(params: lsp.DocumentLinkParams) -> list[lsp.DocumentLink] | None:
-        return await server.service.reading.links(params.text_document.uri)
-
-    @server.feature(lsp.TEXT_DOCUMENT_DEFINITION)
-    async def definition(params: lsp.DefinitionParams) -> list[lsp.Location] | None:
-        return await server.service.reading.definition(params)
-
-    kinds = [lsp.CodeActionKind.QuickFix, lsp.CodeActionKind.SourceFixAll]
-
-    @server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions(code_action_kinds=kinds))
-    async def code_actions(params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
-        return await server.service.code_actions(params)
+    for name in names.COMMANDS:
+        add_command(name)

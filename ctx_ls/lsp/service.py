@@ -1,6 +1,7 @@
-"""What the server does for each message. Slow work leaves the event loop, so no handler blocks another."""
+"""Assembles the server's parts, and handles the messages about settings, open files and focus."""
 
-import asyncio
+import os
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -9,93 +10,72 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from ctx_ls.base.errors import CtxError, Notices, contained
-from ctx_ls.base.text import count, one_line, printable
-from ctx_ls.findings.checkers.own_files import OWN_FILES
+from ctx_ls.base.errors import CtxError, contained
 from ctx_ls.findings.live_context import Selection
-from ctx_ls.findings.ranking.modes import rules_of
-from ctx_ls.findings.running.duplicates import is_same_rule
-from ctx_ls.lsp import command_actions, custom_requests, names, saving
-from ctx_ls.lsp.actions import Actions, is_wanted, workspace_edit
+from ctx_ls.lsp import actions, custom_requests, names
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.commands import Commands
-from ctx_ls.lsp.completion import completions
-from ctx_ls.lsp.diagnostics import to_diagnostic
+from ctx_ls.lsp.diagnostics import DiagnosticsPublisher
 from ctx_ls.lsp.document import Document
-from ctx_ls.lsp.editor_process import editor_watch
+from ctx_ls.lsp.hover import style_for
 from ctx_ls.lsp.options import SECTION, Options, own_section
 from ctx_ls.lsp.params import Focus, Forwarded, parsed
-from ctx_ls.lsp.pools import Pool
+from ctx_ls.lsp.pools import Pools
 from ctx_ls.lsp.read_requests import ReadRequests
 from ctx_ls.lsp.refresh import RefreshNotifier
-from ctx_ls.lsp.workspace import Buffer, CheckedDocument, Workspace, real_path
+from ctx_ls.lsp.saving import SaveFixer
+from ctx_ls.lsp.workspace import Buffer, Workspace, real_path
 from ctx_ls.store.configuration import Preferences
 from ctx_ls.worker.scheduler import TICK_SECONDS, Job, Scheduler
 
-_FIX_WAIT_SECONDS = 5
-
 
 class Service:
-    def __init__(self, server: LanguageServer, params: lsp.InitializeParams, leave: Callable[[], None]) -> None:
-        """`leave` ends the process, once the editor is gone."""
+    def __init__(self, server: LanguageServer, params: lsp.InitializeParams, exit_now: Callable[[], None]) -> None:
         self._server = server
-        editor = one_line(params.client_info.name, 80) if params.client_info else "editor"
-        self._client = Client(server, editor)
-        self.notice = Notices(self._client.tell)
-        self._scheduler = Scheduler(self.notice)
-        self._capabilities = params.capabilities
         self._encoding = server.workspace.position_encoding or lsp.PositionEncodingKind.Utf16
-        self._preferences = Preferences(self.notice)
-        self._options = options = Options(params.initialization_options, self._preferences)
-        # Two pools: hung checkers must not hold up hover.
-        self._checks = Pool("check", self.notice)
-        self._requests = Pool("request", self.notice)
+        self._client = client = Client(server, params.client_info)
+        self._scheduler = Scheduler(client.notice)
+        self._pools = pools = Pools(client.notice)
+        preferences = Preferences(client.notice)
+        self._options = options = Options(params.initialization_options, preferences)
+        self._refresh = RefreshNotifier(client, pools.requests, options.is_set("notifyChanges"))
+        self._diagnostics = DiagnosticsPublisher(client, pools.checks, self._refresh.changed)
         trusted = options.is_set("trusted")
-        self.workspace = Workspace(
-            self._client, self._scheduler, editor, self._preferences, trusted, self.notice, self._recheck
-        )
-        self.reading = ReadRequests(
-            self.workspace,
-            self._requests,
-            self._preferences,
-            self._capabilities,
-            editor,
-            self.notice,
-            command_links=options.is_set("commandLinks"),
-        )
-        self.commands = Commands(self.workspace, self._client, self._requests, self._set_mode)
-        self._news = RefreshNotifier(server, self._requests, notify_changes=options.is_set("notifyChanges"))
+        self.workspace = Workspace(client, self._scheduler, preferences, trusted, self._diagnostics.recheck)
+        hover_style = style_for(client, command_links=options.is_set("commandLinks"))
+        self.reading = ReadRequests(self.workspace, client, pools, hover_style)
+        self.saving = SaveFixer(self.workspace, client, pools)
+        self.commands = Commands(self.workspace, client, pools.requests, self._set_mode)
         self.folders_changed()
         # Some of this work needs the buffers, which belong to the event loop.
-        follow = partial(self._client.wait_for, self._follow_changes)
+        follow = partial(client.wait_for, self._follow_changes)
         self._scheduler.add(
             Job("follow workspace", follow, delay=TICK_SECONDS, signs=self.commands.note_form_stamps),
-            editor_watch(params.process_id, leave),
+            _editor_watch(params.process_id, exit_now),
         )
 
     async def _follow_changes(self) -> None:
-        await self.commands.collect_answers()
-        self.workspace.review()
-        await self._news.look(self.workspace.sessions)
+        await self.commands.record_saved_notes()
+        self.workspace.refresh()
+        await self._refresh.poll(self.workspace.sessions)
 
-    def shut(self) -> None:
+    def close(self) -> None:
         self._scheduler.close()
-        self.commands.tidy_up()
-        self.workspace.shut()
+        self.commands.delete_pages()
+        self.workspace.close_all()
 
     def folders_changed(self) -> None:
         known = self._server.workspace
         uris = [folder.uri for folder in known.folders.values()] or [known.root_uri or ""]
         self.workspace.folders = [path for uri in uris if (path := real_path(uri))]
-        self.workspace.review()
+        self.workspace.refresh()
 
     async def reconfigure(self, pushed: object = None, *, at_start: bool = False) -> None:
         section = own_section(pushed)
-        workspace = self._capabilities.workspace
-        if section is None and workspace and workspace.configuration:
+        if section is None and self._client.supports("workspace.configuration"):
             with suppress(JsonRpcException):
-                asked = lsp.ConfigurationParams(items=[lsp.ConfigurationItem(section=SECTION)])
-                section = next(iter(await self._server.workspace_configuration_async(asked) or []), None)
+                request = lsp.ConfigurationParams(items=[lsp.ConfigurationItem(section=SECTION)])
+                section = next(iter(await self._server.workspace_configuration_async(request) or []), None)
         if section is not None:
             self._options.configure(section, at_start=at_start)
             self._settings_changed()
@@ -106,9 +86,9 @@ class Service:
 
     def _settings_changed(self) -> None:
         self._scheduler.wake()
-        self._news.changed()
+        self._refresh.changed()
         for buffer in self.workspace.buffers.values():
-            self._recheck(buffer)
+            self._diagnostics.recheck(buffer)
 
     def opened(self, item: lsp.TextDocumentItem) -> None:
         self.workspace.open(item.uri, Document.of(item.text, item.version, self._encoding))
@@ -118,183 +98,69 @@ class Service:
             buffer.earlier.append(buffer.document)
             buffer.document = buffer.document.changed(params.content_changes, params.text_document.version)
             buffer.session.documents.edited(buffer.path)
-            self._recheck(buffer)
-
-    async def will_save(self, params: lsp.WillSaveTextDocumentParams) -> list[lsp.TextEdit]:
-        buffer, settings = self.workspace.find(params.text_document.uri), self._preferences.current()
-        # An automatic save comes in the middle of typing.
-        is_timely = params.reason != lsp.TextDocumentSaveReason.AfterDelay
-        if buffer is None or settings.auto_fix.require_confirmation or not is_timely:
-            return []
-        buffer.offered = offer = await self._offer(buffer)
-        return offer.edits if offer else []
-
-    async def saved(self, uri: str) -> None:
-        if (buffer := self.workspace.find(uri)) is None:
-            return
-        buffer.session.documents.saved(buffer.path)
-        offer, buffer.offered = buffer.offered, None
-        sync = self._capabilities.text_document and self._capabilities.text_document.synchronization
-        asks_first = self._preferences.current().auto_fix.require_confirmation
-        if isinstance(offer, saving.SaveFixes):
-            if saving.was_made(offer, buffer):
-                await self._requests.attempt(partial(saving.log, buffer, offer))
-        elif asks_first or not (sync and sync.will_save_wait_until):
-            await self._fix_after_save(buffer, ask=asks_first)
-
-    async def _offer(self, buffer: Buffer) -> "saving.SaveFixes | None":
-        document = buffer.document
-        if not rules_of(self._preferences.current()).silent_categories:
-            return None
-        offer = await self._checks.attempt(partial(saving.offer_for, buffer, document))
-        return offer if buffer.document is document else None
-
-    async def _fix_after_save(self, buffer: Buffer, *, ask: bool) -> None:
-        document, workspace = buffer.document, self._capabilities.workspace
-        if not (workspace and workspace.apply_edit) or (offer := await self._offer(buffer)) is None:
-            return
-        question = printable(f"ctx-ls: Apply {count(len(offer.edits), 'style change')} to {buffer.path}?")
-        choices = [lsp.MessageActionItem(title) for title in ("Apply", "Not now")]
-        with suppress(JsonRpcException):
-            if ask:
-                asked = lsp.ShowMessageRequestParams(lsp.MessageType.Info, question, choices)
-                answer = await self._server.window_show_message_request_async(asked)
-                if answer is None or answer.title != "Apply" or buffer.document is not document:
-                    return
-            edit = workspace_edit(buffer.uri, document, offer.edits, self._capabilities)
-            if (await self._server.workspace_apply_edit_async(lsp.ApplyWorkspaceEditParams(edit))).applied:
-                await self._requests.attempt(partial(saving.log, buffer, offer))
+            self._diagnostics.recheck(buffer)
 
     async def answer(self, method: str, given: object) -> object:
         try:
-            work = custom_requests.prepared(self.workspace, method, given)
+            work = custom_requests.prepare(self.workspace, method, given)
+            pools = self._pools
             # Findings may wait for a checker.
-            pools = {"ctx/status": self._checks, "ctx/findings": self._checks, "ctx/why": self.reading.drawing}
-            return await pools.get(method, self._requests).run(work)
+            special = {"ctx/status": pools.checks, "ctx/findings": pools.checks, "ctx/why": pools.drawing}
+            return await special.get(method, pools.requests).run(work)
         except CtxError as error:
             raise JsonRpcException(str(error), lsp.LSPErrorCodes.RequestFailed) from None
 
-    def forwarded(self, given: object) -> None:
-        with contained(self.notice):
-            told = parsed(Forwarded, names.DIAGNOSTICS, given)
-            if buffer := self.workspace.find(told.uri):
+    def diagnostics_forwarded(self, given: object) -> None:
+        with contained(self._client.notice):
+            report = parsed(Forwarded, names.DIAGNOSTICS, given)
+            if buffer := self.workspace.find(report.uri):
                 versions = (buffer.document, *reversed(buffer.earlier))
-                document = next((each for each in versions if told.version in (None, each.version)), None)
-                # Of a text that we no longer have, no place can be trusted.
-                diagnostics = told.in_document(document) if document else []
+                document = next((each for each in versions if report.version in (None, each.version)), None)
+                # Positions in a version that we no longer have cannot be converted.
+                diagnostics = report.in_document(document) if document else []
                 buffer.session.forwarded.receive(buffer.path, diagnostics, (document or buffer.document).text)
                 if buffer.checked and buffer.checked.document is buffer.document:
-                    self._publish(buffer, buffer.checked)
+                    self._diagnostics.publish(buffer, buffer.checked)
                 return
-            # Other servers also speak of libraries, and of files that are gone.
+            # Other servers also report on libraries and deleted files.
             with suppress(CtxError):
-                place = self.workspace.locate(told.uri)
-                document = Document.of(place.text() if told.diagnostics else "", 0, self._encoding)
-                place.session.forwarded.receive(place.path, told.in_document(document), document.text)
-
-    async def complete(self, params: lsp.CompletionParams) -> list[lsp.CompletionItem] | None:
-        buffer = self.workspace.find(params.text_document.uri)
-        if buffer is None or buffer.path not in OWN_FILES:
-            return None
-        lines, (line, column) = buffer.document.lines, buffer.document.point(params.position)
-        return await self._requests.attempt(
-            partial(completions, buffer.session.project, buffer.path, lines[:line], lines[line][:column]),
-        )
+                file = self.workspace.locate(report.uri)
+                document = Document.of(file.text() if report.diagnostics else "", 0, self._encoding)
+                file.session.forwarded.receive(file.path, report.in_document(document), document.text)
 
     def closed(self, uri: str) -> None:
         if buffer := self.workspace.find(uri):
             self.workspace.close(buffer)
-            self._news.changed()
+            self._refresh.changed()
             self._server.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(buffer.uri, []))
 
     def focus_reported(self, given: object) -> None:
-        with contained(self.notice):
+        with contained(self._client.notice):
             focus = parsed(Focus, names.FOCUS, given)
-            self.focused(focus.uri, focus.range.to_lsp() if focus.range else None)
+            self._focus(focus.uri, focus.range.to_lsp() if focus.range else None)
 
-    def focused(self, uri: str, span: lsp.Range | None) -> Buffer | None:
+    def _focus(self, uri: str, span: lsp.Range | None) -> Buffer | None:
         buffer = self.workspace.find(uri)
         if buffer:
             buffer.session.documents.focused(buffer.path, _selection(buffer.document, span) if span else None)
         return buffer
 
     async def hover(self, params: lsp.HoverParams) -> lsp.Hover | None:
-        self.focused(params.text_document.uri, lsp.Range(params.position, params.position))
+        self._focus(params.text_document.uri, lsp.Range(params.position, params.position))
         return await self.reading.hover(params)
 
     async def code_actions(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
         # "Fix all on save" also comes for files in the background.
         uri, context = params.text_document.uri, params.context
-        buffer = self.workspace.find(uri) if context.only else self.focused(uri, params.range)
+        buffer = self.workspace.find(uri) if context.only else self._focus(uri, params.range)
         if buffer is None:
             return []
-        found = await self._for_findings(buffer, params)
+        found = await actions.for_findings(buffer, params, self._client, self._pools.checks)
         # These apply to nearly any line, and would keep an editor's light bulb on.
         if not context.only and context.trigger_kind != lsp.CodeActionTriggerKind.Automatic:
-            found += await self.reading.command_actions(uri, *buffer.document.lines_of(params.range)) or []
-            found += command_actions.modes(self._preferences.current().mode)
+            found += await self.reading.line_actions(uri, *buffer.document.lines_of(params.range)) or []
+            found += actions.for_modes(self.workspace.preferences.current().mode)
         return found
-
-    async def _for_findings(self, buffer: Buffer, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
-        uri = params.text_document.uri
-        document = buffer.document
-        if buffer.check and not (buffer.checked and buffer.checked.document is document):
-            await asyncio.wait([buffer.check], timeout=_FIX_WAIT_SECONDS)
-        # A fix for another version of the text would damage this one.
-        if buffer.checked is None or buffer.checked.document is not document:
-            return []
-        _, findings, fixes = buffer.checked
-        if others := buffer.session.forwarded.on_screen(buffer.path, document.text):
-            # A tool's own server offers the same fix.
-            findings = [each for each in findings if not any(is_same_rule(each, twin) for twin in others.of(each))]
-        actions = Actions(params, document, self._capabilities)
-        found: list[lsp.CodeAction] = []
-        if is_wanted(lsp.CodeActionKind.QuickFix.value, params):
-            found += actions.quick_fixes(findings, fixes)
-        if is_wanted(lsp.CodeActionKind.SourceFixAll.value, params) and any(each.auto_fixable for each in findings):
-            found += actions.fix_all(await self._fixed_text(buffer, document))
-        # An editor that asks for quick fixes alone may apply the only one unseen.
-        if not params.context.only:
-            found += [
-                action for finding in actions.here(findings)[:1] for action in command_actions.dismissals(uri, finding)
-            ]
-        return found if buffer.document is document else []
-
-    async def _fixed_text(self, buffer: Buffer, document: Document) -> str:
-        if buffer.fixed is None or buffer.fixed[0] is not document:
-            text = await self._checks.attempt(partial(saving.all_fixed, buffer, document))
-            buffer.fixed = (document, document.text if text is None else text)
-        return buffer.fixed[1]
-
-    def _recheck(self, buffer: Buffer) -> None:
-        buffer.wants_check = True
-        if buffer.check is None or buffer.check.done():
-            buffer.check = asyncio.create_task(self._check(buffer))
-
-    async def _check(self, buffer: Buffer) -> None:
-        """One run at a time for a buffer; only a result for its newest text is shown."""
-        while buffer.wants_check and self._is_open(buffer):
-            if buffer.checked and buffer.checked.document is not buffer.document:
-                await asyncio.sleep(self._preferences.current().debounce_ms / 1000)
-            buffer.wants_check = False
-            document = buffer.document
-            result = await self._checks.attempt(partial(buffer.session.checker.findings, buffer.path, document.text))
-            if buffer.document is document and self._is_open(buffer):
-                buffer.checked, buffer.fixed = CheckedDocument(document, *(result or ([], {}))), None
-                self._publish(buffer, buffer.checked)
-
-    def _is_open(self, buffer: Buffer) -> bool:
-        return self.workspace.buffers.get(buffer.uri) is buffer
-
-    def _publish(self, buffer: Buffer, checked: CheckedDocument) -> None:
-        others = buffer.session.forwarded.on_screen(buffer.path, checked.document.text)
-        shown = [finding for finding in checked.findings if not (others and any(others.of(finding)))]
-        diagnostics = [to_diagnostic(finding, checked.document, self._capabilities) for finding in shown]
-        params = lsp.PublishDiagnosticsParams(buffer.uri, diagnostics, checked.document.version)
-        if params != buffer.published:
-            buffer.published = params
-            self._news.changed()
-            self._server.text_document_publish_diagnostics(params)
 
 
 def _selection(document: Document, span: lsp.Range) -> Selection:
@@ -302,5 +168,29 @@ def _selection(document: Document, span: lsp.Range) -> Selection:
     if end_column == 0 and end_line > line:
         end_line -= 1
         end_column = len(document.lines[end_line].rstrip("\r\n"))
-    least = column + 1 if end_line == line else 1
-    return Selection(line=line + 1, column=column + 1, end_line=end_line + 1, end_column=max(end_column, least))
+    min_end = column + 1 if end_line == line else 1
+    return Selection(line=line + 1, column=column + 1, end_line=end_line + 1, end_column=max(end_column, min_end))
+
+
+def _editor_watch(process: int | None, exit_now: Callable[[], None]) -> Job:
+    """Returns a job that ends the server when its editor dies without closing the connection."""
+    # The process of an editor in another container is not visible. Its pipe still closes when it ends.
+    is_visible = _is_running(process)
+
+    def is_gone() -> bool:
+        return is_visible and not _is_running(process)
+
+    return Job("watch editor process", lambda: exit_now() if is_gone() else None, signs=is_gone)
+
+
+def _is_running(process: int | None) -> bool:
+    # On Windows, signal 0 is not a probe.
+    if not process or process < 0 or sys.platform == "win32":
+        return False
+    try:
+        os.kill(process, 0)
+    except PermissionError:
+        return True
+    except (OSError, OverflowError):
+        return False
+    return True
