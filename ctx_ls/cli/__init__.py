@@ -1,1 +1,1 @@
-"""The `ctx` and `ctxd` commands."""
+"""Implements the `ctx` and `ctxd` programs."""

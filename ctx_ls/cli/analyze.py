@@ -1,4 +1,4 @@
-"""`ctx analyze`."""
+"""`ctx analyze` has the user's model summarise intents and draft decisions."""
 
 from argparse import Namespace
 from dataclasses import asdict
@@ -26,7 +26,7 @@ from ctx_ls.store.rows import Filters
 def analyze(args: Namespace) -> None:
     project = require_store(open_history())
     since = None if args.since is None else parse_moment(args.since)
-    project.preferences.current()  # reports what is wrong with the settings
+    project.preferences.current()  # This reports what is wrong with the settings.
     named = list(project.index.intents([project.index.resolve(id) for id in args.ids]).values())
     if args.draft and not named:
         raise CtxError("--draft needs the id of an intent; `ctx log` shows them.")
@@ -44,14 +44,8 @@ def analyze(args: Namespace) -> None:
         warn(problem)
     if args.json:
         drafted = [{"id": each.id, "path": each.path} for each in done.decisions]
-        print_json(
-            {
-                "intents": list(map(asdict, done.intents)),
-                "decisions": drafted,
-                "calls": done.calls,
-                "problems": done.problems,
-            }
-        )
+        intents = list(map(asdict, done.intents))
+        print_json({"intents": intents, "decisions": drafted, "calls": done.calls, "problems": done.problems})
         return
     for intent in done.intents:
         say_byline(intent, " ", (intent.category or "other", "magenta"))

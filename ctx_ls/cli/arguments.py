@@ -1,4 +1,4 @@
-"""How a command declares its arguments, beside the function that runs it."""
+"""Lets a command declare its arguments beside the function that runs it."""
 
 import argparse
 from collections.abc import Callable
@@ -21,7 +21,7 @@ class Command(NamedTuple):
     run: Run
     arguments: tuple[Argument, ...]
     examples: tuple[str, ...]
-    """Each is what follows the command's name."""
+    """Each example is the text after the command's name."""
 
 
 def command(*arguments: Argument, examples: tuple[str, ...] = ("",), json: bool = True) -> Callable[[Run], Command]:

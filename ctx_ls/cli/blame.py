@@ -1,4 +1,4 @@
-"""`ctx blame`: shows the prompt behind each line."""
+"""`ctx blame` shows the prompt behind each line."""
 
 import os
 from argparse import Namespace
@@ -13,7 +13,7 @@ from ctx_ls.cli.arguments import argument, command
 from ctx_ls.cli.change_markdown import change_markdown
 from ctx_ls.cli.intents import say_byline, say_intent
 from ctx_ls.cli.locations import caught_up, open_project, parse_target, relative_paths
-from ctx_ls.cli.terminal import print_json, progress, say, warn
+from ctx_ls.cli.terminal import print_json, progress, say, say_field, warn
 from ctx_ls.project import Project
 from ctx_ls.queries.file_history import LineRange
 from ctx_ls.queries.labels import lines_label, shared_caveat
@@ -33,7 +33,7 @@ def blame(args: Namespace) -> None:
     if args.base:
         targets = project.changes.added_since(args.base, relative_paths(project, args.targets))
     else:
-        targets = list(_named(project, args.targets))
+        targets = list(_named_targets(project, args.targets))
     with project.lines.warming_up(targets):
         caught_up(project)
     with progress("Blaming") if len(targets) > 1 else nullcontext(lambda done, total: None) as report:
@@ -54,7 +54,7 @@ def blame(args: Namespace) -> None:
             say((f"{count(len(files) - len(shown), 'file')} without a recorded prompt.", "dim"))
 
 
-def _named(project: Project, targets: list[str]) -> Iterator[Target]:
+def _named_targets(project: Project, targets: list[str]) -> Iterator[Target]:
     for path, lines in (parse_target(project, target) for target in targets):
         folders = (project.root / each for each in (Path(path), *Path(path).parents) if each.parts)
         if nested := next((folder for folder in folders if os.path.exists(folder / ".git")), None):
@@ -111,8 +111,8 @@ def _say_explanation(intent: Intent, ranges: list[LineRange]) -> None:
     caveat = f" · {note}" if intent.agent != "manual" and (note := shared_caveat(ranges)) else ""
     say()
     say_byline(intent, (f"{caveat} · {lines_label(ranges)}", "dim"))
-    say_intent(intent, indent=2)
+    say_intent(intent)
     for commit in dict.fromkeys(span.commit for span in ranges if span.commit):
-        say(("Commit: ", "magenta"), one_line(f"{commit.sha[:7]} {commit.subject}", 200), indent=2)
+        say_field("Commit", f"{commit.sha[:7]} {commit.subject}", 200)
     for id, headline in {each.id: each.headline for span in ranges for each in span.earlier}.items():
         say(("Earlier: ", "magenta"), (f"{id[:8]} ", "yellow"), one_line(headline, 200), indent=2)

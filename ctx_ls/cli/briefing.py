@@ -1,5 +1,6 @@
-"""`ctx pack`, `ctx revive` and `ctx handoff`: they print what an agent would be told."""
+"""`ctx pack`, `revive` and `handoff` print context for an agent; `ctx mcp` serves it over MCP."""
 
+import os
 import sys
 from argparse import Namespace
 from dataclasses import asdict
@@ -8,10 +9,12 @@ from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import count, decode, printable, read_limited
 from ctx_ls.briefing.budget import compact
 from ctx_ls.cli.arguments import argument, command, flag, one_of, paths, positive, repeatable
-from ctx_ls.cli.locations import open_history, relative_path
+from ctx_ls.cli.locations import open_history, open_project, path_filters
 from ctx_ls.cli.terminal import print_json, progress, say, warn
 
-_MORE = "Try `ctx search`, or lower revival.confidence_threshold"
+_PRESETS = ["normal", "planning", "execution"]
+_FIDELITIES = ["full", "minimal", "selective", "filtered", "metadata"]
+_ADVICE = "Try `ctx search`, or lower revival.confidence_threshold"
 
 
 @command(
@@ -44,20 +47,15 @@ def revive(args: Namespace) -> None:
     elif not revival.settings.enabled:
         warn("Revival is turned off, by revival.enabled in your settings.")
     elif confidence < revival.settings.confidence_threshold:
-        warn(f"Nothing is revived: the confidence that this prompt needs history is only {confidence:.2f}. {_MORE}.")
+        warn(f"Nothing is revived: the confidence that this prompt needs history is only {confidence:.2f}. {_ADVICE}.")
     else:
-        warn(f"Nothing is revived: no earlier conversation is close enough. {_MORE} or relevance_threshold.")
+        warn(f"Nothing is revived: no earlier conversation is close enough. {_ADVICE} or relevance_threshold.")
 
 
 @command(
     paths("only findings in these files or folders"),
     one_of(
-        argument(
-            "--fidelity",
-            type=str.lower,
-            choices=["full", "minimal", "selective", "filtered", "metadata"],
-            help="how much the packet holds (minimal)",
-        ),
+        argument("--fidelity", type=str.lower, choices=_FIDELITIES, help="how much the packet holds (minimal)"),
         flag("--review", "a packet for each of a review's five roles"),
         argument("--finding", metavar="ID", help="one finding, whole"),
         argument("--fix", metavar="ID", help="one finding, with its code, rules and history"),
@@ -74,7 +72,7 @@ def handoff(args: Namespace) -> None:
         depth=args.depth,
         finding=args.finding,
         fix=args.fix,
-        paths=[relative_path(project, path, must_exist=False) for path in args.paths],
+        paths=path_filters(project, args.paths),
         categories=args.category,
     )
     print(printable(compact(packet)))
@@ -83,14 +81,7 @@ def handoff(args: Namespace) -> None:
 @command(
     argument("task", nargs="+", metavar="QUERY", help="the task, in words; - reads it from stdin"),
     argument("--max-tokens", type=positive, metavar="N", help="a hard limit (3500; 3000 for the other presets)"),
-    argument(
-        "--preset",
-        "--mode",
-        type=str.lower,
-        choices=["normal", "planning", "execution"],
-        default="normal",
-        help="what gets the room",
-    ),
+    argument("--preset", "--mode", type=str.lower, choices=_PRESETS, default="normal", help="what gets the room"),
     examples=('"refunds ignore the discount"', "- --preset planning < issue.md", "login --max-tokens 8000 --json"),
 )
 def pack(args: Namespace) -> None:
@@ -106,3 +97,14 @@ def pack(args: Namespace) -> None:
     print(packed.text)
     sections = ", ".join(f"{each['name']} {each['tokens']:,}" for each in used["sections"])
     warn(f"At most {used['tokens']:,} of {packed.budget:,} tokens: {sections or 'nothing fits'}.")
+
+
+@command(
+    argument("folder", nargs="?", default=".", help="a folder of the repository, if it is not the current one"),
+    json=False,
+)
+def mcp(args: Namespace) -> None:
+    from ctx_ls.mcp_server.tools import serve  # The MCP library is slow to import.
+
+    os.chdir(os.path.expanduser(args.folder))
+    serve(open_project())

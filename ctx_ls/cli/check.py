@@ -1,13 +1,13 @@
-"""`ctx check`, and `ctx trust`, which lets it run the repository's own tools."""
+"""`ctx check` runs the checkers and prints their findings; `ctx trust` lets it run the repository's tools."""
 
 from argparse import Namespace
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import one_line
 from ctx_ls.cli.arguments import argument, command, flag, one_of, paths, yes
-from ctx_ls.cli.findings_output import DETAIL_ARGUMENTS, disclose, print_annotations
+from ctx_ls.cli.findings_output import DETAIL_ARGUMENTS, print_annotations, print_findings
 from ctx_ls.cli.locations import open_project, relative_paths
-from ctx_ls.cli.terminal import print_json, progress, say, warn, while_read
+from ctx_ls.cli.terminal import ignoring_broken_pipe, print_json, progress, say, warn
 from ctx_ls.findings.formats import sarif
 from ctx_ls.findings.model import Finding
 from ctx_ls.findings.ranking.summary import deferred, summary
@@ -28,11 +28,9 @@ from ctx_ls.queries.findings import FindingFilter
 def check(args: Namespace) -> int:
     project = open_project()
     is_change = args.staged or args.base is not None
+    if project.layout.git_dirs is None and is_change:
+        raise CtxError(f"{project.root} is not a git repository, so it has no change to check; leave the option out.")
     if project.layout.git_dirs is None:
-        if is_change:
-            raise CtxError(
-                f"{project.root} is not a git repository, so it has no change to check; leave the option out."
-            )
         warn(project.layout.without_git)
     targets = relative_paths(project, args.paths, must_exist=not is_change)
     if is_change:
@@ -40,7 +38,7 @@ def check(args: Namespace) -> int:
         found, complete, not_run = project.finding_queries.check_change(since, targets, progress, staged=args.staged)
     else:
         found, complete, not_run = project.finding_queries.check_files(targets, progress)
-    with while_read():
+    with ignoring_broken_pipe():
         _show(project, found, not_run, complete, args)
     project.findings.publisher.post()
     if any(finding.blocking for finding in found):
@@ -62,7 +60,7 @@ def _show(project: Project, found: list[Finding], not_run: list[str], complete: 
         print_annotations(found, project.git.prefix)
     else:
         if found or (complete and not not_run):
-            shown = disclose(found, args.level, everything=args.all)
+            shown = print_findings(found, args.level, everything=args.all)
             project.findings.table.disclose([finding.id for finding in shown], args.level)
         else:
             say("Nothing found by the checkers that ran.")
@@ -71,9 +69,8 @@ def _show(project: Project, found: list[Finding], not_run: list[str], complete: 
 
 
 def _say_deferred(project: Project, listed: set[str]) -> None:
-    if held := [
-        each for each in deferred(project.finding_queries.for_person(FindingFilter())) if each.id not in listed
-    ]:
+    stored = project.finding_queries.for_person(FindingFilter())
+    if held := [each for each in deferred(stored) if each.id not in listed]:
         say(("Also deferred: ", "magenta"), one_line(summary(held), 400), ".")
 
 

@@ -1,4 +1,4 @@
-"""The list of `ctx` commands, from which `ctx --help` is made. A command's module is imported only when it runs."""
+"""Lists the `ctx` commands, and builds `ctx --help`. A command's module is imported only when it runs."""
 
 import importlib
 import textwrap
@@ -9,7 +9,7 @@ from ctx_ls.cli.arguments import Command
 
 class Listing(NamedTuple):
     target: str
-    """`module:function`, within `ctx_ls.cli`."""
+    """The command's `module:function`, within `ctx_ls.cli`."""
     summary: str
     is_main: bool = False
     """`ctx --help` describes the main commands, and only names the others."""
@@ -62,7 +62,7 @@ GROUPS = {
         "lock": Listing("summaries:lock", "bring .context/context.lock up to date"),
         "revive": Listing("briefing:revive", "show what an agent would be told of earlier conversations"),
         "handoff": Listing("briefing:handoff", "print a lean JSON packet of findings for another agent"),
-        "mcp": Listing("mcp:mcp", "serve MCP on stdio, for an agent"),
+        "mcp": Listing("briefing:mcp", "serve MCP on stdio, for an agent"),
         "uninstall": Listing("install:uninstall", "remove an agent's hooks and MCP server, or the git hook"),
     },
     "Look after the store": {

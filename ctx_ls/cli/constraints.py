@@ -1,4 +1,4 @@
-"""`ctx constraints` and `ctx add constraint`."""
+"""`ctx constraints` lists the team's rules, and `ctx add constraint` writes a new one."""
 
 from argparse import Namespace
 from typing import Any
@@ -7,7 +7,7 @@ from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import one_line, read_text
 from ctx_ls.base.yaml_reading import line_of
 from ctx_ls.cli.arguments import argument, command, flag, paths, repeatable
-from ctx_ls.cli.locations import glob_from_root, open_project, relative_path, require_store
+from ctx_ls.cli.locations import glob_from_root, open_project, open_store, path_filters
 from ctx_ls.cli.terminal import print_json, say, warn
 from ctx_ls.knowledge.add_constraint import add_constraint
 from ctx_ls.knowledge.constraints import KINDS
@@ -22,8 +22,8 @@ from ctx_ls.store.layout import CONSTRAINTS_FILE
 )
 def constraints(args: Namespace) -> None:
     project = open_project()
-    book, files = project.constraints.rulebook, [relative_path(project, path, must_exist=False) for path in args.paths]
-    entries = rules_for(project.constraints, files, inactive_too=args.all)
+    book = project.constraints.rulebook
+    entries = rules_for(project.constraints, path_filters(project, args.paths), inactive_too=args.all)
     text = read_text(project.layout.inside(CONSTRAINTS_FILE), CONSTRAINTS_FILE) if book.faults else ""
     faults = [{"line": line_of(text, fault), "message": fault.named} for fault in book.faults]
     for fault in faults:
@@ -36,13 +36,8 @@ def constraints(args: Namespace) -> None:
         print_json({"constraints": listed, "faults": faults})
         return
     for kind, each in entries:
-        notes = [
-            kind,
-            each.force,
-            each.standing != "active" and each.standing,
-            each.expires and f"until {each.expires}",
-            each.decision,
-        ]
+        status = each.standing != "active" and each.standing
+        notes = [kind, each.force, status, each.expires and f"until {each.expires}", each.decision]
         say((one_line(each.id, 80), "yellow"), (f" {' · '.join(str(note) for note in notes if note)}", "dim"))
         say(one_line(each.rule, 400), indent=2)
         say((one_line(", ".join(each.scope), 400), "cyan"), indent=2)
@@ -71,7 +66,7 @@ def constraints(args: Namespace) -> None:
     json=False,
 )
 def add(args: Namespace) -> None:
-    project = require_store(open_project())
+    project = open_store()
     forbid: list[dict[str, str]] = [
         *({"pattern": pattern} | ({"language": args.language} if args.language else {}) for pattern in args.pattern),
         *({"regex": regex} for regex in args.regex),

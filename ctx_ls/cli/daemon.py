@@ -1,6 +1,5 @@
-"""The `ctxd` program: the background work, for people with no editor open."""
+"""The `ctxd` program starts, stops and inspects a worker that runs while no editor is open."""
 
-import argparse
 import heapq
 import os
 import signal
@@ -8,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -20,8 +20,8 @@ from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.hook_address import HAS_SOCKETS
 from ctx_ls.base.hook_faults import faults_of
 from ctx_ls.base.text import decode, digest, printable, split_lines
-from ctx_ls.cli.arguments import Parser, positive
-from ctx_ls.cli.locations import open_project, require_store
+from ctx_ls.cli.arguments import Parser, argument, command, flag, one_of, positive
+from ctx_ls.cli.locations import open_project, open_store
 from ctx_ls.cli.main import exit_after
 from ctx_ls.cli.terminal import print_json, say
 from ctx_ls.project import Project
@@ -31,23 +31,24 @@ from ctx_ls.worker.hook_socket import worker_of
 _WAIT_SECONDS = 20
 _FOLLOW_SECONDS = 0.3
 _MAX_LOG_BYTES = 1_000_000
+_JSON = flag("--json", "print one JSON object")
 
 
-def _own_file(project: Project, suffix: str) -> Path:
+def _daemon_file(project: Project, suffix: str) -> Path:
     return project.layout.private / f"ctxd-{digest(project.root)}.{suffix}"
 
 
-def running(project: Project) -> int | None:
-    """The daemon's process. Its lock tells whether it lives, so a number that was reused is never signalled."""
-    number = _own_file(project, "pid")
-    if not number.exists():
+def _live_pid(project: Project) -> int | None:
+    """Returns the daemon's process id. Its lock shows that it is alive, so a reused id is never signalled."""
+    pid_file = _daemon_file(project, "pid")
+    if not pid_file.exists():
         return None
     if lock := try_lock(project.layout.lock_file("ctxd")):
-        number.unlink(missing_ok=True)
+        pid_file.unlink(missing_ok=True)
         lock.release()
         return None
     with suppress(OSError, ValueError):
-        return int(number.read_text())
+        return int(pid_file.read_text())
     return None
 
 
@@ -58,30 +59,31 @@ def _wait(condition: Callable[[], object]) -> bool:
     return bool(condition())
 
 
-def start(args: argparse.Namespace) -> None:
-    project = require_store(open_project())
-    if process := running(project):
-        say(f"ctxd is already running here, as process {process}.")
+@command(flag("--foreground", "stay in this terminal, or under a service manager"), json=False)
+def start(args: Namespace) -> None:
+    project = open_store()
+    if pid := _live_pid(project):
+        say(f"ctxd is already running here, as process {pid}.")
     elif args.foreground:
         _work(project)
     else:
-        log = _own_file(project, "log")
+        log = _daemon_file(project, "log")
         with writing(log):
             private_folder(log.parent)
             is_long = log.exists() and log.stat().st_size > _MAX_LOG_BYTES
             output = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND | (os.O_TRUNC if is_long else 0), PRIVATE)
-        # -P: a repository's own `json.py` must not be imported.
-        command = [sys.executable, "-P", "-m", "ctx_ls.cli.daemon", "start", "--foreground"]
+        # -P keeps a repository's own `json.py` from being imported.
+        argv = [sys.executable, "-P", "-m", "ctx_ls.cli.daemon", "start", "--foreground"]
         child = subprocess.Popen(
-            command, cwd=project.root, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **processes.apart()
+            argv, cwd=project.root, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **processes.apart()
         )
-        _wait(lambda: child.poll() is not None or (running(project) and (not HAS_SOCKETS or worker_of(project.root))))
-        if not (process := running(project)):
+        _wait(lambda: child.poll() is not None or (_live_pid(project) and (not HAS_SOCKETS or worker_of(project.root))))
+        if not (pid := _live_pid(project)):
             raise CtxError("ctxd did not start; `ctxd logs` shows why.")
-        say(("Started ", "green"), f"ctxd for {project.root}, as process {process}.", wrap=False)
+        say(("Started ", "green"), f"ctxd for {project.root}, as process {pid}.", wrap=False)
 
 
-def _work(place: Project) -> None:
+def _work(project: Project) -> None:
     # Only the daemon itself needs these, and not the commands that start or ask it.
     from ctx_ls.hooks.in_worker import answer_in_worker
     from ctx_ls.worker.headless import working
@@ -92,40 +94,42 @@ def _work(place: Project) -> None:
     stopping = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
-    with locked(place.layout.lock_file("ctxd"), timeout=1):
-        _own_file(place, "pid").write_text(str(os.getpid()))
-        log(f"Started ctxd {__version__} in {place.root}.")
-        with working(Project(place.root, Notices(log)), answer_in_worker):
-            # It ends with its repository.
-            while not stopping.wait(2) and _own_file(place, "pid").exists() and place.root.is_dir():
+    with locked(project.layout.lock_file("ctxd"), timeout=1):
+        _daemon_file(project, "pid").write_text(str(os.getpid()))
+        log(f"Started ctxd {__version__} in {project.root}.")
+        with working(Project(project.root, Notices(log)), answer_in_worker):
+            # The daemon also stops when its repository is deleted.
+            while not stopping.wait(2) and _daemon_file(project, "pid").exists() and project.root.is_dir():
                 pass
         log("Stopped.")
 
 
-def stop(args: argparse.Namespace) -> None:
+@command(json=False)
+def stop(args: Namespace) -> None:
     project = open_project()
-    if not (process := running(project)):
+    if not (pid := _live_pid(project)):
         say("ctxd is not running here.")
         return
     for number in (signal.SIGTERM, getattr(signal, "SIGKILL", signal.SIGTERM)):
         with suppress(ProcessLookupError):
-            os.kill(process, number)
-        if _wait(lambda: not running(project)):
+            os.kill(pid, number)
+        if _wait(lambda: not _live_pid(project)):
             say("Stopped ctxd.")
             return
-    raise CtxError(f"Process {process} does not end; stop it yourself.")
+    raise CtxError(f"Process {pid} does not end; stop it yourself.")
 
 
-def status(args: argparse.Namespace) -> None:
+@command(_JSON, json=False)
+def status(args: Namespace) -> None:
     project = open_project()
-    process, worker = running(project), worker_of(project.root)
+    pid, worker = _live_pid(project), worker_of(project.root)
     editors = [each.name for each in project.editors.states()] if project.layout.initialised else []
     if args.json:
-        answering = worker and {"pid": worker[0], "program": "ctxd" if worker[0] == process else worker[1]}
-        print_json({"running": bool(process), "pid": process, "worker": answering, "editors": editors})
+        answering = worker and {"pid": worker[0], "program": "ctxd" if worker[0] == pid else worker[1]}
+        print_json({"running": bool(pid), "pid": pid, "worker": answering, "editors": editors})
         return
-    say(f"ctxd is running, as process {process}." if process else "ctxd is not running.")
-    if worker and worker[0] != process:
+    say(f"ctxd is running, as process {pid}." if pid else "ctxd is not running.")
+    if worker and worker[0] != pid:
         say(f"{worker[1]}, process {worker[0]}, does the background work.")
     elif not HAS_SOCKETS:
         say("On this system hooks always answer on their own.")
@@ -136,13 +140,18 @@ def status(args: argparse.Namespace) -> None:
 
 
 def _logged(project: Project) -> list[list[str]]:
-    """The daemon's whole lines, and the faults of hooks."""
-    log = _own_file(project, "log")
+    """Returns the complete lines of the daemon's log, and the lines of the hooks' error log."""
+    log = _daemon_file(project, "log")
     own = decode(log.read_bytes()).rpartition("\n")[0] if log.exists() else ""
     return [split_lines(own), [f"{each['time']} hook: {each['message']}" for each in faults_of(project.root)]]
 
 
-def logs(args: argparse.Namespace) -> None:
+@command(
+    one_of(_JSON, argument("--follow", "-f", action="store_true", help="go on printing new lines, until Ctrl-C")),
+    argument("--limit", "-n", type=positive, default=50, metavar="N", help="the last N lines of each (50)"),
+    json=False,
+)
+def logs(args: Namespace) -> None:
     project = open_project()
     logged = _logged(project)
     lines = list(heapq.merge(*logged))[-args.limit :]
@@ -159,52 +168,40 @@ def logs(args: argparse.Namespace) -> None:
                 print(printable(line), flush=True)
 
 
-def doctor(args: argparse.Namespace) -> None:
+@command(_JSON, json=False)
+def doctor(args: Namespace) -> None:
     from ctx_ls.cli.doctor import show_checks
 
     show_checks(args.json)
 
 
-def build_parser() -> argparse.ArgumentParser:
-    parser = Parser(
-        prog="ctxd",
-        description="Follows logs, rechecks files and answers hooks while no editor is open. It is never required.",
-    )
+_COMMANDS = {
+    start: "start it for this worktree",
+    stop: "stop it",
+    status: "tell whether it runs, and who does the background work",
+    logs: "show its log, and the faults of hooks",
+    doctor: "check the store, hooks, trust, checkers and log retention",
+}
+
+
+def _run() -> int:
+    about = "Follows logs, rechecks files and answers hooks while no editor is open. It is never required."
+    parser = Parser(prog="ctxd", description=about)
     parser.add_argument("--version", action="version", version=f"ctxd {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    summaries = {
-        start: "start it for this worktree",
-        stop: "stop it",
-        status: "tell whether it runs, and who does the background work",
-        logs: "show its log, and the faults of hooks",
-        doctor: "check the store, hooks, trust, checkers and log retention",
-    }
-    for function, summary in summaries.items():
-        sub = commands.add_parser(function.__name__, help=summary, description=summary)
-        sub.set_defaults(run=function)
-        if function is start:
-            sub.add_argument(
-                "--foreground", action="store_true", help="stay in this terminal, or under a service manager"
-            )
-        elif function is not stop:
-            output = sub.add_mutually_exclusive_group()
-            output.add_argument("--json", action="store_true", help="print one JSON object")
-        if function is logs:
-            output.add_argument("--follow", "-f", action="store_true", help="go on printing new lines, until Ctrl-C")
-            sub.add_argument(
-                "--limit", "-n", type=positive, default=50, metavar="N", help="the last N lines of each (50)"
-            )
-    return parser
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for each, summary in _COMMANDS.items():
+        subparser = subparsers.add_parser(each.run.__name__, help=summary, description=summary)
+        subparser.set_defaults(run=each.run)
+        for add in each.arguments:
+            add(subparser)
+    args = parser.parse_args()
+    args.run(args)
+    sys.stdout.flush()
+    return 0
 
 
 def main() -> NoReturn:
-    def run() -> int:
-        args = build_parser().parse_args()
-        args.run(args)
-        sys.stdout.flush()
-        return 0
-
-    exit_after(run, "ctxd")
+    exit_after(_run, "ctxd")
 
 
 if __name__ == "__main__":

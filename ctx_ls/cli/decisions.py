@@ -1,4 +1,4 @@
-"""`ctx decisions` and `ctx add decision`."""
+"""`ctx decisions` lists the decision records, and `ctx add decision` starts a new one."""
 
 from argparse import Namespace
 from contextlib import suppress
@@ -7,7 +7,7 @@ from typing import Any
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import one_line
 from ctx_ls.cli.arguments import argument, command, repeatable
-from ctx_ls.cli.locations import glob_from_root, open_project, relative_path, require_store
+from ctx_ls.cli.locations import glob_from_root, open_project, open_store, path_filters
 from ctx_ls.cli.terminal import print_json, say
 from ctx_ls.knowledge.add_decision import Draft, add_decision
 from ctx_ls.knowledge.decisions import Decision
@@ -21,7 +21,7 @@ from ctx_ls.knowledge.decisions.record import stem_of
 )
 def decisions(args: Namespace) -> None:
     project = open_project()
-    queries, files = project.decision_queries, [relative_path(project, path, must_exist=False) for path in args.file]
+    queries, files = project.decision_queries, path_filters(project, args.file)
     found = queries.find(" ".join(args.query) if args.query else None, files)
     problems = list(queries.problems(found))
     if args.json:
@@ -38,12 +38,10 @@ def decisions(args: Namespace) -> None:
         say((one_line(" · ".join(str(note) for note in notes if note), 400), "dim"), indent=2, wrap=False)
     for problem in problems:
         say((f"{problem.path}:{problem.line} ", "cyan"), problem.message)
-    if not found:
-        say(
-            "No decision matches."
-            if args.query or args.file
-            else 'There are no decisions yet; `ctx add decision "TITLE"` starts one.'
-        )
+    if not found and (args.query or args.file):
+        say("No decision matches.")
+    elif not found:
+        say('There are no decisions yet; `ctx add decision "TITLE"` starts one.')
 
 
 def _decision_json(decision: Decision, files: list[str]) -> dict[str, Any]:
@@ -66,27 +64,26 @@ def _decision_json(decision: Decision, files: list[str]) -> dict[str, Any]:
     examples=('"Count money in cents" --file "src/billing/*" --trigger rounding', '"Use fetch" --supersedes ADR-13'),
 )
 def add(args: Namespace) -> None:
-    project = require_store(open_project())
+    project = open_store()
     if unknown := [id for id in args.supersedes if not project.decisions.named(id)]:
         raise CtxError(f"There is no decision {unknown[0]} to supersede; `ctx decisions` lists them.")
     draft = Draft(
         " ".join(args.title),
         args.context,
         args.decision,
-        "",
-        [glob_from_root(project, each) for each in args.file],
-        args.trigger,
-        args.status,
+        files=[glob_from_root(project, each) for each in args.file],
+        triggers=args.trigger,
+        status=args.status,
         supersedes=args.supersedes,
     )
     added = add_decision(project.layout, project.decisions, draft)
     written: list[str] = []
-    with suppress(CtxError):  # reading the decisions has reported it
+    with suppress(CtxError):  # Reading the decisions has already reported this error.
         written = project.shared_knowledge.write_decision_index()
     if args.json:
         print_json(_decision_json(added, added.files))
     else:
-        waiting = " It binds once its status is `accepted`." * (not added.binds)
+        waiting = "" if added.binds else " It binds once its status is `accepted`."
         say(("Added ", "green"), f"{added.id} as {added.path}.{waiting}", wrap=False)
         for path in written:
             say(("Wrote ", "green"), f"{path}.", wrap=False)

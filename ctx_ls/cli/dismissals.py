@@ -1,4 +1,4 @@
-"""The commands with which a person hides or raises findings, and `ctx stats`, which shows the effect."""
+"""`ctx findings dismiss`, `snooze`, `restore` and `raise` adjust what is shown; `ctx stats` shows the effect."""
 
 import time
 from argparse import Namespace
@@ -8,9 +8,8 @@ from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import one_line
 from ctx_ls.briefing.handoff import metrics
 from ctx_ls.cli.arguments import Command, argument, command, repeatable
-from ctx_ls.cli.locations import open_project, require_store
+from ctx_ls.cli.locations import open_project, open_store
 from ctx_ls.cli.terminal import print_json, say
-from ctx_ls.findings.model import Finding
 from ctx_ls.findings.ranking import scoring
 
 
@@ -24,9 +23,9 @@ def _until(age: str | None) -> float | None:
 def _hide(args: Namespace) -> None:
     if not (args.ids or args.rule):
         raise CtxError("Give a finding's id, or --rule CODE; `ctx findings --level 4` shows both.")
-    project, until = require_store(open_project()), _until(args.duration)
+    project, until = open_store(), _until(args.duration)
     service = project.findings
-    found: list[Finding] = [scoring.score(project.finding_queries.named(id), scoring.Situation()) for id in args.ids]
+    found = [scoring.score(project.finding_queries.named(id), scoring.Situation()) for id in args.ids]
     security = {"secret", *(each.code for each in service.table.findings() if each.category == "security")}
     if refused := security.intersection(args.rule):
         raise CtxError(f"{min(refused)} is a security rule, which cannot be turned off; dismiss single findings by id.")
@@ -81,7 +80,7 @@ def restore(args: Namespace) -> None:
     json=False,
 )
 def raise_category(args: Namespace) -> None:
-    service = require_store(open_project()).findings
+    service = open_store().findings
     service.habits.request(args.category.lower(), _until(args.duration) or 0)
     service.publisher.post()
     say(f"Findings of the category {args.category} score 0.5 more for {args.duration}.")
@@ -90,16 +89,15 @@ def raise_category(args: Namespace) -> None:
 @command()
 def stats(args: Namespace) -> None:
     habits = open_project().findings.habits
-    counts = {
-        name: habits.kept.counts.get(name, 0) for name in ("saves", "interrupted", "surfaced", "fixed", "ignored")
-    }
+    names = ("saves", "interrupted", "surfaced", "fixed", "ignored")
+    counts = {name: habits.kept.counts.get(name, 0) for name in names}
     wholes = {"interrupted": "saves", "fixed": "surfaced", "ignored": "surfaced"}
     shares = {name: min(1, counts[name] / counts[whole]) if counts[whole] else None for name, whole in wholes.items()}
     learned = {code: points / 100 for code, points in sorted(habits.adjustments().points, key=lambda pair: pair[1])}
-    handed = metrics(habits.kept.counts)
+    handoffs = metrics(habits.kept.counts)
     if args.json:
         named = {f"{name}_share": share for name, share in shares.items()}
-        print_json(counts | named | {"learned": learned, "handoffs": handed})
+        print_json(counts | named | {"learned": learned, "handoffs": handoffs})
         return
     labels = {
         "interrupted": "Saves that interrupted",
@@ -109,14 +107,9 @@ def stats(args: Namespace) -> None:
     for name, label in labels.items():
         share = "" if shares[name] is None else f" ({shares[name]:.0%})"
         say((f"{label:24}", "bold"), f"{counts[name]:,} of {counts[wholes[name]]:,}{share}")
-    for name, value in handed.items():
-        say(
-            (f"{name.replace('_', ' ').capitalize():24}", "bold"),
-            "none yet" if value is None else f"{value:,}",
-            (" in hand-offs", "dim"),
-        )
+    for name, value in handoffs.items():
+        label = name.replace("_", " ").capitalize()
+        say((f"{label:24}", "bold"), "none yet" if value is None else f"{value:,}", (" in hand-offs", "dim"))
     if learned:
-        say(
-            (f"{'Learned':24}", "bold"),
-            one_line(", ".join(f"{code} {points:+.2f}" for code, points in learned.items()), 400),
-        )
+        adjustments = ", ".join(f"{code} {points:+.2f}" for code, points in learned.items())
+        say((f"{'Learned':24}", "bold"), one_line(adjustments, 400))

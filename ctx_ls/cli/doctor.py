@@ -1,9 +1,9 @@
-"""`ctxd doctor`: what is wrong with this set-up, and how to mend it."""
+"""`ctxd doctor` reports what is wrong with the set-up, and how to fix it."""
 
 import os
 import shlex
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from ctx_ls.agents.common.installer import installers
@@ -20,7 +20,7 @@ from ctx_ls.project import Project
 from ctx_ls.store.layout import CONSTRAINTS_FILE
 from ctx_ls.syntax.languages import language_of
 
-_MARKS = {"ok": ("ok     ", "green"), "note": ("note   ", "yellow"), "problem": ("problem", "red")}
+_STATUS_LABELS = {"ok": ("ok     ", "green"), "note": ("note   ", "yellow"), "problem": ("problem", "red")}
 _MAX_FILES = 2000
 
 
@@ -33,13 +33,7 @@ class Check(NamedTuple):
 def show_checks(as_json: bool) -> None:
     root, notices = open_project().root, list[str]()
     project = Project(root, Notices(notices.append))
-    areas: dict[str, Callable[[Project], Iterator[Check]]] = {
-        "store": _store,
-        "hooks": _hooks,
-        "trust": _trust,
-        "checkers": _checkers,
-        "retention": _retention,
-    }
+    areas = {"store": _store, "hooks": _hooks, "trust": _trust, "checkers": _checkers, "retention": _retention}
     checks = []
     for area, examine in areas.items():
         found: list[Check] = []
@@ -47,7 +41,7 @@ def show_checks(as_json: bool) -> None:
             found += examine(project)
         except CtxError as error:
             notices.append(str(error))
-        # Each of these names its own way out.
+        # A notice needs no `fix`, because its message includes one.
         checks += [(area, each) for each in (*found, *(Check("problem", message) for message in notices))]
         notices.clear()
     if as_json:
@@ -55,7 +49,7 @@ def show_checks(as_json: bool) -> None:
         print_json({"ok": all(each.status != "problem" for _, each in checks), "checks": listed})
         return
     for area, each in checks:
-        say(_MARKS[each.status], (f" {area:10}", "bold"), each.message, wrap=False)
+        say(_STATUS_LABELS[each.status], (f" {area:10}", "bold"), each.message, wrap=False)
         if each.fix:
             say((each.fix, "cyan"), indent=18, wrap=False)
 
@@ -65,11 +59,10 @@ def _store(project: Project) -> Iterator[Check]:
         yield Check("problem", f"{project.root} has no store.", "Run `ctx init --import-history`.")
         return
     project.preferences.current()
-    project.index.rebuild()  # it reads every record, and tells of those that are damaged
+    project.index.rebuild()  # This reads every record, and reports the damaged ones.
     if project.layout.writable:
-        yield Check(
-            "ok", f"{count(project.index.totals()['intents'], 'intent')}; privacy is {project.consent.policy().mode}."
-        )
+        intents = count(project.index.totals()["intents"], "intent")
+        yield Check("ok", f"{intents}; privacy is {project.consent.policy().mode}.")
     if project.consent.given() is None:
         yield Check("note", "Your prompts are not being captured.", "Run `ctx init --yes`.")
     elif not os.access(project.layout.private, os.W_OK):
@@ -77,16 +70,15 @@ def _store(project: Project) -> Iterator[Check]:
     for fault in project.constraints.rulebook.faults:
         yield Check("problem", f"{CONSTRAINTS_FILE}: {fault.named}.", "`ctx constraints` gives the line to mend.")
     if (state := project.revival.health()["circuit_breaker"]) != "closed":
-        yield Check(
-            "note", f"Revival has been failing; its circuit breaker is {state}.", "It tries again within 5 minutes."
-        )
+        message = f"Revival has been failing; its circuit breaker is {state}."
+        yield Check("note", message, "It tries again within 5 minutes.")
 
 
 def _hooks(project: Project) -> Iterator[Check]:
     installed, candidates = False, installers(project.layout, all_agents())
     for installer in candidates:
         agent, label = installer.agent.name, installer.agent.label
-        mend, events = f"Run `ctx install {agent}`.", installer.setup.events
+        fix, events = f"Run `ctx install {agent}`.", installer.setup.events
         try:
             commands = installer.commands()
         except CtxError as error:
@@ -95,14 +87,13 @@ def _hooks(project: Project) -> Iterator[Check]:
         if not commands:
             continue
         installed = True
-        if gone := [
-            path for path in map(_program_in, commands.values()) if "/" in path and not os.access(path, os.X_OK)
-        ]:
-            yield Check("problem", f"{label}'s hooks run {gone[0]}, which is not there.", mend)
+        programs = map(_program_in, commands.values())
+        if gone := [path for path in programs if "/" in path and not os.access(path, os.X_OK)]:
+            yield Check("problem", f"{label}'s hooks run {gone[0]}, which is not there.", fix)
         elif installer.users_server() == "foreign":
             yield Check("problem", installer.name_is_taken)
         elif missing := [*events.keys() - commands.keys(), *([] if installer.has_server() else ["the MCP server"])]:
-            yield Check("problem", f"{label}'s set-up lacks {', '.join(sorted(missing))}.", mend)
+            yield Check("problem", f"{label}'s set-up lacks {', '.join(sorted(missing))}.", fix)
         elif switches := list(installer.switched_off()):
             for (key, part, _), file in switches:
                 yield Check("problem", f"{label} is set not to use our {part}.", f"Change {key} in {file}.")
@@ -142,20 +133,19 @@ def _checkers(project: Project) -> Iterator[Check]:
     ready = []
     for checker, unit in [*((each, ".") for each in used), *tools.values()]:
         if checker.program and not find_program(checker, checker.program, unit):
-            mend = f"Install it, or add {checker.name} to findings.disabled_checkers."
-            yield Check("problem", f"{checker.name} is set up here, but `{checker.program}` is not installed.", mend)
+            fix = f"Install it, or add {checker.name} to findings.disabled_checkers."
+            yield Check("problem", f"{checker.name} is set up here, but `{checker.program}` is not installed.", fix)
         else:
             ready.append(checker.name)
     if "python" in samples:
-        service.inspector.inspect(samples["python"], "")  # a broken configuration of ruff is told as a notice
+        service.inspector.inspect(samples["python"], "")  # This reports a broken ruff configuration.
     yield Check("ok", f"Ready: {', '.join(ready) or 'none'}.")
 
 
 def _retention(project: Project) -> Iterator[Check]:
     deleting = agents_deleting_logs()
     for agent, retention in deleting:
-        yield Check(
-            "note", f"{agent.label} deletes its logs after {retention.age}.", f"Run `ctx keep-logs {agent.name}`."
-        )
+        fix = f"Run `ctx keep-logs {agent.name}`."
+        yield Check("note", f"{agent.label} deletes its logs after {retention.age}.", fix)
     if not deleting:
         yield Check("ok", "No agent is set to delete its logs.")

@@ -1,4 +1,4 @@
-"""`ctx export` and `ctx trailers`: they name intents in forms that other tools read."""
+"""`ctx export` prints an Agent Trace record, and `ctx trailers` names intents in a commit message."""
 
 from argparse import Namespace
 from pathlib import Path

@@ -1,15 +1,14 @@
-"""`ctx findings`, and its commands that add and clear other tools' findings."""
+"""`ctx findings` shows the stored findings; its `add` and `clear` store and remove other tools' reports."""
 
-import argparse
 import sys
-from argparse import Namespace
+from argparse import SUPPRESS, Namespace
 from contextlib import nullcontext
 
 from ctx_ls.base.errors import CtxError, cause
 from ctx_ls.base.text import count, one_line, read_limited
 from ctx_ls.cli.arguments import argument, command, flag, paths, repeatable
-from ctx_ls.cli.findings_output import DETAIL_ARGUMENTS, disclose
-from ctx_ls.cli.locations import open_project, relative_paths, require_store
+from ctx_ls.cli.findings_output import DETAIL_ARGUMENTS, print_findings
+from ctx_ls.cli.locations import open_project, open_store, relative_paths
 from ctx_ls.cli.terminal import print_json, say, warn
 from ctx_ls.findings.formats import read_report
 from ctx_ls.findings.model import SEVERITIES, TIERS
@@ -22,7 +21,7 @@ _OFF = "Findings are turned off, by findings.enabled in project.yaml or enabled 
 
 @command(
     paths("only in these files or folders"),
-    repeatable("--file", "PATH", argparse.SUPPRESS),
+    repeatable("--file", "PATH", SUPPRESS),
     argument("--tier", choices=TIERS, help="only this tier"),
     argument("--severity", choices=SEVERITIES, help="only this severity"),
     repeatable("--category", "NAME", "only this category, which asking raises"),
@@ -48,7 +47,8 @@ def findings(args: Namespace) -> None:
     if not service.publisher.is_on:
         warn(_OFF)
     elif not args.json:
-        service.table.disclose([each.id for each in disclose(wanted, args.level, everything=args.all)], args.level)
+        shown = print_findings(wanted, args.level, everything=args.all)
+        service.table.disclose([each.id for each in shown], args.level)
     service.publisher.post()
     if args.json:
         print_json({"findings": [finding.model_dump() for finding in wanted], "unsaved_files": unsaved_files})
@@ -88,7 +88,7 @@ def _explain(project: Project, args: Namespace) -> None:
     examples=("semgrep.sarif", "junit.xml coverage.xml", "< findings.json"),
 )
 def add(args: Namespace) -> None:
-    service = require_store(open_project()).findings
+    service = open_store().findings
     if not service.publisher.is_on:
         raise CtxError(_OFF)
     files, reports = service.added.collector(), []
@@ -102,17 +102,16 @@ def add(args: Namespace) -> None:
             raise CtxError(f"Cannot read {name}: {cause(error)}.") from error
         except ValueError as error:
             raise CtxError(f"Nothing was added from {'the input' if name == '-' else name}: {error}.") from None
-    whole = reports[0]
+    merged = reports[0]
     for report in reports[1:]:
-        whole.merge(report)
+        merged.merge(report)
     if args.replace:
-        whole.whole.update(entry.source for entry in whole.entries)
-    ids, left_out = service.added.add(whole, files)
+        merged.whole.update(entry.source for entry in merged.entries)
+    ids, left_out = service.added.add(merged, files)
     service.publisher.post()
     if left_out:
-        warn(
-            f"Left out {count(left_out, 'finding')} about files that are excluded, sensitive or outside the repository."
-        )
+        number = count(left_out, "finding")
+        warn(f"Left out {number} about files that are excluded, sensitive or outside the repository.")
     if args.json:
         print_json({"added": len(ids), "ids": ids, "left_out": left_out})
     else:
@@ -121,11 +120,10 @@ def add(args: Namespace) -> None:
 
 @command(argument("source", metavar="SOURCE", help="the findings' `agent`"), examples=("tests",), json=False)
 def clear(args: Namespace) -> None:
-    service = require_store(open_project()).findings
+    service = open_store().findings
     if args.source not in (sources := {source for source, _ in service.table.sources("added")}):
-        raise CtxError(
-            f"No added findings come from {args.source!r}; there are {', '.join(sorted(sources)) or 'none'}."
-        )
+        known = ", ".join(sorted(sources)) or "none"
+        raise CtxError(f"No added findings come from {args.source!r}; there are {known}.")
     service.table.put("added", [], {}, scopes=[(args.source, ".")])
     service.publisher.post()
     say(f"Cleared the findings of {args.source}.")

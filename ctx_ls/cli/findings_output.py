@@ -1,4 +1,4 @@
-"""Findings for a person, in five levels of detail; and for CI."""
+"""Prints findings at five levels of detail, or as GitHub Actions annotations."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,8 +18,8 @@ DETAIL_ARGUMENTS = (
 )
 
 
-def disclose(found: list[Finding], level: int, *, everything: bool) -> list[Finding]:
-    """Returns those that were shown."""
+def print_findings(found: list[Finding], level: int, *, everything: bool) -> list[Finding]:
+    """Prints findings at a level of detail, and returns those that were shown."""
     tiers = {tier: [finding for finding in found if finding.tier == tier] for tier in TIERS}
     if level == 0:
         return []
@@ -28,17 +28,17 @@ def disclose(found: list[Finding], level: int, *, everything: bool) -> list[Find
         say(f"[{f'{now:,} now, ' if now else ''}{len(found) - now:,} deferred]")
         return found
     shown = []
-    for tier, own in ((tier, own) for tier, own in tiers.items() if own):
+    for tier, in_tier in ((tier, in_tier) for tier, in_tier in tiers.items() if in_tier):
         if level == 2:
-            say((f"{tier.capitalize()}: ", "bold"), one_line(summary(own), 400))
-            shown += own
+            say((f"{tier.capitalize()}: ", "bold"), one_line(summary(in_tier), 400))
+            shown += in_tier
             continue
-        listed = own if tier != "background" or everything else own[:_BACKGROUND_SHOWN]
-        say((tier.capitalize(), "bold"), (f" ({len(own):,})", "dim"))
+        listed = in_tier if tier != "background" or everything else in_tier[:_BACKGROUND_SHOWN]
+        say((tier.capitalize(), "bold"), (f" ({len(in_tier):,})", "dim"))
         for finding in listed:
             _say_finding(finding, in_full=level == 4)
-        if len(listed) < len(own):
-            say((f"and {len(own) - len(listed):,} more; --all lists them", "dim"), indent=2)
+        if len(listed) < len(in_tier):
+            say((f"and {len(in_tier) - len(listed):,} more; --all lists them", "dim"), indent=2)
         shown += listed
     totals = Counter(note for finding in found for note in _notes(finding))
     details = "".join(f", {number:,} {note}" for note, number in totals.items())
@@ -73,16 +73,15 @@ def _notes(finding: Finding) -> list[str]:
 
 
 def print_annotations(found: Sequence[Finding], prefix: str) -> None:
-    """As GitHub Actions reads them. `prefix` leads from the checkout's top to our root."""
+    """Prints GitHub Actions annotations. `prefix` is the path from the checkout's top to the project's root."""
 
     def escaped(text: object, more: str = "") -> str:
         return "".join(f"%{ord(each):02X}" if each in f"%\r\n{more}" else each for each in printable(str(text)))
 
     for each in found:
         kind = ("error", "warning", "notice", "notice")[SEVERITIES.index(each.severity)]
-        place = {"file": prefix + each.file, "line": each.line, "endLine": each.end_line}
-        place |= {"col": each.column, "endColumn": each.end_column} if each.line == each.end_line else {}
-        properties = ",".join(
-            f"{name}={escaped(value, ':,')}" for name, value in (place | {"title": each.code}).items()
-        )
+        fields = {"file": prefix + each.file, "line": each.line, "endLine": each.end_line}
+        fields |= {"col": each.column, "endColumn": each.end_column} if each.line == each.end_line else {}
+        fields["title"] = each.code
+        properties = ",".join(f"{name}={escaped(value, ':,')}" for name, value in fields.items())
         print(f"::{kind} {properties}::{escaped(each.message)}")

@@ -1,4 +1,4 @@
-"""`ctx init` and `ctx import`."""
+"""`ctx init` creates the store and asks for consent, and `ctx import` reads the agents' logs into it."""
 
 import math
 import os
@@ -6,16 +6,19 @@ import sys
 import time
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from ctx_ls.base.clock import DAY, parse_age
 from ctx_ls.base.errors import CtxError
-from ctx_ls.base.text import count
+from ctx_ls.base.text import count, one_line
+from ctx_ls.briefing.lock.file import LOCK_FILE
+from ctx_ls.briefing.wording import summary_lines
 from ctx_ls.cli.arguments import argument, command, flag, repeatable, yes
-from ctx_ls.cli.first_scan import first_scan
 from ctx_ls.cli.install import warn_of_log_deletion
 from ctx_ls.cli.locations import open_project
 from ctx_ls.cli.terminal import can_ask, confirm, print_json, progress, say, warn
 from ctx_ls.history.capture.agent_trace import USUAL_FILE
+from ctx_ls.knowledge.bootstrap.proposals import propose
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.project import Project
 from ctx_ls.queries.labels import agent_label
@@ -24,9 +27,10 @@ from ctx_ls.store.create import ENTERPRISE_RETENTION, create_store, make_enterpr
 from ctx_ls.store.layout import ARCHIVE, INTENTS
 from ctx_ls.worker.bulk_import import import_on_two_cores
 
+_MAX_SUMMARY_LINES = 16
 _SHARED = "are written to .context/intents/, and shared with everyone who can read the repository if you commit them."
 _OTHERWISE = "To keep them to yourself, run `ctx init --privacy local_only`; to store no text, `--privacy minimal`."
-_TERMS: dict[PrivacyMode, str] = {
+_PRIVACY_TERMS: dict[PrivacyMode, str] = {
     "full": f"Your prompts that change this repository, with any secrets left in, {_SHARED} {_OTHERWISE}",
     "redacted": f"Your prompts that change this repository, with secrets redacted, {_SHARED} {_OTHERWISE}",
     "minimal": f"No text of your prompts is stored. Their category, time and files {_SHARED}",
@@ -36,7 +40,7 @@ _TERMS: dict[PrivacyMode, str] = {
 
 @command(
     flag("--import-history", "also read your agents' past logs"),
-    argument("--privacy", choices=list(_TERMS), help="your mode in this clone"),
+    argument("--privacy", choices=list(_PRIVACY_TERMS), help="your mode in this clone"),
     flag("--enterprise", "for the team: local only, an audit log, 90 days' retention"),
     yes("consent without being asked"),
     examples=("--import-history", "--privacy local_only --yes"),
@@ -56,7 +60,7 @@ def init(args: Namespace) -> None:
         warn(layout.without_git)
     if chosen and mode != chosen:
         warn(f"This repository's project.yaml asks for stricter privacy, so your mode is {mode}.")
-    terms = _TERMS[mode] + _further_terms(project, enterprise=args.enterprise)
+    terms = _PRIVACY_TERMS[mode] + _audit_and_retention_terms(project, enterprise=args.enterprise)
     if args.json:
         print(terms, file=sys.stderr)
     else:
@@ -76,8 +80,8 @@ def init(args: Namespace) -> None:
     if not args.json:
         say(("Ready: ", "green"), f"{project.root / '.context'}", wrap=False)
     summary = _import(project, [], quiet=args.json) if agreed and args.import_history else {}
-    summary |= first_scan(project, quiet=args.json)
-    _first_look(project)
+    summary |= _first_scan(project, quiet=args.json)
+    _check_changed_files(project)
     if args.json:
         print_json({"root": str(project.root), "privacy": mode, "capturing": capturing, **summary})
     elif not capturing:
@@ -88,11 +92,12 @@ def init(args: Namespace) -> None:
         say("Next: open a file in your editor, or run ", ("ctx blame FILE", "cyan"), " or ", ("ctx score", "cyan"), ".")
 
 
-def _further_terms(project: Project, *, enterprise: bool) -> str:
+def _audit_and_retention_terms(project: Project, *, enterprise: bool) -> str:
     team = project.configuration.team
     age = team.retention.delete_after
     age = ENTERPRISE_RETENTION if enterprise and "delete_after" not in team.retention.model_fields_set else age
-    audit = " Every change to the store is noted in an audit log (`ctx audit`)." * (enterprise or team.privacy.audit)
+    is_audited = enterprise or team.privacy.audit
+    audit = " Every change to the store is noted in an audit log (`ctx audit`)." if is_audited else ""
     if math.isinf(parse_age(age)):
         return audit
     project.index.refresh()
@@ -101,8 +106,8 @@ def _further_terms(project: Project, *, enterprise: bool) -> str:
     return f"{audit} Your records are deleted once older than {age}{at_once}."
 
 
-def _first_look(project: Project) -> None:
-    """Agents find the findings files from the start, true of the work in progress."""
+def _check_changed_files(project: Project) -> None:
+    """Writes the first findings files, so that agents see the state of the work in progress at once."""
     service = project.findings
     with progress("Checking changed files") as report:
         service.disk.check(project.tree.kept(project.git.status().changed) if service.publisher.is_on else [], report)
@@ -124,14 +129,13 @@ def import_logs(args: Namespace) -> None:
     if not project.layout.initialised:
         warn("This worktree has no .context/, so nothing is published; `ctx init` makes it again.")
     if before is None:
-        warn(_TERMS[mode] + _further_terms(project, enterprise=False))
+        warn(_PRIVACY_TERMS[mode] + _audit_and_retention_terms(project, enterprise=False))
         warn_of_log_deletion()
     former = [Path(os.path.realpath(os.path.expanduser(folder))) for folder in args.former]
-    if taken := next(
-        (folder for folder in former if (folder / ".git").exists() and folder not in project.git.worktrees()),
-        None,
-    ):
-        raise CtxError(f"{taken} is still a repository of its own; --from is for a folder that was moved or deleted.")
+    if taken := [folder for folder in former if (folder / ".git").exists() and folder not in project.git.worktrees()]:
+        raise CtxError(
+            f"{taken[0]} is still a repository of its own; --from is for a folder that was moved or deleted."
+        )
     project.consent.agree(history=True, former_roots=former, terms=None if before else project.configuration.team)
     project.index.refresh()
     project.retention.follow_team()
@@ -160,12 +164,42 @@ def _import(project: Project, traces: list[Path], *, quiet: bool) -> dict[str, o
         elif project.index.journal.path.exists():
             say("Nothing new in your agents' logs.")
         else:
-            say(
-                "No agent's log mentions this folder. ",
-                "If it has moved, use ",
-                ("ctx import --from OLD", "cyan"),
-                ".",
-            )
+            say("No agent's log mentions this folder. If it has moved, use ", ("ctx import --from OLD", "cyan"), ".")
         if published:
             say(f"Wrote {count(len(published), 'file')} in .context/intents/, for you to review and commit.")
     return {"prompts": imported.prompts, "edits": imported.edits, "published": published}
+
+
+def _first_scan(project: Project, *, quiet: bool) -> dict[str, Any]:
+    """Proposes decisions, constraints and terms. It runs once, so that deleted proposals do not come back."""
+    if project.layout.inside(LOCK_FILE).exists():
+        return {}
+    with progress("Scanning") as report:
+        profile = project.shared_knowledge.profile(report)
+    decisions, rules, terms = propose(project.layout, project.git, profile, project.decisions)
+    project.index.refresh()
+    try:
+        project.context_lock.write(project.context_lock.build(profile))
+    except CtxError as error:
+        warn(f"There is no {LOCK_FILE} yet; run `ctx lock` once this is mended. {error}")
+    if not quiet and profile.sources:
+        about, *details = summary_lines(project.context_lock.current_facts(profile), one_line)
+        say()
+        say((about, "bold"))
+        for line in details[:_MAX_SUMMARY_LINES]:
+            say(line)
+        if records := len(project.decisions.all()) - len(decisions):
+            say(f"Found {count(records, 'decision record')}; `ctx decisions` lists them.")
+        if decisions or rules or terms:
+            say()
+            say(("Proposed", "bold"), ", and binding no one until you accept it in .context/:")
+        for each in decisions:
+            say(("Decision ", "magenta"), each.title, (f" ({each.date})", "dim"), indent=2)
+        for rule in rules:
+            evidence = f" ({rule['evidence'][0]})"
+            say(("Constraint ", "magenta"), f"{rule['id']}: {rule['rule']}", (evidence, "dim"), indent=2)
+        if terms:
+            say(("Glossary ", "magenta"), one_line(", ".join(term["term"] for term in terms), 200), indent=2)
+        say()
+    proposed = {"decisions": [each.id for each in decisions], "constraints": [each["id"] for each in rules]}
+    return {"proposed": proposed | {"terms": [each["term"] for each in terms]}}

@@ -1,4 +1,4 @@
-"""`ctx install`, `ctx uninstall` and `ctx keep-logs`: they change the settings of an agent or of git."""
+"""`ctx install`, `uninstall` and `keep-logs` change the settings of an agent or of git."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -7,7 +7,7 @@ from ctx_ls.agents.common import log_retention
 from ctx_ls.agents.common.installer import installers, program
 from ctx_ls.agents.registry import agent_named, agents_deleting_logs, all_agents
 from ctx_ls.cli.arguments import argument, command, yes
-from ctx_ls.cli.locations import open_project, require_store
+from ctx_ls.cli.locations import open_project, open_store
 from ctx_ls.cli.terminal import say, warn
 from ctx_ls.history.commits.trailer_hook import TrailerHook
 
@@ -16,7 +16,7 @@ _WHAT = argument("what", choices=[*(agent.name for agent in all_agents() if agen
 
 @command(_WHAT, yes(), examples=("claude-code", "git-hooks"), json=False)
 def install(args: Namespace) -> None:
-    project = require_store(open_project())
+    project = open_store()
     if args.what == "git-hooks":
         hook = TrailerHook(project.git)
         state = "Added ctx-ls to" if hook.install(Path(program("ctx"))) else "ctx-ls is already in"
@@ -29,10 +29,8 @@ def install(args: Namespace) -> None:
         say((lead, "green"), f"hooks for {installer.agent.label}, in {installer.files[0]}.")
         warn(installer.name_is_taken)
     else:
-        say(
-            (lead, "green"),
-            f"hooks and the MCP server for {installer.agent.label}, in {' and '.join(installer.files)}.",
-        )
+        files = " and ".join(installer.files)
+        say((lead, "green"), f"hooks and the MCP server for {installer.agent.label}, in {files}.")
     say(("Still to do: ", "yellow"), installer.setup.to_approve)
     say(("The entries name this machine's paths, so leave them out of your commits.", "dim"))
 

@@ -1,4 +1,4 @@
-"""`ctx log` and `ctx search`."""
+"""`ctx log` lists intents or records a reason, and `ctx search` finds intents by their words."""
 
 import os
 from argparse import Namespace
@@ -8,8 +8,8 @@ from ctx_ls.base.clock import from_iso, local_date, parse_moment
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import count, one_line
 from ctx_ls.cli.arguments import SINCE, argument, command, flag, limit, repeatable
-from ctx_ls.cli.locations import open_history, open_project, parse_target, relative_path
-from ctx_ls.cli.terminal import Part, print_json, say, warn
+from ctx_ls.cli.locations import open_history, open_project, parse_target, path_filters
+from ctx_ls.cli.terminal import Part, print_json, say, say_field, warn
 from ctx_ls.history.commits.links import Links
 from ctx_ls.project import Project
 from ctx_ls.queries.labels import agent_label
@@ -36,7 +36,7 @@ _IN_FILE = "only those that changed this file or folder"
 )
 def log(args: Namespace) -> None:
     if args.text is not None:
-        _show([_note(open_project(), args)], args)
+        _show([_record_note(open_project(), args)], args)
         return
     project = open_history()
     intents = project.intents.latest(_filters(project, args), -1 if args.orphans else args.limit)
@@ -59,14 +59,14 @@ def search(args: Namespace) -> None:
     _show(project.intents.with_outcomes(found) if args.json else found, args)
 
 
-def _note(project: Project, args: Namespace) -> Intent:
+def _record_note(project: Project, args: Namespace) -> Intent:
     if not args.file and os.path.lexists(args.text):
         raise CtxError(f"{args.text} is a path, not a reason; for its history, run `ctx log --file {args.text}`.")
     return project.notes.record(args.text, [parse_target(project, target) for target in args.file])
 
 
 def _filters(project: Project, args: Namespace) -> Filters:
-    paths = [relative_path(project, path, must_exist=False) for path in args.file]
+    paths = path_filters(project, args.file)
     since = None if args.since is None else parse_moment(args.since)
     return Filters(args.author, args.agent, args.branch, args.category, since, [] if "." in paths else paths)
 
@@ -82,7 +82,7 @@ def _links_json(links: Links) -> dict[str, object]:
 def _say_links(links: Links) -> None:
     for commit, by, confidence in links.commits:
         doubt = f" (probably: {confidence:.0%})" if by == "weights" else ""
-        say(("Commit: ", "magenta"), one_line(f"{commit.sha[:7]} {commit.subject}", 200), (doubt, "dim"), indent=2)
+        say_field("Commit", f"{commit.sha[:7]} {commit.subject}", 200, (doubt, "dim"))
     if links.orphan:
         say(("Orphan: ", "yellow"), "no commit carries this change", indent=2)
 
@@ -97,7 +97,7 @@ def _show(intents: list[Intent], args: Namespace, links: dict[str, Links] | None
         if number:
             say()
         say_byline(intent)
-        say_intent(intent, indent=2)
+        say_intent(intent)
         if links:
             _say_links(links[intent.id])
         if intent.files:
@@ -111,11 +111,11 @@ def say_byline(intent: Intent, *more: Part) -> None:
     say((intent.id[:8], "yellow"), (f" {details}", "dim"), *more)
 
 
-def say_intent(intent: Intent, indent: int) -> None:
-    say(("Plan: " if intent.plan else "", "magenta"), (one_line(intent.headline, 400), "bold"), indent=indent)
+def say_intent(intent: Intent) -> None:
+    say(("Plan: " if intent.plan else "", "magenta"), (one_line(intent.headline, 400), "bold"), indent=2)
     if intent.prompt and intent.prompt != intent.request:
-        say(("Then: ", "magenta"), one_line(intent.prompt, 200), indent=indent)
+        say_field("Then", intent.prompt, 200)
     if intent.summary:
-        say(("Summary, by a model: ", "magenta"), one_line(intent.summary, 300), indent=indent)
+        say_field("Summary, by a model", intent.summary, 300)
     if intent.reason:
-        say(("Agent: ", "magenta"), one_line(intent.reason, 400), indent=indent)
+        say_field("Agent", intent.reason, 400)

@@ -1,4 +1,4 @@
-"""From the current folder and a command's arguments to a project and its paths."""
+"""Opens the current folder's project, and resolves a command's path arguments within it."""
 
 import os
 import re
@@ -25,8 +25,12 @@ def open_history() -> Project:
     return caught_up(open_project())
 
 
+def open_store() -> Project:
+    return require_store(open_project())
+
+
 def caught_up(project: Project) -> Project:
-    """With what the agents logged since anyone last looked: no editor need be running."""
+    """Imports what the agents have logged since the last import, so that no worker needs to be running."""
     try:
         if not is_caught_up(project.layout, project.git, project.index):
             project.catch_up.run(lambda: progress("Reading agents' logs"))
@@ -55,24 +59,29 @@ def relative_path(project: Project, given: str, *, must_exist: bool = True) -> s
 
 
 def glob_from_root(project: Project, given: str) -> str:
-    """A glob that starts with something in the current folder, or with the root's full name, is meant from there."""
+    """Makes a glob relative to the root, if it starts with an entry of the current folder or an absolute path."""
     sign, glob = ("!", given[1:]) if given.startswith("!") else ("", given)
     start = re.sub(r"[^/]*[*?\[{].*", "", glob)
     is_full = os.path.isabs(start) and Path(os.path.realpath(start)).is_relative_to(project.root)
     is_below = start and not os.path.isabs(start) and Path.cwd().resolve() != project.root
     if not (is_full or (is_below and (os.path.lexists(start) or start.startswith(("./", "../"))))):
         return given
-    place = relative_path(project, os.path.abspath(start), must_exist=False)
+    prefix = relative_path(project, os.path.abspath(start), must_exist=False)
     rest = glob[len(start) :]
-    return sign + (f"{place}/{rest}" if start.endswith("/") else place).removeprefix("./")
+    return sign + (f"{prefix}/{rest}" if start.endswith("/") else prefix).removeprefix("./")
 
 
 def parse_target(project: Project, target: str) -> tuple[str, range | None]:
-    """`PATH[:LINE[-LINE]]` as a path, and lines counted from 0."""
+    """Parses `PATH[:LINE[-LINE]]` into a path, and lines counted from 0."""
     path, lines = (target, None) if os.path.exists(target) else split_target(target)
     return relative_path(project, path), lines
 
 
 def relative_paths(project: Project, given: Iterable[str], *, must_exist: bool = True) -> list[str]:
-    """Without any path, the whole repository is meant."""
+    """Resolves each path. No paths at all means the whole repository."""
     return [relative_path(project, path, must_exist=must_exist) for path in given] or ["."]
+
+
+def path_filters(project: Project, given: Iterable[str]) -> list[str]:
+    """Resolves paths that need not exist."""
+    return [relative_path(project, path, must_exist=False) for path in given]

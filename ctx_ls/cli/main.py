@@ -1,4 +1,4 @@
-"""The `ctx` program. A command's module is imported only when it runs."""
+"""Runs the `ctx` program: picks the command, and turns errors into a message and an exit status."""
 
 import argparse
 import atexit
@@ -13,12 +13,12 @@ from ctx_ls.base.errors import CtxError, cause
 from ctx_ls.base.text import printable
 from ctx_ls.cli.arguments import Command, Parser
 from ctx_ls.cli.command_table import COMMANDS, overview
-from ctx_ls.cli.terminal import drop_output, while_read
+from ctx_ls.cli.terminal import drop_output, ignoring_broken_pipe
 
 
 def run(arguments: list[str]) -> int:
     status = None
-    with while_read():
+    with ignoring_broken_pipe():
         if not arguments or arguments[0] == "-h" or _abbreviates(arguments[0], "--help"):
             print(overview())
         elif _abbreviates(arguments[0], "--version"):
@@ -26,7 +26,8 @@ def run(arguments: list[str]) -> int:
         else:
             name = _command_in(arguments)
             command = COMMANDS[name].load()
-            status = command.run(parser_for(name, command).parse_args(arguments[1 + (name != arguments[0]) :]))
+            rest = arguments[1:] if name == arguments[0] else arguments[2:]
+            status = command.run(parser_for(name, command).parse_args(rest))
     return status or 0
 
 
@@ -39,13 +40,12 @@ def _command_in(arguments: list[str]) -> str:
     for name in (" ".join(arguments[:2]), arguments[0]):
         if name in COMMANDS:
             return name
-    from difflib import get_close_matches  # Only a mistake pays for this import.
+    from difflib import get_close_matches  # Only a mistyped command needs this import.
 
     longer = [name for name in COMMANDS if name.startswith(f"{arguments[0]} ")]
     guess = " or ".join(f"`ctx {name}`" for name in longer or get_close_matches(arguments[0], COMMANDS, 1))
-    raise CtxError(
-        f"invalid choice of command: {arguments[0]!r}; {f'try {guess}, or ' if guess else ''}see `ctx --help`."
-    )
+    hint = f"try {guess}, or " if guess else ""
+    raise CtxError(f"invalid choice of command: {arguments[0]!r}; {hint}see `ctx --help`.")
 
 
 def parser_for(name: str, command: Command) -> Parser:
@@ -70,16 +70,16 @@ def main() -> NoReturn:
 
 
 def exit_after(work: Callable[[], int], program: str) -> NoReturn:
-    """With its status; or with 2, and one sentence."""
+    """Runs `work` and exits with its status. An error prints one sentence and exits with 2."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:  # the shell closed it
+        if getattr(sys, name) is None:  # The shell closed it.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     # A command makes many objects and few cycles; collecting often only slows an import.
     gc.set_threshold(100_000)
-    # Nor is a last collection of use to a process that is ending.
+    # This skips the last collection, which an exiting process does not need.
     atexit.register(gc.freeze)
     try:
         sys.exit(work())

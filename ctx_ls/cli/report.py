@@ -1,4 +1,4 @@
-"""Writes the page, and says what it holds."""
+"""`ctx report` writes the HTML report, and says what it holds."""
 
 import os
 import tempfile
@@ -26,11 +26,11 @@ from ctx_ls.store.files import PRIVATE, replace_file, writing
     examples=("--open", "src --output why.html"),
 )
 def report(args: Namespace) -> None:
-    output = _checked(args.output) if args.output else None
+    output = _output_path(args.output) if args.output else None
     project = open_history()
-    places = relative_paths(project, args.paths)
+    targets = relative_paths(project, args.paths)
     with progress("Blaming") as advance:
-        contents = gather(project, places, advance, shared_only=args.shared_only)
+        contents = gather(project, targets, advance, shared_only=args.shared_only)
     page = encode(render(contents))
     if output:
         replace_file(output, page)
@@ -48,8 +48,8 @@ def report(args: Namespace) -> None:
         warn(f"No browser could be started; open {output} yourself.")
 
 
-def _checked(given: str) -> Path:
-    """Before the work, which may take a minute."""
+def _output_path(given: str) -> Path:
+    """Validates --output before the report is built, which may take a minute."""
     path = Path(os.path.realpath(os.path.expanduser(given)))
     if path.exists() and not path.is_file():
         raise CtxError(f"{given} is not a regular file; give --output a name such as report.html.")
@@ -63,7 +63,7 @@ def _checked(given: str) -> Path:
 
 
 def _temporary_file() -> Path:
-    # Not in the store: `ctx redact` promises that the text is gone from there.
+    # The page stays out of the store, because `ctx redact` promises to remove all text from there.
     with writing(Path(tempfile.gettempdir())):
         handle, name = tempfile.mkstemp(prefix="ctx-report-", suffix=".html")
     os.close(handle)
@@ -89,12 +89,8 @@ def _describe(totals: dict[str, int]) -> None:
         f"and the source of {count(totals['files'], 'file')}. "
         f"Left out: {count(totals['sensitive_files'], 'sensitive file')} and {count(totals['secrets'], 'secret')}."
     )
-    unshared = [
-        count(totals[kind], f"{kind.replace('_', '-')} prompt")
-        for kind in ("local_only", "uncommitted")
-        if totals[kind]
-    ]
-    if unshared:
+    nouns = {"local_only": "local-only prompt", "uncommitted": "uncommitted prompt"}
+    if unshared := [count(totals[kind], noun) for kind, noun in nouns.items() if totals[kind]]:
         warn(f"The page holds {' and '.join(unshared)}, which your team has not seen; --shared-only leaves them out.")
     if not totals["prompts"]:
         say("To capture prompts, run ", ("ctx init --import-history", "cyan"), ", and commit .context/ to share them.")

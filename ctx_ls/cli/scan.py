@@ -1,4 +1,4 @@
-"""`ctx scan`: shows what the project is made of."""
+"""`ctx scan` shows the project's stack, parts, symbols and TODOs."""
 
 from argparse import Namespace
 from collections import Counter
@@ -20,12 +20,12 @@ def scan(args: Namespace) -> None:
     project = open_project()
     with progress("Scanning") as report:
         profile = profile_of(project.scan, project.notice, report)
-    places = relative_paths(project, args.paths)
-    files = [each for each in profile.files if is_within(each.path, places)]
+    targets = relative_paths(project, args.paths)
+    files = [each for each in profile.files if is_within(each.path, targets)]
     todos = [
         {"path": path, **todo._asdict()}
         for path, found in project.scan.todos().items()
-        if is_within(path, places)
+        if is_within(path, targets)
         for todo in found
     ]
     facts = project.context_lock.current_facts(profile)
@@ -34,16 +34,15 @@ def scan(args: Namespace) -> None:
         listed = [each._asdict() | {"symbols": _symbols(project, each.path)} for each in files]
         print_json(facts | {"packages": packages, "files": listed, "todos": todos})
         return
-    for number, line in enumerate(summary_lines(facts, escape=one_line) if not args.paths else []):
-        say((line, "" if number else "bold"))
-    for each in files if args.paths else []:
-        say(
-            (each.path, "cyan"),
-            " ",
-            one_line(", ".join(symbol["name"] for symbol in _symbols(project, each.path)), 400),
-        )
-    for todo in todos if args.paths else []:
-        say((f"{todo['path']}:{todo['line']} ", "cyan"), (f"{todo['tag']} ", "yellow"), str(todo["text"]))
+    if args.paths:
+        for each in files:
+            names = ", ".join(symbol["name"] for symbol in _symbols(project, each.path))
+            say((each.path, "cyan"), " ", one_line(names, 400))
+        for todo in todos:
+            say((f"{todo['path']}:{todo['line']} ", "cyan"), (f"{todo['tag']} ", "yellow"), str(todo["text"]))
+    else:
+        for number, line in enumerate(summary_lines(facts, escape=one_line)):
+            say((line, "" if number else "bold"))
     kinds = ", ".join(f"{number:,} {kind}" for kind, number in Counter(each.kind for each in files).most_common())
     say((f"{count(len(files), 'file')} ({kinds or 'none'}), {count(len(todos), 'note')} such as TODO.", "dim"))
 

@@ -1,4 +1,4 @@
-"""`ctx lock`, `ctx sync` and `ctx score`: the summaries of a project that agents read, and how complete they are."""
+"""`ctx lock` and `ctx sync` update the summaries that agents read; `ctx score` rates what is written down."""
 
 from argparse import Namespace
 
@@ -8,7 +8,7 @@ from ctx_ls.briefing.lock import sync as syncing
 from ctx_ls.briefing.lock.file import LOCK_FILE
 from ctx_ls.briefing.lock.sections import MAX_TOKENS, Lock
 from ctx_ls.cli.arguments import command, flag
-from ctx_ls.cli.locations import open_project, require_store
+from ctx_ls.cli.locations import open_project, open_store
 from ctx_ls.cli.terminal import print_json, progress, say, warn
 from ctx_ls.project import Project
 from ctx_ls.store.files import rewrite_text
@@ -16,7 +16,7 @@ from ctx_ls.store.files import rewrite_text
 _CHECK = flag("--check", "write nothing; exit with 1 if something is out of date")
 
 
-def _lock_of(project: Project, *, force: bool = False) -> Lock:
+def _build_lock(project: Project, *, force: bool = False) -> Lock:
     project.index.refresh(thorough=True)
     with progress("Scanning") as report:
         built = project.context_lock.build(project.shared_knowledge.profile(report), force=force)
@@ -27,7 +27,7 @@ def _lock_of(project: Project, *, force: bool = False) -> Lock:
     return built
 
 
-def _tell(changed: list[str], args: Namespace, command: str, **details: object) -> int:
+def _report_changes(changed: list[str], args: Namespace, command: str, **details: object) -> int:
     if args.json:
         print_json({"stale" if args.check else "written": changed, **details})
     elif changed and args.check:
@@ -43,27 +43,25 @@ def _tell(changed: list[str], args: Namespace, command: str, **details: object) 
     _CHECK, flag("--force", "overwrite edits to the sections that are made from other files"), examples=("", "--check")
 )
 def lock(args: Namespace) -> int:
-    project = require_store(open_project())
-    built = _lock_of(project, force=args.force)
+    project = open_store()
+    built = _build_lock(project, force=args.force)
     changed = [LOCK_FILE] * built.is_changed if args.check else project.context_lock.write(built)
-    return _tell(
-        changed, args, "lock", checksum=built.facts["checksum"], tokens=tokens_in(built.text), omitted=built.omitted
-    )
+    details = {"checksum": built.facts["checksum"], "tokens": tokens_in(built.text), "omitted": built.omitted}
+    return _report_changes(changed, args, "lock", **details)
 
 
 @command(_CHECK, examples=("", "--check"))
 def sync(args: Namespace) -> int:
-    project = require_store(open_project())
-    built = _lock_of(project)
+    project = open_store()
+    built = _build_lock(project)
     changes = syncing.changes(project.layout, syncing.block(project.shared_knowledge, built.facts))
     for name, text in [] if args.check else changes.items():
         rewrite_text(project.layout.inside(name), name, text)
-    return _tell([*changes, *([] if args.check else project.context_lock.write(built))], args, "sync")
+    return _report_changes([*changes, *([] if args.check else project.context_lock.write(built))], args, "sync")
 
 
 @command()
 def score(args: Namespace) -> None:
-
     project = open_project()
     project.index.refresh(thorough=True)
     found = project.score.criteria()
@@ -71,19 +69,10 @@ def score(args: Namespace) -> None:
     steps = sorted((each for each in found if each.step), key=lambda each: each.points - each.most)
     if args.json:
         listed = [{"name": each.name, "points": each.points, "most": each.most} for each in found]
-        print_json(
-            {
-                "score": total,
-                "checks": listed,
-                "steps": [{"points": each.most - each.points, "step": each.step} for each in steps],
-            }
-        )
+        gains = [{"points": each.most - each.points, "step": each.step} for each in steps]
+        print_json({"score": total, "checks": listed, "steps": gains})
         return
     say((f"Context score: {total}/100", "bold"))
     for each in [*steps, *(each for each in found if not each.step)]:
-        say(
-            (f"{each.points:2}/{each.most:<2} ", "yellow" if each.step else "green"),
-            f"{each.name:23}",
-            each.step,
-            indent=2,
-        )
+        colour = "yellow" if each.step else "green"
+        say((f"{each.points:2}/{each.most:<2} ", colour), f"{each.name:23}", each.step, indent=2)

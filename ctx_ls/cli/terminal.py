@@ -1,4 +1,4 @@
-"""Output. Stored text is only ever printed as text: no markup in it is read, no control character passed on."""
+"""Prints to the terminal. Markup in stored text is never interpreted, and control characters are removed."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, TextIO
 
-from ctx_ls.base.text import printable
+from ctx_ls.base.text import one_line, printable
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -29,7 +29,7 @@ def _console(stderr: bool = False) -> "Console":
 
 
 def say(*parts: Part, indent: int = 0, wrap: bool = True) -> None:
-    """One paragraph, wrapped in a terminal and left whole in a pipe."""
+    """Prints one paragraph, which is wrapped in a terminal and left whole in a pipe."""
     if _is_plain(sys.stdout):
         text = "".join(printable(part if isinstance(part, str) else part[0]) for part in parts)
         print(" " * indent + text.rstrip())
@@ -37,9 +37,13 @@ def say(*parts: Part, indent: int = 0, wrap: bool = True) -> None:
         _say_in_style(parts, indent, wrap)
 
 
+def say_field(label: str, text: str, limit: int, *more: Part) -> None:
+    say((f"{label}: ", "magenta"), one_line(text, limit), *more, indent=2)
+
+
 @cache
 def _is_plain(stream: TextIO) -> bool:
-    """Importing rich would be a fifth of a command's time, which a pipe need not pay."""
+    """Plain output does without rich, whose import would take a fifth of a command's time."""
     return not (stream.isatty() or os.environ.get("FORCE_COLOR") or os.environ.get("TTY_COMPATIBLE"))
 
 
@@ -57,8 +61,8 @@ def _say_in_style(parts: Sequence[Part], indent: int, wrap: bool) -> None:
 
 
 @contextmanager
-def while_read() -> Iterator[None]:
-    """A reader such as `head` may leave early, which must not change the exit status."""
+def ignoring_broken_pipe() -> Iterator[None]:
+    """Keeps the exit status unchanged when a reader such as `head` closes the pipe early."""
     try:
         yield
         sys.stdout.flush()
@@ -67,7 +71,7 @@ def while_read() -> Iterator[None]:
 
 
 def drop_output() -> None:
-    """Or Python would try to write the rest at its exit, and fail again."""
+    """Discards further output, which Python would otherwise fail to write again at exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
@@ -90,7 +94,7 @@ def confirm(question: str) -> bool:
 
 @contextmanager
 def progress(title: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on stderr, in a terminal only."""
+    """Shows a progress bar on stderr, if that is a terminal."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return

@@ -1,4 +1,4 @@
-"""`ctx redact`, `ctx archive`, `ctx rebuild-index` and `ctx audit`."""
+"""`ctx redact`, `archive` and `rebuild-index` maintain the store, and `ctx audit` shows its audit log."""
 
 import os
 from argparse import Namespace
@@ -12,6 +12,8 @@ from ctx_ls.cli.terminal import print_json, progress, say
 from ctx_ls.store.audit import AuditLog
 from ctx_ls.store.cold import ColdStorage
 
+_ALERT = "bold yellow"
+
 
 @command(
     argument("ids", nargs="+", metavar="ID", help="an id from `ctx log`, or its first characters"),
@@ -21,40 +23,33 @@ from ctx_ls.store.cold import ColdStorage
 def redact(args: Namespace) -> None:
     project = open_history()
     intents = sorted({project.index.resolve(prefix) for prefix in args.ids})
-    quoted = sorted(
-        project.index.intents({project.index.record(id).get("request_from", "") for id in intents} - {*intents})
-    )
+    earlier_turns = {project.index.record(id).get("request_from", "") for id in intents} - {*intents}
+    quoted = sorted(project.index.intents(earlier_turns))
     drafts = [each.path for each in project.decisions.all() if _names_any(project.root / each.path, intents)]
     with progress("Redacting"):
         replaced, traces = project.retention.redact(intents)
     if args.json:
         files = [os.path.relpath(path, project.root).replace(os.sep, "/") for path in replaced]
-        held = {
-            "in_git_history": bool(traces.commits) or not traces.is_known,
-            "commits": traces.commits,
-            "staged": traces.staged,
-        }
+        in_history = bool(traces.commits) or not traces.is_known
+        held = {"in_git_history": in_history, "commits": traces.commits, "staged": traces.staged}
         print_json({"redacted": intents, "replaced_files": files, "still_quoted": quoted, "decisions": drafts, **held})
         return
     where = f"the journal, the index and {count(len(replaced), 'shared file')}"
     say(("Redacted ", "green"), f"{', '.join(id[:8] for id in intents)} from {where}. It will not be imported again.")
     for id in quoted:
-        say(
-            ("Its request is still stored", "bold yellow"),
-            f" as an earlier turn; `ctx redact {id[:8]}` removes that too.",
-        )
+        say(("Its request is still stored", _ALERT), f" as an earlier turn; `ctx redact {id[:8]}` removes that too.")
     for path in drafts:
-        say(("A decision record was drafted from it", "bold yellow"), f"; edit {path} yourself.", wrap=False)
+        say(("A decision record was drafted from it", _ALERT), f"; edit {path} yourself.", wrap=False)
     if traces.commits:
         commits = one_line(", ".join(sha[:7] for sha in traces.commits), 100)
-        say(("Git history still holds the text", "bold yellow"), f", in {commits}.")
+        say(("Git history still holds the text", _ALERT), f", in {commits}.")
         say(
             "Commit .context/ to hide it for everyone. If it is a secret, replace that secret: clones keep old commits."
         )
     elif traces.staged:
-        say(("The text is still staged", "bold yellow"), ". Run `git add .context` before you commit.")
+        say(("The text is still staged", _ALERT), ". Run `git add .context` before you commit.")
     elif not traces.is_known:
-        say(("Git history may still hold the text", "bold yellow"), "; it could not be searched in this clone.")
+        say(("Git history may still hold the text", _ALERT), "; it could not be searched in this clone.")
     elif project.git.dirs:
         say("It is in no commit of this clone.")
     say(("The agent's own log is not changed.", "dim"))

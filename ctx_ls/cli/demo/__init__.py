@@ -1,1 +1,1 @@
-"""`ctx demo`: a scratch project and a made-up agent log, put through the real commands and the real server."""
+"""`ctx demo` runs the real commands and server on a scratch project with a made-up agent log."""

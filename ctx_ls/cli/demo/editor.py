@@ -1,4 +1,4 @@
-"""Just enough of an editor to talk to the real server."""
+"""Implements the minimal LSP client with which the demo drives the real server."""
 
 import json
 import subprocess
@@ -24,10 +24,8 @@ class ToyEditor:
     def diagnostics(self, version: int) -> Any:
         while True:
             message = self._receive()
-            if (
-                message.get("method") == "textDocument/publishDiagnostics"
-                and message["params"].get("version") == version
-            ):
+            is_published = message.get("method") == "textDocument/publishDiagnostics"
+            if is_published and message["params"].get("version") == version:
                 return message["params"]["diagnostics"]
 
     def _send(self, message: dict[str, object]) -> None:

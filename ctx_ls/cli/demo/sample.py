@@ -1,4 +1,4 @@
-"""The demo's project, and the Claude Code session that is said to have written it."""
+"""Holds the demo's project, and the made-up Claude Code log that wrote it."""
 
 import json
 import time

@@ -1,4 +1,4 @@
-"""The demo, step by step. Everything shown is read back from the server or the store."""
+"""Runs the steps of `ctx demo`. Everything shown is read back from the server or the store."""
 
 import os
 import shutil
@@ -20,7 +20,7 @@ from ctx_ls.cli.demo.editor import ToyEditor
 from ctx_ls.cli.terminal import say
 from ctx_ls.store.files import read_json
 
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 _HOVERED_LINE = 5
 _MISTAKE = "import os\n"
 
@@ -31,14 +31,14 @@ def demo(args: Namespace) -> None:
         raise CtxError("The demo needs git; install it and try again.")
     scratch = Path(tempfile.mkdtemp(prefix="ctx-demo-")).resolve()
     root, home = scratch / "shop", scratch / "home"
-    # A home of its own: the demo never sees this user's logs or settings.
+    # The demo has its own home folder, so it never sees this user's logs or settings.
     kept = ("PATH", "SYSTEMROOT", "TMPDIR", "TEMP", "TZ", "PYTHONPATH", "LD_LIBRARY_PATH")
     env = {name: os.environ[name] for name in kept if name in os.environ}
     env |= {"HOME": str(home), "USERPROFILE": str(home), "GIT_CONFIG_NOSYSTEM": "1", "PYTHONUTF8": "1"}
     try:
         _prepare(root, home, env)
         with processes.spawn([sys.executable, "-P", "-m", "ctx_ls.lsp.main"], root, env) as server:
-            watchdog = threading.Timer(_PATIENCE_SECONDS, server.kill)
+            watchdog = threading.Timer(_TIMEOUT_SECONDS, server.kill)
             watchdog.daemon = True
             watchdog.start()
             _tour(ToyEditor(server), root)
@@ -85,18 +85,10 @@ def _prepare(root: Path, home: Path, env: dict[str, str]) -> None:
 
 def _tour(editor: ToyEditor, root: Path) -> None:
     file = {"uri": (root / sample.FILE).as_uri()}
-    editor.ask(
-        "initialize",
-        processId=os.getpid(),
-        rootUri=root.as_uri(),
-        capabilities={},
-        clientInfo={"name": "demo"},
-    )
+    editor.ask("initialize", processId=os.getpid(), rootUri=root.as_uri(), capabilities={}, clientInfo={"name": "demo"})
     editor.notify("initialized")
-    editor.notify(
-        "textDocument/didOpen",
-        textDocument={**file, "languageId": "python", "version": 1, "text": sample.SOURCE},
-    )
+    opened = {**file, "languageId": "python", "version": 1, "text": sample.SOURCE}
+    editor.notify("textDocument/didOpen", textDocument=opened)
 
     _step(f"2. Hover on line {_HOVERED_LINE + 1} of {sample.FILE}")
     say((split_lines(sample.SOURCE)[_HOVERED_LINE].strip(), "cyan"), indent=3)
@@ -112,19 +104,12 @@ def _tour(editor: ToyEditor, root: Path) -> None:
     say((_MISTAKE.strip(), "cyan"), (f"   {diagnostic['code']}: {diagnostic['message']}", "yellow"), indent=3)
 
     _step("4. Meanwhile, an agent reading .context/ sees")
-    unsaved = _await(root / ".context/findings/relevant.json", lambda report: report["unsaved"])
-    live = _await(root / ".context/live.json", lambda report: report["editors"])[0]
-    say(
-        ("live.json: ", "magenta"),
-        f"editing {live['active']}, unsaved: {live['documents'][0]['dirty']}",
-        indent=3,
-    )
+    unsaved = _wait_for_json(root / ".context/findings/relevant.json", lambda report: report["unsaved"])
+    live = _wait_for_json(root / ".context/live.json", lambda report: report["editors"])[0]
+    say(("live.json: ", "magenta"), f"editing {live['active']}, unsaved: {live['documents'][0]['dirty']}", indent=3)
     for finding in unsaved:
-        say(
-            ("findings/relevant.json: ", "magenta"),
-            f"{finding['file']}:{finding['line']} {finding['message']}",
-            indent=3,
-        )
+        text = f"{finding['file']}:{finding['line']} {finding['message']}"
+        say(("findings/relevant.json: ", "magenta"), text, indent=3)
 
     _step("5. Apply the quick fix")
     context = {"diagnostics": [diagnostic], "only": ["quickfix"]}
@@ -136,10 +121,10 @@ def _tour(editor: ToyEditor, root: Path) -> None:
     editor.notify("exit")
 
 
-def _await(path: Path, pick: Callable[[dict[str, Any]], Any]) -> Any:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+def _wait_for_json(path: Path, pick: Callable[[dict[str, Any]], Any]) -> Any:
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     while time.monotonic() < deadline:
         if (report := read_json(path)) and (picked := pick(report)):
             return picked
         time.sleep(0.05)
-    raise CtxError(f"The server did not update {path.name} within {_PATIENCE_SECONDS} seconds.")
+    raise CtxError(f"The server did not update {path.name} within {_TIMEOUT_SECONDS} seconds.")
