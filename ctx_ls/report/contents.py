@@ -1,17 +1,22 @@
-"""What the page holds: files with their origins, prompts and decisions."""
+"""Gathers the report's data: files with the prompts behind their lines, and decisions."""
 
+import posixpath
 import time
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import quote, unquote
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from ctx_ls import __version__
 from ctx_ls.base.clock import to_iso
+from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.project import Project
 from ctx_ls.queries.labels import agent_label
 from ctx_ls.queries.lines import FileExplanation, Target
-from ctx_ls.report.decisions import decision_entries
 from ctx_ls.report.redaction import ReportRedactor
 from ctx_ls.store.rows import Intent
 
@@ -23,18 +28,18 @@ class Contents:
     about: Json
     files: list[Json]
     sources: list[Json]
-    """Of the files that have a prompt. The page parses one only when it is opened."""
+    """The text and ranges of each file that has a prompt. The page parses one only when it is opened."""
     intents: list[Json]
     decisions: list[Json]
 
 
-def gather(project: Project, places: list[str], advance: Callable[[int, int], None], *, shared_only: bool) -> Contents:
+def gather(project: Project, scope: list[str], advance: Callable[[int, int], None], *, shared_only: bool) -> Contents:
     redactor = ReportRedactor(project)
-    found = sorted({target.path for place in places for target in project.lines.targets(place)})
+    found = sorted({target.path for given in scope for target in project.lines.targets(given)})
     paths = [path for path in found if not redactor.is_sensitive(path)]
     targets = [Target(path, is_named=False) for path in paths]
     explained = {each.path: each for each in project.lines.explain_all(targets, advance, only_with_prompts=True)}
-    intents = project.intents.work_in(places)
+    intents = project.intents.work_in(scope)
     for file in explained.values():
         intents |= file.intents()
     sharing = project.publisher.sharing_of(intents)
@@ -56,24 +61,17 @@ def gather(project: Project, places: list[str], advance: Callable[[int, int], No
         governing = [numbers[each.path] for each in bound_by if each.path in numbers]
         entry: Json = {"path": path, "decisions": governing}
         if shown and owned:
-            files.append(
-                entry
-                | {
-                    "source": len(sources),
-                    "lines": len(shown.history.lines),
-                    "owned": owned,
-                    "changed": path in changed,
-                }
-            )
+            entry |= {"source": len(sources), "lines": len(shown.history.lines), "owned": owned}
+            files.append(entry | {"changed": path in changed})
             sources.append(_source(shown, intents, redactor))
         elif path not in untracked:
             files.append(entry)
     newest_first = sorted(intents.values(), key=lambda each: (each.timestamp, each.id), reverse=True)
     prompts = [_prompt(each, redactor) | {"sharing": sharing[each.id]} for each in newest_first]
-    records = decision_entries(decisions, redactor)
+    records = _decision_entries(decisions, redactor)
     about = {
         "name": project.root.name,
-        "places": [] if "." in places else [each for each in places if not redactor.is_sensitive(each)],
+        "places": [] if "." in scope else [each for each in scope if not redactor.is_sensitive(each)],
         "branch": project.git.branch(),
         "commit": project.git.head(),
         "made": to_iso(time.time()),
@@ -117,3 +115,41 @@ def _prompt(intent: Intent, redactor: ReportRedactor) -> Json:
         "category": intent.category,
         "files": [path for path in intent.files if not redactor.is_sensitive(path)],
     }
+
+
+def _decision_entries(decisions: list[Decision], redactor: ReportRedactor) -> list[Json]:
+    """Renders each record as HTML. HTML inside a record is escaped, and nothing in it is fetched."""
+    markdown = MarkdownIt("js-default").disable("image")
+    paths = {each.path for each in decisions}
+    entries = []
+    for each in decisions:
+        text = redactor.clean(each.text)
+        tokens = markdown.parse(text)
+        # The page shows the title itself.
+        tokens = tokens[3:] if tokens and tokens[0].tag == "h1" else tokens
+        for link in (child for token in tokens for child in token.children or [] if child.type == "link_open"):
+            _retarget(link, each.path, paths)
+        entries.append(
+            {
+                "id": each.id,
+                "title": redactor.clean(each.title),
+                "status": each.status,
+                "inForce": each.is_in_force,
+                "date": each.date,
+                "path": each.path,
+                "summary": redactor.clean(each.summary),
+                "text": text,
+                "html": markdown.renderer.render(tokens, markdown.options, {}),
+            }
+        )
+    return entries
+
+
+def _retarget(link: Token, origin: str, decisions: set[str]) -> None:
+    """Keeps a link only if it leads to the web or to another decision on this page."""
+    target = str(link.attrs.pop("href"))
+    path = posixpath.normpath(posixpath.join(posixpath.dirname(origin), unquote(target.partition("#")[0])))
+    if target.lower().startswith(("https://", "http://")):
+        link.attrs |= {"href": target, "target": "_blank", "rel": "noreferrer"}
+    elif path in decisions:
+        link.attrs["href"] = f"#decision={quote(path)}"

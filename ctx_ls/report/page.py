@@ -1,4 +1,4 @@
-"""The contents, the style and the scripts as one file, whose policy forbids any request and any other script."""
+"""Renders the report as one HTML file, whose security policy forbids any request and any other script."""
 
 import base64
 import hashlib
@@ -10,7 +10,7 @@ from string import Template
 
 from ctx_ls.report.contents import Contents
 
-# Each after those that it imports.
+# Each script comes after those that it imports.
 _MODULES = ("dom", "data", "cards", "tree", "source", "views", "main")
 _FORBIDDEN = "default-src 'none'; base-uri 'none'; form-action 'none'"
 _IMPORT = re.compile(r"^import [^;]*;\n", re.M)

@@ -1,4 +1,4 @@
-"""What a page that is passed around must not show, whatever the privacy mode."""
+"""Keeps secrets and sensitive files out of the report, whatever the privacy mode."""
 
 import os
 
@@ -21,12 +21,12 @@ class ReportRedactor:
         self.secrets: set[str] = set()
 
     def is_sensitive(self, path: str) -> bool:
-        """By its own name, or by that of the file that it links to."""
+        """Checks both the path and, for a symbolic link, its target."""
         real = os.path.relpath(os.path.realpath(self._root / path), self._root).replace(os.sep, "/")
         return self._policy.is_sensitive(path) or self._policy.is_sensitive(real)
 
     def clean(self, text: str) -> str:
-        """Without secrets and control characters. Every line keeps its number."""
+        """Removes secrets and control characters. Every line keeps its number."""
         text, hidden = self._policy.masked(without_surrogates(text), keep_lines=True)
         self.secrets.update(hidden)
         return printable(text)

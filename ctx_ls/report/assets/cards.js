@@ -1,4 +1,4 @@
-// A prompt, a decision or a file, as an entry of a list.
+// Draws a prompt, a decision or a file as an entry of a list.
 
 import { sum } from "./data.js";
 import { count, day, el, excerpt, meter, route } from "./dom.js";

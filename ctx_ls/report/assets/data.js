@@ -1,4 +1,4 @@
-// What `ctx report` put in the page.
+// Reads and searches the data that `ctx report` put in the page.
 
 const readBlock = (id) => JSON.parse(document.getElementById(id).textContent);
 
@@ -18,7 +18,7 @@ export function sourceOf(file) {
   return readBlock(`source-${file.source}`);
 }
 
-/** The items whose text holds every word. */
+/** Returns the items whose text holds every word. */
 function matching(items, words, textOf) {
   return items.filter((item) => {
     item.searched ??= textOf(item).join(" ").toLowerCase();

@@ -1,8 +1,8 @@
-// Building blocks. A string only ever becomes a text node, never markup.
+// Builds DOM elements. A string only ever becomes a text node, never markup.
 
 const PAGE_SIZE = 100;
 
-/** `el("a.quiet", {href}, "text")`. The attributes may be left out; children that are false or empty are skipped. */
+/** Builds an element, as in `el("a.quiet", {href}, "text")`. Attributes are optional; falsy children are skipped. */
 export function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag);
@@ -33,7 +33,7 @@ export function meter(part, whole) {
   return el("span.meter", { "--share": share, title: `${share} of its lines have a prompt` });
 }
 
-/** A long list, drawn a page at a time. */
+/** Draws a long list a page at a time. */
 export function paged(items, draw, size = PAGE_SIZE) {
   const more = el("button.more", { onclick: grow });
   const list = el("div", more);
@@ -49,7 +49,7 @@ export function paged(items, draw, size = PAGE_SIZE) {
   return list;
 }
 
-/** The start of a text, or the part around the first of `words`, with those marked. */
+/** Returns the start of a text, or the part around the first of `words`, with those highlighted. */
 export function excerpt(text, words = [], length = 280) {
   const flat = text.replace(/\s+/g, " ");
   const escaped = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));

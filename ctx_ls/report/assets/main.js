@@ -49,7 +49,7 @@ function warnOfUnshared() {
 }
 
 box.oninput = () => {
-  // One step of history for a search, not one for each letter.
+  // A search adds one entry to the browser's history, not one for each letter.
   history[addressed().has("search") ? "replaceState" : "pushState"](null, "", route({ search: box.value }));
   show();
 };

@@ -1,4 +1,4 @@
-// One file: its lines coloured by prompt, beside those prompts.
+// Draws one file's lines, coloured by prompt, beside those prompts.
 
 import { byline, decisionLink, labelled } from "./cards.js";
 import { decisions, intentById, intents, sourceOf } from "./data.js";
@@ -61,7 +61,7 @@ export function fileView(file, parameters) {
   );
 }
 
-/** Two elements for a whole range, not one for each line, keep a long file quick. */
+/** Draws a whole range with two elements, not one for each line, so that a long file stays fast. */
 function blockOf(range, lines, number, isFirst) {
   const text = lines.slice(range.start - 1, range.end);
   const block = el(
@@ -98,7 +98,7 @@ function ownerCard(intent, number, file, source, blocks) {
   );
 }
 
-/** A button for each run of the prompt's lines. */
+/** Returns a button for each run of the prompt's lines. */
 function spansOf(intent, blocks) {
   const runs = [];
   for (const block of blocks.filter((each) => each.range.intent === intent.id)) {

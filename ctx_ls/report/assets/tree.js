@@ -1,4 +1,4 @@
-// The folders at the side. A folder's entries are drawn when it is first opened.
+// Draws the folder tree at the side. A folder's entries are drawn when it is first opened.
 
 import { explained, files } from "./data.js";
 import { el, meter, paged, route } from "./dom.js";

@@ -1,4 +1,4 @@
-// Every view but that of a file.
+// Draws the overview, the timeline, prompts, decisions and search results.
 
 import { byline, decisionCard, decisionStatus, fileRow, promptCard } from "./cards.js";
 import { about, decisions, explained, fileByPath, files, intents, search, sum } from "./data.js";
