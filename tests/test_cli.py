@@ -109,14 +109,14 @@ def test_every_command_option_and_setting_is_documented():
             is_section = isinstance(field.annotation, type) and issubclass(field.annotation, SettingsModel)
             yield from (f"{name}.{each}" for each in settings(field.annotation)) if is_section else [name]
 
-    manual = (CHECKOUT / "docs/commands.md").read_text()
+    manual = (CHECKOUT / "docs/reference/commands.md").read_text()
     for name, entry in COMMANDS.items():
         command = parser_for(name, entry.load())
         assert f"ctx {name}" in manual
         assert f"  ctx {name}" in command.format_help()
         options = [action.option_strings[0] for action in command._actions[1:] if action.option_strings]
         assert [option for option in options if option not in manual] == []
-    manual = (CHECKOUT / "docs/settings.md").read_text()
+    manual = (CHECKOUT / "docs/reference/settings.md").read_text()
     names = [re.sub(r"^modes\.\w+", "modes.MODE", name) for name in settings(PersonalSettings)]
     assert [name for name in (*settings(ProjectSettings), *names) if f"`{name}`" not in manual] == []
 
