@@ -121,6 +121,24 @@ def test_every_command_option_and_setting_is_documented():
     assert [name for name in (*settings(ProjectSettings), *names) if f"`{name}`" not in manual] == []
 
 
+def test_every_link_in_the_manual_resolves():
+    def prose(page):
+        return re.sub(r"(?ms)^```.*?^```", "", page.read_text(encoding="utf-8"))
+
+    def anchors(page):
+        titles = re.findall(r"(?m)^#+ (.+)", prose(page))
+        return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+    broken = []
+    for page in (CHECKOUT / "README.md", *(CHECKOUT / "docs").rglob("*.md")):
+        for link in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"]+)', prose(page)):
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append((str(page.relative_to(CHECKOUT)), link))
+    assert broken == []
+
+
 def test_the_help_fits_one_screen_and_names_every_command(repo):
     lines = repo.ctx("--help").stdout.splitlines()
     assert len(lines) <= 50 and max(map(len, lines)) <= 80
