@@ -1,9 +1,9 @@
-"""The `ctx-hook` program. It runs around every tool call, so it only forwards the event to the worker.
+"""Implements `ctx-hook`. It runs around every tool call, so it only forwards the event to the worker.
 
-Whatever goes wrong, it exits with 0: any other status would block or nag the agent.
+It always exits with 0, because any other status would block the agent or show it an error.
 """
 
-import _socket  # `socket` and `threading` would double the time to start
+import _socket  # `socket` and `threading` would double the start-up time.
 import _thread
 import os
 import sys
@@ -55,13 +55,13 @@ def _answer(agent: str, event: bytes) -> bytes:
     root = _guess_root(event)
     if root and (answer := _from_worker(root, agent, event)) is not None:
         return answer
-    from ctx_ls.hooks.without_worker import answer_alone
+    from ctx_ls.hooks.without_worker import answer_without_worker
 
-    return answer_alone(agent, event)
+    return answer_without_worker(agent, event)
 
 
 def _guess_root(event: bytes) -> str | None:
-    """A guess, because `json` is slow to import. The worker checks it."""
+    """Guesses the root without `json`, which is slow to import. The worker checks the guess."""
     folder = _path_in(event, b'"cwd"') or os.getcwd()
     edited = b'"Read"' not in event and _path_in(event, b'"file_path"')
     return (edited and store_root(os.path.join(folder, edited))) or store_root(folder)
@@ -93,5 +93,5 @@ def _from_worker(root: str, agent: str, event: bytes) -> bytes | None:
     try:
         reply = b"".join(iter(lambda: connection.recv(65536), b""))
     except ConnectionError:
-        return None  # it died with the event unread
+        return None  # The worker died before it read the event.
     return reply[1:] if reply[:1] == ANSWERED else None

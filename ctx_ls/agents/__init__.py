@@ -1,4 +1,4 @@
-"""Everything that is particular to one coding agent: its logs, its hooks and its set-up.
+"""Holds everything that is specific to one coding agent: its logs, its hooks and its set-up.
 
-Each agent has a package here and a line in `registry.py`. What they share is in `common/`.
+To add an agent, start with `common/description.py`.
 """

@@ -1,4 +1,4 @@
-"""The list of coding agents. An agent's package is imported when it is first asked for."""
+"""Lists the coding agents, and imports an agent's package when it is first needed."""
 
 import importlib
 import json
@@ -26,7 +26,7 @@ AGENT_NAMES = (
 
 @cache
 def agent_named(name: str) -> Agent:
-    """Records and hooks may name an agent that this release does not know, which then gets the defaults."""
+    """Returns the agent's description. A record or hook may name an unknown agent, which gets the defaults."""
     if name not in AGENT_NAMES:
         return Agent(name, label=name)
     agent: Agent = importlib.import_module(f"ctx_ls.agents.{name.replace('-', '_')}").AGENT

@@ -1,4 +1,4 @@
-"""After a tool has run: what it broke, what it undid, and a note of it in the working memory."""
+"""Reports what a tool call broke or undid, and records the call in the working memory."""
 
 import math
 import time
@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ctx_ls.agents.common.shell.effects import authored_paths, has_failed, only_reads
-from ctx_ls.agents.common.shell.results import complaint_in
+from ctx_ls.agents.common.shell.results import error_summary
 from ctx_ls.base.text import file_stamp, one_line
 from ctx_ls.briefing.budget import Item, Section
 from ctx_ls.briefing.memory import Activity
@@ -28,83 +28,79 @@ _MAX_UNDONE = 2
 _RECENT_SECONDS = 120
 
 
-class Changed(NamedTuple):
+class _ChangedFile(NamedTuple):
     path: str
     before: FormerText | None
     text: str
     is_authored: bool = True
-    """By the agent, and not by git, a formatter or a test run."""
+    """Whether the agent wrote the change, rather than git, a formatter or a test run."""
 
 
 def after_tool(hook: HookContext) -> list[Section]:
-    event, on = hook.event, hook.settings
-    changes: list[Changed] = []
+    event, settings = hook.event, hook.settings
+    changes: list[_ChangedFile] = []
     checks: dict[str, Future[Inspection]] = {}
 
     def check(path: str, text: str | None, reuse_since: float = math.inf, base: str | None = None) -> None:
-        if (
-            on.findings
-            and text
-            and path not in checks
-            and len(checks) < _MAX_CHECKED
-            and hook.project.findings.publisher.is_on
-        ):
+        has_room = path not in checks and len(checks) < _MAX_CHECKED
+        if settings.findings and text and has_room and hook.project.findings.publisher.is_on:
             service = hook.project.findings_since(base) if base else hook.project.findings
             checks[path] = start_check(service.inspector, path, text, reuse_since=reuse_since)
 
-    def look() -> None:
+    def find_changes() -> None:
         snapshot = snapshots.recall(hook)
         event.cwd = (snapshot and snapshot.cwd) or event.cwd
-        # What a command writes and commits at once is new all the same.
+        # A problem counts as new even if the command has already committed it.
         base = snapshot.head if snapshot and snapshot.head and snapshot.head != hook.project.git.head() else None
         for change in _by_command(hook, snapshot) if event.command else _by_edits(hook, snapshot):
             changes.append(change)
             check(change.path, change.text, base=base if change.is_authored else None)
-        if event.command and snapshot and on.shell_edits and hook.may_capture:
+        if event.command and snapshot and settings.shell_edits and hook.may_capture:
             hook.attempt(lambda: _keep_for_blame(hook, snapshot, changes))
-        for path in _unnamed(hook, snapshot)[:_MAX_CHECKED] if event.command and on.findings else []:
+        for path in _recently_changed(hook, snapshot)[:_MAX_CHECKED] if event.command and settings.findings else []:
             check(path, hook.text(path), snapshot.since if snapshot else math.inf)
 
     if (event.edits and not event.failed) or not only_reads(event.command):
-        hook.attempt(look)
+        hook.attempt(find_changes)
     if hook.remembers:
         hook.attempt(lambda: _remember(hook, changes))
-    undone = hook.attempt(lambda: _undone(hook, changes)) if on.guard and changes else []
-    found = hook.attempt(lambda: _findings(hook, checks)) if on.findings and (event.edits or event.command) else []
+    undone = hook.attempt(lambda: _undone(hook, changes)) if settings.guard and changes else []
+    may_have_edited = event.edits or event.command
+    found = hook.attempt(lambda: _findings(hook, checks)) if settings.findings and may_have_edited else []
     return found + undone + (hook.attempt(lambda: unsaved_warnings(hook, edits_in(hook))) if changes else [])
 
 
-def _by_edits(hook: HookContext, snapshot: snapshots.Snapshot | None) -> Iterator[Changed]:
+def _by_edits(hook: HookContext, snapshot: snapshots.Snapshot | None) -> Iterator[_ChangedFile]:
     moved = {edit.moved_from for edit in hook.event.edits}
     for path, edit in edits_in(hook):
         if (text := hook.text(path)) is None or edit.path in moved:
             continue
         if snapshot and path in snapshot.files and edit.original is None:
-            quoted = "\n".join(swap.old for swap in edit.swaps)
-            yield Changed(path, snapshots.before_of(hook, snapshot, path, text, quoted), text)
+            quoted = "\n".join(replacement.old for replacement in edit.replacements)
+            yield _ChangedFile(path, snapshots.before_of(hook, snapshot, path, text, quoted), text)
         else:
             old = edit_preview.before(edit, text)
             old = (hook.project.git.show(path) or "") if old is None and not snapshot else old
-            yield Changed(path, FormerText.of(old or ""), text)
+            yield _ChangedFile(path, FormerText.of(old or ""), text)
 
 
-def _by_command(hook: HookContext, snapshot: snapshots.Snapshot | None) -> Iterator[Changed]:
+def _by_command(hook: HookContext, snapshot: snapshots.Snapshot | None) -> Iterator[_ChangedFile]:
     if snapshot is None:
         return
-    places = authored_paths(hook.event.command, hook.event.cwd)
-    named, excepted = ([*filter(None, map(hook.relative, each))] for each in places)
+    authored = authored_paths(hook.event.command, hook.event.cwd)
+    named, excepted = ([*filter(None, map(hook.relative, each))] for each in authored)
     for path in dict.fromkeys([*snapshot.files, *snapshots.named_files(hook)]):
         stamp, was = file_stamp(hook.project.root / path), snapshot.files.get(path)
         is_created = not was and snapshot.is_whole and stamp and stamp[2] / 1e9 >= snapshot.since
         if ((was and was[0] != str(stamp)) or is_created) and (text := hook.text(path)) is not None:
             before = snapshots.before_of(hook, snapshot, path, text) if was else FormerText.of("")
-            is_tidying = was and was[1] == snapshots.stream_digest(text)
-            is_written = not is_tidying and is_within(path, named) and not is_within(path, excepted)
-            yield Changed(path, before, text, is_written if stamp else path in snapshot.removed)
+            is_reformatted = was and was[1] == snapshots.token_digest(text)
+            is_written = not is_reformatted and is_within(path, named) and not is_within(path, excepted)
+            yield _ChangedFile(path, before, text, is_written if stamp else path in snapshot.removed)
 
 
-def _unnamed(hook: HookContext, snapshot: snapshots.Snapshot | None) -> list[str]:
-    """Files that changed while the command ran, the latest first: a script need not name them."""
+def _recently_changed(hook: HookContext, snapshot: snapshots.Snapshot | None) -> list[str]:
+    """Returns the files that changed while the command ran, newest first. A script need not name them."""
     project, since = hook.project, snapshot.since if snapshot else time.time() - _RECENT_SECONDS
     paths = project.git.status().changed if project.git.dirs else project.tree.files()
     times = {path: stamp[2] / 1e9 for path in paths if (stamp := file_stamp(project.root / path))}
@@ -112,13 +108,13 @@ def _unnamed(hook: HookContext, snapshot: snapshots.Snapshot | None) -> list[str
     return sorted(filter(project.tree.is_own, recent), key=times.__getitem__, reverse=True)
 
 
-def _keep_for_blame(hook: HookContext, snapshot: snapshots.Snapshot, changes: list[Changed]) -> None:
+def _keep_for_blame(hook: HookContext, snapshot: snapshots.Snapshot, changes: list[_ChangedFile]) -> None:
     project, event = hook.project, hook.event
-    persons = {*snapshot.unsaved, *hook.unsaved}
+    unsaved = {*snapshot.unsaved, *hook.unsaved}
     written = {
         each.path: ("\n".join([*each.before.lines, ""]), each.text)
         for each in changes
-        if each.before and each.text and each.is_authored and each.path not in persons
+        if each.before and each.text and each.is_authored and each.path not in unsaved
         if not project.editors.saved_since(each.path, snapshot.since)
     }
     if kept := [path for path in written if not project.tree.is_ignored(path)]:
@@ -127,7 +123,7 @@ def _keep_for_blame(hook: HookContext, snapshot: snapshots.Snapshot, changes: li
         project.importer.shell_edited(call, {path: written[path] for path in kept})
 
 
-def _remember(hook: HookContext, changes: list[Changed]) -> None:
+def _remember(hook: HookContext, changes: list[_ChangedFile]) -> None:
     event, policy = hook.event, hook.policy
     activities = [Activity("tool", one_line(event.tool, 80), failed=event.failed)]
     if event.read and not event.failed and (path := hook.relative(event.read)):
@@ -138,7 +134,7 @@ def _remember(hook: HookContext, changes: list[Changed]) -> None:
     if event.command:
         failed = has_failed(event)
         first_line = policy.storable(event.command.strip().partition("\n")[0], 200)
-        detail = complaint_in(policy.storable(event.output[-8000:])) if failed else ""
+        detail = error_summary(policy.storable(event.output[-8000:])) if failed else ""
         activities.append(Activity("command", first_line, detail, failed, event.exit_code))
     hook.project.memory.record(event.conversation, activities)
 
@@ -148,26 +144,26 @@ def _findings(hook: HookContext, checks: dict[str, Future[Inspection]]) -> Itera
     if not service.publisher.is_on:
         return
     paths, found = list(checks), [finding for check in checks.values() for finding in check.result().findings]
-    if hook.alone and paths:
+    if hook.without_worker and paths:
         hook.attempt(lambda: _update_store(hook, paths))
     for path, check in checks.items():
         if check.result().complete:
-            reported_findings.forget_mended(hook, path, check.result().findings)
+            reported_findings.forget_fixed(hook, path, check.result().findings)
         else:
-            hook.marks[f"edited {path}"] = ""
-    # A slow checker's news of an earlier edit comes with whichever tool call is next.
-    edited = {*paths, *(key.removeprefix("edited ") for key in hook.said if key.startswith("edited "))}
-    yield hook.listing("ctx-ls found new problems:", project.finding_queries.urgent_after_edit(found, edited))
+            hook.pending[f"edited {path}"] = ""
+    # A slow checker's findings for an earlier edit are sent with the next tool call.
+    edited = {*paths, *(key.removeprefix("edited ") for key in hook.sent if key.startswith("edited "))}
+    yield hook.findings_section("ctx-ls found new problems:", project.finding_queries.urgent_after_edit(found, edited))
 
 
 def _update_store(hook: HookContext, paths: list[str]) -> None:
-    """As the worker would."""
+    """Checks the files and publishes the findings, as the worker would have."""
     service = hook.project.findings
     service.disk.check(hook.project.tree.kept(paths))
     service.publisher.post()
 
 
-def _undone(hook: HookContext, changes: list[Changed]) -> Iterator[Section]:
+def _undone(hook: HookContext, changes: list[_ChangedFile]) -> Iterator[Section]:
     notes, edits = [], [FileEditText(each.path, each.before, each.text) for each in changes if each.before]
     for path, before, text, is_authored in changes[:_MAX_CHECKED]:
         if before and is_authored and before.has_lost(text):
@@ -179,4 +175,4 @@ def _undone(hook: HookContext, changes: list[Changed]) -> Iterator[Section]:
         "ctx-ls: this change removed or reversed lines that an earlier conversation wrote on purpose. "
         f"Make sure that its need is still met, or tell the person. {AS_DATA}"
     )
-    yield Section(title, list({note.key: note for note in notes if note.key not in hook.said}.values())[:_MAX_UNDONE])
+    yield Section(title, list({note.key: note for note in notes if note.key not in hook.sent}.values())[:_MAX_UNDONE])

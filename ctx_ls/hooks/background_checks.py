@@ -1,4 +1,4 @@
-"""Quick checks in the background: while a linter runs, the rest of a reply is worked out."""
+"""Runs quick checks in the background, while the rest of a hook's reply is built."""
 
 import threading
 import time
@@ -14,16 +14,14 @@ _latest: dict[tuple[Inspector, str, str], tuple[float, Future[Inspection]]] = {}
 
 
 def start_check(inspector: Inspector, path: str, text: str, *, reuse_since: float) -> Future[Inspection]:
-    """Commands that run side by side see each other's files; one check of such a text will do for all of them."""
+    """Starts a check, or reuses a recent one of the same text: parallel commands see each other's files."""
     conditions = inspector.conditions(path)
     key = (inspector, path, digest(text, conditions))
     with _lock:
         known = _latest.pop(key, None)
         if known is None or known[0] < reuse_since:
-            known = (
-                time.time(),
-                _checkers.submit(inspector.inspect, path, text, with_style=False, conditions=conditions),
-            )
+            started = time.time()
+            known = (started, _checkers.submit(inspector.inspect, path, text, with_style=False, conditions=conditions))
         _latest[key] = known
         if len(_latest) > _MAX_REMEMBERED:
             del _latest[next(iter(_latest))]

@@ -1,4 +1,4 @@
-"""Before a tool runs: the two reasons to deny an edit."""
+"""Denies an edit that would break a constraint, or that touches a file with unsaved changes."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,21 +19,21 @@ _BROKEN = "ctx-ls denied this edit, and nothing was changed. It would break the 
 
 
 def before_tool(hook: HookContext) -> tuple[list[Section], bool]:
-    """And whether they are a denial."""
+    """Returns the sections of the reply, and whether they deny the call."""
     edits = edits_in(hook)
     denials = hook.attempt(lambda: _violations(hook, edits)) if hook.settings.constraints else []
     if not any(each.notes for each in denials) and hook.settings.unsaved:
-        denials = hook.attempt(lambda: _first_refusal(hook, edits))
+        denials = hook.attempt(lambda: _unsaved_denials(hook, edits))
     if any(each.notes for each in denials):
         return denials, True
     if hook.settings.findings and (edits or not only_reads(hook.event.command)):
-        hook.attempt(lambda: reported_findings.forget_mended_elsewhere(hook))
+        hook.attempt(lambda: reported_findings.forget_fixed_elsewhere(hook))
     hook.attempt(lambda: snapshots.take(hook, edits))
     return hook.attempt(lambda: unsaved_warnings(hook, edits)) if hook.dialect.takes_context_before_tool else [], False
 
 
 def edits_in(hook: HookContext) -> list[tuple[str, FileEdit]]:
-    """By path: a tool's own edits, and those that a shell command's words show."""
+    """Returns the path and edit for each of a tool's edits, including those predicted from a shell command."""
 
     def files_in(folder: Path) -> list[Path]:
         inside = hook.relative(folder)
@@ -48,15 +48,13 @@ def _violations(hook: HookContext, edits: list[tuple[str, FileEdit]]) -> Iterato
     texts: dict[str, str | None] = {}
     for path, edit in edits:
         governing = [each for each in project.constraints.governing(path) if each.is_enforced]
-        service = project.findings if governing and not path.startswith(f"{CONTEXT}/") else None
-        if (
-            not service
-            or "constraints" in service.context.settings.disabled_checkers
-            or not service.inspector.may_check(path)
-        ):
+        if not governing or path.startswith(f"{CONTEXT}/"):
+            continue
+        service = project.findings
+        if "constraints" in service.context.settings.disabled_checkers or not service.inspector.may_check(path):
             continue
         frozen = {each.id for each in governing if each.freeze and not each.forbid}
-        found = _added(ConstraintChecker(service.context), hook, path, edit, frozen, texts)
+        found = _new_violations(hook, path, edit, frozen, texts)
         for problem, fix in found if found and not project.tree.is_ignored(path) else []:
             remedy = f" Fix: {plain(service.inspector.redacted(fix.title), 200)}" if fix else ""
             rule = f"[{plain(problem.code, 60)}] {plain(problem.message, 400)}"
@@ -64,24 +62,20 @@ def _violations(hook: HookContext, edits: list[tuple[str, FileEdit]]) -> Iterato
     yield Section(_BROKEN, notes[:20], unlisted=len(notes[20:]))
 
 
-def _added(
-    checker: ConstraintChecker,
-    hook: HookContext,
-    path: str,
-    edit: FileEdit,
-    frozen: set[str],
-    texts: dict[str, str | None],
+def _new_violations(
+    hook: HookContext, path: str, edit: FileEdit, frozen: set[str], texts: dict[str, str | None]
 ) -> list[Reported]:
-    """The blocking violations that the edit adds. Under a freeze, each further change is one.
+    """Returns the blocking violations that the edit adds. Under a freeze, any further change is one.
 
     `texts` holds the files as the call's earlier edits leave them, with None where that is unknown.
     """
+    checker = ConstraintChecker(hook.project.findings.context)
     source = hook.relative(edit.moved_from or edit.path)
     old = texts[source] if source in texts else hook.text(source) if source else None
-    is_shown = edit.swaps or edit.content is not None or edit.rewrite or edit.moved_from
+    is_shown = edit.replacements or edit.content is not None or edit.rewrite or edit.moved_from
     texts[path] = new = edit_preview.after(edit, old) if is_shown and old is not None else None
     if edit.deletes and hook.project.git.dirs and checker.context.committed(path) is None and old is not None:
-        return []  # it brings the folder back to what was frozen
+        return []  # Deleting an uncommitted file restores the frozen state.
     if edit.deletes or old is None or not is_shown:
         return [each for each in checker.check_unreadable(path) if each.problem.blocking]
     if new is None or (new == old and not edit.moved_from):
@@ -89,10 +83,10 @@ def _added(
     return [each for each, is_new in violations(checker, path, old, new, frozen) if is_new and each.problem.blocking]
 
 
-def _first_refusal(hook: HookContext, edits: list[tuple[str, FileEdit]]) -> Iterator[Section]:
-    # Once they have saved, their next unsaved changes are spared afresh.
-    saved = [path for path, _ in edits if path not in hook.unsaved and hook.said.get(f"refused {path}") == ""]
-    hook.marks |= {f"{what} {path}": "saved" for path in saved for what in ("refused", "warned")}
+def _unsaved_denials(hook: HookContext, edits: list[tuple[str, FileEdit]]) -> Iterator[Section]:
+    # Once the person has saved, their next unsaved changes cause a new denial.
+    saved = [path for path, _ in edits if path not in hook.unsaved and hook.sent.get(f"refused {path}") == ""]
+    hook.pending |= {f"{what} {path}": "saved" for path in saved for what in ("refused", "warned")}
     notes = [
         Item(
             f"ctx-ls denied this edit: the person has unsaved changes to {plain(path, 200)} in their editor. "
@@ -112,6 +106,6 @@ def unsaved_warnings(hook: HookContext, edits: list[tuple[str, FileEdit]]) -> It
             f"warned {path}",
         )
         for path in dict.fromkeys(path for path, _ in edits)
-        if hook.settings.unsaved and hook.said.get(f"refused {path}") == "" and path in hook.unsaved
+        if hook.settings.unsaved and hook.sent.get(f"refused {path}") == "" and path in hook.unsaved
     ]
     yield Section("", notes)

@@ -1,9 +1,9 @@
-"""One event in one project: what the replies to all kinds of event share."""
+"""Defines `HookContext`, the state and helpers that the handlers of all hook events share."""
 
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -28,20 +28,22 @@ _MAX_LISTED = 15
 _INDEX_SECONDS = 0.3
 
 
+@dataclass(eq=False)
 class HookContext:
-    def __init__(self, project: Project, event: HookEvent, *, alone: bool) -> None:
-        """`alone` says that no worker keeps the store up to date."""
-        self.project = project
-        self.event = event
-        self.dialect = agent_named(event.agent).dialect
-        self.alone = alone
-        self.settings = project.preferences.current().hooks
-        self.marks: dict[str, str] = {}
-        """What is to be remembered as said, once the reply is ready."""
-        self._is_behind = alone
+    project: Project
+    event: HookEvent
+    without_worker: bool
+
+    def __post_init__(self) -> None:
+        self.dialect = agent_named(self.event.agent).dialect
+        self.settings = self.project.preferences.current().hooks
+        self.pending: dict[str, str] = {}
+        """The entries to add to `sent` once the reply is ready."""
+        self._is_behind = self.without_worker
 
     @cached_property
-    def said(self) -> dict[str, str]:
+    def sent(self) -> dict[str, str]:
+        """The state of each key that earlier replies in this conversation recorded, so that nothing is repeated."""
         return self.project.memory.said(self.event.conversation)
 
     @cached_property
@@ -62,11 +64,11 @@ class HookContext:
         return unsaved_in(self.project.editors.states())
 
     def catch_up(self) -> None:
-        """On the agents' logs, as the worker would have. A first import is no work for a hook."""
+        """Imports what is new in the agents' logs if no worker does. A large backlog is left for later."""
         index, is_behind, self._is_behind = self.project.index, self._is_behind, False
 
         def unless_busy() -> None:
-            # While someone else writes the index, what it holds already will do.
+            # If another process is writing the index, its current contents are good enough.
             with impatiently(_INDEX_SECONDS), suppress(Busy):
                 if is_behind:
                     self.project.catch_up.run(most_bytes=QUICK_BYTES)
@@ -76,35 +78,35 @@ class HookContext:
         self.attempt(unless_busy)
 
     def attempt(self, step: Callable[[], Iterable[Section] | None]) -> list[Section]:
-        """One part's fault costs only that part. What was said before is left out."""
+        """Runs one part of the reply, and drops the items that were already sent. An error loses only that part."""
         try:
-            return [replace(each, notes=[*filter(self._is_news, each.notes)]) for each in step() or []]
+            return [replace(each, notes=[*filter(self._is_unsent, each.notes)]) for each in step() or []]
         except Exception as error:
             note_fault(self.project.root, error)
             return []
 
-    def _is_news(self, note: Item) -> bool:
-        return note.key is None or self.said.get(note.key) != note.state
+    def _is_unsent(self, note: Item) -> bool:
+        return note.key is None or self.sent.get(note.key) != note.state
 
     def relative(self, name: str | Path) -> str | None:
-        """None for a path that is not this worktree's own."""
+        """Returns the path from the root, or None if it does not belong to this worktree."""
         path = path_within(self.project.root, os.path.join(self.event.cwd, str(name).replace("\0", "")))
         return path.as_posix() if path and self.project.tree.is_own(path.as_posix()) else None
 
     def text(self, path: str) -> str | None:
-        """Empty for a file that is not there; None for one that is not text."""
+        """Returns the file's text, "" if it is missing, or None if it is not text."""
         try:
             return with_lf(read_text(self.project.root / path, path))
         except CtxError:
             return None if os.path.lexists(self.project.root / path) else ""
 
-    def listing(self, title: str, findings: list[Finding], occasion: str = "finding") -> Section:
-        """Those not yet told on this occasion, blockers first. A told one's state is its file until it is mended."""
+    def findings_section(self, title: str, findings: list[Finding], occasion: str = "finding") -> Section:
+        """Lists the findings not yet sent on this occasion, blockers first. A sent one's state is its file's path."""
         keyed = [(f"{occasion} {digest(each.id)}", each) for each in findings]
         fresh = sorted(
-            ((key, each) for key, each in keyed if not self.said.get(key)), key=lambda pair: not pair[1].blocking
+            ((key, each) for key, each in keyed if not self.sent.get(key)), key=lambda pair: not pair[1].blocking
         )
-        # Those that were only counted are not brought up again either.
-        self.marks |= {key: each.file for key, each in fresh[_MAX_LISTED:]}
+        # Findings that were only counted are not repeated either.
+        self.pending |= {key: each.file for key, each in fresh[_MAX_LISTED:]}
         notes = [Item(finding_line(each), key, each.file) for key, each in fresh[:_MAX_LISTED]]
         return Section(title, notes, "`ctx findings` lists them", len(fresh) - len(notes))

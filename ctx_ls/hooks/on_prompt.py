@@ -1,4 +1,4 @@
-"""What is added to a person's prompt."""
+"""Adds context to a person's prompt: their editor, failed commands, findings, decisions and revival."""
 
 import re
 from collections.abc import Iterator
@@ -14,8 +14,8 @@ from ctx_ls.hooks.on_start import brief
 _MAX_READ = 100_000
 _MAX_DECISIONS = 3
 _MAX_REVIVAL_BYTES = 5000
-# Of the old findings, by whether the prompt asks. Finishing a change does not depend on them.
-_TIERS_TOLD = {True: ("immediate", "relevant"), False: ("immediate",)}
+# These tiers of old findings are sent, by whether the prompt asks for findings or only wraps up a change.
+_TIERS_SENT = {True: ("immediate", "relevant"), False: ("immediate",)}
 _NOT_TYPED = re.compile(r"\s*<(?:[\w-]+-notification|teammate-message|scheduled-task|hook_prompt)\b")
 _COMPLETION = re.compile(
     r"\b(?:ship it|looks good|lgtm|ready (?:to|for) (?:commit|ship|merge|push|review)|wrap (?:it |this )?up|"
@@ -35,47 +35,47 @@ _POINTS_AT_FAILURE = re.compile(
     r"\bfailing tests?\b|\bwhy did (?:it|that|this) fail|\bwhat went wrong\b|^\W*(?:please )?fix (?:it|that)\W*$",
     re.I,
 )
-# "The error in the README" says itself which one it means.
+# A prompt such as "the error in the README" names its own error.
 _NAMES_ITS_OWN = re.compile(
     r"\b(?:errors?|failures?|exception|crash) (?:in|on|of|at|when|message|handl\w+|page|code)s?\b", re.I
 )
 
 
 def on_prompt(hook: HookContext) -> list[Section]:
-    text, on = hook.event.prompt[:_MAX_READ].replace("\u2019", "'"), hook.settings
+    text, settings = hook.event.prompt[:_MAX_READ].replace("\u2019", "'"), hook.settings
     if not text.strip() or _NOT_TYPED.match(text):
         return []
-    if on.shell_edits and hook.may_capture:
-        hook.attempt(lambda: hook.marks.update(prompt=prompt_mark(hook.policy.storable(hook.event.prompt))))
+    if settings.shell_edits and hook.may_capture:
+        hook.attempt(lambda: hook.pending.update(prompt=prompt_mark(hook.policy.storable(hook.event.prompt))))
     parts = [
-        (on.brief, _due_brief),
-        (on.editor, _editor),
+        (settings.brief, _due_brief),
+        (settings.editor, _editor),
         (hook.remembers, _failures),
-        (on.deferred, _deferred),
-        (on.decisions, _decisions),
-        (on.revival, _revived),
+        (settings.deferred, _deferred),
+        (settings.decisions, _decisions),
+        (settings.revival, _revived),
     ]
     return [section for is_on, part in parts if is_on for section in hook.attempt(partial(part, hook, text))]
 
 
 def _due_brief(hook: HookContext, text: str) -> Iterator[Section]:
-    if hook.said.get("brief") == "due":
+    if hook.sent.get("brief") == "due":
         yield from brief(hook)
 
 
 def _editor(hook: HookContext, text: str) -> Iterator[Section]:
     editor = max(hook.project.editors.states(), key=lambda each: each.active_at, default=None)
     if editor and editor.active:
-        place, chosen = plain(editor.active, 200), editor.selection
-        is_selection = chosen is not None and (chosen.line, chosen.column) != (chosen.end_line, chosen.end_column)
-        where = "" if chosen is None else f", at line {chosen.line}"
-        if chosen and is_selection:
-            first, last = chosen.line, chosen.end_line
+        path, span = plain(editor.active, 200), editor.selection
+        is_selection = span is not None and (span.line, span.column) != (span.end_line, span.end_column)
+        where = "" if span is None else f", at line {span.line}"
+        if span and is_selection:
+            first, last = span.line, span.end_line
             where = f", with lines {first}-{last} selected" if first < last else f", with line {last} selected"
         unsaved = " It has unsaved changes." if editor.active in hook.unsaved else ""
-        # A cursor that moves is no news; a selection is.
-        state = digest(place, where if is_selection else "", unsaved)
-        yield Section("", [Item(f"The person has {place} open in their editor{where}.{unsaved}", "editor", state)])
+        # The item is sent again when the selection changes, but not when only the cursor moves.
+        state = digest(path, where if is_selection else "", unsaved)
+        yield Section("", [Item(f"The person has {path} open in their editor{where}.{unsaved}", "editor", state)])
 
 
 def _failures(hook: HookContext, text: str) -> Iterator[Section]:
@@ -99,33 +99,32 @@ def _deferred(hook: HookContext, text: str) -> Iterator[Section]:
         found = hook.project.finding_queries.for_agent()
         names = set(re.findall(r"[\w.-]*\w\.\w+", opening)) if is_asked else set()
         named = [each for each in found if each.file.rpartition("/")[2] in names]
-        wanted = [each for each in found if each.is_new or each.tier in _TIERS_TOLD[is_asked]]
-        yield hook.listing("ctx-ls findings that are still open:", named or wanted, "deferred")
-        if earlier := [each for each in named or wanted if hook.said.get(f"deferred {digest(each.id)}")]:
+        wanted = [each for each in found if each.is_new or each.tier in _TIERS_SENT[is_asked]]
+        yield hook.findings_section("ctx-ls findings that are still open:", named or wanted, "deferred")
+        if earlier := [each for each in named or wanted if hook.sent.get(f"deferred {digest(each.id)}")]:
             blocking = sum(each.blocking for each in earlier)
             amount = count(len(earlier), "ctx-ls finding") + (f" ({blocking:,} blocking)" if blocking else "")
             yield Section("", [Item(f"Still open, as told before: {amount}. `ctx findings` lists them.")])
 
 
 def _decisions(hook: HookContext, text: str) -> Iterator[Section]:
-    fresh = [
-        each for each in hook.project.decision_queries.triggered_by(text) if f"decision {each.id}" not in hook.said
-    ]
+    triggered = hook.project.decision_queries.triggered_by(text)
+    fresh = [each for each in triggered if f"decision {each.id}" not in hook.sent]
     notes = [Item(decision_line(each), f"decision {each.id}") for each in fresh[:_MAX_DECISIONS]]
     yield Section("Decisions that bear on this:", notes, "search_decisions finds them", len(fresh) - len(notes))
 
 
 def _revived(hook: HookContext, text: str) -> Iterator[Section]:
     hook.catch_up()
-    told = {key.removeprefix("intent ") for key in hook.said if key.startswith("intent ")}
+    sent = {key.removeprefix("intent ") for key in hook.sent if key.startswith("intent ")}
     most = hook.event.max_tokens
     revived = hook.project.revival.revive(
         text,
         session=hook.event.session,
-        told=told,
+        told=sent,
         max_tokens=None if most is None else most * 3 // 4,
         max_bytes=_MAX_REVIVAL_BYTES,
     )
     if revived.text:
-        hook.marks |= {f"intent {each.intent.id}": "" for each in revived.recalled}
+        hook.pending |= {f"intent {each.intent.id}": "" for each in revived.recalled}
         yield Section("", [Item(revived.text)])

@@ -1,4 +1,4 @@
-"""The project's brief, at a conversation's start and after its compaction."""
+"""Sends the project's brief when a conversation starts, and again after its compaction."""
 
 from collections.abc import Iterator
 
@@ -11,19 +11,19 @@ _MAX_LISTED = 60
 _MAX_FACTS = 8
 
 
-def at_start(hook: HookContext) -> list[Section]:
+def on_start(hook: HookContext) -> list[Section]:
     memory = hook.project.memory
     hook.attempt(memory.forget_old)
     if hook.event.source in ("compact", "clear"):
         hook.attempt(lambda: memory.unsay(hook.event.conversation))
-    return hook.attempt(lambda: brief(hook) if hook.said.get("brief") != "given" else None)
+    return hook.attempt(lambda: brief(hook) if hook.sent.get("brief") != "given" else None)
 
 
 def brief(hook: HookContext) -> Iterator[Section]:
     if not hook.settings.brief:
         return
     project = hook.project
-    hook.marks["brief"] = "given"
+    hook.pending["brief"] = "given"
     opening = (
         f"ctx-ls keeps the context of {plain(project.root.name, 80)}. Before you change code that you did not write, "
         "ask why it is there: the get_intent_for_file tool, or `ctx blame FILE:LINE`."
@@ -43,11 +43,11 @@ def brief(hook: HookContext) -> Iterator[Section]:
 
 
 def _findings(hook: HookContext) -> Iterator[Section]:
-    if not hook.alone and (service := hook.project.findings).publisher.is_on:
+    if not hook.without_worker and (service := hook.project.findings).publisher.is_on:
         # The worker may not have seen the last moment's changes.
         service.disk.check({each.file for each in service.table.findings() if each.is_new} & {*service.disk.stale()})
-    urgent = [each for each in hook.project.finding_queries.for_agent(refresh=hook.alone) if each.tier == "immediate"]
-    yield hook.listing("Needs attention now:", urgent)
+    found = hook.project.finding_queries.for_agent(refresh=hook.without_worker)
+    yield hook.findings_section("Needs attention now:", [each for each in found if each.tier == "immediate"])
 
 
 def _work(hook: HookContext) -> Iterator[Section]:

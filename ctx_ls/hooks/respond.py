@@ -1,4 +1,4 @@
-"""From an event to its reply. The worker and a hook on its own both call this."""
+"""Builds the reply to a hook's event, either in the worker or in the hook's own process."""
 
 import json
 
@@ -9,29 +9,30 @@ from ctx_ls.hooks.after_tool import after_tool
 from ctx_ls.hooks.before_tool import before_tool
 from ctx_ls.hooks.context import HookContext
 from ctx_ls.hooks.on_prompt import on_prompt
-from ctx_ls.hooks.on_start import at_start
+from ctx_ls.hooks.on_start import on_start
 from ctx_ls.project import Project
 from ctx_ls.store.files import impatiently
 
 # Claude Code cuts what a hook says above 10,000 characters, and Codex at about as many bytes.
 MAX_BYTES = 9_000
-_PATIENCE_SECONDS = 2
+_LOCK_WAIT_SECONDS = 2
 
 
 def respond(project: Project, event: HookEvent, *, alone: bool) -> bytes:
-    hook = HookContext(project, event, alone=alone)
+    """Returns the JSON to print, if any. `alone` says that no worker keeps the store up to date."""
+    hook = HookContext(project, event, without_worker=alone)
     if not hook.settings.enabled:
         return b""
-    with impatiently(_PATIENCE_SECONDS):
+    with impatiently(_LOCK_WAIT_SECONDS):
         sections, deny = _sections(hook)
         text, notes = compose(sections, _budget(hook), MAX_BYTES)
-        marks = hook.marks | {note.key: note.state for note in notes if note.key}
-        hook.attempt(lambda: project.memory.mark(event.conversation, marks))
+        states = hook.pending | {note.key: note.state for note in notes if note.key}
+        hook.attempt(lambda: project.memory.mark(event.conversation, states))
     return encode(json.dumps(hook.dialect.reply(event, text, deny=deny), ensure_ascii=False)) if text else b""
 
 
 def _budget(hook: HookContext) -> int:
-    # A denial must never be lost for want of room.
+    # A denial must never be dropped to fit a budget.
     if hook.event.kind == "before":
         return MAX_BYTES
     most = MAX_BYTES if hook.event.max_tokens is None else hook.event.max_tokens
@@ -42,7 +43,7 @@ def _sections(hook: HookContext) -> tuple[list[Section], bool]:
     """Returns the parts of the reply, and whether they are a denial."""
     project, event = hook.project, hook.event
     if event.kind == "start":
-        return at_start(hook), False
+        return on_start(hook), False
     if event.kind == "prompt":
         return on_prompt(hook), False
     if event.kind == "before":
@@ -52,8 +53,8 @@ def _sections(hook: HookContext) -> tuple[list[Section], bool]:
     # Gemini CLI announces an automatic compression before nearly every request, so only a manual one counts.
     if event.kind == "compact" and event.source == "manual":
         project.memory.unsay(event.conversation)
-        hook.marks["brief"] = "due"
-    if event.kind == "stop" and hook.alone and hook.may_capture:
+        hook.pending["brief"] = "due"
+    if event.kind == "stop" and hook.without_worker and hook.may_capture:
         hook.catch_up()
         project.publisher.publish(thorough=False)
     return [], False

@@ -1,4 +1,4 @@
-"""What files were like before a tool ran. No text is kept: only two bytes for each line."""
+"""Records the state of files before a tool runs. It stores no text, only a two-byte hash of each line."""
 
 import time
 from array import array
@@ -23,30 +23,30 @@ _MAX_BYTES = 1_000_000
 class Snapshot:
     time: float
     is_whole: bool = True
-    """Otherwise, a named file that it lacks may have been there."""
+    """Whether every named file was recorded, so that one missing from `files` did not exist."""
     files: dict[str, tuple[str, str, str]] = field(default_factory=dict)
-    """By path: the stamp, a digest of the tokens, and the lines' marks."""
+    """Each file's stamp, token digest and line hashes."""
     unsaved: list[str] = field(default_factory=list)
     cwd: str = ""
-    """Where the tool started. Afterwards Claude Code gives the folder that a `cd` has led to."""
+    """The folder in which the tool started. Afterwards, Claude Code reports the one that a `cd` led to."""
     head: str | None = None
-    """Before a command that may commit."""
+    """The commit at HEAD, if the command may commit."""
     removed: list[str] = field(default_factory=list)
-    """The files that a command's words delete, and do not move."""
+    """The files that the command deletes, not counting those that it moves."""
 
     @property
     def since(self) -> float:
-        """The earliest time that a file written afterwards can bear: a file system's clock is coarse."""
+        """The earliest modification time of a file written afterwards, allowing for a coarse file system clock."""
         return self.time - 0.05
 
 
-def stream_digest(text: str) -> str:
-    """Equal for two texts that differ only in formatting."""
+def token_digest(text: str) -> str:
+    """Returns a digest that ignores formatting."""
     return digest(" ".join(filter(None, map(normalised, split_lines(text)))))
 
 
 def named_files(hook: HookContext) -> Iterator[str]:
-    """Files first, then the contents of folders."""
+    """Yields the files that the call names, and then those in the folders that it names."""
     event, project = hook.event, hook.project
     names: list[str | Path] = [edit.path for edit in event.edits] or list(named_paths(event.command, event.cwd))
     paths = [path for path in dict.fromkeys(map(hook.relative, names)) if path and path != "."]
@@ -57,8 +57,9 @@ def named_files(hook: HookContext) -> Iterator[str]:
 
 
 def take(hook: HookContext, edits: list[tuple[str, FileEdit]]) -> None:
-    event, on = hook.event, hook.settings
-    if not (on.guard or on.shell_edits or on.findings) or (not event.edits and only_reads(event.command)):
+    event, settings = hook.event, hook.settings
+    is_needed = settings.guard or settings.shell_edits or settings.findings
+    if not is_needed or (not event.edits and only_reads(event.command)):
         return
     snapshot, room = Snapshot(time.time(), unsaved=sorted(hook.unsaved), cwd=event.cwd), _MAX_BYTES
     if event.command:
@@ -70,8 +71,8 @@ def take(hook: HookContext, edits: list[tuple[str, FileEdit]]) -> None:
         if len(snapshot.files) >= _MAX_FILES or not stamp or stamp[1] > room:
             snapshot.is_whole = False
         elif not hook.policy.is_sensitive(path) and (text := hook.text(path)) is not None:
-            marks = b64encode(array("H", marks_of(split_lines(text))).tobytes()).decode()
-            snapshot.files[path], room = (str(stamp), stream_digest(text), marks), room - stamp[1]
+            hashes = b64encode(array("H", marks_of(split_lines(text))).tobytes()).decode()
+            snapshot.files[path], room = (str(stamp), token_digest(text), hashes), room - stamp[1]
     hook.project.memory.keep_snapshot(event.call_key, vars(snapshot))
 
 
@@ -81,12 +82,11 @@ def recall(hook: HookContext) -> Snapshot | None:
 
 
 def before_of(hook: HookContext, snapshot: Snapshot, path: str, text: str, quoted: str = "") -> FormerText:
-    """A line that is gone is looked up in what the tool call `quoted`, and in the commit; else it has a stand-in."""
-    marks, lines = list(array("H", b64decode(snapshot.files[path][2]))), split_lines(text)
-    kept = {was: lines[now] for now, was in matching_lines(marks, marks_of(lines)).items()}
-    gone = {mark for number, mark in enumerate(marks) if mark and number not in kept}
+    """Rebuilds the former text. A removed line is looked up in `quoted` and the commit, or gets a placeholder."""
+    hashes, lines = list(array("H", b64decode(snapshot.files[path][2]))), split_lines(text)
+    kept = {was: lines[now] for now, was in matching_lines(hashes, marks_of(lines)).items()}
+    gone = {line_hash for number, line_hash in enumerate(hashes) if line_hash and number not in kept}
     others = [*split_lines(hook.project.findings.context.committed(path) or ""), *split_lines(quoted)] if gone else []
     known = {0: "", **dict(zip(marks_of(others), others, strict=True))}
-    return FormerText(
-        [kept[at] if at in kept else known.get(mark, f"gone{mark}") for at, mark in enumerate(marks)], marks
-    )
+    former = [kept[at] if at in kept else known.get(each, f"gone{each}") for at, each in enumerate(hashes)]
+    return FormerText(former, hashes)

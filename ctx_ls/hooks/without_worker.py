@@ -1,4 +1,4 @@
-"""A hook's answer when no worker gives it."""
+"""Answers a hook's event in the hook's own process, when no worker does."""
 
 import gc
 import os
@@ -11,7 +11,7 @@ from ctx_ls.base.hook_faults import note_fault
 from ctx_ls.hooks.worktree import root_of
 
 
-def answer_alone(agent: str, data: bytes) -> bytes:
+def answer_without_worker(agent: str, data: bytes) -> bytes:
     gc.disable()
     event = parse_event(agent, data, os.environ)
     if event.kind == "other" or (root := root_of(event)) is None:

@@ -1,4 +1,4 @@
-"""Which worktree an event is about. An agent may work outside the one that it was started in."""
+"""Finds the worktree that an event is about. An agent may work outside the one that it was started in."""
 
 import os
 
@@ -8,9 +8,9 @@ from ctx_ls.base.hook_address import store_root
 
 
 def root_of(event: HookEvent) -> str | None:
-    """That of the file which it edits, or of the folder which its command enters; or else the agent's own."""
-    places = [os.path.join(event.cwd, edit.path) for edit in event.edits[:1]] or _entered(event)
-    return next(filter(None, (store_root(place.replace("\0", "")) for place in [*places, event.cwd])), None)
+    """Returns the root above the edited file, the folder that the command enters, or else the agent's folder."""
+    paths = [os.path.join(event.cwd, edit.path) for edit in event.edits[:1]] or _entered(event)
+    return next(filter(None, (store_root(path.replace("\0", "")) for path in [*paths, event.cwd])), None)
 
 
 def _entered(event: HookEvent) -> list[str]:

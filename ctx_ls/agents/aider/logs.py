@@ -1,4 +1,4 @@
-"""aider's chat history: Markdown in the repository's root, in which its own lines end in two spaces."""
+"""Reads aider's chat history, a Markdown file in the repository's root. aider's own lines end in two spaces."""
 
 import os
 import re
@@ -20,7 +20,7 @@ _BLOCK = lazy.regex(r"(?ms)^<{5,9} SEARCH>?[ \t]*\n(.*?)^={5,9}[ \t]*\n(.*?)^>{5
 _FENCED = lazy.regex(r"(?ms)^(`{3,})[\w+#-]*[ \t]*\n(.*?)^\1[ \t]*$")
 _FAILED_BLOCK = lazy.regex(r"SearchReplaceNoExactMatch.*\n(?:> )?<{5,9} SEARCH.*\n((?:.*\n)*?)(?:> )?={5,9}\s")
 _OWN_LINE = lazy.regex(r"> (?:Tokens: |Applied edit to |Commit [0-9a-f]{7}|The LLM did not conform)")
-# Commands that hand their text to the model; aider then logs that text again.
+# These commands pass their text to the model, and aider then logs that text again.
 _CHAT_COMMAND = lazy.regex(r"/(?:ask|code|architect|context)\s+")
 _CHECK_COMMAND = lazy.regex(r"/(?:test|lint|ok)\b")
 _TIMED_INPUT_BYTES = 4_000_000
@@ -33,8 +33,8 @@ class ChatHistoryReader(LogReader):
         super().__init__(path, roots)
         self._time = 0.0
         self._prompt: Prompt | None = None
-        self._said: list[str] = []
-        """The model's lines since aider last spoke."""
+        self._model_lines: list[str] = []
+        """The model's lines since aider's last line."""
         self._proposal = ""
         self._turn_text = ""
         self._applied = 0
@@ -52,11 +52,11 @@ class ChatHistoryReader(LogReader):
     def _root(self) -> Path:
         return next((root for root in self.roots if self.path.is_relative_to(root)), self.path.parent)
 
-    def events(self, cursor: ReadPosition) -> Iterator[Event]:
+    def events(self, position: ReadPosition) -> Iterator[Event]:
         """Each reading starts again at the last prompt that stood on its own."""
-        self.state = dict(cursor.state)
+        self.state = dict(position.state)
         self._time = self.state.get("time", 0.0)
-        for at, kind, text in self._passages(cursor.offset):
+        for at, kind, text in self._passages(position.offset):
             if kind == "header":
                 self._time = datetime.fromisoformat(text).timestamp()
                 self.state = {"session": text, "at": at}
@@ -64,24 +64,24 @@ class ChatHistoryReader(LogReader):
                 before = self.state | {"time": self._time}
                 if event := self._typed(text, at):
                     if isinstance(event, Prompt) and not (event.steers or dependence(event.text)):
-                        cursor.offset, cursor.state = at, before
+                        position.offset, position.state = at, before
                     yield event
             elif kind == "model":
-                self._said.append(text)
+                self._model_lines.append(text)
                 self._turn_text += f"{text}\n"
             else:
-                yield from self._aider_says(text)
+                yield from self._aider_line(text)
 
     def _passages(self, offset: int) -> Iterator[tuple[int, str, str]]:
-        """Offset, speaker and text of each line; a prompt's lines come as one."""
+        """Yields the offset, kind and text of each line. A prompt's lines are joined into one."""
         typed: list[str] = []
         start, fenced = offset, False
         with self.path.open("rb") as file:
             file.seek(offset)
             for raw in file:
                 line, at, offset = decode(raw).rstrip("\r\n"), offset, offset + len(raw)
-                is_marked = line.endswith("  ")
-                if line.startswith("####") and line[4:5] in " " and (is_marked or line[5:] in self._first_lines):
+                has_two_spaces = line.endswith("  ")
+                if line.startswith("####") and line[4:5] in " " and (has_two_spaces or line[5:] in self._typed_lines):
                     start, fenced = start if typed else at, False
                     typed.append(line[5:].removesuffix("  "))
                     continue
@@ -90,13 +90,13 @@ class ChatHistoryReader(LogReader):
                     typed = []
                 if header := _HEADER.match(line):
                     yield at, "header", header[1]
-                elif (line.startswith(">") and is_marked and not fenced) or _OWN_LINE.match(line):
+                elif (line.startswith(">") and has_two_spaces and not fenced) or _OWN_LINE.match(line):
                     fenced = False
                     yield at, "aider", line[2:].removesuffix("  ")
                 else:
                     fenced ^= line.startswith("```")
                     yield at, "model", line
-        # Lines of a prompt are written at once, so one that ends the file is whole if its line is.
+        # aider writes a prompt's lines at once, so a prompt at the end is complete if its last line is.
         if typed and raw.endswith(b"\n"):
             yield start, "prompt", "\n".join(typed).strip()
 
@@ -104,7 +104,7 @@ class ChatHistoryReader(LogReader):
         wording = _CHAT_COMMAND.sub("", text, 1) if _CHAT_COMMAND.match(text) else text
         if self._prompt and self._prompt.text == wording and not self._turn_text.strip():
             return None
-        self._said, self._proposal, self._turn_text, self._applied, self._prompt = [], "", "", 0, None
+        self._model_lines, self._proposal, self._turn_text, self._applied, self._prompt = [], "", "", 0, None
         if "session" not in self.state or wording in ("", "<blank>"):
             return None
         if wording.startswith(("/", "!")) and not _CHECK_COMMAND.match(wording):
@@ -116,24 +116,24 @@ class ChatHistoryReader(LogReader):
         self._prompt.steers = wording.startswith("/")
         return self._prompt
 
-    def _aider_says(self, line: str) -> Iterator[Event]:
-        said, self._said = "\n".join(self._said) + "\n", []
+    def _aider_line(self, line: str) -> Iterator[Event]:
+        reply, self._model_lines = "\n".join(self._model_lines) + "\n", []
         self._turn_text += f"> {line}\n"
         if self._prompt is None:
             return
-        if said.strip():
-            if "applied successfully" in said and "NoExactMatch" in said:
+        if reply.strip():
+            if "applied successfully" in reply and "NoExactMatch" in reply:
                 yield from self._apply(None)
-            self._proposal = said
-            if not self._applied:  # later replies only mend what the linter found
-                yield Reply(self._time, _prose(said))
+            self._proposal = reply
+            if not self._applied:  # Later replies only fix what the linter found.
+                yield Reply(self._time, _prose(reply))
         if applied := re.match(r"Applied edit to (.+)", line):
             yield from self._apply(applied[1].strip().replace("\\", "/"))
         elif "applied successfully" in line:
             yield from self._apply(None)
 
     def _apply(self, path: str | None) -> Iterator[Event]:
-        """The proposal's edits to one file; or, with None, to all. Blocks that were sent back are left out."""
+        """Yields the proposal's edits to one file, or to all if `path` is None, except blocks that aider rejected."""
         assert self._prompt
         failed = {_squeezed(search) for search in _FAILED_BLOCK.findall(self._turn_text)}
         for patch in _proposed(self._proposal, path):
@@ -145,7 +145,7 @@ class ChatHistoryReader(LogReader):
 
     @cached_property
     def _inputs(self) -> dict[str, list[float]]:
-        """When each text was typed, which only the input history tells."""
+        """The times at which each prompt was typed, which only the input history records."""
         times: dict[str, list[float]] = {}
         history = self._root / (os.environ.get("AIDER_INPUT_HISTORY_FILE") or ".aider.input.history")
         with suppress(OSError), history.open("rb") as file:
@@ -158,8 +158,8 @@ class ChatHistoryReader(LogReader):
         return times
 
     @cached_property
-    def _first_lines(self) -> set[str]:
-        """An editor may have trimmed the two spaces that tell a prompt from the model's heading."""
+    def _typed_lines(self) -> set[str]:
+        """All typed lines. An editor may have trimmed the two spaces that tell a prompt from the model's heading."""
         return {line for text in self._inputs for line in text.split("\n") if line}
 
 
@@ -168,7 +168,7 @@ def _squeezed(text: str) -> str:
 
 
 def _name_before(text: str, position: int) -> str | None:
-    """The file name on one of the two lines above, past a fence."""
+    """Returns the file name on one of the two lines above, or "" if both are fences or markers."""
     for line in reversed(text[max(0, position - 600) : position].rstrip("\n").split("\n")[-2:]):
         if not re.match(r"```|</?\w+>|>{5}", line):
             name = line.strip(" \t#*`:").replace("\\", "/")
@@ -177,7 +177,7 @@ def _name_before(text: str, position: int) -> str | None:
 
 
 def _proposed(text: str, applied: str | None) -> list[FilePatch]:
-    """The edits in a reply, in any of aider's formats."""
+    """Returns the edits in a reply, in any of aider's formats."""
     patches, path = [], None
     for block in _BLOCK.finditer(text):
         name = _name_before(text, block.start())
@@ -202,6 +202,6 @@ def _matched(name: str, applied: str | None) -> str:
 
 
 def _prose(text: str) -> str:
-    """Without the edits, their file names, and an echo of blocks that failed."""
+    """Strips a reply of its edits, their file names, and the echo of blocks that failed."""
     text = re.sub(r"(?s)\A.*The SEARCH section must exactly match[^\n]*", "", text)
     return re.sub(r"(?ms)^\S+[ \t]*\n(?=```)", "", _BLOCK.sub("", text))

@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""Describes Claude Code."""
 
 from ctx_ls.agents.claude_code.hooks import SETUP, ClaudeCodeDialect
 from ctx_ls.agents.claude_code.logs import SessionReader, log_retention

@@ -1,4 +1,4 @@
-"""Claude Code's hooks: where they are installed, and how its events differ from the common form."""
+"""Describes Claude Code's hook settings and events."""
 
 from ctx_ls.agents.claude_code.logs import config_folder
 from ctx_ls.agents.common.hook_dialect import HookDialect, Json
@@ -34,7 +34,7 @@ class ClaudeCodeDialect(HookDialect):
     takes_context_before_tool = True
 
     def read_exit_code(self, event: HookEvent, result: Json) -> None:
-        """Only a failure states its code. Silence means 0, unless the command still runs, was stopped or excused."""
+        """Only a failure states its code. Otherwise it is 0, unless the command runs on, was stopped or excused."""
         is_unfinished = any(map(result.get, ("backgroundTaskId", "interrupted", "returnCodeInterpretation")))
         if event.failed:
             super().read_exit_code(event, result)

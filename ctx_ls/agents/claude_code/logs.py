@@ -1,16 +1,17 @@
-"""Claude Code's sessions. Most records with the user's role were not typed by anyone."""
+"""Reads Claude Code's session logs. Most records with the user's role were not typed by anyone."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import Change, Event, Prompt, Reply, Unprompted
-from ctx_ls.agents.common.log_reader import Json, moment, optional, remember, string
+from ctx_ls.agents.common.log_reader import Json, optional, parse_time, remember, string
 from ctx_ls.agents.common.log_retention import LogRetention
-from ctx_ls.agents.common.patches import sides
+from ctx_ls.agents.common.patches import old_and_new
 from ctx_ls.agents.common.shell.results import rejection, signs_of_tests
 from ctx_ls.agents.common.shell.written_text import shell_changes
 from ctx_ls.base import lazy
@@ -36,8 +37,7 @@ _NOTIFICATION = lazy.regex(r"<(?:task|agent|bash)-notification>")
 _REJECTION = lazy.regex(r"The user doesn't want to proceed with this tool use\..*?the user said:\s*(.+)", re.S)
 
 
-@dataclass
-class _Call:
+class _Call(NamedTuple):
     name: str
     input: Json
     time: float
@@ -77,11 +77,11 @@ class SessionReader(JsonLinesReader):
                 return folder.parent.with_name(f"{folder.parent.name}.jsonl")
         return self.path.with_name(f"{Path(self.state.get('session', '')).name}.jsonl")
 
-    def needed(self) -> Iterable[int]:
+    def offsets_to_replay(self) -> Iterable[int]:
         held = [at for _, at in self._queue] + ([self._command[2]] if self._command else [])
         return held + [call.at for call in self._calls.values()]
 
-    def lost(self, line: bytes, at: int) -> Iterable[Event]:
+    def on_damaged_line(self, line: bytes, at: int) -> Iterable[Event]:
         if not re.search(rb'"type": ?"(?:assistant|tool_result|progress)"|"tool_use_id"', line):
             self.state["lost_at"] = at
         return ()
@@ -113,20 +113,17 @@ class SessionReader(JsonLinesReader):
         self.state["cwd"] = optional(record.get("cwd")) or self.state.get("cwd")
 
     def _prompt(self, record: Json, text: str, at: list[int], *, queued: bool = False) -> Prompt:
-        time = moment(record["timestamp"])
+        time = parse_time(record["timestamp"])
         if not queued:
             self.state.pop("asked_at", None)
             self._calls = {id: call for id, call in self._calls.items() if time - call.time < 3600}
-            self._mark_turn(record, time)
+            self.state["turn"] = prompt_id = optional(record.get("promptId"))
+            if prompt_id:
+                remember(self.state.setdefault("turns", {}), prompt_id, time)
         session = optional(record.get("sessionId")) or self.path.stem
         cwd = optional(record.get("cwd")) or self.state.get("cwd")
         key = f"{record.get('uuid') or session}@{time}"
         return Prompt(key, time, session, text, cwd, optional(record.get("gitBranch")), queued=queued, at=at)
-
-    def _mark_turn(self, record: Json, time: float) -> None:
-        if prompt_id := optional(record.get("promptId")):
-            remember(self.state.setdefault("turns", {}), prompt_id, time)
-        self.state["turn"] = prompt_id
 
     def _user(self, record: Json, at: int) -> Iterator[Event]:
         blocks = _blocks(record)
@@ -139,7 +136,7 @@ class SessionReader(JsonLinesReader):
         text = "\n\n".join(text for text in texts if text and not _HARNESS_TEXT.match(text))
         is_own = not any(map(record.get, ("isMeta", "isSidechain", "sourceToolUseID")))
         if not text and is_own and any(block.get("type") in ("image", "document") for block in blocks):
-            # A turn without words: what follows is not the last prompt's doing.
+            # The prompt has no text, but later edits must not go to the previous one.
             self.state.pop("asked_at", None)
             yield Unprompted([at])
         if not text or record.get("isCompactSummary") or record.get("sourceToolUseID"):
@@ -150,7 +147,7 @@ class SessionReader(JsonLinesReader):
             if command and record.get("parentUuid") == command[0].get("uuid"):
                 yield self._prompt(command[0], command[1], [command[2], at])
         elif record.get("isSidechain"):
-            self.state["asked_at"] = moment(record["timestamp"])
+            self.state["asked_at"] = parse_time(record["timestamp"])
         elif _NOTIFICATION.match(text):
             yield from self._notification(text, at)
         elif _OTHER_CAUSE.match(text) or not _is_human(record):
@@ -161,9 +158,7 @@ class SessionReader(JsonLinesReader):
         elif text.startswith("<command-name>"):
             self._command = (record, _slash_command(text), at)
         elif plan := _approved_plan(record, text):
-            prompt = self._prompt(record, "", [at])
-            prompt.plan = plan
-            yield prompt
+            yield replace(self._prompt(record, "", [at]), plan=plan)
         else:
             yield self._prompt(record, text, [at])
 
@@ -185,24 +180,24 @@ class SessionReader(JsonLinesReader):
             yield Unprompted([at])
 
     def _assistant(self, message: Json, at: int, record: Json) -> Iterator[Event]:
-        speaks_for_turn = message is record and not record.get("isSidechain") and "asked_at" not in self.state
+        in_latest_turn = message is record and not record.get("isSidechain") and "asked_at" not in self.state
         blocks = [block for block in _blocks(message) if block.get("type") in ("text", "tool_use")]
-        time = moment(message.get("timestamp") or record["timestamp"]) if blocks else 0
+        time = parse_time(message.get("timestamp") or record["timestamp"]) if blocks else 0
         for block in blocks:
-            if block.get("type") == "text" and speaks_for_turn and message["message"].get("model") != "<synthetic>":
+            if block.get("type") == "text" and in_latest_turn and message["message"].get("model") != "<synthetic>":
                 yield Reply(time, string(block["text"]))
             elif block.get("type") == "tool_use":
-                if speaks_for_turn:
+                if in_latest_turn:
                     yield Reply(time, "")
                 if block["name"] in _DELEGATING_TOOLS:
-                    self._started(block["id"], self._launch_time(record) or time)
+                    self._remember_task(block["id"], self._launch_time(record) or time)
                 if block["name"] in (*_EDIT_TOOLS, *_DELEGATING_TOOLS, "Bash"):
                     self._calls[block["id"]] = _Call(block["name"], block["input"], time, self.state.get("cwd"), at)
 
     def _launch_time(self, record: Json) -> float | None:
         return self.state.get("tasks", {}).get(record.get("parentToolUseID")) or self.state.get("asked_at")
 
-    def _started(self, task: str, time: float) -> None:
+    def _remember_task(self, task: str, time: float) -> None:
         remember(self.state.setdefault("tasks", {}), task, time)
 
     def _progress(self, record: Json, at: int) -> Iterator[Event]:
@@ -254,16 +249,16 @@ class SessionReader(JsonLinesReader):
             elif call.name == "Bash" and not call.input.get("run_in_background"):
                 yield from signs_of_tests(string(call.input["command"]), not result.get("is_error"), output, call.time)
         if result.get("is_error"):
-            said = _REJECTION.match(output) if isinstance(output, str) else None
-            if said and record["type"] == "user" and not record.get("isSidechain"):
-                typed = _INJECTED.sub("", said[1]).split("\n\nNote: The user's next message")[0]
+            rejected = _REJECTION.match(output) if isinstance(output, str) else None
+            if rejected and record["type"] == "user" and not record.get("isSidechain"):
+                typed = _INJECTED.sub("", rejected[1]).split("\n\nNote: The user's next message")[0]
                 yield replace(self._prompt(record, typed.strip(), [at]), steers=True)
             return
         if call is None:
             return
         details = details if isinstance(details, dict) else {}
         for task in filter(None, map(details.get, ("agentId", "backgroundTaskId"))):
-            self._started(task, asked_at or call.time)
+            self._remember_task(task, asked_at or call.time)
         if call.name == "Bash":
             changes = shell_changes(string(call.input["command"]), result["tool_use_id"], call.time, call.cwd)
         elif call.name in _EDIT_TOOLS:
@@ -272,9 +267,7 @@ class SessionReader(JsonLinesReader):
             changes = [Change(result["tool_use_id"], call.time, path, call.cwd, parts, blind=blind)]
         else:
             return
-        for change in changes:
-            change.asked_at = asked_at
-            yield change
+        yield from (replace(change, asked_at=asked_at) for change in changes)
 
 
 def _blocks(record: Json) -> list[Json]:
@@ -300,12 +293,12 @@ def _approved_plan(record: Json, text: str) -> str | None:
 
 
 def _edited_text(call: _Call, details: Json, output: str) -> tuple[list[tuple[str, str]], bool]:
-    """Old and new text, from the richest source that the log has, and whether the old text is unknown."""
+    """Returns old and new text from the log's richest source, and whether the old text is unknown."""
     if call.name == "NotebookEdit":
         known = "original_file" in details and "updated_file" in details
         return ([(string(details["original_file"]), string(details["updated_file"]))] if known else []), False
     original = optional(details.get("originalFile") or details.get("originalFileContents"))
-    patch = [sides(hunk["lines"]) for hunk in details.get("structuredPatch") or []]
+    patch = [old_and_new(hunk["lines"]) for hunk in details.get("structuredPatch") or []]
     if call.name == "Write":
         content = string(details.get("content", call.input["content"]))
         if patch and not original:

@@ -1,4 +1,4 @@
-"""OpenAI's Codex CLI."""
+"""Describes OpenAI's Codex CLI."""
 
 from ctx_ls.agents.codex.hooks import SETUP, CodexDialect
 from ctx_ls.agents.codex.logs import RolloutReader

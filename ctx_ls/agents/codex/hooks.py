@@ -1,4 +1,4 @@
-"""Codex's hooks: where they are installed, and how its events differ from the common form."""
+"""Describes Codex's hook settings and events."""
 
 from ctx_ls.agents.codex.logs import config_folder
 from ctx_ls.agents.common.hook_dialect import HookDialect, Json
@@ -12,8 +12,8 @@ SETUP = Setup(
     to_approve="Codex skips hooks until you approve them: "
     "trust this project when it asks, then review them with /hooks.",
     off_switches=(
-        OffSwitch("features.hooks", "hooks", lambda value: value is False),
-        OffSwitch(f"mcp_servers.{SERVER_NAME}.enabled", "MCP server", lambda value: value is False),
+        OffSwitch("features.hooks", "hooks"),
+        OffSwitch(f"mcp_servers.{SERVER_NAME}.enabled", "MCP server"),
     ),
     settings_files=lambda root: [root / ".codex/config.toml", config_folder() / "config.toml"],
 )

@@ -1,4 +1,4 @@
-"""Codex's rollouts. Three generations tell of an edit: by the call's output, `patch_apply_end`, or a `FileChange`."""
+"""Reads Codex's logs. Depending on the version, an edit is a call's output, `patch_apply_end` or `FileChange`."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import Change, Event, Prompt, Reply, Unprompted
-from ctx_ls.agents.common.log_reader import Json, moment, optional, remember, string
+from ctx_ls.agents.common.log_reader import Json, optional, parse_time, remember, string
 from ctx_ls.agents.common.patches import FilePatch, Parts, arguments_of, diff_parts, envelope_patches, first_of
 from ctx_ls.agents.common.shell.results import rejection, signs_of_tests
 from ctx_ls.agents.common.shell.written_text import patch_folder, shell_changes
@@ -19,7 +19,7 @@ from ctx_ls.base.text import digest, file_path
 
 _KNOWN = lazy.regex(r"turn_context|compacted|world_state|token_usage_record|inter_agent_\w+")
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
-_IMPOSTOR = lazy.regex(r"\s*(?:<[a-z_]+[ >]|# AGENTS\.md instructions)")
+_INJECTED = lazy.regex(r"\s*(?:<[a-z_]+[ >]|# AGENTS\.md instructions)")
 _IDE_CONTEXT = lazy.regex(r"\A\s*# (?:Context from my IDE|Files mentioned by).*?^## My request for Codex:", re.S | re.M)
 _QUOTED_PATCH = lazy.regex(r'"\*\*\* Begin Patch(?>(?:[^"\\]|\\.)*)"')
 _EXIT_CODE = lazy.regex(r'(?m)^(?:Process exited with code|Exit code:) (-?\d+)|"exit_code": ?(-?\d+)')
@@ -40,14 +40,15 @@ def config_folder() -> Path:
 
 class RolloutReader(JsonLinesReader):
     agent = "codex"
+    prompt_pattern = rb"UserMessage|user_message"
 
     def __init__(self, path: Path, roots: Sequence[Path]) -> None:
         super().__init__(path, roots)
         self._calls: dict[str, _Call] = {}
-        self._script: tuple[str, int] | None = None
+        self._last_patch: tuple[str, int] | None = None
         """The last call's text, whose patches have more context than the diffs that report them."""
         self._reads: Json = {}
-        """What the agent last saw of a few files, and where: the only trace of the text that an `add` overwrote."""
+        """The output and offsets of the latest file reads, which are the only trace of text that an `add` overwrote."""
         self._unconfirmed: Prompt | None = None
 
     @classmethod
@@ -59,23 +60,21 @@ class RolloutReader(JsonLinesReader):
             return None
         return next((log for folder in self.folders([]) for log in folder.rglob(f"*{thread}.jsonl")), None)
 
-    def needed(self) -> Iterable[int]:
+    def offsets_to_replay(self) -> Iterable[int]:
         reads = [at for _, offsets in self._reads.values() for at in offsets]
-        held = [*([self._script[1]] if self._script else []), *(self._unconfirmed.at if self._unconfirmed else [])]
-        return [0, *reads, *held, *(call.at for call in self._calls.values())]
-
-    def lost(self, line: bytes, at: int) -> Iterable[Event]:
-        return [Unprompted([at])] if re.search(rb"UserMessage|user_message", line) else []
+        patch = [self._last_patch[1]] if self._last_patch else []
+        prompt = self._unconfirmed.at if self._unconfirmed else []
+        return [0, *reads, *patch, *prompt, *(call.at for call in self._calls.values())]
 
     def read(self, record: Json, at: int) -> Iterator[Event]:
         kind = string(record["type"]) if "type" in record else ""
         if record.get("ordinal", 0) < self.state.get("first_own", 0):
             return
         if kind == "session_meta":
-            self._begin(record["payload"], moment(record["timestamp"]))
+            self._begin(record["payload"], parse_time(record["timestamp"]))
         elif kind in ("event_msg", "response_item"):
             read = self._event if kind == "event_msg" else self._response
-            for event in read(record["payload"], moment(record["timestamp"]), at):
+            for event in read(record["payload"], parse_time(record["timestamp"]), at):
                 if isinstance(event, Change):
                     event.asked_at = self.state.get("delegated_at")
                 if isinstance(event, Change) or "delegated_at" not in self.state:
@@ -87,7 +86,7 @@ class RolloutReader(JsonLinesReader):
 
     def _begin(self, meta: Json, time: float) -> None:
         if "session" in self.state:
-            return  # a fork or subagent repeats its parent's
+            return  # A fork or subagent repeats its parent's record.
         branch = optional((meta.get("git") or {}).get("branch"))
         self.state |= {"session": string(meta["id"]), "cwd": optional(meta.get("cwd")), "branch": branch}
         self.state["home"] = self.state["cwd"]
@@ -116,29 +115,28 @@ class RolloutReader(JsonLinesReader):
             yield from self._item(payload["item"], time, at)
 
     def _item(self, item: Json, time: float, at: int) -> Iterator[Event]:
-        kind, succeeded = item.get("type"), item.get("status", "completed") == "completed"
+        kind, status, code = item.get("type"), item.get("status", "completed"), item.get("exit_code")
         if kind == "UserMessage":
             yield from self._typed(_text(item["content"]), time, at)
         if kind in ("UserMessage", "FileChange", "CommandExecution"):
             self.state["items"] = True
-        if kind == "FileChange" and item.get("status") == "declined":
+        if kind == "FileChange" and status == "declined":
             yield rejection(time)
-        if kind == "CommandExecution" and isinstance(code := item.get("exit_code"), int):
-            yield from signs_of_tests(
-                _script(item["command"]), not code, optional(item.get("aggregated_output")) or "", time
-            )
-        if kind == "FileChange" and succeeded:
+        elif kind == "FileChange" and status == "completed":
             yield from self._file_changes(item["changes"], item["id"], time)
-        elif kind == "CommandExecution" and item.get("exit_code") == 0 and item.get("source") != "user_shell":
-            cwd = file_path(optional(item.get("cwd")) or "") or self.state.get("cwd")
-            output = optional(item.get("aggregated_output")) or ""
-            yield from self._command(_script(item["command"]), output, item["id"], time, cwd, [at])
+        elif kind == "CommandExecution" and isinstance(code, int):
+            command, output = _command_text(item["command"]), optional(item.get("aggregated_output")) or ""
+            yield from signs_of_tests(command, not code, output, time)
+            if code == 0 and item.get("source") != "user_shell":
+                cwd = file_path(optional(item.get("cwd")) or "") or self.state.get("cwd")
+                yield from self._command(command, output, item["id"], time, cwd, [at])
 
     def _typed(self, text: str, time: float, at: int) -> Iterator[Event]:
         self._unconfirmed = None
         prompt = self._prompt(text, time, at)
-        is_repeat = self.state.get("last") == [digest(prompt.text), self.state.get("turn_at")] and prompt.queued
-        self.state |= {"events": True, "asked": True, "last": [digest(prompt.text), self.state.get("turn_at")]}
+        identity = [digest(prompt.text), self.state.get("turn_at")]
+        is_repeat = self.state.get("last") == identity and prompt.queued
+        self.state |= {"events": True, "asked": True, "last": identity}
         if not is_repeat:
             yield prompt if prompt.text else Unprompted([at])
 
@@ -154,9 +152,9 @@ class RolloutReader(JsonLinesReader):
     def _response(self, payload: Json, time: float, at: int) -> Iterator[Event]:
         kind = payload.get("type")
         if kind == "message" and payload.get("role") != "assistant":
-            # Only a rollout without events has its prompts here alone.
+            # Prompts are taken from here only if the log has no event records.
             text = _text(payload["content"]) if payload.get("role") == "user" and "events" not in self.state else ""
-            if text.strip() and not _IMPOSTOR.match(text):
+            if text.strip() and not _INJECTED.match(text):
                 self._unconfirmed = self._prompt(text, time, at)
             return
         if self._unconfirmed and "events" not in self.state:
@@ -167,7 +165,7 @@ class RolloutReader(JsonLinesReader):
         elif kind in ("function_call", "custom_tool_call"):
             yield Reply(time, "")
             given = optional(first_of(payload, "input", "arguments")) or ""
-            self._script = (given, at) if "*** Begin Patch" in given else None
+            self._last_patch = (given, at) if "*** Begin Patch" in given else None
             if payload["name"] in ("apply_patch", *_SHELL_TOOLS) and "items" not in self.state:
                 self._calls[payload["call_id"]] = _Call(payload["name"], arguments_of(given), time, at)
         elif kind in ("function_call_output", "custom_tool_call_output"):
@@ -180,15 +178,14 @@ class RolloutReader(JsonLinesReader):
         exit_code = _EXIT_CODE.search(output[output.rfind('"metadata"') :] if is_wrapped else output)
         succeeded = int(exit_code[1] or exit_code[2]) == 0 if exit_code else output.startswith("Success")
         if call.name != "apply_patch" and exit_code:
-            yield from signs_of_tests(
-                _script(first_of(call.arguments, "cmd", "command") or ""), succeeded, output, call.time
-            )
+            command = _command_text(first_of(call.arguments, "cmd", "command") or "")
+            yield from signs_of_tests(command, succeeded, output, call.time)
         elif "rejected by user" in output[:200]:
             yield rejection(call.time)
         if not succeeded:
             return
         cwd = os.path.join(self.state.get("cwd") or "", optional(call.arguments.get("workdir")) or "")
-        text = _script(first_of(call.arguments, "input", "patch", "cmd", "command"))
+        text = _command_text(first_of(call.arguments, "input", "patch", "cmd", "command"))
         is_bare_patch = call.name == "apply_patch" or text.startswith("*** Begin Patch")
         if is_bare_patch or ("*** Begin Patch" in text and "Success. Updated" in output):
             cwd = cwd if is_bare_patch else patch_folder(text, cwd)
@@ -209,7 +206,7 @@ class RolloutReader(JsonLinesReader):
         for path, change in changes.items():
             if change.get("type") == "update":
                 parts = diff_parts(string(change["unified_diff"]))
-                fuller = [patch.parts for patch in sent if path.endswith(patch.path) and _agree(patch.parts, parts)]
+                fuller = [each.parts for each in sent if path.endswith(each.path) and _adds_subset(each.parts, parts)]
                 best = max([parts, *fuller], key=lambda parts: sum(len(new) for _, new in parts))
                 patch = FilePatch(optional(change.get("move_path")) or path, best)
             else:
@@ -217,7 +214,7 @@ class RolloutReader(JsonLinesReader):
             yield self._change(patch, key, time, self.state.get("cwd"))
 
     def _patches_sent(self) -> list[FilePatch]:
-        script = self._script[0] if self._script else ""
+        script = self._last_patch[0] if self._last_patch else ""
         with suppress(ValueError):
             texts = [json.loads(quoted) for quoted in _QUOTED_PATCH.findall(script)] or [script]
             return [patch for text in texts for patch in envelope_patches(text)]
@@ -233,12 +230,12 @@ def _absolute(path: str, cwd: str | None) -> str:
     return os.path.normpath(os.path.join(cwd or "", path))
 
 
-def _agree(one: Parts, other: Parts) -> bool:
+def _adds_subset(one: Parts, other: Parts) -> bool:
     added = [{line for old, new in parts for line in {*new.split("\n")} - {*old.split("\n")}} for parts in (one, other)]
     return bool(added[0]) and added[0] <= added[1]
 
 
-def _script(command: object) -> str:
+def _command_text(command: object) -> str:
     return string(command[-1] if isinstance(command, list) else command)
 
 

@@ -1,1 +1,1 @@
-"""The base classes and parsers from which an agent's package is built."""
+"""Provides the base classes and parsers from which an agent's package is built."""

@@ -1,4 +1,9 @@
-"""`Agent`, the one description through which the rest of the program knows a coding agent."""
+"""Defines `Agent`, the one description through which the rest of the program knows a coding agent.
+
+To add an agent, make a package beside `common/` whose `__init__.py` sets `AGENT`, and list it in
+`registry.AGENT_NAMES`. Its `logs.py` subclasses `LogReader` or `JsonLinesReader`. Its `hooks.py` has a `Setup` and a
+`HookDialect`. `codex/` is an example.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -14,26 +19,26 @@ class InstructionsFile(NamedTuple):
 
     path: str
     header: str = ""
-    """What a new file must begin with."""
+    """The text that a new file must begin with."""
     older_path: str | None = None
     """A file that is used instead, if the repository has it."""
     unless_matching: str | None = None
-    """A regular expression. A file that matches already includes another agent's, and needs no block of its own."""
+    """A regular expression for a file that includes another agent's instructions, and so needs no block."""
 
 
 class Agent(NamedTuple):
-    """Only the name and the label are required. An agent may lack logs, hooks or set-up."""
+    """A coding agent. Only the name and the label are required."""
 
     name: str
     """The name in records and on the command line, as in `ctx install claude-code`."""
     label: str
     """The name that people read."""
     readers: tuple[type[LogReader], ...] = ()
-    """One reader for each format of log. A reader also says where its logs are."""
+    """One reader for each of the agent's log formats."""
     dialect: HookDialect = HookDialect()
     setup: Setup | None = None
     log_retention: Callable[[], LogRetention | None] | None = None
-    """For an agent that deletes old logs: reads its setting, and returns None if the logs are kept."""
+    """Reads the setting by which the agent deletes old logs. It returns None if the logs are kept."""
     instructions: InstructionsFile | None = None
     aliases: tuple[str, ...] = ()
     """The names that other tools, such as git-ai, give it."""

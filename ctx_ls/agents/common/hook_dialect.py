@@ -1,7 +1,4 @@
-"""Translates between an agent's hook JSON and our `HookEvent`.
-
-`HookDialect` reads the form that Claude Code introduced and others adopted. An agent overrides what it does otherwise.
-"""
+"""Translates an agent's hook JSON into a `HookEvent`, and our reply into the agent's JSON."""
 
 import json
 import os
@@ -20,14 +17,17 @@ from ctx_ls.base.text import without_surrogates
 Json = dict[str, Any]
 
 _INJECTED = lazy.regex(r"<(hook_context|ide_\w+|system-reminder)>.*?(?:</\1>|\Z)", re.S)
-# These are the client's own words, before the output. The same words within the output are the command's.
+# The client puts these lines before the output. The same words later on were printed by the command.
 _EXIT_CODE = lazy.regex(
     r"\A(?:(?:Chunk ID|Wall time|Error): .*\n){0,3}(?:Error: )?(?:Exit code:?|Process exited with code) (-?\d{1,9})\b"
 )
 
 
 class HookDialect:
-    """Names of events and tools are in lower case. The defaults are broad, as clients run each other's hooks."""
+    """Implements the hook format that Claude Code introduced. An agent's subclass overrides what differs.
+
+    The tables hold names of events and tools in lower case. They are broad, because clients run each other's hooks.
+    """
 
     event_kinds: ClassVar[Mapping[str, Kind]] = {
         "sessionstart": "start",
@@ -48,10 +48,11 @@ class HookDialect:
     """Whether text that is added before a tool call reaches the model."""
 
     def has_sent(self, payload: Json) -> bool:
-        """Recognises this agent's events, for a client that also runs hooks that were installed for another."""
+        """Recognises this agent's events. Override it if the client also runs hooks installed for another agent."""
         return False
 
     def parse(self, agent: str, payload: Json, environment: Mapping[str, str]) -> HookEvent:
+        """Builds the event from the JSON object that the agent passed to `ctx-hook`."""
         name, roots = text_in(payload, "hook_event_name", "hookEventName") or "", payload.get("workspace_roots")
         event = HookEvent(
             agent=agent,
@@ -98,8 +99,8 @@ class HookDialect:
     def _read_result(self, event: HookEvent, payload: Json) -> None:
         response = payload.get("tool_response", payload.get("tool_output"))
         result = self.result_fields(response)
-        said = [text_in(payload, "error", "error_message"), text_in(result, "stdout"), text_in(result, "stderr")]
-        event.output = "\n".join(filter(None, said)) or (response if isinstance(response, str) else "")
+        outputs = [text_in(payload, "error", "error_message"), text_in(result, "stdout"), text_in(result, "stderr")]
+        event.output = "\n".join(filter(None, outputs)) or (response if isinstance(response, str) else "")
         event.failed = event.name.lower().endswith("failure") or bool(result.get("error"))
         event.exit_code = code if isinstance(code := result.get("exitCode"), int) else None
         self.read_exit_code(event, result)
@@ -112,12 +113,15 @@ class HookDialect:
         return object_in(response)
 
     def read_exit_code(self, event: HookEvent, result: Json) -> None:
-        """Sets `event.exit_code` from the output, where the client words it there."""
+        """Sets `event.exit_code` if the client states it in the output."""
         if stated := _EXIT_CODE.match(event.output):
             event.exit_code = int(stated[1])
 
     def reply(self, event: HookEvent, text: str, *, deny: bool) -> Json:
-        """Adds `text` to the conversation, or denies the call. An "allow" would skip the user's own permissions."""
+        """Returns JSON that adds `text` to the conversation, or denies the call with `text` as the reason.
+
+        It never answers "allow", which would skip the user's own permission rules.
+        """
         own = {"permissionDecision": "deny", "permissionDecisionReason": text} if deny else {"additionalContext": text}
         return {"hookSpecificOutput": {"hookEventName": event.name, **own}}
 
@@ -128,7 +132,7 @@ def text_in(data: Mapping[str, Any], *names: str) -> str | None:
 
 
 def object_in(value: object) -> Json:
-    """Some clients send an object as a string of JSON."""
+    """Returns the value as an object, or an empty one. Some clients send an object as a string of JSON."""
     if isinstance(value, str) and value.startswith("{"):
         with suppress(ValueError):
             value = json.loads(value)
@@ -139,7 +143,8 @@ def _add_change(edit: FileEdit, part: Json) -> None:
     edit.content = text_in(part, "content", "contents", "file_text")
     if (new := text_in(part, "new_string", "newString", "new_str")) is not None:
         everywhere = any(map(part.get, ("replace_all", "allow_multiple", "expected_replacements")))
-        edit.swaps.append(TextReplacement(text_in(part, "old_string", "oldString", "old_str") or "", new, everywhere))
+        old = text_in(part, "old_string", "oldString", "old_str") or ""
+        edit.replacements.append(TextReplacement(old, new, everywhere))
 
 
 def _patch_edits(text: str, cwd: str) -> Iterator[FileEdit]:
@@ -149,11 +154,10 @@ def _patch_edits(text: str, cwd: str) -> Iterator[FileEdit]:
         if patch.blind:
             yield FileEdit(path, content="".join(new for _, new in patch.parts))
         else:
-            swaps = [
-                TextReplacement(*part, anchors=anchors)
-                for part, anchors in zip(patch.parts, patch.anchors, strict=False)
-            ]
-            swaps[-1:] = [swap._replace(at_end=patch.ends_file) for swap in swaps[-1:]]
-            yield FileEdit(path, swaps, deletes=patch.deletes, moved_from=source)
+            hunks = zip(patch.parts, patch.anchors, strict=False)
+            replacements = [TextReplacement(*part, anchors=anchors) for part, anchors in hunks]
+            if replacements and patch.ends_file:
+                replacements[-1] = replacements[-1]._replace(at_end=True)
+            yield FileEdit(path, replacements, deletes=patch.deletes, moved_from=source)
         if source:
             yield FileEdit(source, deletes=True)

@@ -1,4 +1,4 @@
-"""A hook's event, whichever agent sent it."""
+"""Defines the form into which every agent's hook events are parsed."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -11,22 +11,22 @@ Kind = Literal["start", "prompt", "before", "after", "compact", "stop", "other"]
 
 class TextReplacement(NamedTuple):
     old: str
-    """Empty, the new text is appended."""
+    """If this is empty, the new text is appended."""
     new: str
     everywhere: bool = False
     anchors: tuple[str, ...] | None = None
-    """Of a patch, which replaces whole lines: the lines that it must come after."""
+    """The lines that it must come after. Only a patch, which replaces whole lines, has them."""
     at_end: bool = False
 
 
 @dataclass
 class FileEdit:
     path: str
-    swaps: list[TextReplacement] = field(default_factory=list)
+    replacements: list[TextReplacement] = field(default_factory=list)
     content: str | None = None
     """The whole new text."""
     rewrite: Callable[[str], str] | None = None
-    """From the whole old text to the new."""
+    """A function from the whole old text to the new."""
     deletes: bool = False
     moved_from: str | None = None
     original: str | None = None
@@ -44,7 +44,7 @@ class HookEvent:
     subagent: str = ""
     transcript: str = ""
     source: str = ""
-    """Why a conversation starts, or is compacted."""
+    """The reason why a conversation starts, or is compacted."""
     prompt: str = ""
     tool: str = ""
     call: str = ""
@@ -57,16 +57,16 @@ class HookEvent:
 
     @property
     def conversation(self) -> str:
-        """A subagent has heard nothing of what its parent was told."""
+        """The key for what has been sent. A subagent has its own, because it does not see its parent's context."""
         return digest(self.session, self.subagent)
 
     @property
     def max_tokens(self) -> int | None:
-        """The most that the agent's environment lets a reply take."""
+        """The limit that the agent's environment sets on a reply."""
         named = self.environment.get("MAX_CONTEXT_TOKENS", "")
         return int(named) if named.isdecimal() else None
 
     @property
     def call_key(self) -> str:
-        """The same before and after a tool call, also for an agent that gives calls no id."""
+        """A key that is the same before and after a tool call, even if the agent gives calls no id."""
         return digest(self.conversation, self.call or (self.command, [edit.path for edit in self.edits]))

@@ -6,7 +6,7 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
 from operator import getitem
@@ -22,7 +22,7 @@ from ctx_ls.store.files import PRIVATE, make_private, read_json, replace_file, r
 from ctx_ls.store.layout import Layout
 
 _RUNS_OURS = re.compile(r"""(?:^|[/\\'" ])ctx-hook(?:\.exe)?['"]? """, re.I)
-# A command that the user has added to is theirs.
+# A command that the user has changed does not match this, and is left alone.
 _AS_WE_WRITE = re.compile(
     r"""(?:& )?(?:'.*/ctx-hook'|"[^"]*ctx-hook(?:\.exe)?"|\S*ctx-hook(?:\.exe)?) [\w-]+(?: 2>/dev/null \|\| true)?""",
     re.I,
@@ -31,7 +31,7 @@ _EMPTY = "{}\n"
 
 
 def program(name: str) -> str:
-    """By its whole path: an agent that a desktop starts has another PATH."""
+    """Returns one of our programs' absolute path, because an agent started from the desktop has another PATH."""
     found = shutil.which(name, path=os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()]))
     if found is None:
         raise CtxError(f"The `{name}` program is not on PATH; add its folder and try again.")
@@ -40,7 +40,7 @@ def program(name: str) -> str:
 
 def hook_command(path: str, agent: str, setup: Setup, *, on_windows: bool) -> str:
     if not on_windows:
-        # Once ctx-ls is gone, the hook does nothing, and says nothing.
+        # If ctx-ls is uninstalled, the hook silently does nothing.
         return f"{shlex.quote(path)} {agent} 2>/dev/null || true"
     # Any of three shells may run it, and they share no way to silence it. Git Bash would eat backslashes.
     path = path.replace("\\", "/")
@@ -54,17 +54,17 @@ class Installer:
         self.agent = agent
         self.setup = setup
         self._toml_comment = f"Added by `ctx install {agent.name}`."
-        self._notes_file = layout.private / f"installed-{agent.name}-{digest(layout.root)}.json"
-        self.files = list(dict.fromkeys([self.setup.hooks_file, self.setup.servers_file]))
+        self._state_file = layout.private / f"installed-{agent.name}-{digest(layout.root)}.json"
+        self.files = list(dict.fromkeys([setup.hooks_file, setup.servers_file]))
 
     def install(self) -> list[str]:
         """Returns the files that changed. If one cannot be changed, none is."""
         kept = self._was_there()
         if kept is None:
-            kept = [mark for name in self.files for mark in self._marks_of(name)]
+            kept = [entry for name in self.files for entry in self._existing_entries(name)]
         texts = self._changed(lambda name, text: self._with_ours(name, self._without_ours(name, text, None)))
         make_private(self._layout.private)
-        replace_file(self._notes_file, json.dumps({"version": 1, "was_there": kept}).encode(), mode=PRIVATE)
+        replace_file(self._state_file, json.dumps({"version": 1, "was_there": kept}).encode(), mode=PRIVATE)
         return self._write(texts)
 
     def uninstall(self) -> list[str]:
@@ -77,11 +77,11 @@ class Installer:
             if folder.as_posix() not in kept:
                 with suppress(OSError):
                     (self._layout.root / folder).rmdir()
-        self._notes_file.unlink(missing_ok=True)
+        self._state_file.unlink(missing_ok=True)
         return changed
 
     def commands(self) -> dict[str, str]:
-        """Our hooks that are there now, by event."""
+        """Returns the command of each of our installed hooks, by event."""
         text = self._read(self.setup.hooks_file)
         try:
             return {str(keys[1]): command for keys, command in _our_hooks(text if text.strip() else _EMPTY)}
@@ -113,7 +113,7 @@ class Installer:
                     break
 
     def users_server(self) -> Literal["changed", "foreign"] | None:
-        """Of a server `ctx` that is not as we write it, and that we therefore leave alone."""
+        """Classifies a server `ctx` that differs from what we write, and that we therefore leave alone."""
         server = self._server()
         if server is None or _is_our_server(server):
             return None
@@ -129,14 +129,13 @@ class Installer:
         )
 
     def _was_there(self) -> list[str] | None:
-        kept = (read_json(self._notes_file) or {}).get("was_there")
+        kept = (read_json(self._state_file) or {}).get("was_there")
         return kept if isinstance(kept, list) else None
 
-    def _marks_of(self, name: str) -> Iterator[str]:
-        """The files, folders and keys that are the user's own, and stay even when empty."""
-        yield from (
-            each.as_posix() for each in (Path(name), *Path(name).parents) if (self._layout.root / each).exists()
-        )
+    def _existing_entries(self, name: str) -> Iterator[str]:
+        """Yields the files, folders and keys that exist before we install. Uninstalling keeps them even if empty."""
+        paths = (Path(name), *Path(name).parents)
+        yield from (path.as_posix() for path in paths if (self._layout.root / path).exists())
         with suppress(ValueError, RecursionError):
             yield from _keys_in(name, self._read(name))
 
@@ -158,7 +157,7 @@ class Installer:
                 ) from None
         return texts
 
-    def _write(self, texts: dict[str, str | None] | dict[str, str]) -> list[str]:
+    def _write(self, texts: Mapping[str, str | None]) -> list[str]:
         for name, text in texts.items():
             path = Path(os.path.realpath(self._layout.inside(name)))
             if text is None:
@@ -193,7 +192,7 @@ class Installer:
         return text
 
     def _without_ours(self, name: str, text: str, kept: list[str] | None) -> str:
-        """With `kept`, what we made to hold our entries goes too."""
+        """Removes our entries. If `kept` is given, it also removes the emptied containers that are not in it."""
         setup = self.setup
         if name.endswith(".toml"):
             is_ours = _is_our_server(self._server_in(text))
@@ -206,19 +205,20 @@ class Installer:
         if server and _is_our_server(server.value):
             text = json_editing.removed(text, keys)
             emptied.append([setup.servers_key])
-        for place in sorted(emptied, key=len, reverse=True) if kept is not None else []:
-            node = json_editing.find(text, place)
-            if node and not node.value and " ".join([name, *map(str, place)]) not in (kept or []):
-                text = json_editing.removed(text, place)
         if not emptied or kept is None:
             return text
+        for container in sorted(emptied, key=len, reverse=True):
+            node = json_editing.find(text, container)
+            if node and not node.value and " ".join([name, *map(str, container)]) not in kept:
+                text = json_editing.removed(text, container)
         if name not in kept:
             return _EMPTY if json_editing.parse(text).value == setup.hooks_header else text
         # Hooks that the user has added since may depend on our header.
         added = set(_keys_in(name, text)).difference(kept)
         ours = {f"{name} {key}": key for key in setup.hooks_header}
-        for mark in added if added <= ours.keys() else []:
-            text = json_editing.removed(text, [ours[mark]])
+        if added <= ours.keys():
+            for key in added:
+                text = json_editing.removed(text, [ours[key]])
         return text
 
 
@@ -244,17 +244,17 @@ def _keys_in(name: str, text: str) -> Iterator[str]:
 
 
 def _is_our_server(server: object) -> bool:
-    """One that the user has added to is theirs."""
+    """A server entry that the user has changed does not count as ours."""
     command = server.get("command") if isinstance(server, dict) else None
     return server == {"command": command, "args": ["mcp"]} and Path(str(command)).stem == "ctx"
 
 
 def _our_hooks(text: str) -> Iterator[tuple[list[str | int], str]]:
-    """The keys of each, and its command. A group that also holds the user's hooks is not ours as a whole."""
+    """Yields the keys and command of each of our hooks. The keys lead to its whole group if it is alone there."""
     hooks = json_editing.find(text, ["hooks"])
     for event, entries in hooks.children.items() if hooks else []:
         for number, entry in entries.children.items():
             inner = entry.children["hooks"].children if "hooks" in entry.children else {0: entry}
-            for place, hook in inner.items():
+            for index, hook in inner.items():
                 if "command" in hook.children and _RUNS_OURS.search(command := str(hook.value["command"])):
-                    yield ["hooks", event, number, *(["hooks", place] if len(inner) > 1 else [])], command
+                    yield ["hooks", event, number, *(["hooks", index] if len(inner) > 1 else [])], command

@@ -16,8 +16,8 @@ class Node:
     start: int
     end: int
     children: dict[str | int, "Node"] = field(default_factory=dict)
-    lead: int = 0
-    """Where it begins as a member of its parent: at its key, if it has one."""
+    member_start: int = 0
+    """The offset of its key, or of its value if it has no key."""
 
 
 def _skip(text: str, at: int) -> int:
@@ -25,7 +25,7 @@ def _skip(text: str, at: int) -> int:
 
 
 def parse(text: str) -> Node:
-    """Raises ValueError. Comments and trailing commas pass."""
+    """Parses JSON that may have comments and trailing commas. Raises ValueError if it is not valid."""
     node = _parse(text, _skip(text, 0))
     if _skip(text, node.end) != len(text):
         raise json.JSONDecodeError("Extra data", text, node.end)
@@ -40,7 +40,7 @@ def _parse(text: str, start: int) -> Node:
     children: dict[str | int, Node] = {}
     at = _skip(text, start + 1)
     while not text.startswith(closer, at):
-        lead, key = at, len(children)
+        member_start, key = at, len(children)
         if closer == "}":
             key, at = _DECODER.raw_decode(text, at)
             if not (isinstance(key, str) and text.startswith(":", at := _skip(text, at))):
@@ -48,7 +48,7 @@ def _parse(text: str, start: int) -> Node:
             at = _skip(text, at + 1)
         children.pop(key, None)
         children[key] = child = _parse(text, at)
-        child.lead, at = lead, _skip(text, child.end)
+        child.member_start, at = member_start, _skip(text, child.end)
         if text.startswith(",", at):
             at = _skip(text, at + 1)
         elif not text.startswith(closer, at):
@@ -65,7 +65,7 @@ def find(text: str, keys: Sequence[str | int]) -> Node | None:
 
 
 def added(text: str, keys: Sequence[str], key: str | None, value: object) -> str:
-    """With a member, or without a `key` an item, at the end of the container there. Missing containers are made."""
+    """Appends a member to the object at `keys`, or an item to the list if `key` is None. Creates missing parents."""
     parent = find(text, keys)
     if parent is None:
         return added(text, keys[:-1], keys[-1], [value] if key is None else {key: value})
@@ -87,10 +87,10 @@ def removed(text: str, keys: Sequence[str | int]) -> str:
     parent, node = find(text, keys[:-1]), find(text, keys)
     if parent is None or node is None:
         return text
-    head, tail = text[: node.lead].rstrip(), text[node.end :]
+    head, tail = text[: node.member_start].rstrip(), text[node.end :]
     if text.startswith(",", comma := _skip(text, node.end)):
         return head + text[node.end : comma] + text[comma + 1 :]
-    if earlier := [child.end for child in parent.children.values() if child.end < node.lead]:
+    if earlier := [child.end for child in parent.children.values() if child.end < node.member_start]:
         comma = _skip(text, max(earlier))
         head = head[:comma] + head[comma + 1 :]
     elif len(head) == parent.start + 1 and not text[node.end : parent.end - 1].strip():

@@ -1,9 +1,10 @@
-"""Logs that only grow, by one JSON object a line."""
+"""Reads logs to which an agent appends one JSON object per line."""
 
 import json
+import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
+from typing import ClassVar
 
 from ctx_ls.agents.common.log_events import Event, Unprompted
 from ctx_ls.agents.common.log_reader import CHUNK, MALFORMED, Json, LogReader, ReadPosition
@@ -15,67 +16,67 @@ _MAX_RECORDS_IN_LINE = 8
 _RECORD_OPENING = lazy.regex(r'(?<![:\[,\s\\])\{"(?:parentUuid|timestamp|type|id)"|\{"parentUuid"')
 
 
-@cache
-def _quick_parser() -> Callable[..., object]:
-    """Imported late: most commands only list the logs."""
-    from pydantic_core import from_json
-
-    return from_json
-
-
 class JsonLinesReader(LogReader):
+    """Resumes where the last reading stopped, and skips damaged lines. A subclass implements `read`.
+
+    It keeps small facts in `self.state`, which is saved between readings. Text must not be saved: to get it back, such
+    as a tool call whose result has not come yet, it lists the line in `offsets_to_replay`.
+    """
+
+    prompt_pattern: ClassVar[bytes | None] = None
+    """A regular expression that recognises a damaged line as a prompt."""
+
     @abstractmethod
     def read(self, record: Json, at: int) -> Iterable[Event]:
-        """The events of the record at this offset."""
+        """Yields the events of the record at offset `at`. It may raise any of `MALFORMED`."""
 
-    def needed(self) -> Iterable[int]:
-        """Offsets of lines without which later ones make no sense."""
+    def offsets_to_replay(self) -> Iterable[int]:
+        """Returns the offsets of the lines that the next reading must pass to `read` again before any new line."""
         return ()
 
-    def lost(self, line: bytes, at: int) -> Iterable[Event]:
-        """What follows from a line that cannot be read."""
-        return ()
+    def on_damaged_line(self, line: bytes, at: int) -> Iterable[Event]:
+        """Returns `Unprompted` if the line may have been a prompt, so that later edits do not go to the last one."""
+        return [Unprompted([at])] if self.prompt_pattern and re.search(self.prompt_pattern, line) else []
 
-    def events(self, cursor: ReadPosition) -> Iterator[Event]:
+    def events(self, position: ReadPosition) -> Iterator[Event]:
         with self.path.open("rb", buffering=CHUNK) as file:
-            for at in cursor.replay:
+            for at in position.replay:
                 file.seek(at)
                 try:
-                    yield from (
-                        event
-                        for record in records_in(file.readline(MAX_LINE_BYTES))[0]
-                        for event in self.read(record, at)
-                    )
+                    for record in records_in(file.readline(MAX_LINE_BYTES))[0]:
+                        yield from self.read(record, at)
                 except MALFORMED:
                     yield Unprompted([at])
-            self.state = cursor.state
-            file.seek(cursor.offset)
+            self.state = position.state
+            file.seek(position.offset)
             while line := file.readline(MAX_LINE_BYTES):
                 records, intact = records_in(line)
                 if not intact and not line.endswith(b"\n") and len(line) < MAX_LINE_BYTES:
                     self.unfinished = True
                     break
-                at, cursor.offset = cursor.offset, cursor.offset + len(line)
+                at, position.offset = position.offset, position.offset + len(line)
                 if not intact:
                     self.damaged += 1
-                    yield from self.lost(line, at)
+                    yield from self.on_damaged_line(line, at)
                 try:
                     for record in records:
                         yield from self.read(record, at)
                 except MALFORMED:
                     self.damaged += 1
-                    yield from self.lost(line, at)
-        cursor.replay = list(self.needed())
+                    yield from self.on_damaged_line(line, at)
+        position.replay = list(self.offsets_to_replay())
 
 
 def records_in(line: bytes) -> tuple[list[Json], bool]:
-    """The records in a line, and whether it was intact."""
+    """Returns the records in a line, and whether the line was intact."""
+    from pydantic_core import from_json  # It is slow to import, and most commands only list the logs.
+
     try:
-        record = _quick_parser()(line, cache_strings="keys")
+        record = from_json(line, cache_strings="keys")
         return ([record], True) if isinstance(record, dict) else ([], False)
     except ValueError:
         pass
-    # The slow way takes a byte order mark, lone surrogates, and records run together after a crash.
+    # The slower parser accepts a byte order mark, lone surrogates, and records run together after a crash.
     text = decode(line).strip()
     records: list[Json] = []
     intact, start = True, 0

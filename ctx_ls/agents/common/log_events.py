@@ -1,4 +1,7 @@
-"""What a reader tells about a conversation, whichever agent held it."""
+"""Defines the events that a `LogReader` yields for any agent.
+
+Each `time` is in seconds since the epoch. `cwd` is the agent's working folder, where the log states it.
+"""
 
 from dataclasses import dataclass, field
 
@@ -10,7 +13,7 @@ class Prompt:
     """Something that a person typed, or a plan that they approved."""
 
     key: str
-    """Names this prompt in every copy of the conversation."""
+    """An id that is the same in every reading and every copy of the conversation."""
     time: float
     session: str
     text: str
@@ -18,33 +21,35 @@ class Prompt:
     branch: str | None = None
     plan: str | None = None
     steers: bool = False
-    """It corrects the work under way, so the earlier ask still explains that work."""
+    """Whether it corrects the work in progress, so that the earlier request still explains that work."""
     queued: bool = False
-    """Typed while the agent worked, so the turn's first prompt is still being carried out."""
+    """Whether it was typed while the agent was still working on an earlier prompt."""
     at: list[int] = field(default_factory=list)
-    """Offsets of the log lines from which it can be read again."""
+    """The offsets of the log lines from which it can be read again."""
 
 
 @dataclass
 class Change:
-    """An edit that succeeded."""
+    """An edit that succeeded. It belongs to the latest prompt. `key` is a stable id, such as the tool call's."""
 
     key: str
     time: float
     path: str
+    """An absolute path, or one relative to `cwd`."""
     cwd: str | None
     parts: list[tuple[str, str]]
-    """Old and new text: the whole file, or stretches of it."""
+    """Pairs of old and new text, for the whole file or for parts of it."""
     evidence: Evidence = "edit"
+    """This is "inferred" if the edit was worked out from a shell command."""
     blind: bool = False
-    """The old text is unknown, or may be out of date."""
+    """Whether the old text is unknown, or may be out of date."""
     asked_at: float | None = None
-    """For work done for an earlier turn, or by a subagent: a moment within the turn that asked for it."""
+    """A time within the turn that asked for the edit, if it was made for an earlier turn or by a subagent."""
 
 
 @dataclass
 class Reply:
-    """What the agent said last, if it has not called a tool since."""
+    """The agent's words. A turn's last reply becomes its reason, so a tool call yields an empty one to reset it."""
 
     time: float
     text: str
@@ -52,7 +57,7 @@ class Reply:
 
 @dataclass
 class OutcomeEvidence:
-    """Evidence of how the turn under way went."""
+    """A sign that the current turn ended in "success" or "failure". `shell/results.py` builds these."""
 
     time: float
     outcome: str
@@ -61,14 +66,14 @@ class OutcomeEvidence:
 
 @dataclass
 class Unprompted:
-    """What follows was not asked for by any prompt that we know."""
+    """Marks that no known prompt asked for the edits that follow. `at` is as in `Prompt`."""
 
     at: list[int] = field(default_factory=list)
 
 
 @dataclass
 class NewConversation:
-    """In a log that holds several, what follows owes nothing to what came before."""
+    """Separates two conversations in a log that holds several."""
 
 
 Event = Prompt | Change | Reply | OutcomeEvidence | Unprompted | NewConversation

@@ -1,4 +1,4 @@
-"""What all readers of agents' logs share."""
+"""Defines `LogReader`, which finds an agent's logs and turns each into the events of `log_events.py`."""
 
 import json
 from abc import ABC, abstractmethod
@@ -14,72 +14,81 @@ from ctx_ls.base.text import file_stamp
 
 Json = dict[str, Any]
 CHUNK = 256_000
-# What a record of an unexpected shape raises when it is read as the expected one.
+# These errors mean that a record has an unexpected shape. A reader catches them and skips the record.
 MALFORMED = (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError, OverflowError)
 
 
 @dataclass
 class ReadPosition:
-    """Where reading stopped. It holds no text: lines that still matter are read again, by offset."""
+    """Where the last reading of a log stopped. It is saved to disk, so it must never hold the log's text."""
 
     offset: int = 0
     replay: list[int] = field(default_factory=list)
+    """The offsets of earlier lines that the next reading needs, and so reads again first."""
     state: Json = field(default_factory=dict)
+    """Small facts that the reader keeps for the next reading, such as the session's id."""
 
 
 class LogReader(ABC):
-    """One log of one agent. Reading part of it twice is harmless, because records have stable ids.
+    """Reads one log file. `roots` are the folders of the repository whose history is wanted.
 
-    `roots` are the folders of the repository that is asking.
+    A subclass sets `agent`, overrides `folders` or `files`, and implements `events`. Each reading uses a new instance.
+    An event may be yielded again in a later reading, provided that its key stays the same.
     """
 
     agent: ClassVar[str]
+    """The `name` of the agent."""
     only_grows: ClassVar[bool] = True
-    """Otherwise the cursor's offset means nothing, and its state outlasts a rewrite."""
+    """Whether the agent only appends to the log. If not, the offset is unused and the state survives a rewrite."""
 
     def __init__(self, path: Path, roots: Sequence[Path]) -> None:
         self.path = path
         self.roots = roots
         self.state: Json = {}
-        """Small facts, never text, that carry over to the next reading."""
         self.damaged = 0
         self.unfinished = False
         self.unknown: Counter[str] = Counter()
 
     @classmethod
     def folders(cls, roots: Sequence[Path]) -> list[Path]:
-        """Where this user's logs lie, at any depth. These folders are watched."""
+        """Returns the folders that hold this user's logs, at any depth. The worker watches them."""
         return []
 
     @classmethod
     def files(cls, roots: Sequence[Path]) -> list[Path]:
-        """Logs in folders that are too busy to watch. These are polled."""
+        """Returns the logs whose folders are too busy to watch. The worker polls them."""
         return []
 
     @classmethod
     def is_log(cls, path: Path) -> bool:
+        """Returns whether a file below one of `folders` is a log."""
         return path.suffix == ".jsonl"
 
     @classmethod
     def stamp(cls, path: Path) -> tuple[int, int, int] | None:
+        """Returns the inode, size and modification time, by which a change to the log is noticed."""
         return file_stamp(path)
 
     @abstractmethod
-    def events(self, cursor: ReadPosition) -> Iterator[Event]:
-        """What the log says after the cursor, which is moved along."""
+    def events(self, position: ReadPosition) -> Iterator[Event]:
+        """Yields the events after `position`, in order, and advances it.
+
+        Problems are recorded for the user, not raised: `damaged` counts unreadable records, `unknown` counts records of
+        unknown kinds, and `unfinished` is set if the log ends in the middle of a record.
+        """
 
     def concerns(self, searched: int) -> bool:
-        """Whether the log may be about the repository, given that its first `searched` bytes were not."""
+        """Returns whether the log may be about the repository, given that its first `searched` bytes were not."""
         with self.path.open("rb") as file:
             return mentions(file, self.roots, searched if self.only_grows else 0)
 
     def parent(self) -> Path | None:
-        """For a subagent, the log of the conversation that started it."""
+        """Returns the log of the conversation that started this one, if this is a subagent's log."""
         return None
 
 
 def mentions(file: BinaryIO, roots: Sequence[Path], searched: int) -> bool:
-    """A byte search is far quicker than parsing, and needs no knowledge of how agents name their folders."""
+    """Searches the file for a root's path. This is far quicker than parsing, and works for any agent."""
     needles = set()
     for root in roots:
         # Windows tools differ on the drive letter's case and on the slash.
@@ -98,8 +107,8 @@ def mentions(file: BinaryIO, roots: Sequence[Path], searched: int) -> bool:
     return False
 
 
-def moment(value: object) -> float:
-    """An ISO timestamp, or milliseconds since the epoch."""
+def parse_time(value: object) -> float:
+    """Converts an ISO timestamp, or milliseconds since the epoch, to seconds since the epoch."""
     seconds = value / 1000 if isinstance(value, int | float) else from_iso(string(value))
     if not 0 <= seconds < END_OF_TIME:
         raise ValueError("not a time")
@@ -117,6 +126,7 @@ def optional(value: object) -> str | None:
 
 
 def remember(recent: Json, key: str, value: object, most: int = 50) -> None:
+    """Stores a value, and drops the oldest one if there are more than `most`."""
     recent.pop(key, None)
     recent[key] = value
     if len(recent) > most:

@@ -1,4 +1,4 @@
-"""Some agents delete their old logs. This changes that setting, when `ctx keep-logs` asks for it."""
+"""Changes the setting by which an agent deletes its old logs, for `ctx keep-logs`."""
 
 import json
 import os

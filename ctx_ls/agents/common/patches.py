@@ -1,4 +1,4 @@
-"""Old and new text, from the diffs and the editing tools that agents have in common."""
+"""Extracts old and new text from the diffs and editing tools that agents have in common."""
 
 import json
 import re
@@ -30,27 +30,26 @@ class FilePatch(NamedTuple):
     deletes: bool = False
     moved_from: str | None = None
     anchors: Sequence[tuple[str, ...]] = ()
-    """For each part, the lines that its `@@` say it comes after."""
+    """The lines that each part comes after, from its `@@` headers."""
     ends_file: bool = False
 
     def change(self, key: str, time: float, cwd: str | None) -> Change:
         return Change(key, time, self.path, cwd, self.parts, blind=self.blind)
 
 
-def sides(diff_lines: Iterable[str]) -> tuple[str, str]:
-    """The old and new text of one hunk of a diff."""
+def old_and_new(diff_lines: Iterable[str]) -> tuple[str, str]:
     lines = [line for line in diff_lines if not line.startswith("\\")]
     old, new = ("".join(f"{line[1:]}\n" for line in lines if not line.startswith(other)) for other in "+-")
     return old, new
 
 
 def diff_parts(diff: str) -> Parts:
-    """Of one file's hunks, each of which opens with `@@`. Headers before the first are dropped."""
-    return [sides(split_lines(hunk)) for hunk in re.split(r"(?m)^@@.*\n?", diff)[1:] if hunk]
+    """Returns the old and new text of each `@@` hunk in one file's diff."""
+    return [old_and_new(split_lines(hunk)) for hunk in re.split(r"(?m)^@@.*\n?", diff)[1:] if hunk]
 
 
 def envelope_patches(text: str) -> list[FilePatch]:
-    """Of a patch between `*** Begin Patch` and `*** End Patch`."""
+    """Parses a patch between `*** Begin Patch` and `*** End Patch`."""
     _, *sections = _SECTION.split(re.split(r"(?m)^\*\*\* End Patch", text)[0])
     patches = []
     for action, path, body in zip(sections[::3], sections[1::3], sections[2::3], strict=True):
@@ -70,7 +69,7 @@ def _anchors(hunks: str) -> list[tuple[str, ...]]:
 
 
 def arguments_of(given: object) -> Json:
-    """A call's arguments: an object, JSON text, or a bare patch."""
+    """Parses a tool call's arguments, which may be an object, JSON text or a bare patch."""
     if isinstance(given, str):
         given = json.loads(given) if given.lstrip().startswith("{") else {"input": given}
     return given if isinstance(given, dict) else {}
@@ -85,7 +84,7 @@ def path_in(arguments: Json) -> str | None:
 
 
 def tool_changes(name: str, arguments: Json, key: str, time: float, cwd: str | None) -> list[Change]:
-    """What a successful call of one of Cursor's or Copilot's tools changed."""
+    """Returns the changes made by a successful call of one of Cursor's or Copilot's tools."""
     if name in _SHELL_TOOLS:
         folder = optional(first_of(arguments, "working_directory", "cwd")) or cwd
         return shell_changes(string(arguments["command"]), key, time, folder)

@@ -1,4 +1,4 @@
-"""Reads the words of a prompt: what the person really typed, and whether it makes sense alone."""
+"""Works out what the person really typed in a prompt, and whether it makes sense on its own."""
 
 import re
 from typing import Literal
@@ -13,7 +13,7 @@ _ASSENT = lazy.regex(r"\W*(?:ok(?:ay)?|sounds good|lgtm|great|perfect|cool|alrig
 _NEW_TASK = lazy.regex(r"\b(?:now|also|next|then|add|write|create|fix|make|update|remove|delete|rename)\b", re.I)
 _CHORE = lazy.regex(r"\b(?:tests?|commit|push)\b", re.I)
 _POINTER = lazy.regex(r"\b(?:it|this|that|these|those|them|same|above|both|again|option|\d)\b", re.I)
-# Words that ask for nothing in particular.
+# These words ask for nothing in particular.
 _EMPTY_WORDS = frozenset(
     """a an the and or but so then now also too just only all both each every any some more other others rest
     i we you me us my our your it its it's this that that's these those them they there here one ones
@@ -31,7 +31,7 @@ _PREAMBLE = lazy.regex(r"\s*<(system[-_]instructions?)>(.*?)</\1>", re.S)
 
 
 def without_preamble(prompt: str) -> str:
-    """If nothing was typed, the last instruction is the request: to read an attached plan, say."""
+    """Strips the preamble. If nothing else is left, its last block is the request, such as to read a plan."""
     last = None
     while block := _PREAMBLE.match(prompt, last.end() if last else 0):
         last = block

@@ -20,23 +20,25 @@ def lists_our_server(value: object) -> bool:
 
 
 class OffSwitch(NamedTuple):
-    """One of the agent's own settings that can keep it from running a part of ours. `ctxd doctor` reports it."""
+    """A setting of the agent that can turn off our hooks or MCP server. `ctxd doctor` reports it."""
 
     key: str
     """The setting's keys, joined by dots."""
     part: Literal["hooks", "MCP server"]
-    is_off: Callable[[Any], bool]
+    is_off: Callable[[Any], bool] = lambda value: value is False
 
 
 class Setup(NamedTuple):
+    """What `ctx install` writes for one agent. The defaults are Claude Code's format."""
+
     hooks_file: str
-    """A JSON file, from the repository's root."""
+    """The JSON file that lists hooks under `hooks`, relative to the repository's root."""
     events: Mapping[str, str]
     """The events that get a hook, each with a matcher for its tools. An empty matcher means all tools."""
     servers_file: str
-    """A JSON or TOML file, from the repository's root."""
+    """The JSON or TOML file that lists MCP servers under `servers_key`, relative to the root."""
     to_approve: str
-    """What the user must still do in the agent, which `ctx install` prints."""
+    """The message in which `ctx install` says what the user must still do in the agent."""
     hook_entry: Callable[[str, str], dict[str, object]] = hook_group
     """Builds one entry of the hooks file from the command and the matcher."""
     hooks_header: Mapping[str, object] = {}
@@ -46,4 +48,4 @@ class Setup(NamedTuple):
     """The command for a path that needs quotes. Git Bash and cmd take this form, but PowerShell needs its `&`."""
     off_switches: tuple[OffSwitch, ...] = ()
     settings_files: Callable[[Path], list[Path]] = lambda root: []
-    """Given the root, returns the files that may hold an off switch, the strongest first."""
+    """Given the root, returns the files that may hold an off switch, in order of precedence."""

@@ -1,4 +1,4 @@
-"""Where VS Code, and editors built on it, keep the data of each window."""
+"""Finds where VS Code, and editors built on it, keep the data of each window."""
 
 import os
 import re
@@ -19,13 +19,13 @@ def user_folder(editor: str) -> Path:
 
 
 def window_folder(storage: Path) -> str | None:
-    """None for a window with several folders."""
+    """Returns the window's folder, or None if it has several."""
     uri = optional((read_json(storage / "workspace.json") or {}).get("folder"))
     return uri and file_path(re.sub(r"^vscode-remote://[^/]*", "file://", uri))
 
 
 def windows(user: Path, roots: Sequence[Path]) -> Iterator[tuple[Path, str | None]]:
-    """The storage and the folder of each window that may have shown the repository."""
+    """Yields the storage and the folder of each window that may have shown the repository."""
     for storage in sorted(user.glob("workspaceStorage/*")):
         folder = window_folder(storage)
         real = Path(os.path.realpath(folder)) if folder and "\0" not in folder else None

@@ -1,4 +1,4 @@
-"""GitHub Copilot: its chat in VS Code, and its command line."""
+"""Describes GitHub Copilot, both in VS Code and on the command line."""
 
 from ctx_ls.agents.common.description import Agent
 from ctx_ls.agents.copilot.hooks import SETUP, CopilotDialect

@@ -1,4 +1,4 @@
-"""Copilot's hooks: where they are installed, and how its replies differ from the common form."""
+"""Describes Copilot's hook settings and replies."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""Copilot's conversations: VS Code's saved chats, and the event streams of its extension and of Copilot CLI."""
+"""Reads VS Code's saved Copilot chats, and the event streams of its extension and of Copilot CLI."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from typing import Any
 
 from ctx_ls.agents.common.json_lines import JsonLinesReader, records_in
 from ctx_ls.agents.common.log_events import Change, Event, Prompt, Reply, Unprompted
-from ctx_ls.agents.common.log_reader import MALFORMED, Json, LogReader, ReadPosition, moment, optional, string
+from ctx_ls.agents.common.log_reader import MALFORMED, Json, LogReader, ReadPosition, optional, parse_time, string
 from ctx_ls.agents.common.patches import EDITING_TOOLS, arguments_of, tool_changes
 from ctx_ls.agents.common.vscode_storage import user_folder, window_folder, windows
 from ctx_ls.base import lazy
@@ -17,7 +17,7 @@ from ctx_ls.base.text import file_path
 from ctx_ls.store.files import read_json
 
 _EDITORS = ("Code", "Code - Insiders", "VSCodium")
-# What the buttons of a confirmation send in the person's name.
+# A confirmation's buttons send these texts as if the person had typed them.
 _BUTTON = lazy.regex(
     r'@\w+ (?:Continue|Try Again|Pause|Cancel|Accept|Enable)\b(?:: ".*")?$|\[Terminal \S+ notification'
 )
@@ -29,7 +29,7 @@ def _storages(roots: Sequence[Path]) -> list[Path]:
 
 
 class CopilotChat(LogReader):
-    """One JSON document, or a log of changes to it that is rewritten now and then."""
+    """Reads a saved chat: one JSON document, or a log of changes to it that VS Code sometimes rewrites."""
 
     agent = "copilot"
     only_grows = False
@@ -46,7 +46,7 @@ class CopilotChat(LogReader):
     def concerns(self, searched: int) -> bool:
         return bool(window_folder(self.path.parent.parent)) or super().concerns(searched)
 
-    def events(self, cursor: ReadPosition) -> Iterator[Event]:
+    def events(self, position: ReadPosition) -> Iterator[Event]:
         chat = read_json(self.path) if self.path.suffix == ".json" else self._replayed()
         if chat is None:
             self.unfinished = True
@@ -54,15 +54,15 @@ class CopilotChat(LogReader):
         cwd, session = window_folder(self.path.parent.parent), optional(chat.get("sessionId")) or self.path.stem
         for request in requests if isinstance(requests := chat.get("requests"), list) else []:
             try:
-                time, text = moment(request["timestamp"]), string(request["message"]["text"]).strip()
+                time, text = parse_time(request["timestamp"]), string(request["message"]["text"]).strip()
                 key = optional(request.get("requestId")) or f"{session}@{time}"
                 if not (_BUTTON.match(text) or request.get("confirmation") or request.get("isSystemInitiated")):
                     yield Prompt(key, time, session, text, cwd) if text else Unprompted()
                 # The calls, which tell old text from new, come only with the result.
-                if "result" in request and key not in cursor.state:
+                if "result" in request and key not in position.state:
                     yield from _edits(request, key, time, cwd)
-                    yield Reply(time, _closing_words(request))
-                    cursor.state[key] = True
+                    yield Reply(time, _final_reply(request))
+                    position.state[key] = True
             except MALFORMED:
                 self.damaged += 1
                 yield Unprompted()
@@ -115,9 +115,8 @@ def _edits(request: Json, key: str, time: float, cwd: str | None) -> Iterator[Ch
         if call["name"] not in EDITING_TOOLS:
             continue
         reported = call["id"] not in results or "successfully" in json.dumps(results[call["id"]]).lower()
-        for change in tool_changes(
-            call["name"], arguments_of(call["arguments"]), call["id"], time + number / 1000, cwd
-        ):
+        arguments = arguments_of(call["arguments"])
+        for change in tool_changes(call["name"], arguments, call["id"], time + number / 1000, cwd):
             path = os.path.normpath(os.path.join(cwd or "", change.path))
             if change.evidence == "inferred" or (reported and path in groups):
                 explained.add(path)
@@ -135,7 +134,7 @@ def _is_restated(edit: Json) -> bool:
     return bool(span["startLineNumber"] == span["endLineNumber"] and width == len(edit["text"]))
 
 
-def _closing_words(request: Json) -> str:
+def _final_reply(request: Json) -> str:
     if steps := _metadata(request).get("toolCallRounds"):
         return optional(steps[-1].get("response")) or ""
     return "".join(optional(part.get("value")) or "" for part in request.get("response") or [] if "kind" not in part)
@@ -143,6 +142,7 @@ def _closing_words(request: Json) -> str:
 
 class CopilotEvents(JsonLinesReader):
     agent = "copilot"
+    prompt_pattern = rb"user\.message"
 
     def __init__(self, path: Path, roots: Sequence[Path]) -> None:
         super().__init__(path, roots)
@@ -156,19 +156,16 @@ class CopilotEvents(JsonLinesReader):
     def concerns(self, searched: int) -> bool:
         return bool(window_folder(self.path.parents[2])) or super().concerns(searched)
 
-    def needed(self) -> Iterable[int]:
+    def offsets_to_replay(self) -> Iterable[int]:
         return [0, *(at for _, _, at in self._calls.values())]
 
-    def lost(self, line: bytes, at: int) -> Iterable[Event]:
-        return [Unprompted([at])] if b"user.message" in line else []
-
-    def events(self, cursor: ReadPosition) -> Iterator[Event]:
+    def events(self, position: ReadPosition) -> Iterator[Event]:
         saved = self.path.parents[2] / "chatSessions" / self.path.name
         if not (saved.exists() or saved.with_suffix(".json").exists()):
-            yield from super().events(cursor)
+            yield from super().events(position)
 
     def read(self, record: Json, at: int) -> Iterator[Event]:
-        kind, data, time = record["type"], record.get("data") or {}, moment(record["timestamp"])
+        kind, data, time = record["type"], record.get("data") or {}, parse_time(record["timestamp"])
         if kind == "session.start":
             context = data.get("context") or {}
             cwd = optional(context.get("cwd")) or window_folder(self.path.parents[2])
@@ -177,8 +174,8 @@ class CopilotEvents(JsonLinesReader):
             text, session = string(data["content"]).strip(), self.state.get("session", self.path.stem)
             if text and data.get("source") in (None, "user") and not (_BUTTON.match(text) or record.get("agentId")):
                 self._calls = {}
-                place = (self.state.get("cwd"), self.state.get("branch"))
-                yield Prompt(f"{record.get('id')}@{time}", time, session, text, *place, at=[at])
+                cwd, branch = self.state.get("cwd"), self.state.get("branch")
+                yield Prompt(f"{record.get('id')}@{time}", time, session, text, cwd, branch, at=[at])
         elif kind == "assistant.message" and not data.get("parentToolCallId"):
             yield Reply(time, "" if data.get("toolRequests") else optional(data.get("content")) or "")
         elif kind == "tool.execution_start" and data["toolName"] in EDITING_TOOLS:

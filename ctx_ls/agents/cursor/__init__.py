@@ -1,4 +1,4 @@
-"""Cursor: the editor, and its command-line agent."""
+"""Describes Cursor, both the editor and its command-line agent."""
 
 from ctx_ls.agents.common.description import Agent, InstructionsFile
 from ctx_ls.agents.cursor.hooks import SETUP, CursorDialect

@@ -1,4 +1,4 @@
-"""Cursor's hooks: where they are installed, and how its replies differ from the common form."""
+"""Describes Cursor's hook settings and replies."""
 
 from ctx_ls.agents.common.hook_dialect import HookDialect, Json
 from ctx_ls.agents.common.hook_events import HookEvent

@@ -1,10 +1,10 @@
-"""Cursor's conversations: the editor's database, and the plainer transcripts that its agent writes."""
+"""Reads Cursor's conversations from the editor's database, and from the transcripts that its agent writes."""
 
 import json
 import re
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from datetime import datetime
 from functools import cached_property
@@ -12,8 +12,8 @@ from pathlib import Path
 
 from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import Change, Event, NewConversation, Prompt, Reply, Unprompted
-from ctx_ls.agents.common.log_reader import MALFORMED, Json, LogReader, ReadPosition, moment, optional, string
-from ctx_ls.agents.common.patches import EDITING_TOOLS, arguments_of, path_in, sides, tool_changes
+from ctx_ls.agents.common.log_reader import MALFORMED, Json, LogReader, ReadPosition, optional, parse_time, string
+from ctx_ls.agents.common.patches import EDITING_TOOLS, arguments_of, old_and_new, path_in, tool_changes
 from ctx_ls.agents.common.vscode_storage import user_folder, windows
 from ctx_ls.base import lazy
 from ctx_ls.base.text import decode, digest, file_stamp, split_lines
@@ -37,7 +37,7 @@ def _read_only(path: Path) -> "closing[sqlite3.Connection]":
 
 
 def _key(conversation: str, text: str, repeats: int) -> str:
-    """The same in the database and in the transcript."""
+    """Returns a prompt's key, which is the same in the database and in the transcript."""
     return f"{conversation}#{digest(text)}#{repeats}"
 
 
@@ -53,22 +53,22 @@ class CursorDatabase(LogReader):
 
     @classmethod
     def stamp(cls, path: Path) -> tuple[int, int, int] | None:
-        own, ahead = file_stamp(path), file_stamp(Path(f"{path}-wal"))
-        return (own[0], own[1] + ahead[1], max(own[2], ahead[2])) if own and ahead and ahead[1] else own
+        own, wal = file_stamp(path), file_stamp(Path(f"{path}-wal"))
+        return (own[0], own[1] + wal[1], max(own[2], wal[2])) if own and wal and wal[1] else own
 
     def concerns(self, searched: int) -> bool:
         return True
 
-    def events(self, cursor: ReadPosition) -> Iterator[Event]:
+    def events(self, position: ReadPosition) -> Iterator[Event]:
         try:
             with _read_only(self.path) as db:
                 if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'cursorDiskKV'").fetchone():
                     return
-                for conversation, *marks in db.execute(_CHANGED).fetchall():
-                    if cursor.state.get(conversation) != digest(marks):
+                for conversation, *version in db.execute(_CHANGED).fetchall():
+                    if position.state.get(conversation) != digest(version):
                         yield NewConversation()
                         yield from self._conversation(db, conversation)
-                        cursor.state[conversation] = digest(marks)
+                        position.state[conversation] = digest(version)
         except sqlite3.Error as error:
             raise OSError(str(error)) from error
 
@@ -85,7 +85,7 @@ class CursorDatabase(LogReader):
     def _conversation(self, db: sqlite3.Connection, id: str) -> Iterator[Event]:
         try:
             chat = json.loads(_value(db, f"composerData:{id}") or "{}")
-            time = moment(chat.get("createdAt", 0))
+            time = parse_time(chat.get("createdAt", 0))
             named = ((chat.get("workspaceIdentifier") or {}).get("uri") or {}).get("fsPath")
             entries = list(chat.get("fullConversationHeadersOnly") or chat.get("conversation") or [])
         except MALFORMED:
@@ -95,7 +95,7 @@ class CursorDatabase(LogReader):
         for entry in entries:
             try:
                 bubble = entry | json.loads(_value(db, f"bubbleId:{id}:{entry['bubbleId']}") or "{}")
-                time = max(time + 0.001, moment(bubble.get("createdAt", 0)))
+                time = max(time + 0.001, parse_time(bubble.get("createdAt", 0)))
                 text = (optional(bubble.get("text")) or "").strip()
                 if bubble["type"] == 1:
                     asked[text] += 1
@@ -122,7 +122,7 @@ def _changes(db: sqlite3.Connection, tool: Json, key: str, time: float, cwd: str
     if tool.get("status") != "completed" or tool.get("userDecision") == "rejected":
         return []
     result = arguments_of(tool.get("result"))
-    if result.get("rejected") or result.get("exitCode") or result.get("exitCodeV2") or result.get("applyFailed"):
+    if any(map(result.get, ("rejected", "exitCode", "exitCodeV2", "applyFailed"))):
         return []
     arguments = arguments_of(tool.get("params")) | arguments_of(tool.get("rawArgs"))
     path = path_in(arguments)
@@ -130,14 +130,16 @@ def _changes(db: sqlite3.Connection, tool: Json, key: str, time: float, cwd: str
         before = _value(db, result.get("beforeContentId", ""))
         return [Change(key, time, path, cwd, [(before or "", after)], blind=before is None)]
     if path and (chunks := (result.get("diff") or {}).get("chunks")):
-        return [Change(key, time, path, cwd, [sides(split_lines(string(chunk["diffString"]))) for chunk in chunks])]
+        parts = [old_and_new(split_lines(string(chunk["diffString"]))) for chunk in chunks]
+        return [Change(key, time, path, cwd, parts)]
     return tool_changes(name, arguments, key, time, cwd)
 
 
 class CursorTranscript(JsonLinesReader):
-    """It has no results, so every edit is taken to have succeeded; one that did not finds no lines to own."""
+    """Transcripts have no tool results, so every edit counts as successful. A failed one matches no lines."""
 
     agent = "cursor"
+    prompt_pattern = b"user_query"
 
     @classmethod
     def folders(cls, roots: Sequence[Path]) -> list[Path]:
@@ -159,7 +161,7 @@ class CursorTranscript(JsonLinesReader):
         folder = self.path.parent.parent
         return folder / f"{folder.name}.jsonl" if self.path.parent.name == "subagents" else None
 
-    def events(self, cursor: ReadPosition) -> Iterator[Event]:
+    def events(self, position: ReadPosition) -> Iterator[Event]:
         # The database has the same conversation with its times and results.
         with suppress(sqlite3.Error), _read_only(_database()) as db:
             bubbles = f"bubbleId:{self.path.stem}"
@@ -168,13 +170,10 @@ class CursorTranscript(JsonLinesReader):
         status, folder = self.path.stat(), self.path.parent
         began = [getattr(status, "st_birthtime", status.st_mtime), status.st_mtime]
         began += [folder.stat().st_mtime] if folder.name == self.path.stem else []
-        # Lines bear no time: those of a first reading date from the file's birth, later ones from its last change.
-        self._written = status.st_mtime if cursor.offset else min(began)
-        self._prompts = cursor.state.setdefault("prompts", {})
-        yield from super().events(cursor)
-
-    def lost(self, line: bytes, at: int) -> Iterable[Event]:
-        return [Unprompted([at])] if b"user_query" in line else []
+        # Lines have no time. A first reading uses the file's creation time, and later ones its last change.
+        self._written = status.st_mtime if position.offset else min(began)
+        self._prompts = position.state.setdefault("prompts", {})
+        yield from super().events(position)
 
     def read(self, record: Json, at: int) -> Iterator[Event]:
         if "role" not in record:
@@ -202,9 +201,8 @@ class CursorTranscript(JsonLinesReader):
             repeats = 1 + sum(known[0] == digest(typed) for known in self._prompts.values())
             self._prompts[str(at)] = [digest(typed), repeats, time]
         _, repeats, self.state["time"] = self._prompts[str(at)]
-        yield Prompt(
-            _key(self.path.stem, typed, repeats), self.state["time"], self.path.stem, typed, self._cwd, at=[at]
-        )
+        session = self.path.stem
+        yield Prompt(_key(session, typed, repeats), self.state["time"], session, typed, self._cwd, at=[at])
 
 
 def _dashed(path: str) -> str:

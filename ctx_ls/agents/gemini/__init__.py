@@ -1,4 +1,4 @@
-"""Google's Gemini CLI."""
+"""Describes Google's Gemini CLI."""
 
 from ctx_ls.agents.common.description import Agent
 from ctx_ls.agents.gemini.hooks import SETUP, GeminiDialect

@@ -1,4 +1,4 @@
-"""Gemini CLI's hooks: where they are installed, and how its events and replies differ from the common form."""
+"""Describes Gemini CLI's hook settings, events and replies."""
 
 from ctx_ls.agents.common.hook_dialect import HookDialect, Json, object_in
 from ctx_ls.agents.common.hook_events import HookEvent
@@ -21,7 +21,7 @@ SETUP = Setup(
     hook_entry=lambda command, matcher: hook_group(command, matcher, timeout=15_000),
     windows_command=POWERSHELL_COMMAND,
     off_switches=(
-        OffSwitch("hooksConfig.enabled", "hooks", lambda value: value is False),
+        OffSwitch("hooksConfig.enabled", "hooks"),
         OffSwitch("hooksConfig.disabled", "hooks", lambda value: "ctx-hook" in str(value)),
         OffSwitch("mcp.excluded", "MCP server", lists_our_server),
         OffSwitch("mcp.allowed", "MCP server", lambda value: bool(value) and not lists_our_server(value)),
@@ -29,7 +29,7 @@ SETUP = Setup(
     settings_files=lambda root: [root / ".gemini/settings.json", config_folder() / "settings.json"],
 )
 
-# The client's own words come after the output. The same words within the output are the command's.
+# The client appends its status lines to the output. The same words earlier on were printed by the command.
 _LAST_LINES = r"(?:\n(?:[A-Z][\w ]+: .*|</\w+>)){0,4}\s*\Z"
 _EXIT_CODE = lazy.regex(r"\nExit Code: (-?\d{1,9})" + _LAST_LINES)
 _SIGNAL = lazy.regex(r"\nSignal: \w+" + _LAST_LINES)
@@ -54,7 +54,7 @@ class GeminiDialect(HookDialect):
         return {"stdout": result.get("llmContent"), "originalFile": original} | result
 
     def read_exit_code(self, event: HookEvent, result: Json) -> None:
-        """Silence means 0, unless the command was killed, cancelled or left running."""
+        """If no code is stated, it is 0, unless the command was killed, cancelled or left running."""
         if stated := _EXIT_CODE.search(event.output):
             event.exit_code = int(stated[1])
         elif event.command and event.exit_code is None:

@@ -1,4 +1,4 @@
-"""Gemini CLI's sessions: a log of changes to messages, or in older versions one JSON document.
+"""Reads Gemini CLI's sessions: a log of changes to messages, or in older versions one JSON document.
 
 Removals and rewinds are not applied, because the edits happened anyway.
 """
@@ -15,7 +15,7 @@ from typing import Any
 
 from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import Change, Event, OutcomeEvidence, Prompt, Reply, Unprompted
-from ctx_ls.agents.common.log_reader import MALFORMED, Json, ReadPosition, moment, optional, remember, string
+from ctx_ls.agents.common.log_reader import MALFORMED, Json, ReadPosition, optional, parse_time, remember, string
 from ctx_ls.agents.common.log_retention import LogRetention
 from ctx_ls.agents.common.shell.results import rejection, signs_of_tests
 from ctx_ls.agents.common.shell.written_text import shell_changes
@@ -23,6 +23,7 @@ from ctx_ls.base import lazy
 from ctx_ls.base.text import decode
 from ctx_ls.store.files import read_json
 
+_EDIT_TOOLS = ("write_file", "replace", "edit")
 _INJECTED = lazy.regex(
     r"<(hook_context|session_context|loaded_context|state_snapshot)>.*?(?:</\1>|\Z)|"
     r"--- Content from referenced files ---.*",
@@ -52,6 +53,7 @@ def log_retention() -> LogRetention | None:
 
 class ChatReader(JsonLinesReader):
     agent = "gemini"
+    prompt_pattern = rb'"type": ?"user"(?!.*functionResponse)'
 
     @classmethod
     def folders(cls, roots: Sequence[Path]) -> list[Path]:
@@ -75,7 +77,7 @@ class ChatReader(JsonLinesReader):
         return None
 
     def _cwd(self) -> str | None:
-        """Old versions know their folder only by its hash."""
+        """Old versions record only a hash of the folder."""
         hashes = (self.state.get("project"), self._project_folder.name)
         hashed = (str(root) for root in self.roots if hashlib.sha256(os.fsencode(root)).hexdigest() in hashes)
         return self._named_cwd or next(hashed, None)
@@ -95,15 +97,12 @@ class ChatReader(JsonLinesReader):
             return None
         return max(folder.parent.glob(f"session-*{folder.name[:8]}.json*"), default=None)
 
-    def needed(self) -> Iterable[int]:
+    def offsets_to_replay(self) -> Iterable[int]:
         return [0]
 
-    def lost(self, line: bytes, at: int) -> Iterable[Event]:
-        return [Unprompted([at])] if re.search(rb'"type": ?"user"(?!.*functionResponse)', line) else []
-
-    def events(self, cursor: ReadPosition) -> Iterator[Event]:
+    def events(self, position: ReadPosition) -> Iterator[Event]:
         if self.path.suffix == ".jsonl":
-            yield from super().events(cursor)
+            yield from super().events(position)
             return
         if (document := read_json(self.path)) is None:
             self.unfinished = True
@@ -118,7 +117,7 @@ class ChatReader(JsonLinesReader):
         if "sessionId" in record:
             self.state |= {"session": string(record["sessionId"]), "project": optional(record.get("projectHash"))}
             if record.get("kind") == "subagent":
-                self.state["delegated_at"] = moment(record["startTime"])
+                self.state["delegated_at"] = parse_time(record["startTime"])
             for message in record.get("messages") or []:
                 try:
                     yield from self._message(message, at)
@@ -133,7 +132,7 @@ class ChatReader(JsonLinesReader):
             self.unknown[kind] += 1
 
     def _message(self, message: Json, at: int) -> Iterator[Event]:
-        kind, time = message["type"], moment(message["timestamp"])
+        kind, time = message["type"], parse_time(message["timestamp"])
         is_current = time >= self.state.get("asked", 0) and "delegated_at" not in self.state
         if kind == "user" and is_current:
             yield from self._user(message, time, at)
@@ -144,7 +143,7 @@ class ChatReader(JsonLinesReader):
             for call in calls:
                 done = self.state.setdefault("done", {})
                 if is_current and call["id"] not in done:
-                    yield from _signs(call, time)
+                    yield from _outcome_evidence(call, time)
                 if call.get("status") == "success" and call["id"] not in done:
                     remember(done, call["id"], True, 20)
                     for change in self._changes(call, time):
@@ -163,7 +162,7 @@ class ChatReader(JsonLinesReader):
         yield Prompt(f"{message['id']}@{time}", time, session, text, self._cwd(), at=[at])
 
     def _is_hook_feedback(self, time: float) -> bool:
-        """It bears no mark. But an interactive session lists what was typed, and when, beside its chats."""
+        """Hook feedback looks like a prompt, but is missing from an interactive session's list of typed input."""
         last = self.state.get("asked")
         if last is None or self.state.get("resumed"):
             return False
@@ -175,14 +174,13 @@ class ChatReader(JsonLinesReader):
     def _typing_times(self) -> list[float]:
         with suppress(OSError, *MALFORMED):
             entries = json.loads((self._project_folder / "logs.json").read_bytes())
-            return sorted(moment(each["timestamp"]) for each in entries if each["sessionId"] == self.state["session"])
+            own = (each for each in entries if each["sessionId"] == self.state["session"])
+            return sorted(parse_time(each["timestamp"]) for each in own)
         return []
 
     def _changes(self, call: Json, time: float) -> list[Change]:
         name, arguments, cwd = call["name"], call.get("args") or {}, self._cwd()
-        if name not in ("run_shell_command", "write_file", "replace", "edit"):
-            return []
-        if (output := _output(call)) is None:
+        if name not in ("run_shell_command", *_EDIT_TOOLS) or (output := _output(call)) is None:
             return []
         if name == "run_shell_command":
             if _COMMAND_FAILED.search(output):
@@ -192,33 +190,32 @@ class ChatReader(JsonLinesReader):
         shown = display if isinstance(display := call.get("resultDisplay"), dict) else {}
         written = _WRITTEN_FILE.match(output)
         path = optional(shown.get("filePath")) or (written[1] if written else string(arguments["file_path"]))
+        blind = False
         if "newContent" in shown and not shown.get("truncated"):
-            parts = (optional(shown.get("originalContent")) or "", string(shown["newContent"]))
-            return [Change(call["id"], time, path, cwd, [parts])]
-        if name == "write_file":
-            blind = "new file" not in output
-            return [Change(call["id"], time, path, cwd, [("", string(arguments["content"]))], blind=blind)]
-        return [
-            Change(call["id"], time, path, cwd, [(string(arguments["old_string"]), string(arguments["new_string"]))])
-        ]
+            old, new = optional(shown.get("originalContent")) or "", shown["newContent"]
+        elif name == "write_file":
+            old, new, blind = "", arguments["content"], "new file" not in output
+        else:
+            old, new = arguments["old_string"], arguments["new_string"]
+        return [Change(call["id"], time, path, cwd, [(string(old), string(new))], blind=blind)]
 
 
 def _text(content: object) -> str:
     parts: list[Any] = content if isinstance(content, list) else [content or ""]
-    spoken = (part if isinstance(part, str) else "" if part.get("thought") else part.get("text", "") for part in parts)
-    return "\n".join(spoken)
+    texts = (part if isinstance(part, str) else "" if part.get("thought") else part.get("text", "") for part in parts)
+    return "\n".join(texts)
 
 
 def _output(call: Json) -> str | None:
-    """None if the call failed."""
+    """Returns the call's output, or None if it failed."""
     responses = [part.get("functionResponse", {}).get("response", {}) for part in call.get("result") or []]
     if any(response.get("error") for response in responses):
         return None
     return "".join(optional(response.get("output")) or "" for response in responses)
 
 
-def _signs(call: Json, time: float) -> Iterator[OutcomeEvidence]:
-    if call.get("status") == "cancelled" and call["name"] in ("write_file", "replace", "edit"):
+def _outcome_evidence(call: Json, time: float) -> Iterator[OutcomeEvidence]:
+    if call.get("status") == "cancelled" and call["name"] in _EDIT_TOOLS:
         yield rejection(time)
     elif call.get("status") == "success" and call["name"] == "run_shell_command" and (output := _output(call)):
         yield from signs_of_tests(string(call["args"]["command"]), not _COMMAND_FAILED.search(output), output, time)

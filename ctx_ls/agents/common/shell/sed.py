@@ -1,4 +1,4 @@
-"""What a `sed -i` does, as far as it substitutes plain text."""
+"""Simulates a `sed -i` command, as far as it substitutes plain text."""
 
 import re
 from itertools import pairwise
@@ -26,7 +26,7 @@ class Substitution(NamedTuple):
     first: str
     last: str
     holding: str
-    """Its address: line numbers or `$`, or text that a line must hold. Without one, it is for every line."""
+    """Text that a line must contain. `first` and `last` are line numbers or `$`. Any of the three may be empty."""
 
     def applied(self, lines: list[str]) -> list[str]:
         first, last = (len(lines) if each == "$" else int(each or 0) for each in (self.first, self.last or self.first))
@@ -42,8 +42,8 @@ class Substitution(NamedTuple):
 class Sed(NamedTuple):
     files: list[str]
     substitutions: list[Substitution]
-    is_whole: bool
-    """They are all that it does, and their patterns are plain text."""
+    is_complete: bool
+    """Whether the substitutions are all that the script does, and their patterns are plain text."""
 
     def applied(self, text: str) -> str:
         lines = text.removesuffix("\n").split("\n") if text else []
@@ -63,12 +63,12 @@ def sed_in_place(arguments: list[str]) -> Sed | None:
     syntax = _EXTENDED_SYNTAX if {*options} & {"E", "r"} else _BASIC_SYNTAX
     script = "\n".join(scripts)
     found = [each for each in _SUBSTITUTION.finditer(script) if not _BACK_REFERENCE.search(each["new"])]
-    is_whole = not _SUBSTITUTION.sub("", script).strip("; \t\n") and len(found) == len(_SUBSTITUTION.findall(script))
-    is_whole &= not re.search(r"-[Ers]*[nzf]", options) and all(
+    is_complete = not _SUBSTITUTION.sub("", script).strip("; \t\n") and len(found) == len(_SUBSTITUTION.findall(script))
+    is_complete &= not re.search(r"-[Ers]*[nzf]", options) and all(
         each["old"] and each["flags"] in ("", "g") and not syntax.search(f"{each['old']} {each['holding'] or ''}")
         for each in found
     )
-    return Sed(files, list(map(_substitution, found)), is_whole)
+    return Sed(files, list(map(_substitution, found)), is_complete)
 
 
 def _substitution(found: re.Match[str]) -> Substitution:

@@ -1,4 +1,4 @@
-"""A shell command as the simple commands that it runs. Quoted text stays one word, and any input gives some answer."""
+"""Splits a shell command into the simple commands that it runs. It accepts any input without raising."""
 
 import os
 import re
@@ -19,12 +19,12 @@ _TOKEN = lazy.regex(
 )
 _QUOTING = lazy.regex(r"""'([^']*)'?|"((?>(?:[^"\\]|\\.)*))"?|\\(.)""", re.S)
 _NESTED = lazy.regex(rf"""'[^']*+'|\\.|"((?>(?:[^"\\]|\\.)*))"|({_SUBSTITUTION})""", re.S)
-# As in `git commit -m "$(cat <<'END' ...)"`: prose, whose quotes and brackets mean nothing.
+# The text in `git commit -m "$(cat <<'END' ...)"` is prose, so its quotes and brackets must not be parsed.
 _INNER_HEREDOC = lazy.regex(r"""\$\(\s*+cat +<<-? *['"\\]?(\w++)['"]?[ \t]*\n.*?(?:^[ \t]*\1\s*\)|\Z)""", re.S | re.M)
 _BRANCHES = {"if", "for", "while", "until", "case", "function", "{"}
 _KEYWORDS = {"if", "while", "until", "then", "do", "else", "elif", "!", "{", "}", "fi", "done", "esac"}
 _SHELLS = {"sh", "bash", "zsh", "dash"}
-# Programs that run the rest of their arguments.
+# These programs run the rest of their arguments.
 _WRAPPER = lazy.regex(
     r"(?:sudo|env|time|exec|command(?! -[vV])|nice(?: -n \d+)?|nohup|timeout(?: -\S+)* \S+|npx|bunx|uvx|"
     r"xargs(?: -[InPLd] \S+| -\S+)*|(?:uv|poetry|pipenv|pdm|hatch|pipx) run(?: --(?:with|extra|group|python) \S+)*|"
@@ -35,36 +35,31 @@ _WRAPPER = lazy.regex(
 @dataclass
 class Step:
     words: list[str] = field(default_factory=list)
-    """From the program on: without variables, redirections, and wrappers such as `sudo` and `uv run`."""
+    """The program and its arguments, without variables, redirections, and wrappers such as `sudo` and `uv run`."""
     folder: str | None = None
-    """None if there is no telling."""
+    """The working folder, or None if it is unknown."""
     outputs: list[tuple[str, bool]] = field(default_factory=list)
     """The files that its standard output goes to, each with whether it is appended."""
-    body: str | None = None
-    """Its here-document."""
-    before: str = ""
+    heredoc: str | None = None
+    operator: str = ""
     """The operator that leads to it, such as `&&` or `|`."""
     is_certain: bool = True
-    """It has run if the whole has succeeded: it comes before the first branch or loop."""
+    """Whether it must have run if the command succeeded, because it comes before any branch or loop."""
     is_fed: bool = False
-    """By `xargs` or `find`, with arguments that are not among its words."""
+    """Whether `xargs` or `find` gives it arguments that are not among its words."""
 
     @property
     def program(self) -> str:
-        return _name_of(self.words[0]) if self.words else ""
+        return self.words[0].rpartition("/")[2].removesuffix(".exe") if self.words else ""
 
     @property
     def line(self) -> str:
-        """Its first words, to match against. Quoted text with a space in it cannot pass for an option."""
+        """The first words, for matching. A word with a space in it becomes `_`, so it cannot look like an option."""
         return " ".join([self.program, *("_" if not word or " " in word else word for word in self.words[1:40])])
 
     @property
     def operands(self) -> list[str]:
         return [word for word in self.words[1:] if word and not word.startswith("-")]
-
-
-def _name_of(program: str) -> str:
-    return program.rpartition("/")[2].removesuffix(".exe")
 
 
 def is_literal_path(path: str) -> bool:
@@ -78,19 +73,19 @@ def steps_of(command: str, folder: str | None = "", depth: int = 0) -> tuple[Ste
     outer: list[str | None] = []
     is_certain = True
     for step, nested in _split(_INNER_HEREDOC.sub("$(cat)", command) if len(command) <= MAX_COMMAND else ""):
-        opens_branch = step.before in ("||", "(") or not _BRANCHES.isdisjoint(step.words[:1])
+        opens_branch = step.operator in ("||", "(") or not _BRANCHES.isdisjoint(step.words[:1])
         step.is_certain = is_certain = is_certain and not opens_branch and not depth
-        if step.before == "(":
+        if step.operator == "(":
             outer.append(folder)
-        elif step.before == ")" and outer:
+        elif step.operator == ")" and outer:
             folder = outer.pop()
         step.folder = folder
         _unwrap(step)
         if step.program in ("cd", "pushd", "popd"):
             folder = _entered(folder, step.words[1:])
-        inner = [*nested, *_scripts_in(step)] if depth < _MAX_DEPTH else []
+        inner = [*nested, *_take_scripts(step)] if depth < _MAX_DEPTH else []
         if step.words or step.outputs:
-            found += [step, *_found_by(step)]
+            found += [step, *_find_exec_steps(step)]
         found += [each for script in inner for each in steps_of(script, step.folder, depth + 1)]
     return tuple(found)
 
@@ -114,18 +109,18 @@ def _unwrap(step: Step) -> None:
     step.words = words[start:]
 
 
-def _scripts_in(step: Step) -> list[str]:
-    """Of `sh -c SCRIPT` and `sh <<END`, which leaves the step itself nothing to do."""
+def _take_scripts(step: Step) -> list[str]:
+    """Takes the script out of a step such as `sh -c SCRIPT` or `sh <<END`, and leaves the step empty."""
     if step.program not in _SHELLS:
         return []
-    script = step.operands[0] if step.operands and re.search(r" -[a-z]*c\b", step.line) else step.body
+    script = step.operands[0] if step.operands and re.search(r" -[a-z]*c\b", step.line) else step.heredoc
     if script is None:
         return []
-    step.words, step.body = [], None
+    step.words, step.heredoc = [], None
     return [script]
 
 
-def _found_by(step: Step) -> list[Step]:
+def _find_exec_steps(step: Step) -> list[Step]:
     flag = next((at for at, word in enumerate(step.words) if word in ("-exec", "-execdir")), None)
     if step.program != "find" or flag is None:
         return []
@@ -135,20 +130,20 @@ def _found_by(step: Step) -> list[Step]:
 
 
 def _split(command: str) -> list[tuple[Step, list[str]]]:
-    """Each step as it is written, with the scripts of its `$(...)`."""
+    """Returns each step as it is written, with the scripts of its `$(...)` substitutions."""
     found: list[tuple[Step, list[str]]] = [(Step(), [])]
     awaited: list[tuple[Step, str]] = []
     at, redirect = 0, ""
     while len(found) <= _MAX_STEPS and (token := _TOKEN.match(command, at)):
         at, (step, nested) = token.end(), found[-1]
-        if joint := token["joint"]:
-            for reader, end in awaited if joint == "\n" else ():
+        if operator := token["joint"]:
+            for reader, end in awaited if operator == "\n" else ():
                 last = re.compile(rf"(?m)^\t*{re.escape(end)}[ \t\r]*$").search(command, at)
-                reader.body, at = (command[at : last.start()], last.end()) if last else (command[at:], len(command))
-            awaited, redirect = [] if joint == "\n" else awaited, ""
+                reader.heredoc, at = (command[at : last.start()], last.end()) if last else (command[at:], len(command))
+            awaited, redirect = [] if operator == "\n" else awaited, ""
             # A line may end with `&&` or `|`.
-            if joint != "\n" or step.words or step.outputs:
-                found.append((Step(before=joint), []))
+            if operator != "\n" or step.words or step.outputs:
+                found.append((Step(operator=operator), []))
         elif token["redirect"]:
             redirect = token["redirect"]
         else:
