@@ -68,7 +68,7 @@ def findings(project: Project, path: str | None, tier: str | None, category: str
 
 
 def relevant_context(project: Project, query: str, tokens: int) -> Answer:
-    """Code takes the room that the rest leaves."""
+    """Returns the context for a task, and fills the remaining tokens with code."""
     ranked = project.file_ranker.rank(query, profile_of(project.scan, project.notice).files)
     files = [each.path for each in ranked[:_MAX_FILES]]
     answer = {

@@ -1,4 +1,4 @@
-"""Where the SDK's server departs from the MCP specification, or from what clients need."""
+"""Adjusts the SDK's server where it departs from the MCP specification, or from what clients need."""
 
 import inspect
 from typing import Any
@@ -22,12 +22,12 @@ def as_result(answer: Answer) -> CallToolResult:
 
 class McpServer(MCPServer):
     warning = ""
-    """Goes with every answer."""
+    """A warning that is added to every answer."""
 
     async def list_tools(self) -> list[Tool]:
         tools = await super().list_tools()
         for tool in tools:
-            properties = {name: _plain(each) for name, each in tool.input_schema["properties"].items()}
+            properties = {name: _without_null(each) for name, each in tool.input_schema["properties"].items()}
             tool.input_schema = tool.input_schema | {"properties": properties}
             tool.description = inspect.cleandoc(tool.description or "")
         return tools
@@ -47,8 +47,8 @@ class McpServer(MCPServer):
         return result
 
 
-def _plain(schema: dict[str, Any]) -> dict[str, Any]:
-    """One type, not "this or null": that costs tokens, and a client that wants a `type` guesses at it."""
+def _without_null(schema: dict[str, Any]) -> dict[str, Any]:
+    """Drops "or null" from a type. It costs tokens, and a client that needs one `type` would have to guess."""
     if "anyOf" not in schema:
         return schema
     (only,) = (each for each in schema["anyOf"] if each["type"] != "null")
