@@ -9,7 +9,9 @@ import pytest
 
 from ctx_ls.cli.command_table import COMMANDS
 from ctx_ls.cli.main import parser_for
-from ctx_ls.settings import PersonalSettings, ProjectSettings, SettingsModel
+from ctx_ls.settings.personal import PersonalSettings
+from ctx_ls.settings.team import ProjectSettings
+from ctx_ls.settings.values import SettingsModel
 from tests.claude import Session
 from tests.code import SHIP, SHIPPING
 from tests.sandbox import BIN

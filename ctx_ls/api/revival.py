@@ -11,8 +11,8 @@ from typing import Any
 from ctx_ls.agents.common.prompts import without_preamble
 from ctx_ls.api.arguments import listed
 from ctx_ls.base.errors import CtxError, Notices
-from ctx_ls.briefing.revival.analyser import files_in
 from ctx_ls.briefing.revival.block import Recalled
+from ctx_ls.briefing.revival.prompt_analysis import files_in
 from ctx_ls.project import Project
 from ctx_ls.store.layout import find_root, is_plain_relative
 

@@ -50,7 +50,7 @@ class ContextStore:
     def add_findings(self, findings: Iterable[Mapping[str, Any]]) -> list[str]:
         """Adds all or none. Findings in sensitive or excluded files are left out, as are all if findings are off."""
         service = self._project.findings
-        files = service.added.collector()
+        files = service.added.locator()
         try:
             report = Report([native.entry(finding, files) for finding in findings])
         except (ValueError, AttributeError) as error:
@@ -117,6 +117,6 @@ class ContextStore:
                 self._timer.cancel()
             self._timer = None
         started = time.monotonic()
-        self._project.findings.publisher.post()
+        self._project.findings.publisher.write_agent_files()
         # With many writers or findings, the files are rewritten less often, and never most of the time.
         self._flush_delay = min(_MAX_FLUSH_DELAY, max(_MIN_FLUSH_DELAY, 8 * (time.monotonic() - started)))

@@ -53,13 +53,15 @@ def _kill(child: subprocess.Popen[bytes]) -> None:
     if child.returncode is None:
         with suppress(OSError):
             if sys.platform == "win32":
-                subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True, **apart())
+                subprocess.run(
+                    ["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True, **detached_options()
+                )
             else:
                 os.killpg(child.pid, signal.SIGKILL)
     child.kill()
 
 
-def apart() -> dict[str, Any]:
+def detached_options() -> dict[str, Any]:
     """Returns options for a child that the terminal's Ctrl-C does not reach, and that opens no window."""
     if sys.platform == "win32":
         return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
@@ -92,7 +94,7 @@ def spawn(command: Sequence[str], cwd: Path, env: Mapping[str, str] | None = Non
         if task.cancelled:
             raise Cancelled
         child = subprocess.Popen(
-            [program, *command[1:]], cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, **apart()
+            [program, *command[1:]], cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, **detached_options()
         )
         task.children.add(child)
         _children.add(child)

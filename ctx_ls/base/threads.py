@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 
 @contextmanager
-def meanwhile(*calls: Callable[[], object]) -> Iterator[None]:
+def prefetching(*calls: Callable[[], object]) -> Iterator[None]:
     """Warms caches in the background. Errors are ignored here, since the real call will raise them again."""
 
     def attempt(call: Callable[[], object]) -> None:
@@ -26,7 +26,7 @@ def meanwhile(*calls: Callable[[], object]) -> Iterator[None]:
         thread.join()
 
 
-def side_by_side(
+def parallel_map(
     work: Callable[[Item], Result], items: Sequence[Item], report: Callable[[int, int], None]
 ) -> list[Result]:
     """Returns the results in the order of the items. Threads help where most of the time is spent waiting for git."""

@@ -24,7 +24,7 @@ class Fault(NamedTuple):
     keys: Keys
     message: str
     line: int | None = None
-    is_doubt: bool = False
+    is_warning: bool = False
     """The author may have meant it, and it disables nothing."""
 
     @property

@@ -36,7 +36,7 @@ class Item(NamedTuple):
 @dataclass
 class Section:
     title: str
-    notes: Sequence[Item] = ()
+    items: Sequence[Item] = ()
     more: str = ""
     """A hint on where to find the items that were left out."""
     unlisted: int = 0
@@ -46,24 +46,24 @@ class Section:
 def compose(sections: Sequence[Section], tokens: int, max_bytes: int) -> tuple[str, list[Item]]:
     """Returns the text and the items in it. Sections take turns, so that a long one cannot crowd out the others."""
     chosen: dict[int, list[Item]] = {}
-    waiting = [number for number, section in enumerate(sections) if section.notes]
+    waiting = [number for number, section in enumerate(sections) if section.items]
     while waiting:
         for number in list(waiting):
             section, taken = sections[number], chosen.get(number, [])
-            cost = f"{section.notes[len(taken)].text}\n"
+            cost = f"{section.items[len(taken)].text}\n"
             if not taken:
                 cost += f"{section.title}\n{_OMISSION.format(9999, f'; {section.more}')}\n\n"
             if (needed := tokens_in(cost)) > tokens or (size := len(encode(cost))) > max_bytes:
                 waiting.remove(number)
                 continue
             tokens, max_bytes = tokens - needed, max_bytes - size
-            chosen[number] = [*taken, section.notes[len(taken)]]
-            if len(chosen[number]) == len(section.notes):
+            chosen[number] = [*taken, section.items[len(taken)]]
+            if len(chosen[number]) == len(section.items):
                 waiting.remove(number)
     parts = []
     for number, notes in sorted(chosen.items()):
         section = sections[number]
-        left = len(section.notes) - len(notes) + section.unlisted
+        left = len(section.items) - len(notes) + section.unlisted
         omission = _OMISSION.format(left, section.more and f"; {section.more}") if left else ""
         parts.append("\n".join(filter(None, [section.title, *(note.text for note in notes), omission])))
     return "\n\n".join(parts), [note for notes in chosen.values() for note in notes]
@@ -73,7 +73,7 @@ def compact(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def fitted(answer: dict[str, Any], tokens: int) -> dict[str, Any]:
+def trimmed_to_fit(answer: dict[str, Any], tokens: int) -> dict[str, Any]:
     """Drops items from the ends of an answer's lists, the largest list first, and counts them in `omitted`."""
     if tokens_in(compact(answer)) <= tokens:
         return answer

@@ -134,7 +134,7 @@ class Handoffs:
         """Counts packets for `ctx stats`. An item is redundant if it was already sent within the hour."""
         if not self._service.context.layout.writable:
             return
-        sent, counts = self._memory.said(_MEMORY_KEY, time.time() - RECENT_SECONDS), Counter[str]()
+        sent, counts = self._memory.sent(_MEMORY_KEY, time.time() - RECENT_SECONDS), Counter[str]()
         fresh: dict[str, str] = {}
         for packet in packets:
             counts.update(handoff_calls=1, handoff_bytes=len(encode(compact(packet))))
@@ -145,7 +145,7 @@ class Handoffs:
             for batch in packet.get("batches", []):
                 counts.update(handoff_findings=batch["count"], handoff_checks=batch["count"] * len(batch["checks"]))
             counts["handoff_findings"] += packet.get("skipped", 0)
-        self._memory.mark(_MEMORY_KEY, fresh)
+        self._memory.record_sent(_MEMORY_KEY, fresh)
         self._service.habits.note(counts, Counter())
 
 
@@ -184,7 +184,7 @@ def _ids_by_rule(findings: Iterable[Finding]) -> dict[str, list[str]]:
     return dict(ids)
 
 
-def metrics(counts: Mapping[str, int]) -> dict[str, float | None]:
+def handoff_metrics(counts: Mapping[str, int]) -> dict[str, float | None]:
     def ratio(part: str, whole: str) -> float | None:
         return round(counts.get(part, 0) / counts[whole], 3) if counts.get(whole) else None
 

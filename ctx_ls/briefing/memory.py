@@ -40,16 +40,16 @@ class ConversationMemory:
     def __init__(self, layout: Layout) -> None:
         self._db = Database(layout.cache, "memory-1.db", _SCHEMA)
 
-    def said(self, conversation: str, since: float = 0) -> dict[str, str]:
+    def sent(self, conversation: str, since: float = 0) -> dict[str, str]:
         sql = "SELECT key, state FROM said WHERE conversation = ? AND time >= ?"
         return dict(self._db.rows(sql, [conversation, since]))
 
-    def mark(self, conversation: str, states: Mapping[str, str]) -> None:
+    def record_sent(self, conversation: str, states: Mapping[str, str]) -> None:
         rows = [(conversation, key, state, time.time()) for key, state in states.items()]
         if rows:
             self._db.transact(lambda db: db.executemany("INSERT OR REPLACE INTO said VALUES (?, ?, ?, ?)", rows))
 
-    def unsay(self, conversation: str) -> None:
+    def forget_sent(self, conversation: str) -> None:
         """Forgets what was sent, because the agent may have lost it in a compaction."""
         self._db.rows("DELETE FROM said WHERE conversation = ? AND key != 'prompt'", [conversation])
 

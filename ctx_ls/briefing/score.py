@@ -25,7 +25,7 @@ _ENOUGH = {"decisions": 3, "constraints": 2, "terms": 5, "intents": 20}
 class Criterion(NamedTuple):
     name: str
     points: int
-    most: int
+    max_points: int
     step: str
     """The action that would earn the remaining points."""
 
@@ -77,7 +77,7 @@ class ContextScore:
         untied = [
             each
             for each in binding
-            if gone_files(each, paths, self._git) or not (each.triggers or each.symbols or any(map(each.names, paths)))
+            if gone_files(each, paths, self._git) or not (each.triggers or each.symbols or any(map(each.covers, paths)))
         ]
         step = "Give each decision `files` or `triggers`."
         if untied:

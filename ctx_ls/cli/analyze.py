@@ -10,9 +10,9 @@ from ctx_ls.cli.arguments import SINCE, argument, command, flag, limit
 from ctx_ls.cli.intents import say_byline
 from ctx_ls.cli.locations import open_history, require_store
 from ctx_ls.cli.terminal import print_json, progress, say, warn
-from ctx_ls.inference.analysis import Analysed, own_settings
+from ctx_ls.inference.analysis import AnalysisResult, own_settings
 from ctx_ls.inference.providers import providers
-from ctx_ls.settings import personal_file
+from ctx_ls.settings.personal import personal_file
 from ctx_ls.store.rows import Filters
 
 
@@ -33,13 +33,13 @@ def analyze(args: Namespace) -> None:
     if has_model := bool(providers(own_settings())):
         waiting = named or project.analyst.waiting(since)[: args.limit]
         with progress("Asking the model"):
-            done = project.analyst.analyse(waiting, insist=args.draft) if waiting else Analysed()
+            done = project.analyst.analyse(waiting, insist=args.draft) if waiting else AnalysisResult()
         if done.problems and not (done.intents or done.decisions):
             raise CtxError(" ".join(done.problems))
         project.publisher.publish(thorough=bool(done.calls))
     else:
         off = f"No model is turned on, so there are only categories; see inference.strategy in {personal_file()}."
-        done = Analysed(named or project.index.log(Filters(since=since), args.limit), problems=[off])
+        done = AnalysisResult(named or project.index.log(Filters(since=since), args.limit), problems=[off])
     for problem in done.problems:
         warn(problem)
     if args.json:

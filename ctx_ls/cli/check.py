@@ -40,7 +40,7 @@ def check(args: Namespace) -> int:
         found, complete, not_run = project.finding_queries.check_files(targets, progress)
     with ignoring_broken_pipe():
         _show(project, found, not_run, complete, args)
-    project.findings.publisher.post()
+    project.findings.publisher.write_agent_files()
     if any(finding.blocking for finding in found):
         return 1
     if not complete:

@@ -30,13 +30,13 @@ def constraints(args: Namespace) -> None:
         warn(f"{CONSTRAINTS_FILE}:{fault['line']}: {fault['message']}")
     if args.json:
         listed = [
-            each.model_dump(mode="json", by_alias=True) | {"kind": kind, "status": each.standing}
+            each.model_dump(mode="json", by_alias=True) | {"kind": kind, "status": each.current_status}
             for kind, each in entries
         ]
         print_json({"constraints": listed, "faults": faults})
         return
     for kind, each in entries:
-        status = each.standing != "active" and each.standing
+        status = each.current_status != "active" and each.current_status
         notes = [kind, each.force, status, each.expires and f"until {each.expires}", each.decision]
         say((one_line(each.id, 80), "yellow"), (f" {' · '.join(str(note) for note in notes if note)}", "dim"))
         say(one_line(each.rule, 400), indent=2)

@@ -75,7 +75,12 @@ def start(args: Namespace) -> None:
         # -P keeps a repository's own `json.py` from being imported.
         argv = [sys.executable, "-P", "-m", "ctx_ls.cli.daemon", "start", "--foreground"]
         child = subprocess.Popen(
-            argv, cwd=project.root, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **processes.apart()
+            argv,
+            cwd=project.root,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            **processes.detached_options(),
         )
         _wait(lambda: child.poll() is not None or (_live_pid(project) and (not HAS_SOCKETS or worker_of(project.root))))
         if not (pid := _live_pid(project)):
@@ -86,7 +91,7 @@ def start(args: Namespace) -> None:
 def _work(project: Project) -> None:
     # Only the daemon itself needs these, and not the commands that start or ask it.
     from ctx_ls.hooks.in_worker import answer_in_worker
-    from ctx_ls.worker.headless import working
+    from ctx_ls.worker.headless import headless_worker
 
     def log(message: str) -> None:
         print(to_iso(time.time()), printable(message), flush=True)
@@ -97,7 +102,7 @@ def _work(project: Project) -> None:
     with locked(project.layout.lock_file("ctxd"), timeout=1):
         _daemon_file(project, "pid").write_text(str(os.getpid()))
         log(f"Started ctxd {__version__} in {project.root}.")
-        with working(Project(project.root, Notices(log)), answer_in_worker):
+        with headless_worker(Project(project.root, Notices(log)), answer_in_worker):
             # The daemon also stops when its repository is deleted.
             while not stopping.wait(2) and _daemon_file(project, "pid").exists() and project.root.is_dir():
                 pass

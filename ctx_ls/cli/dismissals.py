@@ -6,7 +6,7 @@ from argparse import Namespace
 from ctx_ls.base.clock import parse_age
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import one_line
-from ctx_ls.briefing.handoff import metrics
+from ctx_ls.briefing.handoff import handoff_metrics
 from ctx_ls.cli.arguments import Command, argument, command, repeatable
 from ctx_ls.cli.locations import open_project, open_store
 from ctx_ls.cli.terminal import print_json, say
@@ -33,7 +33,7 @@ def _hide(args: Namespace) -> None:
         service.habits.dismiss(finding, until)
     for code in args.rule:
         service.habits.dismiss_rule(code, until)
-    service.publisher.post()
+    service.publisher.write_agent_files()
     names = ", ".join([*(finding.id for finding in found), *args.rule])
     say(f"{f'Snoozed for {args.duration}' if until else 'Dismissed'}: {names}. `ctx findings restore` undoes it.")
 
@@ -62,7 +62,7 @@ def restore(args: Namespace) -> None:
     service = open_project().findings
     if not args.names:
         hidden = service.habits.adjustments().dismissed
-        for key, each in service.habits.kept.dismissed.items():
+        for key, each in service.habits.stored.dismissed.items():
             if key in hidden:
                 say((key.removeprefix("rule:"), "yellow"), f" {one_line(each.label, 200)}", wrap=False)
         say("Name one of these to restore it." if hidden else "Nothing is dismissed.")
@@ -70,7 +70,7 @@ def restore(args: Namespace) -> None:
         if not service.habits.restore(name):
             raise CtxError(f"{name!r} is not dismissed; `ctx findings restore` lists what is.")
         say(f"Restored {name}.")
-    service.publisher.post()
+    service.publisher.write_agent_files()
 
 
 @command(
@@ -82,7 +82,7 @@ def restore(args: Namespace) -> None:
 def raise_category(args: Namespace) -> None:
     service = open_store().findings
     service.habits.request(args.category.lower(), _until(args.duration) or 0)
-    service.publisher.post()
+    service.publisher.write_agent_files()
     say(f"Findings of the category {args.category} score 0.5 more for {args.duration}.")
 
 
@@ -90,11 +90,11 @@ def raise_category(args: Namespace) -> None:
 def stats(args: Namespace) -> None:
     habits = open_project().findings.habits
     names = ("saves", "interrupted", "surfaced", "fixed", "ignored")
-    counts = {name: habits.kept.counts.get(name, 0) for name in names}
+    counts = {name: habits.stored.counts.get(name, 0) for name in names}
     wholes = {"interrupted": "saves", "fixed": "surfaced", "ignored": "surfaced"}
     shares = {name: min(1, counts[name] / counts[whole]) if counts[whole] else None for name, whole in wholes.items()}
     learned = {code: points / 100 for code, points in sorted(habits.adjustments().points, key=lambda pair: pair[1])}
-    handoffs = metrics(habits.kept.counts)
+    handoffs = handoff_metrics(habits.stored.counts)
     if args.json:
         named = {f"{name}_share": share for name, share in shares.items()}
         print_json(counts | named | {"learned": learned, "handoffs": handoffs})

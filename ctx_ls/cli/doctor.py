@@ -91,7 +91,7 @@ def _hooks(project: Project) -> Iterator[Check]:
         if gone := [path for path in programs if "/" in path and not os.access(path, os.X_OK)]:
             yield Check("problem", f"{label}'s hooks run {gone[0]}, which is not there.", fix)
         elif installer.users_server() == "foreign":
-            yield Check("problem", installer.name_is_taken)
+            yield Check("problem", installer.name_taken_message)
         elif missing := [*events.keys() - commands.keys(), *([] if installer.has_server() else ["the MCP server"])]:
             yield Check("problem", f"{label}'s set-up lacks {', '.join(sorted(missing))}.", fix)
         elif switches := list(installer.switched_off()):

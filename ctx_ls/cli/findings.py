@@ -49,7 +49,7 @@ def findings(args: Namespace) -> None:
     elif not args.json:
         shown = print_findings(wanted, args.level, everything=args.all)
         service.table.disclose([each.id for each in shown], args.level)
-    service.publisher.post()
+    service.publisher.write_agent_files()
     if args.json:
         print_json({"findings": [finding.model_dump() for finding in wanted], "unsaved_files": unsaved_files})
     elif unsaved_files and args.level > 1:
@@ -91,7 +91,7 @@ def add(args: Namespace) -> None:
     service = open_store().findings
     if not service.publisher.is_on:
         raise CtxError(_OFF)
-    files, reports = service.added.collector(), []
+    files, reports = service.added.locator(), []
     for name in args.reports or ["-"]:
         try:
             if name == "-" and sys.stdin.isatty():
@@ -108,7 +108,7 @@ def add(args: Namespace) -> None:
     if args.replace:
         merged.whole.update(entry.source for entry in merged.entries)
     ids, left_out = service.added.add(merged, files)
-    service.publisher.post()
+    service.publisher.write_agent_files()
     if left_out:
         number = count(left_out, "finding")
         warn(f"Left out {number} about files that are excluded, sensitive or outside the repository.")
@@ -125,5 +125,5 @@ def clear(args: Namespace) -> None:
         known = ", ".join(sorted(sources)) or "none"
         raise CtxError(f"No added findings come from {args.source!r}; there are {known}.")
     service.table.put("added", [], {}, scopes=[(args.source, ".")])
-    service.publisher.post()
+    service.publisher.write_agent_files()
     say(f"Cleared the findings of {args.source}.")

@@ -22,7 +22,7 @@ from ctx_ls.knowledge.bootstrap.proposals import propose
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.project import Project
 from ctx_ls.queries.labels import agent_label
-from ctx_ls.settings import PrivacyMode, PrivacySettings
+from ctx_ls.settings.team import PrivacyMode, PrivacySettings
 from ctx_ls.store.create import ENTERPRISE_RETENTION, create_store, make_enterprise
 from ctx_ls.store.layout import ARCHIVE, INTENTS
 from ctx_ls.worker.bulk_import import import_on_two_cores
@@ -111,7 +111,7 @@ def _check_changed_files(project: Project) -> None:
     service = project.findings
     with progress("Checking changed files") as report:
         service.disk.check(project.tree.kept(project.git.status().changed) if service.publisher.is_on else [], report)
-    service.publisher.post()
+    service.publisher.write_agent_files()
 
 
 @command(
@@ -138,7 +138,7 @@ def import_logs(args: Namespace) -> None:
         )
     project.consent.agree(history=True, former_roots=former, terms=None if before else project.configuration.team)
     project.index.refresh()
-    project.retention.follow_team()
+    project.retention.apply_team_changes()
     summary = _import(project, list(map(Path, args.agent_trace)), quiet=args.json)
     if args.json:
         print_json(summary)

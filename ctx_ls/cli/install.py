@@ -27,7 +27,7 @@ def install(args: Namespace) -> None:
     lead = "Added " if installer.install() else "Already set up: "
     if installer.users_server() == "foreign":
         say((lead, "green"), f"hooks for {installer.agent.label}, in {installer.files[0]}.")
-        warn(installer.name_is_taken)
+        warn(installer.name_taken_message)
     else:
         files = " and ".join(installer.files)
         say((lead, "green"), f"hooks and the MCP server for {installer.agent.label}, in {files}.")

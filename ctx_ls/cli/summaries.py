@@ -66,13 +66,13 @@ def score(args: Namespace) -> None:
     project.index.refresh(thorough=True)
     found = project.score.criteria()
     total = sum(each.points for each in found)
-    steps = sorted((each for each in found if each.step), key=lambda each: each.points - each.most)
+    steps = sorted((each for each in found if each.step), key=lambda each: each.points - each.max_points)
     if args.json:
-        listed = [{"name": each.name, "points": each.points, "most": each.most} for each in found]
-        gains = [{"points": each.most - each.points, "step": each.step} for each in steps]
+        listed = [{"name": each.name, "points": each.points, "most": each.max_points} for each in found]
+        gains = [{"points": each.max_points - each.points, "step": each.step} for each in steps]
         print_json({"score": total, "checks": listed, "steps": gains})
         return
     say((f"Context score: {total}/100", "bold"))
     for each in [*steps, *(each for each in found if not each.step)]:
         colour = "yellow" if each.step else "green"
-        say((f"{each.points:2}/{each.most:<2} ", colour), f"{each.name:23}", each.step, indent=2)
+        say((f"{each.points:2}/{each.max_points:<2} ", colour), f"{each.name:23}", each.step, indent=2)

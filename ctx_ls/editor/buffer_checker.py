@@ -10,8 +10,8 @@ from ctx_ls.editor.live_context import LiveContextWriter
 from ctx_ls.editor.open_documents import OpenDocuments, OpenFile
 from ctx_ls.findings.checkers.prestart import PrestartedCheck
 from ctx_ls.findings.model import Finding, Fix, Observed
-from ctx_ls.findings.ranking.scoring import pressure, ranked
-from ctx_ls.findings.running.duplicates import unlike
+from ctx_ls.findings.ranking.scoring import ranked, urgency_key
+from ctx_ls.findings.running.duplicates import without_duplicates
 from ctx_ls.findings.running.guard_findings import guard_findings
 from ctx_ls.findings.running.inspector import Inspection
 from ctx_ls.findings.running.line_tracking import line_hashes, moved
@@ -61,9 +61,9 @@ class BufferChecker:
         situation, buffered = self._live.resting_situation(), []
         for path, file in files.items():
             own = self.inspection(path, text := file.text()).findings
-            buffered += own + service.habits.unhidden(unlike(self._forwarded.findings(path, text), own))
+            buffered += own + service.habits.unhidden(without_duplicates(self._forwarded.findings(path, text), own))
         stored = [each for each in service.publisher.ranked(situation) if each.file not in files]
-        return sorted([*ranked(buffered, situation, service.table.levels()), *stored], key=pressure)
+        return sorted([*ranked(buffered, situation, service.table.levels()), *stored], key=urgency_key)
 
     def inspection(self, path: str, text: str) -> Inspection:
         """Returns a buffer's findings, without hidden ones. It is slow unless this text was the last one checked."""
@@ -72,7 +72,7 @@ class BufferChecker:
             return Inspection()
         quick = self._quick(path, file, text)
         saved = service.table.of_file(path, "slow", "added")
-        saved = list(moved(saved, service.table.marks(path) or b"", line_hashes(text))) if saved else []
+        saved = list(moved(saved, service.table.line_hashes(path) or b"", line_hashes(text))) if saved else []
         # A syntax error is reported once, by the checker that saw the current text.
         if any(each.category == "syntax_error" for each in quick.findings):
             saved = [each for each in saved if each.category != "syntax_error"]
@@ -105,6 +105,6 @@ class BufferChecker:
             self._baselines[file] = baseline = (head, FormerText.of(former))
         if file.edited_at is None or len(text) > MAX_FILE_BYTES or not baseline[1].has_lost(text):
             return []
-        project.index.refresh_unless_bulky()
+        project.index.refresh_if_quick()
         undone = project.changes.undone(FileEditText(path, baseline[1], text))
         return guard_findings(project.findings.inspector, path, text, undone)

@@ -52,7 +52,7 @@ class ForwardedDiagnostics:
         duplicates, hashes = DuplicateFinder([]), line_hashes(text)
         for server in file.servers:
             duplicates.add(server.shown)
-            duplicates.add(moved(server.shown, server.marks, hashes) if server.marks != hashes else [])
+            duplicates.add(moved(server.shown, server.line_hashes, hashes) if server.line_hashes != hashes else [])
         return duplicates
 
     def findings(self, path: str, text: str) -> list[Observed]:
@@ -75,7 +75,7 @@ class ForwardedDiagnostics:
             names = cache(lambda: service.slow.redefined_names(project.git.status().changed))
             for path, file in unseen.items():
                 servers = file.servers if path in kept else []
-                file.observed = [(each.marks, _observed(service, path, each, names)) for each in servers]
+                file.observed = [(each.line_hashes, _observed(service, path, each, names)) for each in servers]
                 file.observed_under, file.stored_under = conditions, None
             self.generation += 1
             self._documents.changed()
@@ -111,7 +111,7 @@ class ForwardedDiagnostics:
         if buffer is not None and line_hashes(buffer) != hashes:
             return None
         # Either the file has changed since, and the table moves its findings, or a buffer was closed unsaved.
-        if buffer is None and any(each.marks != hashes for each in file.servers):
+        if buffer is None and any(each.line_hashes != hashes for each in file.servers):
             return None
         return Version(stamp, hashes), self.findings(path, text)
 

@@ -14,7 +14,7 @@ from ctx_ls.findings.live_context import EditorState, OpenDocument
 from ctx_ls.findings.model import Finding
 from ctx_ls.findings.ranking.modes import rules_of
 from ctx_ls.findings.ranking.scoring import Situation
-from ctx_ls.findings.running.duplicates import unlike
+from ctx_ls.findings.running.duplicates import without_duplicates
 from ctx_ls.project import Project
 from ctx_ls.store.layout import LIVE_FILE
 from ctx_ls.worker.scheduler import Job
@@ -54,7 +54,7 @@ class LiveContextWriter:
             self._is_closed = True
             if self._announced:
                 self._project.editors.withdraw()
-                self._project.findings.publisher.post()
+                self._project.findings.publisher.write_agent_files()
 
     def resting_situation(self) -> Situation:
         """Typing lowers scores for agents. On screen it is ignored, or diagnostics would flicker at every pause."""
@@ -71,7 +71,7 @@ class LiveContextWriter:
             elif project.layout.writable and self._posted != "off":
                 self._announced, self._posted = None, "off"
                 project.editors.withdraw()
-                service.publisher.post()
+                service.publisher.write_agent_files()
         if files := self._documents.files:
             checking = (service, [service.inspector.conditions(path) for path in files], service.table.generation())
             if (conditions := (checking, self.resting_situation(), project.preferences.current())) != self.conditions:
@@ -86,7 +86,7 @@ class LiveContextWriter:
             found = []
             if dirty:
                 own = file.quick.findings
-                forwarded = unlike(self._forwarded.findings(path, text), own)
+                forwarded = without_duplicates(self._forwarded.findings(path, text), own)
                 found = self._project.findings.habits.unhidden([*own, *forwarded])
                 found.sort(key=lambda each: (not each.is_new, not each.blocking))
             found = found[:_MAX_SHARED_FINDINGS]
@@ -118,7 +118,7 @@ class LiveContextWriter:
         if (everything, service.table.generation()) != self._posted or not (project.root / LIVE_FILE).exists():
             service.table.disclose(shown, _IN_FULL)
             self._posted = (everything, service.table.generation())
-            service.publisher.post()
+            service.publisher.write_agent_files()
             self._snapshot = service.publisher.snapshot()
         if self._snapshot:
             self._reminders.update(self._snapshot, project.git.branch(), state.active)

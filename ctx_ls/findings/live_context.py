@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from ctx_ls.base.text import digest, file_stamp
 from ctx_ls.findings.model import Model, Observed
 from ctx_ls.findings.ranking.scoring import Phase, Situation
-from ctx_ls.settings import Mode
+from ctx_ls.settings.personal import Mode
 from ctx_ls.store.files import PRIVATE, make_cache_folder, replace_file, try_lock
 from ctx_ls.store.layout import Layout
 

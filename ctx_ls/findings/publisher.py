@@ -13,7 +13,8 @@ from ctx_ls.findings.ranking.modes import rules_of
 from ctx_ls.findings.ranking.scoring import Situation, ranked
 from ctx_ls.findings.running.table import FindingsTable
 from ctx_ls.git import Git
-from ctx_ls.settings import FindingsSettings, PersonalSettings
+from ctx_ls.settings.personal import PersonalSettings
+from ctx_ls.settings.team import FindingsSettings
 from ctx_ls.store.files import locked
 from ctx_ls.store.layout import Layout
 
@@ -74,7 +75,7 @@ class FindingsPublisher:
         kept = (finding for finding in self._table.findings() if not situation.adjustments.hides(finding))
         return ranked(kept, situation, self._table.levels())
 
-    def post(self) -> None:
+    def write_agent_files(self) -> None:
         """Writes the files that agents read, where there is a store to write in."""
         if self._layout.writable:
             try:

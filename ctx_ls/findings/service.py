@@ -20,7 +20,8 @@ from ctx_ls.git import Git
 from ctx_ls.knowledge.constraints import Constraints
 from ctx_ls.knowledge.decisions import Decisions
 from ctx_ls.privacy.policy import Policy
-from ctx_ls.settings import PersonalSettings, ProjectSettings
+from ctx_ls.settings.personal import PersonalSettings
+from ctx_ls.settings.team import ProjectSettings
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.trust import Trust
 

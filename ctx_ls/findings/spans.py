@@ -56,7 +56,7 @@ def problem_at(
     return Problem(line=first + 1, column=column + 1, end_line=last + 1, end_column=stop, **fields)
 
 
-class Collector:
+class FileLocator:
     """Finds the files and positions that a tool names when it runs in `folder`."""
 
     def __init__(

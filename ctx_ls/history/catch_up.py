@@ -32,7 +32,7 @@ class CatchUp:
         """Reads what is new, unless that is more than `most_bytes`."""
         self._index.refresh(thorough=True)
         key = settings_key(self._layout)
-        self._retention.follow_team()
+        self._retention.apply_team_changes()
         if self._layout.consent_file.exists():
             CaptureProgress(self._layout).is_first_time(key)
             self._retention.expire()

@@ -15,7 +15,7 @@ from ctx_ls.history.capture.clipboard import Paste
 from ctx_ls.history.capture.consent import CaptureConsent
 from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.history.sharing.publisher import Publisher
-from ctx_ls.settings import RevivalSettings
+from ctx_ls.settings.personal import RevivalSettings
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.records import Record

@@ -118,7 +118,7 @@ def _keep_for_blame(hook: HookContext, snapshot: snapshots.Snapshot, changes: li
         if not project.editors.saved_since(each.path, snapshot.since)
     }
     if kept := [path for path in written if not project.tree.is_ignored(path)]:
-        prompt = project.memory.said(replace(event, subagent="").conversation).get("prompt", "")
+        prompt = project.memory.sent(replace(event, subagent="").conversation).get("prompt", "")
         call = ShellCall(event.agent, event.session, event.transcript, event.call, prompt, snapshot.time, time.time())
         project.importer.shell_edited(call, {path: written[path] for path in kept})
 
@@ -160,7 +160,7 @@ def _update_store(hook: HookContext, paths: list[str]) -> None:
     """Checks the files and publishes the findings, as the worker would have."""
     service = hook.project.findings
     service.disk.check(hook.project.tree.kept(paths))
-    service.publisher.post()
+    service.publisher.write_agent_files()
 
 
 def _undone(hook: HookContext, changes: list[_ChangedFile]) -> Iterator[Section]:

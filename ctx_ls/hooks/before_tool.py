@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ctx_ls.agents.common.hook_events import FileEdit
 from ctx_ls.agents.common.shell.effects import only_reads
-from ctx_ls.agents.common.shell.planned_edits import foreseen_edits
+from ctx_ls.agents.common.shell.planned_edits import planned_edits
 from ctx_ls.briefing.budget import Item, Section
 from ctx_ls.briefing.wording import plain
 from ctx_ls.findings.checkers.base import Reported
@@ -22,9 +22,9 @@ def before_tool(hook: HookContext) -> tuple[list[Section], bool]:
     """Returns the sections of the reply, and whether they deny the call."""
     edits = edits_in(hook)
     denials = hook.attempt(lambda: _violations(hook, edits)) if hook.settings.constraints else []
-    if not any(each.notes for each in denials) and hook.settings.unsaved:
+    if not any(each.items for each in denials) and hook.settings.unsaved:
         denials = hook.attempt(lambda: _unsaved_denials(hook, edits))
-    if any(each.notes for each in denials):
+    if any(each.items for each in denials):
         return denials, True
     if hook.settings.findings and (edits or not only_reads(hook.event.command)):
         hook.attempt(lambda: reported_findings.forget_fixed_elsewhere(hook))
@@ -39,7 +39,7 @@ def edits_in(hook: HookContext) -> list[tuple[str, FileEdit]]:
         inside = hook.relative(folder)
         return [hook.project.root / path for path in hook.project.tree.files(inside)] if inside else []
 
-    edits = [*hook.event.edits, *foreseen_edits(hook.event.command, hook.event.cwd, files_in)]
+    edits = [*hook.event.edits, *planned_edits(hook.event.command, hook.event.cwd, files_in)]
     return [(path, edit) for edit in edits if (path := hook.relative(edit.path))]
 
 

@@ -21,7 +21,7 @@ from ctx_ls.history.catch_up import QUICK_BYTES
 from ctx_ls.hooks.edit_preview import with_lf
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.project import Project
-from ctx_ls.store.files import impatiently
+from ctx_ls.store.files import limited_waits
 from ctx_ls.store.layout import path_within
 
 _MAX_LISTED = 15
@@ -44,7 +44,7 @@ class HookContext:
     @cached_property
     def sent(self) -> dict[str, str]:
         """The state of each key that earlier replies in this conversation recorded, so that nothing is repeated."""
-        return self.project.memory.said(self.event.conversation)
+        return self.project.memory.sent(self.event.conversation)
 
     @cached_property
     def policy(self) -> Policy:
@@ -69,7 +69,7 @@ class HookContext:
 
         def unless_busy() -> None:
             # If another process is writing the index, its current contents are good enough.
-            with impatiently(_INDEX_SECONDS), suppress(Busy):
+            with limited_waits(_INDEX_SECONDS), suppress(Busy):
                 if is_behind:
                     self.project.catch_up.run(most_bytes=QUICK_BYTES)
                 else:
@@ -80,7 +80,7 @@ class HookContext:
     def attempt(self, step: Callable[[], Iterable[Section] | None]) -> list[Section]:
         """Runs one part of the reply, and drops the items that were already sent. An error loses only that part."""
         try:
-            return [replace(each, notes=[*filter(self._is_unsent, each.notes)]) for each in step() or []]
+            return [replace(each, items=[*filter(self._is_unsent, each.items)]) for each in step() or []]
         except Exception as error:
             note_fault(self.project.root, error)
             return []

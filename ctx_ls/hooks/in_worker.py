@@ -18,7 +18,7 @@ def answer_in_worker(project: Project, request: bytes) -> bytes:
         event = parse_event(agent, data, dict(zip(PASSED_ON, values, strict=True)))
         if root_of(event) != str(project.root):
             return NOT_MINE
-        return ANSWERED + respond(project, event, alone=False)
+        return ANSWERED + respond(project, event, without_worker=False)
     except Exception as error:
         note_fault(project.root, error)
         return ANSWERED

@@ -7,7 +7,7 @@ from functools import partial
 from ctx_ls.base.text import count, digest
 from ctx_ls.briefing.budget import Item, Section
 from ctx_ls.briefing.wording import decision_line, plain, quoted
-from ctx_ls.history.capture.shell_edits import prompt_mark
+from ctx_ls.history.capture.shell_edits import prompt_hash
 from ctx_ls.hooks.context import HookContext
 from ctx_ls.hooks.on_start import brief
 
@@ -46,7 +46,7 @@ def on_prompt(hook: HookContext) -> list[Section]:
     if not text.strip() or _NOT_TYPED.match(text):
         return []
     if settings.shell_edits and hook.may_capture:
-        hook.attempt(lambda: hook.pending.update(prompt=prompt_mark(hook.policy.storable(hook.event.prompt))))
+        hook.attempt(lambda: hook.pending.update(prompt=prompt_hash(hook.policy.storable(hook.event.prompt))))
     parts = [
         (settings.brief, _due_brief),
         (settings.editor, _editor),

@@ -15,7 +15,7 @@ def on_start(hook: HookContext) -> list[Section]:
     memory = hook.project.memory
     hook.attempt(memory.forget_old)
     if hook.event.source in ("compact", "clear"):
-        hook.attempt(lambda: memory.unsay(hook.event.conversation))
+        hook.attempt(lambda: memory.forget_sent(hook.event.conversation))
     return hook.attempt(lambda: brief(hook) if hook.sent.get("brief") != "given" else None)
 
 

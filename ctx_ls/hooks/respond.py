@@ -11,23 +11,23 @@ from ctx_ls.hooks.context import HookContext
 from ctx_ls.hooks.on_prompt import on_prompt
 from ctx_ls.hooks.on_start import on_start
 from ctx_ls.project import Project
-from ctx_ls.store.files import impatiently
+from ctx_ls.store.files import limited_waits
 
 # Claude Code cuts what a hook says above 10,000 characters, and Codex at about as many bytes.
 MAX_BYTES = 9_000
 _LOCK_WAIT_SECONDS = 2
 
 
-def respond(project: Project, event: HookEvent, *, alone: bool) -> bytes:
+def respond(project: Project, event: HookEvent, *, without_worker: bool) -> bytes:
     """Returns the JSON to print, if any. `alone` says that no worker keeps the store up to date."""
-    hook = HookContext(project, event, without_worker=alone)
+    hook = HookContext(project, event, without_worker=without_worker)
     if not hook.settings.enabled:
         return b""
-    with impatiently(_LOCK_WAIT_SECONDS):
+    with limited_waits(_LOCK_WAIT_SECONDS):
         sections, deny = _sections(hook)
         text, notes = compose(sections, _budget(hook), MAX_BYTES)
         states = hook.pending | {note.key: note.state for note in notes if note.key}
-        hook.attempt(lambda: project.memory.mark(event.conversation, states))
+        hook.attempt(lambda: project.memory.record_sent(event.conversation, states))
     return encode(json.dumps(hook.dialect.reply(event, text, deny=deny), ensure_ascii=False)) if text else b""
 
 
@@ -52,7 +52,7 @@ def _sections(hook: HookContext) -> tuple[list[Section], bool]:
         return after_tool(hook), False
     # Gemini CLI announces an automatic compression before nearly every request, so only a manual one counts.
     if event.kind == "compact" and event.source == "manual":
-        project.memory.unsay(event.conversation)
+        project.memory.forget_sent(event.conversation)
         hook.pending["brief"] = "due"
     if event.kind == "stop" and hook.without_worker and hook.may_capture:
         hook.catch_up()

@@ -11,7 +11,7 @@ from pathlib import Path
 from ctx_ls.agents.common.hook_events import FileEdit
 from ctx_ls.agents.common.shell.effects import named_paths, only_reads
 from ctx_ls.base.text import digest, file_stamp, matching_lines, split_lines
-from ctx_ls.history.attribution.guard import FormerText, marks_of
+from ctx_ls.history.attribution.guard import FormerText, short_hashes
 from ctx_ls.history.attribution.tokens import normalised
 from ctx_ls.hooks.context import HookContext
 
@@ -71,7 +71,7 @@ def take(hook: HookContext, edits: list[tuple[str, FileEdit]]) -> None:
         if len(snapshot.files) >= _MAX_FILES or not stamp or stamp[1] > room:
             snapshot.is_whole = False
         elif not hook.policy.is_sensitive(path) and (text := hook.text(path)) is not None:
-            hashes = b64encode(array("H", marks_of(split_lines(text))).tobytes()).decode()
+            hashes = b64encode(array("H", short_hashes(split_lines(text))).tobytes()).decode()
             snapshot.files[path], room = (str(stamp), token_digest(text), hashes), room - stamp[1]
     hook.project.memory.keep_snapshot(event.call_key, vars(snapshot))
 
@@ -84,9 +84,9 @@ def recall(hook: HookContext) -> Snapshot | None:
 def before_of(hook: HookContext, snapshot: Snapshot, path: str, text: str, quoted: str = "") -> FormerText:
     """Rebuilds the former text. A removed line is looked up in `quoted` and the commit, or gets a placeholder."""
     hashes, lines = list(array("H", b64decode(snapshot.files[path][2]))), split_lines(text)
-    kept = {was: lines[now] for now, was in matching_lines(hashes, marks_of(lines)).items()}
+    kept = {was: lines[now] for now, was in matching_lines(hashes, short_hashes(lines)).items()}
     gone = {line_hash for number, line_hash in enumerate(hashes) if line_hash and number not in kept}
     others = [*split_lines(hook.project.findings.context.committed(path) or ""), *split_lines(quoted)] if gone else []
-    known = {0: "", **dict(zip(marks_of(others), others, strict=True))}
+    known = {0: "", **dict(zip(short_hashes(others), others, strict=True))}
     former = [kept[at] if at in kept else known.get(each, f"gone{each}") for at, each in enumerate(hashes)]
     return FormerText(former, hashes)

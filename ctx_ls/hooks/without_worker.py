@@ -21,6 +21,6 @@ def answer_without_worker(agent: str, data: bytes) -> bytes:
 
     project = Project(Path(root), Notices(partial(note_fault, root)))
     try:
-        return respond(project, event, alone=True)
+        return respond(project, event, without_worker=True)
     finally:
         project.close()

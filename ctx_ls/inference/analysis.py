@@ -50,7 +50,7 @@ def is_significant(intent: Intent) -> bool:
 
 
 @dataclass
-class Analysed:
+class AnalysisResult:
     intents: list[Intent] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
     calls: dict[str, int] = field(default_factory=dict)
@@ -81,7 +81,7 @@ class Analyst:
         own = self._index.older_than(math.inf, shared=False) if found else set()
         return [each for each in found if each.id in own]
 
-    def analyse(self, intents: Sequence[Intent], *, drafting: bool = True, insist: bool = False) -> Analysed:
+    def analyse(self, intents: Sequence[Intent], *, drafting: bool = True, insist: bool = False) -> AnalysisResult:
         """With `insist`, even a small or already considered intent may get a draft decision."""
         personal, team = own_settings(), self._configuration.team_privacy()
         if self._consent.policy().mode == "minimal":
@@ -89,7 +89,7 @@ class Analyst:
         policy = Policy(team, "redacted")
         models = Models(self._layout, providers(personal), policy.redact)
         with locked(self._layout.private / "locks" / "inference.lock"):
-            state, done = self.state, Analysed()
+            state, done = self.state, AnalysisResult()
             current = [each for each in self._index.intents([each.id for each in intents]).values() if each.request]
             current.sort(key=lambda each: each.timestamp, reverse=True)
             ids = [each.id for each in current]

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import one_line
-from ctx_ls.settings import ApiModel, InferenceSettings, LocalModel
+from ctx_ls.settings.personal import ApiModel, InferenceSettings, LocalModel
 
 Json = dict[str, Any]
 _MAX_REPLY_BYTES = 1_000_000

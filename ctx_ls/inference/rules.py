@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ctx_ls.base.user_regexes import find_all
-from ctx_ls.settings import CategoryRule
+from ctx_ls.settings.team import CategoryRule
 
 # The earliest word in the prompt decides, so "add a test for the bug" is not a fix.
 _CATEGORY = re.compile(

@@ -14,8 +14,10 @@ from ctx_ls.base.globs import glob_matcher
 from ctx_ls.base.text import file_stamp, read_text
 from ctx_ls.base.user_regexes import find_all, regex_fault
 from ctx_ls.base.yaml_reading import Fault, Keys, YamlError, parse_yaml
-from ctx_ls.knowledge.decisions.standing import date_in
-from ctx_ls.settings import Keyword, SettingsModel, Strings, complaint, listed, misspelt, normalised
+from ctx_ls.knowledge.decisions.status import date_in
+from ctx_ls.settings import listed, normalised
+from ctx_ls.settings.loading import error_message, misspelt
+from ctx_ls.settings.values import Keyword, SettingsModel, Strings
 from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
 from ctx_ls.syntax.patterns import Searchable, canonical, pattern_fault
 
@@ -67,7 +69,7 @@ class Constraint(SettingsModel):
     evidence: Strings = Field(default=[], description="For a proposed one: what suggests it.")
 
     @property
-    def standing(self) -> str:
+    def current_status(self) -> str:
         """Returns `active` if the constraint binds today, or else the reason why it does not."""
         if self.status not in ("active", "accepted"):
             return self.status
@@ -85,7 +87,7 @@ class Constraint(SettingsModel):
         return self.severity if self.forbid else "advice"
 
     def binds(self, path: str) -> bool:
-        return self.standing == "active" and _matcher(tuple(self.scope))(path)
+        return self.current_status == "active" and _matcher(tuple(self.scope))(path)
 
 
 @dataclass
@@ -127,13 +129,13 @@ def _add(book: Rulebook, kind: str, entry: Any, keys: Keys) -> None:
     try:
         constraint = Constraint.model_validate(normalised(entry))
     except ValidationError as error:
-        book.faults += [Fault((*keys, *detail["loc"]), complaint(detail)) for detail in error.errors()]
+        book.faults += [Fault((*keys, *detail["loc"]), error_message(detail)) for detail in error.errors()]
         return
     faults = [Fault(path, f"is not a field; did you mean {meant}?") for path, meant in misspelt(constraint)]
     misplaced = [key for key in constraint.model_extra or {} if key in ("pattern", "import", "regex")]
     faults += [Fault((key,), "belongs under `forbid`, indented further") for key in misplaced]
     if not constraint.scope:
-        faults.append(Fault(("scope",), "is empty, so this binds no file", is_doubt=True))
+        faults.append(Fault(("scope",), "is empty, so this binds no file", is_warning=True))
     if any(other.id.lower() == constraint.id.lower() for _, other in book.entries):
         faults.append(Fault(("id",), f"{constraint.id} is used twice"))
     valid = []
@@ -145,7 +147,7 @@ def _add(book: Rulebook, kind: str, entry: Any, keys: Keys) -> None:
     constraint.forbid = valid
     for number, example in enumerate(constraint.violation_examples):
         if not faults and valid and _CODE_EXAMPLE.fullmatch(example) and not any(_may_catch(f, example) for f in valid):
-            faults.append(Fault(("violation_examples", number), "nothing in `forbid` matches this", is_doubt=True))
+            faults.append(Fault(("violation_examples", number), "nothing in `forbid` matches this", is_warning=True))
     book.entries.append((kind, constraint))
     book.faults += [fault._replace(keys=(*keys, *fault.keys)) for fault in faults]
 
@@ -199,7 +201,7 @@ class Constraints:
         return self._book(self.stamp())
 
     def active(self) -> list[Constraint]:
-        return [constraint for _, constraint in self.rulebook.entries if constraint.standing == "active"]
+        return [constraint for _, constraint in self.rulebook.entries if constraint.current_status == "active"]
 
     def governing(self, path: str) -> list[Constraint]:
         return [constraint for _, constraint in self.rulebook.entries if constraint.binds(path)]

@@ -11,7 +11,9 @@ from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.text import file_stamp, read_text
 from ctx_ls.base.yaml_reading import parse_yaml
 from ctx_ls.knowledge.constraints import Text
-from ctx_ls.settings import Keyword, SettingsModel, Strings, complaint, normalised
+from ctx_ls.settings import normalised
+from ctx_ls.settings.loading import error_message
+from ctx_ls.settings.values import Keyword, SettingsModel, Strings
 from ctx_ls.store.layout import CONTEXT, Layout
 
 GLOSSARY_FILE = f"{CONTEXT}/glossary.yaml"
@@ -74,7 +76,7 @@ class Glossary:
                 terms.append(Term.model_validate(normalised(entry)))
             except ValidationError as error:
                 detail = error.errors()[0]
-                what = " ".join([*map(str, detail["loc"][:1]), complaint(detail)])
+                what = " ".join([*map(str, detail["loc"][:1]), error_message(detail)])
                 faults.append(f"{GLOSSARY_FILE}: term {number} is skipped: {what}.")
         for fault in faults:
             self._notice(fault)

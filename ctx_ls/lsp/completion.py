@@ -12,7 +12,8 @@ from ctx_ls.base.yaml_reading import snake_case
 from ctx_ls.findings.checkers import CHECKERS, SLOW_CHECKERS
 from ctx_ls.knowledge.constraints import KINDS, Constraint
 from ctx_ls.project import Project
-from ctx_ls.settings import ProjectSettings, SettingsModel
+from ctx_ls.settings.team import ProjectSettings
+from ctx_ls.settings.values import SettingsModel
 from ctx_ls.store.layout import CONSTRAINTS_FILE
 from ctx_ls.syntax.patterns import LANGUAGES
 

@@ -1,4 +1,4 @@
-"""Names the messages and commands that ctx-ls adds to LSP. docs/protocol.md describes them."""
+"""Names the messages and commands that ctx-ls adds to LSP. docs/reference/protocol.md describes them."""
 
 NOTIFICATIONS = FOCUS, DIAGNOSTICS = "ctx/focus", "ctx/diagnostics"
 CHANGED = "ctx/changed"

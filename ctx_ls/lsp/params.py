@@ -9,7 +9,7 @@ from ctx_ls.base.errors import CtxError
 from ctx_ls.findings.model import Model
 from ctx_ls.findings.running import forwarded
 from ctx_ls.lsp.document import Document
-from ctx_ls.settings import complaint
+from ctx_ls.settings.loading import error_message
 
 M = TypeVar("M", bound=Model)
 Index = Annotated[int, Field(ge=0)]
@@ -112,7 +112,7 @@ def parsed(model: type[M], name: str, params: object) -> M:
     except ValidationError as error:
         detail = error.errors()[0]
         where = ".".join(map(str, detail["loc"])) or "the parameter"
-        raise CtxError(f"{name}: {where} {complaint(detail)}.") from None
+        raise CtxError(f"{name}: {where} {error_message(detail)}.") from None
 
 
 def positional(model: type[M], name: str, arguments: tuple[object, ...]) -> M:

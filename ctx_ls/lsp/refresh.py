@@ -51,7 +51,7 @@ class RefreshNotifier:
 
 def _history_stamp(session: EditorSession) -> object:
     project, index = session.project, session.project.index
-    index.refresh_unless_bulky()
+    index.refresh_if_quick()
     return project, index.generation(), project.git.head(), project.decisions.all(), project.preferences.current()
 
 

@@ -76,7 +76,7 @@ def relevant_context(project: Project, query: str, tokens: int) -> Answer:
         "constraints": [
             constraint_json(each) for each in project.constraints.active() if any(map(each.binds, files[:5]))
         ],
-        "decisions": list(map(decision_json, project.decision_queries.bearing_on(query, files[:3]))),
+        "decisions": list(map(decision_json, project.decision_queries.relevant_to(query, files[:3]))),
         "history": [
             intent_json(each.intent) | {"files": each.files[:5]} for each in project.revival.retrieve(query, (), 3)
         ],

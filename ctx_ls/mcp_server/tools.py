@@ -18,7 +18,7 @@ from ctx_ls.base import processes
 from ctx_ls.base.errors import CtxError, cause, contained
 from ctx_ls.base.line_ranges import split_target
 from ctx_ls.base.text import one_line
-from ctx_ls.briefing.budget import fitted
+from ctx_ls.briefing.budget import trimmed_to_fit
 from ctx_ls.briefing.json_forms import Answer, decision_json
 from ctx_ls.history.catch_up import QUICK_BYTES
 from ctx_ls.hooks.in_worker import answer_in_worker
@@ -27,7 +27,7 @@ from ctx_ls.mcp_server.protocol import McpServer, as_result
 from ctx_ls.project import Project
 from ctx_ls.store.layout import find_root
 from ctx_ls.worker.background_scan import scan_ahead
-from ctx_ls.worker.headless import working
+from ctx_ls.worker.headless import headless_worker
 
 # Some clients show the model only this until a tool is looked up.
 INSTRUCTIONS = """\
@@ -47,7 +47,7 @@ _SHUTDOWN_SECONDS = 2
 
 def serve(project: Project) -> None:
     with ExitStack() as work:
-        scheduler = work.enter_context(working(project, answer_in_worker))
+        scheduler = work.enter_context(headless_worker(project, answer_in_worker))
         for name in ("SIGTERM", "SIGINT", "SIGHUP"):
             if hasattr(signal, name):
                 signal.signal(getattr(signal, name), lambda *_: threading.Thread(target=_exit, args=[work]).start())
@@ -85,7 +85,7 @@ def _server(project: Project) -> McpServer:
         try:
             if with_history:
                 project.catch_up.attempt(QUICK_BYTES)
-            answer = fitted(find(), tokens)
+            answer = trimmed_to_fit(find(), tokens)
         except CtxError as error:
             raise ToolError(str(error)) from None
         except OSError as error:
@@ -160,7 +160,7 @@ def _server(project: Project) -> McpServer:
                 paths=[within] if within else [],
                 categories=[category] if category else [],
                 tier=tier,
-                trim=lambda packet: fitted(packet, max_tokens),
+                trim=lambda packet: trimmed_to_fit(packet, max_tokens),
             )
 
         return result(find, max_tokens, with_history=fix)

@@ -8,7 +8,7 @@ from ctx_ls.base.globs import glob_matcher
 from ctx_ls.base.text import without_surrogates
 from ctx_ls.base.user_regexes import find_all
 from ctx_ls.privacy.secret_scan import find_secrets
-from ctx_ls.settings import PrivacyMode, PrivacySettings
+from ctx_ls.settings.team import PrivacyMode, PrivacySettings
 
 MAX_STORED_CHARACTERS = 20_000
 _MARGIN = 1000

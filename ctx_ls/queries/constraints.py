@@ -16,7 +16,7 @@ def rules_for(
     return [
         (kind, each)
         for kind, each in constraints.rulebook.entries
-        if (inactive_too or each.standing == "active") and (not paths or any(map(each.binds, paths)))
+        if (inactive_too or each.current_status == "active") and (not paths or any(map(each.binds, paths)))
     ]
 
 

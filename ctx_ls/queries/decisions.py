@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ctx_ls.git import Git
 from ctx_ls.knowledge.decisions import Decision, Decisions
-from ctx_ls.knowledge.decisions.health import gone_files, namesakes, outdated_citations, present
+from ctx_ls.knowledge.decisions.health import duplicate_ids, gone_files, matched_globs, outdated_citations
 from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.knowledge.scan.scan import Scan
 from ctx_ls.store.tree import Tree
@@ -40,7 +40,7 @@ class DecisionQueries:
         paths = re.findall(r"[\w./-]+\.\w+", text[:4000])[:20]
         return [each for each in self._decisions.triggered_by(text, paths) if each.is_in_force]
 
-    def bearing_on(self, task: str, files: Sequence[str]) -> list[Decision]:
+    def relevant_to(self, task: str, files: Sequence[str]) -> list[Decision]:
         """Returns the decisions that a task triggers, that govern its files, or whose titles are like it."""
         governing = self._governing(files)
         # A title says more than a path that some prose mentions.
@@ -59,7 +59,7 @@ class DecisionQueries:
 
         def of(decision: Decision) -> list[str]:
             definers = (found for found in map(self._scan.definers, decision.symbols) if len(found) <= _MAX_DEFINERS)
-            named = decision.files if decision.lists_files else present(decision, files)
+            named = decision.files if decision.lists_files else matched_globs(decision, files)
             return list(dict.fromkeys([*named, *(path for found in definers for path in found)]))
 
         return list(map(of, decisions))
@@ -69,7 +69,7 @@ class DecisionQueries:
         for each in decisions:
             if gone := gone_files(each, files, self._git):
                 yield DecisionProblem(each.path, 1, "decision-files-gone", f"No file is left of {', '.join(gone)}")
-        for each, other in namesakes(decisions):
+        for each, other in duplicate_ids(decisions):
             yield DecisionProblem(each.path, 1, "duplicate-decision", f"{other.path} is {other.id} too")
         if any(each.is_retired for each in decisions):
             citing = self._git.grep(["adr[-_ :]?#?[0-9]"], "--ignore-case") if self._git.dirs else files

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.line_ranges import existing_lines
 from ctx_ls.base.text import read_text
-from ctx_ls.base.threads import meanwhile, side_by_side
+from ctx_ls.base.threads import parallel_map, prefetching
 from ctx_ls.history.attribution.blame import Blame
 from ctx_ls.knowledge.decisions import Decision, Decisions
 from ctx_ls.queries.file_history import FileHistory, LineRange
@@ -52,7 +52,7 @@ class LineQueries:
 
     def in_buffer(self, path: str, text: str, *, all_commits: bool = False) -> FileHistory:
         """Answers for an editor's text. It does not wait for a large batch of new records to be indexed."""
-        self._index.refresh_unless_bulky()
+        self._index.refresh_if_quick()
         return FileHistory(path, text, self._blame, all_commits=all_commits)
 
     def targets(self, path: str, lines: Sequence[int] | None = None) -> list[Target]:
@@ -79,11 +79,11 @@ class LineQueries:
                 return None
             return self._explained(target, history) if history.has_prompts or not only_with_prompts else None
 
-        return [each for each in side_by_side(explain, targets, report) if each]
+        return [each for each in parallel_map(explain, targets, report) if each]
 
     def warming_up(self, targets: Sequence[Target]) -> AbstractContextManager[None]:
         """Asks git about the first file in the background, while the caller reads the agents' logs."""
-        return meanwhile(self._decisions.all, *(partial(self._blame.ask_git_ahead, each.path) for each in targets[:1]))
+        return prefetching(self._decisions.all, *(partial(self._blame.prefetch, each.path) for each in targets[:1]))
 
     def _saved(self, path: str, *, all_commits: bool) -> FileHistory:
         return FileHistory(path, read_text(self._layout.inside(path), path), self._blame, all_commits=all_commits)

@@ -56,7 +56,7 @@ def gather(project: Project, scope: list[str], advance: Callable[[int, int], Non
             if span.intent and span.intent.id in intents:
                 owned[span.intent.id] += span.size
         # Symbols and citations are looked for only in text that is shown.
-        by_name = (each for each in decisions if each.is_in_force and each.names(path))
+        by_name = (each for each in decisions if each.is_in_force and each.covers(path))
         bound_by = shown.decisions if shown and owned else by_name
         governing = [numbers[each.path] for each in bound_by if each.path in numbers]
         entry: Json = {"path": path, "decisions": governing}

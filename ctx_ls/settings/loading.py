@@ -44,9 +44,9 @@ def validate(model: type[S], data: object, name: str) -> Loaded[S]:
         settings = model.model_validate(values)
     except ValidationError as error:
         for detail in reversed(error.errors()):
-            faults.append(Fault(detail["loc"], complaint(detail)))
+            faults.append(Fault(detail["loc"], error_message(detail)))
             dotted = ".".join(key for key in detail["loc"] if isinstance(key, str))
-            problems.append(f"{name}: {dotted}: {complaint(detail)}. Using the default until that is mended.")
+            problems.append(f"{name}: {dotted}: {error_message(detail)}. Using the default until that is mended.")
             doubtful.add(str(detail["loc"][0]))
             _drop(values, detail["loc"])
         settings = model.model_validate(values)
@@ -63,7 +63,7 @@ def validate(model: type[S], data: object, name: str) -> Loaded[S]:
     return Loaded(settings, problems, frozenset(doubtful), faults)
 
 
-def complaint(detail: ErrorDetails) -> str:
+def error_message(detail: ErrorDetails) -> str:
     plain = {"model_type": "should hold `key: value` pairs", "missing": "is missing"}
     return plain.get(detail["type"]) or detail["msg"].removeprefix("Value error, ").replace("Input should", "should")
 

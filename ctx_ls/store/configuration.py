@@ -6,7 +6,9 @@ from typing import Any
 from ctx_ls import settings
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.text import file_stamp
-from ctx_ls.settings import Loaded, PersonalSettings, PrivacySettings, ProjectSettings, S
+from ctx_ls.settings.loading import Loaded, S
+from ctx_ls.settings.personal import PersonalSettings
+from ctx_ls.settings.team import PrivacySettings, ProjectSettings
 from ctx_ls.store.files import refuse_newer
 from ctx_ls.store.layout import PROJECT_FILE, Layout
 

@@ -3,7 +3,7 @@
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ctx_ls.base.errors import CtxError
-from ctx_ls.settings import PrivacyMode
+from ctx_ls.settings.team import PrivacyMode
 from ctx_ls.store.files import PRIVATE, make_private, read_json, refuse_newer, replace_file
 from ctx_ls.store.layout import Layout
 

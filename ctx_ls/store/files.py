@@ -28,7 +28,7 @@ _max_wait: ContextVar[float] = ContextVar("patience", default=math.inf)
 
 
 @contextmanager
-def impatiently(seconds: float) -> Iterator[None]:
+def limited_waits(seconds: float) -> Iterator[None]:
     """Limits every wait for a lock or a database inside the block."""
     token = _max_wait.set(seconds)
     try:

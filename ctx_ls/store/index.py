@@ -12,7 +12,7 @@ from ctx_ls.base.text import file_stamp, without_surrogates
 from ctx_ls.store.database import Database
 from ctx_ls.store.journal import Journal
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
-from ctx_ls.store.rows import Extent, Filters, Intent, Stored, StoredEdit, Turn
+from ctx_ls.store.rows import Filters, Intent, SessionSummary, Stored, StoredEdit, Turn
 from ctx_ls.store.schema import INDEX_FILE, SCHEMA
 from ctx_ls.store.search import IntentSearch
 from ctx_ls.store.sources import JOURNAL, NEVER_READ, Source, shared_sources, source_at
@@ -51,7 +51,7 @@ class Index:
             self._db.transact_in_bulk(lambda db: self._ingest(db, parsed))
         self._checked = ((stamp, self.generation()), self._listed[1])
 
-    def refresh_unless_bulky(self) -> None:
+    def refresh_if_quick(self) -> None:
         """Refreshes only if that is quick enough for a hover. A large backlog is left to the worker."""
         state = (self._stamp(), self.generation())
         if state == self._skipped_state or self._is_checked(state):
@@ -195,11 +195,11 @@ class Index:
         sql = "SELECT rowid, json_extract(view, '$.session'), time, length(view) FROM intents"
         return {row[0]: row[1:] for row in self._db.rows(f"{sql} WHERE rowid IN {_EACH}", [_array(rows)])}
 
-    def extents(self, sessions: Collection[str], until: float) -> dict[str, Extent]:
+    def extents(self, sessions: Collection[str], until: float) -> dict[str, SessionSummary]:
         """Summarises each session's turns before `until`."""
         sql = f"""SELECT json_extract(view, '$.session'), count(*), max(time), branch FROM intents
                   WHERE json_extract(view, '$.session') IN {_EACH} AND +time < ? GROUP BY 1"""
-        return {row[0]: Extent(*row[1:]) for row in self._db.rows(sql, [_array(sessions), until])}
+        return {row[0]: SessionSummary(*row[1:]) for row in self._db.rows(sql, [_array(sessions), until])}
 
     def own_last_edit(self, branch: str | None, since: float, until: float) -> list[Turn]:
         """Returns the journal's latest intent that changed files, if there is one."""

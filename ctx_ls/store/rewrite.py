@@ -39,7 +39,7 @@ def newest_time(lines: Iterable[bytes]) -> float | None:
     return max(times, default=None)
 
 
-def without(intents: Collection[str], lines: Iterable[bytes]) -> Iterator[bytes]:
+def without_intents(intents: Collection[str], lines: Iterable[bytes]) -> Iterator[bytes]:
     """Drops these intents' records, and the copies of their requests in later turns. Tombstones stay."""
     for line in lines:
         try:
@@ -66,7 +66,7 @@ def erase_cold(layout: Layout, intents: Collection[str]) -> Iterator[Path]:
     for path in cold.folder.glob("*.jsonl.gz") if cold.folder else []:
         if YEARLY.fullmatch(path.name):
             lines = lines_of(path)
-            if (kept := list(without(intents, lines))) != lines:
+            if (kept := list(without_intents(intents, lines))) != lines:
                 replace_file(path, gzip.compress(b"".join(line + b"\n" for line in kept), mtime=0), durable=True)
                 yield path
 

@@ -76,7 +76,7 @@ class Turn(NamedTuple):
     files: int
 
 
-class Extent(NamedTuple):
+class SessionSummary(NamedTuple):
     """The number of a conversation's turns, and the time and branch of its last one."""
 
     turns: int

@@ -19,7 +19,7 @@ def _no_progress(title: str) -> nullcontext[Callable[[int, int], None]]:
 
 
 @contextmanager
-def working(project: Project, answer_hook: AnswerHook) -> Iterator[Scheduler]:
+def headless_worker(project: Project, answer_hook: AnswerHook) -> Iterator[Scheduler]:
     """Competes to be the worker, and keeps the files that agents read up to date while no editor does."""
     posted: object = None
     editors: list[Path] = []
@@ -31,7 +31,7 @@ def working(project: Project, answer_hook: AnswerHook) -> Iterator[Scheduler]:
             publisher = service.publisher
             state = (service, service.table.generation(), others, publisher.is_on, publisher.situation([]))
             if not others and (state != posted or (publisher.is_on and not file_stamp(project.root / LIVE_FILE))):
-                publisher.post()
+                publisher.write_agent_files()
             posted, editors = state, others
 
     scheduler = Scheduler(project.notice)

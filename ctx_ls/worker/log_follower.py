@@ -54,7 +54,7 @@ class LogFollower:
         project = self._project
         with self._show_progress("Indexing the history") if project.index.is_far_behind() else nullcontext():
             project.index.refresh()
-        project.retention.follow_team()
+        project.retention.apply_team_changes()
         consent = file_stamp(project.layout.consent_file)
         logs = self._changed_logs((consent, project.configuration.team_stamp())) if consent else {}
         if consent and not logs:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from ctx_ls.base.clock import DAY, from_iso, parse_age
 from ctx_ls.base.text import file_stamp
 from ctx_ls.project import Project
-from ctx_ls.settings import personal_file
+from ctx_ls.settings.personal import personal_file
 from ctx_ls.worker.scheduler import Job
 
 # A turn that has just begun may go on to change more.

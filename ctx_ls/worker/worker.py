@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ctx_ls.base.user_folders import user_folder
 from ctx_ls.findings.running import table
 from ctx_ls.project import Project
-from ctx_ls.settings import personal_file
+from ctx_ls.settings.personal import personal_file
 from ctx_ls.store import layout as places
 from ctx_ls.store.files import try_lock
 from ctx_ls.worker.hook_socket import AnswerHook, HookSocket

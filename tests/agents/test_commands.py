@@ -6,8 +6,8 @@ import os
 import pytest
 
 from ctx_ls.agents.common.shell.effects import authored_paths, has_failed, only_reads
-from ctx_ls.agents.common.shell.planned_edits import foreseen_edits
-from ctx_ls.agents.common.shell.results import looks_failed, signs_of_tests
+from ctx_ls.agents.common.shell.planned_edits import planned_edits
+from ctx_ls.agents.common.shell.results import looks_failed, outcome_of_tests
 from ctx_ls.agents.registry import parse_event
 from ctx_ls.hooks import edit_preview
 from tests.claude import Session
@@ -73,7 +73,7 @@ def test_commands_that_only_read():
 )
 def test_sed_is_foreseen_as_sed_does_it(repo, script):
     repo.write("a.txt", text := "x one x\nx two x\nthree x x\nx four\n")
-    (edit,) = foreseen_edits(command := f"sed -i {script} a.txt", str(repo.root), list)
+    (edit,) = planned_edits(command := f"sed -i {script} a.txt", str(repo.root), list)
     repo.run("bash", "-c", command)
     assert edit_preview.after(edit, text) == repo.read("a.txt") != text
 
@@ -150,10 +150,13 @@ def test_what_counts_as_a_test_run():
         "bash -lc 'go test ./...'",
     ]
     others = ["cat tests/test_x.py", "grep -E 'a|pytest' x", "cat a/pytest.ini", "pytest --version", "echo 'a; tox'"]
-    assert [each for each in runs + others if list(signs_of_tests(each, True, "3 passed", 0))] == runs
+    assert [each for each in runs + others if list(outcome_of_tests(each, True, "3 passed", 0))] == runs
     outcomes = [("pytest", "logged: 1 failed\n3 passed"), ("pytest | tail", "1 failed")]
-    assert [next(signs_of_tests(each, True, output, 0)).outcome for each, output in outcomes] == ["success", "failure"]
-    assert not list(signs_of_tests("pytest nope.py", False, "no tests ran in 0.01s\nERROR: file or directory", 0))
+    assert [next(outcome_of_tests(each, True, output, 0)).outcome for each, output in outcomes] == [
+        "success",
+        "failure",
+    ]
+    assert not list(outcome_of_tests("pytest nope.py", False, "no tests ran in 0.01s\nERROR: file or directory", 0))
 
 
 def test_a_status_that_only_means_no_is_no_failure():

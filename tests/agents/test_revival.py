@@ -7,9 +7,9 @@ import pytest
 import ctx_ls
 from ctx_ls.base.errors import CtxError
 from ctx_ls.briefing.budget import tokens_in
-from ctx_ls.briefing.revival.analyser import analyse
-from ctx_ls.briefing.revival.terms import keys_in, phrases_in
-from ctx_ls.settings import RevivalSettings
+from ctx_ls.briefing.revival.prompt_analysis import analyse
+from ctx_ls.briefing.revival.search_terms import identifiers_in, phrases_in
+from ctx_ls.settings.personal import RevivalSettings
 from tests.bench.revival_young import HISTORIES, write_history
 from tests.claude import Session
 from tests.code import CHECK, EXPLOIT, LEVY, SHIP, SHIPPING, TAX
@@ -273,7 +273,7 @@ def test_a_turn_about_the_topic_beats_a_talk_that_has_its_words_scattered(repo, 
         talk.ask(f"Explain {word}. " * 99).write(f"talk_{word}.py", TAX).reply("So.")
     repo.init()
     revival = open_project(repo).revival
-    found = revival.candidates(revival.question("The voucher barcode is cut off on receipts", None, None))
+    found = revival.candidates(revival.query_for("The voucher barcode is cut off on receipts", None, None))
     assert [each.match.session == talk.id for each in found] == [False, True]
     assert found[0].match.focus > 3 * found[1].match.focus
 
@@ -293,7 +293,7 @@ def test_a_ticket_or_a_pull_request_is_found_by_its_number(repo, open_project):
         "https://github.com/acme/store/pull/91": [],
     }
     assert {prompt: files_recalled(revival, prompt) for prompt in expected} == expected
-    assert keys_in("Use UTF-16 and SHA-256 for SHOP-482") == ["shop 482"]
+    assert identifiers_in("Use UTF-16 and SHA-256 for SHOP-482") == ["shop 482"]
 
 
 def test_what_the_agent_has_said_picks_among_equal_matches(repo, open_project):

@@ -12,7 +12,7 @@ import numpy as np
 
 from ctx_ls.base.errors import Notices
 from ctx_ls.briefing.pack.query import TaskQuery
-from ctx_ls.briefing.pack.signals import gather
+from ctx_ls.briefing.pack.signals import gather_evidence
 from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.project import Project
 from tests.bench.softmax import fit_softmax
@@ -82,7 +82,7 @@ def measure(source, group, make_cases):
         for commit, text, wanted in make_cases(repo):
             repo.git("checkout", "-qf", commit)
             files = project.scan.refresh()
-            evidence = gather(TaskQuery(text), files, project.scan, project.recent_commits.commits())
+            evidence = gather_evidence(TaskQuery(text), files, project.scan, project.recent_commits.commits())
             body = evidence.signals["body"]
             yield {
                 "repository": source.name,

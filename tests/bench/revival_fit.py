@@ -14,7 +14,7 @@ import numpy as np
 
 from ctx_ls.briefing.revival.candidates import Candidate, RevivalQuery
 from ctx_ls.briefing.revival.gate import is_grounded, signs_of_need
-from ctx_ls.briefing.revival.weights import weighed
+from ctx_ls.briefing.revival.weights import weighted_sum
 from tests.bench.revival_cases import TUNED, YOUNG, cases, rewind
 from tests.bench.softmax import fit_softmax
 
@@ -39,7 +39,7 @@ def gathered(folders):
 
 def asked(project, prompt, share):
     rewind(project.index, prompt.moment.time)
-    question = project.revival.question(prompt.text, prompt.session, prompt.moment)
+    question = project.revival.query_for(prompt.text, prompt.session, prompt.moment)
     return Case(question, project.revival.candidates(question), prompt.right, share)
 
 
@@ -65,7 +65,7 @@ def fit_ranking(labelled):
 
 
 def reranked(found, ranking):
-    scored = [each._replace(score=weighed(each.signals, ranking)) for each in found]
+    scored = [each._replace(score=weighted_sum(each.signals, ranking)) for each in found]
     return sorted(scored, key=lambda each: -each.score)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from ctx_ls.findings.formats import read_report
 from ctx_ls.findings.silent_fixes import applied
-from ctx_ls.findings.spans import Collector
+from ctx_ls.findings.spans import FileLocator
 from tests.sandbox import BIN
 
 TEXT = 's = "😀"; oops\r\nif s:\r\n    import os\r\n'
@@ -19,7 +19,7 @@ def read(repo):
     def text(path):
         return (repo.root / path).read_bytes().decode() if (repo.root / path).is_file() else ""
 
-    return lambda report: read_report(report.encode(), Collector(repo.root, ".", text)).entries
+    return lambda report: read_report(report.encode(), FileLocator(repo.root, ".", text)).entries
 
 
 def sarif(region=None, uri="src/a.py", driver=(), **fields):

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from ctx_ls.privacy.policy import Policy
-from ctx_ls.settings import PrivacySettings
+from ctx_ls.settings.team import PrivacySettings
 from tests.claude import Session
 from tests.code import BY_HAND, LEVY, SHIP, SHIPPING, TAX, lines_of
 from tests.editor import until

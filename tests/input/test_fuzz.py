@@ -7,8 +7,8 @@ import time
 from contextlib import closing, suppress
 
 from ctx_ls.agents.common.shell.effects import authored_paths
-from ctx_ls.agents.common.shell.planned_edits import foreseen_edits
-from ctx_ls.agents.common.shell.results import signs_of_tests
+from ctx_ls.agents.common.shell.planned_edits import planned_edits
+from ctx_ls.agents.common.shell.results import outcome_of_tests
 from ctx_ls.agents.common.shell.written_text import shell_changes
 from ctx_ls.agents.cursor.logs import CursorDatabase
 from ctx_ls.agents.registry import all_readers, parse_event
@@ -148,10 +148,10 @@ def test_commands_and_patches(repo):
     repo.write("src/cart.py", CART)
     for command in mutants(COMMAND, 600, of_text):
         command, root = without_surrogates(command), str(repo.root)
-        for edit in foreseen_edits(command, root, lambda folder: []):
+        for edit in planned_edits(command, root, lambda folder: []):
             assert isinstance(edit_preview.after(edit, CART), str)
         assert all(change.path for change in shell_changes(command, "", 0, root))
-        assert len([*signs_of_tests(command, True, "", 0)]) < len(authored_paths(command, root))
+        assert len([*outcome_of_tests(command, True, "", 0)]) < len(authored_paths(command, root))
     for patch in mutants(PATCH, 600, of_text):
         event = json.dumps({"tool_name": "apply_patch", "tool_input": {"command": patch}})
         for edit in parse_event("codex", event.encode(), {}).edits:
@@ -178,7 +178,7 @@ def test_hook_events(repo, open_project):
     for number, event in enumerate(each for seed in events for each in mutants(json.loads(seed), 25, of_value)):
         with suppress(CtxError):
             parsed = parse_event(("claude-code", "codex", "gemini")[number % 3], json.dumps(event).encode(), {})
-            assert isinstance(json.loads(respond(project, parsed, alone=False) or "{}"), dict)
+            assert isinstance(json.loads(respond(project, parsed, without_worker=False) or "{}"), dict)
         assert "Internal error" not in agent.faults(), event
 
 
@@ -226,7 +226,7 @@ def test_reports(repo, open_project):
         "SF:a.py\nDA:1,0\nend_of_record\n",
     ]
     repo.write("a.py", "é = 1\n")
-    files = open_project(repo).findings.added.collector()
+    files = open_project(repo).findings.added.locator()
     for seed in seeds:
         assert len(read_report(seed.encode(), files).entries) == 1
         for text in mutants(seed, 200, of_file):

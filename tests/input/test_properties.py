@@ -17,8 +17,8 @@ from ctx_ls.history.attribution.owners import Attribution, Edit
 from ctx_ls.history.attribution.tokens import Stream
 from ctx_ls.hooks import edit_preview
 from ctx_ls.privacy.policy import Policy
-from ctx_ls.settings import PrivacySettings
-from ctx_ls.store.rewrite import without
+from ctx_ls.settings.team import PrivacySettings
+from ctx_ls.store.rewrite import without_intents
 from tests.code import NO_PRINT
 from tests.history.test_privacy import SECRETS
 
@@ -108,10 +108,10 @@ def test_erasing_removes_all_of_an_intent_and_nothing_else(rows):
         else {"type": kind, "id": "x", "intent": id}
         for id, kind, quoted in rows
     ]
-    kept = list(without({"a"}, [json.dumps(record).encode() for record in records]))
+    kept = list(without_intents({"a"}, [json.dumps(record).encode() for record in records]))
     assert b"of a" not in b"".join(kept)
     assert len(kept) == sum(id != "a" or kind == "tombstone" for id, kind, _ in rows)
-    assert list(without({"a"}, kept)) == kept
+    assert list(without_intents({"a"}, kept)) == kept
 
 
 @given(

@@ -4,7 +4,7 @@ import pytest
 
 from ctx_ls.hooks.in_worker import answer_in_worker
 from ctx_ls.worker import scheduler
-from ctx_ls.worker.headless import working
+from ctx_ls.worker.headless import headless_worker
 from tests.claude import Session
 from tests.editor import until
 
@@ -29,7 +29,7 @@ async def test_what_other_processes_do_rouses_a_sleeping_worker(repo, open_proje
     def shared():
         return b"".join(file.read_bytes() for file in repo.shared_files())
 
-    with working(open_project(repo), answer_in_worker) as jobs:
+    with headless_worker(open_project(repo), answer_in_worker) as jobs:
         await while_asleep(lambda: repo.write("a.py", "import os\n"), lambda: repo.report("metadata.json")["total"])
         await while_asleep(lambda: repo.git("add", "a.py"), lambda: repo.report("live.json")["phase"] == "pre_commit")
         await while_asleep(

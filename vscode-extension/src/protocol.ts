@@ -1,4 +1,4 @@
-// The server's own messages, as far as the extension reads them. docs/protocol.md describes them.
+// The server's own messages, as far as the extension reads them. docs/reference/protocol.md describes them.
 
 export type Tier = "immediate" | "relevant" | "background";
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import Change, Event, Prompt, Reply, Unprompted
-from ctx_ls.agents.common.log_reader import Json, optional, parse_time, remember, string
+from ctx_ls.agents.common.log_reader import Json, optional_string, parse_time, remember, string
 from ctx_ls.agents.common.log_retention import LogRetention
 from ctx_ls.agents.common.patches import old_and_new
-from ctx_ls.agents.common.shell.results import rejection, signs_of_tests
+from ctx_ls.agents.common.shell.results import outcome_of_tests, rejection
 from ctx_ls.agents.common.shell.written_text import shell_changes
 from ctx_ls.base import lazy
 from ctx_ls.store.files import read_json
@@ -109,21 +109,21 @@ class SessionReader(JsonLinesReader):
         if lost_at is not None and record.get("parentUuid") not in (None, self.state.get("uuid")):
             yield Unprompted([lost_at])
         self.state["uuid"] = record["uuid"]
-        self.state["session"] = optional(record.get("sessionId")) or self.state.get("session", self.path.stem)
-        self.state["cwd"] = optional(record.get("cwd")) or self.state.get("cwd")
+        self.state["session"] = optional_string(record.get("sessionId")) or self.state.get("session", self.path.stem)
+        self.state["cwd"] = optional_string(record.get("cwd")) or self.state.get("cwd")
 
     def _prompt(self, record: Json, text: str, at: list[int], *, queued: bool = False) -> Prompt:
         time = parse_time(record["timestamp"])
         if not queued:
             self.state.pop("asked_at", None)
             self._calls = {id: call for id, call in self._calls.items() if time - call.time < 3600}
-            self.state["turn"] = prompt_id = optional(record.get("promptId"))
+            self.state["turn"] = prompt_id = optional_string(record.get("promptId"))
             if prompt_id:
                 remember(self.state.setdefault("turns", {}), prompt_id, time)
-        session = optional(record.get("sessionId")) or self.path.stem
-        cwd = optional(record.get("cwd")) or self.state.get("cwd")
+        session = optional_string(record.get("sessionId")) or self.path.stem
+        cwd = optional_string(record.get("cwd")) or self.state.get("cwd")
         key = f"{record.get('uuid') or session}@{time}"
-        return Prompt(key, time, session, text, cwd, optional(record.get("gitBranch")), queued=queued, at=at)
+        return Prompt(key, time, session, text, cwd, optional_string(record.get("gitBranch")), queued=queued, at=at)
 
     def _user(self, record: Json, at: int) -> Iterator[Event]:
         blocks = _blocks(record)
@@ -231,7 +231,7 @@ class SessionReader(JsonLinesReader):
         elif self._queue:
             queued, queued_at = self._queue.pop(0)
             if operation == "remove" and not {"content", "reason"} & record.keys():
-                text = optional(queued.get("content")) or ""
+                text = optional_string(queued.get("content")) or ""
                 yield from self._queued(record, "" if text.startswith("/") else text, [queued_at, at])
 
     def _queued(self, record: Json, text: str, at: list[int]) -> Iterator[Event]:
@@ -247,7 +247,9 @@ class SessionReader(JsonLinesReader):
             if result.get("is_error") and output.startswith("The user doesn't want to proceed"):
                 yield from [rejection(call.time)] if call.name in _EDIT_TOOLS else []
             elif call.name == "Bash" and not call.input.get("run_in_background"):
-                yield from signs_of_tests(string(call.input["command"]), not result.get("is_error"), output, call.time)
+                yield from outcome_of_tests(
+                    string(call.input["command"]), not result.get("is_error"), output, call.time
+                )
         if result.get("is_error"):
             rejected = _REJECTION.match(output) if isinstance(output, str) else None
             if rejected and record["type"] == "user" and not record.get("isSidechain"):
@@ -289,7 +291,7 @@ def _slash_command(text: str) -> str:
 
 def _approved_plan(record: Json, text: str) -> str | None:
     lead = "Implement the following plan:\n\n#"
-    return optional(record.get("planContent")) or (text[len(lead) - 1 :] if text.startswith(lead) else None)
+    return optional_string(record.get("planContent")) or (text[len(lead) - 1 :] if text.startswith(lead) else None)
 
 
 def _edited_text(call: _Call, details: Json, output: str) -> tuple[list[tuple[str, str]], bool]:
@@ -297,7 +299,7 @@ def _edited_text(call: _Call, details: Json, output: str) -> tuple[list[tuple[st
     if call.name == "NotebookEdit":
         known = "original_file" in details and "updated_file" in details
         return ([(string(details["original_file"]), string(details["updated_file"]))] if known else []), False
-    original = optional(details.get("originalFile") or details.get("originalFileContents"))
+    original = optional_string(details.get("originalFile") or details.get("originalFileContents"))
     patch = [old_and_new(hunk["lines"]) for hunk in details.get("structuredPatch") or []]
     if call.name == "Write":
         content = string(details.get("content", call.input["content"]))

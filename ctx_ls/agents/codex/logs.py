@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import Change, Event, Prompt, Reply, Unprompted
-from ctx_ls.agents.common.log_reader import Json, optional, parse_time, remember, string
+from ctx_ls.agents.common.log_reader import Json, optional_string, parse_time, remember, string
 from ctx_ls.agents.common.patches import FilePatch, Parts, arguments_of, diff_parts, envelope_patches, first_of
-from ctx_ls.agents.common.shell.results import rejection, signs_of_tests
+from ctx_ls.agents.common.shell.results import outcome_of_tests, rejection
 from ctx_ls.agents.common.shell.written_text import patch_folder, shell_changes
 from ctx_ls.base import lazy
 from ctx_ls.base.text import digest, file_path
@@ -80,28 +80,35 @@ class RolloutReader(JsonLinesReader):
                 if isinstance(event, Change) or "delegated_at" not in self.state:
                     yield event
         elif kind == "turn_context":
-            self.state["cwd"] = optional(record["payload"].get("cwd")) or self.state.get("cwd")
+            self.state["cwd"] = optional_string(record["payload"].get("cwd")) or self.state.get("cwd")
         elif not _KNOWN.fullmatch(kind):
             self.unknown[kind or "untyped"] += 1
 
     def _begin(self, meta: Json, time: float) -> None:
         if "session" in self.state:
             return  # A fork or subagent repeats its parent's record.
-        branch = optional((meta.get("git") or {}).get("branch"))
-        self.state |= {"session": string(meta["id"]), "cwd": optional(meta.get("cwd")), "branch": branch}
+        branch = optional_string((meta.get("git") or {}).get("branch"))
+        self.state |= {"session": string(meta["id"]), "cwd": optional_string(meta.get("cwd")), "branch": branch}
         self.state["home"] = self.state["cwd"]
         source = meta.get("source")
         subagent = source.get("subagent") if isinstance(source, dict) else None
         if subagent or meta.get("thread_source") == "subagent":
             spawn = subagent.get("thread_spawn", {}) if isinstance(subagent, dict) else {}
             threads = (meta.get("session_id"), meta.get("parent_thread_id"), spawn.get("parent_thread_id"))
-            self.state["parent"] = next((each for each in threads if optional(each) and each != meta["id"]), None)
+            self.state["parent"] = next(
+                (each for each in threads if optional_string(each) and each != meta["id"]), None
+            )
             self.state |= {"delegated_at": time, "first_own": meta.get("subagent_history_start_ordinal") or 0}
 
     def _event(self, payload: Json, time: float, at: int) -> Iterator[Event]:
         kind = payload.get("type")
         if kind == "task_started":
-            self.state |= {"turn": optional(payload.get("turn_id")), "turn_at": at, "asked": False, "events": True}
+            self.state |= {
+                "turn": optional_string(payload.get("turn_id")),
+                "turn_at": at,
+                "asked": False,
+                "events": True,
+            }
             self._calls = {}
             if "delegated_at" in self.state:
                 self.state["delegated_at"] = time
@@ -125,10 +132,10 @@ class RolloutReader(JsonLinesReader):
         elif kind == "FileChange" and status == "completed":
             yield from self._file_changes(item["changes"], item["id"], time)
         elif kind == "CommandExecution" and isinstance(code, int):
-            command, output = _command_text(item["command"]), optional(item.get("aggregated_output")) or ""
-            yield from signs_of_tests(command, not code, output, time)
+            command, output = _command_text(item["command"]), optional_string(item.get("aggregated_output")) or ""
+            yield from outcome_of_tests(command, not code, output, time)
             if code == 0 and item.get("source") != "user_shell":
-                cwd = file_path(optional(item.get("cwd")) or "") or self.state.get("cwd")
+                cwd = file_path(optional_string(item.get("cwd")) or "") or self.state.get("cwd")
                 yield from self._command(command, output, item["id"], time, cwd, [at])
 
     def _typed(self, text: str, time: float, at: int) -> Iterator[Event]:
@@ -164,7 +171,7 @@ class RolloutReader(JsonLinesReader):
             yield Reply(time, _text(payload["content"]))
         elif kind in ("function_call", "custom_tool_call"):
             yield Reply(time, "")
-            given = optional(first_of(payload, "input", "arguments")) or ""
+            given = optional_string(first_of(payload, "input", "arguments")) or ""
             self._last_patch = (given, at) if "*** Begin Patch" in given else None
             if payload["name"] in ("apply_patch", *_SHELL_TOOLS) and "items" not in self.state:
                 self._calls[payload["call_id"]] = _Call(payload["name"], arguments_of(given), time, at)
@@ -179,12 +186,12 @@ class RolloutReader(JsonLinesReader):
         succeeded = int(exit_code[1] or exit_code[2]) == 0 if exit_code else output.startswith("Success")
         if call.name != "apply_patch" and exit_code:
             command = _command_text(first_of(call.arguments, "cmd", "command") or "")
-            yield from signs_of_tests(command, succeeded, output, call.time)
+            yield from outcome_of_tests(command, succeeded, output, call.time)
         elif "rejected by user" in output[:200]:
             yield rejection(call.time)
         if not succeeded:
             return
-        cwd = os.path.join(self.state.get("cwd") or "", optional(call.arguments.get("workdir")) or "")
+        cwd = os.path.join(self.state.get("cwd") or "", optional_string(call.arguments.get("workdir")) or "")
         text = _command_text(first_of(call.arguments, "input", "patch", "cmd", "command"))
         is_bare_patch = call.name == "apply_patch" or text.startswith("*** Begin Patch")
         if is_bare_patch or ("*** Begin Patch" in text and "Success. Updated" in output):
@@ -208,7 +215,7 @@ class RolloutReader(JsonLinesReader):
                 parts = diff_parts(string(change["unified_diff"]))
                 fuller = [each.parts for each in sent if path.endswith(each.path) and _adds_subset(each.parts, parts)]
                 best = max([parts, *fuller], key=lambda parts: sum(len(new) for _, new in parts))
-                patch = FilePatch(optional(change.get("move_path")) or path, best)
+                patch = FilePatch(optional_string(change.get("move_path")) or path, best)
             else:
                 patch = FilePatch(path, [("", string(change["content"]))] if change["type"] == "add" else [], True)
             yield self._change(patch, key, time, self.state.get("cwd"))

@@ -122,7 +122,7 @@ class Installer:
         return "changed" if "mcp" in words and {"ctx", "ctx.exe"} & {*words} else "foreign"
 
     @property
-    def name_is_taken(self) -> str:
+    def name_taken_message(self) -> str:
         return (
             f"{self.setup.servers_file} already has another MCP server named `{SERVER_NAME}`, so ours was not added. "
             f"Rename that one, and run `ctx install {self.agent.name}` again."

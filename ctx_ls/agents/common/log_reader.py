@@ -121,7 +121,7 @@ def string(value: object) -> str:
     return value
 
 
-def optional(value: object) -> str | None:
+def optional_string(value: object) -> str | None:
     return value if isinstance(value, str) and value else None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ctx_ls.agents.common.log_events import Change
-from ctx_ls.agents.common.log_reader import Json, optional, string
+from ctx_ls.agents.common.log_reader import Json, optional_string, string
 from ctx_ls.agents.common.shell.written_text import shell_changes
 from ctx_ls.base import lazy
 from ctx_ls.base.text import split_lines
@@ -80,13 +80,13 @@ def first_of(arguments: Json, *names: str) -> Any:
 
 
 def path_in(arguments: Json) -> str | None:
-    return optional(first_of(arguments, "path", "file_path", "filePath", "target_file", "relativeWorkspacePath"))
+    return optional_string(first_of(arguments, "path", "file_path", "filePath", "target_file", "relativeWorkspacePath"))
 
 
 def tool_changes(name: str, arguments: Json, key: str, time: float, cwd: str | None) -> list[Change]:
     """Returns the changes made by a successful call of one of Cursor's or Copilot's tools."""
     if name in _SHELL_TOOLS:
-        folder = optional(first_of(arguments, "working_directory", "cwd")) or cwd
+        folder = optional_string(first_of(arguments, "working_directory", "cwd")) or cwd
         return shell_changes(string(arguments["command"]), key, time, folder)
     patches = []
     if name in _PATCH_TOOLS:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ctx_ls.agents.common.log_reader import optional
+from ctx_ls.agents.common.log_reader import optional_string
 from ctx_ls.base.text import file_path
 from ctx_ls.store.files import read_json
 
@@ -20,7 +20,7 @@ def user_folder(editor: str) -> Path:
 
 def window_folder(storage: Path) -> str | None:
     """Returns the window's folder, or None if it has several."""
-    uri = optional((read_json(storage / "workspace.json") or {}).get("folder"))
+    uri = optional_string((read_json(storage / "workspace.json") or {}).get("folder"))
     return uri and file_path(re.sub(r"^vscode-remote://[^/]*", "file://", uri))
 
 

@@ -9,7 +9,15 @@ from typing import Any
 
 from ctx_ls.agents.common.json_lines import JsonLinesReader, records_in
 from ctx_ls.agents.common.log_events import Change, Event, Prompt, Reply, Unprompted
-from ctx_ls.agents.common.log_reader import MALFORMED, Json, LogReader, ReadPosition, optional, parse_time, string
+from ctx_ls.agents.common.log_reader import (
+    MALFORMED,
+    Json,
+    LogReader,
+    ReadPosition,
+    optional_string,
+    parse_time,
+    string,
+)
 from ctx_ls.agents.common.patches import EDITING_TOOLS, arguments_of, tool_changes
 from ctx_ls.agents.common.vscode_storage import user_folder, window_folder, windows
 from ctx_ls.base import lazy
@@ -51,11 +59,11 @@ class CopilotChat(LogReader):
         if chat is None:
             self.unfinished = True
             return
-        cwd, session = window_folder(self.path.parent.parent), optional(chat.get("sessionId")) or self.path.stem
+        cwd, session = window_folder(self.path.parent.parent), optional_string(chat.get("sessionId")) or self.path.stem
         for request in requests if isinstance(requests := chat.get("requests"), list) else []:
             try:
                 time, text = parse_time(request["timestamp"]), string(request["message"]["text"]).strip()
-                key = optional(request.get("requestId")) or f"{session}@{time}"
+                key = optional_string(request.get("requestId")) or f"{session}@{time}"
                 if not (_BUTTON.match(text) or request.get("confirmation") or request.get("isSystemInitiated")):
                     yield Prompt(key, time, session, text, cwd) if text else Unprompted()
                 # The calls, which tell old text from new, come only with the result.
@@ -107,7 +115,7 @@ def _edits(request: Json, key: str, time: float, cwd: str | None) -> Iterator[Ch
     groups: dict[str, list[Json]] = {}
     for part in request.get("response") or []:
         if part.get("kind") == "textEditGroup":
-            path = optional(part["uri"].get("fsPath")) or file_path(f"file://{part['uri']['path']}")
+            path = optional_string(part["uri"].get("fsPath")) or file_path(f"file://{part['uri']['path']}")
             groups.setdefault(os.path.normpath(path), []).extend(edit for batch in part["edits"] for edit in batch)
     results, explained = _metadata(request).get("toolCallResults") or {}, set()
     calls = [call for step in _metadata(request).get("toolCallRounds") or [] for call in step.get("toolCalls") or []]
@@ -136,8 +144,10 @@ def _is_restated(edit: Json) -> bool:
 
 def _final_reply(request: Json) -> str:
     if steps := _metadata(request).get("toolCallRounds"):
-        return optional(steps[-1].get("response")) or ""
-    return "".join(optional(part.get("value")) or "" for part in request.get("response") or [] if "kind" not in part)
+        return optional_string(steps[-1].get("response")) or ""
+    return "".join(
+        optional_string(part.get("value")) or "" for part in request.get("response") or [] if "kind" not in part
+    )
 
 
 class CopilotEvents(JsonLinesReader):
@@ -168,8 +178,12 @@ class CopilotEvents(JsonLinesReader):
         kind, data, time = record["type"], record.get("data") or {}, parse_time(record["timestamp"])
         if kind == "session.start":
             context = data.get("context") or {}
-            cwd = optional(context.get("cwd")) or window_folder(self.path.parents[2])
-            self.state |= {"session": string(data["sessionId"]), "cwd": cwd, "branch": optional(context.get("branch"))}
+            cwd = optional_string(context.get("cwd")) or window_folder(self.path.parents[2])
+            self.state |= {
+                "session": string(data["sessionId"]),
+                "cwd": cwd,
+                "branch": optional_string(context.get("branch")),
+            }
         elif kind == "user.message":
             text, session = string(data["content"]).strip(), self.state.get("session", self.path.stem)
             if text and data.get("source") in (None, "user") and not (_BUTTON.match(text) or record.get("agentId")):
@@ -177,12 +191,12 @@ class CopilotEvents(JsonLinesReader):
                 cwd, branch = self.state.get("cwd"), self.state.get("branch")
                 yield Prompt(f"{record.get('id')}@{time}", time, session, text, cwd, branch, at=[at])
         elif kind == "assistant.message" and not data.get("parentToolCallId"):
-            yield Reply(time, "" if data.get("toolRequests") else optional(data.get("content")) or "")
+            yield Reply(time, "" if data.get("toolRequests") else optional_string(data.get("content")) or "")
         elif kind == "tool.execution_start" and data["toolName"] in EDITING_TOOLS:
             self._calls[data["toolCallId"]] = (data, time, at)
         elif kind == "tool.execution_complete" and (started := self._calls.pop(data["toolCallId"], None)):
             call, result = started[0], data.get("result") or {}
-            failed = re.search(r"exited with exit code [1-9]", optional(result.get("content")) or "")
+            failed = re.search(r"exited with exit code [1-9]", optional_string(result.get("content")) or "")
             if data.get("success", result.get("result_type") == "success") and not failed:
                 arguments = arguments_of(call["arguments"])
                 yield from tool_changes(call["toolName"], arguments, data["toolCallId"], time, self.state.get("cwd"))

@@ -12,7 +12,15 @@ from pathlib import Path
 
 from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import Change, Event, NewConversation, Prompt, Reply, Unprompted
-from ctx_ls.agents.common.log_reader import MALFORMED, Json, LogReader, ReadPosition, optional, parse_time, string
+from ctx_ls.agents.common.log_reader import (
+    MALFORMED,
+    Json,
+    LogReader,
+    ReadPosition,
+    optional_string,
+    parse_time,
+    string,
+)
 from ctx_ls.agents.common.patches import EDITING_TOOLS, arguments_of, old_and_new, path_in, tool_changes
 from ctx_ls.agents.common.vscode_storage import user_folder, windows
 from ctx_ls.base import lazy
@@ -91,12 +99,12 @@ class CursorDatabase(LogReader):
         except MALFORMED:
             self.damaged += 1
             return
-        cwd, asked = optional(named) or self._folders.get(id), Counter[str]()
+        cwd, asked = optional_string(named) or self._folders.get(id), Counter[str]()
         for entry in entries:
             try:
                 bubble = entry | json.loads(_value(db, f"bubbleId:{id}:{entry['bubbleId']}") or "{}")
                 time = max(time + 0.001, parse_time(bubble.get("createdAt", 0)))
-                text = (optional(bubble.get("text")) or "").strip()
+                text = (optional_string(bubble.get("text")) or "").strip()
                 if bubble["type"] == 1:
                     asked[text] += 1
                     yield Prompt(_key(id, text, asked[text]), time, id, text, cwd) if text else Unprompted()

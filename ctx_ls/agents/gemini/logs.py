@@ -15,9 +15,9 @@ from typing import Any
 
 from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import Change, Event, OutcomeEvidence, Prompt, Reply, Unprompted
-from ctx_ls.agents.common.log_reader import MALFORMED, Json, ReadPosition, optional, parse_time, remember, string
+from ctx_ls.agents.common.log_reader import MALFORMED, Json, ReadPosition, optional_string, parse_time, remember, string
 from ctx_ls.agents.common.log_retention import LogRetention
-from ctx_ls.agents.common.shell.results import rejection, signs_of_tests
+from ctx_ls.agents.common.shell.results import outcome_of_tests, rejection
 from ctx_ls.agents.common.shell.written_text import shell_changes
 from ctx_ls.base import lazy
 from ctx_ls.base.text import decode
@@ -115,7 +115,10 @@ class ChatReader(JsonLinesReader):
 
     def read(self, record: Json, at: int) -> Iterator[Event]:
         if "sessionId" in record:
-            self.state |= {"session": string(record["sessionId"]), "project": optional(record.get("projectHash"))}
+            self.state |= {
+                "session": string(record["sessionId"]),
+                "project": optional_string(record.get("projectHash")),
+            }
             if record.get("kind") == "subagent":
                 self.state["delegated_at"] = parse_time(record["startTime"])
             for message in record.get("messages") or []:
@@ -189,10 +192,10 @@ class ChatReader(JsonLinesReader):
             return shell_changes(string(arguments["command"]), call["id"], time, folder)
         shown = display if isinstance(display := call.get("resultDisplay"), dict) else {}
         written = _WRITTEN_FILE.match(output)
-        path = optional(shown.get("filePath")) or (written[1] if written else string(arguments["file_path"]))
+        path = optional_string(shown.get("filePath")) or (written[1] if written else string(arguments["file_path"]))
         blind = False
         if "newContent" in shown and not shown.get("truncated"):
-            old, new = optional(shown.get("originalContent")) or "", shown["newContent"]
+            old, new = optional_string(shown.get("originalContent")) or "", shown["newContent"]
         elif name == "write_file":
             old, new, blind = "", arguments["content"], "new file" not in output
         else:
@@ -211,11 +214,11 @@ def _output(call: Json) -> str | None:
     responses = [part.get("functionResponse", {}).get("response", {}) for part in call.get("result") or []]
     if any(response.get("error") for response in responses):
         return None
-    return "".join(optional(response.get("output")) or "" for response in responses)
+    return "".join(optional_string(response.get("output")) or "" for response in responses)
 
 
 def _outcome_evidence(call: Json, time: float) -> Iterator[OutcomeEvidence]:
     if call.get("status") == "cancelled" and call["name"] in _EDIT_TOOLS:
         yield rejection(time)
     elif call.get("status") == "success" and call["name"] == "run_shell_command" and (output := _output(call)):
-        yield from signs_of_tests(string(call["args"]["command"]), not _COMMAND_FAILED.search(output), output, time)
+        yield from outcome_of_tests(string(call["args"]["command"]), not _COMMAND_FAILED.search(output), output, time)

@@ -66,7 +66,7 @@ class ContextLock:
         fresh = {
             "project": self._identity(profile, stored),
             "stack": profile.stack(),
-            "architecture": {"modules": profile.modules()} | profile.places(),
+            "architecture": {"modules": profile.modules()} | profile.top_folders(),
         }
         return {name: stored.with_edits(name, section) for name, section in fresh.items()}
 
@@ -87,7 +87,7 @@ class ContextLock:
             "modules": profile.modules(),
             "dependencies": stack.pop("key_dependencies", []),
             "glossary": [
-                {"term": profile.said(each.term, 60), "definition": profile.said(each.definition, 160)}
+                {"term": profile.shareable(each.term, 60), "definition": profile.shareable(each.definition, 160)}
                 | ({"status": "proposed"} if each.status == "proposed" else {})
                 for each in terms
             ],
@@ -95,7 +95,7 @@ class ContextLock:
         }
         identity = self._identity(profile, stored)
         costs = {name: [tokens_in(dumped([item])) for item in items[:_MAX_ITEMS]] for name, items in lists.items()}
-        places, max_ids = profile.places(), 60
+        places, max_ids = profile.top_folders(), 60
 
         def sections(omitted: dict[str, int]) -> dict[str, Any]:
             kept = {name: items[: len(costs[name])] for name, items in lists.items()}
@@ -163,11 +163,11 @@ _AGENT = {
 
 
 def _constraint(rule: Constraint, profile: Profile) -> dict[str, Any]:
-    scope = [profile.said(glob, 100) for glob in rule.scope[:8]] + (["…"] if len(rule.scope) > 8 else [])
+    scope = [profile.shareable(glob, 100) for glob in rule.scope[:8]] + (["…"] if len(rule.scope) > 8 else [])
     fields = {
-        "id": profile.said(rule.id, 60),
+        "id": profile.shareable(rule.id, 60),
         "scope": [] if rule.scope == ["*"] else scope,
-        "rule": profile.said(rule.rule, LONGEST_RULE),
+        "rule": profile.shareable(rule.rule, LONGEST_RULE),
         "enforced": rule.is_enforced,
         "expires": rule.expires and rule.expires.isoformat(),
     }
@@ -176,11 +176,11 @@ def _constraint(rule: Constraint, profile: Profile) -> dict[str, Any]:
 
 def _decision(decision: Decision, profile: Profile) -> dict[str, Any]:
     fields = {
-        "id": profile.said(decision.id, 80),
-        "title": profile.said(decision.title, 100),
+        "id": profile.shareable(decision.id, 80),
+        "title": profile.shareable(decision.title, 100),
         "status": decision.status,
         "date": decision.date,
         "path": decision.path,
-        "triggers": [profile.said(each, 40) for each in decision.triggers[:8]],
+        "triggers": [profile.shareable(each, 40) for each in decision.triggers[:8]],
     }
     return without_blanks(fields)

@@ -8,8 +8,8 @@ from ctx_ls.briefing.lock.file import LOCK_FILE
 from ctx_ls.git import Git
 from ctx_ls.knowledge.constraints import Constraint, Constraints
 from ctx_ls.knowledge.decisions import Decision, Decisions
+from ctx_ls.knowledge.decisions.folders import INDEX
 from ctx_ls.knowledge.decisions.index_file import IndexFile
-from ctx_ls.knowledge.decisions.places import INDEX
 from ctx_ls.knowledge.glossary import Glossary, Term
 from ctx_ls.knowledge.scan.profile import Profile
 from ctx_ls.knowledge.scan.scan import Scan
@@ -49,7 +49,7 @@ class SharedKnowledge:
     def require_readable(self) -> None:
         """Raises if a source file has an error, so that a typo cannot drop entries from the generated files."""
         IndexFile(self._layout, ())  # This raises if `_index.yaml` cannot be read.
-        broken = (fault for fault in self._constraints.rulebook.faults if not fault.is_doubt)
+        broken = (fault for fault in self._constraints.rulebook.faults if not fault.is_warning)
         if fault := next(broken, None):
             raise CtxError(
                 f"Nothing was written: {CONSTRAINTS_FILE} has a fault ({fault.named}); see `ctx constraints`."

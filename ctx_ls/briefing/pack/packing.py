@@ -137,12 +137,12 @@ class Packer:
         all_fit = needed <= settings.shares["constraints"] * budget
         rules = rules if all_fit else sorted(rules, key=lambda each: not any(map(each.binds, best)))
         lines = list(map(constraint_line, rules))
-        if any(not fault.is_doubt for fault in self._constraints.rulebook.faults):
+        if any(not fault.is_warning for fault in self._constraints.rulebook.faults):
             self._notice(FAULTY_RULES)
             lines.insert(0, FAULTY_RULES)
         packed.add("constraints", "# Constraints", lines, "see `ctx constraints`", is_stable=all_fit)
 
-        decisions = self._decisions.bearing_on(task, best)
+        decisions = self._decisions.relevant_to(task, best)
         packed.add("decisions", "# Decisions", map(decision_line, decisions), "see `ctx decisions`")
         earlier = [each.intent for each in self._revival.retrieve(task, best[:1], 3) if {*each.files} & {*best}]
         lines = [f"- {intent_line(each)} Outcome: {each.outcome}." for each in earlier]

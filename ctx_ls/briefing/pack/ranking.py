@@ -14,7 +14,7 @@ from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.briefing.memory import RECENT_SECONDS, ConversationMemory
 from ctx_ls.briefing.pack.chunks import Chunk
 from ctx_ls.briefing.pack.query import TaskQuery
-from ctx_ls.briefing.pack.signals import gather
+from ctx_ls.briefing.pack.signals import gather_evidence
 from ctx_ls.briefing.revival.retrieval import Retrieval
 from ctx_ls.findings.live_context import Editors
 from ctx_ls.git import Git
@@ -91,7 +91,7 @@ class FileRanker:
         query = TaskQuery("\n".join([task, *(each.detail for each in failures)]))
         bonuses = self._bonuses(query)
         favoured = sorted(bonuses, key=lambda path: -bonuses[path])
-        evidence = gather(query, files, self._scan, self._recent_commits.commits(), favoured)
+        evidence = gather_evidence(query, files, self._scan, self._recent_commits.commits(), favoured)
         if not any(any(evidence.signals[name].values()) for name in ("body", "path", "symbols", "commits")):
             self._notice("No file holds a word of the task, so only history and recent work rank them.")
         points = {

@@ -33,7 +33,7 @@ class RankingEvidence:
     chunks: dict[str, list[tuple[float, Chunk]]]
 
 
-def gather(
+def gather_evidence(
     query: TaskQuery,
     files: Sequence[Scanned],
     scan: Scan,

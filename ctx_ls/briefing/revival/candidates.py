@@ -4,10 +4,10 @@ import math
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from ctx_ls.briefing.revival.analyser import PromptAnalysis
 from ctx_ls.briefing.revival.branch import TRUNKS, Branch
+from ctx_ls.briefing.revival.prompt_analysis import PromptAnalysis
 from ctx_ls.briefing.revival.retrieval import Likeness, MatchedTurn, Period, Retrieval
-from ctx_ls.briefing.revival.weights import RANKING, weighed
+from ctx_ls.briefing.revival.weights import RANKING, weighted_sum
 from ctx_ls.store.rows import Intent
 
 _BY_PROMPT, _BY_REPLIES, _BY_BRANCH_NAME = 40, 15, 10
@@ -76,7 +76,7 @@ def candidates(retrieval: Retrieval, query: RevivalQuery, deadline: float) -> li
             "turns since, on a branch": math.log1p(lookups.turns_since(extent.last) / 10) if branch.words else 0,
             "length": math.log(extent.turns),
         }
-        found.append(Candidate(match, signals, weighed(signals, RANKING)))
+        found.append(Candidate(match, signals, weighted_sum(signals, RANKING)))
     return sorted(found, key=lambda each: -each.score)
 
 

@@ -4,7 +4,7 @@ import math
 
 from ctx_ls.briefing.revival.candidates import Candidate, RevivalQuery
 from ctx_ls.briefing.revival.retrieval import MatchedTurn
-from ctx_ls.briefing.revival.weights import LATER, OPENING, weighed
+from ctx_ls.briefing.revival.weights import LATER, OPENING, weighted_sum
 
 # These are the least chances that a relevant conversation is shown. A later prompt may risk more,
 # because most of its matches were already sent and are not repeated.
@@ -72,7 +72,7 @@ def signs_of_need(query: RevivalQuery, ranked: list[Candidate]) -> dict[str, flo
 
 def _is_likely(query: RevivalQuery, ranked: list[Candidate], threshold: float) -> bool:
     weights, least = (LATER, _LATER_CHANCE) if query.earlier else (OPENING, _OPENING_CHANCE)
-    chance = (1 + math.tanh(weighed(signs_of_need(query, ranked), weights) / 2)) / 2
+    chance = (1 + math.tanh(weighted_sum(signs_of_need(query, ranked), weights) / 2)) / 2
     # A lower confidence threshold in the settings lowers this bar too.
     return is_grounded(query, ranked) and chance >= least * min(1, threshold / _TRIGGER)
 

@@ -7,7 +7,7 @@ from ctx_ls.base.clock import DAY, from_iso
 from ctx_ls.briefing.revival.block import Recalled
 from ctx_ls.briefing.revival.retrieval import MatchedTurn
 from ctx_ls.history.attribution.outcomes import Outcomes
-from ctx_ls.settings import RevivalSettings
+from ctx_ls.settings.personal import RevivalSettings
 from ctx_ls.store.index import Index
 from ctx_ls.store.records import context_in
 from ctx_ls.store.rows import Intent

@@ -9,9 +9,9 @@ from itertools import takewhile
 from time import monotonic
 from typing import NamedTuple
 
-from ctx_ls.briefing.revival.terms import ERROR_WORD, keys_in, phrases_in
+from ctx_ls.briefing.revival.search_terms import ERROR_WORD, identifiers_in, phrases_in
 from ctx_ls.store.index import Index
-from ctx_ls.store.rows import Extent
+from ctx_ls.store.rows import SessionSummary
 
 _RARE_NAME_SESSIONS, _RARE_NAME_TURNS = 4, 40
 _RAREST_WORDS, _RARE_WORD_ROWS = 12, 200
@@ -64,7 +64,7 @@ class IndexLookups:
         self._index, self._until = index, until
         self._size = index.totals()["intents"] + _SIZE_PADDING
         self._turns: dict[int, tuple[str, float, int]] = {}
-        self._extents: dict[str, Extent] = {}
+        self._extents: dict[str, SessionSummary] = {}
         self._documents = lru_cache(_KEPT_PHRASES)(index.documents_with)
 
     def rows_with(self, phrase: str, most: int = _MAX_POSTINGS) -> list[int]:
@@ -85,7 +85,7 @@ class IndexLookups:
             self._turns |= self._index.at_rows(unread)
         return {row: self._turns[row] for row in rows if row in self._turns}
 
-    def extents(self, sessions: Collection[str]) -> dict[str, Extent]:
+    def extents(self, sessions: Collection[str]) -> dict[str, SessionSummary]:
         if unread := [each for each in sessions if each not in self._extents]:
             self._extents |= self._index.extents(unread, self._until)
         return {each: self._extents[each] for each in sessions if each in self._extents}
@@ -206,7 +206,7 @@ def _saturated(mentions: float, turns: int) -> float:
 def _look_up(
     lookups: IndexLookups, text: str, own_session: str | None, deadline: float
 ) -> tuple[_TurnScorer, dict[int, Mentions]]:
-    rare_names = {name for name in keys_in(text) if _is_rare(lookups, name, own_session)}
+    rare_names = {name for name in identifiers_in(text) if _is_rare(lookups, name, own_session)}
     phrases = dict.fromkeys(sorted(rare_names), False) | phrases_in(text)
     rarities: dict[str, float] = {}
     hits: dict[int, Mentions] = defaultdict(dict)

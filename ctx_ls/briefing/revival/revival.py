@@ -12,17 +12,17 @@ from ctx_ls.agents.common.prompts import without_preamble
 from ctx_ls.base.clock import DAY, from_iso, parse_age
 from ctx_ls.base.errors import CtxError
 from ctx_ls.briefing.memory import ConversationMemory
-from ctx_ls.briefing.revival.analyser import analyse, files_in
 from ctx_ls.briefing.revival.block import Recalled, block
 from ctx_ls.briefing.revival.branch import TRUNKS, branch_in
 from ctx_ls.briefing.revival.breaker import CircuitBreaker
 from ctx_ls.briefing.revival.candidates import Candidate, RevivalQuery, candidates
 from ctx_ls.briefing.revival.gate import needed
 from ctx_ls.briefing.revival.ordering import ordered
+from ctx_ls.briefing.revival.prompt_analysis import analyse, files_in
 from ctx_ls.briefing.revival.retrieval import MatchedTurn, Retrieval
 from ctx_ls.git import Git
 from ctx_ls.history.attribution.outcomes import Outcomes
-from ctx_ls.settings import RevivalSettings
+from ctx_ls.settings.personal import RevivalSettings
 from ctx_ls.store.configuration import Preferences
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
@@ -86,7 +86,7 @@ class Revival:
         if not settings.enabled or self._breaker.state == "open":
             analysis = analyse(prompt, settings)
             return Revived(analysis.confidence, analysis.reasons, [])
-        query = self.question(prompt, session, as_of)
+        query = self.query_for(prompt, session, as_of)
         confidence, reasons = query.analysis.confidence, query.analysis.reasons
         if relevances := needed(query, self.candidates(query), settings.confidence_threshold):
             confidence = min(1, round(confidence + _KNOWN_TOPIC, 2))
@@ -125,7 +125,7 @@ class Revival:
         self._count(contexts_retrieved=len(recalled))
         return recalled
 
-    def question(self, prompt: str, session: str | None, as_of: Moment | None) -> RevivalQuery:
+    def query_for(self, prompt: str, session: str | None, as_of: Moment | None) -> RevivalQuery:
         settings, index = self.settings, self._index
         now, branch = as_of or Moment(time.time(), self._git.branch())
         period = (now - parse_age(settings.max_context_age), now if as_of else _FAR_FUTURE)

@@ -44,5 +44,5 @@ LATER = {
 }
 
 
-def weighed(signals: dict[str, float], weights: dict[str, float]) -> float:
+def weighted_sum(signals: dict[str, float], weights: dict[str, float]) -> float:
     return sum(weight * signals[name] for name, weight in weights.items())

@@ -16,10 +16,10 @@ from typing import ClassVar, NamedTuple
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.findings.model import Fix, Problem
-from ctx_ls.findings.spans import Collector, Unit, problem_at
+from ctx_ls.findings.spans import FileLocator, Unit, problem_at
 from ctx_ls.knowledge.constraints import Constraints
 from ctx_ls.knowledge.decisions import Decisions
-from ctx_ls.settings import FindingsSettings
+from ctx_ls.settings.team import FindingsSettings
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.tree import saved_text
 from ctx_ls.store.trust import Trust
@@ -151,7 +151,7 @@ class SlowChecker(BaseChecker):
         return self.unit(path, language) is not None
 
 
-class RunCollector(Collector):
+class RunCollector(FileLocator):
     """Builds a `Run`: resolve a file's name with `relative`, `add` each `problem`, then `finish`."""
 
     def __init__(self, checker: SlowChecker, unit: str) -> None:

@@ -67,7 +67,7 @@ class ConstraintChecker(Checker):
         return bool(self.context.constraints.stamp()) and not path.startswith(f"{CONTEXT}/")
 
     def _governing(self, path: str) -> list[Constraint]:
-        if faults := [fault for fault in self.context.constraints.rulebook.faults if not fault.is_doubt]:
+        if faults := [fault for fault in self.context.constraints.rulebook.faults if not fault.is_warning]:
             self.degraded = f"Not every rule in {CONSTRAINTS_FILE} can run ({faults[0].named}); see `ctx constraints`."
         return self.context.constraints.governing(path)
 

@@ -11,7 +11,7 @@ from ctx_ls.findings.checkers.programs import batches, failure, parsing_output, 
 from ctx_ls.findings.formats import read_report
 from ctx_ls.findings.formats.report import Entry, severity_of
 from ctx_ls.findings.model import SEVERITIES
-from ctx_ls.settings import Tool
+from ctx_ls.settings.team import Tool
 
 
 class Custom(SlowChecker):

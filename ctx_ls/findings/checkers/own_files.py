@@ -27,10 +27,10 @@ class OwnFiles(Checker):
                 (line_of(source, fault) - 1, None),
                 code="constraint-fault" if is_constraints else "setting",
                 message=fault.named,
-                severity="warning" if fault.is_doubt else "error",
+                severity="warning" if fault.is_warning else "error",
                 category="settings",
                 # A rule that cannot run would let every change through.
-                blocking=is_constraints and not fault.is_doubt,
+                blocking=is_constraints and not fault.is_warning,
             )
             reports.append(Reported(problem))
         return reports

@@ -8,10 +8,10 @@ from ctx_ls.base.text import decode, printable, split_lines
 from ctx_ls.findings.formats import coverage, junit, native, sarif
 from ctx_ls.findings.formats.report import Report
 from ctx_ls.findings.model import Severity
-from ctx_ls.findings.spans import Collector
+from ctx_ls.findings.spans import FileLocator
 
 
-def read_report(data: bytes, files: Collector, max_severity: Severity = "warning") -> Report:
+def read_report(data: bytes, files: FileLocator, max_severity: Severity = "warning") -> Report:
     """Raises ValueError if the format is unknown. `max_severity` caps SARIF's lint findings."""
     text = decode(data).strip()
     try:

@@ -6,12 +6,12 @@ from xml.etree.ElementTree import Element
 
 from ctx_ls.base.text import one_line, split_lines
 from ctx_ls.findings.formats.report import Entry, Report
-from ctx_ls.findings.spans import Collector
+from ctx_ls.findings.spans import FileLocator
 
 SOURCE = "coverage"
 
 
-def cobertura(root: Element, files: Collector) -> Report:
+def cobertura(root: Element, files: FileLocator) -> Report:
     folders = [each.text.strip() for each in root.iter("source") if each.text]
     hits: dict[str | None, dict[int, bool]] = {}
     for unit in root.iter("class"):
@@ -24,7 +24,7 @@ def cobertura(root: Element, files: Collector) -> Report:
     return _report(hits.items(), files)
 
 
-def clover(root: Element, files: Collector) -> Report:
+def clover(root: Element, files: FileLocator) -> Report:
     hits = []
     for file in root.iter("file"):
         path = files.located(file.get("path") or file.attrib["name"])
@@ -32,7 +32,7 @@ def clover(root: Element, files: Collector) -> Report:
     return _report(hits, files)
 
 
-def lcov(text: str, files: Collector) -> Report:
+def lcov(text: str, files: FileLocator) -> Report:
     hits: dict[str | None, dict[int, bool]] = {}
     lines: dict[int, bool] = {}
     for kind, _, value in (line.strip().partition(":") for line in split_lines(text)):
@@ -44,7 +44,7 @@ def lcov(text: str, files: Collector) -> Report:
     return _report(hits.items(), files)
 
 
-def _report(hits: Iterable[tuple[str | None, dict[int, bool]]], files: Collector) -> Report:
+def _report(hits: Iterable[tuple[str | None, dict[int, bool]]], files: FileLocator) -> Report:
     report = Report()
     for path, lines in hits:
         runs = [list(run) for was_run, run in groupby(sorted(lines), key=lines.__getitem__) if not was_run]

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from ctx_ls.base.text import file_path, one_line
 from ctx_ls.findings.formats.report import Entry, Report
-from ctx_ls.findings.spans import Collector
+from ctx_ls.findings.spans import FileLocator
 
 SOURCE = "tests"
 _FRAME = re.compile(r"""((?:file://|[A-Za-z]:)?[^"':\n]{1,300}?\.[A-Za-z]\w{0,4})(?:", line |:)(\d+)""")
@@ -15,7 +15,7 @@ _BEFORE_NAME = re.compile(r"[\s(]+")
 _LIBRARY = re.compile(r"node_modules|site-packages")
 
 
-def read(root: Element, files: Collector) -> Report:
+def read(root: Element, files: FileLocator) -> Report:
     if root.tag not in ("testsuites", "testsuite"):
         raise ValueError(f"its root element is <{root.tag}>, where JUnit has <testsuites> and Cobertura <coverage>")
     report = Report()
@@ -45,7 +45,7 @@ def read(root: Element, files: Collector) -> Report:
     return report
 
 
-def _location(suite: Element, case: Element, trace: str, files: Collector) -> tuple[str, int]:
+def _location(suite: Element, case: Element, trace: str, files: FileLocator) -> tuple[str, int]:
     """Prefers the failing line in the test's own file, then the test's first line, then any project frame."""
     ours = "\n".join(line[:1000] for line in trace.split("\n") if _NUMBER.search(line) and not _LIBRARY.search(line))
     frames = [(path, int(line)) for words, line in _FRAME.findall(ours) if (path := _file_in(words, files))]
@@ -60,7 +60,7 @@ def _location(suite: Element, case: Element, trace: str, files: Collector) -> tu
     return own, next((number for number, line in enumerate(files.lines(own), 1) if title and whole.search(line)), 1)
 
 
-def _file_in(words: str, files: Collector) -> str | None:
+def _file_in(words: str, files: FileLocator) -> str | None:
     """A path may contain spaces and brackets, so each possible start is tried against the disk."""
     starts = [0, *(gap.end() for gap in _BEFORE_NAME.finditer(words))][-8:]
     names = [words[start:] for start in starts if start == starts[-1] or re.search(r"[/\\]", words[start:])]

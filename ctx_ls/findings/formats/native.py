@@ -6,8 +6,9 @@ from pydantic import Field, ValidationError
 
 from ctx_ls.findings.formats.report import Entry
 from ctx_ls.findings.model import Model, Severity
-from ctx_ls.findings.spans import Collector
-from ctx_ls.settings import Keyword, complaint
+from ctx_ls.findings.spans import FileLocator
+from ctx_ls.settings.loading import error_message
+from ctx_ls.settings.values import Keyword
 
 
 class _NativeFinding(Model):
@@ -32,12 +33,12 @@ class _NativeFinding(Model):
     context: dict[str, Any] = Field(default_factory=dict)
 
 
-def entry(data: Any, files: Collector) -> Entry:
+def entry(data: Any, files: FileLocator) -> Entry:
     try:
         given = _NativeFinding.model_validate({key: value for key, value in data.items() if value is not None})
     except ValidationError as error:
         detail = error.errors()[0]
-        raise ValueError(f"a finding's {detail['loc'][0]} {complaint(detail)}") from None
+        raise ValueError(f"a finding's {detail['loc'][0]} {error_message(detail)}") from None
     if (path := files.relative(given.file)) is None:
         raise ValueError(f"{given.file} is outside the repository")
     line, url = (given.line or 1) - 1, given.context.get("documentation_url")

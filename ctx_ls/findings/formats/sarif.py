@@ -8,7 +8,7 @@ from ctx_ls import __version__
 from ctx_ls.base.text import file_path
 from ctx_ls.findings.formats.report import Entry, Report, severity_of
 from ctx_ls.findings.model import SEVERITIES, Finding, Fix, Point, Replacement, Severity
-from ctx_ls.findings.spans import Collector, Unit, character_at, point_at
+from ctx_ls.findings.spans import FileLocator, Unit, character_at, point_at
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note", "style": "note"}
 # A message may link to another of the result's locations by its number.
@@ -17,7 +17,7 @@ _LINK = re.compile(r"\[((?:\\.|[^][\\])+)\]\(\d+\)")
 _UNITS: dict[str, Unit] = {"ruff": "characters", "bandit": "utf-8"}
 
 
-def read(document: Any, files: Collector, max_severity: Severity) -> Report:
+def read(document: Any, files: FileLocator, max_severity: Severity) -> Report:
     report = Report()
     for run in document["runs"]:
         driver = run["tool"]["driver"]
@@ -43,7 +43,7 @@ def read(document: Any, files: Collector, max_severity: Severity) -> Report:
     return report
 
 
-def _path(run: Any, artifact: Any, files: Collector) -> str | None:
+def _path(run: Any, artifact: Any, files: FileLocator) -> str | None:
     if "uri" not in artifact and "index" in artifact:
         artifact = run["artifacts"][artifact["index"]]["location"]
     uri, base = artifact.get("uri", "."), run.get("originalUriBaseIds", {}).get(artifact.get("uriBaseId"), {})
@@ -53,7 +53,7 @@ def _path(run: Any, artifact: Any, files: Collector) -> str | None:
     return files.located(file_path(uri)) if uri.startswith("file:") else None
 
 
-def _entry(source: str, run: Any, result: Any, rule: Any, files: Collector, max_severity: Severity) -> Entry | None:
+def _entry(source: str, run: Any, result: Any, rule: Any, files: FileLocator, max_severity: Severity) -> Entry | None:
     location = (result.get("locations") or [{}])[0].get("physicalLocation", {})
     if (path := _path(run, location.get("artifactLocation", {}), files)) is None:
         return None
@@ -89,7 +89,7 @@ def _unit_of(run: Any, source: str) -> Unit:
     return _UNITS.get(source, "utf-16")
 
 
-def _ends(region: Any, path: str, files: Collector, unit: Unit) -> tuple[Point, Point] | None:
+def _ends(region: Any, path: str, files: FileLocator, unit: Unit) -> tuple[Point, Point] | None:
 
     def at_column(number: int, column: int | None) -> Point:
         line = "".join(files.lines(path)[number - 1 : number])
@@ -110,7 +110,7 @@ def _filled(template: str, arguments: dict[int, str]) -> str:
     )
 
 
-def _fix(run: Any, result: Any, path: str, files: Collector, unit: Unit) -> Fix | None:
+def _fix(run: Any, result: Any, path: str, files: FileLocator, unit: Unit) -> Fix | None:
     try:
         fix = result["fixes"][0]
         (change,) = fix["artifactChanges"]

@@ -58,11 +58,11 @@ class Habits:
         self._cached = lru_cache(1)(lambda stamp: self._read())
 
     @property
-    def kept(self) -> StoredHabits:
+    def stored(self) -> StoredHabits:
         return self._cached(file_stamp(self._file))
 
     def adjustments(self) -> ScoreAdjustments:
-        habits, now = self.kept, time.time()
+        habits, now = self.stored, time.time()
         return ScoreAdjustments(
             frozenset(key for key, each in habits.dismissed.items() if each.until is None or each.until > now),
             frozenset(category for category, until in habits.requested.items() if until > now),

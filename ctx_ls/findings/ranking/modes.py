@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ctx_ls.base.clock import parse_age
-from ctx_ls.settings import Mode, PersonalSettings
+from ctx_ls.settings.personal import Mode, PersonalSettings
 
 
 @dataclass(frozen=True)

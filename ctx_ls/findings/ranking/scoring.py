@@ -114,6 +114,6 @@ def ranked(
     return [score(each, situation, (levels or {}).get(each.id, 0)) for each in sorted(findings, key=order)[:limit]]
 
 
-def pressure(finding: Finding) -> tuple[int, float]:
+def urgency_key(finding: Finding) -> tuple[int, float]:
     """Returns the sort key for merging ranked lists."""
     return TIERS.index(finding.tier), -finding.relevance_score

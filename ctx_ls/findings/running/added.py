@@ -13,7 +13,7 @@ from ctx_ls.findings.running.inspector import Inspector
 from ctx_ls.findings.running.line_tracking import line_hashes
 from ctx_ls.findings.running.novelty import on_changed_lines
 from ctx_ls.findings.running.table import FindingsTable, Version
-from ctx_ls.findings.spans import Collector
+from ctx_ls.findings.spans import FileLocator
 from ctx_ls.git import Git
 from ctx_ls.store.layout import CONTEXT
 from ctx_ls.store.tree import Tree
@@ -37,8 +37,8 @@ class AddedFindings:
     def __post_init__(self) -> None:
         self._texts = lru_cache(16)(self._read)
 
-    def collector(self) -> Collector:
-        return Collector(self._git.root, ".", self._text, Tree(self._git).files)
+    def locator(self) -> FileLocator:
+        return FileLocator(self._git.root, ".", self._text, Tree(self._git).files)
 
     def _stamp(self, path: str) -> object:
         return file_stamp(f"{self._git.root}/{path}")
@@ -52,7 +52,7 @@ class AddedFindings:
         except CtxError:
             return ""
 
-    def add(self, report: Report, files: Collector) -> Receipt:
+    def add(self, report: Report, files: FileLocator) -> Receipt:
         groups: dict[tuple[str, str], list[Entry]] = {}
         for entry in report.entries:
             if self._inspector.may_check(entry.path):
@@ -78,7 +78,7 @@ class AddedFindings:
     def _id(self, source: str, key: str) -> str:
         return f"{source}_{digest(key)[:12]}" if source in _HASHED_KEY_SOURCES else self._inspector.redacted(key)[:200]
 
-    def _novelty(self, entries: list[Entry], files: Collector) -> list[bool]:
+    def _novelty(self, entries: list[Entry], files: FileLocator) -> list[bool]:
         if all(entry.is_new is not None for entry in entries):
             return [bool(entry.is_new) for entry in entries]
         path = entries[0].path

@@ -47,7 +47,7 @@ class DuplicateFinder:
         return (each for each in near if _are_duplicates(problem, each))
 
 
-def unlike(forwarded: Iterable[Observed], own: Iterable[Observed]) -> list[Observed]:
+def without_duplicates(forwarded: Iterable[Observed], own: Iterable[Observed]) -> list[Observed]:
     """Returns the forwarded findings of a file that neither a checker nor an earlier server reports."""
     known = DuplicateFinder(own)
     kept: list[Observed] = []

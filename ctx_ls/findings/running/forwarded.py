@@ -54,7 +54,7 @@ class ServerDiagnostics:
         return split_lines(self.text)
 
     @cached_property
-    def marks(self) -> bytes:
+    def line_hashes(self) -> bytes:
         return line_hashes(self.text)
 
     @cached_property

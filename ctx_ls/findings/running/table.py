@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from ctx_ls.findings.model import Observed
-from ctx_ls.findings.running.duplicates import unlike
+from ctx_ls.findings.running.duplicates import without_duplicates
 from ctx_ls.findings.running.line_tracking import moved
 from ctx_ls.store.database import Database
 from ctx_ls.store.layout import Layout
@@ -162,7 +162,7 @@ class FindingsTable:
         return [
             finding
             for path, found in by_file.items()
-            for finding in unlike(found.values(), self.of_file(path, "quick", "slow", "added"))
+            for finding in without_duplicates(found.values(), self.of_file(path, "quick", "slow", "added"))
         ]
 
     def of_file(self, path: str, *kinds: Kind) -> list[Observed]:
@@ -175,7 +175,7 @@ class FindingsTable:
         own = [self._parsed.get(row) or _parse(*row) for row in self._db.rows(sql, [" ".join(kinds)])]
         return own + ([each for each in self._forwarded() if each.is_new] if "forwarded" in kinds else [])
 
-    def marks(self, path: str) -> bytes | None:
+    def line_hashes(self, path: str) -> bytes | None:
         rows = self._db.rows("SELECT marks FROM files WHERE path = ?", [path])
         return bytes(rows[0][0]) if rows else None
 

@@ -64,7 +64,7 @@ class Blame:
                 return origins[lines.start + shift : lines.stop + shift]
         return self.origins(path, text)[lines.start : lines.stop]
 
-    def ask_git_ahead(self, path: str) -> None:
+    def prefetch(self, path: str) -> None:
         """Fills the caches of git's answers, which another thread can do before `origins` needs them."""
         if head := self._git.head():
             self._history(path, head)

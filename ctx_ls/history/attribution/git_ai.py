@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ctx_ls.agents.common.log_reader import MALFORMED, optional
+from ctx_ls.agents.common.log_reader import MALFORMED, optional_string
 from ctx_ls.agents.common.prompts import dependence
 from ctx_ls.agents.registry import our_name_for
 from ctx_ls.base.clock import from_iso, to_iso
@@ -104,7 +104,7 @@ class GitAiNotes:
             reason=None,
             agent=our_name_for(str(agent["tool"])),
             session=str(agent["id"]),
-            author=(optional(session.get("human_author")) or commit.author).partition(" <")[0],
+            author=(optional_string(session.get("human_author")) or commit.author).partition(" <")[0],
             timestamp=to_iso(commit.time),
             files=sorted({line.path, *(known.files if known else [])}),
             category=None,
@@ -122,7 +122,7 @@ def _prompt_for(messages: list[dict[str, Any]], line: str) -> tuple[str, str]:
     writers = set()
     needle = json.dumps(line.strip())[1:-1]
     for message in messages:
-        if message.get("type") == "user" and (text := (optional(message.get("text")) or "").strip()):
+        if message.get("type") == "user" and (text := (optional_string(message.get("text")) or "").strip()):
             if not re.match(r"<[\w-]+>|\[Request interrupted|Caveat: ", text):
                 turns.append((text, turns[-1][1] if turns and dependence(text) else text))
         elif turns and message.get("type") == "tool_use" and len(needle) >= 12:

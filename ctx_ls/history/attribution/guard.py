@@ -34,7 +34,7 @@ _BUG = re.compile(
 )
 
 
-def marks_of(lines: Sequence[str]) -> list[int]:
+def short_hashes(lines: Sequence[str]) -> list[int]:
     """Returns hashes long enough to align two versions, but too short to reveal a line. A line without tokens has 0."""
     return [line_hash(line) & _SHORT_HASH for line in lines]
 
@@ -47,7 +47,7 @@ class FormerText(NamedTuple):
     @staticmethod
     def of(text: str) -> "FormerText":
         lines = split_lines(text)
-        return FormerText(lines, marks_of(lines))
+        return FormerText(lines, short_hashes(lines))
 
     def has_lost(self, text: str) -> bool:
         return bool(Counter(filter(None, self.code_hashes())) - Counter(FormerText.of(text).code_hashes()))
@@ -146,7 +146,7 @@ class Guard:
     def _purpose(self, intent: Intent, path: str, hunk: Hunk) -> str | None:
         asked = f"{intent.request}\n{intent.prompt}"
         for decision in self._decisions.triggered_by(asked, []):
-            if decision.is_in_force and (decision.names(path) or not decision.files or decision.is_cited_in(asked)):
+            if decision.is_in_force and (decision.covers(path) or not decision.files or decision.is_cited_in(asked)):
                 return f"carry out {decision.id}"
         # A bug that a long plan mentions in passing does not make all its code a fix.
         is_small = sum(line.added for line in hunk.lines) <= _SMALL_EDIT_LINES

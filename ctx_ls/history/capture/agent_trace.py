@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from ctx_ls.agents.common.log_events import Prompt
-from ctx_ls.agents.common.log_reader import MALFORMED, Json, optional, string
+from ctx_ls.agents.common.log_reader import MALFORMED, Json, optional_string, string
 from ctx_ls.agents.registry import our_name_for
 from ctx_ls.base.clock import from_iso
 from ctx_ls.base.errors import CtxError, Notices, cause
@@ -70,7 +70,7 @@ class TraceReader:
                 continue
             length = len(split_lines(text))
             for conversation in file["conversations"]:
-                url = optional(conversation.get("url")) or ""
+                url = optional_string(conversation.get("url")) or ""
                 own = ours.get(url.removeprefix(URN))
                 numbers: set[int] = set()
                 for span in conversation["ranges"]:
@@ -94,7 +94,7 @@ class TraceReader:
 
     def _text(self, trace: Json, path: str) -> tuple[str | None, Callable[[int], bool]]:
         """Returns the text that the line numbers refer to, and a test for lines that the trace can have written."""
-        git, revision = self._git, optional((trace.get("vcs") or {}).get("revision")) or ""
+        git, revision = self._git, optional_string((trace.get("vcs") or {}).get("revision")) or ""
         if not revision.isalnum() or not git.commit_named(revision):
             return None, lambda number: False
         if trace.get("version") != "1.0":
@@ -110,20 +110,22 @@ class TraceReader:
 
     def _intent(self, trace: Json, url: str, own: Json | None, time: float) -> list[Record]:
         metadata = trace.get("metadata") or {}
-        session = optional(metadata.get("session_id") or metadata.get("conversation_id")) or url or string(trace["id"])
+        session = (
+            optional_string(metadata.get("session_id") or metadata.get("conversation_id")) or url or string(trace["id"])
+        )
         fields = own or {
-            "prompt": optional(metadata.get("prompt")) or "",
+            "prompt": optional_string(metadata.get("prompt")) or "",
             "agent": (trace.get("tool") or {}).get("name"),
         }
         id = string(own["id"]) if own else digest("agent-trace", trace["id"], url)
         time = from_iso(own["timestamp"]) if own else time
         # A local path must not be shared.
         session = string(fields.get("session") or (Path(session).stem if session.startswith("file:") else session))
-        prompt = Prompt(id, time, session, string(fields["prompt"]), None, optional(fields.get("branch")))
-        made = self._recorder.intent(id, our_name_for(optional(fields.get("agent")) or "unknown"), prompt)
-        author = optional(fields.get("author")) or "unknown"
+        prompt = Prompt(id, time, session, string(fields["prompt"]), None, optional_string(fields.get("branch")))
+        made = self._recorder.intent(id, our_name_for(optional_string(fields.get("agent")) or "unknown"), prompt)
+        author = optional_string(fields.get("author")) or "unknown"
         extra = {"source": "agent-trace", "author": author, "plan": bool(fields.get("plan"))}
-        if (request := optional(fields.get("request"))) and request != prompt.text:
+        if (request := optional_string(fields.get("request"))) and request != prompt.text:
             extra["request"] = self._recorder.storable(request)
-        reason = self._recorder.reason(id, optional(fields.get("reason")) or "", time)
+        reason = self._recorder.reason(id, optional_string(fields.get("reason")) or "", time)
         return [IntentRecord.model_validate(made.model_dump() | extra), *filter(None, [reason])]

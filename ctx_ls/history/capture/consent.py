@@ -14,7 +14,7 @@ from ctx_ls.history.capture.backlog import roots_of
 from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.history.capture.recorder import Recorder, RepositoryFolders
 from ctx_ls.privacy.policy import Policy
-from ctx_ls.settings import PrivacyMode, ProjectSettings
+from ctx_ls.settings.team import PrivacyMode, ProjectSettings
 from ctx_ls.store.audit import AuditLog
 from ctx_ls.store.configuration import Configuration
 from ctx_ls.store.consent import Consent, load_consent, save_consent

@@ -32,7 +32,7 @@ class ShellCall(NamedTuple):
     ended: float
 
 
-def prompt_mark(stored: str) -> str:
+def prompt_hash(stored: str) -> str:
     return digest(stored.strip()[:500]) if stored.strip() else ""
 
 
@@ -65,7 +65,7 @@ class ShellEdits:
         if not turns:
             return None
         log = Path(call.transcript)
-        is_named = call.prompt != "" and call.prompt == prompt_mark(turns[-1].prompt)
+        is_named = call.prompt != "" and call.prompt == prompt_hash(turns[-1].prompt)
         # A prompt such as "yes" may have been typed before, so the log must be read to its end even then.
         if not (stamp := file_stamp(log)) or not call.transcript:
             return turns[-1] if is_named else None

@@ -15,9 +15,9 @@ from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.store.files import locked
 from ctx_ls.store.index import Index
+from ctx_ls.store.intent_files import file_stem, write_shared
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
 from ctx_ls.store.rows import Stored
-from ctx_ls.store.shared import file_stem, write_shared
 from ctx_ls.store.tree import saved_text
 
 

@@ -16,15 +16,15 @@ from ctx_ls.base.text import decode, digest, encode
 from ctx_ls.git import Git, GitError
 from ctx_ls.history.capture.consent import CaptureConsent
 from ctx_ls.history.capture.progress import CaptureProgress
-from ctx_ls.settings import RetentionSettings
+from ctx_ls.settings.team import RetentionSettings
 from ctx_ls.store.archive import Archived, archive
 from ctx_ls.store.files import PRIVATE, locked, once_closed, remove_leftovers, replace_file
 from ctx_ls.store.index import Index
+from ctx_ls.store.intent_files import file_stem, write_shared
 from ctx_ls.store.layout import ARCHIVE, CACHE, INTENTS, Layout
 from ctx_ls.store.records import Tombstone
-from ctx_ls.store.rewrite import erase_cold, lines_of, remove_temporary_files, supersede, without
+from ctx_ls.store.rewrite import erase_cold, lines_of, remove_temporary_files, supersede, without_intents
 from ctx_ls.store.schema import INDEX_FILE
-from ctx_ls.store.shared import file_stem, write_shared
 from ctx_ls.store.sources import shared_sources
 
 _BLOBS_AT_ONCE = 500
@@ -72,7 +72,7 @@ class Retention:
         self._consent.audit("redact", intents=sorted(intents))
         return replaced, traces
 
-    def follow_team(self) -> None:
+    def apply_team_changes(self) -> None:
         """Applies what a pull may have brought: a stricter privacy mode, and other people's redactions."""
         if redacted := self._index.keep_tombstones():
             self._erase(redacted, shared=False)
@@ -105,7 +105,7 @@ class Retention:
         with journal.lock():
             remove_leftovers(journal.path.parent)
             lines = lines_of(journal.path) if journal.path.exists() else []
-            if (kept := list(without(intents, lines))) != lines:
+            if (kept := list(without_intents(intents, lines))) != lines:
                 replace_file(journal.path, b"".join(line + b"\n" for line in kept), mode=PRIVATE, durable=True)
         CaptureProgress(self._layout).published(intents)
         for root in self._git.worktrees():
@@ -132,7 +132,7 @@ class Retention:
             yield from erase_cold(layout, intents)
             for source in shared_sources(layout, self._notice):
                 lines, name = lines_of(source.path), source.path.name
-                if (kept := list(without(intents, lines))) != lines:
+                if (kept := list(without_intents(intents, lines))) != lines:
                     suffix = ".jsonl.gz" if name.lower().endswith(".gz") else ".jsonl"
                     stem = name[: -len(suffix)].rpartition("_")[0] or "records"
                     supersede(layout, [source.path], source.path.parent, stem, suffix, kept)
@@ -151,7 +151,7 @@ class Retention:
                     data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
                 data = encode(decode(data))
                 lines = data.split(b"\n") if any(intent.encode() in data for intent in intents) else []
-                if list(without(intents, lines)) != lines:
+                if list(without_intents(intents, lines)) != lines:
                     holding.add(blob)
         commits = list(dict.fromkeys(commit for blob, commit in added_in.items() if blob in holding))
         return Traces(commits, bool(holding & staged - added_in.keys()))

@@ -6,9 +6,9 @@ from ctx_ls.base.text import encode
 from ctx_ls.base.yaml_writing import dumped
 from ctx_ls.git import Git
 from ctx_ls.knowledge.add_decision import add_decision
-from ctx_ls.knowledge.bootstrap.archaeology import choices
-from ctx_ls.knowledge.bootstrap.suggestions import suggestions
-from ctx_ls.knowledge.bootstrap.vocabulary import vocabulary
+from ctx_ls.knowledge.bootstrap.inferred_constraints import suggestions
+from ctx_ls.knowledge.bootstrap.inferred_decisions import choices
+from ctx_ls.knowledge.bootstrap.inferred_terms import vocabulary
 from ctx_ls.knowledge.decisions import Decision, Decisions
 from ctx_ls.knowledge.glossary import GLOSSARY_FILE
 from ctx_ls.knowledge.scan.profile import Profile

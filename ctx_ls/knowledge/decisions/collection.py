@@ -11,8 +11,8 @@ from ctx_ls.base import lazy
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.text import file_stamp, read_text
 from ctx_ls.git import Git
+from ctx_ls.knowledge.decisions.folders import INDEX, DecisionFolders
 from ctx_ls.knowledge.decisions.index_file import IndexFile
-from ctx_ls.knowledge.decisions.places import INDEX, DecisionFolders
 from ctx_ls.knowledge.decisions.record import CITATION, Decision, id_of, plain_id, read_record, stem_of
 from ctx_ls.store.layout import DECISIONS, Layout
 from ctx_ls.store.tree import saved_text
@@ -53,7 +53,7 @@ class Decisions:
         in_force = [each for each in self.all() if each.is_in_force and each.path != path]
         symbols = frozenset(name for each in in_force for name in each.symbols)
         defined = self._defined(path, file_stamp(self._layout.root / path), symbols) if symbols else frozenset()
-        found = [each for each in in_force if each.names(path) or not defined.isdisjoint(each.symbols)]
+        found = [each for each in in_force if each.covers(path) or not defined.isdisjoint(each.symbols)]
         cited = [each.decision for each in self.cited_in(text, path) if each.decision in in_force]
         return list({each.path: each for each in [*found, *cited]}.values())
 
@@ -70,7 +70,7 @@ class Decisions:
         weights = {
             each.path: 10 * (plain_id(each.id) in cited)
             + 2 * sum(_stems(trigger) in words for trigger in each.triggers if trigger.strip("*"))
-            + (any(map(each.names, paths)) or not names.isdisjoint(each.symbols))
+            + (any(map(each.covers, paths)) or not names.isdisjoint(each.symbols))
             for each in known
         }
         return sorted((each for each in known if weights[each.path]), key=lambda each: -weights[each.path])

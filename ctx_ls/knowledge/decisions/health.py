@@ -8,21 +8,21 @@ from ctx_ls.base.text import one_line, split_lines
 from ctx_ls.git import Git
 from ctx_ls.knowledge.decisions.collection import Decisions
 from ctx_ls.knowledge.decisions.record import Decision, plain_id, stem_of
-from ctx_ls.knowledge.decisions.standing import NEVER_HELD
+from ctx_ls.knowledge.decisions.status import NEVER_HELD
 from ctx_ls.knowledge.scan.kinds import LANGUAGE_NAMES, kind_of, suffix_of
 from ctx_ls.store.layout import is_plain_relative
 
 _OPENS_COMMENT = re.compile(r'''\s*(?:#|//|/?\*|--|""")|[^"']*\s(?:#|//|/\*)''')
 
 
-def present(decision: Decision, files: Sequence[str]) -> list[str]:
-    likely = list(filter(decision.names, files)) if decision.files else []
+def matched_globs(decision: Decision, files: Sequence[str]) -> list[str]:
+    likely = list(filter(decision.covers, files)) if decision.files else []
     return [glob for glob in decision.files if any(map(glob_matcher([glob]), likely))] if likely else []
 
 
 def gone_files(decision: Decision, files: Sequence[str], git: Git) -> list[str]:
     """Returns the decision's files if all are gone. A path in its prose counts only if git once had it."""
-    if not decision.binds or not decision.files or any(map(decision.names, files)):
+    if not decision.binds or not decision.files or any(map(decision.covers, files)):
         return []
     if decision.lists_files:
         return decision.files
@@ -30,7 +30,7 @@ def gone_files(decision: Decision, files: Sequence[str], git: Git) -> list[str]:
     return [path for path in paths if git.deleting_commit(path.rstrip("/"))]
 
 
-def namesakes(decisions: Sequence[Decision]) -> Iterator[tuple[Decision, Decision]]:
+def duplicate_ids(decisions: Sequence[Decision]) -> Iterator[tuple[Decision, Decision]]:
     """Yields pairs of records in one folder that share an id, as when two branches each took the next number."""
     first: dict[tuple[str, str], Decision] = {}
     for each in decisions:

@@ -10,7 +10,7 @@ from typing import Any
 from ctx_ls.base import lazy
 from ctx_ls.base.globs import glob_matcher
 from ctx_ls.knowledge import markup
-from ctx_ls.knowledge.decisions.standing import (
+from ctx_ls.knowledge.decisions.status import (
     IN_PART,
     NO_ONE,
     REPLACED,
@@ -81,7 +81,7 @@ class Decision:
     text: str = field(repr=False)
 
     @cached_property
-    def names(self) -> Callable[[str], bool]:
+    def covers(self) -> Callable[[str], bool]:
         return glob_matcher(self.files)
 
     @property

@@ -44,7 +44,7 @@ class Profile:
         self._notice = notice
         self._policy = scan.policy
 
-    def said(self, text: str, limit: int = 200) -> str:
+    def shareable(self, text: str, limit: int = 200) -> str:
         """Returns text from a file as one redacted line that is safe to share."""
         return one_line(self._policy.redact(text[:2000]), limit)
 
@@ -92,9 +92,9 @@ class Profile:
         name = next((each.name for each in top if each.name and not _NOT_A_NAME.fullmatch(each.name)), "")
         address = next((each.repository for each in top if each.repository), "")
         identity = {
-            "name": self.said(name, 80),
+            "name": self.shareable(name, 80),
             "description": self._description("", top),
-            "repository": self.said(re.sub(r"^[\w+]+://|[^/@]*@|\.git$|/$", "", address)),
+            "repository": self.shareable(re.sub(r"^[\w+]+://|[^/@]*@|\.git$|/$", "", address)),
             "type": "monorepo" if len(self._members) > 1 else "",
         }
         return without_blanks(identity)
@@ -112,22 +112,24 @@ class Profile:
         images = [name for path in services for name in _SERVICE.findall(self.scan.text(path))]
         tools = [*self.dependencies, *(name for each in self.packages for name in each.development)]
         runtimes = {each.runtime.split()[0]: each.runtime for each in reversed(self.packages) if each.runtime}
-        managers = (self.said(each.manager, 20) for each in self.packages if each.manager != "make")
+        managers = (self.shareable(each.manager, 20) for each in self.packages if each.manager != "make")
         purposes = {name: technology(name)[1] for name in self.dependencies}
         key_dependencies = [
-            without_blanks({"name": self.said(name, 80), "version": self._version(name), "purpose": purposes[name]})
+            without_blanks(
+                {"name": self.shareable(name, 80), "version": self._version(name), "purpose": purposes[name]}
+            )
             for name in sorted(purposes, key=lambda name: not purposes[name])
             if purposes[name] not in _TOOL_PURPOSES
         ]
         stack = {
             "detected_from": [each.path for each in self.packages][:6],
             "language": self.languages,
-            "runtime": [self.said(runtime, 40) for runtime in reversed(runtimes.values())],
+            "runtime": [self.shareable(runtime, 40) for runtime in reversed(runtimes.values())],
             "package_manager": list(dict.fromkeys(managers)),
             "framework": technologies_for(self.dependencies, "framework"),
             "database": technologies_for([*self.dependencies, *images], "database"),
             "tools": technologies_for(tools, *_TOOL_PURPOSES),
-            "commands": [self.said(line, 80) for name, line in self.scripts("").items() if name in _USUAL_SCRIPTS],
+            "commands": [self.shareable(line, 80) for name, line in self.scripts("").items() if name in _USUAL_SCRIPTS],
             "key_dependencies": key_dependencies[:12],
         }
         return without_blanks(stack)
@@ -182,7 +184,7 @@ class Profile:
             if folder in members or len(groups) == 1 or len(groups[folder]) > (1 if folder else len(paths) / 5)
         ]
 
-    def places(self) -> dict[str, Any]:
+    def top_folders(self) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for kind, label in (("test", "tests"), ("example", "examples"), ("docs", "docs")):
             tops = {each.path.partition("/")[0] for each in self.files if each.kind == kind and "/" in each.path}
@@ -194,11 +196,11 @@ class Profile:
         own = ("__init__.py", "doc.go", f"{folder.rpartition('/')[2]}.go", "mod.rs", "src/lib.rs")
         comments = (module_comment(self.scan.text(path)) for name in own if (path := f"{folder}/{name}") in self.paths)
         description = self._description(f"{folder}/", members.get(folder, []))
-        return description or self.said(next(filter(None, comments), ""), 160)
+        return description or self.shareable(next(filter(None, comments), ""), 160)
 
     def _description(self, prefix: str, packages: Sequence[Package]) -> str:
         names, suffixes = ("README", "readme", "Readme"), (".md", ".rst", ".adoc", "")
         readmes = (f"{prefix}{name}{suffix}" for name in names for suffix in suffixes)
         sentences = (readme_sentence(path, self.scan.text(path)) for path in readmes if path in self.paths)
         given = next((each.description for each in packages if each.description.count(" ") > 1), "")
-        return self.said(first_sentence(given) or given or next(sentences, ""), 160 if prefix else 300)
+        return self.shareable(first_sentence(given) or given or next(sentences, ""), 160 if prefix else 300)

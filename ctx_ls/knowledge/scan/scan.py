@@ -15,7 +15,7 @@ from ctx_ls.base.text import digest, is_unicode, one_line, split_lines
 from ctx_ls.knowledge.scan.kinds import Kind, kind_of
 from ctx_ls.knowledge.scan.terms import name_hash, packed, terms_in
 from ctx_ls.privacy.policy import SENSITIVE_PATHS, Policy
-from ctx_ls.settings import PrivacySettings
+from ctx_ls.settings.team import PrivacySettings
 from ctx_ls.store.database import Database
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.tree import Tree, saved_text

@@ -9,7 +9,7 @@ from ctx_ls.base.text import digest
 from ctx_ls.history.capture.recorder import Recorder
 from ctx_ls.inference.rules import categorise
 from ctx_ls.privacy.policy import Policy
-from ctx_ls.settings import PrivacySettings
+from ctx_ls.settings.team import PrivacySettings
 from tests.claude import Session
 from tests.sandbox import Repo
 

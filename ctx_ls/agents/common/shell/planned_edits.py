@@ -20,7 +20,7 @@ _SHOWS_COMMITTED = re.compile(r"git show (?:HEAD|@):(.+)")
 _OVERWRITES = re.compile(r"(?:tee|truncate|perl(?=.* -\w*i)) ")
 
 
-def foreseen_edits(command: str, cwd: str, files_in: FilesIn) -> list[FileEdit]:
+def planned_edits(command: str, cwd: str, files_in: FilesIn) -> list[FileEdit]:
     """Returns the edits. One without text says only that its file changes. `files_in` lists a folder."""
     steps, edits = steps_of(command, cwd), list[FileEdit]()
     for number, step in enumerate(steps):

@@ -41,7 +41,7 @@ _DISSATISFIED = lazy.regex(
 _TAKEN_BACK = lazy.regex(rf"{_OPENING}(?:revert|undo|roll back) (?:that|this|it|your|the last)\b", re.I)
 
 
-def signs_of_tests(command: str, succeeded: bool, output: str, time: float) -> Iterator[OutcomeEvidence]:
+def outcome_of_tests(command: str, succeeded: bool, output: str, time: float) -> Iterator[OutcomeEvidence]:
     """Yields the outcome if the command ran tests. If a pipe hides their exit status, only the output counts."""
     steps = steps_of(command[:20_000]) if _MAY_TEST.search(command, 0, 20_000) else ()
     if runs := [number for number, step in enumerate(steps) if _RUNS_TESTS.match(step.line)]:

@@ -31,8 +31,8 @@ def vocabulary(profile: Profile, texts: Mapping[str, str]) -> list[dict[str, Any
     found = [*list(_documented(profile))[:_MAX_DOCUMENTED], *list(_types(profile, texts))[:_MAX_TYPES]]
     terms = {
         term.lower(): {
-            "term": profile.said(term),
-            "definition": profile.said(sentence, 240),
+            "term": profile.shareable(term),
+            "definition": profile.shareable(sentence, 240),
             "status": "proposed",
             "evidence": [source],
         }

@@ -6,7 +6,7 @@ from typing import Any
 
 from ctx_ls.base.text import count
 from ctx_ls.git import Git
-from ctx_ls.knowledge.bootstrap.archaeology import Choice
+from ctx_ls.knowledge.bootstrap.inferred_decisions import Choice
 from ctx_ls.knowledge.scan.kinds import LANGUAGE_NAMES, SAYS_GENERATED, suffix_of
 from ctx_ls.knowledge.scan.profile import Profile
 from ctx_ls.knowledge.scan.technologies import technologies_for

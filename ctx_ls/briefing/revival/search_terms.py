@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from ctx_ls.briefing.revival.analyser import MAX_READ
+from ctx_ls.briefing.revival.prompt_analysis import MAX_READ
 from ctx_ls.store.words import parts_of
 
 _WORD = re.compile(r"[^\W_]+")
@@ -46,7 +46,7 @@ _MAX_TERMS = 60
 _MAX_KEYS = 20
 
 
-def keys_in(text: str) -> list[str]:
+def identifiers_in(text: str) -> list[str]:
     """Returns the phrases that identify one thing: a ticket, a pull request, or a name in code."""
     opening = text[:_SHORT_PROMPT].lower()
     tickets = [f"{team} {number}" for team, number in _TICKET.findall(opening) if team not in _STANDARDS]

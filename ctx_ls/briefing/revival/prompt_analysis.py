@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ctx_ls.settings import RevivalSettings
+from ctx_ls.settings.personal import RevivalSettings
 from ctx_ls.syntax.languages import SUFFIXES
 
 _EXTENSIONS = {".md", ".json", ".yaml", ".yml", ".toml", ".sql"}.union(*SUFFIXES.values())

@@ -56,10 +56,10 @@ def choices(git: Git, profile: Profile, known: Sequence[Decision]) -> list[Choic
         dropped = dropped if dropped and (is_rewrite or _only_in(git, f"{sha}^", sha, files, dropped)) else ""
         reason = re.sub(r"(?m)^(?:[\w-]+-by:|\* |Change-Id:|-{3,}).*", "", entry.body).strip().split("\n\n")[0]
         draft = Draft(
-            profile.said(title[0].upper() + title[1:], 100),
+            profile.shareable(title[0].upper() + title[1:], 100),
             context=f"Commit {sha[:10]} of {date} changed {count(len(files), 'file')}. "
-            + (f'Its message says: "{profile.said(reason, 500)}"' if len(reason) > 30 else "It gives no reason."),
-            decision=f"Use {in_use[chosen]}{f' instead of {profile.said(dropped, 60)}' if dropped else ''}.",
+            + (f'Its message says: "{profile.shareable(reason, 500)}"' if len(reason) > 30 else "It gives no reason."),
+            decision=f"Use {in_use[chosen]}{f' instead of {profile.shareable(dropped, 60)}' if dropped else ''}.",
             triggers=[name for name in (chosen, dropped) if len(name) > 2],
             date=date,
             evidence=[f"commit {sha[:10]}"],
