@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ctx_ls import settings
 from ctx_ls.base.clock import to_iso
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import digest, one_line
@@ -22,6 +21,8 @@ from ctx_ls.knowledge.add_decision import Draft, add_decision
 from ctx_ls.knowledge.decisions import Decision, Decisions
 from ctx_ls.knowledge.scan.manifests import is_manifest
 from ctx_ls.privacy.policy import Policy
+from ctx_ls.settings.loading import load
+from ctx_ls.settings.personal import InferenceSettings, PersonalSettings, personal_file
 from ctx_ls.store.configuration import Configuration
 from ctx_ls.store.files import PRIVATE, locked, read_json, replace_file
 from ctx_ls.store.index import Index
@@ -35,9 +36,9 @@ _MAX_DRAFTS = 3
 _MAX_SCANNED = 2000
 
 
-def own_settings() -> settings.InferenceSettings:
+def own_settings() -> InferenceSettings:
     """Reads only the personal file, because a repository can supply an editor's settings. Raises if in doubt."""
-    loaded = settings.load(settings.PersonalSettings, path := settings.personal_file(), str(path))
+    loaded = load(PersonalSettings, path := personal_file(), str(path))
     if "inference" in loaded.doubtful:
         raise CtxError(f"No model is used until the inference settings in {path} can be read.")
     return loaded.settings.inference

@@ -15,9 +15,8 @@ from ctx_ls.base.text import file_stamp, read_text
 from ctx_ls.base.user_regexes import find_all, regex_fault
 from ctx_ls.base.yaml_reading import Fault, Keys, YamlError, parse_yaml
 from ctx_ls.knowledge.decisions.status import date_in
-from ctx_ls.settings import listed, normalised
 from ctx_ls.settings.loading import error_message, misspelt
-from ctx_ls.settings.values import Keyword, SettingsModel, Strings
+from ctx_ls.settings.values import Keyword, SettingsModel, Strings, listed, normalised
 from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
 from ctx_ls.syntax.patterns import Searchable, canonical, pattern_fault
 

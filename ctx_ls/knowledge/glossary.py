@@ -11,9 +11,8 @@ from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.text import file_stamp, read_text
 from ctx_ls.base.yaml_reading import parse_yaml
 from ctx_ls.knowledge.constraints import Text
-from ctx_ls.settings import normalised
 from ctx_ls.settings.loading import error_message
-from ctx_ls.settings.values import Keyword, SettingsModel, Strings
+from ctx_ls.settings.values import Keyword, SettingsModel, Strings, normalised
 from ctx_ls.store.layout import CONTEXT, Layout
 
 GLOSSARY_FILE = f"{CONTEXT}/glossary.yaml"

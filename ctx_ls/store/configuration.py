@@ -3,12 +3,11 @@
 from functools import lru_cache
 from typing import Any
 
-from ctx_ls import settings
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.text import file_stamp
-from ctx_ls.settings.loading import Loaded, S
-from ctx_ls.settings.personal import PersonalSettings
-from ctx_ls.settings.team import PrivacySettings, ProjectSettings
+from ctx_ls.settings.loading import Loaded, S, load, validate
+from ctx_ls.settings.personal import PersonalSettings, personal_file
+from ctx_ls.settings.team import SETTINGS_VERSION, PrivacySettings, ProjectSettings
 from ctx_ls.store.files import refuse_newer
 from ctx_ls.store.layout import PROJECT_FILE, Layout
 
@@ -29,7 +28,7 @@ class Configuration:
     def team_privacy(self) -> PrivacySettings:
         """Raises an error rather than use the defaults, which may be looser than what the team meant."""
         loaded = self._team(self.team_stamp())
-        refuse_newer(PROJECT_FILE, loaded.settings.version, settings.SETTINGS_VERSION)
+        refuse_newer(PROJECT_FILE, loaded.settings.version, SETTINGS_VERSION)
         if "privacy" in loaded.doubtful:
             raise CtxError(
                 f"Capture is paused, and loses nothing, until the privacy settings in {PROJECT_FILE} can be read."
@@ -38,7 +37,7 @@ class Configuration:
 
     def _load_team(self, stamp: object) -> Loaded[ProjectSettings]:
         try:
-            loaded = settings.load(ProjectSettings, self._layout.inside(PROJECT_FILE), PROJECT_FILE)
+            loaded = load(ProjectSettings, self._layout.inside(PROJECT_FILE), PROJECT_FILE)
         except CtxError as error:
             loaded = Loaded(ProjectSettings(), [str(error)], frozenset(ProjectSettings.model_fields))
         return _reported(loaded, self._notice)
@@ -53,16 +52,16 @@ class Preferences:
         self._merged = lru_cache(1)(self._merge)
 
     def current(self) -> PersonalSettings:
-        return self._merged(file_stamp(settings.personal_file()))
+        return self._merged(file_stamp(personal_file()))
 
     def override(self, values: object) -> None:
-        given = _reported(settings.validate(PersonalSettings, values, "The editor's settings"), self._notice).settings
+        given = _reported(validate(PersonalSettings, values, "The editor's settings"), self._notice).settings
         self._from_editor = given.model_dump(exclude_unset=True)
         self._merged.cache_clear()
 
     def _merge(self, stamp: object) -> PersonalSettings:
-        path = settings.personal_file()
-        loaded = _reported(settings.load(PersonalSettings, path, str(path)), self._notice)
+        path = personal_file()
+        loaded = _reported(load(PersonalSettings, path, str(path)), self._notice)
         return PersonalSettings.model_validate(_overlaid(loaded.settings.model_dump(), self._from_editor))
 
 

@@ -9,9 +9,9 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from ctx_ls.knowledge.constraints import KINDS, Constraint
 from ctx_ls.knowledge.glossary import GlossaryFile
-from ctx_ls.settings import listed
 from ctx_ls.settings.personal import PersonalSettings
 from ctx_ls.settings.team import ProjectSettings
+from ctx_ls.settings.values import listed
 
 FOLDER = Path(__file__).parent.parent / "schemas"
 Schema = dict[str, Any]

@@ -1,11 +1,12 @@
 """Reports faults in ctx-ls's settings and constraints files."""
 
-from ctx_ls import settings
 from ctx_ls.base.text import split_lines
 from ctx_ls.base.yaml_reading import Fault, YamlError, line_of, parse_yaml
 from ctx_ls.findings.checkers.base import Checker, Reported
 from ctx_ls.findings.spans import problem_at
 from ctx_ls.knowledge.constraints import read_rulebook
+from ctx_ls.settings.loading import validate
+from ctx_ls.settings.team import ProjectSettings
 from ctx_ls.store.layout import CONSTRAINTS_FILE, PROJECT_FILE
 
 OWN_FILES = (PROJECT_FILE, CONSTRAINTS_FILE)
@@ -38,6 +39,6 @@ class OwnFiles(Checker):
 
 def _settings_faults(text: str) -> list[Fault]:
     try:
-        return settings.validate(settings.ProjectSettings, parse_yaml(text, PROJECT_FILE), PROJECT_FILE).faults
+        return validate(ProjectSettings, parse_yaml(text, PROJECT_FILE), PROJECT_FILE).faults
     except YamlError as error:
         return [error.fault]
