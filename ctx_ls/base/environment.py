@@ -15,5 +15,5 @@ def number_in(name: str) -> float | None:
     if not (text := os.environ.get(name, "").strip()):
         return None
     if not text.replace(".", "", 1).isdecimal():
-        raise CtxError(f"{name} is {text!r}, which is not a number; mend it or unset it.")
+        raise CtxError(f"{name} is {text!r}, which is not a number; fix it or unset it.")
     return float(text)

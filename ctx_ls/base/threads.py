@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
+from ctx_ls.base.progress import Advance
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -26,9 +28,7 @@ def prefetching(*calls: Callable[[], object]) -> Iterator[None]:
         thread.join()
 
 
-def parallel_map(
-    work: Callable[[Item], Result], items: Sequence[Item], report: Callable[[int, int], None]
-) -> list[Result]:
+def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], report: Advance) -> list[Result]:
     """Returns the results in the order of the items. Threads help where most of the time is spent waiting for git."""
     if len(items) < 2:
         return list(map(work, items))

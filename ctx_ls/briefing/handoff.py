@@ -30,10 +30,7 @@ ROLES = {
 }
 GRADES = ("critical", "high", "medium", "low")
 # This is how many checks a finding of each grade gets, at each depth. Low ones get none.
-_CHECK_COUNTS = {
-    "standard": {"critical": 2, "high": 2, "medium": 1},
-    "deep": {"critical": 4, "high": 2, "medium": 1},
-}
+_CHECK_COUNTS = {"standard": {"critical": 2, "high": 2, "medium": 1}, "deep": {"critical": 4, "high": 2, "medium": 1}}
 _CHECKS = ("evidence", "proportion", "alternatives", "confidence")
 _CODE_LINES = 8
 _MEMORY_KEY = "hand-offs"

@@ -60,7 +60,7 @@ def intent_json(intent: Intent) -> Answer:
     fields = {
         "id": intent.id,
         "request": one_line(intent.headline, 400),
-        "prompt": intent.prompt != intent.request and one_line(intent.prompt, 120),
+        "prompt": one_line(intent.follow_up, 120),
         "reason": one_line(intent.reason or "", 300),
         "summary": one_line(intent.summary or "", 300),
         "by": f"{intent.author}, {intent.agent}, {intent.timestamp[:10]}",

@@ -3,11 +3,11 @@
 import os
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import nullcontext
 from pathlib import Path
 
 from ctx_ls.base.clock import local_date, to_iso
 from ctx_ls.base.errors import CtxError
+from ctx_ls.base.progress import no_progress
 from ctx_ls.base.text import count, one_line
 from ctx_ls.cli.arguments import argument, command
 from ctx_ls.cli.change_markdown import change_markdown
@@ -36,7 +36,7 @@ def blame(args: Namespace) -> None:
         targets = list(_named_targets(project, args.targets))
     with project.lines.warming_up(targets):
         caught_up(project)
-    with progress("Blaming") if len(targets) > 1 else nullcontext(lambda done, total: None) as report:
+    with (progress if len(targets) > 1 else no_progress)("Blaming") as report:
         files = project.lines.explain_all(targets, report)
     if args.json:
         named = {id: each for file in files for id, each in file.intents().items()}
@@ -113,6 +113,6 @@ def _say_explanation(intent: Intent, ranges: list[LineRange]) -> None:
     say_byline(intent, (f"{caveat} · {lines_label(ranges)}", "dim"))
     say_intent(intent)
     for commit in dict.fromkeys(span.commit for span in ranges if span.commit):
-        say_field("Commit", f"{commit.sha[:7]} {commit.subject}", 200)
+        say_field("Commit", commit.label, 200)
     for id, headline in {each.id: each.headline for span in ranges for each in span.earlier}.items():
         say(("Earlier: ", "magenta"), (f"{id[:8]} ", "yellow"), one_line(headline, 200), indent=2)

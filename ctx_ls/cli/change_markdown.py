@@ -34,7 +34,7 @@ def _section(number: int, intent: Intent, by_file: RangesByFile) -> Iterator[str
     yield f"\n### {number}. {title}\n"
     if title != (whole := literal(intent.headline, 600)):
         yield f"**{'Plan' if intent.plan else 'Request'}:** {whole}\n"
-    if intent.prompt and intent.prompt != intent.request:
+    if intent.follow_up:
         yield f"**Then:** {literal(intent.prompt, 200)}\n"
     if intent.reason:
         yield f"**Agent:** {literal(intent.reason, 400)}\n"

@@ -44,7 +44,7 @@ def check(args: Namespace) -> int:
     if any(finding.blocking for finding in found):
         return 1
     if not complete:
-        raise CtxError("Not every check could run, so this result is incomplete; mend the cause above.")
+        raise CtxError("Not every check could run, so this result is incomplete; fix the cause above.")
     return 0
 
 

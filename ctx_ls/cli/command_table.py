@@ -88,6 +88,6 @@ def overview() -> str:
         parts.append("\n".join([f"{title}:", *lines]))
     parts.append(
         "`ctx COMMAND --help` gives a command's options and examples; also try --version.\n"
-        "Exit status: 0 for success, 1 if `ctx check` found a blocker, 2 for an error."
+        "Exit status: 0 for success, 1 if a check found something, 2 for an error."
     )
     return "\n\n".join(parts)

@@ -68,7 +68,7 @@ def _store(project: Project) -> Iterator[Check]:
     elif not os.access(project.layout.private, os.W_OK):
         yield Check("problem", f"{project.layout.private} is read-only, so nothing is captured.", "Make it writable.")
     for fault in project.constraints.rulebook.faults:
-        yield Check("problem", f"{CONSTRAINTS_FILE}: {fault.named}.", "`ctx constraints` gives the line to mend.")
+        yield Check("problem", f"{CONSTRAINTS_FILE}: {fault.named}.", "`ctx constraints` gives the line to fix.")
     if (state := project.revival.health()["circuit_breaker"]) != "closed":
         message = f"Revival has been failing; its circuit breaker is {state}."
         yield Check("note", message, "It tries again within 5 minutes.")
@@ -82,7 +82,7 @@ def _hooks(project: Project) -> Iterator[Check]:
         try:
             commands = installer.commands()
         except CtxError as error:
-            yield Check("problem", str(error), f"Mend it, then run `ctx install {agent}`.")
+            yield Check("problem", str(error), f"Fix it, then run `ctx install {agent}`.")
             continue
         if not commands:
             continue
@@ -106,7 +106,7 @@ def _hooks(project: Project) -> Iterator[Check]:
         yield Check("note", "Hooks are turned off.", "Remove hooks.enabled from your settings.")
     if recent := [each for each in faults_of(project.root) if each["time"] >= to_iso(time.time() - 7 * DAY)]:
         last = f"{count(len(recent), 'fault')} in hooks this week; the last: {recent[-1]['message']}"
-        yield Check("problem", last, f"`ctxd logs` lists them. Once the cause is mended, delete {faults_file()}.")
+        yield Check("problem", last, f"`ctxd logs` lists them. Once the cause is fixed, delete {faults_file()}.")
 
 
 def _program_in(command: str) -> str:

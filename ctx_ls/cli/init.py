@@ -181,7 +181,7 @@ def _first_scan(project: Project, *, quiet: bool) -> dict[str, Any]:
     try:
         project.context_lock.write(project.context_lock.build(profile))
     except CtxError as error:
-        warn(f"There is no {LOCK_FILE} yet; run `ctx lock` once this is mended. {error}")
+        warn(f"There is no {LOCK_FILE} yet; run `ctx lock` once this is fixed. {error}")
     if not quiet and profile.sources:
         about, *details = summary_lines(project.context_lock.current_facts(profile), one_line)
         say()

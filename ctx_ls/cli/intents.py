@@ -82,7 +82,7 @@ def _links_json(links: Links) -> dict[str, object]:
 def _say_links(links: Links) -> None:
     for commit, by, confidence in links.commits:
         doubt = f" (probably: {confidence:.0%})" if by == "weights" else ""
-        say_field("Commit", f"{commit.sha[:7]} {commit.subject}", 200, (doubt, "dim"))
+        say_field("Commit", commit.label, 200, (doubt, "dim"))
     if links.orphan:
         say(("Orphan: ", "yellow"), "no commit carries this change", indent=2)
 
@@ -113,7 +113,7 @@ def say_byline(intent: Intent, *more: Part) -> None:
 
 def say_intent(intent: Intent) -> None:
     say(("Plan: " if intent.plan else "", "magenta"), (one_line(intent.headline, 400), "bold"), indent=2)
-    if intent.prompt and intent.prompt != intent.request:
+    if intent.follow_up:
         say_field("Then", intent.prompt, 200)
     if intent.summary:
         say_field("Summary, by a model", intent.summary, 300)

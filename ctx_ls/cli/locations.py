@@ -33,7 +33,7 @@ def caught_up(project: Project) -> Project:
     """Imports what the agents have logged since the last import, so that no worker needs to be running."""
     try:
         if not is_caught_up(project.layout, project.git, project.index):
-            project.catch_up.run(lambda: progress("Reading agents' logs"))
+            project.catch_up.run(progress)
     except CtxError as error:
         project.notice(str(error))
     return project

@@ -3,11 +3,12 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, TextIO
 
+from ctx_ls.base.progress import Advance, unreported
 from ctx_ls.base.text import one_line, printable
 
 if TYPE_CHECKING:
@@ -93,10 +94,10 @@ def confirm(question: str) -> bool:
 
 
 @contextmanager
-def progress(title: str) -> Iterator[Callable[[int, int], None]]:
+def progress(title: str) -> Iterator[Advance]:
     """Shows a progress bar on stderr, if that is a terminal."""
     if not sys.stderr.isatty():
-        yield lambda done, total: None
+        yield unreported
         return
     from rich.progress import Progress
 

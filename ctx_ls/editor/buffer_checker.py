@@ -4,18 +4,19 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from ctx_ls.base.text import MAX_FILE_BYTES, NotText, require_text
+from ctx_ls.base.text import MAX_FILE_BYTES, NotText, one_line, require_text, split_lines
 from ctx_ls.editor.forwarded_diagnostics import ForwardedDiagnostics
 from ctx_ls.editor.live_context import LiveContextWriter
 from ctx_ls.editor.open_documents import OpenDocuments, OpenFile
+from ctx_ls.findings.checkers.base import Reported
 from ctx_ls.findings.checkers.prestart import PrestartedCheck
 from ctx_ls.findings.model import Finding, Fix, Observed
 from ctx_ls.findings.ranking.scoring import ranked, urgency_key
 from ctx_ls.findings.running.duplicates import without_duplicates
-from ctx_ls.findings.running.guard_findings import guard_findings
-from ctx_ls.findings.running.inspector import Inspection
+from ctx_ls.findings.running.inspector import Inspection, Inspector
 from ctx_ls.findings.running.line_tracking import line_hashes, moved
-from ctx_ls.history.attribution.guard import FormerText
+from ctx_ls.findings.spans import problem_at
+from ctx_ls.history.attribution.guard import FormerText, Undone
 from ctx_ls.project import Project
 from ctx_ls.queries.changes import FileEditText
 from ctx_ls.worker.scheduler import Job, Scheduler
@@ -107,4 +108,20 @@ class BufferChecker:
             return []
         project.index.refresh_if_quick()
         undone = project.changes.undone(FileEditText(path, baseline[1], text))
-        return guard_findings(project.findings.inspector, path, text, undone)
+        return _guard_findings(project.findings.inspector, path, text, undone)
+
+
+def _guard_findings(inspector: Inspector, path: str, text: str, undone: list[Undone]) -> list[Observed]:
+    lines = split_lines(text)
+    problems = [
+        problem_at(
+            lines,
+            (each.line - 1, None),
+            code="intent-guard",
+            message=f"What was removed here was written to {each.purpose}: {one_line(each.intent.headline, 240)}",
+            severity="info",
+            category="intent",
+        )
+        for each in undone
+    ]
+    return inspector.observed("guard", path, lines, list(map(Reported, problems)), [True] * len(problems))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from ctx_ls.base.progress import ShowProgress
 from ctx_ls.editor.buffer_checker import BufferChecker
 from ctx_ls.editor.clipboard import ClipboardWatcher
 from ctx_ls.editor.forwarded_diagnostics import ForwardedDiagnostics
@@ -11,7 +12,7 @@ from ctx_ls.editor.open_documents import OpenDocuments
 from ctx_ls.editor.saved_file_checks import SavedFileChecker
 from ctx_ls.project import Project
 from ctx_ls.worker.hook_socket import AnswerHook
-from ctx_ls.worker.scheduler import Scheduler, ShowProgress
+from ctx_ls.worker.scheduler import Scheduler
 from ctx_ls.worker.worker import Worker
 
 

@@ -1,9 +1,9 @@
 """Checks the files of a change against the commit that it starts from, for CI or a commit hook."""
 
-from collections.abc import Callable, Collection
-from typing import NamedTuple
+from collections.abc import Collection
 
 from ctx_ls.base.errors import Notices
+from ctx_ls.base.progress import Advance
 from ctx_ls.base.text import NotText, require_text
 from ctx_ls.findings.model import Observed
 from ctx_ls.findings.service import FindingsService
@@ -12,22 +12,10 @@ from ctx_ls.store.layout import is_within
 from ctx_ls.store.tree import Tree, saved_text
 
 
-class CheckResult(NamedTuple):
-    new_findings: list[Observed]
-    files: list[str]
-    complete: bool
-
-
 def check_change(
-    service: FindingsService,
-    git: Git,
-    within: Collection[str],
-    notice: Notices,
-    report: Callable[[int, int], None],
-    *,
-    staged: bool,
-) -> CheckResult:
-    """Stores nothing. `service` must be built for the commit that the change starts from."""
+    service: FindingsService, git: Git, within: Collection[str], notice: Notices, report: Advance, *, staged: bool
+) -> tuple[list[Observed], list[str], bool]:
+    """Returns the new findings, the files, and whether every checker ran. `service` is built for the base commit."""
     changed = git.changed_since(service.revision, staged=staged)
     untracked = [] if staged else Tree(git).kept(git.untracked())
     inspector = service.inspector
@@ -49,7 +37,7 @@ def check_change(
         findings += [each for each in outcome.findings if each.file not in unstaged] if outcome else []
         if mixed := sorted(unstaged.intersection(job.paths)):
             notice(f"{job.checker.name} reads the working copy, so it skips {mixed[0]}, which is only partly staged.")
-    return CheckResult([finding for finding in findings if finding.is_new], paths, complete)
+    return [finding for finding in findings if finding.is_new], paths, complete
 
 
 def _staged_text(git: Git, path: str) -> str | None:

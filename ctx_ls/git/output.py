@@ -27,6 +27,10 @@ class Commit(NamedTuple):
     """When it was committed, which may be later than when it was written."""
     subject: str
 
+    @property
+    def label(self) -> str:
+        return f"{self.sha[:7]} {self.subject}"
+
 
 class FileChange(NamedTuple):
     status: str

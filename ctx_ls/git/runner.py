@@ -64,4 +64,4 @@ def run_git(
         raise MissingObjects("This partial clone lacks some of git's history; clone it without --filter to see all.")
     command = next(each for each in arguments if not each.startswith("-"))
     reason = one_line(complaint.replace("fatal: ", ""), 300).rstrip(".") or f"status {result.returncode}"
-    raise GitError(f"`git {command}` failed in {root} ({reason}); mend that and try again.")
+    raise GitError(f"`git {command}` failed in {root} ({reason}); fix that and try again.")

@@ -1,14 +1,12 @@
 """Brings the store up to date with the agents' logs, for a command or a hook that runs with no worker."""
 
 import math
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.progress import ShowProgress, no_progress
 from ctx_ls.history.capture.backlog import settings_key
 from ctx_ls.history.capture.importer import LogImporter
-from ctx_ls.history.capture.log_scan import Report
 from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.history.sharing.retention import Retention
 from ctx_ls.store.index import Index
@@ -26,9 +24,7 @@ class CatchUp:
     _retention: Retention
     _notice: Notices
 
-    def run(
-        self, progress: Callable[[], AbstractContextManager[Report]] | None = None, most_bytes: float = math.inf
-    ) -> None:
+    def run(self, progress: ShowProgress = no_progress, most_bytes: float = math.inf) -> None:
         """Reads what is new, unless that is more than `most_bytes`."""
         self._index.refresh(thorough=True)
         key = settings_key(self._layout)
@@ -38,7 +34,7 @@ class CatchUp:
             self._retention.expire()
             logs = self._importer.unread_logs()
             if logs and self._importer.backlog(logs) <= most_bytes:
-                with progress() if progress else nullcontext(lambda done, total: None) as report:
+                with progress("Reading agents' logs") as report:
                     self._importer.capture(logs, report, live=True)
             else:
                 self._importer.settle()

@@ -31,5 +31,5 @@ def add_constraint(layout: Layout, kind: str, entry: dict[str, Any]) -> None:
     if fresh := [fault for fault in new.faults if fault not in old.faults]:
         raise CtxError(f"The constraint was not added: {fresh[0].named}.")
     if len(new.entries) != len(old.entries) + 1:
-        raise CtxError(f"{CONSTRAINTS_FILE} has no `constraints:` section of lists to add to; mend that first.")
+        raise CtxError(f"{CONSTRAINTS_FILE} has no `constraints:` section of lists to add to; fix that first.")
     rewrite_text(path, CONSTRAINTS_FILE, after)

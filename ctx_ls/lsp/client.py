@@ -12,6 +12,7 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from ctx_ls.base.errors import Notices
+from ctx_ls.base.progress import Advance, unreported
 from ctx_ls.base.text import one_line, printable
 
 
@@ -60,11 +61,11 @@ class Client:
             return False
 
     @contextmanager
-    def progress(self, title: str) -> Iterator[Callable[[int, int], None]]:
+    def progress(self, title: str) -> Iterator[Advance]:
         """Shows a progress bar. It blocks for the editor's answer, so only background threads may use it."""
         token, bar = str(uuid.uuid4()), self.server.work_done_progress
         if not self._create_progress(token):
-            yield lambda done, total: None
+            yield unreported
             return
         shown = 0
 

@@ -181,5 +181,5 @@ def _intents_behind(file: ProjectFile, lines: range) -> list[Intent]:
     if contributions := history.contributions(lines[0], lines[-1]):
         return [each.intent for each in sorted(contributions, key=lambda each: not each.lines)]
     commit = history.ranges(lines[:1])[0].commit
-    known = f" Its commit is {one_line(f'{commit.sha[:7]} {commit.subject}', 120)}" if commit else ""
+    known = f" Its commit is {one_line(commit.label, 120)}" if commit else ""
     raise CtxError(f"No prompt is recorded for {file.path}:{line_span(lines)}.{known}")

@@ -144,7 +144,7 @@ def _line_history(root_uri: str, span: LineRange, style: HoverStyle) -> Iterator
     if (intent := span.intent) is None:
         return
     yield style.labelled("Plan" if intent.plan else "Why", style.quote(intent.headline, 360))
-    if intent.prompt and intent.prompt != intent.request:
+    if intent.follow_up:
         yield style.labelled("Then", style.quote(intent.prompt, 120))
     if intent.reason:
         yield style.labelled("Agent", style.quote(intent.reason, 300))
@@ -152,7 +152,7 @@ def _line_history(root_uri: str, span: LineRange, style: HoverStyle) -> Iterator
     page = f" · {link}" if (link := style.page_link("read it all", root_uri, intent)) else ""
     yield style.labelled("By", style.quote(f"{byline(intent)}{how}", 160) + page)
     if span.commit:
-        yield style.labelled("Commit", style.quote(f"{span.commit.sha[:7]} {span.commit.subject}", 110))
+        yield style.labelled("Commit", style.quote(span.commit.label, 110))
     earlier = dict.fromkeys(each.headline for each in span.earlier)
     for headline in [each for each in earlier if each != intent.headline][:_MAX_EARLIER]:
         yield style.labelled("Earlier", style.quote(headline, 140))

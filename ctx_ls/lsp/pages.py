@@ -37,7 +37,7 @@ def _sections(intent: Intent, links: Links) -> Iterator[str]:
     texts = {
         # Some editors show a heading's escapes, or hide its brackets.
         kind: (intent.request != heading or "[" in heading) and intent.request,
-        "Then": intent.prompt != intent.request and intent.prompt,
+        "Then": intent.follow_up,
         "Agent": intent.reason,
     }
     yield from (f"**{label}:**\n{_fenced(text)}" for label, text in texts.items() if text)
@@ -51,7 +51,7 @@ def _facts(intent: Intent, links: Links) -> Iterator[tuple[str, str]]:
     rest = f" and {count(len(intent.files) - _MAX_FILES, 'more file')}" if intent.files[_MAX_FILES:] else ""
     yield "Files", ", ".join(map(markdown.code, intent.files[:_MAX_FILES])) + rest
     for commit, by, _ in links.commits:
-        yield "Probably commit" if by == "weights" else "Commit", literal(f"{commit.sha[:7]} {commit.subject}")
+        yield "Probably commit" if by == "weights" else "Commit", literal(commit.label)
     yield "Branch", literal(intent.branch)
     if intent.category != "other":
         yield "Category", literal(intent.category)

@@ -22,8 +22,7 @@ class _Rule(NamedTuple):
 
 
 _PLACEHOLDER = lazy.regex(
-    r"[$%{<\[(*]|\.\.\.|x{3,}$|(?:none|null|nil|true|false|undefined|str|string|bytes|required|password)\W*$",
-    re.I,
+    r"[$%{<\[(*]|\.\.\.|x{3,}$|(?:none|null|nil|true|false|undefined|str|string|bytes|required|password)\W*$", re.I
 )
 _CODE = lazy.regex(
     r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+\W*$|\w*(?:pass|pwd|secret|token)[a-z_]*\W*$", re.I
@@ -142,10 +141,7 @@ _RULES = (
     ),
     _rule("JWT", ("eyj",), r"\b(eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*)"),
     _rule(
-        "CARD",
-        (),
-        r"([2-6](?<![\w.-].)\d{3}(?:(?:[ -]?\d{4}){3}|[ -]?\d{6}[ -]?\d{5}))(?![\w-]|\.\d)",
-        _is_card_number,
+        "CARD", (), r"([2-6](?<![\w.-].)\d{3}(?:(?:[ -]?\d{4}){3}|[ -]?\d{6}[ -]?\d{5}))(?![\w-]|\.\d)", _is_card_number
     ),
 )
 # These kinds are recognised by the words around them, not by their own format.

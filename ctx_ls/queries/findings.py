@@ -1,11 +1,11 @@
 """Lists findings, ranked for a person or for an agent, and runs the checkers for `ctx check`."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.progress import ShowProgress
 from ctx_ls.base.text import NotText, is_unicode, read_text
 from ctx_ls.findings.change_check import check_change
 from ctx_ls.findings.checkers.own_files import OWN_FILES
@@ -16,8 +16,6 @@ from ctx_ls.findings.service import FindingsService
 from ctx_ls.git import Git
 from ctx_ls.store.layout import is_within
 from ctx_ls.store.tree import Tree
-
-Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
 
 _MAX_CHANGED = 300
 # An import often comes one edit before its use.
@@ -110,7 +108,7 @@ class FindingQueries:
     def unsaved_files(self) -> list[str]:
         return sorted(unsaved_in(self._editors.states()))
 
-    def check_files(self, targets: list[str], progress: Progress) -> CheckReport:
+    def check_files(self, targets: list[str], progress: ShowProgress) -> CheckReport:
         """Runs every checker on these files and folders, and stores the results."""
         service = self._service
         files = {file for target in targets for file in self._files_in(target)}
@@ -128,7 +126,7 @@ class FindingQueries:
         return self._report(found, sorted(files), complete, self._situation())
 
     def check_change(
-        self, since: FindingsService, targets: list[str], progress: Progress, *, staged: bool
+        self, since: FindingsService, targets: list[str], progress: ShowProgress, *, staged: bool
     ) -> CheckReport:
         """Reports only what a change adds. `since` was built for the commit from which the change starts."""
         with progress("Checking") as report:

@@ -1,6 +1,6 @@
 """Answers "why is this line here?", for a buffer, a file or a whole folder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.line_ranges import existing_lines
+from ctx_ls.base.progress import Advance
 from ctx_ls.base.text import read_text
 from ctx_ls.base.threads import parallel_map, prefetching
 from ctx_ls.history.attribution.blame import Blame
@@ -66,7 +67,7 @@ class LineQueries:
         return self._explained(target, self._saved(target.path, all_commits=all_commits))
 
     def explain_all(
-        self, targets: Sequence[Target], report: Callable[[int, int], None], *, only_with_prompts: bool = False
+        self, targets: Sequence[Target], report: Advance, *, only_with_prompts: bool = False
     ) -> list[FileExplanation]:
         """`only_with_prompts` leaves out the files that no agent touched, which is far quicker."""
 

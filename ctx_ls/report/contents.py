@@ -3,7 +3,7 @@
 import posixpath
 import time
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, unquote
@@ -13,6 +13,7 @@ from markdown_it.token import Token
 
 from ctx_ls import __version__
 from ctx_ls.base.clock import to_iso
+from ctx_ls.base.progress import Advance
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.project import Project
 from ctx_ls.queries.labels import agent_label
@@ -33,7 +34,7 @@ class Contents:
     decisions: list[Json]
 
 
-def gather(project: Project, scope: list[str], advance: Callable[[int, int], None], *, shared_only: bool) -> Contents:
+def gather(project: Project, scope: list[str], advance: Advance, *, shared_only: bool) -> Contents:
     redactor = ReportRedactor(project)
     found = sorted({target.path for given in scope for target in project.lines.targets(given)})
     paths = [path for path in found if not redactor.is_sensitive(path)]
@@ -106,7 +107,7 @@ def _prompt(intent: Intent, redactor: ReportRedactor) -> Json:
     return {
         "id": intent.id,
         "request": redactor.clean(intent.headline),
-        "then": redactor.clean(intent.prompt) if intent.prompt != intent.request else "",
+        "then": redactor.clean(intent.follow_up),
         "reason": redactor.clean(intent.reason or ""),
         "plan": intent.plan,
         "agent": agent_label(intent.agent),

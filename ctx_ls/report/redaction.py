@@ -15,7 +15,7 @@ class ReportRedactor:
             self._policy = Policy(project.configuration.team_privacy())
         except CtxError as error:
             raise CtxError(
-                f"Mend the privacy settings in {PROJECT_FILE} first: they say what a report must hide."
+                f"Fix the privacy settings in {PROJECT_FILE} first: they say what a report must hide."
             ) from error
         self._root = project.root
         self.secrets: set[str] = set()

@@ -30,13 +30,13 @@ def load(model: type[S], path: Path, name: str) -> Loaded[S]:
     try:
         data = parse_yaml(read_text(path, name), name) if path.exists() else None
     except CtxError as error:
-        return Loaded(model(), [f"{error} Using the defaults until that is mended."], frozenset(model.model_fields))
+        return Loaded(model(), [f"{error} Using the defaults until that is fixed."], frozenset(model.model_fields))
     return validate(model, data, name)
 
 
 def validate(model: type[S], data: object, name: str) -> Loaded[S]:
     if not isinstance(data, Mapping | None):
-        problem = f"{name}: expected `key: value` pairs. Using the defaults until that is mended."
+        problem = f"{name}: expected `key: value` pairs. Using the defaults until that is fixed."
         return Loaded(model(), [problem], frozenset(model.model_fields), [Fault((), "expected `key: value` pairs")])
     values = nested(normalised(data or {}))
     problems, faults, doubtful = [], [], set()
@@ -46,7 +46,7 @@ def validate(model: type[S], data: object, name: str) -> Loaded[S]:
         for detail in reversed(error.errors()):
             faults.append(Fault(detail["loc"], error_message(detail)))
             dotted = ".".join(key for key in detail["loc"] if isinstance(key, str))
-            problems.append(f"{name}: {dotted}: {error_message(detail)}. Using the default until that is mended.")
+            problems.append(f"{name}: {dotted}: {error_message(detail)}. Using the default until that is fixed.")
             doubtful.add(str(detail["loc"][0]))
             _drop(values, detail["loc"])
         settings = model.model_validate(values)

@@ -36,6 +36,11 @@ class Intent:
             return "(no prompt was recorded)"
         return f"({self.category or 'other'} work; the prompt was not stored)"
 
+    @property
+    def follow_up(self) -> str:
+        """What was typed in this turn, such as "yes, do it", if the request was made earlier."""
+        return "" if self.prompt == self.request else self.prompt
+
     @staticmethod
     def from_view(view: str) -> "Intent":
         data = {"prompt": "", "outcome": "unknown", "plan": False} | json.loads(view)

@@ -15,17 +15,18 @@ from pathlib import Path
 
 from ctx_ls.base import processes
 from ctx_ls.base.errors import CtxError, Notices
-from ctx_ls.history.capture.log_scan import ImportTotals, Report
+from ctx_ls.base.progress import Advance, unreported
+from ctx_ls.history.capture.log_scan import ImportTotals
 from ctx_ls.project import Project
 
 _WORTH_SHARING_BYTES = 30_000_000
 
 
 @contextmanager
-def child_import(project: Project, *arguments: str) -> Iterator[Callable[[Report], ImportTotals]]:
+def child_import(project: Project, *arguments: str) -> Iterator[Callable[[Advance], ImportTotals]]:
     """Starts the child, and yields a function that waits for it."""
 
-    def finish(report: Report) -> ImportTotals:
+    def finish(report: Advance) -> ImportTotals:
         assert child.stdout
         imported = ImportTotals()
         for message in map(json.loads, child.stdout):
@@ -43,7 +44,7 @@ def child_import(project: Project, *arguments: str) -> Iterator[Callable[[Report
         yield finish
 
 
-def import_on_two_cores(project: Project, report: Report) -> ImportTotals:
+def import_on_two_cores(project: Project, report: Advance) -> ImportTotals:
     """A child takes the newer half of a large backlog. Whatever it leaves is read here afterwards."""
     importer = project.importer
     logs = importer.unread_logs()
@@ -54,7 +55,7 @@ def import_on_two_cores(project: Project, report: Report) -> ImportTotals:
     with child_import(project, str(list(logs)[half])) as finish:
         imported = importer.capture(dict(list(logs.items())[:half]), report)
         with suppress(CtxError):
-            imported.merge(finish(lambda done, total: None))
+            imported.merge(finish(unreported))
     imported.merge(importer.capture(importer.unread_logs(), report))
     return imported
 

@@ -1,21 +1,18 @@
 """Runs the background work of a process that has no editor, which is `ctx mcp` or `ctxd`."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 from ctx_ls.base import processes
+from ctx_ls.base.progress import no_progress
 from ctx_ls.base.text import file_stamp
 from ctx_ls.project import Project
 from ctx_ls.store.layout import LIVE_FILE
 from ctx_ls.worker.hook_socket import AnswerHook
 from ctx_ls.worker.scheduler import Job, Scheduler
 from ctx_ls.worker.worker import Worker
-
-
-def _no_progress(title: str) -> nullcontext[Callable[[int, int], None]]:
-    return nullcontext(lambda done, total: None)
 
 
 @contextmanager
@@ -36,7 +33,7 @@ def headless_worker(project: Project, answer_hook: AnswerHook) -> Iterator[Sched
 
     scheduler = Scheduler(project.notice)
     writer = Job("write agents' files", post, delay=0.25, must_poll=lambda: editors)
-    worker = Worker(project, scheduler, _no_progress, partial(scheduler.wake, writer), answer_hook)
+    worker = Worker(project, scheduler, no_progress, partial(scheduler.wake, writer), answer_hook)
     scheduler.add(writer)
     try:
         yield scheduler

@@ -49,6 +49,7 @@ class HookSocket:
         if self._listener and self._path:
             with suppress(OSError):
                 os.unlink(self._path)
+            with suppress(OSError):
                 self._listener.shutdown(socket.SHUT_RDWR)
             self._listener.close()
 

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from ctx_ls.agents.registry import all_readers
 from ctx_ls.base.errors import cause
+from ctx_ls.base.progress import ShowProgress
 from ctx_ls.base.text import file_stamp
 from ctx_ls.history.capture.backlog import Logs
 from ctx_ls.project import Project
 from ctx_ls.store.layout import INTENTS
 from ctx_ls.worker.bulk_import import child_import
 from ctx_ls.worker.file_events import ChangedPaths, RecursiveWatch
-from ctx_ls.worker.scheduler import Job, Scheduler, ShowProgress
+from ctx_ls.worker.scheduler import Job, Scheduler
 
 _BULK_BYTES = 1_000_000
 _BULK_RECORDS = 300

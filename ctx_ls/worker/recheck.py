@@ -6,11 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from ctx_ls.base.errors import cause
+from ctx_ls.base.progress import ShowProgress
 from ctx_ls.findings.checkers import CHECKERS
 from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.project import Project
 from ctx_ls.worker.file_events import ChangedPaths, TreeWatch
-from ctx_ls.worker.scheduler import Job, Scheduler, ShowProgress
+from ctx_ls.worker.scheduler import Job, Scheduler
 
 _CONFIGURATION_FILES = {name for checker in CHECKERS for name in checker.configuration_files}
 _MANY_FILES = 200

@@ -9,16 +9,13 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
 
 from ctx_ls.base import heap
 from ctx_ls.base.errors import Notices, contained
-
-ShowProgress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
-"""Given a title, opens a context in which a job reports how much of how much is done."""
 
 TICK_SECONDS = 1.0
 ACTIVE_SECONDS = 6.0
@@ -149,7 +146,8 @@ class Scheduler:
             threading.current_thread().name = job.name
             must_poll = False
             with contained(self._notice):
-                job.run()
+                if job in self._jobs and not self._is_closed:  # It may have been removed since it was handed over.
+                    job.run()
             with contained(self._notice):
                 must_poll = bool(job.must_poll())
             with self._changed:

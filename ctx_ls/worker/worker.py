@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 
+from ctx_ls.base.progress import ShowProgress
 from ctx_ls.base.user_folders import user_folder
 from ctx_ls.findings.running import table
 from ctx_ls.project import Project
@@ -16,7 +17,7 @@ from ctx_ls.worker.hook_socket import AnswerHook, HookSocket
 from ctx_ls.worker.log_follower import LogFollower
 from ctx_ls.worker.model_summaries import ModelSummariser
 from ctx_ls.worker.recheck import Rechecker
-from ctx_ls.worker.scheduler import Job, Scheduler, ShowProgress, stamps
+from ctx_ls.worker.scheduler import Job, Scheduler, stamps
 from ctx_ls.worker.slow_checks import SlowCheckRunner
 
 

@@ -24,8 +24,7 @@ _BOOKKEEPING = lazy.regex(
     r"call-started|tools-used|api-request[\w-]*|saved_hook_context"
 )
 _INJECTED = lazy.regex(
-    r"<(ide_\w+|system[-_]reminder|user-prompt-submit-hook|session-start-hook|local-command-\w+)>.*?(?:</\1>|\Z)",
-    re.S,
+    r"<(ide_\w+|system[-_]reminder|user-prompt-submit-hook|session-start-hook|local-command-\w+)>.*?(?:</\1>|\Z)", re.S
 )
 _HARNESS_TEXT = lazy.regex(
     r"\[Request interrupted by user|\[Image(?:: source)?:|Caveat: The messages below|Operation stopped by hook|"

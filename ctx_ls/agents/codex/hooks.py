@@ -11,10 +11,7 @@ SETUP = Setup(
     servers_key="mcp_servers",
     to_approve="Codex skips hooks until you approve them: "
     "trust this project when it asks, then review them with /hooks.",
-    off_switches=(
-        OffSwitch("features.hooks", "hooks"),
-        OffSwitch(f"mcp_servers.{SERVER_NAME}.enabled", "MCP server"),
-    ),
+    off_switches=(OffSwitch("features.hooks", "hooks"), OffSwitch(f"mcp_servers.{SERVER_NAME}.enabled", "MCP server")),
     settings_files=lambda root: [root / ".codex/config.toml", config_folder() / "config.toml"],
 )
 

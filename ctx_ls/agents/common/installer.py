@@ -153,7 +153,7 @@ class Installer:
                     texts[name] = after
             except (ValueError, RecursionError) as error:
                 raise CtxError(
-                    f"{name} is not valid ({error}), so nothing was changed; mend it and try again."
+                    f"{name} is not valid ({error}), so nothing was changed; fix it and try again."
                 ) from None
         return texts
 

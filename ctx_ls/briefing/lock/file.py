@@ -50,9 +50,7 @@ class StoredLock:
         try:
             data = _parsed(self._text, LOCK_FILE) or {}
         except CtxError as error:
-            raise UnreadableLock(
-                f"{error} Mend it, or run `ctx lock --force` to write it without your edits."
-            ) from None
+            raise UnreadableLock(f"{error} Fix it, or run `ctx lock --force` to write it without your edits.") from None
         if not isinstance(data, dict):
             raise UnreadableLock(f"{LOCK_FILE} holds no sections; run `ctx lock --force` to write it afresh.")
         self.data: dict[str, Any] = data

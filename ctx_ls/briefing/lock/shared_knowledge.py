@@ -1,9 +1,9 @@
 """Selects the knowledge that every clone of a commit has, so that generated files are the same for everyone."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.progress import Advance, unreported
 from ctx_ls.briefing.lock.file import LOCK_FILE
 from ctx_ls.git import Git
 from ctx_ls.knowledge.constraints import Constraint, Constraints
@@ -27,7 +27,7 @@ class SharedKnowledge:
     _glossary: Glossary
     _notice: Notices
 
-    def profile(self, report: Callable[[int, int], None] = lambda done, total: None) -> Profile:
+    def profile(self, report: Advance = unreported) -> Profile:
         """Profiles only the tracked files, because other clones lack the rest."""
         files, tracked = self._scan.refresh(report), self._git.tracked()
         return Profile(self._scan, [each for each in files if each.path in tracked] or files, self._notice)

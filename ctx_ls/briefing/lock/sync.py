@@ -80,5 +80,5 @@ def _with_block(name: str, old: str, text: str) -> str:
         gap = "" if not old or old.endswith(end * 2) else end if old.endswith("\n") else end * 2
         return old + gap + block_text + end
     if [each[1] for each in markers] != ["begin", "end"]:
-        raise CtxError(f"{name} should have one {_BEGIN} and then one {_END}; mend them, or delete the block.")
+        raise CtxError(f"{name} should have one {_BEGIN} and then one {_END}; fix them, or delete the block.")
     return old[: markers[0].start()] + block_text + old[markers[1].end() :]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ctx_ls.base.environment import is_switched_on, number_in
 from ctx_ls.base.errors import Notices
+from ctx_ls.base.progress import Advance, unreported
 from ctx_ls.base.text import printable
 from ctx_ls.briefing.budget import Item, Section, compose, tokens_in
 from ctx_ls.briefing.lock.sections import ContextLock
@@ -119,13 +120,7 @@ class Packer:
     _memory: ConversationMemory
     _notice: Notices
 
-    def pack(
-        self,
-        task: str,
-        preset: str = "normal",
-        tokens: int | None = None,
-        report: Callable[[int, int], None] = lambda done, total: None,
-    ) -> Pack:
+    def pack(self, task: str, preset: str = "normal", tokens: int | None = None, report: Advance = unreported) -> Pack:
         profile, settings = profile_of(self._scan, self._notice, report), PRESETS[preset]
         budget = tokens or int(number_in("MAX_CONTEXT_TOKENS") or settings.tokens)
         packed = Pack(preset, budget, self._ranker.rank(task, profile.files), self._scan.policy.redact)

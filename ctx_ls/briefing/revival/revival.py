@@ -188,4 +188,4 @@ class Revival:
         except (CtxError, sqlite3.Error) as error:
             self._breaker.failed()
             self._count(failures=1)
-            raise CtxError(f"Cannot search the history ({error}); `ctx rebuild-index` may mend it.") from error
+            raise CtxError(f"Cannot search the history ({error}); `ctx rebuild-index` may fix it.") from error

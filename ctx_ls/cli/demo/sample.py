@@ -50,8 +50,7 @@ def session_log(root: Path) -> str:
         content=_FIRST_DRAFT,
     )
     turn(
-        "Checkout crashes when a customer mistypes a discount code",
-        "It raises KeyError. Shall I ignore unknown codes?",
+        "Checkout crashes when a customer mistypes a discount code", "It raises KeyError. Shall I ignore unknown codes?"
     )
     turn(
         "yes, do it",

@@ -85,13 +85,13 @@ class Ruff(Checker):
 
     def fix_all(self, path: str, text: str) -> str:
         arguments = ["--fix-only", "--no-unsafe-fixes", "--quiet", f"--stdin-filename={self.root / path}"]
-        return run_ruff(self.root, "check", arguments, text).decode()
+        return decode(run_ruff(self.root, "check", arguments, text))
 
     def _report(self, arguments: list[str], text: str) -> bytes:
         try:
             return run_ruff(self.root, "check", [*_REPORT, *arguments], text)
         except Misconfigured as failure:
-            self.degraded = f"{failure} Until that is mended, it reports only syntax errors and undefined names."
+            self.degraded = f"{failure} Until that is fixed, it reports only syntax errors and undefined names."
             return run_ruff(self.root, "check", [*_REPORT, *_ESSENTIALS, *arguments], text)
 
 

@@ -109,7 +109,7 @@ class Habits:
         try:
             return StoredHabits.model_validate(read_json(self._file)) if self._file.exists() else StoredHabits()
         except ValidationError:
-            self._notice(f"{self._file} is damaged, so dismissals are not applied; mend it or delete it.")
+            self._notice(f"{self._file} is damaged, so dismissals are not applied; fix it or delete it.")
             return StoredHabits(version=0)
 
     @contextmanager
@@ -118,7 +118,7 @@ class Habits:
             habits, now = self._read(), time.time()
             refuse_newer(self._file, habits.version, HABITS_VERSION)
             if not habits.version:
-                raise CtxError(f"{self._file} is damaged, so it is not changed; mend it or delete it.")
+                raise CtxError(f"{self._file} is damaged, so it is not changed; fix it or delete it.")
             habits.dismissed = {key: each for key, each in habits.dismissed.items() if (each.until or now) >= now}
             yield habits
             replace_file(self._file, habits.model_dump_json().encode(), mode=PRIVATE, durable=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.progress import Advance, unreported
 from ctx_ls.base.text import digest, file_stamp, is_unicode, read_text
 from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.findings.model import Observed
@@ -29,9 +30,7 @@ class DiskChecks:
     _statistics: StatisticsRecorder
     _notice: Notices
 
-    def check(
-        self, paths: Iterable[str], report: Callable[[int, int], None] = lambda *_: None, *, force: bool = False
-    ) -> bool:
+    def check(self, paths: Iterable[str], report: Advance = unreported, *, force: bool = False) -> bool:
         """Checks the files that changed since their last check. Returns False if a checker failed."""
         paths = sorted({path for path in paths if is_unicode(path) and not is_generated(path)})
         if not paths:

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from ctx_ls.agents.common.log_events import Change
 from ctx_ls.base.errors import Notices
+from ctx_ls.base.progress import Advance, unreported
 from ctx_ls.base.text import file_stamp
 from ctx_ls.git import Git
 from ctx_ls.history.capture.agent_trace import TraceReader
 from ctx_ls.history.capture.backlog import Logs, find_logs, unread
 from ctx_ls.history.capture.consent import CaptureConsent, capture_lock
-from ctx_ls.history.capture.log_scan import ImportTotals, LogScan, Report
+from ctx_ls.history.capture.log_scan import ImportTotals, LogScan
 from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.history.capture.shell_edits import ShellCall, ShellEdits
 from ctx_ls.store.index import Index
@@ -42,7 +43,7 @@ class LogImporter:
         return sum(abs(stamp[1] - self._progress.progress(log).size) for log in logs if (stamp := logs[log].stamp(log)))
 
     def capture(
-        self, logs: Logs, report: Report = lambda done, total: None, *, live: bool = False, helping: bool = False
+        self, logs: Logs, report: Advance = unreported, *, live: bool = False, helping: bool = False
     ) -> ImportTotals:
         """Imports the logs. `helping` is for a second process, which reads other logs at the same time."""
         scan = self._new_scan(helping) if logs else None

@@ -2,7 +2,6 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from ctx_ls.agents.common.log_reader import LogReader
 from ctx_ls.agents.registry import agent_named
 from ctx_ls.base.errors import Notices, cause
+from ctx_ls.base.progress import Advance
 from ctx_ls.base.text import count, digest, file_stamp, one_line
 from ctx_ls.history.capture.backlog import Logs
 from ctx_ls.history.capture.conversation import Conversation, turn_at
@@ -19,8 +19,6 @@ from ctx_ls.store.files import locked
 from ctx_ls.store.index import Index
 from ctx_ls.store.records import EditRecord, IntentRecord, Record
 
-Report = Callable[[int, int], None]
-"""A callback that takes the amount done and the total."""
 _STILL_WRITING_SECONDS = 5
 _BATCH_SECONDS = 1.5
 
@@ -70,7 +68,7 @@ class LogScan:
         self._conversations: list[Conversation] = []
         self._unsaved: dict[Path, tuple[object, LogProgress]] = {}
 
-    def run(self, logs: Logs, report: Report, *, live: bool) -> ImportTotals:
+    def run(self, logs: Logs, report: Advance, *, live: bool) -> ImportTotals:
         """With `live`, the logs are being followed, so a half-written line is not reported at once."""
         self._live = live
         waiting = {log: stamp[1] for log in logs if (stamp := file_stamp(log))}

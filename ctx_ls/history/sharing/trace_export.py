@@ -2,7 +2,6 @@
 
 import uuid
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import asdict
 from itertools import groupby
 
@@ -10,6 +9,7 @@ from ctx_ls import __version__
 from ctx_ls.agents.common.log_reader import Json
 from ctx_ls.base.clock import to_iso
 from ctx_ls.base.errors import CtxError
+from ctx_ls.base.progress import Advance
 from ctx_ls.base.text import NotText, digest, require_text
 from ctx_ls.git import Git
 from ctx_ls.history.attribution.blame import Blame
@@ -17,9 +17,7 @@ from ctx_ls.history.capture.agent_trace import URN, VENDOR
 from ctx_ls.history.sharing.publisher import Publisher
 
 
-def export_trace(
-    git: Git, blame: Blame, publisher: Publisher, paths: list[str], report: Callable[[int, int], None]
-) -> Json:
+def export_trace(git: Git, blame: Blame, publisher: Publisher, paths: list[str], report: Advance) -> Json:
     """Describes these files as they are at HEAD. Intents that may not be shared are left out."""
     if (head := git.head()) is None:
         raise CtxError("An Agent Trace record describes a commit, and there is none yet; commit first.")

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import Any
 
 from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.progress import Advance, unreported
 from ctx_ls.base.text import one_line
 from ctx_ls.base.yaml_writing import without_blanks
 from ctx_ls.knowledge.scan.inherited import inherit
@@ -31,7 +32,7 @@ _NOT_A_MODULE = re.compile(
 )
 
 
-def profile_of(scan: Scan, notice: Notices, report: Callable[[int, int], None] = lambda done, total: None) -> "Profile":
+def profile_of(scan: Scan, notice: Notices, report: Advance = unreported) -> "Profile":
     return Profile(scan, scan.refresh(report), notice)
 
 

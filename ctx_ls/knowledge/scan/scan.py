@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ctx_ls.base.environment import is_switched_on, number_in
 from ctx_ls.base.globs import ignore_matcher
+from ctx_ls.base.progress import Advance, unreported
 from ctx_ls.base.text import digest, is_unicode, one_line, split_lines
 from ctx_ls.knowledge.scan.kinds import Kind, kind_of
 from ctx_ls.knowledge.scan.terms import name_hash, packed, terms_in
@@ -67,7 +68,7 @@ class Scan:
     def is_cached(self) -> bool:
         return bool(self._db.rows("SELECT 1 FROM files LIMIT 1"))
 
-    def refresh(self, report: Callable[[int, int], None] = lambda done, total: None) -> list[Scanned]:
+    def refresh(self, report: Advance = unreported) -> list[Scanned]:
         policy, hours = self.policy, number_in("WORKSPACE_CACHE_TTL_HOURS")
         since = 0.0 if hours is None else time.time() - hours * 3600
         since = since if is_switched_on("CACHE_WORKSPACE_METADATA") else time.time()
