@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -16,8 +17,6 @@ from tests.vscode.workbench import EXTENSION, eventually, vscode
 FINDINGS, TIMELINE, DECISIONS = "Findings", "Prompts in This File", "Decisions"
 
 
-# A dozen features by mouse and keys, in a browser: one stray pop-up must not fail the build.
-@pytest.mark.flaky(reruns=1)
 @pytest.mark.timeout(900)
 def test_a_day_in_vscode(repo, nvim):
     cloned_shop(repo)
@@ -56,21 +55,22 @@ def a_missing_server_is_explained(code):
 
 
 def hover_and_lens_tell_why(code):
+    wait_for_lenses(code)
     hover = code.hover("return 0 if", "Why:")
     expect(hover).to_contain_text(MARKUP)
     expect(hover.locator("img, .codicon-bug, a[data-href*=restart]")).to_have_count(0)
     hover.get_by_text("ADR-001 Money is counted in cents").click()
     expect(code.tab).to_contain_text("ADR-001-cents.md")
     code.open("discount.py")
+    wait_for_lenses(code)
     code.hover("percent = ", MISTYPED).get_by_text("read it all").click()
     expect(code.preview()).to_contain_text("bugfix")
     code.close_preview()
-    # VS Code fetches lenses only for an editor that has the focus.
-    code.line("crate_fee = ").click(position={"x": 20, "y": 6})
-    code.editor.locator(".codelens-decoration a", has_text="Ship").click(position={"x": 20, "y": 6})
+    wait_for_lenses(code)
+    code.lens("Ship").click(position={"x": 20, "y": 6})
     expect(code.preview()).to_contain_text("<img src=x> for **free**")
     expect(code.preview().locator("img, a[href^=command]")).to_have_count(0)
-    code.line("crate_fee = ").click(position={"x": 20, "y": 6})
+    code.click("crate_fee = ")
 
 
 def the_side_bar_and_the_gutter_tell_why(code):
@@ -82,17 +82,19 @@ def the_side_bar_and_the_gutter_tell_why(code):
     code.run("ctx: Toggle Why Gutter")
     bars = code.editor.locator(".glyph-margin-widgets [class*=TextEditorDecorationType]")
     expect(bars).to_have_count(11)
-    assert len(set(bars.evaluate_all("bars => bars.map(bar => getComputedStyle(bar).backgroundImage)"))) == 3
+    colours = "bars => bars.map(bar => getComputedStyle(bar).backgroundImage)"
+    eventually(lambda: len(set(bars.evaluate_all(colours))) == 3)
     code.run("ctx: Toggle Why Gutter")
     expect(bars).to_have_count(0)
 
 
 def past_prompts_are_found(code):
     code.run("ctx: Search Past Prompts")
-    expect(code.picker.locator(".monaco-list-row")).to_have_count(3)
+    expect(code.query).to_have_attribute("placeholder", re.compile("^Search past prompts"))
+    expect(code.choices).to_have_count(3)
     # By the agent's reason, which the row does not show.
-    code.picker.locator("input[type=text]").fill("letter case")
-    expect(code.picker.locator(".monaco-list-row")).to_have_count(1)
+    code.query.fill("letter case")
+    expect(code.choices).to_have_count(1)
     code.pick(MISTYPED)
     expect(code.preview()).to_contain_text("Unknown codes now give no discount")
     code.close_preview()
@@ -101,18 +103,16 @@ def past_prompts_are_found(code):
 def a_mistake_is_shown_and_fixed(code):
     code.append('print("😀", missing, f"done"')
     expect(code.editor.locator(".squiggly-error")).not_to_have_count(0)
-    code.keys.insert_text(")")
+    code.append(")")
     expect(code.rows(FINDINGS)).to_contain_text(["Immediate", "Undefined name `missing`", "Relevant", "f-string"])
     expect(code.status).to_contain_text("1 deferred")
     code.rows(FINDINGS).filter(has_text="f-string").click()
     expect(code.page.locator("#status\\.editor\\.selection")).to_contain_text("Ln 19, Col 21")
-    code.run("Quick Fix...")
-    code.page.locator(".action-widget .monaco-list-row", has_text="Remove extraneous").wait_for()
-    code.keys.press("Enter")
+    code.fix("Remove extraneous")
     expect(code.line('missing, "done")')).to_be_visible()
     expect(code.editor.locator(".squiggly-warning")).to_have_count(0)
     expect(code.status).not_to_contain_text("deferred")
-    code.keys.press("Control+S")
+    code.save()
     eventually(lambda: 'print("😀", missing, "done")' in code.repo.read("discount.py"))
 
 
@@ -123,10 +123,11 @@ def neovim_agrees(code, nvim):
     with subprocess.Popen(command, cwd=code.repo.root, env=code.repo.env, **pipes) as process:
         seen = json.loads(process.stdout.readline())
         eventually(lambda: [each["active"] for each in editors(code).values()] == ["discount.py"] * 2)
-        assert set(editors(code)) == {"Neovim", "code-server"}
-        hover = code.hover("percent = ", MISTYPED).inner_text()
+        eventually(lambda: set(editors(code)) == {"Neovim", "code-server"})
+        wait_for_lenses(code)
+        hover = code.hover("percent = ", MISTYPED)
         for line in seen["hover"].splitlines():
-            assert re.sub(r"\*\*|\[|\]\(.*?\)", "", line).strip() in hover
+            expect(hover).to_contain_text(re.sub(r"\*\*|\[|\]\(.*?\)", "", line).strip(), use_inner_text=True)
         ((line, message),) = seen["diagnostics"]
         expect(code.rows(FINDINGS)).to_contain_text(["Immediate", f"{message}discount.py:{line}"])
     eventually(lambda: set(editors(code)) == {"code-server"})
@@ -135,13 +136,16 @@ def neovim_agrees(code, nvim):
 def the_repositorys_tools_wait_for_trust(code):
     mark = code.repo.root.parent / "tool-ran"
     assert not mark.exists(), "the file has been saved, but the workspace is not trusted"
+    before, trust = servers(code), code.page.locator(".workspace-trust-editor")
     code.run("Workspaces: Manage Workspace Trust")
-    code.page.locator(".workspace-trust-editor").get_by_role("button", name=re.compile("^Trust")).first.click()
+    trust.get_by_role("button", name=re.compile("^Trust")).first.click()
     expect(code.status).to_contain_text("ctx: flow")
-    code.page.locator(".workspace-trust-editor").press("Escape")
+    trust.press("Escape")
     code.open("discount.py")
+    # The old server takes the mode too, but only the new one is trusted.
+    wait_for_a_new_server(code, before, "flow")
     code.append("\n")
-    code.keys.press("Control+S")
+    code.save()
     eventually(mark.exists)
 
 
@@ -156,9 +160,10 @@ def init_waits_for_a_yes(code):
     expect(terminal).to_contain_text("Your prompts stay on this machine")
     expect(terminal).to_contain_text("[y/N]")
     assert "Round the tax down" not in repo.prompts()
+    expect(code.panel.locator(".xterm-helper-textarea")).to_be_focused()
     code.keys.type("y\n")
     expect(terminal).to_contain_text("Imported 1 prompt")
-    code.run("View: Toggle Panel Visibility")
+    code.close_panel()
     code.open("tax.py")
     expect(code.rows(TIMELINE)).to_contain_text(["Round the tax down"])
 
@@ -166,16 +171,16 @@ def init_waits_for_a_yes(code):
 def commands_record_and_copy(code):
     repo, awkward = code.repo, "--help; $(touch oops) 'a' \"b\""
     code.open("discount.py")
-    code.line("return bottles").click()
+    code.click("return bottles")
     code.keys.press("Control+A")
     code.run("ctx: Why Is This Here?")
     expect(code.preview()).to_contain_text(re.compile(f"{MISTYPED}.*{CODES}", re.S))
     code.close_preview()
-    code.line("return bottles").click()
+    code.click("return bottles")
     code.run("ctx: Record Why These Lines Are Here")
     code.answer("Why are these lines here?", "The deposit is set by law")
     expect(code.rows(TIMELINE).first).to_contain_text("The deposit is set by law")
-    assert repo.why("discount.py")[15] == "The deposit is set by law"
+    eventually(lambda: repo.why("discount.py")[15] == "The deposit is set by law")
 
     code.run("ctx: Log an Intent")
     code.answer("Log an intent", awkward)
@@ -197,14 +202,14 @@ def the_typescript_servers_errors_reach_agents(code):
     code.run("ctx: Switch Mode")
     code.pick("balanced")
     expect(code.status).to_contain_text("ctx: balanced")
-    before = set(code.repo.root.glob(".context/.ctxd/editors/*.json"))
+    before = servers(code)
     code.run("ctx: Restart the Server")
-    eventually(lambda: set(code.repo.root.glob(".context/.ctxd/editors/*.json")) - before)
     # The workspace's settings still say flow.
+    wait_for_a_new_server(code, before, "balanced")
     expect(code.status).to_contain_text("ctx: balanced")
     code.open("cart.ts")
     code.append('export const most: number = "many";')
-    code.keys.press("Control+S")
+    code.save()
     wanted = ("cart.ts", 2, "tsserver", "TS2322")
     eventually(lambda: wanted in code.repo.found("findings", fields=("file", "line", "agent", "code")))
     expect(code.rows(FINDINGS).filter(has_text="not assignable")).to_have_count(1)
@@ -216,7 +221,7 @@ def the_typescript_servers_errors_reach_agents(code):
     expect(code.page.locator(".markers-panel")).to_contain_text("Expression expected")
     expect(code.rows(FINDINGS).filter(has_text="cart.ts:3")).to_have_count(1)
     expect(problems).to_have_text(["ts", "ts"])
-    code.run("View: Toggle Panel Visibility")
+    code.close_panel()
 
 
 def settings_apply_at_once(code):
@@ -231,6 +236,27 @@ def settings_apply_at_once(code):
 def a_notification_holds_no_command(code):
     code.repo.write(".context/decisions/ADR-009 [run](command:ctx-ls.showLog).md", b"\0")
     expect(code.notices).to_contain_text("[run] (command:ctx-ls.showLog)")
+
+
+def wait_for_lenses(code):
+    """They push the lines down, which closes a hover. VS Code fetches them only for an editor that has the focus."""
+    code.click("crate_fee = ")
+    expect(code.lens("Ship")).to_be_visible()
+
+
+def wait_for_a_new_server(code, before, mode):
+    """The extension sends the selection last, when the server has been given the open files."""
+
+    def is_ready():
+        with suppress(FileNotFoundError):
+            states = [json.loads(file.read_text()) for file in servers(code) - before]
+            return any(state.get("selection") and state.get("mode", "balanced") == mode for state in states)
+
+    eventually(is_ready)
+
+
+def servers(code):
+    return set(code.repo.root.glob(".context/.ctxd/editors/*.json"))
 
 
 def editors(code):

@@ -6,13 +6,13 @@ import re
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 
-from tests.browser import OWN_NETWORK, browser_page, expect, program, require_namespaces
+from tests.browser import OWN_NETWORK, PATIENCE_MS, browser_page, expect, program, require_namespaces
 
 EXTENSION = Path(__file__).parents[2] / "vscode-extension"
 # In a network of its own, any port is free.
@@ -22,6 +22,8 @@ SETTINGS = {
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.welcomePage.walkthroughs.openOnInstall": False,
     "workbench.reduceMotion": "on",
+    # A preview or a terminal takes the focus whenever it has loaded.
+    "workbench.quickOpen.closeOnFocusLost": False,
     "security.workspace.trust.startupPrompt": "never",
     "chat.disableAIFeatures": True,
     "files.autoSave": "off",
@@ -40,11 +42,14 @@ SETTINGS = {
     "task.autoDetect": "off",
     "editor.minimap.enabled": False,
     "editor.quickSuggestions": {"other": "off"},
+    # These would depend on whether the language's grammar has loaded.
+    "editor.autoClosingBrackets": "never",
+    "editor.autoClosingQuotes": "never",
     "editor.cursorBlinking": "solid",
 }
 
 
-def eventually(condition, seconds=90):
+def eventually(condition, seconds=PATIENCE_MS / 1000):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"never came true: line {condition.__code__.co_firstlineno}"
@@ -102,8 +107,12 @@ class Workbench:
         self.page, self.repo, self.keys = page, repo, page.keyboard
         self.status = page.locator('[id="ctx-ls.ctx-ls.status"]')
         self.editor = page.locator(".editor-group-container .monaco-editor").first
+        self.caret = self.editor.locator(".native-edit-context")
         self.tab = page.locator(".editor-group-container.active .tab.active")
         self.picker = page.locator(".quick-input-widget")
+        self.query = self.picker.locator("input[type=text]")
+        self.choices = self.picker.locator(".monaco-list-row:visible")
+        self.panel = page.locator(".part.panel")
         self.notices = page.locator(".notifications-toasts")
 
     def start(self, file):
@@ -119,59 +128,79 @@ class Workbench:
     def configure(self, settings):
         """Replaces the workspace's settings."""
         self.open(".vscode/settings.json")
-        self.append("")
-        self.keys.press("Control+A")
         self.page.evaluate("text => navigator.clipboard.writeText(text)", json.dumps(settings))
-        self.keys.press("Control+V")
+        self.caret.press("Control+A")
+        self.caret.press("Control+V")
         expect(self.line(json.dumps(settings))).to_be_visible()
-        self.keys.press("Control+S")
+        self.save()
 
     def run(self, title):
-        self.keys.press("F1")
-        self.picker.locator("input[type=text]").fill(f">{title}")
-        self._accept(title)
-
-    def _accept(self, label):
-        expect(self.picker.locator(".monaco-list-row.focused")).to_contain_text(label)
-        self.keys.press("Enter")
-
-    def pick(self, label):
-        self.picker.locator(".monaco-list-row", has_text=label).first.click()
-
-    def answer(self, question, text):
-        expect(self.picker).to_contain_text(question)
-        self.picker.locator("input[type=text]").fill(text)
-        self.keys.press("Enter")
+        self._choose("F1", f">{title}", title)
 
     def open(self, name):
-        self.keys.press("Control+P")
-        self.picker.locator("input[type=text]").fill(str(self.repo.root / name))
-        self._accept(Path(name).name)
+        self._choose("Control+P", str(self.repo.root / name), Path(name).name)
+        # The tab is drawn before the editor has the file.
         expect(self.tab).to_contain_text(Path(name).name)
+        expect(self.editor).to_have_attribute("data-uri", re.compile(f"/{re.escape(name)}$"))
+        expect(self.caret).to_be_focused()
+
+    def _choose(self, key, query, label):
+        expect(self.picker).to_be_hidden()
+        self.keys.press(key)
+        self.query.fill(query)
+        expect(self.choices.and_(self.picker.locator(".focused"))).to_contain_text(label)
+        self.query.press("Enter")
+
+    def pick(self, label):
+        self.choices.filter(has_text=label).first.click()
+
+    def answer(self, question, text):
+        expect(self.picker.locator(".quick-input-title:visible")).to_contain_text(question)
+        self.query.fill(text)
+        self.query.press("Enter")
+
+    def click(self, text):
+        """Puts the cursor near the start of the line that holds `text`."""
+        self.line(text).click(position={"x": 45, "y": 8})
+        expect(self.caret).to_be_focused()
 
     def append(self, text):
-        self.editor.locator(".view-line").first.click()
-        self.keys.press("Control+End")
+        self.caret.press("Control+End")
+        expect(self.caret).to_be_focused()
         self.keys.insert_text(text)
+
+    def save(self):
+        is_dirty = re.compile(r"\bdirty\b")
+        expect(self.tab).to_have_class(is_dirty)
+        self.caret.press("Control+S")
+        expect(self.tab).not_to_have_class(is_dirty)
+
+    def close_panel(self):
+        expect(self.panel).to_be_visible()
+        self.run("View: Toggle Panel Visibility")
+        expect(self.panel).to_be_hidden()
 
     def line(self, text):
         # The editor draws spaces as no-break spaces.
         return self.editor.locator(".view-line", has_text=re.compile(re.escape(text).replace(r"\ ", r"\s")))
 
+    def lens(self, text):
+        return self.editor.locator(".codelens-decoration a", has_text=text)
+
     def hover(self, text, expected):
-        """On the start of the line that holds `text`. It tries again, because an edit or a lens closes a hover."""
+        self.click(text)
+        self.keys.press("Control+K")
+        self.keys.press("Control+I")
         shown = self.page.locator(".monaco-editor .monaco-hover:visible", has_text=expected)
-
-        def is_shown():
-            self.line(text).click(position={"x": 45, "y": 8})
-            self.keys.press("Control+K")
-            self.keys.press("Control+I")
-            with suppress(AssertionError):
-                expect(shown).to_be_visible(timeout=5000)
-            return shown.is_visible()
-
-        eventually(is_shown)
+        expect(shown).to_be_visible()
         return shown
+
+    def fix(self, title):
+        """The bulb changes its icon once it holds a safe fix. A request by key could be cancelled by a diagnostic."""
+        self.editor.locator("[class*=lightbulb][class*=fix]:visible").click()
+        actions = self.page.locator(".action-widget .monaco-list")
+        expect(actions.locator(".monaco-list-row.focused")).to_contain_text(title)
+        actions.press("Enter")
 
     def view(self, title):
         return self.page.locator(".part.sidebar .pane", has=self.page.locator(f'h3.title:text-is("{title}")'))
@@ -189,6 +218,8 @@ class Workbench:
         expect(tab).to_have_count(1)
         # An editor beside the preview may have a hover that lies over the tab.
         if self.editor.is_visible():
-            self.editor.locator(".view-line").last.click()
+            self.caret.press("Escape")
         tab.click(button="middle")
         expect(tab).to_have_count(0)
+        expect(self.page.locator(".editor-group-container")).to_have_count(1)
+        expect(self.caret).to_be_focused()
