@@ -16,6 +16,7 @@ settings.load_profile("seeded")
 # Read before any test clears the environment.
 SAMPLES = os.environ.get("CTX_SAMPLES")
 NO_SKIPS = bool(os.environ.get("CTX_NO_SKIPS"))
+NO_SAMPLES = "set CTX_SAMPLES to a folder of agents' logs (see docs/development.md)"
 NVIM = shutil.which("nvim")
 OUTER_PATH = os.environ["PATH"]
 RUSTUP_HOME = os.environ.get("RUSTUP_HOME") or str(Path.home() / ".rustup")
@@ -23,8 +24,9 @@ RUSTUP_HOME = os.environ.get("RUSTUP_HOME") or str(Path.home() / ".rustup")
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
+    """CTX_NO_SKIPS turns a skip into a failure. It spares those for the samples, which a clone cannot install."""
     report = yield
-    if report.skipped and NO_SKIPS:
+    if report.skipped and NO_SKIPS and not report.longrepr[-1].endswith(NO_SAMPLES):
         report.outcome, report.longrepr = "failed", f"CTX_NO_SKIPS is set. {report.longrepr[-1]}"
     return report
 
@@ -54,7 +56,7 @@ def repo(scratch, home):
 @pytest.fixture
 def samples():
     if not SAMPLES:
-        pytest.skip("set CTX_SAMPLES to a folder of agents' logs (see docs/development.md)")
+        pytest.skip(NO_SAMPLES)
     return Path(SAMPLES).resolve()
 
 
