@@ -32,7 +32,7 @@ def test_the_schemas_are_current():
 def test_the_schemas_accept_what_we_write_and_document(repo):
     repo.init("--enterprise")
     assert faults("project", repo.read(".context/project.yaml")) == []
-    example = re.search(r"```yaml\n(.*?)```", (EXTENSION.parent / "docs/constraints.md").read_text(), re.S)[1]
+    example = re.search(r"```yaml\n(.*?)```", (EXTENSION.parent / "docs/guides/constraints.md").read_text(), re.S)[1]
     assert "forbid" in example
     assert faults("constraints", example) == []
 
