@@ -1,7 +1,10 @@
 """An idle server's jobs sleep. Here they never wake by themselves, so only their signs can wake them."""
 
+import threading
+
 import pytest
 
+from ctx_ls.base import processes
 from ctx_ls.hooks.in_worker import answer_in_worker
 from ctx_ls.worker import scheduler
 from ctx_ls.worker.headless import headless_worker
@@ -13,6 +16,8 @@ from tests.editor import until
 def deep_sleep(monkeypatch):
     for name, seconds in {"SLEEP_SECONDS": 3600, "ACTIVE_SECONDS": 0.5, "TICK_SECONDS": 0.05}.items():
         monkeypatch.setattr(scheduler, name, seconds)
+    # A worker that ends forbids its process to start programs, and later tests share this process.
+    monkeypatch.setattr(processes, "_closing", threading.Event())
 
 
 async def test_what_other_processes_do_rouses_a_sleeping_worker(repo, open_project):
