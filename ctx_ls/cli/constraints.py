@@ -5,7 +5,7 @@ from typing import Any
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import one_line, read_text
-from ctx_ls.base.yaml_reading import line_of
+from ctx_ls.base.yaml_documents import line_of
 from ctx_ls.cli.arguments import argument, command, flag, paths, repeatable
 from ctx_ls.cli.locations import glob_from_root, open_project, open_store, path_filters
 from ctx_ls.cli.terminal import print_json, say, warn

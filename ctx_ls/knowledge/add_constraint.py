@@ -4,7 +4,7 @@ from typing import Any
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import read_text
-from ctx_ls.base.yaml_reading import edited, parse_yaml
+from ctx_ls.base.yaml_documents import edited, parse_yaml
 from ctx_ls.knowledge.constraints import read_rulebook
 from ctx_ls.store.files import rewrite_text
 from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout

@@ -13,7 +13,7 @@ from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.globs import glob_matcher
 from ctx_ls.base.text import file_stamp, read_text
 from ctx_ls.base.user_regexes import find_all, regex_fault
-from ctx_ls.base.yaml_reading import Fault, Keys, YamlError, parse_yaml
+from ctx_ls.base.yaml_documents import Fault, Keys, YamlError, parse_yaml
 from ctx_ls.knowledge.decisions.status import date_in
 from ctx_ls.settings.loading import error_message, misspelt
 from ctx_ls.settings.values import Keyword, SettingsModel, Strings, listed, normalised

@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError
 
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.text import file_stamp, read_text
-from ctx_ls.base.yaml_reading import parse_yaml
+from ctx_ls.base.yaml_documents import parse_yaml
 from ctx_ls.knowledge.constraints import Text
 from ctx_ls.settings.loading import error_message
 from ctx_ls.settings.values import Keyword, SettingsModel, Strings, normalised

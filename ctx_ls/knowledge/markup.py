@@ -7,7 +7,7 @@ from typing import Any
 from ctx_ls.base import lazy
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import split_lines
-from ctx_ls.base.yaml_reading import parse_yaml
+from ctx_ls.base.yaml_documents import parse_yaml
 
 _FRONT_MATTER = lazy.regex(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)(?:\1|\.\.\.)[ \t]*\n", re.S)
 _RULE = lazy.regex(r"""([=~^#*+"'`-])\1{2,}""")

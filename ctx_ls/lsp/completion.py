@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from lsprotocol import types as lsp
 from pydantic.fields import FieldInfo
 
-from ctx_ls.base.yaml_reading import snake_case
+from ctx_ls.base.yaml_documents import snake_case
 from ctx_ls.findings.checkers import CHECKERS, SLOW_CHECKERS
 from ctx_ls.knowledge.constraints import KINDS, Constraint
 from ctx_ls.project import Project

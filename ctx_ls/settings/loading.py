@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import read_text
-from ctx_ls.base.yaml_reading import Fault, Keys, parse_yaml
+from ctx_ls.base.yaml_documents import Fault, Keys, parse_yaml
 from ctx_ls.settings.values import SettingsModel, nested, normalised
 
 S = TypeVar("S", bound=SettingsModel)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from ctx_ls.base.clock import parse_age
 from ctx_ls.base.user_regexes import regex_fault
-from ctx_ls.base.yaml_reading import snake_case
+from ctx_ls.base.yaml_documents import snake_case
 
 _MAX_DOTS = 4
 

@@ -18,7 +18,7 @@ class Consent(BaseModel):
     """Turns before this time are not captured; 0 once the history was asked for."""
     privacy: PrivacyMode = "redacted"
     team_modes: list[PrivacyMode] = []
-    """Those that project.yaml has had since the last `ctx init`: an older branch must not loosen privacy."""
+    """The modes that project.yaml has had since the last `ctx init`: an older branch must not loosen privacy."""
     former_modes: list[tuple[float, PrivacyMode]] = []
     """Until when each earlier mode held. A turn keeps the mode in which it was typed, however late it is read."""
     audit: bool = False
@@ -27,9 +27,9 @@ class Consent(BaseModel):
     roots: list[str] = []
     """Every folder that this repository has been in, so that logs naming a deleted worktree still count."""
     left: dict[str, float] = {}
-    """When each was first seen to be gone. Later work there is another project's."""
+    """When each former folder was first seen to be gone. Later work there is another project's."""
     named_roots: list[str] = []
-    """Those that the person gave as former ones."""
+    """The former folders that the person named with `ctx import --from`."""
 
     def modes_at(self, moment: float) -> tuple[PrivacyMode, ...]:
         """Returns every mode that limits a turn of that time."""

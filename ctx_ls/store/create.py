@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ctx_ls.base.text import decode, read_text, split_lines
-from ctx_ls.base.yaml_reading import edited
+from ctx_ls.base.yaml_documents import edited
 from ctx_ls.settings.team import SETTINGS_VERSION, PrivacyMode
 from ctx_ls.store.files import replace_file, rewrite_text, writing
 from ctx_ls.store.layout import CONTEXT, DECISIONS, PROJECT_FILE, Layout

@@ -1,4 +1,4 @@
-"""Writes files atomically, and takes locks that hold across processes."""
+"""Writes the store's files atomically, reads its JSON files, and takes locks that hold across processes."""
 
 import errno
 import json

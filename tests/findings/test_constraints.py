@@ -3,7 +3,7 @@ import json
 import pytest
 from lsprotocol import types as lsp
 
-from ctx_ls.base.yaml_reading import line_of
+from ctx_ls.base.yaml_documents import line_of
 from ctx_ls.knowledge.constraints import read_rulebook
 from ctx_ls.syntax.patterns import Searchable
 from tests.code import NO_PRINT

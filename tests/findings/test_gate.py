@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ctx_ls.base.yaml_reading import parse_yaml
+from ctx_ls.base.yaml_documents import parse_yaml
 from tests.history.test_privacy import made_up
 
 

@@ -15,7 +15,7 @@ from ctx_ls.agents.registry import all_readers, parse_event
 from ctx_ls.base.clock import to_iso
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import encode, without_surrogates
-from ctx_ls.base.yaml_reading import parse_yaml
+from ctx_ls.base.yaml_documents import parse_yaml
 from ctx_ls.findings.formats import read_report
 from ctx_ls.history.capture.backlog import find_logs
 from ctx_ls.history.capture.progress import CaptureProgress

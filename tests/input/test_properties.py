@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ctx_ls.agents.common.shell.steps import steps_of
 from ctx_ls.agents.registry import parse_event
 from ctx_ls.base.text import decode, differences
-from ctx_ls.base.yaml_reading import parse_yaml
+from ctx_ls.base.yaml_documents import parse_yaml
 from ctx_ls.findings.checkers.formatting import unformatted
 from ctx_ls.history.attribution.fingerprint import fingerprint
 from ctx_ls.history.attribution.owners import Attribution, Edit

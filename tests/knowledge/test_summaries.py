@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ctx_ls.base.yaml_reading import parse_yaml
+from ctx_ls.base.yaml_documents import parse_yaml
 from ctx_ls.briefing.budget import tokens_in
 from ctx_ls.briefing.lock.file import LOCK_FILE, SECTIONS
 from tests.claude import Session

@@ -8,7 +8,7 @@ import pytest
 from jsonschema import Draft7Validator
 
 from ctx_ls import __version__
-from ctx_ls.base.yaml_reading import parse_yaml, snake_case
+from ctx_ls.base.yaml_documents import parse_yaml, snake_case
 from ctx_ls.settings.personal import PersonalSettings
 from tests.vscode.workbench import EXTENSION
 

@@ -84,7 +84,7 @@ class Installer:
         """Returns the command of each of our installed hooks, by event."""
         text = self._read(self.setup.hooks_file)
         try:
-            return {str(keys[1]): command for keys, command in _our_hooks(text if text.strip() else _EMPTY)}
+            return {str(keys[1]): command for keys, command in _our_hooks(text if text.strip() else _EMPTY, self.setup)}
         except (ValueError, RecursionError) as error:
             raise CtxError(f"{self.setup.hooks_file} is not valid ({error}).") from None
 
@@ -183,7 +183,7 @@ class Installer:
             command = hook_command(program("ctx-hook"), self.agent.name, setup, on_windows=os.name == "nt")
             for key, value in setup.hooks_header.items():
                 text = text if json_editing.find(text, [key]) else json_editing.added(text, [], key, value)
-            users_own = {keys[1] for keys, _ in _our_hooks(text)}
+            users_own = {keys[1] for keys, _ in _our_hooks(text, setup)}
             for event, matcher in setup.events.items():
                 if event not in users_own:
                     text = json_editing.added(text, ["hooks", event], None, setup.hook_entry(command, matcher))
@@ -198,7 +198,7 @@ class Installer:
             is_ours = _is_our_server(self._server_in(text))
             return toml_editing.removed(text, setup.servers_key, SERVER_NAME, self._toml_comment) if is_ours else text
         emptied: list[Sequence[str | int]] = []
-        while found := next((each for each in _our_hooks(text) if _AS_WE_WRITE.fullmatch(each[1])), None):
+        while found := next((each for each in _our_hooks(text, setup) if _AS_WE_WRITE.fullmatch(each[1])), None):
             text = json_editing.removed(text, found[0])
             emptied += [found[0][:2], ["hooks"]]
         server = json_editing.find(text, keys := [setup.servers_key, SERVER_NAME])
@@ -249,12 +249,12 @@ def _is_our_server(server: object) -> bool:
     return server == {"command": command, "args": ["mcp"]} and Path(str(command)).stem == "ctx"
 
 
-def _our_hooks(text: str) -> Iterator[tuple[list[str | int], str]]:
+def _our_hooks(text: str, setup: Setup) -> Iterator[tuple[list[str | int], str]]:
     """Yields the keys and command of each of our hooks. The keys lead to its whole group if it is alone there."""
-    hooks = json_editing.find(text, ["hooks"])
+    hooks, key = json_editing.find(text, ["hooks"]), setup.command_key
     for event, entries in hooks.children.items() if hooks else []:
         for number, entry in entries.children.items():
             inner = entry.children["hooks"].children if "hooks" in entry.children else {0: entry}
             for index, hook in inner.items():
-                if "command" in hook.children and _RUNS_OURS.search(command := str(hook.value["command"])):
+                if key in hook.children and _RUNS_OURS.search(command := str(hook.value[key])):
                     yield ["hooks", event, number, *(["hooks", index] if len(inner) > 1 else [])], command

@@ -20,7 +20,8 @@ class JsonLinesReader(LogReader):
     """Resumes where the last reading stopped, and skips damaged lines. A subclass implements `read`.
 
     It keeps small facts in `self.state`, which is saved between readings. Text must not be saved: to get it back, such
-    as a tool call whose result has not come yet, it lists the line in `offsets_to_replay`.
+    as a tool call whose result has not come yet, it lists the line in `offsets_to_replay`. The open prompt's line is
+    replayed too. Replayed lines are read with an empty state, so a log's header must be listed if they need it.
     """
 
     prompt_pattern: ClassVar[bytes | None] = None
@@ -46,6 +47,7 @@ class JsonLinesReader(LogReader):
                     for record in records_in(file.readline(MAX_LINE_BYTES))[0]:
                         yield from self.read(record, at)
                 except MALFORMED:
+                    self.damaged += 1
                     yield Unprompted([at])
             self.state = position.state
             file.seek(position.offset)

@@ -15,8 +15,10 @@ class LogRetention(NamedTuple):
     """How long an agent keeps its logs, and the setting that makes it keep them for good."""
 
     age: str
+    """The age at which logs are deleted, as it is shown, such as "30 days"."""
     file: Path
     keys: tuple[str, ...]
+    """The keys that lead to the setting in that JSON file."""
     keep_value: object
 
 

@@ -41,6 +41,8 @@ class Setup(NamedTuple):
     """The message in which `ctx install` says what the user must still do in the agent."""
     hook_entry: Callable[[str, str], dict[str, object]] = hook_group
     """Builds one entry of the hooks file from the command and the matcher."""
+    command_key: str = "command"
+    """The key under which that entry holds the command. Our hooks are recognised by it."""
     hooks_header: Mapping[str, object] = {}
     """Other keys that the hooks file needs."""
     servers_key: str = "mcpServers"

@@ -50,7 +50,7 @@ def _key(conversation: str, text: str, repeats: int) -> str:
 
 
 class CursorDatabase(LogReader):
-    """Rows may hold key material, so only named fields are ever taken from them."""
+    """Reads the editor's database. Its rows may hold secrets, so only named fields are ever taken from them."""
 
     agent = "cursor"
     only_grows = False

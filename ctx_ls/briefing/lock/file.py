@@ -10,7 +10,7 @@ from typing import Any
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.merge_conflicts import sides
 from ctx_ls.base.text import read_text
-from ctx_ls.base.yaml_reading import edited, parse_yaml
+from ctx_ls.base.yaml_documents import edited, parse_yaml
 from ctx_ls.base.yaml_writing import dumped, styled
 from ctx_ls.store.files import refuse_newer
 from ctx_ls.store.layout import CONTEXT, Layout

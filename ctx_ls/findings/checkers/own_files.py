@@ -1,7 +1,7 @@
 """Reports faults in ctx-ls's settings and constraints files."""
 
 from ctx_ls.base.text import split_lines
-from ctx_ls.base.yaml_reading import Fault, YamlError, line_of, parse_yaml
+from ctx_ls.base.yaml_documents import Fault, YamlError, line_of, parse_yaml
 from ctx_ls.findings.checkers.base import Checker, Reported
 from ctx_ls.findings.spans import problem_at
 from ctx_ls.knowledge.constraints import read_rulebook

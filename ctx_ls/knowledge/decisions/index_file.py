@@ -6,7 +6,7 @@ from typing import Any
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.merge_conflicts import sides
 from ctx_ls.base.text import read_text
-from ctx_ls.base.yaml_reading import edited, parse_yaml
+from ctx_ls.base.yaml_documents import edited, parse_yaml
 from ctx_ls.base.yaml_writing import styled, without_blanks
 from ctx_ls.knowledge.decisions.folders import INDEX
 from ctx_ls.knowledge.decisions.record import Decision, plain_id
