@@ -4,12 +4,12 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from ctx_ls.base.text import decode
 
 CHANGES_OPTIONS = ("--raw", "-z", "--no-abbrev", "--relative")
-_LOG_FIELDS = ("%H", "%an", "%ct", "%s", "%P", "%as", "%cs", "%B", "%(trailers:only,unfold)")
+_LOG_FIELDS = ("%H", "%aN", "%ct", "%s", "%P", "%as", "%cs", "%B", "%(trailers:only,unfold)")
 LOG_OPTIONS = ("-z", f"--format={'%x00'.join(_LOG_FIELDS)}")
 PATCH_OPTIONS = (
     *("--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/", "--relative"),
@@ -39,6 +39,7 @@ class FileChange(NamedTuple):
     former_path: str | None
     blob: str | None
     """The new content, unless the file was deleted or is not in git's objects yet."""
+    former_blob: str | None
 
 
 class LogEntry(NamedTuple):
@@ -98,9 +99,10 @@ def parse_changes(output: bytes) -> list[FileChange]:
 
 def _take_changes(fields: deque[bytes]) -> Iterator[FileChange]:
     while fields and fields[0].lstrip().startswith(b":"):
-        *_, blob, status = decode(fields.popleft()).split()
+        *_, old, new, status = decode(fields.popleft()).split()
         former = os.fsdecode(fields.popleft()) if status[0] in "RC" else None
-        yield FileChange(status[0], os.fsdecode(fields.popleft()), former, blob if blob.strip("0") else None)
+        blob, former_blob = (each if each.strip("0") else None for each in (new, old))
+        yield FileChange(status[0], os.fsdecode(fields.popleft()), former, blob, former_blob)
 
 
 def parse_log(output: bytes) -> Iterator[LogEntry]:
@@ -175,3 +177,10 @@ def _unquoted(name: str) -> str:
     if not name.startswith('"'):
         return name
     return decode(name[1:-1].encode().decode("unicode_escape").encode("latin-1"))
+
+
+def read_object(header: bytes, rest: IO[bytes]) -> bytes | None:
+    """Reads one answer of `git cat-file --batch`, after its first line."""
+    kind, _, size = header.rstrip().partition(b" ")[2].partition(b" ")
+    data = rest.read(int(size) + 1)[:-1] if size.isdigit() else None
+    return data if kind == b"blob" else None

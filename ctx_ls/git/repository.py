@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +12,7 @@ from ctx_ls.base.text import decode, file_stamp
 from ctx_ls.git import output
 from ctx_ls.git.directories import GitDirs
 from ctx_ls.git.output import BlamedLine, FileChange, LogEntry, Status
-from ctx_ls.git.runner import GitError, MissingObjects, run_git
+from ctx_ls.git.runner import GitError, MissingObjects, failure, run_git, start_git
 
 INDEX = ""
 """The revision that stands for the staged version of a file."""
@@ -38,7 +38,7 @@ class Git:
         self._former_names = lru_cache(1)(lambda stamp: self._read_former_names())
 
     def _run(self, *arguments: str, stdin: bytes = b"", answers: Collection[int] = (0,)) -> bytes:
-        return run_git(self.root, arguments, stdin, answers).stdout if self.dirs else b""
+        return run_git(self.root, arguments, stdin, answers) if self.dirs else b""
 
     def _literal(self, *arguments: str) -> bytes:
         return self._run("--literal-pathspecs", *arguments)
@@ -204,6 +204,21 @@ class Git:
             raise MissingObjects(f"This clone lacks git's object {min(missing)}; clone it again, without --filter.")
         return objects
 
+    @contextmanager
+    def blob_reader(self) -> Iterator[Callable[[str], bytes | None]]:
+        """Opens one process that reads many objects in turn. It gives None for a name that git does not have."""
+        with start_git(self.root, ["cat-file", "--batch"]) as process:
+
+            def read(name: str) -> bytes | None:
+                assert process.stdin and process.stdout and process.stderr
+                with suppress(BrokenPipeError):
+                    os.write(process.stdin.fileno(), os.fsencode(name) + b"\n")
+                if not (header := process.stdout.readline()):
+                    raise failure(self.root, ["cat-file"], process.wait(), process.stderr.read())
+                return output.read_object(header, process.stdout)
+
+            yield read
+
     def notes(self, *refs: str) -> dict[str, str]:
         """Returns the blob of each commit's note. Of several refs with a note on one commit, the last wins."""
         present = decode(self._run("for-each-ref", "--format=%(refname)", *refs)).split()
@@ -227,6 +242,15 @@ class Git:
 
     def commit_ids(self, *selection: str, paths: Sequence[str] = ()) -> list[str]:
         return decode(self._literal("rev-list", *selection, "--", *paths)).split() if self.head() else []
+
+    def parents(self, *selection: str) -> dict[str, list[str]]:
+        rows = map(str.split, decode(self._run("rev-list", "--parents", *selection, "--")).splitlines())
+        return {commit: parents for commit, *parents in rows}
+
+    def shallow_commits(self) -> set[str]:
+        """Returns the commits whose parents a shallow clone lacks."""
+        file = self.dirs and self.dirs.common / "shallow"
+        return set(decode(file.read_bytes()).split()) if file and file.exists() else set()
 
     def stashes(self) -> list[str]:
         return self.commit_ids("--walk-reflogs", "refs/stash") if self.commit_named("refs/stash") else []
@@ -261,6 +285,10 @@ class Git:
 
     def config(self, name: str) -> str | None:
         return self._optional("config", "--get", name)
+
+    def remotes(self) -> dict[str, str]:
+        """Returns each remote's URL, which may hold a password."""
+        return dict(re.findall(r"(?m)^(\S+)\t(.*) \(fetch\)", decode(self._run("remote", "--verbose"))))
 
     def set_local_config(self, name: str, value: str | None) -> None:
         """A value of None removes the setting. Git's status 5 says that it was not there."""

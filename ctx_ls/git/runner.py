@@ -2,7 +2,8 @@
 
 import os
 import subprocess
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from ctx_ls.base import processes
@@ -29,6 +30,7 @@ _FIXED_SETTINGS = {
     "status.renames": "true",
     "submodule.recurse": "false",
 }
+_TIMEOUT_SECONDS = 120
 _OPTIONS = [part for name, value in _FIXED_SETTINGS.items() for part in ("-c", f"{name}={value}")]
 _FIXED_VARIABLES = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
 # These would point git at another repository, or change what our paths and options mean.
@@ -46,22 +48,34 @@ class MissingObjects(GitError):
     """The answer needs objects that a partial clone has not downloaded. We never fetch them."""
 
 
-def run_git(
-    root: Path, arguments: Sequence[str], stdin: bytes = b"", answers: Collection[int] = (0,)
-) -> subprocess.CompletedProcess[bytes]:
+def run_git(root: Path, arguments: Sequence[str], stdin: bytes = b"", answers: Collection[int] = (0,)) -> bytes:
     """Runs one command. `answers` are the exit statuses that are not failures, such as 1 for "no match"."""
+    with start_git(root, arguments) as process:
+        try:
+            stdout, stderr = process.communicate(stdin, _TIMEOUT_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise TimeoutError(f"no answer within {_TIMEOUT_SECONDS} seconds") from None
+    if process.returncode not in answers:
+        raise failure(root, arguments, process.returncode, stderr)
+    return stdout
+
+
+@contextmanager
+def start_git(root: Path, arguments: Sequence[str]) -> Iterator[subprocess.Popen[bytes]]:
     env = {name: value for name, value in os.environ.items() if name not in _DROPPED_VARIABLES} | _FIXED_VARIABLES
     try:
-        result = processes.run(["git", *_OPTIONS, *arguments], root, stdin=stdin, env=env)
+        with processes.spawn(["git", *_OPTIONS, *arguments], root, env) as process:
+            yield process
     except OSError as error:
         raise GitError(f"Cannot run git ({cause(error)}); check that `git status` works in {root}.") from error
-    if result.returncode in answers:
-        return result
-    complaint = decode(result.stderr)
+
+
+def failure(root: Path, arguments: Sequence[str], status: int, stderr: bytes) -> GitError:
+    complaint = decode(stderr)
     if "dubious ownership" in complaint:
-        raise GitError(f"git refuses {root} as another user's; see safe.directory in git-config(1).")
+        return GitError(f"git refuses {root} as another user's; see safe.directory in git-config(1).")
     if "promisor remote" in complaint or "lazy fetching disabled" in complaint:
-        raise MissingObjects("This partial clone lacks some of git's history; clone it without --filter to see all.")
+        return MissingObjects("This partial clone lacks some of git's history; clone it without --filter to see all.")
     command = next(each for each in arguments if not each.startswith("-"))
-    reason = one_line(complaint.replace("fatal: ", ""), 300).rstrip(".") or f"status {result.returncode}"
-    raise GitError(f"`git {command}` failed in {root} ({reason}); fix that and try again.")
+    reason = one_line(complaint.replace("fatal: ", ""), 300).rstrip(".") or f"status {status}"
+    return GitError(f"`git {command}` failed in {root} ({reason}); fix that and try again.")

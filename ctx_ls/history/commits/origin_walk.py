@@ -1,0 +1,199 @@
+"""Walks a file's history backwards, carrying its lines along, until each reaches the commit that brought it in."""
+
+import heapq
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import count
+from typing import NamedTuple
+
+from ctx_ls.base.text import NotText, decode, require_text, split_lines
+from ctx_ls.git import Git, LogEntry, MissingObjects
+from ctx_ls.history.commits.line_matching import Matching, Text
+from ctx_ls.history.commits.moved_lines import moves_into
+
+MAX_VERSIONS = 5000
+# A walk that an earlier one has done most of needs only the latest commits, which git finds far sooner.
+_PAGES = (1, 12, MAX_VERSIONS)
+_LEAST_MOVED_TOKENS = 20
+
+SHALLOW = "This is a shallow clone, so some lines may be older; `git fetch --unshallow` gets the rest."
+PARTIAL = "This partial clone lacks older versions of the file, so some lines may be older."
+TOO_LONG = "The file's history is too long to follow to its end, so some lines may be older."
+
+
+class LineOrigin(NamedTuple):
+    commit: str
+    certain: bool
+    changes: tuple[str, ...]
+    """The later commits that changed the line's meaning, the latest first."""
+
+
+class Version(NamedTuple):
+    """A file as one of the commits that changed it left it."""
+
+    commit: str
+    path: str
+
+
+class FileOrigins(NamedTuple):
+    lines: dict[int, LineOrigin]
+    """By line number, from 0."""
+    unseen: list[str]
+    """Sentences that say what part of the history could not be seen."""
+
+
+@dataclass
+class _Line:
+    """A line of the newest version, on its way back."""
+
+    number: int
+    certain: bool = True
+    changes: list[str] = field(default_factory=list)
+
+
+_Carried = dict[int, list[_Line]]
+"""The lines that are still being followed, by their number in one version. A formatter may have split one in two."""
+
+
+@dataclass(eq=False)
+class OriginWalk:
+    """One walk. It follows every parent of a merge, and other files when lines were moved from them."""
+
+    _git: Git
+    _read_blob: Callable[[str], bytes | None]
+    _earlier_walk: Callable[[Version], FileOrigins | None]
+    """Returns what an earlier walk found for a version, so that this one can stop there."""
+    _ignored: Collection[str]
+    """The commits that `.git-blame-ignore-revs` calls reformatting."""
+    _deadline: float
+
+    def __post_init__(self) -> None:
+        self._shallow = self._git.shallow_commits()
+        self._text = lru_cache(32)(self._load)
+        self._entries: dict[Version, LogEntry] = {}
+        self._listed: dict[str, tuple[str, int]] = {}
+        """For each path, the commit from which its history was last listed, and with which of the page sizes."""
+        self._waiting: dict[Version, _Carried] = {}
+        self._queue: list[tuple[float, int, Version]] = []
+        self._order = count()
+        self._found = FileOrigins({}, [])
+
+    def latest(self, revision: str, path: str) -> Version | None:
+        """Returns the version of a file that a revision has."""
+        return self._list(revision, path, 0)
+
+    def run(self, start: Version, lines: Iterable[int]) -> FileOrigins:
+        self._send(start, {number: [_Line(number)] for number in lines})
+        while self._queue:
+            version = heapq.heappop(self._queue)[2]
+            carried = self._waiting.pop(version)
+            if time.monotonic() > self._deadline:
+                self._stop(version, carried, TOO_LONG)
+            elif version.commit in self._shallow:
+                self._stop(version, carried, SHALLOW)
+            else:
+                try:
+                    self._step(version, carried)
+                except MissingObjects:
+                    self._stop(version, carried, PARTIAL)
+        return self._found
+
+    def _load(self, name: str) -> Text | None:
+        with suppress(NotText):
+            data = self._read_blob(name)
+            return None if data is None else Text(split_lines(require_text(name, decode(data))))
+        return None
+
+    def _list(self, start: str, path: str, page: int) -> Version | None:
+        """Lists the commits that changed a path. Git gives each the nearest such commits as its parents."""
+        self._listed[path] = (start, page)
+        options = ("--parents", "--full-diff", f"--max-count={_PAGES[page]}", start)
+        entries = self._git.log_with_changes(*options, paths=[path])
+        self._entries |= {Version(entry.commit.sha, path): entry for entry in entries}
+        return Version(entries[0].commit.sha, path) if entries else None
+
+    def _entry(self, version: Version) -> LogEntry:
+        start, page = self._listed[version.path]
+        while version not in self._entries and (page := page + 1) < len(_PAGES):
+            self._list(start, version.path, page)
+        if version not in self._entries:
+            self._list(version.commit, version.path, len(_PAGES) - 1)
+        return self._entries[version]
+
+    def _send(self, version: Version, carried: _Carried) -> None:
+        if version in self._waiting:
+            for number, lines in carried.items():
+                self._waiting[version].setdefault(number, []).extend(lines)
+        elif earlier := self._earlier_walk(version):
+            for number, lines in carried.items():
+                self._settle(lines, *earlier.lines[number])
+            self._found.unseen.extend({*earlier.unseen}.difference(self._found.unseen))
+        else:
+            # The newest goes first, so that lines which took different branches meet again before they go on.
+            heapq.heappush(self._queue, (-self._entry(version).commit.time, next(self._order), version))
+            self._waiting[version] = carried
+
+    def _settle(self, lines: list[_Line], commit: str, certain: bool, changes: Sequence[str] = ()) -> None:
+        for line in lines:
+            self._found.lines[line.number] = LineOrigin(commit, certain and line.certain, (*line.changes, *changes))
+
+    def _stop(self, version: Version, carried: _Carried, reason: str) -> None:
+        if reason not in self._found.unseen:
+            self._found.unseen.append(reason)
+        lines = [line for lines in carried.values() for line in lines if line.number not in self._found.lines]
+        self._settle(lines, version.commit, False)
+
+    def _step(self, version: Version, carried: _Carried) -> None:
+        """Hands each line to the older text that has its best match. A line that has none was born here."""
+        is_ignored = version.commit in self._ignored
+        sources = self._sources(version, carried.keys())
+        handed: list[_Carried] = [defaultdict(list) for _ in sources]
+        first = sources[0][2] if sources else None
+        for number, lines in carried.items():
+            if first and (older := first.older[number]) is not None and number not in first.likeness:
+                handed[0][older] += lines
+                continue
+            options = [(each.likeness.get(number, 1), -at, each.older[number]) for at, (*_, each) in enumerate(sources)]
+            if not (best := max((each for each in options if each[2] is not None), default=None)):
+                is_doubtful = is_ignored or any(number in each.guesses for *_, each in sources)
+                self._settle(lines, version.commit, not is_doubtful)
+                continue
+            likeness, at, older = best
+            for line in lines:
+                line.changes += [version.commit] if likeness < 1 and not is_ignored else []
+                line.certain &= number not in sources[-at][2].guesses
+            handed[-at][older or 0] += lines
+        for (revision, path, _), lines_of_source in zip(sources, handed, strict=True):
+            is_own = path == version.path
+            if lines_of_source and (older_version := Version(revision, path) if is_own else self._find(revision, path)):
+                self._send(older_version, lines_of_source)
+
+    def _find(self, revision: str, path: str) -> Version | None:
+        return self._list(revision, path, len(_PAGES) - 1)
+
+    def _sources(self, version: Version, followed: Collection[int]) -> list[tuple[str, str, Matching]]:
+        """Returns the older texts from which this version's lines may come, each with its revision and path."""
+        entry, path = self._entry(version), version.path
+        own = next((each for each in entry.changes if each.path == path), None)
+        if (new := self._text(own.blob if own and own.blob else f"{version.commit}:./{path}")) is None:
+            raise MissingObjects(PARTIAL)
+        sources = []
+        for parent in entry.parents if not own or own.former_blob else []:
+            name = own.former_blob if own and own.former_blob else f"{parent}:./{path}"
+            if old := self._text(name):
+                sources.append((parent, path, Matching.of_versions(old, new, loosely=version.commit in self._ignored)))
+            elif own and self._read_blob(name) is None:
+                raise MissingObjects(PARTIAL)
+        added = set(range(len(new.keys))) if not sources else set.intersection(*(each.unsure() for *_, each in sources))
+        if sources and (added.isdisjoint(followed) or not own or new.tokens(added) < _LEAST_MOVED_TOKENS):
+            return sources
+        # Git lists no changes for a merge, unless it is asked for those against each parent.
+        against = [entry] if own else self._git.log_with_changes("-m", commits=[version.commit])
+        for number, each in enumerate(against, 1):
+            moves = moves_into(path, new, added, each.changes, self._text)
+            sources += [(f"{version.commit}^{number}", source, matching) for source, matching in moves]
+        return sources
