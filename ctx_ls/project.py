@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from ctx_ls.history.capture.importer import LogImporter
     from ctx_ls.history.capture.progress import CaptureProgress
     from ctx_ls.history.catch_up import CatchUp
+    from ctx_ls.history.commits.details import CommitReader
+    from ctx_ls.history.commits.origins import OriginFinder
     from ctx_ls.history.notes import NoteRecorder
     from ctx_ls.history.sharing.publisher import Publisher
     from ctx_ls.history.sharing.retention import Retention
@@ -47,6 +49,9 @@ if TYPE_CHECKING:
     from ctx_ls.queries.findings import FindingQueries
     from ctx_ls.queries.intents import IntentQueries
     from ctx_ls.queries.lines import LineQueries
+    from ctx_ls.queries.records import RecordQueries
+    from ctx_ls.queries.stories import StoryQueries
+    from ctx_ls.queries.why import StoryReader
     from ctx_ls.store.configuration import Configuration, Preferences
 
 
@@ -121,6 +126,18 @@ class Project:
         from ctx_ls.history.attribution.blame import Blame
 
         return Blame(self.layout, self.index, self.git, self.notice)
+
+    @cached_property
+    def origins(self) -> "OriginFinder":
+        from ctx_ls.history.commits.origins import OriginFinder
+
+        return OriginFinder(self.git, self.layout.lasting_cache)
+
+    @cached_property
+    def commits(self) -> "CommitReader":
+        from ctx_ls.history.commits.details import CommitReader
+
+        return CommitReader(self.git)
 
     @cached_property
     def guard(self) -> "Guard":
@@ -224,6 +241,25 @@ class Project:
         from ctx_ls.queries.lines import LineQueries
 
         return LineQueries(self.layout, self.tree, self.index, self.blame, self.decisions)
+
+    @cached_property
+    def story_reader(self) -> "StoryReader":
+        from ctx_ls.queries.why import StoryReader
+
+        return StoryReader(self.index, self.blame, self.commits)
+
+    @cached_property
+    def stories(self) -> "StoryQueries":
+        from ctx_ls.queries.stories import StoryQueries
+
+        return StoryQueries(self.git, self.lines, self.origins, self.story_reader, self.decisions)
+
+    @cached_property
+    def records(self) -> "RecordQueries":
+        from ctx_ls.queries.records import RecordQueries
+
+        queries = (self.decision_queries, self.intents, self.lines)
+        return RecordQueries(self.git, self.index, self.commits, self.origins, self.decisions, *queries)
 
     @cached_property
     def changes(self) -> "ChangeQueries":

@@ -27,6 +27,14 @@ def local_date(seconds: float) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(seconds))
 
 
+def how_long_ago(seconds: float) -> str:
+    age = time.time() - seconds
+    for unit, size in (("year", 365 * DAY), ("month", 30 * DAY), ("day", DAY), ("hour", 3_600), ("minute", 60)):
+        if age >= size:
+            return f"{age // size:.0f} {unit}{'s' * (age >= 2 * size)} ago"
+    return "just now" if age > -DAY else local_date(seconds)
+
+
 def parse_age(text: str) -> float:
     if age := re.fullmatch(r"(\d{1,6})\s*(mo|min|[smhdwy])", text.strip().lower()):
         return int(age[1]) * _UNITS[age[2]]

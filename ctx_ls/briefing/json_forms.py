@@ -4,19 +4,23 @@ import re
 from collections import defaultdict
 from typing import Any
 
+from ctx_ls.base.clock import local_date
 from ctx_ls.base.text import one_line
 from ctx_ls.base.yaml_writing import without_blanks
 from ctx_ls.briefing.wording import LONGEST_RULE
 from ctx_ls.findings.model import Finding
+from ctx_ls.history.commits.details import CommitDetails
 from ctx_ls.knowledge.constraints import Constraint
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.queries.file_history import LineRange
 from ctx_ls.queries.intents import IntentQueries
-from ctx_ls.queries.labels import line_numbers
+from ctx_ls.queries.labels import commit_label, line_numbers
 from ctx_ls.queries.lines import FileExplanation
+from ctx_ls.queries.stories import FileStory
 from ctx_ls.store.rows import Intent
 
 Answer = dict[str, Any]
+_MAX_STORIES = 8
 
 
 def _sentences(text: str | None, most: int, limit: int) -> str:
@@ -68,6 +72,30 @@ def intent_json(intent: Intent) -> Answer:
         "outcome_reason": intent.outcome_reason,
     }
     return without_blanks(fields)
+
+
+def stories_json(file: FileStory) -> list[Answer]:
+    """Lists the summaries of some lines, the one that explains most first."""
+    found = []
+    for ranges in sorted(file.by_summary(), key=lambda ranges: -sum(span.size for span in ranges))[:_MAX_STORIES]:
+        story = ranges[0].story
+        if summary := story.summary:
+            fields = {
+                "lines": line_numbers(ranges, 200),
+                "summary": summary.text,
+                "lead": summary.lead,
+                "guess": summary.is_guess,
+                "detail": story.detail,
+                "intent": story.intent and story.intent.id,
+                "origin": story.origin and _commit_line(story.origin),
+                "changes": list(map(_commit_line, story.changes[:2])),
+            }
+            found.append(without_blanks(fields))
+    return found
+
+
+def _commit_line(commit: CommitDetails) -> str:
+    return f"{commit.sha[:7]} {local_date(commit.time)} {one_line(commit_label(commit), 120)}"
 
 
 def explanation_json(file: FileExplanation, intents: IntentQueries) -> Answer:

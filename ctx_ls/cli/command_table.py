@@ -22,13 +22,15 @@ class Listing(NamedTuple):
 
 GROUPS = {
     "Start here": {
+        "why": Listing("why:why", "tell why a line exists, in any git repository", True),
         "demo": Listing("demo.tour:demo", "see the main job work, in a scratch project", True),
         "init": Listing("init:init", "create .context/ and start capturing your prompts", True),
-        "blame": Listing("blame:blame", "show the prompt behind each line", True),
         "check": Listing("check:check", "run the checkers, and show what is wrong now", True),
         "install": Listing("install:install", "add an agent's hooks and MCP server, or the git hook", True),
     },
     "Read and record history": {
+        "show": Listing("show:show", "open an intent, a commit or a decision, and find its code", True),
+        "blame": Listing("blame:blame", "show the prompt behind each line of a file", True),
         "log": Listing("intents:log", "list recent intents, or record a reason yourself", True),
         "search": Listing("intents:search", "search prompts, reasons and file names", True),
         "report": Listing("report:report", "write one HTML page that shows why the code is there", True),

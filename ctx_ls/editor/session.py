@@ -7,6 +7,7 @@ from ctx_ls.base.progress import ShowProgress
 from ctx_ls.editor.buffer_checker import BufferChecker
 from ctx_ls.editor.clipboard import ClipboardWatcher
 from ctx_ls.editor.forwarded_diagnostics import ForwardedDiagnostics
+from ctx_ls.editor.line_origins import BackgroundOrigins
 from ctx_ls.editor.live_context import LiveContextWriter
 from ctx_ls.editor.open_documents import OpenDocuments
 from ctx_ls.editor.saved_file_checks import SavedFileChecker
@@ -33,15 +34,18 @@ class EditorSession:
         self.live = LiveContextWriter(project, editor, documents, self.forwarded, recheck_buffers, tell)
         self.checker = BufferChecker(project, scheduler, documents, self.forwarded, self.live)
         self._clipboard = ClipboardWatcher(project)
+        self.origins = BackgroundOrigins(project, scheduler)
         saved_files = SavedFileChecker(project, documents)
         documents.on_change.append(partial(scheduler.wake, self.live.job))
         documents.on_open_or_save += [partial(scheduler.wake, job) for job in (saved_files.job, self.forwarded.job)]
         self._scheduler = scheduler
-        self._jobs = (self.live.job, self.checker.job, self.forwarded.job, saved_files.job, self._clipboard.job)
+        self._jobs = [
+            part.job for part in (self.live, self.checker, self.forwarded, saved_files, self._clipboard, self.origins)
+        ]
         scheduler.add(*self._jobs)
         self._worker = Worker(project, scheduler, show_progress, documents.changed, answer_hook)
 
     def close(self) -> None:
         self._scheduler.remove(*self._jobs)
-        for part in (self._worker, self._clipboard, self.checker, self.live, self.project):
+        for part in (self._worker, self._clipboard, self.origins, self.checker, self.live, self.project):
             part.close()

@@ -124,10 +124,10 @@ def _dismissals(uri: str, finding: Finding) -> Iterator[lsp.CodeAction]:
 
 
 def for_lines(file: BufferView, uri: str, first: int, last: int) -> Iterator[lsp.CodeAction]:
-    project, _, history, outline = file
+    project, _, history, outline, _ = file
     last = min(last, len(history.lines) - 1)
     explained = [span.start - 1 for span in history.ranges_near(first, last) if span.intent]
-    if explained:
+    if explained or any(each.story.summary for each in file.stories(range(first, min(last, first + 100) + 1))):
         yield _command("Why is this here?", names.WHY, uri, first, last)
     if project.layout.initialised and any(map(str.strip, history.lines[first : last + 1])):
         yield _command("Record why this is here…", names.RECORD_WHY, uri, first, last)

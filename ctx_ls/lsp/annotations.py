@@ -1,5 +1,6 @@
 """Builds the code lenses, inlay hints and links that show prompts and decisions beside the code."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from lsprotocol import types as lsp
@@ -9,7 +10,6 @@ from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.lsp import names
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.workspace import BufferView
-from ctx_ls.queries.file_history import FileHistory
 from ctx_ls.syntax.symbols import Definition
 
 _MAX_LENSES = 500
@@ -27,12 +27,12 @@ def decision_label(decision: Decision, limit: int = 60) -> str:
 
 
 def lenses(file: BufferView, uri: str) -> list[lsp.CodeLens]:
-    project, document, history, outline = file
+    project, document, history, outline, _ = file
     governing = project.decisions.governing(history.path)
     if not (history.has_prompts or governing or outline.mentions()):
         return []
     definitions, decisions = outline.definitions[:_MAX_LENSES], outline.decisions_by_definition(governing)
-    prompts, found = dict(_prompt_titles(history, definitions)), []
+    prompts, found = dict(_prompt_titles(file, definitions)), []
     for definition in definitions:
         # Neovim indents a lens to the start of its range.
         text = history.lines[definition.line]
@@ -48,28 +48,39 @@ def lenses(file: BufferView, uri: str) -> list[lsp.CodeLens]:
     return found
 
 
-def _prompt_titles(history: FileHistory, definitions: list[Definition]) -> Iterator[tuple[Definition, str]]:
-    """Yields the prompt that wrote most of each definition. Methods do not repeat their class's only prompt."""
-    covered_to = -1
-    for definition in definitions if history.has_prompts else []:
-        if definition.last > covered_to and (contributions := history.contributions(definition.first, definition.last)):
-            main = max(reversed(contributions), key=lambda each: each.lines).intent
-            others = f" (+{len(contributions) - 1} more)" if contributions[1:] else ""
-            covered_to = covered_to if others else definition.last
-            yield definition, f"Why: {_label(main.headline, 48)}{others}"
+def _prompt_titles(file: BufferView, definitions: list[Definition]) -> Iterator[tuple[Definition, str]]:
+    """Yields the summary of most of each definition's prompted lines. Methods do not repeat their class's only one."""
+    history, covered_to = file.history, -1
+    summaries = _prompted_summaries(file) if history.has_prompts else {}
+    for definition in definitions if summaries else []:
+        found = Counter(filter(None, map(summaries.get, range(definition.first, definition.last + 1))))
+        if definition.last > covered_to and found:
+            prompts = len(history.contributions(definition.first, definition.last))
+            covered_to = covered_to if prompts > 1 or len(found) > 1 else definition.last
+            yield (
+                definition,
+                f"Why: {_label(found.most_common(1)[0][0], 48)}" + f" (+{prompts - 1} more)" * (prompts > 1),
+            )
+
+
+def _prompted_summaries(file: BufferView) -> dict[int, str]:
+    """Lines that only git explains get no lens or hint, which would then be on every definition."""
+    history = file.history
+    owners = history.origins_near(0, len(history.lines) - 1)
+    lines = [line for line, owner in enumerate(owners) if owner.intent and history.lines[line].strip()]
+    spans = file.stories(lines) if lines else []
+    return {line: story.summary.text for start, end, story in spans if story.summary for line in range(start - 1, end)}
 
 
 def hints(file: BufferView, wanted: lsp.Range) -> list[lsp.InlayHint]:
-    """Puts a hint at the end of each line where another prompt takes over."""
-    found, previous, lines = [], None, file.history.lines
-    for span in file.history.ranges():
-        line = next((line for line in range(span.start - 1, span.end) if lines[line].strip()), None)
-        if line is None or span.intent == previous:
-            continue
-        previous = span.intent
-        if span.intent and wanted.start.line <= line <= wanted.end.line:
-            end = file.document.range((line, len(lines[line])), (line, len(lines[line]))).end
-            found.append(lsp.InlayHint(end, f"why: {_label(span.intent.headline, 48)}", padding_left=True))
+    """Puts a hint at the end of each line where another summary takes over."""
+    found, previous, summaries = [], None, _prompted_summaries(file)
+    for line, text in enumerate(file.history.lines):
+        if text.strip() and (summary := summaries.get(line)) != previous:
+            previous = summary
+            if summary and wanted.start.line <= line <= wanted.end.line:
+                end = file.document.range((line, len(text)), (line, len(text))).end
+                found.append(lsp.InlayHint(end, f"why: {_label(summary, 48)}", padding_left=True))
     return found
 
 

@@ -19,13 +19,15 @@ from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.notes import NoteForm, line_span
 from ctx_ls.lsp.params import positional
 from ctx_ls.lsp.pools import Pool
-from ctx_ls.lsp.workspace import ProjectFile, Workspace
+from ctx_ls.lsp.workspace import Workspace
 from ctx_ls.project import Project
-from ctx_ls.queries.labels import byline
+from ctx_ls.queries.file_history import FileHistory
+from ctx_ls.queries.labels import byline, source_label
 from ctx_ls.store.rows import Intent
 
 _MAX_QUOTED = 4000
 _MAX_FILES = 10
+_WHY_SECONDS = 5
 
 
 @dataclass(eq=False)
@@ -84,22 +86,34 @@ class Commands:
     async def _why(self, asked: params.Lines) -> None:
         file = self._workspace.locate(asked.uri)
         lines = range(asked.line, max(asked.line, asked.last_line or 0) + 1)
-        await self._show(file.session.project, await self._pool.run(_intents_behind, file, lines))
+        project = file.session.project
+
+        def tell() -> tuple[str, str, str]:
+            history = project.lines.in_buffer(file.path, file.text())
+            told = project.stories.tell_of(history, lines, _WHY_SECONDS)
+            if not ((story := told.main_story()) and story.summary):
+                raise CtxError(f"No prompt and no commit is recorded for {file.path}:{line_span(lines)}.")
+            page = pages.page_of_lines(project, told, _intents_behind(history, lines))
+            reason = f" Agent: {one_line(story.intent.reason, 300)}" if story.intent and story.intent.reason else ""
+            return digest(page), page, f"{story.summary.text} ({source_label(story)}){reason}"
+
+        await self._show(project, *await self._pool.run(tell))
 
     async def _open_intent(self, project: Project, id: str) -> None:
-        await self._show(project, [await self._pool.run(project.intents.named, id)])
+        intent = await self._pool.run(project.intents.named, id)
+        reason = f" Agent: {one_line(intent.reason, 300)}" if intent.reason else ""
+        message = f"{one_line(intent.headline, 600)} ({one_line(byline(intent), 160)}){reason}"
+        await self._show(project, intent.id, await self._pool.run(pages.page_of, project, [intent]), message)
 
-    async def _show(self, project: Project, intents: list[Intent]) -> None:
-        intent = intents[0]
+    async def _show(self, project: Project, id: str, page: str, message: str) -> None:
+        """An editor that cannot open a page gets the message."""
 
         def write() -> Path:
-            name = f"why-{digest(*(each.id for each in intents))[:8] if intents[1:] else intent.id[:8]}"
-            self._pages.add(page := pages.write(project, name, pages.page_of(project, intents)))
-            return page
+            self._pages.add(file := pages.write(project, f"why-{id[:8]}", page))
+            return file
 
         if not (self._client.can_show and await self._client.show(await self._pool.run(write))):
-            reason = f" Agent: {one_line(intent.reason, 300)}" if intent.reason else ""
-            self._client.inform(f"{one_line(intent.headline, 600)} ({one_line(byline(intent), 160)}){reason}")
+            self._client.inform(message)
 
     async def _open_decision(self, project: Project, id: str, near: str) -> None:
         if (decision := await self._pool.run(lambda: project.decisions.named(id, near=near))) is None:
@@ -111,8 +125,10 @@ class Commands:
     async def _draft_decision(self, asked: params.Line) -> None:
         file, line = self._workspace.locate(asked.uri), asked.line
         project = _require_store(file.session.project)
-        intent = (await self._pool.run(_intents_behind, file, range(line, line + 1)))[0]
-        decision = await self._pool.run(_draft_from, project, intent, file.path)
+        history = await self._pool.run(lambda: project.lines.in_buffer(file.path, file.text()))
+        if not (intents := await self._pool.run(_intents_behind, history, range(line, line + 1))):
+            raise CtxError(f"No prompt is recorded for {file.path}:{line + 1}.")
+        decision = await self._pool.run(_draft_from, project, intents[0], file.path)
         if not await self._client.show(project.root / decision.path):
             self._client.inform(f"Drafted {decision.path}. It binds no one until it is accepted.")
 
@@ -174,12 +190,7 @@ def _draft_from(project: Project, intent: Intent, path: str) -> Decision:
     return add_decision(project.layout, project.decisions, draft)
 
 
-def _intents_behind(file: ProjectFile, lines: range) -> list[Intent]:
+def _intents_behind(history: FileHistory, lines: range) -> list[Intent]:
     """Returns the intents behind lines, latest first, with those whose lines were since rewritten at the end."""
-    history = file.session.project.lines.in_buffer(file.path, file.text(), all_commits=True)
-    existing_lines(file.path, lines, len(history.lines))
-    if contributions := history.contributions(lines[0], lines[-1]):
-        return [each.intent for each in sorted(contributions, key=lambda each: not each.lines)]
-    commit = history.ranges(lines[:1])[0].commit
-    known = f" Its commit is {one_line(commit.label, 120)}" if commit else ""
-    raise CtxError(f"No prompt is recorded for {file.path}:{line_span(lines)}.{known}")
+    existing_lines(history.path, lines, len(history.lines))
+    return [each.intent for each in sorted(history.contributions(lines[0], lines[-1]), key=lambda each: not each.lines)]

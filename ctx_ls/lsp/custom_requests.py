@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
-from itertools import groupby
 
 from ctx_ls.editor.session import EditorSession
 from ctx_ls.findings.model import TIERS
@@ -41,12 +40,18 @@ def _why(file: ProjectFile) -> Json:
     project, document = file.session.project, file.document
     ranges: list[Json] = []
     intents = {}
-    spans = project.lines.in_buffer(file.path, file.text()).ranges()
+    history = project.lines.in_buffer(file.path, file.text())
+    owned = [line for line, owner in enumerate(history.origins_near(0, len(history.lines) - 1)) if owner.intent]
+    committed = file.session.origins.known(file.path)[0] if owned else None
     # An editor draws one range for each prompt, however many commits or earlier prompts lie within it.
-    for (intent, evidence), group in groupby(spans, key=lambda span: (span.intent, span.evidence)):
-        if intent:
-            joined, intents[intent.id] = list(group), intent
-            ranges.append({"start": joined[0].start, "end": joined[-1].end, "intent": intent.id, "evidence": evidence})
+    for start, end, story in project.story_reader.ranges(history, committed, owned, quick=True):
+        if story.intent and story.summary:
+            intents[story.intent.id] = story.intent
+            fields = {"intent": story.intent.id, "evidence": story.evidence}
+            if ranges and (fields | {"end": start - 1}).items() <= ranges[-1].items():
+                ranges[-1]["end"] = end
+            else:
+                ranges.append({"start": start, "end": end, **fields, "summary": story.summary.text})
     return {
         "version": document.version if document else None,
         "ranges": ranges,

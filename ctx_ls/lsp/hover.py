@@ -1,97 +1,33 @@
-"""Builds the hover: a line's request, the agent's reason, who and when, then decisions and constraints."""
+"""Builds the hover: a line's summary, what adds to it, who and when, then decisions and constraints."""
 
-import json
 from collections.abc import Iterator
-from pathlib import Path
-from urllib.parse import quote
 
 from lsprotocol import types as lsp
 
-from ctx_ls.base import markdown
-from ctx_ls.base.clock import from_iso, local_date
+from ctx_ls.base.clock import from_iso, how_long_ago, local_date
 from ctx_ls.base.text import count, one_line
+from ctx_ls.history.commits.details import CommitDetails
 from ctx_ls.knowledge.decisions import Decision
-from ctx_ls.lsp import names
-from ctx_ls.lsp.client import Client
+from ctx_ls.lsp.hover_styles import HoverStyle
 from ctx_ls.lsp.workspace import BufferView
 from ctx_ls.project import Project
-from ctx_ls.queries.file_history import FileHistory, LineRange
+from ctx_ls.queries.file_history import FileHistory
 from ctx_ls.queries.glossary_terms import term_at
-from ctx_ls.queries.labels import byline
+from ctx_ls.queries.labels import makers_of, supporting
+from ctx_ls.queries.why import Story
 from ctx_ls.store.layout import CONSTRAINTS_FILE, CONTEXT
 from ctx_ls.store.rows import Intent
 from ctx_ls.syntax.symbols import Definition
 
 _MAX_DECISIONS = 2
 _MAX_CONSTRAINTS = 2
-_MAX_EARLIER = 2
+_MAX_EARLIER = 1
+_MAX_LINES = 12
 _MAX_HISTORY = 4
 
 
-class HoverStyle:
-    """Formats a hover as plain text. Subclasses format Markdown."""
-
-    kind = lsp.MarkupKind.PlainText
-    separator = "\n"
-
-    def quote(self, text: str, limit: int) -> str:
-        return one_line(text, limit)
-
-    def labelled(self, label: str, text: str) -> str:
-        return f"{label}: {text}"
-
-    def link(self, text: str, root: Path, path: str) -> str:
-        return f"{one_line(text, 120)} ({one_line(path, 200)})"
-
-    def code(self, text: str) -> str:
-        return one_line(text, 200)
-
-    def page_link(self, text: str, uri: str, intent: Intent) -> str | None:
-        """Returns a link that opens the whole intent, if the editor can follow one."""
-        return None
-
-
-class _Markdown(HoverStyle):
-    kind = lsp.MarkupKind.Markdown
-    # This is a hard line break; paragraphs would double the hover's height.
-    separator = "  \n"
-
-    def quote(self, text: str, limit: int) -> str:
-        return markdown.literal(text, limit)
-
-    def labelled(self, label: str, text: str) -> str:
-        return f"**{label}:** {text}"
-
-    def link(self, text: str, root: Path, path: str) -> str:
-        return markdown.link(text, (root / path).as_uri())
-
-    def code(self, text: str) -> str:
-        return markdown.code(text)
-
-
-class _MarkdownWithoutEscapes(_Markdown):
-    def quote(self, text: str, limit: int) -> str:
-        return markdown.spanned(text, limit)
-
-
-class _MarkdownWithCommands(_Markdown):
-    def page_link(self, text: str, uri: str, intent: Intent) -> str:
-        arguments = quote(json.dumps([uri, intent.id]), safe="")
-        return markdown.link(text, f"command:{names.OPEN_INTENT}?{arguments}")
-
-
-def style_for(client: Client, *, command_links: bool) -> HoverStyle:
-    support = client.server.client_capabilities.text_document
-    formats = support and support.hover and support.hover.content_format
-    if not (formats and formats[0] == lsp.MarkupKind.Markdown):
-        return HoverStyle()
-    if client.name == "Neovim":
-        return _MarkdownWithoutEscapes()  # Neovim highlights Markdown's source, and does not render it.
-    return _MarkdownWithCommands() if command_links else _Markdown()
-
-
 def hover(file: BufferView, position: lsp.Position, style: HoverStyle) -> lsp.Hover | None:
-    project, document, history, outline = file
+    project, document, history, outline, _ = file
     if position.line >= len(history.lines) or not history.lines[position.line].strip():
         return None
     point, path = document.checker_point(position), history.path
@@ -99,12 +35,13 @@ def hover(file: BufferView, position: lsp.Position, style: HoverStyle) -> lsp.Ho
         text = style.separator.join(_decision_details(project, mention.decision, style))
         return lsp.Hover(lsp.MarkupContent(style.kind, text), document.range(mention.start, mention.end))
     root_uri, definition = project.root.as_uri(), outline.definition_named_at(point)
-    lines = list(_symbol_history(root_uri, history, definition, style)) if definition else []
-    lines = lines or list(_line_history(root_uri, history.ranges_near(position.line, position.line)[0], style))
+    lines = _line_story(file, position.line, style)
+    if definition and (prompts := list(_symbol_history(root_uri, history, definition, style))):
+        lines = [*lines[:1], *prompts]
     lines += [*_decisions(project, path, history.lines[position.line], style), *_constraints(project, path, style)]
     if term := term_at(project.glossary, history.lines[position.line], point[1]):
         lines.append(style.labelled("Term", style.quote(f"{term.term}: {term.definition}", 300)))
-    return lsp.Hover(lsp.MarkupContent(style.kind, style.separator.join(lines))) if lines else None
+    return lsp.Hover(lsp.MarkupContent(style.kind, style.separator.join(lines[:_MAX_LINES]))) if lines else None
 
 
 def _decision_details(project: Project, decision: Decision, style: HoverStyle) -> Iterator[str]:
@@ -140,22 +77,59 @@ def _symbol_history(root_uri: str, history: FileHistory, definition: Definition,
         yield style.labelled(local_date(from_iso(intent.timestamp)), f"{style.quote(intent.headline, 120)} ({more})")
 
 
-def _line_history(root_uri: str, span: LineRange, style: HoverStyle) -> Iterator[str]:
-    if (intent := span.intent) is None:
-        return
-    yield style.labelled("Plan" if intent.plan else "Why", style.quote(intent.headline, 360))
-    if intent.follow_up:
-        yield style.labelled("Then", style.quote(intent.prompt, 120))
-    if intent.reason:
-        yield style.labelled("Agent", style.quote(intent.reason, 300))
-    how = f", {span.caveat}" if span.caveat else ""
-    page = f" · {link}" if (link := style.page_link("read it all", root_uri, intent)) else ""
-    yield style.labelled("By", style.quote(f"{byline(intent)}{how}", 160) + page)
-    if span.commit:
-        yield style.labelled("Commit", style.quote(span.commit.label, 110))
-    earlier = dict.fromkeys(each.headline for each in span.earlier)
+def _line_story(file: BufferView, line: int, style: HoverStyle) -> list[str]:
+    if not (file.project.preferences.current().git_hover or file.history.origins_near(line, line)[0].intent):
+        return []
+    story = file.stories([line])[0].story
+    if story.intent:
+        return list(_prompt_story(file.project.root.as_uri(), story, story.intent, style))
+    if story.summary is None:
+        return ["This file's history is still being read."] if file.origins.known(file.history.path)[1] else []
+    return list(_commit_story(story, style)) if story.summary.is_telling else []
+
+
+def _prompt_story(root_uri: str, story: Story, intent: Intent, style: HoverStyle) -> Iterator[str]:
+    yield _summary(story, style)
+    yield from (style.labelled(label, style.quote(text, 240)) for label, text in supporting(story, 240))
+    by = f"{makers_of(intent)}, {how_long_ago(from_iso(intent.timestamp))}" + (
+        f", {story.caveat}" if story.caveat else ""
+    )
+    links = [*(_links(story.commit, style) if story.commit else ()), style.page_link("read it all", root_uri, intent)]
+    yield style.labelled("By", " · ".join(filter(None, [style.quote(by, 160), *links])))
+    earlier = dict.fromkeys(each.headline for each in story.earlier)
     for headline in [each for each in earlier if each != intent.headline][:_MAX_EARLIER]:
         yield style.labelled("Earlier", style.quote(headline, 140))
+
+
+def _commit_story(story: Story, style: HoverStyle) -> Iterator[str]:
+    """Yields four lines at most, because nearly every line of a repository has such a story."""
+    commit = story.commit
+    assert commit
+    yield _summary(story, style)
+    yield from (style.labelled(label, style.quote(text, 240)) for label, text in supporting(story, 240))
+    by = style.quote(f"{one_line(commit.author, 60)}, {how_long_ago(commit.time)}", 160)
+    yield style.labelled("By", " · ".join([by, *_links(commit, style)]))
+    if story.unseen:
+        yield style.quote(story.unseen, 200)
+    elif story.is_edited:
+        yield style.labelled("Changed", "since the last commit")
+    elif story.changes and (latest := story.changes[0]) != commit:
+        more = f", the last of {len(story.changes)}" if story.changes[1:] else ""
+        text = f"{style.quote(latest.subject, 100)} ({how_long_ago(latest.time)}{more})"
+        yield style.labelled("Changed", f"{text} · {style.web_link(latest.sha[:7], latest.url)}")
+
+
+def _summary(story: Story, style: HoverStyle) -> str:
+    """The label says whose words these are, unless they are the person's own or the only ones."""
+    assert story.summary
+    summary = story.summary
+    whose = {"plan": "plan", "reason": "agent", "commit": "commit" if story.intent else ""}.get(summary.lead)
+    remarks = ", ".join(filter(None, [whose, "a guess" * summary.is_guess]))
+    return style.labelled(f"Why ({remarks})" if remarks else "Why", style.quote(summary.text, 200))
+
+
+def _links(commit: CommitDetails, style: HoverStyle) -> list[str]:
+    return [style.web_link(*each) for each in [(commit.sha[:7], commit.url), *commit.references()][:4]]
 
 
 def _decisions(project: Project, path: str, line: str, style: HoverStyle) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Renders whole intents as Markdown pages, and writes them to files that an editor can open."""
+"""Renders lines' stories and whole intents as Markdown pages, in files that an editor can open."""
 
 import re
 import textwrap
@@ -6,10 +6,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ctx_ls.base import markdown
+from ctx_ls.base.clock import local_date
 from ctx_ls.base.text import count, encode, one_line, printable, split_lines
+from ctx_ls.history.commits.details import CommitDetails
 from ctx_ls.history.commits.links import Links
 from ctx_ls.project import Project
-from ctx_ls.queries.labels import byline
+from ctx_ls.queries.labels import byline, source_label
+from ctx_ls.queries.stories import FileStory
 from ctx_ls.store.files import PRIVATE, make_cache_folder, replace_file
 from ctx_ls.store.rows import Intent
 
@@ -26,6 +29,30 @@ def page_of(project: Project, intents: Sequence[Intent]) -> str:
     if rest := intents[_MAX_INTENTS:]:
         parts.append(f"And {count(len(rest), 'older prompt')}, which `ctx blame` lists.")
     return "\n\n---\n\n".join(parts) + "\n"
+
+
+def page_of_lines(project: Project, file: FileStory, intents: Sequence[Intent]) -> str:
+    """Leads with the summary of most of the lines, then gives their intents and their commits in full."""
+    story = file.main_story()
+    assert story and story.summary
+    parts = [f"# {markdown.literal(story.summary.text, 200)}\n\nFrom {markdown.literal(source_label(story), 200)}."]
+    parts += [page_of(project, intents).rstrip()] if intents else []
+    commits = sorted(file.commits().values(), key=lambda each: each.time)
+    origins = {span.story.origin for span in file.ranges}
+    parts += ["\n\n".join(_commit_sections(each, is_origin=each in origins)) for each in commits[:_MAX_INTENTS]]
+    more = [f"And {count(len(commits) - _MAX_INTENTS, 'later commit')}."] if commits[_MAX_INTENTS:] else []
+    ending = "\n\n".join([*more, *(markdown.literal(each, 300) for each in file.unseen)])
+    return "\n\n---\n\n".join(filter(None, [*parts, ending])) + "\n"
+
+
+def _commit_sections(commit: CommitDetails, *, is_origin: bool) -> Iterator[str]:
+    yield f"## {markdown.literal(commit.subject, 200)}"
+    named = [(commit.sha[:7], commit.url), *commit.references()]
+    links = " · ".join(markdown.link(text, url) if url else markdown.literal(text, 80) for text, url in named)
+    verb = "Added" if is_origin else "Changed"
+    yield f"{verb} by {markdown.literal(commit.author, 80)}, {local_date(commit.time)} · {links}"
+    if commit.body:
+        yield _fenced(commit.body)
 
 
 def _sections(intent: Intent, links: Links) -> Iterator[str]:

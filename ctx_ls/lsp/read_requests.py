@@ -12,7 +12,8 @@ from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.lsp import actions, annotations
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.completion import completions
-from ctx_ls.lsp.hover import HoverStyle, hover
+from ctx_ls.lsp.hover import hover
+from ctx_ls.lsp.hover_styles import HoverStyle
 from ctx_ls.lsp.pools import Pool, Pools
 from ctx_ls.lsp.workspace import BufferView, Workspace
 from ctx_ls.queries.outline import Outline
@@ -30,13 +31,14 @@ class ReadRequests:
     async def _answer(self, pool: Pool, uri: str, render: Callable[[BufferView], T]) -> T | None:
         if (buffer := self._workspace.find(uri)) is None:
             return None
-        project, path, requested = buffer.session.project, buffer.path, buffer.document
+        session, path, requested = buffer.session, buffer.path, buffer.document
+        project = session.project
 
         def work() -> T:
             # Lenses, hints and links use the newest text, because the editor would drop an older answer.
             document = buffer.document if pool is self._pools.drawing else requested
             history = project.lines.in_buffer(path, require_text(path, document.text))
-            return render(BufferView(project, document, history, Outline(history, project.decisions)))
+            return render(BufferView(project, document, history, Outline(history, project.decisions), session.origins))
 
         return await pool.attempt(work)
 

@@ -52,7 +52,8 @@ class RefreshNotifier:
 def _history_stamp(session: EditorSession) -> object:
     project, index = session.project, session.project.index
     index.refresh_if_quick()
-    return project, index.generation(), project.git.head(), project.decisions.all(), project.preferences.current()
+    history = (index.generation(), project.git.head(), session.origins.generation)
+    return project, history, project.decisions.all(), project.preferences.current()
 
 
 def _findings_stamp(session: EditorSession) -> object:

@@ -17,7 +17,7 @@ from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.commands import Commands
 from ctx_ls.lsp.diagnostics import DiagnosticsPublisher
 from ctx_ls.lsp.document import Document
-from ctx_ls.lsp.hover import style_for
+from ctx_ls.lsp.hover_styles import style_for
 from ctx_ls.lsp.options import SECTION, Options, own_section
 from ctx_ls.lsp.params import Focus, Forwarded, parsed
 from ctx_ls.lsp.pools import Pools

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from pygls.uris import to_fs_path
 
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.text import is_unicode, one_line, read_text, require_text
+from ctx_ls.editor.line_origins import BackgroundOrigins
 from ctx_ls.editor.session import EditorSession
 from ctx_ls.findings.model import Finding, Fix, Observed
 from ctx_ls.hooks.in_worker import answer_in_worker
@@ -23,6 +24,7 @@ from ctx_ls.lsp.document import Document
 from ctx_ls.project import Project
 from ctx_ls.queries.file_history import FileHistory
 from ctx_ls.queries.outline import Outline
+from ctx_ls.queries.why import StoryRange
 from ctx_ls.store.configuration import Preferences
 from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, find_root
 from ctx_ls.worker.scheduler import Scheduler
@@ -78,6 +80,12 @@ class BufferView(NamedTuple):
     document: Document
     history: FileHistory
     outline: Outline
+    origins: BackgroundOrigins
+
+    def stories(self, lines: Sequence[int]) -> list[StoryRange]:
+        """Tells what is known so far, without waiting for a walk."""
+        committed, _ = self.origins.known(self.history.path)
+        return self.project.story_reader.ranges(self.history, committed, lines, quick=True)
 
 
 @dataclass(eq=False)
@@ -212,6 +220,8 @@ class Workspace:
         buffer.session = self._session(state)
         buffer.path = buffer.file.relative_to(state.root).as_posix()
         self._recheck(buffer)
+        if self.preferences.current().git_hover:
+            buffer.session.origins.want(buffer.path)
 
     def _session(self, state: RootState) -> EditorSession:
         if state not in self._sessions:

@@ -10,6 +10,7 @@ from ctx_ls.briefing.json_forms import (
     explanation_json,
     finding_json,
     intent_json,
+    stories_json,
 )
 from ctx_ls.briefing.pack.packing import PRESETS, best_chunks
 from ctx_ls.findings.checkers.constraints import ConstraintChecker
@@ -21,6 +22,7 @@ from ctx_ls.queries.lines import Target
 from ctx_ls.store.layout import is_within
 
 _MAX_FILES = 10
+_WALK_SECONDS = 5
 
 
 def intent_for_file(project: Project, path: str, first: int | None, last: int | None) -> Answer:
@@ -28,7 +30,13 @@ def intent_for_file(project: Project, path: str, first: int | None, last: int | 
     if first is not None and not 1 <= first <= (last or first):
         raise CtxError(f"{path} has no line {first}{f' to {last}' if last else ''}; lines count upwards from 1.")
     lines = None if first is None else range(first - 1, last or first)
-    return explanation_json(project.lines.explain(Target(path, lines), all_commits=bool(lines)), project.intents)
+    file = project.lines.explain(Target(path, lines), all_commits=bool(lines))
+    told = project.stories.tell_of(file.history, lines, _WALK_SECONDS)
+    return (
+        {"path": path, "why": stories_json(told)}
+        | explanation_json(file, project.intents)
+        | without_blanks({"unseen": told.unseen})
+    )
 
 
 def check_constraints(project: Project, path: str | None, content: str | None) -> Answer:

@@ -108,7 +108,7 @@ def _server(project: Project) -> McpServer:
     def get_intent_for_file(
         path: str, line: int | None = None, end_line: int | None = None, max_tokens: Tokens = 1500
     ) -> CallToolResult:
-        """The requests and decisions behind a file, or some of its lines."""
+        """Why a file, or some of its lines, exists: the requests, commits and decisions behind it."""
         return result(
             lambda: answers.intent_for_file(project, relative(path), line, end_line), max_tokens, with_history=True
         )

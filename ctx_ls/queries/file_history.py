@@ -35,14 +35,18 @@ class LineRange(NamedTuple):
 
     @property
     def caveat(self) -> str | None:
-        """Says how the lines came to be tied to the intent, unless it was by the agent's own edit."""
-        if self.intent is None:
-            return None
-        if source := self.intent.source:
-            return _SOURCES.get(source, f"from {source}")
-        if self.evidence == "inferred":
-            return "inferred from a paste" if self.intent.agent == "clipboard" else "inferred"
-        return "noted by hand" if self.evidence == "manual" else None
+        return caveat_of(self.intent, self.evidence)
+
+
+def caveat_of(intent: Intent | None, evidence: Evidence | None) -> str | None:
+    """Says how lines came to be tied to an intent, unless it was by the agent's own edit."""
+    if intent is None:
+        return None
+    if source := intent.source:
+        return _SOURCES.get(source, f"from {source}")
+    if evidence == "inferred":
+        return "inferred from a paste" if intent.agent == "clipboard" else "inferred"
+    return "noted by hand" if evidence == "manual" else None
 
 
 class Contribution(NamedTuple):
@@ -71,16 +75,18 @@ class FileHistory:
         return self._grouped([(line, self._origins[line]) for line in lines or range(len(self._origins))])
 
     def ranges_near(self, first: int, last: int) -> list[LineRange]:
-        """Explains a few lines. While a person types elsewhere, this need not wait for the whole file."""
+        return self._grouped(list(enumerate(self.origins_near(first, last), first)))
+
+    def origins_near(self, first: int, last: int) -> list[Origin]:
+        """Attributes a few lines. While a person types elsewhere, this need not wait for the whole file."""
         if "_origins" in vars(self) or self._all_commits:
-            origins = self._origins[first : last + 1]
-        else:
-            origins = self._blame.origins_in(self.path, self.text, range(first, last + 1))
-        return self._grouped(list(enumerate(origins, first)))
+            return self._origins[first : last + 1]
+        return self._blame.origins_in(self.path, self.text, range(first, last + 1))
 
     def _grouped(self, origins: list[tuple[int, Origin]]) -> list[LineRange]:
         ids = {id for _, origin in origins for id in (origin.intent, *origin.earlier) if id}
         intents, ranges = self._blame.intents(ids) if ids else {}, []
+        origins = [(line, origin._replace(edit=None)) for line, origin in origins]
         # Consecutive lines have the same difference between their number and their place in the list.
         for (origin, _), group in groupby(enumerate(origins), key=lambda each: (each[1][1], each[1][0] - each[0])):
             numbers = [line + 1 for _, (line, _) in group]

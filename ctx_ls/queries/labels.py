@@ -1,11 +1,13 @@
 """Formats an intent's author and a set of lines, so that every front end uses the same words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ctx_ls.agents.registry import agent_named
-from ctx_ls.base.clock import from_iso, local_date
+from ctx_ls.base.clock import from_iso, how_long_ago, local_date
 from ctx_ls.base.text import one_line
+from ctx_ls.history.commits.details import CommitDetails
 from ctx_ls.queries.file_history import LineRange
+from ctx_ls.queries.why import Story, StoryRange
 from ctx_ls.store.rows import Intent
 
 
@@ -21,7 +23,47 @@ def byline(intent: Intent) -> str:
     return f"{makers_of(intent)}, {local_date(from_iso(intent.timestamp))}"
 
 
-def line_numbers(ranges: Iterable[LineRange], limit: int) -> str:
+def commit_label(commit: CommitDetails) -> str:
+    """Returns the subject, with the pull request and issues that it does not name itself."""
+    others = [label for label, _ in commit.references() if label not in commit.subject][:3]
+    return one_line(commit.subject, 160) + (f" ({', '.join(others)})" if others else "")
+
+
+def source_label(story: Story) -> str:
+    """Says whose words the summary is, and from when."""
+    assert story.summary
+    lead, guess = story.summary.lead, "a guess: " * story.summary.is_guess
+    if lead == "commit" and story.commit:
+        return f"{guess}a commit by {one_line(story.commit.author, 60)}, {how_long_ago(story.commit.time)}"
+    assert story.intent
+    intent, agent = story.intent, agent_label(story.intent.agent)
+    author, is_own = one_line(intent.author, 60), story.summary.source == intent.id
+    whose = {
+        "note": f"a note by {author}",
+        "request": f"{'a' if is_own else 'an earlier'} request by {author} to {agent}",
+        "plan": f"a plan by {agent} that {author} approved",
+        "reason": f"the words of {agent}, working for {author}",
+    }[lead]
+    caveat = f", {story.caveat}" if story.caveat and lead != "note" else ""
+    return f"{guess}{whose}, {how_long_ago(from_iso(intent.timestamp))}{caveat}"
+
+
+def supporting(story: Story, limit: int) -> Iterator[tuple[str, str]]:
+    """Yields the labelled texts that add to a summary: the request, the agent's reason and the commit's body."""
+    shown = story.summary.text.rstrip(".…") if story.summary else ""
+    texts = []
+    if intent := story.intent:
+        kind = "Note" if intent.agent == "manual" else "Plan" if intent.plan else "Request"
+        texts += [(kind, intent.request), ("Then", intent.follow_up), ("Agent", intent.reason or "")]
+    if story.commit and (story.detail or not intent):
+        body = story.commit.body
+        texts.append(("Commit", body if len(body) <= limit and "\n\n" not in body else story.detail))
+    for label, text in texts:
+        if (line := one_line(text, limit)) and line.rstrip(".:;… ") != shown:
+            yield label, line
+
+
+def line_numbers(ranges: Iterable[LineRange | StoryRange], limit: int) -> str:
     """Writes ranges as `3, 7-9`, joining those that touch."""
     spans: list[list[int]] = []
     for each in ranges:
@@ -32,7 +74,7 @@ def line_numbers(ranges: Iterable[LineRange], limit: int) -> str:
     return one_line(", ".join(str(start) if start == end else f"{start}-{end}" for start, end in spans), limit)
 
 
-def lines_label(ranges: Iterable[LineRange]) -> str:
+def lines_label(ranges: Iterable[LineRange | StoryRange]) -> str:
     listed = line_numbers(ranges, 74)
     return f"line {listed}" if listed.isdigit() else f"lines {listed}"
 

@@ -64,7 +64,7 @@ class LineQueries:
 
     def explain(self, target: Target, *, all_commits: bool = True) -> FileExplanation:
         """Explains a file as it is on disk."""
-        return self._explained(target, self._saved(target.path, all_commits=all_commits))
+        return self._explained(target, self.saved(target.path, all_commits=all_commits))
 
     def explain_all(
         self, targets: Sequence[Target], report: Advance, *, only_with_prompts: bool = False
@@ -73,7 +73,7 @@ class LineQueries:
 
         def explain(target: Target) -> FileExplanation | None:
             try:
-                history = self._saved(target.path, all_commits=not only_with_prompts)
+                history = self.saved(target.path, all_commits=not only_with_prompts)
             except CtxError:
                 if target.is_named:
                     raise
@@ -86,7 +86,10 @@ class LineQueries:
         """Asks git about the first file in the background, while the caller reads the agents' logs."""
         return prefetching(self._decisions.all, *(partial(self._blame.prefetch, each.path) for each in targets[:1]))
 
-    def _saved(self, path: str, *, all_commits: bool) -> FileHistory:
+    def current_name(self, path: str) -> str | None:
+        return self._blame.current_name(path)
+
+    def saved(self, path: str, *, all_commits: bool = False) -> FileHistory:
         return FileHistory(path, read_text(self._layout.inside(path), path), self._blame, all_commits=all_commits)
 
     def _explained(self, target: Target, history: FileHistory) -> FileExplanation:

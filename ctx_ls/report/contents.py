@@ -18,10 +18,12 @@ from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.project import Project
 from ctx_ls.queries.labels import agent_label
 from ctx_ls.queries.lines import FileExplanation, Target
+from ctx_ls.queries.stories import FileStory
 from ctx_ls.report.redaction import ReportRedactor
 from ctx_ls.store.rows import Intent
 
 Json = dict[str, Any]
+_WALKS_SECONDS = 30
 
 
 @dataclass
@@ -51,7 +53,9 @@ def gather(project: Project, scope: list[str], advance: Advance, *, shared_only:
     untracked = changed - project.git.tracked(".")
     files: list[Json] = []
     sources: list[Json] = []
-    for path in paths:
+    deadline = time.monotonic() + _WALKS_SECONDS
+    for number, path in enumerate(paths):
+        advance(number, len(paths))
         shown, owned = explained.get(path), Counter[str]()
         for span in shown.ranges if shown else []:
             if span.intent and span.intent.id in intents:
@@ -64,7 +68,8 @@ def gather(project: Project, scope: list[str], advance: Advance, *, shared_only:
         if shown and owned:
             entry |= {"source": len(sources), "lines": len(shown.history.lines), "owned": owned}
             files.append(entry | {"changed": path in changed})
-            sources.append(_source(shown, intents, redactor))
+            told = project.stories.tell_of(shown.history, None, deadline - time.monotonic())
+            sources.append(_source(shown, told, intents, redactor))
         elif path not in untracked:
             files.append(entry)
     newest_first = sorted(intents.values(), key=lambda each: (each.timestamp, each.id), reverse=True)
@@ -83,7 +88,7 @@ def gather(project: Project, scope: list[str], advance: Advance, *, shared_only:
     return Contents(about, files, sources, prompts, records)
 
 
-def _source(file: FileExplanation, intents: Collection[str], redactor: ReportRedactor) -> Json:
+def _source(file: FileExplanation, told: FileStory, intents: Collection[str], redactor: ReportRedactor) -> Json:
     ranges = []
     for span in file.ranges:
         entry: Json = {"start": span.start, "end": span.end, "commit": span.commit and span.commit.sha}
@@ -100,7 +105,14 @@ def _source(file: FileExplanation, intents: Collection[str], redactor: ReportRed
         for commit in dict.fromkeys(span.commit for span in file.ranges)
         if commit
     }
-    return {"text": redactor.clean("\n".join(file.history.lines)), "ranges": ranges, "commits": commits}
+    # A summary is shown only if its source is, which keeps a private prompt out of a report that is to be shared.
+    summaries = [
+        {"start": start, "end": end, "text": redactor.clean(summary.text), "guess": summary.is_guess}
+        for start, end, story in told.ranges
+        if (summary := story.summary) and (summary.lead == "commit" or summary.source in intents)
+    ]
+    text = redactor.clean("\n".join(file.history.lines))
+    return {"text": text, "ranges": ranges, "commits": commits, "summaries": summaries}
 
 
 def _prompt(intent: Intent, redactor: ReportRedactor) -> Json:

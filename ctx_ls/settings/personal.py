@@ -126,6 +126,7 @@ class PersonalSettings(SettingsModel):
     hide_sources: Strings = Field(
         default=[], description="Checkers to hide in the editor, because another server shows them. Agents keep them."
     )
+    git_hover: bool = Field(default=True, description="Show a hover on lines that only git's history explains.")
     code_lens: bool = Field(default=True, description="Show a definition's prompts and decisions above it.")
     inlay_hints: bool = Field(default=False, description="Show the prompt at the end of the lines that it wrote.")
     debounce_ms: int = Field(default=40, ge=0, le=10_000, description="The wait between an edit and its check.")

@@ -7,12 +7,13 @@ import time
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from ctx_ls.base.clock import from_iso
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.text import file_stamp, without_surrogates
 from ctx_ls.store.database import Database
 from ctx_ls.store.journal import Journal
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
-from ctx_ls.store.rows import Filters, Intent, SessionSummary, Stored, StoredEdit, Turn
+from ctx_ls.store.rows import Filters, Intent, RemarkKind, SessionSummary, Stored, StoredEdit, Turn, remark_id
 from ctx_ls.store.schema import INDEX_FILE, SCHEMA
 from ctx_ls.store.search import IntentSearch
 from ctx_ls.store.sources import JOURNAL, NEVER_READ, Source, shared_sources, source_at
@@ -165,6 +166,12 @@ class Index:
         rows = self._db.rows(f"SELECT id, view FROM intents WHERE id IN {_EACH}", [_array(ids)])
         return {id: Intent.from_view(view) for id, view in rows}
 
+    def has_prefix(self, prefix: str) -> bool:
+        """Tells whether any intent's id, redacted or not, begins with this."""
+        self.refresh()
+        sql = "SELECT 1 FROM records WHERE intent >= ?1 AND intent < ?1 || '~' LIMIT 1"
+        return len(prefix) >= 4 and bool(self._db.rows(sql, [without_surrogates(prefix.lower())]))
+
     def resolve(self, prefix: str) -> str:
         """Returns the id of the one intent, redacted or not, that has this prefix."""
         sql = "SELECT DISTINCT intent FROM records WHERE intent >= ?1 AND intent < ?1 || '~' LIMIT 2"
@@ -230,6 +237,17 @@ class Index:
     def edits_of(self, intent: str) -> list[StoredEdit]:
         rows = self._db.rows("SELECT body FROM records WHERE intent = ? AND path IS NOT NULL", [intent])
         return [StoredEdit.of(body) for (body,) in rows]
+
+    def remark(self, kind: RemarkKind, edit: str) -> tuple[str, str] | None:
+        """Returns the text of a remark about an edit, and the intent that it belongs to."""
+        record = self.record(remark_id(kind, edit))
+        return (record["text"], record["intent"]) if isinstance(record.get("text"), str) else None
+
+    def before(self, intent: Intent, most: int) -> list[Intent]:
+        """Returns the turns of the same conversation that came before an intent, the latest first."""
+        sql = "SELECT view FROM intents WHERE json_extract(view, '$.session') = ? AND +time < ? ORDER BY +time DESC"
+        views = self._db.column(f"{sql} LIMIT ?", [intent.session, from_iso(intent.timestamp), most])
+        return list(map(Intent.from_view, views))
 
     def session(self, id: str) -> list[Intent]:
         """Returns the oldest first."""

@@ -129,6 +129,13 @@ class Layout:
                 self._remove_temporary = weakref.finalize(self, shutil.rmtree, self._temporary, True)
             return self._temporary
 
+    def lasting_cache(self) -> Path:
+        """Returns a folder that outlasts this process: `.ctxd/`, or without a store the user's cache folder."""
+        with suppress(OSError, RuntimeError):  # Python raises the latter if the user has no home folder.
+            if not self.writable and os.access(folder := private_folder(user_folder("cache")), os.W_OK):
+                return folder
+        return self.cache()
+
     def _stored_cache(self) -> Path:
         folder = private_folder(self.inside(CACHE))
         # Git may be deleting the folder just now, and a full disk leaves the file empty.

@@ -108,6 +108,17 @@ class FactRecord(Record):
     packed: str | None = None
 
 
+class RemarkRecord(Record):
+    """Words about one edit: what the agent said just before it, or the step of the plan that it carries out.
+
+    Its id is made from the edit's by `remark_id`. A step's `intent` is the turn that holds the plan.
+    """
+
+    type: str = "remark"
+    intent: Id
+    text: str
+
+
 class Tombstone(Record):
     """Hides an intent and all that names it, wherever a copy turns up."""
 
@@ -133,6 +144,7 @@ _TYPES: dict[object, type[Record]] = {
     "intent": IntentRecord,
     "edit": EditRecord,
     "fact": FactRecord,
+    "remark": RemarkRecord,
     "tombstone": Tombstone,
 }
 

@@ -2,9 +2,10 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ctx_ls.base.clock import from_iso
+from ctx_ls.base.text import digest
 from ctx_ls.store.hunks import Evidence
 
 
@@ -87,6 +88,13 @@ class SessionSummary(NamedTuple):
     turns: int
     last: float
     branch: str | None
+
+
+RemarkKind = Literal["narration", "step"]
+
+
+def remark_id(kind: RemarkKind, edit: str) -> str:
+    return digest(kind, edit)
 
 
 class Stored(NamedTuple):

@@ -4,7 +4,7 @@ import { type DecorationOptions, OverviewRulerLane, Range, type TextEditor, Them
 import { barIcon, COLOURS, coloured } from "./colours";
 import type { Origins } from "./origins";
 import type { Why } from "./protocol";
-import { headline } from "./wording";
+import { oneLine } from "./wording";
 
 export class Gutter {
   private isOn = false;
@@ -62,12 +62,12 @@ function barType(colour: string) {
 }
 
 function labels({ document }: TextEditor, why: Why): DecorationOptions[] {
-  return why.ranges.flatMap(({ start, end, intent: id }, at) => {
+  return why.ranges.flatMap(({ start, end, intent: id, summary }, at) => {
     const intent = why.intents[id];
     if (!intent || why.ranges[at - 1]?.intent === id || end > document.lineCount) return [];
     let line = document.lineAt(start - 1);
     while (line.isEmptyOrWhitespace && line.lineNumber < end - 1) line = document.lineAt(line.lineNumber + 1);
     const range = new Range(line.range.end, line.range.end);
-    return { range, renderOptions: { after: { contentText: headline(intent, 50) } } };
+    return { range, renderOptions: { after: { contentText: oneLine(summary, 50) } } };
   });
 }

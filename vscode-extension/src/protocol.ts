@@ -40,7 +40,7 @@ export interface Decision {
 export interface Why {
   version: number | null;
   /** Lines count from 1, and the end is included. */
-  ranges: { start: number; end: number; intent: string }[];
+  ranges: { start: number; end: number; intent: string; summary: string }[];
   intents: Record<string, Intent>;
 }
 

@@ -2,7 +2,7 @@
 
 import { workspace } from "vscode";
 
-const FOR_SERVER = ["mode", "codeLens", "inlayHints", "showBackground", "hideSources", "autoFix.enabled"];
+const FOR_SERVER = ["mode", "gitHover", "codeLens", "inlayHints", "showBackground", "hideSources", "autoFix.enabled"];
 
 /** Only those that someone has set: a default of ours must not override the person's own settings.yaml. */
 export function serverSettings(): Record<string, unknown> {

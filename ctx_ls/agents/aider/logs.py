@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from ctx_ls.agents.common.log_events import Event, Prompt, Reply, Unprompted
+from ctx_ls.agents.common.log_events import Event, Narration, Prompt, Reply, Unprompted
 from ctx_ls.agents.common.log_reader import LogReader, ReadPosition
 from ctx_ls.agents.common.patches import FilePatch, diff_parts, envelope_patches
 from ctx_ls.agents.common.prompts import dependence
@@ -125,6 +125,7 @@ class ChatHistoryReader(LogReader):
             if "applied successfully" in reply and "NoExactMatch" in reply:
                 yield from self._apply(None)
             self._proposal = reply
+            yield Narration(_prose(reply))
             if not self._applied:  # Later replies only fix what the linter found.
                 yield Reply(self._time, _prose(reply))
         if applied := re.match(r"Applied edit to (.+)", line):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ctx_ls.agents.common.json_lines import JsonLinesReader
-from ctx_ls.agents.common.log_events import Change, Event, Prompt, Reply, Unprompted
+from ctx_ls.agents.common.log_events import Change, Event, Narration, Prompt, Reply, Unprompted
 from ctx_ls.agents.common.log_reader import Json, optional_string, parse_time, remember, string
 from ctx_ls.agents.common.log_retention import LogRetention
 from ctx_ls.agents.common.patches import old_and_new
@@ -183,8 +183,12 @@ class SessionReader(JsonLinesReader):
         blocks = [block for block in _blocks(message) if block.get("type") in ("text", "tool_use")]
         time = parse_time(message.get("timestamp") or record["timestamp"]) if blocks else 0
         for block in blocks:
-            if block.get("type") == "text" and in_latest_turn and message["message"].get("model") != "<synthetic>":
-                yield Reply(time, string(block["text"]))
+            if block.get("type") == "text" and message["message"].get("model") != "<synthetic>":
+                # A replayed line is read without the state, so one of an earlier turn would pass for this turn's.
+                can_replay = in_latest_turn or message is not record or record.get("isSidechain")
+                yield Narration(string(block["text"]), [at] if can_replay else [])
+                if in_latest_turn:
+                    yield Reply(time, block["text"])
             elif block.get("type") == "tool_use":
                 if in_latest_turn:
                     yield Reply(time, "")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ctx_ls.agents.common.json_lines import JsonLinesReader
-from ctx_ls.agents.common.log_events import Change, Event, Prompt, Reply, Unprompted
+from ctx_ls.agents.common.log_events import Change, Event, Narration, Prompt, Reply, Unprompted
 from ctx_ls.agents.common.log_reader import Json, optional_string, parse_time, remember, string
 from ctx_ls.agents.common.patches import FilePatch, Parts, arguments_of, diff_parts, envelope_patches, first_of
 from ctx_ls.agents.common.shell.results import outcome_of_tests, rejection
@@ -168,7 +168,8 @@ class RolloutReader(JsonLinesReader):
             yield self._unconfirmed
         self._unconfirmed = None
         if kind == "message":
-            yield Reply(time, _text(payload["content"]))
+            yield Narration(text := _text(payload["content"]), [at])
+            yield Reply(time, text)
         elif kind in ("function_call", "custom_tool_call"):
             yield Reply(time, "")
             given = optional_string(first_of(payload, "input", "arguments")) or ""

@@ -56,6 +56,15 @@ class Reply:
 
 
 @dataclass
+class Narration:
+    """What an agent or its subagent says as it works. The latest is kept with each edit that follows."""
+
+    text: str
+    at: list[int] = field(default_factory=list)
+    """As in `Prompt`. It is needed only where the edits may come in a later reading."""
+
+
+@dataclass
 class OutcomeEvidence:
     """A sign that the current turn ended in "success" or "failure". `shell/results.py` builds these."""
 
@@ -76,4 +85,4 @@ class NewConversation:
     """Separates two conversations in a log that holds several."""
 
 
-Event = Prompt | Change | Reply | OutcomeEvidence | Unprompted | NewConversation
+Event = Prompt | Change | Reply | Narration | OutcomeEvidence | Unprompted | NewConversation

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ctx_ls.agents.common.json_lines import JsonLinesReader, records_in
-from ctx_ls.agents.common.log_events import Change, Event, Prompt, Reply, Unprompted
+from ctx_ls.agents.common.log_events import Change, Event, Narration, Prompt, Reply, Unprompted
 from ctx_ls.agents.common.log_reader import (
     MALFORMED,
     Json,
@@ -110,7 +110,7 @@ def _metadata(request: Json) -> Json:
     return dict((request.get("result") or {}).get("metadata") or {})
 
 
-def _edits(request: Json, key: str, time: float, cwd: str | None) -> Iterator[Change]:
+def _edits(request: Json, key: str, time: float, cwd: str | None) -> Iterator[Event]:
     """A file's edit group proves that it was changed; the tool's call, where there is one, says how."""
     groups: dict[str, list[Json]] = {}
     for part in request.get("response") or []:
@@ -118,8 +118,10 @@ def _edits(request: Json, key: str, time: float, cwd: str | None) -> Iterator[Ch
             path = optional_string(part["uri"].get("fsPath")) or file_path(f"file://{part['uri']['path']}")
             groups.setdefault(os.path.normpath(path), []).extend(edit for batch in part["edits"] for edit in batch)
     results, explained = _metadata(request).get("toolCallResults") or {}, set()
-    calls = [call for step in _metadata(request).get("toolCallRounds") or [] for call in step.get("toolCalls") or []]
-    for number, call in enumerate(calls):
+    steps = _metadata(request).get("toolCallRounds") or []
+    calls = [(step.get("response"), call) for step in steps for call in step.get("toolCalls") or []]
+    for number, (said, call) in enumerate(calls):
+        yield Narration(optional_string(said) or "")
         if call["name"] not in EDITING_TOOLS:
             continue
         reported = call["id"] not in results or "successfully" in json.dumps(results[call["id"]]).lower()
@@ -191,7 +193,8 @@ class CopilotEvents(JsonLinesReader):
                 cwd, branch = self.state.get("cwd"), self.state.get("branch")
                 yield Prompt(f"{record.get('id')}@{time}", time, session, text, cwd, branch, at=[at])
         elif kind == "assistant.message" and not data.get("parentToolCallId"):
-            yield Reply(time, "" if data.get("toolRequests") else optional_string(data.get("content")) or "")
+            yield Narration(text := optional_string(data.get("content")) or "", [at])
+            yield Reply(time, "" if data.get("toolRequests") else text)
         elif kind == "tool.execution_start" and data["toolName"] in EDITING_TOOLS:
             self._calls[data["toolCallId"]] = (data, time, at)
         elif kind == "tool.execution_complete" and (started := self._calls.pop(data["toolCallId"], None)):

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ctx_ls.agents.common.json_lines import JsonLinesReader
-from ctx_ls.agents.common.log_events import Change, Event, NewConversation, Prompt, Reply, Unprompted
+from ctx_ls.agents.common.log_events import Change, Event, Narration, NewConversation, Prompt, Reply, Unprompted
 from ctx_ls.agents.common.log_reader import (
     MALFORMED,
     Json,
@@ -112,6 +112,7 @@ class CursorDatabase(LogReader):
                     yield Reply(time, "")
                     yield from _changes(db, tool, entry["bubbleId"], time, cwd)
                 elif text:
+                    yield Narration(text)
                     yield Reply(time, text)
             except MALFORMED:
                 self.damaged += 1
@@ -194,7 +195,8 @@ class CursorTranscript(JsonLinesReader):
             return
         time = self.state["time"] = self.state.get("time", self._written) + 0.001
         calls = [block for block in blocks if block.get("type") == "tool_use"]
-        yield Reply(time, "" if calls else text.replace("[REDACTED]", ""))
+        yield Narration(text := text.replace("[REDACTED]", ""))
+        yield Reply(time, "" if calls else text)
         for number, call in enumerate(calls):
             for change in tool_changes(call["name"], arguments_of(call["input"]), f"{at}.{number}", time, self._cwd):
                 change.asked_at = self._written if self.parent() else None

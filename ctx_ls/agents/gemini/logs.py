@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ctx_ls.agents.common.json_lines import JsonLinesReader
-from ctx_ls.agents.common.log_events import Change, Event, OutcomeEvidence, Prompt, Reply, Unprompted
+from ctx_ls.agents.common.log_events import Change, Event, Narration, OutcomeEvidence, Prompt, Reply, Unprompted
 from ctx_ls.agents.common.log_reader import MALFORMED, Json, ReadPosition, optional_string, parse_time, remember, string
 from ctx_ls.agents.common.log_retention import LogRetention
 from ctx_ls.agents.common.shell.results import outcome_of_tests, rejection
@@ -141,6 +141,7 @@ class ChatReader(JsonLinesReader):
             yield from self._user(message, time, at)
         elif kind == "gemini":
             calls = message.get("toolCalls") or []
+            yield Narration(_text(message.get("content")))
             if is_current:
                 yield Reply(time, "" if calls else _text(message.get("content")))
             for call in calls:

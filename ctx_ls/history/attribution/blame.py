@@ -26,6 +26,8 @@ class Origin(NamedTuple):
     evidence: Evidence | None = None
     earlier: tuple[str, ...] = ()
     commit: Commit | None = None
+    edit: str | None = None
+    """The id of the edit record that wrote the line."""
 
 
 def _without_notes(edits: Sequence[Edit]) -> list[Edit]:
@@ -35,6 +37,7 @@ def _without_notes(edits: Sequence[Edit]) -> list[Edit]:
 class Blame:
     def __init__(self, layout: Layout, index: Index, git: Git, notice: Notices) -> None:
         self._moved_code = MovedCodeFinder(layout, index, git)
+        self.current_name = self._moved_code.current_name
         self._index = index
         self._git = git
         self._notes = GitAiNotes(git, index, notice)
@@ -69,6 +72,10 @@ class Blame:
         if head := self._git.head():
             self._history(path, head)
             self._notes.exist()
+
+    def last_commits(self, path: str) -> list[BlamedLine]:
+        """Returns what `git blame` says of each line that HEAD has."""
+        return self._history(path, head)[1] if (head := self._git.head()) else []
 
     def _versions(self) -> _Versions:
         return self._index.generation(), self._git.head(), self._notes.stamp()
@@ -111,7 +118,7 @@ class Blame:
             (None if owner else line, text) for owner, line, text in zip(owners, blamed, stream.lines, strict=True)
         )
         return [
-            Origin(owner.edit.intent, owner.edit.evidence, lineage.earlier(owner, first), commit)
+            Origin(owner.edit.intent, owner.edit.evidence, lineage.earlier(owner, first), commit, owner.edit.id)
             if owner
             else Origin(intent, "inferred" if intent else None, commit=commit)
             for owner, first, intent, commit in zip(owners, before_move, from_notes, commits, strict=True)

@@ -45,7 +45,7 @@ class MovedCodeFinder:
                 votes.update({other: sizes[hashed] for other in paths if other != path})
         former_names, moved = [], []
         for other, weight in votes.most_common(_MAX_SOURCES):
-            current = self._current_name(other)
+            current = self.current_name(other)
             if current == path or (current is None and _is_successor(edits_of(other), stream, weight)):
                 former_names.append(other)
             elif weight >= _LEAST_SHARED_TOKENS:
@@ -57,7 +57,7 @@ class MovedCodeFinder:
                     moved.append(Moved(edits_of(other), self._streams(*version), min_tokens))
         return former_names, moved
 
-    def _current_name(self, path: str) -> str | None:
+    def current_name(self, path: str) -> str | None:
         """Returns the path itself or, if the file is gone, what git says it was renamed to."""
         name: str | None = path
         for _ in range(_MAX_RENAMES):

@@ -1,17 +1,27 @@
 """Turns one log's events into records: which turn each edit belongs to, and what explains that turn."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ctx_ls.agents.common.log_events import Change, Event, NewConversation, OutcomeEvidence, Prompt, Reply, Unprompted
+from ctx_ls.agents.common.log_events import (
+    Change,
+    Event,
+    Narration,
+    NewConversation,
+    OutcomeEvidence,
+    Prompt,
+    Reply,
+    Unprompted,
+)
 from ctx_ls.agents.common.prompts import content_words, dependence, without_preamble
 from ctx_ls.agents.common.shell.results import verdict_in
 from ctx_ls.base.text import digest
 from ctx_ls.history.attribution.fingerprint import changed_region
 from ctx_ls.history.capture.progress import Timeline
 from ctx_ls.history.capture.recorder import Recorder, RepositoryFolders
-from ctx_ls.store.records import Record
+from ctx_ls.history.capture.summaries import plan_step
+from ctx_ls.store.records import EditRecord, Record
 
 _SEQUEL_SECONDS = 6 * 3600
 
@@ -53,6 +63,7 @@ class Conversation:
         self._last_text: Reply | None = None
         self._announcement: Reply | None = None
         """What the agent said before its first edit. It is the reason if the turn is cut short."""
+        self._narration = Narration("")
         self._unprompted: list[int] = []
         self._evidence: OutcomeEvidence | None = None
 
@@ -66,11 +77,13 @@ class Conversation:
                 case Reply():
                     self._reply = event
                     self._last_text = event if event.text else self._last_text
+                case Narration():
+                    self._narration = event if event.text.strip() else self._narration
                 case OutcomeEvidence():
                     self._evidence = event
                 case Unprompted():
                     self._close()
-                    self._open, self._unprompted = [], event.at
+                    self._open, self._unprompted, self._narration = [], event.at, Narration("")
                 case NewConversation():
                     self._close()
                     self._open, self._last_request, self._turns = [], None, {}
@@ -80,7 +93,7 @@ class Conversation:
     def replay_offsets(self) -> list[int]:
         """Returns the offsets of the log lines that the next reading must replay."""
         turns = [*self._open, self._last_request, *(turn.request for turn in self._open)]
-        return [at for turn in turns if turn for at in turn.prompt.at] + self._unprompted
+        return [at for turn in turns if turn for at in turn.prompt.at] + self._unprompted + self._narration.at
 
     def keep(self, id: str) -> bool:
         """Records a turn of this reading, if consent covers it."""
@@ -105,7 +118,7 @@ class Conversation:
         else:
             self._evidence = verdict_in(prompt.text, prompt.time) or self._evidence
             self._close()
-            self._open, self._unprompted = [turn], []
+            self._open, self._unprompted, self._narration = [turn], [], Narration("")
             self._last_request = request or turn
             if (prompt.time, turn.id) not in self._timeline:
                 self._timeline.append((prompt.time, turn.id))
@@ -135,10 +148,19 @@ class Conversation:
         if intent is None or not self.keep(intent):
             intent = None if change.asked_at is None else self._earlier_turn(change.asked_at)
         if intent:
-            self.records.append(self._recorder.edit(intent, self._agent, change, found[1]))
+            edit = self._recorder.edit(intent, self._agent, change, found[1])
+            self.records += [edit, *filter(None, self._remarks(edit, change))]
             self.worktrees[intent] = found[0]
             if self._open and intent == self._open[0].id:
                 self._announcement = self._announcement or self._last_text
+
+    def _remarks(self, edit: EditRecord, change: Change) -> Iterator[Record | None]:
+        yield self._recorder.remark("narration", edit.intent, edit, self._narration.text)
+        turn = self._turns.get(edit.intent)
+        planned = turn and (turn.request or turn)
+        if planned and planned.prompt.plan and (planned.recorded or self._is_stored(planned.id)):
+            written = "\n".join(line for part in change.parts for line in changed_region(*part)[1])
+            yield self._recorder.remark("step", planned.id, edit, plan_step(planned.prompt.plan, edit.path, written))
 
     def _best_fit(self, change: Change) -> _Turn:
         """Returns the open turn whose prompt shares most words with the change."""

@@ -11,11 +11,12 @@ from ctx_ls.agents.common.log_events import Change, OutcomeEvidence, Prompt
 from ctx_ls.base.clock import to_iso
 from ctx_ls.base.text import MAX_FILE_BYTES, digest, without_surrogates
 from ctx_ls.history.attribution.fingerprint import fingerprint, fingerprint_lines
-from ctx_ls.history.capture.summaries import plan_summary, reason_from
+from ctx_ls.history.capture.summaries import plan_summary, reason_from, remark_from
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.store.hunks import Hunk, pack
 from ctx_ls.store.layout import INTENTS, PROJECT_FILE, is_plain_relative, path_within
-from ctx_ls.store.records import EditRecord, FactRecord, IntentRecord, pack_text
+from ctx_ls.store.records import EditRecord, FactRecord, IntentRecord, RemarkRecord, pack_text
+from ctx_ls.store.rows import RemarkKind, remark_id
 
 _CLOSING_WORDS_READ = 1500
 _WORTH_PACKING = 1000
@@ -71,6 +72,10 @@ class Recorder:
         self.storable = self._policy.storable
         self._author = author
         self._categorise = categorise
+        # Several edits in a row often follow the same words.
+        self._storable_remark = lru_cache(4)(
+            lambda policy, text: remark_from(policy.storable(text, _CLOSING_WORDS_READ))
+        )
 
     def intent(self, id: str, agent: str, prompt: Prompt, earlier: tuple[str, Prompt] | None = None) -> IntentRecord:
         """`earlier` is the turn whose request this prompt continues."""
@@ -134,6 +139,17 @@ class Recorder:
                 if max(len(old), len(new)) <= MAX_FILE_BYTES:
                     hunks += fingerprint(old, new, self._policy.secrets)
         return self._edit(digest("edit", agent, intent, change.key, path), intent, change, path, hunks)
+
+    def remark(self, kind: RemarkKind, intent: str, edit: EditRecord, text: str) -> RemarkRecord | None:
+        """Words about a sensitive file are not kept, because they may quote it."""
+        policy = self._policy_at(edit.time)
+        stored = self._storable_remark(policy, text) if text and self._may_hash(edit.path) else ""
+        id = remark_id(kind, edit.id)
+        return (
+            RemarkRecord(id=id, intent=intent, timestamp=edit.timestamp, privacy=policy.mode, text=stored)
+            if stored
+            else None
+        )
 
     def noted_lines(self, intent: str, time: float, path: str, text: str, lines: range | None) -> EditRecord:
         """Attaches a note to some lines, or to a whole file, where every other record takes precedence."""

@@ -1,13 +1,17 @@
-"""Shortens an approved plan to a request, and an agent's closing message to a reason."""
+"""Shortens an approved plan to a request or a step, and an agent's messages to a reason or a remark."""
 
 import re
+from functools import lru_cache
 
 from ctx_ls.base import lazy
 from ctx_ls.base.text import one_line
+from ctx_ls.history.wording import words_of
 
 _MAX_REASON = 400
 _MAX_PLAN_SUMMARY = 600
 _DECORATION = r"(?m)^\s*(?:\|.*|[-=*_\u2500]{3,}\s*|`?\u2605.*|`\u2500+`)$|\*\*|[\u2705\u2713\u2714\U0001f389]"
+_CODE_BLOCK = r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)"
+_NOT_A_STEP = lazy.regex(r"#+ (?:verif|validat|test plan|(?:\w+ )?files\b|references|out of scope)", re.I)
 _LIST_ITEM = r"(?m)^\s*(?:[-*\u2022]|\d+\.) +(.*?)([.:;!?]?)[ \t]*$"
 _OPENER = lazy.regex(
     r"(?:(?:all )?(?:done|set)|perfect|great|excellent|good|ok(?:ay)?|success|all (?:good|green|clean)|"
@@ -52,9 +56,32 @@ def reason_from(closing_message: str) -> str:
     return _shortened(text, _MAX_REASON)
 
 
+def remark_from(message: str) -> str:
+    return _shortened(_prose(message), _MAX_REASON)
+
+
+def plan_step(plan: str, path: str, written: str) -> str:
+    """Returns the part of a plan that names a file and is most like what was written to it, or nothing."""
+    name, words = path.rpartition("/")[2], words_of(written[:20_000])
+    steps = [step for step in _plan_steps(plan) if name in step]
+    best = max(steps, key=lambda step: len(words & words_of(step)) / (len(step) + 400), default="")
+    # A step may be a long list, so its heading is followed by the items that fit best.
+    heading, *items = best.strip().split("\n")
+    fitting = sorted(items, key=lambda item: -len(words & words_of(item)))[:3]
+    return "\n".join([heading, *(item for item in items if item in fitting)])
+
+
+@lru_cache(2)
+def _plan_steps(plan: str) -> list[str]:
+    """Splits a plan at its headings and numbered items. Lists of files and of tests to run are not steps."""
+    sections = re.split(r"(?m)^(?=#{1,6} )", re.sub(_CODE_BLOCK, "", plan[:100_000]))
+    kept = (each for each in sections if not _NOT_A_STEP.match(each))
+    return [step for each in kept for step in re.split(r"(?m)^(?=\d+\. )", each)]
+
+
 def _prose(markdown: str) -> str:
     """Removes code blocks, tables and decoration, and ends each list item or heading with punctuation."""
-    text = re.sub(r"(?ms)^\s*```.*?(?:^\s*```|\Z)", "", markdown[:8000]) if "```" in markdown else markdown[:8000]
+    text = re.sub(_CODE_BLOCK, "", markdown[:8000]) if "```" in markdown else markdown[:8000]
     text = re.sub(_DECORATION, "", text)
     text = re.sub(r"(?m)^#+ +(.*?)[:.]?\s*$", r"\1:", text)
     text = re.sub(_LIST_ITEM, lambda item: item[1] + (item[2] or ";"), text)

@@ -23,16 +23,19 @@ _ISSUE = lazy.regex(
 )
 # Git takes any closing `Word: text` for a trailer, which would drop "Note: ...". These keys are never an explanation.
 _TRAILER = lazy.regex(
-    r"^[ \t]*(?:[A-Za-z]+(?:-[A-Za-z]+)*-(?:by|id|to|on|of|url|checkpoint|session|intent|rev\w*)|(?:Entire|Context)-[\w-]+|"
+    r"^[ \t]*(?:[A-Za-z]+(?:-[A-Za-z]+)*-(?:by|id|to|on|of|url|checkpoint|session|intent|rev\w*)|"
+    r"(?:Entire|Context)-[\w-]+|made-with|"
     r"git-svn-id|cc|link|reviewers?|differential revision|pull request resolved|related work items|approved-by): .*$|"
-    r"^[ \t]*(?:(?:close|fixe|resolve)[sd]|fix|refs?|see|related to|part of|issue|bug|pr):?(?: (?:\S*#\d+|\S+/issues/\d+|[A-Z]+-\d+),?)+\.?[ \t]*$|"
-    r"^\(cherry picked from commit \w+\)$|^See merge request \S+$|^.{0,3}Generated with \[?[A-Z].{0,60}$|^[-=]{3,}[ \t]*$|"
-    r"^# Conflicts:(?:\n#.*)*|^Conflicts:(?:\n\t.*)+",
+    r"^[ \t]*(?:(?:close|fixe|resolve)[sd]|fix|refs?|see|related to|part of|issue|bug|pr):?"
+    r"(?: (?:\S*#\d+|\S+/issues/\d+|[A-Z]+-\d+),?)+\.?[ \t]*$|"
+    r"^\(cherry picked from commit \w+\)$|^See merge request \S+$|^.{0,3}Generated with \[?[A-Z].{0,60}$|"
+    r"^[-=]{3,}[ \t]*$|^# Conflicts:(?:\n#.*)*|^Conflicts:(?:\n\t.*)+",
     re.M | re.I,
 )
 _TEMPLATE = lazy.regex(
     r"<!--.*?(?:-->|\Z)|^[ \t]*[-*] \[[ xX]\][^\n]*|"
-    r"^(?:#{1,6} |\*\*)[^\n]{0,30}?(?:checklist|test plan|type of change|been tested|screenshots?|author should do)[^\n]*"
+    r"^(?:#{1,6} |\*\*)[^\n]{0,30}?"
+    r"(?:checklist|test plan|type of change|been tested|screenshots?|author should do)[^\n]*"
     r"(?:\n(?!#{1,6} |\*\*)[^\n]*)*",
     re.M | re.I | re.S,
 )

@@ -3,7 +3,7 @@
 import heapq
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -20,9 +20,9 @@ MAX_VERSIONS = 5000
 _PAGES = (1, 12, MAX_VERSIONS)
 _LEAST_MOVED_TOKENS = 20
 
-SHALLOW = "This is a shallow clone, so some lines may be older; `git fetch --unshallow` gets the rest."
-PARTIAL = "This partial clone lacks older versions of the file, so some lines may be older."
-TOO_LONG = "The file's history is too long to follow to its end, so some lines may be older."
+SHALLOW = "This is a shallow clone, so these lines may be older; `git fetch --unshallow` gets the rest."
+PARTIAL = "This partial clone lacks older versions of the file, so these lines may be older."
+TOO_LONG = "The file's history is too long to follow to its end, so these lines may be older."
 
 
 class LineOrigin(NamedTuple):
@@ -30,20 +30,19 @@ class LineOrigin(NamedTuple):
     certain: bool
     changes: tuple[str, ...]
     """The later commits that changed the line's meaning, the latest first."""
+    unseen: str = ""
+    """If the walk had to stop at `commit`, a sentence that says why."""
 
 
-class Version(NamedTuple):
+class FileVersion(NamedTuple):
     """A file as one of the commits that changed it left it."""
 
     commit: str
     path: str
 
 
-class FileOrigins(NamedTuple):
-    lines: dict[int, LineOrigin]
-    """By line number, from 0."""
-    unseen: list[str]
-    """Sentences that say what part of the history could not be seen."""
+FileOrigins = dict[int, LineOrigin]
+"""The origins of a version's lines, by their numbers from 0."""
 
 
 @dataclass
@@ -65,32 +64,36 @@ class OriginWalk:
 
     _git: Git
     _read_blob: Callable[[str], bytes | None]
-    _earlier_walk: Callable[[Version], FileOrigins | None]
+    _earlier_walk: Callable[[FileVersion], FileOrigins | None]
     """Returns what an earlier walk found for a version, so that this one can stop there."""
     _ignored: Collection[str]
     """The commits that `.git-blame-ignore-revs` calls reformatting."""
     _deadline: float
+    _not_before: float = 0
+    """Lines that reach a commit older than this are left out of the answer."""
 
     def __post_init__(self) -> None:
         self._shallow = self._git.shallow_commits()
         self._text = lru_cache(32)(self._load)
-        self._entries: dict[Version, LogEntry] = {}
+        self._entries: dict[FileVersion, LogEntry] = {}
         self._listed: dict[str, tuple[str, int]] = {}
         """For each path, the commit from which its history was last listed, and with which of the page sizes."""
-        self._waiting: dict[Version, _Carried] = {}
-        self._queue: list[tuple[float, int, Version]] = []
+        self._waiting: dict[FileVersion, _Carried] = {}
+        self._queue: list[tuple[float, int, FileVersion]] = []
         self._order = count()
-        self._found = FileOrigins({}, [])
+        self._found: FileOrigins = {}
 
-    def latest(self, revision: str, path: str) -> Version | None:
+    def latest(self, revision: str, path: str) -> FileVersion | None:
         """Returns the version of a file that a revision has."""
         return self._list(revision, path, 0)
 
-    def run(self, start: Version, lines: Iterable[int]) -> FileOrigins:
+    def run(self, start: FileVersion, lines: Iterable[int]) -> FileOrigins:
         self._send(start, {number: [_Line(number)] for number in lines})
         while self._queue:
             version = heapq.heappop(self._queue)[2]
             carried = self._waiting.pop(version)
+            if self._entry(version).commit.time < self._not_before:
+                break
             if time.monotonic() > self._deadline:
                 self._stop(version, carried, TOO_LONG)
             elif version.commit in self._shallow:
@@ -108,15 +111,15 @@ class OriginWalk:
             return None if data is None else Text(split_lines(require_text(name, decode(data))))
         return None
 
-    def _list(self, start: str, path: str, page: int) -> Version | None:
+    def _list(self, start: str, path: str, page: int) -> FileVersion | None:
         """Lists the commits that changed a path. Git gives each the nearest such commits as its parents."""
         self._listed[path] = (start, page)
         options = ("--parents", "--full-diff", f"--max-count={_PAGES[page]}", start)
         entries = self._git.log_with_changes(*options, paths=[path])
-        self._entries |= {Version(entry.commit.sha, path): entry for entry in entries}
-        return Version(entries[0].commit.sha, path) if entries else None
+        self._entries |= {FileVersion(entry.commit.sha, path): entry for entry in entries}
+        return FileVersion(entries[0].commit.sha, path) if entries else None
 
-    def _entry(self, version: Version) -> LogEntry:
+    def _entry(self, version: FileVersion) -> LogEntry:
         start, page = self._listed[version.path]
         while version not in self._entries and (page := page + 1) < len(_PAGES):
             self._list(start, version.path, page)
@@ -124,30 +127,28 @@ class OriginWalk:
             self._list(version.commit, version.path, len(_PAGES) - 1)
         return self._entries[version]
 
-    def _send(self, version: Version, carried: _Carried) -> None:
+    def _send(self, version: FileVersion, carried: _Carried) -> None:
         if version in self._waiting:
             for number, lines in carried.items():
                 self._waiting[version].setdefault(number, []).extend(lines)
         elif earlier := self._earlier_walk(version):
             for number, lines in carried.items():
-                self._settle(lines, *earlier.lines[number])
-            self._found.unseen.extend({*earlier.unseen}.difference(self._found.unseen))
+                self._settle(lines, earlier[number])
         else:
             # The newest goes first, so that lines which took different branches meet again before they go on.
             heapq.heappush(self._queue, (-self._entry(version).commit.time, next(self._order), version))
             self._waiting[version] = carried
 
-    def _settle(self, lines: list[_Line], commit: str, certain: bool, changes: Sequence[str] = ()) -> None:
+    def _settle(self, lines: list[_Line], origin: LineOrigin) -> None:
+        commit, certain, changes, unseen = origin
         for line in lines:
-            self._found.lines[line.number] = LineOrigin(commit, certain and line.certain, (*line.changes, *changes))
+            self._found[line.number] = LineOrigin(commit, certain and line.certain, (*line.changes, *changes), unseen)
 
-    def _stop(self, version: Version, carried: _Carried, reason: str) -> None:
-        if reason not in self._found.unseen:
-            self._found.unseen.append(reason)
-        lines = [line for lines in carried.values() for line in lines if line.number not in self._found.lines]
-        self._settle(lines, version.commit, False)
+    def _stop(self, version: FileVersion, carried: _Carried, reason: str) -> None:
+        lines = [line for lines in carried.values() for line in lines if line.number not in self._found]
+        self._settle(lines, LineOrigin(version.commit, False, (), reason))
 
-    def _step(self, version: Version, carried: _Carried) -> None:
+    def _step(self, version: FileVersion, carried: _Carried) -> None:
         """Hands each line to the older text that has its best match. A line that has none was born here."""
         is_ignored = version.commit in self._ignored
         sources = self._sources(version, carried.keys())
@@ -160,7 +161,7 @@ class OriginWalk:
             options = [(each.likeness.get(number, 1), -at, each.older[number]) for at, (*_, each) in enumerate(sources)]
             if not (best := max((each for each in options if each[2] is not None), default=None)):
                 is_doubtful = is_ignored or any(number in each.guesses for *_, each in sources)
-                self._settle(lines, version.commit, not is_doubtful)
+                self._settle(lines, LineOrigin(version.commit, not is_doubtful, ()))
                 continue
             likeness, at, older = best
             for line in lines:
@@ -169,13 +170,15 @@ class OriginWalk:
             handed[-at][older or 0] += lines
         for (revision, path, _), lines_of_source in zip(sources, handed, strict=True):
             is_own = path == version.path
-            if lines_of_source and (older_version := Version(revision, path) if is_own else self._find(revision, path)):
+            if lines_of_source and (
+                older_version := FileVersion(revision, path) if is_own else self._find(revision, path)
+            ):
                 self._send(older_version, lines_of_source)
 
-    def _find(self, revision: str, path: str) -> Version | None:
+    def _find(self, revision: str, path: str) -> FileVersion | None:
         return self._list(revision, path, len(_PAGES) - 1)
 
-    def _sources(self, version: Version, followed: Collection[int]) -> list[tuple[str, str, Matching]]:
+    def _sources(self, version: FileVersion, followed: Collection[int]) -> list[tuple[str, str, Matching]]:
         """Returns the older texts from which this version's lines may come, each with its revision and path."""
         entry, path = self._entry(version), version.path
         own = next((each for each in entry.changes if each.path == path), None)

@@ -30,7 +30,7 @@ def _may_share(intent: str, index: Index, policy: Policy) -> bool:
 
 
 def _is_forbidden(record: Mapping[str, Any], policy: Policy) -> bool:
-    return any(policy.forbids(record.get(field) or "") for field in ("prompt", "request", "reason"))
+    return any(policy.forbids(record.get(field) or "") for field in ("prompt", "request", "reason", "text"))
 
 
 @dataclass(eq=False)

@@ -18,7 +18,7 @@ export function fileView(file, parameters) {
   const numbers = new Map(owners.map((intent, at) => [intent.id, owners.length - at]));
   const lines = source.text.split("\n");
   const blocks = source.ranges.map((range, at) =>
-    blockOf(range, lines, numbers.get(range.intent), source.ranges[at - 1]?.intent !== range.intent),
+    blockOf(range, lines, summaryOf(source, [range]), numbers.get(range.intent), source.ranges[at - 1]?.intent !== range.intent),
   );
   const cards = new Map(
     owners.map((intent) => [intent.id, ownerCard(intent, numbers.get(intent.id), file, source, blocks)]),
@@ -31,7 +31,7 @@ export function fileView(file, parameters) {
     for (const block of blocks) block.classList.toggle("chosen", Boolean(id) && block.range.intent === id);
     for (const [each, card] of cards) card.classList.toggle("chosen", each === id);
     plain.hidden = Boolean(id) || !range;
-    if (!plain.hidden) plain.replaceChildren(...unexplained(source.commits[range.commit], range.commit));
+    if (!plain.hidden) plain.replaceChildren(...unexplained(source, range));
     (cards.get(id) ?? plain).scrollIntoView({ block: "nearest" });
     history.replaceState(null, "", route(id ? { file: file.path, prompt: id } : { file: file.path }));
   }
@@ -62,7 +62,7 @@ export function fileView(file, parameters) {
 }
 
 /** Draws a whole range with two elements, not one for each line, so that a long file stays fast. */
-function blockOf(range, lines, number, isFirst) {
+function blockOf(range, lines, summary, number, isFirst) {
   const text = lines.slice(range.start - 1, range.end);
   const block = el(
     number ? "div.block.owned" : "div.block",
@@ -71,7 +71,7 @@ function blockOf(range, lines, number, isFirst) {
     el("pre.numbers", { ariaHidden: true }, text.map((_, offset) => range.start + offset).join("\n")),
     el("pre.text", `${text.join("\n")}\n`),
   );
-  if (number) block.title = excerpt(intentById.get(range.intent).request)[0];
+  if (summary) block.title = summary;
   return block;
 }
 
@@ -79,13 +79,15 @@ function ownerCard(intent, number, file, source, blocks) {
   const ranges = source.ranges.filter((range) => range.intent === intent.id);
   const distinct = (pick) => [...new Set(ranges.flatMap(pick))].filter(Boolean);
   const earlier = (id) => el("a", { href: route({ prompt: id }) }, excerpt(intentById.get(id).request, [], 120));
+  const summary = summaryOf(source, ranges) ?? intent.request;
   return el(
     "article.card.owned",
     { "--hue": hueOf(number) },
-    el("button", el("span.badge", String(number)), el("span.headline", excerpt(intent.request))),
+    el("button", el("span.badge", String(number)), el("span.headline", excerpt(summary))),
     el(
       "div.particulars",
       labelled("Lines", spansOf(intent, blocks)),
+      summary !== intent.request && labelled("Request", excerpt(intent.request)),
       intent.then && labelled("Then", excerpt(intent.then)),
       intent.reason && labelled("Agent", excerpt(intent.reason)),
       distinct((range) => range.commit).map((sha) => commitLine(source.commits[sha], sha)),
@@ -114,8 +116,26 @@ function commitLine(commit, sha) {
   return labelled("Commit", el("code", sha.slice(0, 7)), ` ${commit.subject}`);
 }
 
-function unexplained(commit, sha) {
-  const heading = el("div.headline", "No prompt for these lines");
-  if (!commit) return [heading, el("p.byline", "They are not committed.")];
-  return [heading, commitLine(commit, sha), el("p.byline", `${day(commit.timestamp)} · ${commit.author}`)];
+/** Returns the summary that explains most of these ranges' lines. */
+function summaryOf(source, ranges) {
+  source.summaryAt ??= new Map(
+    source.summaries.flatMap(({ start, end, text, guess }) =>
+      Array.from({ length: end - start + 1 }, (_, offset) => [start + offset, guess ? `Probably: ${text}` : text]),
+    ),
+  );
+  const sizes = new Map();
+  for (const { start, end } of ranges) {
+    for (let line = start; line <= end; line++) {
+      const text = source.summaryAt.get(line);
+      if (text) sizes.set(text, (sizes.get(text) ?? 0) + 1);
+    }
+  }
+  return [...sizes].sort((one, other) => other[1] - one[1])[0]?.[0];
+}
+
+function unexplained(source, range) {
+  const [commit, summary] = [source.commits[range.commit], summaryOf(source, [range])];
+  const heading = [summary && el("div.headline", summary), el("p.byline", "No prompt for these lines")].filter(Boolean);
+  if (!commit) return [...heading, el("p.byline", "They are not committed.")];
+  return [...heading, commitLine(commit, range.commit), el("p.byline", `${day(commit.timestamp)} · ${commit.author}`)];
 }
