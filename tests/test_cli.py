@@ -1,3 +1,4 @@
+import json
 import os
 import pty
 import re
@@ -165,6 +166,24 @@ def test_closed_and_full_streams(repo):
     assert "Describe the task" in repo.run("bash", "-c", "ctx pack - <&-", status=2).stderr
     if os.path.exists("/dev/full"):
         assert repo.run("bash", "-c", "ctx log >/dev/full", status=2).stderr.count("\n") == 1
+
+
+def test_one_word_is_recorded_with_the_way_to_take_it_back(repo):
+    repo.init()
+    done = repo.ctx("log", "auth", "--json")
+    id = json.loads(done.stdout)["intents"][0]["id"][:8]
+    assert all(each in done.stderr for each in ('"auth"', "published", f"`ctx redact {id}`", "`ctx search auth`"))
+    repo.ctx("redact", id)
+    assert repo.prompts() == []
+    assert repo.ctx("log", "Use auth").stderr == ""
+
+
+def test_one_word_is_asked_about_at_a_terminal(repo):
+    repo.init()
+    assert "ctx search auth" in in_terminal(repo, "log", "auth", typed="\n")
+    assert "[y/N]" in in_terminal(repo, "log", "agreed", typed="y\n")
+    assert "[y/N]" not in in_terminal(repo, "log", "unasked", "--yes")
+    assert repo.prompts() == ["agreed", "unasked"]
 
 
 def test_a_slip_neither_records_a_path_nor_overwrites_it(repo):

@@ -1,18 +1,20 @@
 """`ctx log` lists intents or records a reason, and `ctx search` finds intents by their words."""
 
 import os
+import shlex
 from argparse import Namespace
 from dataclasses import asdict
 
 from ctx_ls.base.clock import from_iso, local_date, parse_moment
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import count, one_line
-from ctx_ls.cli.arguments import SINCE, argument, command, flag, limit, repeatable
+from ctx_ls.cli.arguments import SINCE, argument, command, flag, limit, repeatable, yes
 from ctx_ls.cli.locations import open_history, open_project, parse_target, path_filters
-from ctx_ls.cli.terminal import Part, print_json, say, say_field, warn
+from ctx_ls.cli.terminal import Part, can_ask, confirm, print_json, say, say_field, warn
 from ctx_ls.history.commits.links import Links
 from ctx_ls.project import Project
 from ctx_ls.queries.labels import agent_label
+from ctx_ls.store.layout import INTENTS
 from ctx_ls.store.rows import Filters, Intent
 
 _MAX_FILES_SHOWN = 4
@@ -32,11 +34,12 @@ _IN_FILE = "only those that changed this file or folder"
     flag("--orphans", "only changes that no commit carries"),
     *_FILTERS,
     repeatable("--file", "PATH", f"{_IN_FILE}; with a text, the PATH[:LINE[-LINE]] that it explains"),
+    yes("record a single word without asking"),
     examples=("--since 7d", '"Retry: the API drops calls" --file src/pay.py:40-52'),
 )
 def log(args: Namespace) -> None:
     if args.text is not None:
-        _show([_record_note(open_project(), args)], args)
+        _record_note(open_project(), args)
         return
     project = open_history()
     intents = project.intents.latest(_filters(project, args), -1 if args.orphans else args.limit)
@@ -59,10 +62,24 @@ def search(args: Namespace) -> None:
     _show(project.intents.with_outcomes(found) if args.json else found, args)
 
 
-def _record_note(project: Project, args: Namespace) -> Intent:
+def _record_note(project: Project, args: Namespace) -> None:
     if not args.file and os.path.lexists(args.text):
         raise CtxError(f"{args.text} is a path, not a reason; for its history, run `ctx log --file {args.text}`.")
-    return project.notes.record(args.text, [parse_target(project, target) for target in args.file])
+    # One word without a file is more often meant as a search.
+    word = args.text.strip() if len(args.text.split()) == 1 and not args.file else None
+    to_search = f"To search instead, run `ctx search {shlex.quote(word or '')}`."
+    if word and project.layout.initialised and not args.yes and can_ask():
+        warn(f'This records "{word}" as a note. {to_search}')
+        if not confirm("Record it?"):
+            warn("Nothing was recorded.")
+            if args.json:
+                _show([], args)
+            return
+    note = project.notes.record(args.text, [parse_target(project, target) for target in args.file])
+    _show([note], args)
+    if word:
+        shared = f", and published it in {INTENTS}/" if project.index.sources_of([note.id]) else ""
+        warn(f'Recorded "{word}" as a note{shared}. To take it back, run `ctx redact {note.id[:8]}`. {to_search}')
 
 
 def _filters(project: Project, args: Namespace) -> Filters:
