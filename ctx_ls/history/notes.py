@@ -11,15 +11,24 @@ from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.line_ranges import existing_lines
 from ctx_ls.base.text import digest, read_text, split_lines
 from ctx_ls.git import Git
+from ctx_ls.history.attribution.fingerprint import CONTEXT_LINES
+from ctx_ls.history.attribution.noted_lines import names_in
+from ctx_ls.history.attribution.outline import LineOutline
 from ctx_ls.history.capture.clipboard import Paste
 from ctx_ls.history.capture.consent import CaptureConsent
 from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.history.sharing.publisher import Publisher
 from ctx_ls.settings.personal import RevivalSettings
+from ctx_ls.store.hunks import names_as_hunk, pack, unpack
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
-from ctx_ls.store.records import Record
+from ctx_ls.store.records import EditRecord, Record
 from ctx_ls.store.rows import Intent
+
+
+def _with_names(edit: EditRecord, text: str, lines: range) -> EditRecord:
+    names = names_in(unpack(edit.hunks[0]), LineOutline(split_lines(text)), lines.start - CONTEXT_LINES)
+    return edit.model_copy(update={"hunks": [*edit.hunks, pack(names_as_hunk(names))]}) if names else edit
 
 
 @dataclass(eq=False)
@@ -48,7 +57,8 @@ class NoteRecorder:
         for path, lines in targets:
             content = buffers[path] if path in buffers else read_text(self._layout.root / path, path)
             present = lines and lines[: len(existing_lines(path, lines, len(split_lines(content))))]
-            records.append(recorder.noted_lines(id, now, path, content, present))
+            edit = recorder.noted_lines(id, now, path, content, present)
+            records.append(_with_names(edit, content, present) if present and edit.hunks else edit)
         self._progress.await_publication({id: self._layout.root})
         self._index.add(records)
         self._consent.audit("note", intents=[id])

@@ -2,7 +2,7 @@
 
 import base64
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 Evidence = Literal["edit", "inferred", "manual"]
@@ -46,6 +46,27 @@ class Hunk(NamedTuple):
 
     def added_segments(self, min_tokens: int) -> list[Segment]:
         return [line.segment for line in self.lines if line.added and line.segment and line.size >= min_tokens]
+
+
+class LineName(NamedTuple):
+    """What finds a line of a note again after its value was edited."""
+
+    hash: int
+    scope: int
+    namesakes: int
+    """How many lines of the file had this name."""
+    rival: int
+    """How well the best of the others matched this line's surroundings."""
+
+
+def names_as_hunk(names: Iterable[LineName]) -> Hunk:
+    """Returns a note's second hunk. It adds no line, so a reader that knows nothing of names passes over it."""
+    lines = (HunkLine(0, Segment(name, min(count, MAX_TOKENS), rival), scope) for name, scope, count, rival in names)
+    return Hunk(tuple(lines))
+
+
+def names_from(hunk: Hunk) -> list[LineName]:
+    return [LineName(name.hash, scope or 0, name.size, name.first) for _, name, scope in hunk.lines if name]
 
 
 def pack(hunk: Hunk) -> str:

@@ -8,7 +8,10 @@ from ctx_ls.base.errors import Notices
 from ctx_ls.base.text import differences, same_lines, split_lines
 from ctx_ls.git import BlamedLine, Commit, Git
 from ctx_ls.history.attribution.git_ai import GitAiNotes
+from ctx_ls.history.attribution.line_ages import LineAges
 from ctx_ls.history.attribution.moved_code import MovedCodeFinder
+from ctx_ls.history.attribution.notebooks import cells_in, is_notebook
+from ctx_ls.history.attribution.noted_lines import NotedLines
 from ctx_ls.history.attribution.owners import Attribution, Edit, Lineage, Moved
 from ctx_ls.history.attribution.tokens import Stream, stream_of
 from ctx_ls.store.hunks import Evidence
@@ -45,6 +48,8 @@ class Blame:
         self._origins = lru_cache(16)(self._attribute)
         self._edits = lru_cache(64)(self._load_edits)
         self._history = lru_cache(32)(self._load_history)
+        self._ages = LineAges(git, self._history)
+        self._noted_lines = NotedLines(git)
         self._latest: tuple[str, object, str, list[Origin]] = ("", None, "", [])
         self._changes = lru_cache(1)(lambda old, new: differences(split_lines(old), split_lines(new)))
 
@@ -94,22 +99,52 @@ class Blame:
         if not (own or moved or all_commits):
             return [Origin()] * len(lines)
         blamed = self._commits(lines, [path, *former_names], head)
-        origins = self._find_origins(stream, blamed, own, moved)
-        if not any(origin.evidence == "manual" for origin in origins):
+        ages = self._ages.of(path, stream, blamed, own)
+
+        def origins_by(own: Sequence[Edit], moved: Sequence[Moved]) -> list[Origin]:
+            origins = self._find_origins(stream, blamed, ages, own, moved)
+            return self._with_cells(origins, text, ages, own, moved) if is_notebook(path) else origins
+
+        origins = origins_by(own, moved)
+        notes = [edit for edit in own if edit.evidence == "manual" and not edit.blind]
+        if not (notes or any(origin.evidence == "manual" for origin in origins)):
             return origins
         # A note comes first, but must not hide the prompt that wrote its lines.
-        moved = [source._replace(edits=_without_notes(source.edits)) for source in moved]
-        beneath = self._find_origins(stream, blamed, _without_notes(own), moved)
+        beneath = origins_by(_without_notes(own), [each._replace(edits=_without_notes(each.edits)) for each in moved])
+        for count, (note, followed) in enumerate(self._noted_lines.find(notes, lines, (path, *former_names))):
+            newer = {each.intent for each in notes[count + 1 :]}
+            for line in followed.lookalikes:
+                origins[line] = beneath[line] if origins[line].intent == note.intent else origins[line]
+            for line in followed.kept:
+                if origins[line].intent not in newer:
+                    origins[line] = Origin(note.intent, "manual", commit=origins[line].commit)
         return [
             top._replace(earlier=(under.intent, *under.earlier)) if top.evidence == "manual" and under.intent else top
             for top, under in zip(origins, beneath, strict=True)
         ]
 
+    def _with_cells(
+        self, origins: list[Origin], text: str, ages: list[float | None], own: Sequence[Edit], moved: Sequence[Moved]
+    ) -> list[Origin]:
+        """Matches a notebook's cells as plain code. A line that holds a whole cell goes to the cell's newest edit."""
+        source, file_lines = cells_in(text)
+        stream, times = Stream(split_lines(source)), {edit.intent: edit.time for edit in own}
+        found = self._find_origins(stream, [None] * len(file_lines), [ages[line] for line in file_lines], own, moved)
+        placed = zip(file_lines, found, strict=True)
+        for line, origin in sorted(placed, key=lambda pair: times.get(pair[1].intent or "", 0)):
+            if origin.intent and origins[line].evidence != "manual":
+                origins[line] = origin._replace(commit=origins[line].commit)
+        return origins
+
     def _find_origins(
-        self, stream: Stream, blamed: list[BlamedLine | None], own: Sequence[Edit], moved: Sequence[Moved]
+        self,
+        stream: Stream,
+        blamed: Sequence[BlamedLine | None],
+        times: Sequence[float | None],
+        own: Sequence[Edit],
+        moved: Sequence[Moved],
     ) -> list[Origin]:
         commits = [line.commit if line else None for line in blamed]
-        times = [commit.time if commit else None for commit in commits]
         owners = Attribution(stream, times).owners(own, moved)
         # An agent that moves code owns it now, but the prompt that first wrote it still tells why.
         before_move = Attribution(stream, times).owners([], moved) if own and moved else owners

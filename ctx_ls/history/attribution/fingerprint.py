@@ -1,21 +1,24 @@
 """Turns an edit's old and new text into hunks of hashes."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, count
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Postfix, Prefix
 
-from ctx_ls.base.text import differences, split_lines
+from ctx_ls.base.text import MAX_FILE_BYTES, differences, split_lines
+from ctx_ls.history.attribution.notebooks import cells_in, is_notebook, respelt_lines
 from ctx_ls.history.attribution.tokens import normalised, segment_of
 from ctx_ls.store.hunks import ADDED, BLANK, SECRET, Hunk, HunkLine
 
 FindSecrets = Callable[[str], Sequence[tuple[int, int, str]]]
 _IMPORT = re.compile(r"(?:from \S+ )?import |use [\w:]+.*;|#include ")
 _RESPELLABLE = re.compile(r"\b(0[xX][0-9a-fA-F]+)\b|(?<=[\s(\[,])(?:[0-9]+\.[0-9]*|\.[0-9]+)(?![\w.\"'])")
-_CONTEXT_LINES = 3
+_CONFLICT_MARKERS = ("<<<<<<< ", "||||||| ", ">>>>>>> ")
+CONTEXT_LINES = 3
 _MARGIN = 10
 _MAX_PAIRS_COMPARED = 10_000
 
@@ -45,12 +48,61 @@ class _Side:
         }
 
 
-def fingerprint(old_text: str, new_text: str, find_secrets: FindSecrets) -> list[Hunk]:
+def fingerprint_change(path: str, parts: Sequence[tuple[str, str]], find_secrets: FindSecrets) -> list[Hunk]:
+    """Returns the hunks of one change to a file, given as pairs of old and new text."""
+    is_resolution = any(_has_conflict(old) for old, _ in parts)
+
+    def hunks_of(pairs: Iterable[tuple[str, str]], not_new: Iterable[str] = ()) -> list[Hunk]:
+        pairs, taken = [pair for pair in pairs if max(map(len, pair)) <= MAX_FILE_BYTES], Counter(not_new)
+        # Resolving a conflict reorders lines that others wrote, also from one part to another.
+        if is_resolution:
+            taken.update(key for pair in pairs for key in _removed(*pair))
+        return [hunk for pair in pairs for hunk in fingerprint(*pair, find_secrets, taken)]
+
+    if not is_notebook(path):
+        return hunks_of(parts)
+    respelt = (normalised(line) for part in parts for line in respelt_lines(*part))
+    return hunks_of(parts, respelt) + hunks_of((cells_in(old).text, cells_in(new).text) for old, new in parts)
+
+
+def _has_conflict(text: str) -> bool:
+    return any(text.startswith(marker) or f"\n{marker}" in text for marker in _CONFLICT_MARKERS)
+
+
+def _removed(old_text: str, new_text: str) -> list[str]:
+    old, new = map(_Side, changed_region(old_text, new_text))
+    return [old.keys[number] for block in _changed_blocks(old, new) for number in block.old]
+
+
+def _not_taken(added: set[int], new: _Side, taken: Counter[str]) -> set[int]:
+    """Returns the added lines that are not among the `taken` ones, and uses those up."""
+    left = set(added)
+
+    def take(number: int) -> bool:
+        if is_taken := number in left and taken[new.keys[number]] > 0:
+            taken[new.keys[number]] -= 1
+            left.remove(number)
+        return is_taken
+
+    # Long lines go first and take their neighbours along, so that each `}` stays with its own block.
+    for seed in sorted(added, key=lambda number: (-len(new.keys[number]), number)):
+        for step in (1, -1) if take(seed) else ():
+            number = seed + step
+            while take(number):
+                number += step
+    return left
+
+
+def fingerprint(
+    old_text: str, new_text: str, find_secrets: FindSecrets, taken: Counter[str] | None = None
+) -> list[Hunk]:
+    """`taken` counts the lines that are not new, even where a diff adds them."""
     old, new = map(_Side, changed_region(old_text, new_text))
     blocks = _changed_blocks(old, new)
     added = {number for block in blocks for number in _really_added(old, new, block)}
     tidied = {_formatting_key(old.lines[number]) for block in blocks for number in block.old} - {None}
     added = {number for number in added if _formatting_key(new.lines[number]) not in tidied} if tidied else added
+    added = _not_taken(added, new, taken) if taken else added
     if not any(new.keys[number] for number in added) and (tidied or not added):
         return []
     earlier = {number: was for block in blocks for number, was in _revisions(old, new, block)}
@@ -94,8 +146,8 @@ def _formatting_key(line: str) -> object:
 def fingerprint_lines(text: str, wanted: range, find_secrets: FindSecrets) -> list[Hunk]:
     """Returns a hunk that treats the `wanted` lines of an existing file, counted from 0, as added."""
     lines = split_lines(text)
-    first = max(0, wanted.start - _CONTEXT_LINES)
-    whole = fingerprint("", "\n".join(lines[first : wanted.stop + _CONTEXT_LINES]) + "\n", find_secrets)
+    first = max(0, wanted.start - CONTEXT_LINES)
+    whole = fingerprint("", "\n".join(lines[first : wanted.stop + CONTEXT_LINES]) + "\n", find_secrets)
 
     def narrowed(line: HunkLine, number: int) -> HunkLine:
         return line if number in wanted else line._replace(flags=line.flags & ~ADDED)
@@ -187,7 +239,7 @@ def _with_context(blocks: list[_Block], new: _Side) -> list[_Block]:
 
     def context_size(numbers: range) -> int:
         with_tokens = [distance for distance, number in enumerate(numbers, 1) if new.tokens[number]]
-        return with_tokens[_CONTEXT_LINES - 1] if len(with_tokens) >= _CONTEXT_LINES else len(numbers)
+        return with_tokens[CONTEXT_LINES - 1] if len(with_tokens) >= CONTEXT_LINES else len(numbers)
 
     widened: list[_Block] = []
     for block in blocks:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ctx_ls.agents.common.log_events import Change, OutcomeEvidence, Prompt
 from ctx_ls.base.clock import to_iso
-from ctx_ls.base.text import MAX_FILE_BYTES, digest, without_surrogates
-from ctx_ls.history.attribution.fingerprint import fingerprint, fingerprint_lines
+from ctx_ls.base.text import digest, without_surrogates
+from ctx_ls.history.attribution.fingerprint import fingerprint_change, fingerprint_lines
 from ctx_ls.history.capture.summaries import plan_summary, reason_from, remark_from
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.store.hunks import Hunk, pack
@@ -133,23 +133,17 @@ class Recorder:
         )
 
     def edit(self, intent: str, agent: str, change: Change, path: str) -> EditRecord:
-        hunks = []
-        if self._may_hash(path):
-            for old, new in change.parts:
-                if max(len(old), len(new)) <= MAX_FILE_BYTES:
-                    hunks += fingerprint(old, new, self._policy.secrets)
+        hunks = fingerprint_change(path, change.parts, self._policy.secrets) if self._may_hash(path) else []
         return self._edit(digest("edit", agent, intent, change.key, path), intent, change, path, hunks)
 
     def remark(self, kind: RemarkKind, intent: str, edit: EditRecord, text: str) -> RemarkRecord | None:
         """Words about a sensitive file are not kept, because they may quote it."""
         policy = self._policy_at(edit.time)
         stored = self._storable_remark(policy, text) if text and self._may_hash(edit.path) else ""
+        if not stored:
+            return None
         id = remark_id(kind, edit.id)
-        return (
-            RemarkRecord(id=id, intent=intent, timestamp=edit.timestamp, privacy=policy.mode, text=stored)
-            if stored
-            else None
-        )
+        return RemarkRecord(id=id, intent=intent, timestamp=edit.timestamp, privacy=policy.mode, text=stored)
 
     def noted_lines(self, intent: str, time: float, path: str, text: str, lines: range | None) -> EditRecord:
         """Attaches a note to some lines, or to a whole file, where every other record takes precedence."""
