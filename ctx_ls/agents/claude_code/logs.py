@@ -11,7 +11,7 @@ from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import Change, Event, Narration, Prompt, Reply, Unprompted
 from ctx_ls.agents.common.log_reader import Json, optional_string, parse_time, remember, string
 from ctx_ls.agents.common.log_retention import LogRetention
-from ctx_ls.agents.common.patches import old_and_new
+from ctx_ls.agents.common.patches import cell_edit, old_and_new
 from ctx_ls.agents.common.shell.results import outcome_of_tests, rejection
 from ctx_ls.agents.common.shell.written_text import shell_changes
 from ctx_ls.base import lazy
@@ -300,8 +300,9 @@ def _approved_plan(record: Json, text: str) -> str | None:
 def _edited_text(call: _Call, details: Json, output: str) -> tuple[list[tuple[str, str]], bool]:
     """Returns old and new text from the log's richest source, and whether the old text is unknown."""
     if call.name == "NotebookEdit":
-        known = "original_file" in details and "updated_file" in details
-        return ([(string(details["original_file"]), string(details["updated_file"]))] if known else []), False
+        if details.get("original_file") and details.get("updated_file"):
+            return [(string(details["original_file"]), string(details["updated_file"]))], False
+        return cell_edit(call.input.get("edit_mode"), details.get("old_source"), call.input.get("new_source"))
     original = optional_string(details.get("originalFile") or details.get("originalFileContents"))
     patch = [old_and_new(hunk["lines"]) for hunk in details.get("structuredPatch") or []]
     if call.name == "Write":

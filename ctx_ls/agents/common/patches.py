@@ -20,7 +20,8 @@ _REPLACE_TOOLS = (
     *("StrReplace", "search_replace", "MultiEdit", "edit", "str_replace", "str_replace_editor"),
     *("replace_string_in_file", "multi_replace_string_in_file"),
 )
-EDITING_TOOLS = (*_PATCH_TOOLS, *_SHELL_TOOLS, *_WRITE_TOOLS, *_REPLACE_TOOLS)
+_CELL_TOOLS = ("EditNotebook", "edit_notebook", "edit_notebook_file")
+EDITING_TOOLS = (*_PATCH_TOOLS, *_SHELL_TOOLS, *_WRITE_TOOLS, *_REPLACE_TOOLS, *_CELL_TOOLS)
 
 
 class FilePatch(NamedTuple):
@@ -41,6 +42,13 @@ def old_and_new(diff_lines: Iterable[str]) -> tuple[str, str]:
     lines = [line for line in diff_lines if not line.startswith("\\")]
     old, new = ("".join(f"{line[1:]}\n" for line in lines if not line.startswith(other)) for other in "+-")
     return old, new
+
+
+def cell_edit(mode: object, old: object, new: object) -> tuple[Parts, bool]:
+    """Returns the edit of a notebook's cell as parts of its JSON, and whether the old source is unknown."""
+    is_insert = mode == "insert"
+    before, after = (json.dumps({"source": source or ""}) for source in (None if is_insert else old, new))
+    return [] if mode == "delete" else [(before, after)], old is None and not is_insert
 
 
 def diff_parts(diff: str) -> Parts:
@@ -91,6 +99,10 @@ def tool_changes(name: str, arguments: Json, key: str, time: float, cwd: str | N
     patches = []
     if name in _PATCH_TOOLS:
         patches = envelope_patches(string(first_of(arguments, "input", "patch")))
+    elif name in _CELL_TOOLS:
+        mode = "insert" if arguments.get("is_new_cell") else arguments.get("editType")
+        edit = cell_edit(mode, arguments.get("old_string"), first_of(arguments, "new_string", "newCode"))
+        patches = [FilePatch(string(arguments.get("target_notebook") or path_in(arguments)), *edit)]
     elif name in (*_WRITE_TOOLS, *_REPLACE_TOOLS):
         for edit in first_of(arguments, "replacements", "edits") or [arguments]:
             path = string(path_in(edit) or path_in(arguments))

@@ -128,7 +128,8 @@ def _edits(request: Json, key: str, time: float, cwd: str | None) -> Iterator[Ev
         arguments = arguments_of(call["arguments"])
         for change in tool_changes(call["name"], arguments, call["id"], time + number / 1000, cwd):
             path = os.path.normpath(os.path.join(cwd or "", change.path))
-            if change.evidence == "inferred" or (reported and path in groups):
+            # A notebook's edit groups name its cells, not its file.
+            if change.evidence == "inferred" or (reported and (path in groups or path.endswith(".ipynb"))):
                 explained.add(path)
                 yield change
     for path in groups.keys() - explained:
