@@ -89,7 +89,13 @@ def init(args: Namespace) -> None:
     else:
         if not args.import_history:
             say("New prompts are captured from now on. For earlier ones, run ", ("ctx import", "cyan"), ".")
-        say("Next: open a file in your editor, or run ", ("ctx blame FILE", "cyan"), " or ", ("ctx score", "cyan"), ".")
+        say(
+            "Next: open a file in your editor, or run ",
+            ("ctx why FILE:LINE", "cyan"),
+            " or ",
+            ("ctx score", "cyan"),
+            ".",
+        )
 
 
 def _audit_and_retention_terms(project: Project, *, enterprise: bool) -> str:

@@ -63,7 +63,17 @@ def _intents_of(project: Project, files: Sequence[FileStory]) -> dict[str, Inten
 
 
 def commit_json(commit: CommitDetails) -> dict[str, object]:
-    fields = ("sha", "author", "subject", "body", "pull_request", "pull_request_url", "issues", "url")
+    fields = (
+        "sha",
+        "author",
+        "subject",
+        "body",
+        "pull_request",
+        "pull_request_title",
+        "pull_request_url",
+        "issues",
+        "url",
+    )
     return {name: getattr(commit, name) for name in fields} | {"timestamp": to_iso(commit.time)}
 
 

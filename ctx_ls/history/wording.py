@@ -25,7 +25,7 @@ _PROCESS = """commit push pr pull merge rebase branch ci lint linter gofmt prett
     recommendation task todo plan step phase implement implementation apply continue resume proceed start begin finish
     complete pause wait summary status progress ready wip tmp temp misc minor small various initial init cleanup clean
     tweak work typo test fail failure error problem read understand approach option agent subagent remaining left
-    perfect excellent successfully agree ahead help copilot bugbot"""
+    perfect excellent successfully agree ahead help copilot bugbot bugfix bug stuff much"""
 
 
 @lru_cache(1 << 14)

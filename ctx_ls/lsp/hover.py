@@ -1,6 +1,8 @@
 """Builds the hover: a line's summary, what adds to it, who and when, then decisions and constraints."""
 
+import time
 from collections.abc import Iterator
+from functools import lru_cache
 
 from lsprotocol import types as lsp
 
@@ -26,19 +28,30 @@ _MAX_LINES = 12
 _MAX_HISTORY = 4
 
 
+@lru_cache(1)
+def _written_for(*state: object) -> dict[tuple[int, Definition | None], list[str]]:
+    """Returns the parts of hovers that were already written for one text, and one state of the history."""
+    return {}
+
+
 def hover(file: BufferView, position: lsp.Position, style: HoverStyle) -> lsp.Hover | None:
-    project, document, history, outline, _ = file
+    project, document, history, outline, origins = file
     if position.line >= len(history.lines) or not history.lines[position.line].strip():
         return None
     point, path = document.checker_point(position), history.path
     if mention := outline.mention_at(point):
         text = style.separator.join(_decision_details(project, mention.decision, style))
         return lsp.Hover(lsp.MarkupContent(style.kind, text), document.range(mention.start, mention.end))
-    root_uri, definition = project.root.as_uri(), outline.definition_named_at(point)
-    lines = _line_story(file, position.line, style)
-    if definition and (prompts := list(_symbol_history(root_uri, history, definition, style))):
-        lines = [*lines[:1], *prompts]
-    lines += [*_decisions(project, path, history.lines[position.line], style), *_constraints(project, path, style)]
+    line, definition = position.line, outline.definition_named_at(point)
+    shows_git, minute = project.preferences.current().git_hover, time.time() // 60
+    written = _written_for(origins, path, history.text, project.blame.versions(), origins.generation, shows_git, minute)
+    if (line, definition) not in written:
+        is_wanted = shows_git or history.origins_near(line, line)[0].intent
+        story = _line_story(file, line, style) if is_wanted else []
+        prompts = list(_symbol_history(project.root.as_uri(), history, definition, style)) if definition else []
+        written[line, definition] = [*story[:1], *prompts] if prompts else story
+    rules = [*_decisions(project, path, history.lines[line], style), *_constraints(project, path, style)]
+    lines = [*written[line, definition], *rules]
     if term := term_at(project.glossary, history.lines[position.line], point[1]):
         lines.append(style.labelled("Term", style.quote(f"{term.term}: {term.definition}", 300)))
     return lsp.Hover(lsp.MarkupContent(style.kind, style.separator.join(lines[:_MAX_LINES]))) if lines else None
@@ -78,8 +91,6 @@ def _symbol_history(root_uri: str, history: FileHistory, definition: Definition,
 
 
 def _line_story(file: BufferView, line: int, style: HoverStyle) -> list[str]:
-    if not (file.project.preferences.current().git_hover or file.history.origins_near(line, line)[0].intent):
-        return []
     story = file.stories([line])[0].story
     if story.intent:
         return list(_prompt_story(file.project.root.as_uri(), story, story.intent, style))

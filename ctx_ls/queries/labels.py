@@ -50,17 +50,20 @@ def source_label(story: Story) -> str:
 
 def supporting(story: Story, limit: int) -> Iterator[tuple[str, str]]:
     """Yields the labelled texts that add to a summary: the request, the agent's reason and the commit's body."""
-    shown = story.summary.text.rstrip(".…") if story.summary else ""
-    texts = []
+    summary = story.summary.text.rstrip("…") if story.summary else ""
     if intent := story.intent:
-        kind = "Note" if intent.agent == "manual" else "Plan" if intent.plan else "Request"
-        texts += [(kind, intent.request), ("Then", intent.follow_up), ("Agent", intent.reason or "")]
-    if story.commit and (story.detail or not intent):
-        body = story.commit.body
-        texts.append(("Commit", body if len(body) <= limit and "\n\n" not in body else story.detail))
-    for label, text in texts:
-        if (line := one_line(text, limit)) and line.rstrip(".:;… ") != shown:
-            yield label, line
+        request = one_line(intent.request, len(summary) + limit)
+        if request.startswith(summary):
+            rest = request.removeprefix(summary).lstrip(".:; ")
+            request = rest and f"… {rest}"
+        if request:
+            yield "Note" if intent.agent == "manual" else "Plan" if intent.plan else "Request", one_line(request, limit)
+        if intent.follow_up:
+            yield "Then", one_line(intent.follow_up, limit // 2)
+    if story.reason:
+        yield "Agent", story.reason
+    if story.detail and story.commit:
+        yield "Pull request" if story.detail in story.commit.pull_request_title else "Commit", story.detail
 
 
 def line_numbers(ranges: Iterable[LineRange | StoryRange], limit: int) -> str:

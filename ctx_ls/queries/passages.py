@@ -12,7 +12,7 @@ from ctx_ls.history.wording import process_words, words_of
 MAX_SUMMARY = 200
 _MAX_PASSAGES = 120
 _ENOUGH = 110
-"""A passage of this many characters is not lengthened by the next sentence."""
+"""In a long paragraph, a passage of this many characters is not lengthened by the next sentence."""
 _LIST_MARK = lazy.regex(r"\s*(?:[-*+\u2022]|\d{1,2}[.)]|#{1,6}|>)\s+")
 _SENTENCE_END = lazy.regex(r"(?<=[.!?;])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\b\d\.)\s+|(?<=[\u3002\uff01\uff1f])")
 # These are lines of logs, stack traces, terminals, diffs and code.
@@ -35,6 +35,7 @@ _ABOUT_THE_PROCESS = lazy.regex(
     r"\b(?:address\w*|apply|applied|respond to)\b[^.]{0,30}\b(?:feedback|comments|review|suggestions?|findings)\b",
     re.I,
 )
+_FIRST_COMMIT = lazy.regex(r"(?:initial|first) (?:commit|import|check-?in|revision|release)\b(?!.{50})", re.I)
 
 
 class Passage(NamedTuple):
@@ -56,7 +57,8 @@ def passages_of(text: str, *, is_wrapped: bool = False) -> list[Passage]:
             if alone.quality > -0.8:
                 for following in sentences[number + 1 : number + 4]:
                     joined = f"{sentence}{' ' * (f'{sentence} {following}' in paragraph)}{following}"
-                    if len(sentence) > _ENOUGH or len(joined) > MAX_SUMMARY or _ABOUT_THE_PROCESS.search(following):
+                    is_enough = len(paragraph) > MAX_SUMMARY and len(sentence) > _ENOUGH
+                    if is_enough or len(joined) > MAX_SUMMARY or _ABOUT_THE_PROCESS.search(following):
                         break
                     sentence = joined
             found.append(_passage(sentence, is_pasted))
@@ -90,4 +92,5 @@ def _passage(text: str, is_pasted: bool) -> Passage:
     quality = (-1.0, -0.45, -0.15, -0.05)[telling] if telling < 4 else 0.0
     quality -= 0.4 * (1 - telling / len(words)) if words else 0.2
     quality -= 0.6 * is_pasted + 0.4 * bool(_ABOUT_THE_PROCESS.search(text))
+    quality -= bool(_FIRST_COMMIT.match(text))
     return Passage(text, words, quality + 0.12 * bool(_GIVES_A_REASON.search(text)))

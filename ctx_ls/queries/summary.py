@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ctx_ls.base import lazy
@@ -16,6 +17,7 @@ Lead = Literal["note", "request", "plan", "reason", "commit"]
 # These are the head starts of the sources. A passage that shares many words with the code gains up to 1.
 _REQUEST, _PLAN, _STEP, _NARRATION, _CLOSING, _EARLIER_REQUEST = 0.8, 0.55, 0.25, 0.1, 0.15, 0.05
 _SUBJECT, _BODY, _OLDER_COMMIT = 0.35, 0.15, -0.2
+_WEAK_SUBJECT = -0.46
 _LEAST_TELLING = -0.75
 """A passage of a lower quality, such as "wip" or "Initial commit", says nothing."""
 _SQUASH_NUMBER = lazy.regex(r"\s*\((?:[#!]|GH-)\d+\)\.?$")
@@ -70,12 +72,14 @@ def summary_of_note(note: Intent) -> Summary:
 def summary_of_commits(subject: Subject, commits: Sequence[CommitDetails]) -> Summary | None:
     """The first commit leads, which is the line's origin. Only if it says nothing does a later one."""
     for commit in commits:
-        titles = passages_of_titles(commit)
-        body = subject.best(passages_of(commit.body, is_wrapped=True))
-        # A weak subject, such as "Address review feedback", gives way to the pull request's title or the body.
-        options = [(each.quality + 0.35 * (at == 0), each) for at, each in enumerate(titles)]
-        options += [(min(body[0], body[1].quality + 0.05), body[1])] if body else []
-        if options and (best := max(options, key=lambda pair: pair[0])[1]).quality > _LEAST_TELLING:
+        titles, body = _titles(commit), subject.best(passages_of(commit.body, is_wrapped=True))
+        options = [*titles, *([body[1]] if body else [])]
+        # A subject that says little, such as "Address review feedback", gives way to the pull request or the body.
+        is_weak = not titles or titles[0].quality + subject.fit(titles[0]) < _WEAK_SUBJECT
+        best = (
+            max(options, key=lambda each: each.quality + subject.fit(each) / 2, default=None) if is_weak else titles[0]
+        )
+        if best and best.quality + subject.fit(best) > _LEAST_TELLING:
             return Summary(best.text, "commit", commit.sha)
     if not commits:
         return None
@@ -97,7 +101,8 @@ def summary_of_edit(subject: Subject, talk: Conversation, commits: Sequence[Comm
     return summary
 
 
-def passages_of_titles(commit: CommitDetails) -> list[Passage]:
+@lru_cache(1024)
+def _titles(commit: CommitDetails) -> list[Passage]:
     titles = (_SQUASH_NUMBER.sub("", title[:1000]) for title in (commit.subject, commit.pull_request_title))
     return [passage._replace(text=one_line(title, MAX_SUMMARY)) for title in titles for passage in _whole(title)]
 
@@ -140,7 +145,7 @@ def _from_conversation(subject: Subject, talk: Conversation) -> Iterator[_Candid
 
 def _from_commits(subject: Subject, commits: Sequence[CommitDetails]) -> Iterator[_Candidate]:
     for number, commit in enumerate(commits):
-        titles = [(_SUBJECT + subject.fit(each) + each.quality, each) for each in passages_of_titles(commit)]
+        titles = [(_SUBJECT + subject.fit(each) + each.quality, each) for each in _titles(commit)]
         body = subject.best(passages_of(commit.body, is_wrapped=True))
         for score, passage in [*titles, *([(body[0] + _BODY, body[1])] if body else [])]:
             yield score + _OLDER_COMMIT * bool(number), passage, Summary(passage.text, "commit", commit.sha)

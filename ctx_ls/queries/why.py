@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from ctx_ls.history.attribution.blame import Blame, Origin
 from ctx_ls.history.commits.details import CommitDetails, CommitReader
@@ -16,11 +16,13 @@ from ctx_ls.queries.passages import passages_of
 from ctx_ls.queries.summary import Conversation, Subject, Summary, summary_of_commits, summary_of_edit, summary_of_note
 from ctx_ls.store.hunks import Evidence
 from ctx_ls.store.index import Index
-from ctx_ls.store.rows import Intent
+from ctx_ls.store.rows import Intent, RemarkKind
 
 _PARAGRAPH_LINES = 30
 _MAX_HEADER_DISTANCE = 300
 _TURNS_BEFORE = 4
+_SHORT_TEXT = 240
+_LEAST_ADDITION = -0.5
 
 
 class Story(NamedTuple):
@@ -37,7 +39,9 @@ class Story(NamedTuple):
     """Whether the line has changed since HEAD."""
     unseen: str = ""
     detail: str = ""
-    """The passage of a commit's body that says most about the line, unless that is the summary."""
+    """What the commit's body, or else its pull request's title, adds to the summary."""
+    reason: str = ""
+    """What the agent's words add to the summary."""
 
     @property
     def caveat(self) -> str | None:
@@ -122,32 +126,43 @@ class StoryReader:
         story = Story(None, intent, owner.evidence if intent else None, earlier, is_edited=is_edited)
         if origin:
             story = story._replace(origin=commits[0], certain=origin.certain, changes=commits[1:], unseen=origin.unseen)
-        story = story._replace(summary=self._summary(subject, story, owner.edit))
-        best = subject.best(passages_of(story.commit.body, is_wrapped=True)) if story.commit else None
-        adds = best and story.summary and best[0] > -0.3 and not _repeats(best[1].text, story.summary.text)
-        return story._replace(detail=best[1].text) if best and adds else story
+        talk = self._conversation(intent, owner.edit) if intent else None
+        story = story._replace(summary=_summary(subject, story, talk))
+        if story.summary is None:
+            return story
+        add = partial(_addition, subject, story.summary.text)
+        commit = story.commit
+        detail = commit and (add(commit.body, is_wrapped=True) or add(commit.pull_request_title))
+        reason = talk and (add(talk.intent.reason or "") or add(talk.narration))
+        return story._replace(detail=detail or "", reason=reason or "")
 
-    def _summary(self, subject: Subject, story: Story, edit: str | None) -> Summary | None:
-        intent = story.intent
-        if intent and intent.agent == "manual" and intent.request:
-            return summary_of_note(intent)
-        # Where a clone's history begins, the commit may have nothing to do with the line.
-        commits = story.commits[1:] if story.unseen not in ("", NOT_WALKED) else story.commits
-        summary = None
-        if intent:
-            narration = self._index.remark("narration", edit) if edit else None
-            step = self._index.remark("step", edit) if edit else None
-            talk = Conversation(
-                intent, narration[0] if narration else "", step, self._index.before(intent, _TURNS_BEFORE)
-            )
-            summary = summary_of_edit(subject, talk, () if story.is_edited else commits[::-1][:3])
-        summary = summary or summary_of_commits(subject, commits or story.commits)
-        if summary is None:
-            return Summary(intent.headline, "request", intent.id) if intent else None
-        if summary.lead == "commit":
-            is_doubtful = story.origin is not None and summary.source == story.origin.sha and not story.certain
-            return summary._replace(is_guess=is_doubtful)
-        return summary._replace(is_guess=summary.is_guess or story.caveat in ("inferred", "inferred from a paste"))
+    def _conversation(self, intent: Intent, edit: str | None) -> Conversation:
+        narration, step = (self._index.remark(kind, edit) if edit else None for kind in get_args(RemarkKind))
+        return Conversation(intent, narration[0] if narration else "", step, self._index.before(intent, _TURNS_BEFORE))
+
+
+def _summary(subject: Subject, story: Story, talk: Conversation | None) -> Summary | None:
+    intent = story.intent
+    if intent and intent.agent == "manual" and intent.request:
+        return summary_of_note(intent)
+    # Where a clone's history begins, the commit may have nothing to do with the line.
+    commits = story.commits[1:] if story.unseen not in ("", NOT_WALKED) else story.commits
+    summary = talk and summary_of_edit(subject, talk, () if story.is_edited else commits[::-1][:3])
+    if (summary := summary or summary_of_commits(subject, commits or story.commits)) is None:
+        return Summary(intent.headline, "request", intent.id) if intent else None
+    if summary.lead == "commit":
+        is_origin = story.origin is not None and summary.source == story.origin.sha
+        return summary._replace(is_guess=is_origin and not story.certain)
+    return summary._replace(is_guess=summary.is_guess or (story.caveat or "").startswith("inferred"))
+
+
+def _addition(subject: Subject, summary: str, text: str, *, is_wrapped: bool = False) -> str:
+    """Returns a short text whole, or the best passage of a long one, if it says something that the summary does not."""
+    passages = [each for each in passages_of(text, is_wrapped=is_wrapped) if not _repeats(each.text, summary)]
+    if (best := subject.best(passages)) is None or best[0] < _LEAST_ADDITION:
+        return ""
+    is_short = len(text) <= _SHORT_TEXT and "\n\n" not in text and summary not in " ".join(text.split())
+    return " ".join(text.split()) if is_short else best[1].text
 
 
 def _repeats(text: str, other: str) -> bool:

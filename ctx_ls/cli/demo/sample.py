@@ -18,6 +18,18 @@ def apply_code(cents, code):
 '''
 _REVISION = {"old_string": "CODES[code]", "new_string": "CODES.get(code.upper(), 0)"}
 SOURCE = _FIRST_DRAFT.replace(_REVISION["old_string"], _REVISION["new_string"])
+OLDER_FILE = "shop/total.py"
+OLDER_COMMITS = {
+    "Charge no shipping on gift cards (#12)\n\nThey are sent by email, and customers were paying 4.90 for that.": (
+        "def shipping(items):\n    parcels=[item for item in items if item.kind!='gift card']\n"
+        "    return 490*bool(parcels)\n"
+    ),
+    "Run the formatter": (
+        'def shipping(items):\n    parcels = [item for item in items if item.kind != "gift card"]\n'
+        "    return 490 * bool(parcels)\n"
+    ),
+}
+"""The messages and the texts of a file that no agent touched."""
 DECISION = """\
 ---
 status: accepted

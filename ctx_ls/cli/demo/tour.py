@@ -49,7 +49,8 @@ def demo(args: Namespace) -> None:
     say()
     if args.keep:
         say("The project is kept in ", (str(root), "cyan"), wrap=False)
-    say("In a repository of your own, start with ", ("ctx init --import-history", "cyan"), ".")
+    say("In a repository of your own, start with ", ("ctx why FILE:LINE", "cyan"), ".")
+    say("To add your agents' conversations, run ", ("ctx init --import-history", "cyan"), ".")
 
 
 def _step(title: str) -> None:
@@ -74,6 +75,10 @@ def _prepare(root: Path, home: Path, env: dict[str, str]) -> None:
     run("git", "init", "--quiet")
     run("git", "config", "user.name", "demo")
     run("git", "config", "user.email", "demo@example.invalid")
+    for message, text in sample.OLDER_COMMITS.items():
+        (root / sample.OLDER_FILE).write_bytes(text.encode())
+        run("git", "add", sample.OLDER_FILE)
+        run("git", "commit", "--quiet", "--message", message)
     run("git", "add", ".")
     run("git", "commit", "--quiet", "--message", "Add discount codes")
     say(("A scratch project with a made-up Claude Code session. None of your own files are read.", "dim"))
@@ -81,6 +86,9 @@ def _prepare(root: Path, home: Path, env: dict[str, str]) -> None:
     for line in split_lines(run(sys.executable, "-P", "-m", "ctx_ls.cli", "init", "--import-history", "--yes")):
         if line.startswith(("Imported", "Wrote")):
             say(line, indent=3)
+    _step(f"2. ctx why {sample.OLDER_FILE}:2, a line that only git explains")
+    for line in split_lines(run(sys.executable, "-P", "-m", "ctx_ls.cli", "why", f"{sample.OLDER_FILE}:2"))[1:]:
+        say(line, indent=1 * bool(line))
 
 
 def _tour(editor: ToyEditor, root: Path) -> None:
@@ -90,20 +98,20 @@ def _tour(editor: ToyEditor, root: Path) -> None:
     opened = {**file, "languageId": "python", "version": 1, "text": sample.SOURCE}
     editor.notify("textDocument/didOpen", textDocument=opened)
 
-    _step(f"2. Hover on line {_HOVERED_LINE + 1} of {sample.FILE}")
+    _step(f"3. Hover on line {_HOVERED_LINE + 1} of {sample.FILE}, which an agent wrote")
     say((split_lines(sample.SOURCE)[_HOVERED_LINE].strip(), "cyan"), indent=3)
     hover = editor.ask("textDocument/hover", textDocument=file, position={"line": _HOVERED_LINE, "character": 4})
     for line in split_lines(hover["contents"]["value"]):
         label, _, text = line.partition(":")
         say((f"{label}:", "magenta"), text, indent=3)
 
-    _step("3. Type a mistake, and do not save")
+    _step("4. Type a mistake, and do not save")
     mistaken = _MISTAKE + sample.SOURCE
     editor.notify("textDocument/didChange", textDocument={**file, "version": 2}, contentChanges=[{"text": mistaken}])
     diagnostic = editor.diagnostics(version=2)[0]
     say((_MISTAKE.strip(), "cyan"), (f"   {diagnostic['code']}: {diagnostic['message']}", "yellow"), indent=3)
 
-    _step("4. Meanwhile, an agent reading .context/ sees")
+    _step("5. Meanwhile, an agent reading .context/ sees")
     unsaved = _wait_for_json(root / ".context/findings/relevant.json", lambda report: report["unsaved"])
     live = _wait_for_json(root / ".context/live.json", lambda report: report["editors"])[0]
     say(("live.json: ", "magenta"), f"editing {live['active']}, unsaved: {live['documents'][0]['dirty']}", indent=3)
@@ -111,7 +119,7 @@ def _tour(editor: ToyEditor, root: Path) -> None:
         text = f"{finding['file']}:{finding['line']} {finding['message']}"
         say(("findings/relevant.json: ", "magenta"), text, indent=3)
 
-    _step("5. Apply the quick fix")
+    _step("6. Apply the quick fix")
     context = {"diagnostics": [diagnostic], "only": ["quickfix"]}
     action = editor.ask("textDocument/codeAction", textDocument=file, range=diagnostic["range"], context=context)[0]
     changes = [{"range": edit["range"], "text": edit["newText"]} for edit in action["edit"]["changes"][file["uri"]]]

@@ -55,7 +55,7 @@ class Blame:
 
     def origins(self, path: str, text: str, *, all_commits: bool = False) -> list[Origin]:
         """Returns an origin for each line. Without `all_commits`, `git blame` is skipped if no edit is recorded."""
-        versions = self._versions()
+        versions = self.versions()
         origins = self._origins(path, text, versions, all_commits or self._notes.exist())
         self._latest = (path, versions, text, origins)
         return origins
@@ -63,7 +63,7 @@ class Blame:
     def origins_in(self, path: str, text: str, lines: range) -> list[Origin]:
         """Returns the origins of some lines. The last answer is reused if the text changed only far from them."""
         latest_path, versions, latest_text, origins = self._latest
-        if (latest_path, versions) == (path, self._versions()):
+        if (latest_path, versions) == (path, self.versions()):
             shift, is_near = 0, False
             for was, now in self._changes(latest_text, text) if text != latest_text else []:
                 is_near |= now.start - _REACH < lines.stop and lines.start < now.stop + _REACH
@@ -82,7 +82,8 @@ class Blame:
         """Returns what `git blame` says of each line that HEAD has."""
         return self._history(path, head)[1] if (head := self._git.head()) else []
 
-    def _versions(self) -> _Versions:
+    def versions(self) -> _Versions:
+        """Returns a value that changes whenever the origins of an unchanged text may."""
         return self._index.generation(), self._git.head(), self._notes.stamp()
 
     def intents(self, ids: Collection[str]) -> dict[str, Intent]:

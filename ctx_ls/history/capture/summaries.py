@@ -67,6 +67,7 @@ def plan_step(plan: str, path: str, written: str) -> str:
     best = max(steps, key=lambda step: len(words & words_of(step)) / (len(step) + 400), default="")
     # A step may be a long list, so its heading is followed by the items that fit best.
     heading, *items = best.strip().split("\n")
+    items = [item for item in items if not re.match(r"\W*files?\W", item, re.I)]
     fitting = sorted(items, key=lambda item: -len(words & words_of(item)))[:3]
     return "\n".join([heading, *(item for item in items if item in fitting)])
 

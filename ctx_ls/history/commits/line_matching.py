@@ -5,7 +5,7 @@ between two matches is then compared by tokens, across line breaks, so that a fo
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, compress, count, repeat
 from operator import ne
@@ -83,8 +83,17 @@ class Matching:
         self._is_open = bytearray(b"\1") * len(new.keys)
 
     @staticmethod
-    def of_versions(old: Text, new: Text, *, loosely: bool = False) -> "Matching":
-        """Matches two versions of one file. `loosely` is for a commit that is known to be only reformatting."""
+    def of_versions(
+        old: Text, new: Text, wanted: Collection[int] | None = None, *, loosely: bool = False
+    ) -> "Matching":
+        """Matches two versions of one file. It stops early once the `wanted` new lines all have an equal old one.
+
+        `loosely` is for a commit that is known to be only reformatting.
+        """
+
+        def is_done() -> bool:
+            return wanted is not None and not any(map(matching._is_open.__getitem__, wanted))
+
         matching = Matching(old, new)
         matching._least_alike = 0.01 if loosely else _ALIKE
         # Most commits change one place. The margin keeps an insertion from being matched with its like neighbour.
@@ -93,11 +102,14 @@ class Matching:
         head, tail = max(0, head - _MARGIN), max(0, tail - _MARGIN)
         ends = [_Run(0, 0, head), _Run(len(old.keys) - tail, len(new.keys) - tail, tail)]
         matching._take(ends)
+        if is_done():
+            return matching
         in_place, moved = matching._unique_runs(in_order=True)
         matching._take([*in_place, *matching._telling(moved, _MOVED_WITHIN)])
         matching._extend([_Run(0, 0, head), *in_place, *moved, ends[1]])
-        matching._take_moved(_MOVED_WITHIN)
-        matching._compare_gaps(from_edges=True)
+        if not is_done():
+            matching._take_moved(_MOVED_WITHIN)
+            matching._compare_gaps(from_edges=True)
         return matching
 
     @staticmethod
@@ -298,6 +310,7 @@ def _likeness(old: str, new: str) -> float:
     return Indel.normalized_similarity(tokens_of(old), tokens_of(new))
 
 
+@lru_cache(1 << 12)
 def _indent(line: str) -> int:
     return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
 

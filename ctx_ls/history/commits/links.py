@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from ctx_ls.agents.common.prompts import content_words
 from ctx_ls.base.clock import DAY, from_iso
 from ctx_ls.git import Commit, Git
-from ctx_ls.history.attribution.owners import CLOCK_SKEW
+from ctx_ls.history.attribution.line_ages import CLOCK_TOLERANCE
 from ctx_ls.history.attribution.tokens import Stream
 from ctx_ls.store.hunks import Segment, unpack
 from ctx_ls.store.index import Index
@@ -49,7 +49,7 @@ class Linker:
     _index: Index
 
     def links(self, intents: Sequence[Intent]) -> dict[str, Links]:
-        times = {intent.id: from_iso(intent.timestamp) - CLOCK_SKEW for intent in intents if intent.files}
+        times = {intent.id: from_iso(intent.timestamp) - CLOCK_TOLERANCE for intent in intents if intent.files}
         changes, is_known = [], False
         with self._git.unless_partial():
             changes, is_known = list(self._changes(min(times.values()))) if times else [], True

@@ -188,7 +188,10 @@ class OriginWalk:
         for parent in entry.parents if not own or own.former_blob else []:
             name = own.former_blob if own and own.former_blob else f"{parent}:./{path}"
             if old := self._text(name):
-                sources.append((parent, path, Matching.of_versions(old, new, loosely=version.commit in self._ignored)))
+                matching = Matching.of_versions(old, new, followed, loosely=version.commit in self._ignored)
+                sources.append((parent, path, matching))
+                if matching.unsure().isdisjoint(followed) and matching.likeness.keys().isdisjoint(followed):
+                    return sources  # A later parent of a merge can have no better match.
             elif own and self._read_blob(name) is None:
                 raise MissingObjects(PARTIAL)
         added = set(range(len(new.keys))) if not sources else set.intersection(*(each.unsure() for *_, each in sources))
