@@ -64,4 +64,6 @@ def parse_event(name: str, data: bytes, environment: Mapping[str, str]) -> HookE
     except (ValueError, AttributeError, RecursionError):
         raise CtxError(f"The event that {name[:40]} passed to ctx-hook is not a JSON object.") from None
     sender = next((each for each in all_agents() if each.dialect.has_sent(payload)), agent_named(name))
-    return sender.dialect.parse(sender.name, payload, environment)
+    event = sender.dialect.parse(sender.name, payload, environment)
+    event.prompt = event.prompt and sender.wording.read(event.prompt).text
+    return event

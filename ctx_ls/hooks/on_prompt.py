@@ -16,7 +16,6 @@ _MAX_DECISIONS = 3
 _MAX_REVIVAL_BYTES = 5000
 # These tiers of old findings are sent, by whether the prompt asks for findings or only wraps up a change.
 _TIERS_SENT = {True: ("immediate", "relevant"), False: ("immediate",)}
-_NOT_TYPED = re.compile(r"\s*<(?:[\w-]+-notification|teammate-message|scheduled-task|hook_prompt)\b")
 _COMPLETION = re.compile(
     r"\b(?:ship it|looks good|lgtm|ready (?:to|for) (?:commit|ship|merge|push|review)|wrap (?:it |this )?up|"
     r"(?:let's|please|now|and|then|ok,?|should (?:i|we)|can (?:i|we|you)) commit|"
@@ -43,7 +42,7 @@ _NAMES_ITS_OWN = re.compile(
 
 def on_prompt(hook: HookContext) -> list[Section]:
     text, settings = hook.event.prompt[:_MAX_READ].replace("\u2019", "'"), hook.settings
-    if not text.strip() or _NOT_TYPED.match(text):
+    if not text.strip():
         return []
     if settings.shell_edits and hook.may_capture:
         hook.attempt(lambda: hook.pending.update(prompt=prompt_hash(hook.policy.storable(hook.event.prompt))))

@@ -23,6 +23,8 @@ _OWN_LINE = lazy.regex(r"> (?:Tokens: |Applied edit to |Commit [0-9a-f]{7}|The L
 # These commands pass their text to the model, and aider then logs that text again.
 _CHAT_COMMAND = lazy.regex(r"/(?:ask|code|architect|context)\s+")
 _CHECK_COMMAND = lazy.regex(r"/(?:test|lint|ok)\b")
+# A comment in a watched file starts a turn with this line, and its request is not logged.
+_WATCHED_COMMENT = "Processing your request..."
 _TIMED_INPUT_BYTES = 4_000_000
 
 
@@ -119,6 +121,8 @@ class ChatHistoryReader(LogReader):
     def _aider_line(self, line: str) -> Iterator[Event]:
         reply, self._model_lines = "\n".join(self._model_lines) + "\n", []
         self._turn_text += f"> {line}\n"
+        if line == _WATCHED_COMMENT:
+            self._prompt = None
         if self._prompt is None:
             return
         if reply.strip():

@@ -2,6 +2,7 @@
 
 from ctx_ls.agents.claude_code.hooks import SETUP, ClaudeCodeDialect
 from ctx_ls.agents.claude_code.logs import SessionReader, log_retention
+from ctx_ls.agents.claude_code.wording import WORDING
 from ctx_ls.agents.common.description import Agent, InstructionsFile
 
 AGENT = Agent(
@@ -9,6 +10,7 @@ AGENT = Agent(
     label="Claude Code",
     readers=(SessionReader,),
     dialect=ClaudeCodeDialect(),
+    wording=WORDING,
     setup=SETUP,
     log_retention=log_retention,
     instructions=InstructionsFile("CLAUDE.md", unless_matching=r"(?m)^@(?:\./)?AGENTS\.md\s*$"),

@@ -7,13 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from ctx_ls.agents.claude_code.wording import WORDING
 from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import Change, Event, Narration, Prompt, Reply, Unprompted
 from ctx_ls.agents.common.log_reader import Json, optional_string, parse_time, remember, string
 from ctx_ls.agents.common.log_retention import LogRetention
 from ctx_ls.agents.common.patches import cell_edit, old_and_new
+from ctx_ls.agents.common.prompts import without_preamble
 from ctx_ls.agents.common.shell.results import outcome_of_tests, rejection
 from ctx_ls.agents.common.shell.written_text import shell_changes
+from ctx_ls.agents.common.wording import starts_task
 from ctx_ls.base import lazy
 from ctx_ls.store.files import read_json
 
@@ -23,16 +26,10 @@ _BOOKKEEPING = lazy.regex(
     r"system|summary|mode|tag|[\w-]+-(?:title|name|color|mode|state|setting|link|latch|snapshot|delta)|last-prompt|"
     r"call-started|tools-used|api-request[\w-]*|saved_hook_context"
 )
-_INJECTED = lazy.regex(
-    r"<(ide_\w+|system[-_]reminder|user-prompt-submit-hook|session-start-hook|local-command-\w+)>.*?(?:</\1>|\Z)", re.S
-)
-_HARNESS_TEXT = lazy.regex(
-    r"\[Request interrupted by user|\[Image(?:: source)?:|Caveat: The messages below|Operation stopped by hook|"
-    r"\w+ hook feedback:|This session is being continued from|Unknown (?:slash command|skill): |Tool loaded\.$|"
-    r"Base directory for this skill:|Continue from where you left off\.$"
-)
-_OTHER_CAUSE = lazy.regex(r"<(?:bash-\w+|teammate-message|user-memory-input|channel|scheduled-task|tick)\b")
-_NOTIFICATION = lazy.regex(r"<(?:task|agent|bash)-notification>")
+_GOAL = lazy.regex(r'A session-scoped Stop hook is now active with condition: "(.*?)"(?:\.\s|\.?\Z)', re.S)
+_TASK_ID = lazy.regex(r'(?:<[\w-]+-id>|_id": ?")([\w-]+)')
+# What is delegated after these still serves the request that formed the team, or that the command helps.
+_SIDE_TALK = ("<teammate-message", "<bash-")
 _REJECTION = lazy.regex(r"The user doesn't want to proceed with this tool use\..*?the user said:\s*(.+)", re.S)
 
 
@@ -99,6 +96,8 @@ class SessionReader(JsonLinesReader):
             yield from self._attachment(record, at)
         elif kind == "queue-operation":
             yield from self._queue_operation(record, at)
+        elif kind == "system" and record.get("subtype") == "scheduled_task_fire":
+            yield self._unprompted(at, record)
         elif not _BOOKKEEPING.fullmatch(string(kind)):
             self.unknown[string(kind)] += 1
 
@@ -131,35 +130,43 @@ class SessionReader(JsonLinesReader):
             for result in results:
                 yield from self._result(record, result, details, self._asked_at(record), at)
             return
-        texts = (_INJECTED.sub("", string(block["text"])).strip() for block in blocks if block.get("type") == "text")
-        text = "\n\n".join(text for text in texts if text and not _HARNESS_TEXT.match(text))
+        text = _message_in(blocks)
         is_own = not any(map(record.get, ("isMeta", "isSidechain", "sourceToolUseID")))
-        if not text and is_own and any(block.get("type") in ("image", "document") for block in blocks):
+        if not text and is_own and any(map(_is_attachment, blocks)):
             # The prompt has no text, but later edits must not go to the previous one.
-            self.state.pop("asked_at", None)
-            yield Unprompted([at])
+            yield self._unprompted(at, record)
         if not text or record.get("isCompactSummary") or record.get("sourceToolUseID"):
             return
         command, self._command = self._command, None
-        if record.get("isMeta"):
+        kind, prompt_id = WORDING.read(text).kind, optional_string(record.get("promptId"))
+        is_new_turn = prompt_id not in (None, self.state.get("latest"), *self.state.get("turns", ()))
+        self.state["latest"] = prompt_id
+        if record.get("isSidechain"):
+            if not record.get("isMeta"):
+                self.state["asked_at"] = parse_time(record["timestamp"])
+        elif record.get("isMeta") and command and record.get("parentUuid") == command[0].get("uuid"):
             # Only a custom command is followed by its expansion.
-            if command and record.get("parentUuid") == command[0].get("uuid"):
-                yield self._prompt(command[0], command[1], [command[2], at])
-        elif record.get("isSidechain"):
-            self.state["asked_at"] = parse_time(record["timestamp"])
-        elif _NOTIFICATION.match(text):
-            yield from self._notification(text, at)
-        elif _OTHER_CAUSE.match(text) or not _is_human(record):
-            self.state.pop("asked_at", None)
-            yield Unprompted([at])
+            yield self._prompt(command[0], command[1], [command[2], at])
+        elif goal := _GOAL.match(text):
+            yield self._prompt(record, goal[1], [at])
+        elif _origin(record) == "auto-continuation" or (record.get("isMeta") and kind == "typed" and not is_new_turn):
+            return
+        elif kind == "notice" or _origin(record) == "task-notification":
+            yield from self._notification(record, text, at)
+        elif kind == "other" or record.get("isMeta") or not _is_human(record):
+            yield self._unprompted(at, None if text.startswith(_SIDE_TALK) else record)
         elif text.startswith("<command-message>"):
             yield self._prompt(record, _slash_command(text), [at])
         elif text.startswith("<command-name>"):
             self._command = (record, _slash_command(text), at)
-        elif plan := _approved_plan(record, text):
+        elif plan := optional_string(record.get("planContent")) or (kind == "plan" and WORDING.read(text).text):
             yield replace(self._prompt(record, "", [at]), plan=plan)
         else:
             yield self._prompt(record, text, [at])
+
+    def _unprompted(self, at: int, record: Json | None = None) -> Unprompted:
+        self.state.pop("asked_at", None)
+        return Unprompted([at], parse_time(record["timestamp"]) if record else None)
 
     def _asked_at(self, record: Json) -> float | None:
         """Two terminals on one session interleave their turns; `promptId` tells them apart."""
@@ -168,15 +175,14 @@ class SessionReader(JsonLinesReader):
             return float(self.state["turns"][prompt_id])
         return self.state.get("asked_at")
 
-    def _notification(self, text: str, at: int) -> Iterator[Event]:
+    def _notification(self, record: Json, text: str, at: int) -> Iterator[Event]:
         """What the agent does when a background task ends belongs to the turn that started the task."""
         tasks = self.state.get("tasks", {})
-        started = [tasks[id] for id in re.findall(r"<[\w-]+-id>([^<]+)<", text) if id in tasks]
+        started = [tasks[id] for id in _TASK_ID.findall(text) if id in tasks]
         if started:
             self.state["asked_at"] = started[0]
-        elif tasks:
-            self.state.pop("asked_at", None)
-            yield Unprompted([at])
+        else:
+            yield self._unprompted(at, record)
 
     def _assistant(self, message: Json, at: int, record: Json) -> Iterator[Event]:
         in_latest_turn = message is record and not record.get("isSidechain") and "asked_at" not in self.state
@@ -192,7 +198,7 @@ class SessionReader(JsonLinesReader):
             elif block.get("type") == "tool_use":
                 if in_latest_turn:
                     yield Reply(time, "")
-                if block["name"] in _DELEGATING_TOOLS:
+                if starts_task(block["name"], block["input"]):
                     self._remember_task(block["id"], self._launch_time(record) or time)
                 if block["name"] in (*_EDIT_TOOLS, *_DELEGATING_TOOLS, "Bash"):
                     self._calls[block["id"]] = _Call(block["name"], block["input"], time, self.state.get("cwd"), at)
@@ -222,7 +228,7 @@ class SessionReader(JsonLinesReader):
             return
         if attachment.get("commandMode", "prompt") == "prompt" and _is_human(attachment):
             blocks = _blocks({"message": {"content": attachment["prompt"]}})
-            yield from self._queued(record, "\n\n".join(block.get("text", "") for block in blocks), [at])
+            yield from self._queued(record, _message_in(blocks), [at])
 
     def _queue_operation(self, record: Json, at: int) -> Iterator[Event]:
         """Before there were attachments, text absorbed in mid-turn left only an `enqueue` and a bare `remove`."""
@@ -238,9 +244,8 @@ class SessionReader(JsonLinesReader):
                 yield from self._queued(record, "" if text.startswith("/") else text, [queued_at, at])
 
     def _queued(self, record: Json, text: str, at: list[int]) -> Iterator[Event]:
-        text = _INJECTED.sub("", text).strip()
-        if text and not any(pattern.match(text) for pattern in (_NOTIFICATION, _OTHER_CAUSE, _HARNESS_TEXT)):
-            yield self._prompt(record, text, at, queued=True)
+        if (message := WORDING.read(text)).kind == "typed":
+            yield self._prompt(record, message.text, at, queued=True)
 
     def _result(self, record: Json, result: Json, details: object, asked_at: float | None, at: int) -> Iterator[Event]:
         call = self._calls.pop(result["tool_use_id"], None)
@@ -256,8 +261,8 @@ class SessionReader(JsonLinesReader):
         if result.get("is_error"):
             rejected = _REJECTION.match(output) if isinstance(output, str) else None
             if rejected and record["type"] == "user" and not record.get("isSidechain"):
-                typed = _INJECTED.sub("", rejected[1]).split("\n\nNote: The user's next message")[0]
-                yield replace(self._prompt(record, typed.strip(), [at]), steers=True)
+                typed = WORDING.bare(rejected[1].split("\n\nNote: The user's next message")[0])
+                yield replace(self._prompt(record, typed, [at]), steers=True)
             return
         if call is None:
             return
@@ -282,19 +287,28 @@ def _blocks(record: Json) -> list[Json]:
     return [block for block in content if isinstance(block, dict)]
 
 
+def _message_in(blocks: list[Json]) -> str:
+    texts = (WORDING.bare(string(block["text"])) for block in blocks if block.get("type") == "text")
+    return "\n\n".join(text for text in texts if WORDING.read(text).kind not in ("nudge", "empty"))
+
+
+def _is_attachment(block: Json) -> bool:
+    """Programs that drive the agent attach a file by naming it in their preamble."""
+    text = block.get("text", "")
+    return block.get("type") in ("image", "document") or without_preamble(text) != text
+
+
+def _origin(record: Json) -> str:
+    return str((record.get("origin") or {}).get("kind", "human"))
+
+
 def _is_human(record: Json) -> bool:
-    origin = record.get("origin") or {}
-    return bool(origin.get("kind", "human") == "human" and record.get("promptSource") != "system")
+    return _origin(record) == "human" and record.get("promptSource") != "system"
 
 
 def _slash_command(text: str) -> str:
     name, arguments = (re.search(f"<command-{tag}>(.*?)</command-{tag}>", text, re.S) for tag in ("name", "args"))
     return f"/{name[1].lstrip('/') if name else ''} {arguments[1] if arguments else ''}".strip()
-
-
-def _approved_plan(record: Json, text: str) -> str | None:
-    lead = "Implement the following plan:\n\n#"
-    return optional_string(record.get("planContent")) or (text[len(lead) - 1 :] if text.startswith(lead) else None)
 
 
 def _edited_text(call: _Call, details: Json, output: str) -> tuple[list[tuple[str, str]], bool]:

@@ -8,18 +8,21 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ctx_ls.agents.codex.wording import WORDING, objective_in
 from ctx_ls.agents.common.json_lines import JsonLinesReader
-from ctx_ls.agents.common.log_events import Change, Event, Narration, Prompt, Reply, Unprompted
+from ctx_ls.agents.common.log_events import Change, Event, Narration, Prompt, Proposal, Reply, Unprompted
 from ctx_ls.agents.common.log_reader import Json, optional_string, parse_time, remember, string
 from ctx_ls.agents.common.patches import FilePatch, Parts, arguments_of, diff_parts, envelope_patches, first_of
 from ctx_ls.agents.common.shell.results import outcome_of_tests, rejection
 from ctx_ls.agents.common.shell.written_text import patch_folder, shell_changes
+from ctx_ls.agents.common.wording import starts_task
 from ctx_ls.base import lazy
 from ctx_ls.base.text import digest, file_path
 
 _KNOWN = lazy.regex(r"turn_context|compacted|world_state|token_usage_record|inter_agent_\w+")
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
-_INJECTED = lazy.regex(r"\s*(?:<[a-z_]+[ >]|# AGENTS\.md instructions)")
+_INJECTED = lazy.regex(r"<[a-z]+_[a-z_]+[ >].*</[a-z_]+>\Z|# AGENTS\.md instructions", re.S)
+# A prompt's key is made from its text without this part, so changing the pattern would duplicate stored turns.
 _IDE_CONTEXT = lazy.regex(r"\A\s*# (?:Context from my IDE|Files mentioned by).*?^## My request for Codex:", re.S | re.M)
 _QUOTED_PATCH = lazy.regex(r'"\*\*\* Begin Patch(?>(?:[^"\\]|\\.)*)"')
 _EXIT_CODE = lazy.regex(r'(?m)^(?:Process exited with code|Exit code:) (-?\d+)|"exit_code": ?(-?\d+)')
@@ -50,6 +53,8 @@ class RolloutReader(JsonLinesReader):
         self._reads: Json = {}
         """The output and offsets of the latest file reads, which are the only trace of text that an `add` overwrote."""
         self._unconfirmed: Prompt | None = None
+        self._goal: tuple[str, int] | None = None
+        """The objective of the thread's goal, which is empty unless it is active, and its offset."""
 
     @classmethod
     def folders(cls, roots: Sequence[Path]) -> list[Path]:
@@ -64,7 +69,8 @@ class RolloutReader(JsonLinesReader):
         reads = [at for _, offsets in self._reads.values() for at in offsets]
         patch = [self._last_patch[1]] if self._last_patch else []
         prompt = self._unconfirmed.at if self._unconfirmed else []
-        return [0, *reads, *patch, *prompt, *(call.at for call in self._calls.values())]
+        goal = [self._goal[1]] if self._goal else []
+        return [0, *goal, *reads, *patch, *prompt, *(call.at for call in self._calls.values())]
 
     def read(self, record: Json, at: int) -> Iterator[Event]:
         kind = string(record["type"]) if "type" in record else ""
@@ -74,7 +80,10 @@ class RolloutReader(JsonLinesReader):
             self._begin(record["payload"], parse_time(record["timestamp"]))
         elif kind in ("event_msg", "response_item"):
             read = self._event if kind == "event_msg" else self._response
-            for event in read(record["payload"], parse_time(record["timestamp"]), at):
+            time = parse_time(record["timestamp"])
+            for event in read(record["payload"], time, at):
+                if isinstance(event, Change | Reply) and self.state.pop("unexplained", False):
+                    yield from self._untyped_turn(at)
                 if isinstance(event, Change):
                     event.asked_at = self.state.get("delegated_at")
                 if isinstance(event, Change) or "delegated_at" not in self.state:
@@ -108,10 +117,18 @@ class RolloutReader(JsonLinesReader):
                 "turn_at": at,
                 "asked": False,
                 "events": True,
+                # Some versions log the prompt before the start of its turn.
+                "unexplained": not self.state.pop("typed_early", False) and "delegated_at" not in self.state,
+                "started": time,
             }
             self._calls = {}
             if "delegated_at" in self.state:
                 self.state["delegated_at"] = time
+        elif kind in ("task_complete", "turn_aborted"):
+            self.state |= {"started": None, "unexplained": False}
+        elif kind in ("thread_goal_updated", "thread_goal_cleared"):
+            goal = payload.get("goal") or {}
+            self._goal = (string(goal["objective"]) if goal.get("status") == "active" else "", at)
         elif kind == "user_message":
             yield from self._typed(string(payload["message"]), time, at)
         elif kind == "patch_apply_end":
@@ -125,6 +142,10 @@ class RolloutReader(JsonLinesReader):
         kind, status, code = item.get("type"), item.get("status", "completed"), item.get("exit_code")
         if kind == "UserMessage":
             yield from self._typed(_text(item["content"]), time, at)
+        elif kind == "Plan":
+            yield Proposal(string(item["text"]), [at])
+        elif kind in ("SubAgentActivity", "CollabAgentToolCall"):
+            self.state["awaits"] = True
         if kind in ("UserMessage", "FileChange", "CommandExecution"):
             self.state["items"] = True
         if kind == "FileChange" and status == "declined":
@@ -143,9 +164,22 @@ class RolloutReader(JsonLinesReader):
         prompt = self._prompt(text, time, at)
         identity = [digest(prompt.text), self.state.get("turn_at")]
         is_repeat = self.state.get("last") == identity and prompt.queued
-        self.state |= {"events": True, "asked": True, "last": identity}
-        if not is_repeat:
-            yield prompt if prompt.text else Unprompted([at])
+        self.state |= {"events": True, "asked": True, "last": identity, "unexplained": False}
+        self.state["typed_early"] = not self.state.get("started")
+        for event in [] if is_repeat else WORDING.events(prompt, awaited=self.state.get("awaits", False)):
+            self.state["awaits"] = prompt.queued and self.state.get("awaits", False)
+            yield event
+
+    def _untyped_turn(self, at: int) -> Iterator[Event]:
+        """Such a turn pursues the goal, or takes up the results of the last turn's subagents, or has no known cause."""
+        time = self.state["started"]
+        if self._goal and self._goal[0]:
+            prompt = self._prompt(self._goal[0], time, at)
+            prompt.at.append(self._goal[1])
+            self.state["asked"] = True
+            yield prompt
+        elif not self.state.get("awaits"):
+            yield Unprompted([self.state["turn_at"], at], time)
 
     def _prompt(self, text: str, time: float, at: int) -> Prompt:
         state, text = self.state, _IDE_CONTEXT.sub("", text).strip()
@@ -159,19 +193,24 @@ class RolloutReader(JsonLinesReader):
     def _response(self, payload: Json, time: float, at: int) -> Iterator[Event]:
         kind = payload.get("type")
         if kind == "message" and payload.get("role") != "assistant":
-            # Prompts are taken from here only if the log has no event records.
-            text = _text(payload["content"]) if payload.get("role") == "user" and "events" not in self.state else ""
-            if text.strip() and not _INJECTED.match(text):
+            text = _text(payload["content"]) if payload.get("role") == "user" or self.state.get("unexplained") else ""
+            if objective_in(text) and self.state.get("started"):
+                yield from self._typed(objective_in(text), time, at)
+            # Other prompts are taken from here only if the log has no event records.
+            elif payload.get("role") == "user" and "events" not in self.state and not _is_context(text):
                 self._unconfirmed = self._prompt(text, time, at)
             return
         if self._unconfirmed and "events" not in self.state:
-            yield self._unconfirmed
+            yield from WORDING.events(self._unconfirmed)
         self._unconfirmed = None
         if kind == "message":
             yield Narration(text := _text(payload["content"]), [at])
             yield Reply(time, text)
+            if plan := text.partition("<proposed_plan>")[2].partition("</proposed_plan>")[0].strip():
+                yield Proposal(plan, [at])
         elif kind in ("function_call", "custom_tool_call"):
             yield Reply(time, "")
+            self.state["awaits"] = self.state.get("awaits") or starts_task(payload["name"], {})
             given = optional_string(first_of(payload, "input", "arguments")) or ""
             self._last_patch = (given, at) if "*** Begin Patch" in given else None
             if payload["name"] in ("apply_patch", *_SHELL_TOOLS) and "items" not in self.state:
@@ -232,6 +271,11 @@ class RolloutReader(JsonLinesReader):
         if patch.blind and patch.parts and (seen := self._reads.pop(_absolute(patch.path, cwd), None)):
             patch = patch._replace(parts=[(seen[0], new) for _, new in patch.parts])
         return patch.change(key, time, cwd)
+
+
+def _is_context(text: str) -> bool:
+    message = WORDING.read(text)
+    return message.kind == "empty" or bool(_INJECTED.match(message.text))
 
 
 def _absolute(path: str, cwd: str | None) -> str:

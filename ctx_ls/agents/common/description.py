@@ -12,6 +12,7 @@ from ctx_ls.agents.common.hook_dialect import HookDialect
 from ctx_ls.agents.common.log_reader import LogReader
 from ctx_ls.agents.common.log_retention import LogRetention
 from ctx_ls.agents.common.setup import Setup
+from ctx_ls.agents.common.wording import Wording
 
 
 class InstructionsFile(NamedTuple):
@@ -42,3 +43,5 @@ class Agent(NamedTuple):
     instructions: InstructionsFile | None = None
     aliases: tuple[str, ...] = ()
     """The names that other tools, such as git-ai, give it."""
+    wording: Wording = Wording()
+    """What the client sends in the person's name."""

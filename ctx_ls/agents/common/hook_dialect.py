@@ -2,21 +2,18 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, ClassVar
 
 from ctx_ls.agents.common.hook_events import FileEdit, HookEvent, Kind, TextReplacement
 from ctx_ls.agents.common.patches import envelope_patches
-from ctx_ls.agents.common.prompts import without_preamble
 from ctx_ls.agents.common.shell.written_text import patch_folder
 from ctx_ls.base import lazy
 from ctx_ls.base.text import without_surrogates
 
 Json = dict[str, Any]
 
-_INJECTED = lazy.regex(r"<(hook_context|ide_\w+|system-reminder)>.*?(?:</\1>|\Z)", re.S)
 # The client puts these lines before the output. The same words later on were printed by the command.
 _EXIT_CODE = lazy.regex(
     r"\A(?:(?:Chunk ID|Wall time|Error): .*\n){0,3}(?:Error: )?(?:Exit code:?|Process exited with code) (-?\d{1,9})\b"
@@ -64,7 +61,7 @@ class HookDialect:
             subagent=text_in(payload, "agent_id") or "",
             transcript=text_in(payload, "transcript_path") or "",
             source=text_in(payload, "source", "trigger") or "",
-            prompt=without_preamble(_INJECTED.sub("", text_in(payload, "prompt") or "").strip()),
+            prompt=text_in(payload, "prompt") or "",
             tool=text_in(payload, "tool_name") or "",
             call=text_in(payload, "tool_use_id") or "",
         )

@@ -26,6 +26,8 @@ class JsonLinesReader(LogReader):
 
     prompt_pattern: ClassVar[bytes | None] = None
     """A regular expression that recognises a damaged line as a prompt."""
+    is_replaying = False
+    """Whether `read` is given earlier lines again, without those between them."""
 
     @abstractmethod
     def read(self, record: Json, at: int) -> Iterable[Event]:
@@ -41,6 +43,7 @@ class JsonLinesReader(LogReader):
 
     def events(self, position: ReadPosition) -> Iterator[Event]:
         with self.path.open("rb", buffering=CHUNK) as file:
+            self.is_replaying = True
             for at in position.replay:
                 file.seek(at)
                 try:
@@ -49,7 +52,7 @@ class JsonLinesReader(LogReader):
                 except MALFORMED:
                     self.damaged += 1
                     yield Unprompted([at])
-            self.state = position.state
+            self.state, self.is_replaying = position.state, False
             file.seek(position.offset)
             while line := file.readline(MAX_LINE_BYTES):
                 records, intact = records_in(line)

@@ -26,6 +26,16 @@ class Prompt:
     """Whether it was typed while the agent was still working on an earlier prompt."""
     at: list[int] = field(default_factory=list)
     """The offsets of the log lines from which it can be read again."""
+    approves: bool = False
+    """Whether it is a button that approves the agent's proposal. `text` then counts only if nothing came before."""
+
+
+@dataclass
+class Proposal:
+    """A plan that the agent offers, which a button may approve. `at` is as in `Prompt`."""
+
+    plan: str
+    at: list[int] = field(default_factory=list)
 
 
 @dataclass
@@ -78,6 +88,8 @@ class Unprompted:
     """Marks that no known prompt asked for the edits that follow. `at` is as in `Prompt`."""
 
     at: list[int] = field(default_factory=list)
+    time: float | None = None
+    """When such a turn began. If it is given, work delegated from then on has no prompt either."""
 
 
 @dataclass
@@ -85,4 +97,4 @@ class NewConversation:
     """Separates two conversations in a log that holds several."""
 
 
-Event = Prompt | Change | Reply | Narration | OutcomeEvidence | Unprompted | NewConversation
+Event = Prompt | Proposal | Change | Reply | Narration | OutcomeEvidence | Unprompted | NewConversation

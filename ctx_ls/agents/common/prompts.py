@@ -28,14 +28,24 @@ _EMPTY_WORDS = frozenset(
 )
 # Programs that drive an agent, such as Conductor, put these before what was typed.
 _PREAMBLE = lazy.regex(r"\s*<(system[-_]instructions?)>(.*?)</\1>", re.S)
+_DRIVERS_NOTICE = lazy.regex(r"\s*(?:You are working inside |The user has (?:attached|added) |To do immediately|\Z)")
+_DIFF_COMMENT = lazy.regex(r'^User comment: "(.*?)(?:"\s+Comment metadata:|"?\Z)', re.M | re.S)
 
 
 def without_preamble(prompt: str) -> str:
-    """Strips the preamble. If nothing else is left, its last block is the request, such as to read a plan."""
-    last = None
-    while block := _PREAMBLE.match(prompt, last.end() if last else 0):
-        last = block
-    return prompt[last.end() :].strip() or last[2].strip() if last else prompt
+    """Strips the preamble, except the comments on a diff that it passes on.
+
+    If nothing else is left, the last block is the request, unless it is one of the program's notices.
+    """
+    blocks, start = [], 0
+    while block := _PREAMBLE.match(prompt, start):
+        blocks.append(block[2])
+        start = block.end()
+    if not blocks:
+        return prompt
+    parts = [prompt[start:], *(comment for block in blocks for comment in _DIFF_COMMENT.findall(block.strip()))]
+    typed = "\n\n".join(filter(None, map(str.strip, parts)))
+    return typed or ("" if _DRIVERS_NOTICE.match(blocks[-1]) else blocks[-1].strip())
 
 
 def content_words(text: str) -> set[str]:

@@ -20,15 +20,13 @@ from ctx_ls.agents.common.log_reader import (
 )
 from ctx_ls.agents.common.patches import EDITING_TOOLS, arguments_of, tool_changes
 from ctx_ls.agents.common.vscode_storage import user_folder, window_folder, windows
-from ctx_ls.base import lazy
+from ctx_ls.agents.common.wording import Kind, starts_task
+from ctx_ls.agents.copilot.wording import WORDING
 from ctx_ls.base.text import file_path
 from ctx_ls.store.files import read_json
 
 _EDITORS = ("Code", "Code - Insiders", "VSCodium")
-# A confirmation's buttons send these texts as if the person had typed them.
-_BUTTON = lazy.regex(
-    r'@\w+ (?:Continue|Try Again|Pause|Cancel|Accept|Enable)\b(?:: ".*")?$|\[Terminal \S+ notification'
-)
+_MARKS: dict[str, Kind] = {"confirmation": "nudge", "isSystemInitiated": "notice"}
 
 
 def _storages(roots: Sequence[Path]) -> list[Path]:
@@ -60,12 +58,16 @@ class CopilotChat(LogReader):
             self.unfinished = True
             return
         cwd, session = window_folder(self.path.parent.parent), optional_string(chat.get("sessionId")) or self.path.stem
+        awaits = False
         for request in requests if isinstance(requests := chat.get("requests"), list) else []:
             try:
                 time, text = parse_time(request["timestamp"]), string(request["message"]["text"]).strip()
                 key = optional_string(request.get("requestId")) or f"{session}@{time}"
-                if not (_BUTTON.match(text) or request.get("confirmation") or request.get("isSystemInitiated")):
-                    yield Prompt(key, time, session, text, cwd) if text else Unprompted()
+                marked = next((kind for field, kind in _MARKS.items() if request.get(field)), None)
+                for event in WORDING.events(Prompt(key, time, session, text, cwd), awaited=awaits, kind=marked):
+                    awaits = False
+                    yield event
+                awaits = awaits or any(starts_task(call["name"], call.get("arguments")) for call in _calls(request))
                 # The calls, which tell old text from new, come only with the result.
                 if "result" in request and key not in position.state:
                     yield from _edits(request, key, time, cwd)
@@ -108,6 +110,10 @@ def _apply(holder: Json, record: Json) -> None:
 
 def _metadata(request: Json) -> Json:
     return dict((request.get("result") or {}).get("metadata") or {})
+
+
+def _calls(request: Json) -> list[Json]:
+    return [call for step in _metadata(request).get("toolCallRounds") or [] for call in step.get("toolCalls") or []]
 
 
 def _edits(request: Json, key: str, time: float, cwd: str | None) -> Iterator[Event]:
@@ -187,20 +193,38 @@ class CopilotEvents(JsonLinesReader):
                 "cwd": cwd,
                 "branch": optional_string(context.get("branch")),
             }
-        elif kind == "user.message":
-            text, session = string(data["content"]).strip(), self.state.get("session", self.path.stem)
-            if text and data.get("source") in (None, "user") and not (_BUTTON.match(text) or record.get("agentId")):
-                self._calls = {}
-                cwd, branch = self.state.get("cwd"), self.state.get("branch")
-                yield Prompt(f"{record.get('id')}@{time}", time, session, text, cwd, branch, at=[at])
+        elif kind == "user.message" and not record.get("agentId"):
+            yield from self._user(record, time, at)
         elif kind == "assistant.message" and not data.get("parentToolCallId"):
+            self.state["running"] = bool(data.get("toolRequests"))
             yield Narration(text := optional_string(data.get("content")) or "", [at])
             yield Reply(time, "" if data.get("toolRequests") else text)
-        elif kind == "tool.execution_start" and data["toolName"] in EDITING_TOOLS:
-            self._calls[data["toolCallId"]] = (data, time, at)
+        elif kind == "tool.execution_start":
+            self.state["running"] = True
+            if starts_task(data["toolName"], data.get("arguments")):
+                self.state["awaits"] = True
+            if data["toolName"] in EDITING_TOOLS:
+                self._calls[data["toolCallId"]] = (data, time, at)
         elif kind == "tool.execution_complete" and (started := self._calls.pop(data["toolCallId"], None)):
             call, result = started[0], data.get("result") or {}
             failed = re.search(r"exited with exit code [1-9]", optional_string(result.get("content")) or "")
             if data.get("success", result.get("result_type") == "success") and not failed:
                 arguments = arguments_of(call["arguments"])
                 yield from tool_changes(call["toolName"], arguments, data["toolCallId"], time, self.state.get("cwd"))
+
+    def _user(self, record: Json, time: float, at: int) -> Iterator[Event]:
+        data, state = record["data"], self.state
+        session, text = state.get("session", self.path.stem), string(data["content"])
+        prompt = Prompt(
+            f"{record.get('id')}@{time}", time, session, text, state.get("cwd"), state.get("branch"), at=[at]
+        )
+        source = optional_string(data.get("source")) or "user"
+        marked: Kind | None = None
+        if data.get("isAutopilotContinuation") or source.startswith(("skill", "autopilot", "hook", "instruction")):
+            marked = "nudge"
+        elif source != "user":
+            marked = "other" if source.startswith("schedule") and not state.get("running") else "notice"
+        for event in WORDING.events(prompt, awaited=bool(state.get("running") or state.get("awaits")), kind=marked):
+            self._calls = {}
+            state |= {"awaits": False, "running": not self.is_replaying}
+            yield event

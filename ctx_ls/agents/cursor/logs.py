@@ -11,7 +11,16 @@ from functools import cached_property
 from pathlib import Path
 
 from ctx_ls.agents.common.json_lines import JsonLinesReader
-from ctx_ls.agents.common.log_events import Change, Event, Narration, NewConversation, Prompt, Reply, Unprompted
+from ctx_ls.agents.common.log_events import (
+    Change,
+    Event,
+    Narration,
+    NewConversation,
+    Prompt,
+    Proposal,
+    Reply,
+    Unprompted,
+)
 from ctx_ls.agents.common.log_reader import (
     MALFORMED,
     Json,
@@ -23,6 +32,8 @@ from ctx_ls.agents.common.log_reader import (
 )
 from ctx_ls.agents.common.patches import EDITING_TOOLS, arguments_of, old_and_new, path_in, tool_changes
 from ctx_ls.agents.common.vscode_storage import user_folder, windows
+from ctx_ls.agents.common.wording import Kind, starts_task
+from ctx_ls.agents.cursor.wording import WORDING
 from ctx_ls.base import lazy
 from ctx_ls.base.text import decode, digest, file_stamp, split_lines
 
@@ -100,6 +111,7 @@ class CursorDatabase(LogReader):
             self.damaged += 1
             return
         cwd, asked = optional_string(named) or self._folders.get(id), Counter[str]()
+        awaits = False
         for entry in entries:
             try:
                 bubble = entry | json.loads(_value(db, f"bubbleId:{id}:{entry['bubbleId']}") or "{}")
@@ -107,8 +119,15 @@ class CursorDatabase(LogReader):
                 text = (optional_string(bubble.get("text")) or "").strip()
                 if bubble["type"] == 1:
                     asked[text] += 1
-                    yield Prompt(_key(id, text, asked[text]), time, id, text, cwd) if text else Unprompted()
+                    prompt = Prompt(_key(id, text, asked[text]), time, id, text, cwd)
+                    marked: Kind | None = "notice" if bubble.get("isSimulatedMsg") else None
+                    for event in WORDING.events(prompt, awaited=awaits, kind=marked):
+                        awaits = False
+                        yield event
                 elif (tool := bubble.get("toolFormerData") or {}).get("name"):
+                    given = tool.get("rawArgs") or tool.get("params")
+                    awaits = awaits or starts_task(tool["name"], given)
+                    yield from _proposal(tool["name"], given, [])
                     yield Reply(time, "")
                     yield from _changes(db, tool, entry["bubbleId"], time, cwd)
                 elif text:
@@ -122,6 +141,13 @@ class CursorDatabase(LogReader):
 def _value(db: sqlite3.Connection, key: str) -> str | None:
     row = db.execute("SELECT CAST(value AS BLOB) FROM cursorDiskKV WHERE key = ?", [key]).fetchone()
     return decode(row[0]) if row and row[0] is not None else None
+
+
+def _proposal(tool: str, given: object, at: list[int]) -> Iterator[Proposal]:
+    arguments = arguments_of(given) if tool in ("CreatePlan", "create_plan") else {}
+    if plan := optional_string(arguments.get("plan")):
+        title = optional_string(arguments.get("name"))
+        yield Proposal(f"# {title}\n{plan}" if title and not plan.startswith("# ") else plan, at)
 
 
 def _changes(db: sqlite3.Connection, tool: Json, key: str, time: float, cwd: str | None) -> list[Change]:
@@ -198,21 +224,28 @@ class CursorTranscript(JsonLinesReader):
         yield Narration(text := text.replace("[REDACTED]", ""))
         yield Reply(time, "" if calls else text)
         for number, call in enumerate(calls):
-            for change in tool_changes(call["name"], arguments_of(call["input"]), f"{at}.{number}", time, self._cwd):
+            arguments = arguments_of(call["input"])
+            self.state["awaits"] = self.state.get("awaits") or starts_task(call["name"], arguments)
+            yield from _proposal(call["name"], arguments, [at])
+            for change in tool_changes(call["name"], arguments, f"{at}.{number}", time, self._cwd):
                 change.asked_at = self._written if self.parent() else None
                 yield change
 
     def _user(self, text: str, at: int) -> Iterator[Event]:
         query = _QUERY.search(text)
-        if self.parent() or not query or not (typed := query[1].strip()):
+        if self.parent() or not (query or "<system_notification>" in text):
             return
+        typed = query[1].strip() if query else "<system_notification>"
         if str(at) not in self._prompts:
             time = max(self.state.get("time", 0) + 0.001, _stated_time(text) or self._written)
             repeats = 1 + sum(known[0] == digest(typed) for known in self._prompts.values())
             self._prompts[str(at)] = [digest(typed), repeats, time]
         _, repeats, self.state["time"] = self._prompts[str(at)]
         session = self.path.stem
-        yield Prompt(_key(session, typed, repeats), self.state["time"], session, typed, self._cwd, at=[at])
+        prompt = Prompt(_key(session, typed, repeats), self.state["time"], session, typed, self._cwd, at=[at])
+        for event in WORDING.events(prompt, awaited=self.state.get("awaits", False)):
+            self.state["awaits"] = False
+            yield event
 
 
 def _dashed(path: str) -> str:

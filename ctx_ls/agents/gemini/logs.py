@@ -19,20 +19,13 @@ from ctx_ls.agents.common.log_reader import MALFORMED, Json, ReadPosition, optio
 from ctx_ls.agents.common.log_retention import LogRetention
 from ctx_ls.agents.common.shell.results import outcome_of_tests, rejection
 from ctx_ls.agents.common.shell.written_text import shell_changes
+from ctx_ls.agents.common.wording import starts_task
+from ctx_ls.agents.gemini.wording import WORDING
 from ctx_ls.base import lazy
 from ctx_ls.base.text import decode
 from ctx_ls.store.files import read_json
 
 _EDIT_TOOLS = ("write_file", "replace", "edit")
-_INJECTED = lazy.regex(
-    r"<(hook_context|session_context|loaded_context|state_snapshot)>.*?(?:</\1>|\Z)|"
-    r"--- Content from referenced files ---.*",
-    re.S,
-)
-_HARNESS_TEXT = lazy.regex(
-    r"I ran the following shell command:|System: |Please continue\.$|This is the Gemini CLI\.|"
-    r"Here is (?:the|a summary of changes in the) user's editor context"
-)
 _COMMAND_FAILED = lazy.regex(r"(?m)^Exit Code: (?!0\b|\(none\))|^Command was (?:automatically )?cancelled")
 _WRITTEN_FILE = lazy.regex(r"Successfully [a-z ]+ file: (.+?)(?: \(\d+ replacements?\))?\.(?:\s|$)")
 
@@ -146,6 +139,8 @@ class ChatReader(JsonLinesReader):
                 yield Reply(time, "" if calls else _text(message.get("content")))
             for call in calls:
                 done = self.state.setdefault("done", {})
+                if is_current and starts_task(call["name"], call.get("args") or {}):
+                    self.state["awaits"] = True
                 if is_current and call["id"] not in done:
                     yield from _outcome_evidence(call, time)
                 if call.get("status") == "success" and call["id"] not in done:
@@ -155,15 +150,20 @@ class ChatReader(JsonLinesReader):
                         yield change
 
     def _user(self, message: Json, time: float, at: int) -> Iterator[Event]:
-        text = _INJECTED.sub("", _text(message.get("displayContent") or message.get("content"))).strip()
         parts = message.get("content")
-        if not text and isinstance(parts, list) and all("inlineData" in part or "text" in part for part in parts):
-            yield from [Unprompted([at])] if any("inlineData" in part for part in parts) else []
-        if not text or _HARNESS_TEXT.match(text) or self._is_hook_feedback(time):
+        text = _text(message.get("displayContent") or parts)
+        kind = WORDING.read(text).kind
+        listed = parts if isinstance(parts, list) else []
+        is_picture = any("inlineData" in part for part in listed) and not any(
+            "functionResponse" in part for part in listed
+        )
+        if (kind == "empty" and not is_picture) or (kind == "typed" and self._is_hook_feedback(time)):
             return
-        self.state |= {"asked": time, "resumed": False}
         session = self.state.get("session", self.path.stem)
-        yield Prompt(f"{message['id']}@{time}", time, session, text, self._cwd(), at=[at])
+        prompt = Prompt(f"{message['id']}@{time}", time, session, text, self._cwd(), at=[at])
+        for event in WORDING.events(prompt, awaited=self.state.get("awaits", False)):
+            self.state |= {"asked": time, "resumed": False, "awaits": False}
+            yield event
 
     def _is_hook_feedback(self, time: float) -> bool:
         """Hook feedback looks like a prompt, but is missing from an interactive session's list of typed input."""

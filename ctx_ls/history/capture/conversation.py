@@ -11,6 +11,7 @@ from ctx_ls.agents.common.log_events import (
     NewConversation,
     OutcomeEvidence,
     Prompt,
+    Proposal,
     Reply,
     Unprompted,
 )
@@ -36,7 +37,9 @@ class _Turn:
 
 
 def turn_at(timeline: Timeline, time: float) -> str | None:
-    return max((entry for entry in timeline if entry[0] <= time), key=lambda entry: entry[0], default=(0, None))[1]
+    return (
+        max((entry for entry in timeline if entry[0] <= time), key=lambda entry: entry[0], default=(0, ""))[1] or None
+    )
 
 
 @dataclass(eq=False)
@@ -66,34 +69,49 @@ class Conversation:
         self._narration = Narration("")
         self._unprompted: list[int] = []
         self._evidence: OutcomeEvidence | None = None
+        self._proposal: Proposal | None = None
+        self._is_unprompted = False
+        self.placed: list[tuple[str, Change]] = []
+        """Each change whose turn is known, or is known to have no prompt, with its path. Its text is left out."""
 
     def read(self, events: Iterable[Event]) -> None:
         for event in events:
             match event:
+                case Prompt(approves=True):
+                    self._approval(event)
                 case Prompt():
                     self._prompt(replace(event, text=without_preamble(event.text)))
+                case Proposal():
+                    # Its turn is replayed with it, so that a reply on the same line goes to that turn again.
+                    self._proposal = Proposal(
+                        event.plan, [*event.at, *(at for each in self._open for at in each.prompt.at)]
+                    )
                 case Change():
                     self._change(event)
                 case Reply():
                     self._reply = event
+                    if not (event.text or self._open) and self._timeline and not self._timeline[-1][1]:
+                        # Other work has begun, so a later "yes" no longer answers the last request.
+                        self._last_request = None
                     self._last_text = event if event.text else self._last_text
                 case Narration():
                     self._narration = event if event.text.strip() else self._narration
                 case OutcomeEvidence():
                     self._evidence = event
                 case Unprompted():
-                    self._close()
-                    self._open, self._unprompted, self._narration = [], event.at, Narration("")
+                    self._no_prompt(event)
                 case NewConversation():
                     self._close()
                     self._open, self._last_request, self._turns = [], None, {}
                     self._timeline.clear()
+                    self._proposal = None
         self._close()
 
     def replay_offsets(self) -> list[int]:
         """Returns the offsets of the log lines that the next reading must replay."""
         turns = [*self._open, self._last_request, *(turn.request for turn in self._open)]
-        return [at for turn in turns if turn for at in turn.prompt.at] + self._unprompted + self._narration.at
+        proposed = self._proposal.at if self._proposal else []
+        return [at for turn in turns if turn for at in turn.prompt.at] + self._unprompted + proposed + self._narration.at
 
     def keep(self, id: str) -> bool:
         """Records a turn of this reading, if consent covers it."""
@@ -106,6 +124,24 @@ class Conversation:
             earlier = (asked.id, asked.prompt) if asked and asked.prompt.time >= self._since else None
             self.records.append(self._recorder.intent(id, self._agent, turn.prompt, earlier))
         return True
+
+    def _no_prompt(self, event: Unprompted) -> None:
+        self._close()
+        self._open, self._unprompted, self._is_unprompted = [], event.at, True
+        if event.time is not None and (event.time, "") not in self._timeline:
+            self._timeline.append((event.time, ""))
+
+    def _approval(self, button: Prompt) -> None:
+        """The request is the plan that the button brings, or else the one proposed, or else what was asked before."""
+        is_whole_plan = "\n" in (button.plan or "")
+        if self._proposal and not is_whole_plan:
+            self._prompt(replace(button, text="", plan=self._proposal.plan, at=[*self._proposal.at, *button.at]))
+        elif self._last_request and not button.plan:
+            self._prompt(replace(button, text="", steers=True))
+        elif button.plan or button.text:
+            self._prompt(button)
+        else:
+            self._no_prompt(Unprompted(button.at, button.time))
 
     def _prompt(self, prompt: Prompt) -> None:
         if prompt.queued and any(turn.prompt.text == prompt.text for turn in self._open):
@@ -147,6 +183,9 @@ class Conversation:
             intent = self._best_fit(change).id
         if intent is None or not self.keep(intent):
             intent = None if change.asked_at is None else self._earlier_turn(change.asked_at)
+        self._proposal = None
+        if intent or (self._is_unprompted and not self._open and change.asked_at is None):
+            self.placed.append((found[1], replace(change, parts=[])))
         if intent:
             edit = self._recorder.edit(intent, self._agent, change, found[1])
             self.records += [edit, *filter(None, self._remarks(edit, change))]
