@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ctx_ls.base.clock import from_iso
@@ -249,6 +249,12 @@ class Index:
         views = self._db.column(f"{sql} LIMIT ?", [intent.session, from_iso(intent.timestamp), most])
         return list(map(Intent.from_view, views))
 
+    def verdicts_on(self, intent: str, since: float) -> list[str]:
+        """Returns the ids of the facts that give an intent a reason, or an outcome with its evidence."""
+        sql = """SELECT id FROM records WHERE intent = ? AND type = 'fact' AND time >= ?
+                 AND coalesce(json_extract(body, '$.reason'), json_extract(body, '$.outcome_reason')) IS NOT NULL"""
+        return self._db.column(sql, [intent, since])
+
     def session(self, id: str) -> list[Intent]:
         """Returns the oldest first."""
         rows = self._db.rows("SELECT view FROM intents WHERE json_extract(view, '$.session') = ? ORDER BY time", [id])
@@ -272,10 +278,18 @@ class Index:
                     (SELECT record FROM places AS own WHERE source = '{JOURNAL}'
                      AND NOT EXISTS (SELECT 1 FROM places WHERE record = own.record AND source != '{JOURNAL}'))
                 AND (type = 'tombstone' OR EXISTS (SELECT 1 FROM intents WHERE id = r.intent
-                    AND (agent = 'manual' OR json_array_length(view, '$.files'))))
+                    AND (agent = 'manual' OR json_array_length(view, '$.files')))
+                    OR type = 'correction'
+                    AND EXISTS (SELECT 1 FROM places WHERE record = r.intent AND source != '{JOURNAL}'))
+                AND type != 'withdrawn'
                 ORDER BY time, rowid"""
         )
         return [Stored(*row) for row in rows]
+
+    def own_intents(self) -> Iterator[dict[str, Any]]:
+        """Yields the journal's intents as records."""
+        sql = f"SELECT body FROM intents JOIN records USING (id) JOIN places ON record = id AND source = '{JOURNAL}'"
+        return map(json.loads, self._db.column(sql))
 
     def sources_of(self, record_ids: Collection[str]) -> dict[str, list[str]]:
         """Returns the shared files that hold each of these records."""

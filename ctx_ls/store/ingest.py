@@ -12,7 +12,7 @@ from typing import Any
 from ctx_ls.base.errors import Notices
 from ctx_ls.base.text import count, decode, without_surrogates
 from ctx_ls.store import hunks
-from ctx_ls.store.records import EditRecord, NewerFormat, Record, context_in, parse_record
+from ctx_ls.store.records import WORDS, EditRecord, NewerFormat, Record, context_in, parse_record
 from ctx_ls.store.sources import JOURNAL, MAX_SHARED_BYTES, NEVER_READ, Source, open_source, too_large
 from ctx_ls.store.words import searchable
 
@@ -103,14 +103,31 @@ class Ingest:
         found = self._db.execute("SELECT 1 FROM records WHERE intent = ? AND type = 'tombstone'", [intent])
         return found.fetchone() is not None
 
-    def _summarise(self, intent: str) -> None:
-        """Folds an intent's records into the row that readers get."""
-        self._db.execute("DELETE FROM words WHERE rowid = (SELECT rowid FROM intents WHERE id = ?)", [intent])
-        self._db.execute("DELETE FROM intents WHERE id = ?", [intent])
+    def _records_of(self, intent: str) -> dict[str, list[Any]]:
         by_type: dict[str, list[Any]] = defaultdict(list)
         sql = "SELECT type, time, path, iif(type = 'edit', '', body) FROM records WHERE intent = ? ORDER BY time, id"
         for kind, *row in self._db.execute(sql, [intent]):
             by_type[kind].append(row)
+        return by_type
+
+    def _corrected(self, intent: str, record: dict[str, Any], corrections: list[dict[str, Any]]) -> dict[str, Any]:
+        """Mends the index's own copies, so that what is published from them is right too."""
+        withdraw = """UPDATE records SET type = 'withdrawn', path = NULL
+                      WHERE id = ? AND intent = ? AND type IN ('edit', 'fact')"""
+        for each in corrections:
+            self._db.executemany(withdraw, [(id, intent) for id in each.get("withdrawn", [])])
+            if each.get("prompt") is not None:
+                record = {key: value for key, value in record.items() if key not in WORDS}
+                record |= {key: each[key] for key in WORDS if each.get(key)}
+        line = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
+        self._db.execute("UPDATE records SET body = ? WHERE id = ?", [line, intent])
+        return record
+
+    def _summarise(self, intent: str) -> None:
+        """Folds an intent's records into the row that readers get."""
+        self._db.execute("DELETE FROM words WHERE rowid = (SELECT rowid FROM intents WHERE id = ?)", [intent])
+        self._db.execute("DELETE FROM intents WHERE id = ?", [intent])
+        by_type = self._records_of(intent)
         if by_type["tombstone"]:
             blank = "UPDATE records SET body = '{}', path = NULL WHERE intent = ? AND type != 'tombstone'"
             self._db.execute(blank, [intent])
@@ -119,6 +136,9 @@ class Ingest:
             return
         time, _, body = by_type["intent"][0]
         view = json.loads(body)
+        if by_type["correction"]:
+            view = self._corrected(intent, view, [json.loads(body) for _, _, body in by_type["correction"]])
+            by_type = self._records_of(intent)
         if (quoted := view.get("request_from")) and self._is_redacted(quoted):
             del view["request_from"]
             view |= {"request": None, "plan": False}

@@ -15,6 +15,8 @@ from ctx_ls.store.hunks import Evidence
 from ctx_ls.store.layout import is_plain_relative
 
 RECORD_VERSION = 1
+WORDS = ("prompt", "request", "request_from", "plan")
+"""The fields of an intent that a correction replaces."""
 _MAX_UNPACKED = 1_000_000
 
 
@@ -119,6 +121,19 @@ class RemarkRecord(Record):
     text: str
 
 
+class Correction(Record):
+    """Corrects what an older reader made of a log. If it has a `prompt`, it replaces the intent's words."""
+
+    type: str = "correction"
+    intent: Id
+    prompt: str | None = None
+    request: str | None = None
+    request_from: Id | None = None
+    plan: bool = False
+    withdrawn: list[Id] = []
+    """Edits that this intent did not ask for, and the facts that spoke of them."""
+
+
 class Tombstone(Record):
     """Hides an intent and all that names it, wherever a copy turns up."""
 
@@ -145,6 +160,7 @@ _TYPES: dict[object, type[Record]] = {
     "edit": EditRecord,
     "fact": FactRecord,
     "remark": RemarkRecord,
+    "correction": Correction,
     "tombstone": Tombstone,
 }
 

@@ -45,6 +45,11 @@ def child_import(project: Project, *arguments: str) -> Iterator[Callable[[Advanc
 
 
 def import_on_two_cores(project: Project, report: Advance) -> ImportTotals:
+    with project.importer.rereading():
+        return _share_backlog(project, report)
+
+
+def _share_backlog(project: Project, report: Advance) -> ImportTotals:
     """A child takes the newer half of a large backlog. Whatever it leaves is read here afterwards."""
     importer = project.importer
     logs = importer.unread_logs()

@@ -1,6 +1,7 @@
 """Imports prompts and edits into the journal: from agents' logs, from shell commands and from Agent Trace files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,9 +13,11 @@ from ctx_ls.git import Git
 from ctx_ls.history.capture.agent_trace import TraceReader
 from ctx_ls.history.capture.backlog import Logs, find_logs, unread
 from ctx_ls.history.capture.consent import CaptureConsent, capture_lock
+from ctx_ls.history.capture.conversation import turn_at
 from ctx_ls.history.capture.log_scan import ImportTotals, LogScan
 from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.history.capture.shell_edits import ShellCall, ShellEdits
+from ctx_ls.store.files import locked
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.records import EditRecord
@@ -37,6 +40,20 @@ class LogImporter:
             return {}
         logs = find_logs(self._consent.folders().roots) if among is None else among
         return unread(self._progress, logs, consent.since)
+
+    @contextmanager
+    def rereading(self) -> Iterator[None]:
+        """Makes the logs that an older reader read count as unread, until an import within this has finished.
+
+        Only a person's command does this, so that an upgrade holds up neither hooks nor the worker.
+        """
+        if self._progress.is_outdated():
+            with locked(capture_lock(self._layout, helping=False), timeout=600):
+                self._progress.start_over()
+            if not self._index.journal.path.exists():
+                self._progress.mark_up_to_date()
+        yield
+        self._progress.mark_up_to_date()
 
     def backlog(self, logs: Logs) -> int:
         """Estimates how many bytes there are to read."""
@@ -75,7 +92,10 @@ class LogImporter:
     def settle(self) -> None:
         """Assigns waiting shell edits to the turns that the logs now show."""
 
-        def add(worktree: Path, edits: list[EditRecord]) -> None:
+        def add(call: ShellCall, worktree: Path, edits: list[EditRecord]) -> None:
+            timeline = self._progress.progress(Path(call.transcript)).timeline
+            if timeline and turn_at(timeline, call.ended) is None:
+                return  # No one asked for the turn that ran the command.
             self._progress.await_publication({edit.intent: worktree for edit in edits})
             self._index.add(edits)
 

@@ -13,6 +13,7 @@ from ctx_ls.base.progress import Advance
 from ctx_ls.base.text import count, digest, file_stamp, one_line
 from ctx_ls.history.capture.backlog import Logs
 from ctx_ls.history.capture.conversation import Conversation, turn_at
+from ctx_ls.history.capture.corrections import Rereading
 from ctx_ls.history.capture.progress import CaptureProgress, LogProgress
 from ctx_ls.history.capture.recorder import Recorder, RepositoryFolders
 from ctx_ls.store.files import locked
@@ -63,6 +64,7 @@ class LogScan:
 
     def __post_init__(self) -> None:
         self._live = False
+        self._rereading = Rereading(self._index) if self._progress.is_outdated() else None
         self._imported = ImportTotals()
         self._damaged: dict[Path, int] = {}
         self._conversations: list[Conversation] = []
@@ -102,7 +104,10 @@ class LogScan:
                 progress = LogProgress()
             progress.relevant = progress.relevant or is_parent or reader.concerns(progress.searched)
             if progress.relevant:
+                is_whole = not (progress.cursor.offset or progress.cursor.state)
                 conversation = self._conversation(reader, progress)
+                if self._rereading and is_whole:
+                    conversation.records += self._rereading.corrections(reader.agent, conversation)
                 self._conversations.append(conversation)
                 progress.cursor.replay = sorted({*progress.cursor.replay, *conversation.replay_offsets()})
                 progress.seam = _hash_before(log, progress.cursor.offset)

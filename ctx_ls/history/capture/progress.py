@@ -15,7 +15,9 @@ from ctx_ls.store.files import make_private
 from ctx_ls.store.layout import Layout
 
 Timeline = list[tuple[float, str]]
-"""The start time and the intent's id of each turn of a conversation."""
+"""The start time and the intent's id of each turn of a conversation. The id is empty if no one asked for the turn."""
+READER_VERSION = 2
+"""Raise this when logs yield more or better records. The next `ctx import` then reads every log again."""
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS logs(key TEXT PRIMARY KEY, stamp TEXT, progress TEXT);
 CREATE TABLE IF NOT EXISTS unpublished(intent TEXT PRIMARY KEY, worktree TEXT);
@@ -57,6 +59,13 @@ class CaptureProgress:
 
     def start_over(self) -> None:
         self._db.rows("DELETE FROM logs")
+
+    def is_outdated(self) -> bool:
+        """Tells whether the journal may hold what an older reader made of the logs."""
+        return not self.was_seen(f"read by {READER_VERSION}")
+
+    def mark_up_to_date(self) -> None:
+        self.is_first_time(f"read by {READER_VERSION}")
 
     def await_publication(self, worktrees: Mapping[str, Path]) -> None:
         rows = [(intent, str(worktree)) for intent, worktree in worktrees.items()]

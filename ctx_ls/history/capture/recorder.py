@@ -63,6 +63,10 @@ class RepositoryFolders:
         return None
 
 
+def edit_id(agent: str, intent: str, change: Change, path: str) -> str:
+    return digest("edit", agent, intent, change.key, path)
+
+
 class Recorder:
     def __init__(
         self, policy_at: Callable[[float], Policy], author: str, categorise: Callable[[str], str | None]
@@ -134,7 +138,7 @@ class Recorder:
 
     def edit(self, intent: str, agent: str, change: Change, path: str) -> EditRecord:
         hunks = fingerprint_change(path, change.parts, self._policy.secrets) if self._may_hash(path) else []
-        return self._edit(digest("edit", agent, intent, change.key, path), intent, change, path, hunks)
+        return self._edit(edit_id(agent, intent, change, path), intent, change, path, hunks)
 
     def remark(self, kind: RemarkKind, intent: str, edit: EditRecord, text: str) -> RemarkRecord | None:
         """Words about a sensitive file are not kept, because they may quote it."""

@@ -46,7 +46,7 @@ class ShellEdits:
         body = {"version": 1, "call": call._asdict(), "root": str(root), "edits": [each.line() for each in edits]}
         replace_file(self._folder / f"{secrets.token_hex(8)}.json", json.dumps(body).encode(), mode=PRIVATE)
 
-    def settle(self, is_read: Callable[[Path], bool], add: Callable[[Path, list[EditRecord]], None]) -> None:
+    def settle(self, is_read: Callable[[Path], bool], add: Callable[[ShellCall, Path, list[EditRecord]], None]) -> None:
         """`is_read` tells whether all of a log has been captured."""
         for file in sorted(self._folder.glob("*.json")):
             with suppress(KeyError, TypeError, ValueError):
@@ -54,7 +54,7 @@ class ShellEdits:
                 call = ShellCall(**kept["call"])
                 if turn := self._turn(call, is_read):
                     edits = [EditRecord.model_validate_json(line) for line in kept["edits"]]
-                    add(Path(kept["root"]), [each.model_copy(update={"intent": turn.id}) for each in edits])
+                    add(call, Path(kept["root"]), [each.model_copy(update={"intent": turn.id}) for each in edits])
                     file.unlink(missing_ok=True)
             if (stamp := file_stamp(file)) and stamp[2] / 1e9 < time.time() - _KEPT_SECONDS:
                 file.unlink(missing_ok=True)

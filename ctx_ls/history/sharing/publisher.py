@@ -11,6 +11,7 @@ from ctx_ls.base.errors import Notices
 from ctx_ls.git import Git
 from ctx_ls.history.attribution.blame import Blame
 from ctx_ls.history.capture.consent import CaptureConsent
+from ctx_ls.history.capture.corrections import correct_stored_words
 from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.store.files import locked
@@ -47,6 +48,7 @@ class Publisher:
         """Returns the files written. `thorough` also restores what a stash, clean or checkout took away."""
         if not (self._layout.writable and self._index.journal.path.exists()):
             return []
+        correct_stored_words(self._index, self._progress, thorough=thorough)
         if written := self._publish(self._consent.policy(), thorough=thorough):
             self._consent.audit("publish", files=written)
         return written
