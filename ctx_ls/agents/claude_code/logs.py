@@ -198,7 +198,7 @@ class SessionReader(JsonLinesReader):
             elif block.get("type") == "tool_use":
                 if in_latest_turn:
                     yield Reply(time, "")
-                if starts_task(block["name"], block["input"]):
+                if starts_task(block["name"], block.get("input")):
                     self._remember_task(block["id"], self._launch_time(record) or time)
                 if block["name"] in (*_EDIT_TOOLS, *_DELEGATING_TOOLS, "Bash"):
                     self._calls[block["id"]] = _Call(block["name"], block["input"], time, self.state.get("cwd"), at)

@@ -2,7 +2,7 @@
 
 To add an agent, make a package beside `common/` whose `__init__.py` sets `AGENT`, and list it in
 `registry.AGENT_NAMES`. Its `logs.py` subclasses `LogReader` or `JsonLinesReader`. Its `hooks.py` has a `Setup` and a
-`HookDialect`. `codex/` is an example.
+`HookDialect`. Its `wording.py` lists what the client sends in the person's name. `codex/` is an example.
 """
 
 from collections.abc import Callable
