@@ -175,6 +175,14 @@ class Editor:
         )
         return answer.contents.value if answer else ""
 
+    async def hover_with(self, words, path, line):
+        """Waits for a hover with these words, because the first may come from `git blame` alone."""
+
+        async def has_them():
+            return words in (text := await self.hover(path, line)) and text
+
+        return await until(has_them)
+
     async def definition(self, path, line, character):
         params = lsp.DefinitionParams(self._identifier(path), lsp.Position(line - 1, character))
         return await self.client.text_document_definition_async(params)

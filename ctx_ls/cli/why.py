@@ -128,7 +128,7 @@ def _say_list(file: FileStory, groups: list[list[StoryRange]]) -> None:
     for ranges in sorted(largest, key=lambda ranges: ranges[0].start):
         story, summary = ranges[0].story, ranges[0].story.summary
         say()
-        say((summary.text, "bold") if summary else ("Not committed yet, and no prompt is recorded.", "dim"), indent=2)
+        say((summary.text, "bold") if summary else (_without_summary(story), "dim"), indent=2)
         source = f" · {source_label(story)}" if summary else ""
         say((summary.source[:8] + " " if summary else "", "yellow"), (lines_label(ranges) + source, "dim"), indent=4)
     if groups:
@@ -151,7 +151,7 @@ def _say_code(file: FileStory, ranges: list[StoryRange]) -> None:
 def _say_story(ranges: list[StoryRange]) -> None:
     story = max((each.story for each in ranges), key=lambda each: len(each.commits))
     if story.summary is None:
-        say("Not committed yet, and no prompt is recorded.", indent=2)
+        say(_without_summary(story), indent=2)
         return
     say((story.summary.text, "bold"), indent=2)
     say((f"({source_label(story)})", "dim"), indent=2)
@@ -166,6 +166,10 @@ def _say_story(ranges: list[StoryRange]) -> None:
     if commit := story.commit or story.origin:
         for url in filter(None, [commit.pull_request_url or commit.url]):
             say((url, "blue"), indent=2, wrap=False)
+
+
+def _without_summary(story: Story) -> str:
+    return f"{'No commit could be read' if story.unseen else 'Not committed yet'}, and no prompt is recorded."
 
 
 def _events(story: Story, ranges: list[StoryRange]) -> Iterator[tuple[str, str, str]]:
@@ -186,5 +190,5 @@ def _events(story: Story, ranges: list[StoryRange]) -> Iterator[tuple[str, str, 
         yield local_date(time), id, event
     if hidden := changes[:-_MAX_CHANGES]:
         yield " " * 10, "", f"and {count(len(hidden), 'earlier change')}, which --json lists"
-    if any(span.story.is_edited for span in ranges) or not origin:
+    if any(span.story.is_edited for span in ranges) or not (origin or story.unseen):
         yield "now".ljust(10), "", "Changed, and not committed yet" if origin else "Not committed yet"

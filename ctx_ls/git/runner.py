@@ -33,6 +33,7 @@ _FIXED_SETTINGS = {
 _TIMEOUT_SECONDS = 120
 _OPTIONS = [part for name, value in _FIXED_SETTINGS.items() for part in ("-c", f"{name}={value}")]
 _FIXED_VARIABLES = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+_FIXED_VARIABLES["GIT_ALLOW_PROTOCOL"] = "none"  # An older git does not know GIT_NO_LAZY_FETCH.
 # These would point git at another repository, or change what our paths and options mean.
 _DROPPED_VARIABLES = {
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_DIFF_OPTS"),

@@ -132,7 +132,7 @@ class Analyst:
                 if not batch:
                     break
 
-    def _fact(self, intent: Intent, answer: questions.Summary) -> FactRecord:
+    def _fact(self, intent: Intent, answer: questions.ChangeSummary) -> FactRecord:
         """The summary is as private as its intent. The model's category is used only if the rules found none."""
         return FactRecord(
             id=digest("summary", intent.id),
@@ -166,7 +166,7 @@ class Analyst:
 
 def _ask_for_summaries(
     models: Models, provider: Provider, intents: list[Intent], policy: Policy
-) -> dict[str, questions.Summary]:
+) -> dict[str, questions.ChangeSummary]:
     text, schema = questions.described(intents, policy), questions.summaries_schema(len(intents))
     answer = models.ask(provider, questions.SUMMARISE, text, questions.Summaries, schema, 100 + 150 * len(intents))
     summaries = answer.changes if answer else []

@@ -43,14 +43,14 @@ DRAFT_SCHEMA = _object(
 )
 
 
-class Summary(BaseModel):
+class ChangeSummary(BaseModel):
     number: int
     summary: str = Field(min_length=1)
     category: str = "other"
 
 
 class Summaries(BaseModel):
-    changes: list[Summary] = Field(min_length=1)
+    changes: list[ChangeSummary] = Field(min_length=1)
 
 
 class Drafted(BaseModel):

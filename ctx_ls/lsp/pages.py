@@ -35,9 +35,12 @@ def page_of_lines(project: Project, file: FileStory, intents: Sequence[Intent]) 
     """Leads with the summary of most of the lines, then gives their intents and their commits in full."""
     story = file.main_story()
     assert story and story.summary
-    parts = [f"# {markdown.literal(story.summary.text, 200)}\n\nFrom {markdown.literal(source_label(story), 200)}."]
-    parts += [page_of(project, intents).rstrip()] if intents else []
+    intents = sorted(intents, key=lambda each: each.id != (story.intent and story.intent.id))
     commits = sorted(file.commits().values(), key=lambda each: each.time)
+    first_title = intents[0].headline if intents else commits[0].subject
+    is_told_first = first_title.startswith(story.summary.text) and not story.summary.is_guess
+    opening = f"# {markdown.literal(story.summary.text, 200)}\n\nFrom {markdown.literal(source_label(story), 200)}."
+    parts = ["" if is_told_first else opening, page_of(project, intents).rstrip()]
     origins = {span.story.origin for span in file.ranges}
     parts += ["\n\n".join(_commit_sections(each, is_origin=each in origins)) for each in commits[:_MAX_INTENTS]]
     more = [f"And {count(len(commits) - _MAX_INTENTS, 'later commit')}."] if commits[_MAX_INTENTS:] else []

@@ -10,7 +10,7 @@ from ctx_ls.base.errors import CtxError
 from ctx_ls.base.progress import unreported
 from ctx_ls.base.text import NotText
 from ctx_ls.base.threads import parallel_map
-from ctx_ls.git import Git
+from ctx_ls.git import Git, MissingObjects
 from ctx_ls.history.commits.details import CommitDetails, CommitReader
 from ctx_ls.history.commits.origins import WALK_SECONDS, OriginFinder
 from ctx_ls.knowledge.decisions import Decision, Decisions
@@ -88,19 +88,26 @@ class RecordQueries:
         deadline, was_cut = time.monotonic() + WALK_SECONDS, list[str]()
 
         def traced(history: FileHistory) -> Iterator[int]:
-            if committed := self._origins.committed(history.path):
+            try:
+                if not (committed := self._origins.committed(history.path)):
+                    return
                 # A commit's parent may bear a later time than its own, so the walk goes on a little further.
                 self._origins.trace(committed, seconds=deadline - time.monotonic(), not_before=oldest - 86_400)
-                for line in range(len(history.lines)):
-                    origin = committed.origin_of(history.lines, line)[0]
-                    if origin and not shas.isdisjoint((origin.commit, *origin.changes)):
-                        yield line
-                    elif origin and origin.unseen:
-                        was_cut.append(history.path)
+            except MissingObjects:
+                was_cut.append(history.path)
+                return
+            for line in range(len(history.lines)):
+                origin = committed.origin_of(history.lines, line)[0]
+                if origin and not shas.isdisjoint((origin.commit, *origin.changes)):
+                    yield line
+                if origin and origin.unseen:
+                    was_cut.append(history.path)
 
-        changed = [each.path for entry in self._git.log_with_changes(commits=shas) for each in entry.changes]
-        staged_names = [*self._git.status().renamed_from]
-        found = self._search([*changed, *self._files_holding(shas), *staged_names], traced)
+        try:
+            changed = [each.path for entry in self._git.log_with_changes(commits=shas) for each in entry.changes]
+        except MissingObjects:
+            return Whereabouts([], is_complete=False)
+        found = self._search([*changed, *self._files_holding(shas), *self._git.status().renamed_from], traced)
         return found._replace(is_complete=found.is_complete and not was_cut)
 
     def of_decision(self, decision: Decision) -> Whereabouts:
@@ -125,7 +132,10 @@ class RecordQueries:
     def _files_holding(self, commits: Collection[str], within: Collection[str] = ()) -> list[str]:
         """Returns the files that now hold the longest lines that these commits added, wherever those have moved."""
         probes: list[str] = []
+        paths = [*within]
         with self._git.unless_partial():
+            entries = self._git.log_with_changes(commits=commits) if commits else []
+            paths += [each.path for entry in entries for each in entry.changes]
             for sha in sorted(commits)[:20]:
                 for path, added in self._git.lines_added_by(sha).items():
                     lines = {
@@ -136,9 +146,7 @@ class RecordQueries:
                         probes += [line for line in longest if len(line) >= _LEAST_PROBE]
         moved = self._git.grep(probes[:_MAX_PROBES], "--fixed-strings") if probes else []
         # A file that was renamed and reformatted may hold none of those lines.
-        entries = self._git.log_with_changes(commits=commits) if commits else []
-        paths = [*within, *(each.path for entry in entries for each in entry.changes)][:MAX_FILES]
-        return [*moved, *filter(None, map(self._lines.current_name, paths))]
+        return [*moved, *filter(None, map(self._lines.current_name, paths[:MAX_FILES]))]
 
     def _search(
         self, paths: Sequence[str], pick: Callable[[FileHistory], Iterator[int] | Sequence[int]]

@@ -12,7 +12,7 @@ from ctx_ls.base.text import NotText
 from ctx_ls.base.threads import parallel_map
 from ctx_ls.git import Git, MissingObjects
 from ctx_ls.history.commits.details import CommitDetails
-from ctx_ls.history.commits.origins import WALK_SECONDS, OriginFinder
+from ctx_ls.history.commits.origins import WALK_SECONDS, CommittedFile, OriginFinder
 from ctx_ls.knowledge.decisions import Decision, Decisions
 from ctx_ls.queries.file_history import FileHistory
 from ctx_ls.queries.lines import LineQueries, Target
@@ -77,18 +77,23 @@ class StoryQueries:
         """After `seconds`, the walk stops where it is, and says so."""
         path, lines = history.path, existing_lines(history.path, lines, len(history.lines))
         try:
-            committed = self._origins.committed(path)
+            committed = self._traced(history, lines, seconds)
+            ranges = self._reader.ranges(history, committed, lines)
             unseen = [] if committed else self._why_uncommitted(path)
         except MissingObjects as error:
-            committed, unseen = None, [str(error)]
-        if committed:
+            spans = self._reader.ranges(history, None, lines)
+            ranges = [each._replace(story=each.story._replace(certain=False, unseen=str(error))) for each in spans]
+            unseen = []
+        unseen += dict.fromkeys(each.story.unseen for each in ranges if each.story.unseen)
+        return FileStory(path, history.lines, ranges, self._decisions.governing(path, history.text), unseen)
+
+    def _traced(self, history: FileHistory, lines: Sequence[int], seconds: float) -> CommittedFile | None:
+        if committed := self._origins.committed(history.path):
             # A few lines are traced far sooner than a whole file.
             older = (committed.line_for(history.lines, line) for line in lines)
             is_few = len(lines) <= min(_FEW_LINES, len(history.lines) // 2)
             self._origins.trace(committed, [n for n in older if n is not None] if is_few else None, seconds=seconds)
-        ranges = self._reader.ranges(history, committed, lines)
-        unseen += dict.fromkeys(each.story.unseen for each in ranges if each.story.unseen)
-        return FileStory(path, history.lines, ranges, self._decisions.governing(path, history.text), unseen)
+        return committed
 
     def _why_uncommitted(self, path: str) -> list[str]:
         if self._git.dirs is None:

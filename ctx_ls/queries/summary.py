@@ -55,7 +55,7 @@ class Subject(NamedTuple):
         return max(scored, key=lambda pair: pair[0], default=None)
 
 
-class Conversation(NamedTuple):
+class EditTalk(NamedTuple):
     """What was said about the edit that wrote a line."""
 
     intent: Intent
@@ -87,7 +87,7 @@ def summary_of_commits(subject: Subject, commits: Sequence[CommitDetails]) -> Su
     return Summary(one_line(first.subject, MAX_SUMMARY) or first.sha[:8], "commit", first.sha, is_telling=False)
 
 
-def summary_of_edit(subject: Subject, talk: Conversation, commits: Sequence[CommitDetails]) -> Summary | None:
+def summary_of_edit(subject: Subject, talk: EditTalk, commits: Sequence[CommitDetails]) -> Summary | None:
     """`commits` begins with the one that carried the edit."""
     candidates = [*_from_conversation(subject, talk), *_from_commits(subject, commits)]
     if not candidates:
@@ -115,7 +115,7 @@ def _whole(title: str) -> list[Passage]:
 _Candidate = tuple[float, Passage, Summary]
 
 
-def _from_conversation(subject: Subject, talk: Conversation) -> Iterator[_Candidate]:
+def _from_conversation(subject: Subject, talk: EditTalk) -> Iterator[_Candidate]:
     def best_of(text: str, head_start: float, lead: Lead, source: str, *, is_guess: bool = False) -> list[_Candidate]:
         best = subject.best(passages_of(text))
         return [(best[0] + head_start, best[1], Summary(best[1].text, lead, source, is_guess))] if best else []
@@ -126,17 +126,21 @@ def _from_conversation(subject: Subject, talk: Conversation) -> Iterator[_Candid
     said = best_of(talk.narration, _NARRATION, "reason", intent.id)
     lead: Lead = "plan" if intent.plan else "request"
     is_aside = False
+    step = best_of(talk.step[0], _STEP, "plan", talk.step[1]) if talk.step else []
     for score, passage, summary in best_of(
         intent.request, (_PLAN if intent.plan else _REQUEST) - breadth, lead, intent.id
     ):
+        # A plan that is only a list of steps says less about a line than the line's own step does.
+        if intent.plan and step and step[0][1].text in passage.text:
+            step = [(score, *step[0][1:])]
+            continue
         # A request that neither the code nor the agent's words take up was probably about something else.
         echoed = subject.near.union(subject.path, *(each[1].words for each in said))
         is_aside = echoed.isdisjoint(passage.words - process_words()) or passage.quality < -0.4
         yield score - (0.55 if said or breadth > 0.2 else 0.1) * is_aside, passage, summary
     yield from said
     yield from best_of(intent.reason or "", _CLOSING - breadth / 2, "reason", intent.id)
-    if talk.step:
-        yield from best_of(talk.step[0], _STEP, "plan", talk.step[1])
+    yield from step
     for earlier in talk.before if is_aside else ():
         for candidate in best_of(earlier.request, _EARLIER_REQUEST, "request", earlier.id, is_guess=True):
             if subject.fit(candidate[1]) > 0.45:

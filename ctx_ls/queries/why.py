@@ -13,7 +13,7 @@ from ctx_ls.history.commits.origins import NOT_WALKED, CommittedFile
 from ctx_ls.history.wording import words_of
 from ctx_ls.queries.file_history import FileHistory, caveat_of
 from ctx_ls.queries.passages import passages_of
-from ctx_ls.queries.summary import Conversation, Subject, Summary, summary_of_commits, summary_of_edit, summary_of_note
+from ctx_ls.queries.summary import EditTalk, Subject, Summary, summary_of_commits, summary_of_edit, summary_of_note
 from ctx_ls.store.hunks import Evidence
 from ctx_ls.store.index import Index
 from ctx_ls.store.rows import Intent, RemarkKind
@@ -136,12 +136,12 @@ class StoryReader:
         reason = talk and (add(talk.intent.reason or "") or add(talk.narration))
         return story._replace(detail=detail or "", reason=reason or "")
 
-    def _conversation(self, intent: Intent, edit: str | None) -> Conversation:
+    def _conversation(self, intent: Intent, edit: str | None) -> EditTalk:
         narration, step = (self._index.remark(kind, edit) if edit else None for kind in get_args(RemarkKind))
-        return Conversation(intent, narration[0] if narration else "", step, self._index.before(intent, _TURNS_BEFORE))
+        return EditTalk(intent, narration[0] if narration else "", step, self._index.before(intent, _TURNS_BEFORE))
 
 
-def _summary(subject: Subject, story: Story, talk: Conversation | None) -> Summary | None:
+def _summary(subject: Subject, story: Story, talk: EditTalk | None) -> Summary | None:
     intent = story.intent
     if intent and intent.agent == "manual" and intent.request:
         return summary_of_note(intent)

@@ -12,6 +12,7 @@ from ctx_ls import ContextStore
 from ctx_ls.briefing.budget import compact, tokens_in
 from tests.code import EXPLOIT
 from tests.editor import until
+from tests.history.test_origins import MESSAGE, RETRY
 from tests.history.test_privacy import made_up
 from tests.hooks import Agent
 from tests.sandbox import BIN, is_running
@@ -186,3 +187,12 @@ def test_a_slip_in_a_hand_offs_arguments_does_not_pass_for_a_clean_bill(shop):
     store = ContextStore(shop.root)
     assert len(store.handoff("selective", paths="./new.py", categories="Undefined_Name")["findings"]) == 1
     assert "undefined_name" in store.handoff("selective", categories=["misspelt"])["categories_with_findings"]
+
+
+async def test_an_agent_gets_the_summary_of_a_line_that_only_git_explains(repo):
+    repo.write("src/sync.py", RETRY)
+    repo.commit(MESSAGE)
+    async with connected(repo) as (_, call):
+        (why,) = (await call("get_intent_for_file", path="src/sync.py", line=3))["why"]
+    assert why["summary"] == repo.json("why", "src/sync.py:3")["files"][0]["ranges"][0]["summary"]
+    assert "It drops one in ten." in str(why)

@@ -52,7 +52,7 @@ async def test_lenses_and_hints_tell_what_there_is_and_follow_the_settings(repo,
     ]
     await editor.command(lenses[0].command.command, *lenses[0].command.arguments)
     headings = [line for line in editor.page.read_text().splitlines() if line.startswith("#")]
-    assert headings == ["## Charge half for \\$(members)", "## Add a cart"]
+    assert headings == ["## Add a cart", "## Charge half for \\$(members)", "## Work"]
     assert await editor.lenses("plain.py") == [] and await editor.hints("cart.py") == []
 
     await until(lambda: editor.refreshes)
@@ -81,7 +81,8 @@ async def test_hover_links_and_actions_go_by_the_word_under_the_cursor(repo, sta
         f"**Superseded by:** [ADR-0002 Count in cents]({new})",
     ]
 
-    history, latest, first, _ = (await editor.hover("cart.py", 5, 9)).split("  \n")
+    why, history, latest, first, _ = (await editor.hover("cart.py", 5, 9)).split("  \n")
+    assert why == "**Why:** Add a cart"
     assert history == "**History:** 2 prompts behind `shipping`"
     assert "Charge half" in latest and "[1 line]" in latest and "Add a cart ([3 lines]" in first
     await editor.command("ctx.openIntent", *json.loads(unquote(first.partition("command:ctx.openIntent?")[2][:-2])))

@@ -21,11 +21,10 @@ async def test_hover_tells_the_request_the_reason_the_commit_and_the_decision(re
     repo.init()
     editor = await start_editor(repo)
     editor.open("ship.py")
-    why, agent, by, commit, governing = (await editor.hover("ship.py", 2)).split("  \n")
+    why, agent, by, governing = (await editor.hover("ship.py", 2)).split("  \n")
     assert why == "**Why:** Ship for free above 50 euros"
     assert agent == "**Agent:** Orders over the limit cost nothing."
-    assert by.startswith("**By:** dev with Claude Code, 20")
-    assert commit == f"**Commit:** {sha[:7]} Add shipping"
+    assert by == f"**By:** dev with Claude Code, just now · {sha[:7]}"
     assert governing == f"**Decision:** [ADR-001 Money is counted in cents]({decision.as_uri()})"
 
 

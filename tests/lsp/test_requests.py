@@ -28,7 +28,13 @@ async def test_requests_answer_as_the_command_line_does(repo, start_editor):
     uri, blame = editor.uri("ship.py"), repo.json("blame", "ship.py")
     (id,) = blame["intents"]
     assert (await editor.ask("ctx/why", uri=uri))["ranges"] == [
-        {"start": 1, "end": 4, "intent": id, "evidence": "edit"}
+        {
+            "start": 1,
+            "end": 4,
+            "intent": id,
+            "evidence": "edit",
+            "summary": PROMPT.partition("\n")[0],
+        }
     ]
     editor.open("ship.py")
     editor.change("ship.py", "import os\n\n", span(0, 0))
@@ -92,7 +98,11 @@ async def test_commands_open_pages_and_draft_a_decision(repo, start_editor):
     await editor.command("ctx.openDecision", editor.uri("ship.py"), "ADR-1")
     assert editor.page == repo.root / ".context/decisions/ADR-001.md"
     await editor.command("ctx.why", editor.uri("tax.py"), 0)
-    await editor.told("No prompt is recorded for tax.py:1")
+    assert editor.page.read_text().startswith("## Add shipping\n\nAdded by dev, ")
+    editor.open("new.py", "x = 1\n")
+    await editor.command("ctx.why", editor.uri("new.py"), 0)
+    await editor.told("No prompt and no commit is recorded for new.py:1")
+    editor.close("new.py")
     assert not repo.git("status", "--porcelain")
     await until(lambda: [each["active"] for each in repo.report("live.json")["editors"]] == ["ship.py"])
 
@@ -116,7 +126,7 @@ async def test_a_reason_is_recorded_from_text_or_from_a_saved_note(repo, start_e
     assert "**Why:** Not saved yet" in await editor.hover("tax.py", 1)
     await editor.command("ctx.recordWhy", editor.uri("tax.py"), 1, 1)
     editor.page.write_text("Invoices need it\r\n" + editor.page.read_text())
-    assert "**Why:** Invoices need it" in await until(lambda: editor.hover("tax.py", 2))
+    await editor.hover_with("**Why:** Invoices need it", "tax.py", 2)
     assert not editor.page.exists()
     await editor.command("ctx.recordWhy", editor.uri("tax.py"), 40, 41, "Nothing")
     await editor.told("has no line 41")

@@ -6,7 +6,9 @@ from contextlib import closing
 
 import pytest
 
+from tests.claude import Session
 from tests.code import BY_HAND, LEVY, SHIP, SHIPPING, TAX
+from tests.history.test_summary import LIMIT, SAID, lead
 from tests.history.test_whose_words import BROWSER, GOAL, TALK, Codex, published
 from tests.store.test_release import RELEASE
 
@@ -81,3 +83,18 @@ def test_text_that_was_withheld_stays_so(old):
     old.write(".git/ctx/journal.jsonl", "\n".join(lines) + "\n")
     old.ctx("import")
     assert LEVY.encode() not in old.stored_bytes()
+
+
+def test_what_the_agent_said_before_an_edit_is_gained(repo):
+    Session(repo).ask("resume please").reply(SAID).write("login.py", LIMIT).reply("Done.")
+    repo.init()
+    for file in [*repo.shared_files(), repo.root / ".git/ctx/journal.jsonl"]:
+        file.write_text("".join(line for line in file.read_text().splitlines(True) if '"remark"' not in line))
+    for file in (repo.root / ".context/.ctxd").glob("index-*"):
+        file.unlink()
+    with closing(sqlite3.connect(repo.root / ".git/ctx/capture-1.db")) as db, db:
+        db.execute("DELETE FROM told")
+    repo.commit()
+    assert lead(repo, "login.py:2") == ("request", "resume please")
+    repo.ctx("import")
+    assert lead(repo, "login.py:2") == ("reason", SAID) and SAID in published(repo)

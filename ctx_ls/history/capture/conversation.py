@@ -111,7 +111,9 @@ class Conversation:
         """Returns the offsets of the log lines that the next reading must replay."""
         turns = [*self._open, self._last_request, *(turn.request for turn in self._open)]
         proposed = self._proposal.at if self._proposal else []
-        return [at for turn in turns if turn for at in turn.prompt.at] + self._unprompted + proposed + self._narration.at
+        return (
+            [at for turn in turns if turn for at in turn.prompt.at] + self._unprompted + proposed + self._narration.at
+        )
 
     def keep(self, id: str) -> bool:
         """Records a turn of this reading, if consent covers it."""
@@ -127,7 +129,7 @@ class Conversation:
 
     def _no_prompt(self, event: Unprompted) -> None:
         self._close()
-        self._open, self._unprompted, self._is_unprompted = [], event.at, True
+        self._open, self._unprompted, self._is_unprompted, self._narration = [], event.at, True, Narration("")
         if event.time is not None and (event.time, "") not in self._timeline:
             self._timeline.append((event.time, ""))
 
