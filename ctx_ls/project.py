@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from ctx_ls.findings.live_context import Editors
     from ctx_ls.findings.service import FindingsService
     from ctx_ls.history.attribution.blame import Blame
-    from ctx_ls.history.attribution.guard import Guard
     from ctx_ls.history.attribution.outcomes import Outcomes
     from ctx_ls.history.capture.consent import CaptureConsent
     from ctx_ls.history.capture.importer import LogImporter
@@ -35,6 +34,8 @@ if TYPE_CHECKING:
     from ctx_ls.history.catch_up import CatchUp
     from ctx_ls.history.commits.details import CommitReader
     from ctx_ls.history.commits.origins import OriginFinder
+    from ctx_ls.history.guard.past_hunks import PastHunks
+    from ctx_ls.history.guard.undone_intents import Guard
     from ctx_ls.history.notes import NoteRecorder
     from ctx_ls.history.sharing.publisher import Publisher
     from ctx_ls.history.sharing.retention import Retention
@@ -50,7 +51,9 @@ if TYPE_CHECKING:
     from ctx_ls.queries.intents import IntentQueries
     from ctx_ls.queries.lines import LineQueries
     from ctx_ls.queries.records import RecordQueries
+    from ctx_ls.queries.review import ReviewQueries
     from ctx_ls.queries.stories import StoryQueries
+    from ctx_ls.queries.undone import UndoneQueries
     from ctx_ls.queries.why import StoryReader
     from ctx_ls.store.configuration import Configuration, Preferences
 
@@ -141,9 +144,15 @@ class Project:
 
     @cached_property
     def guard(self) -> "Guard":
-        from ctx_ls.history.attribution.guard import Guard
+        from ctx_ls.history.guard.undone_intents import Guard
 
         return Guard(self.layout, self.index, self.decisions)
+
+    @cached_property
+    def past_hunks(self) -> "PastHunks":
+        from ctx_ls.history.guard.past_hunks import PastHunks
+
+        return PastHunks(self.git, self.layout.lasting_cache)
 
     @cached_property
     def outcomes(self) -> "Outcomes":
@@ -265,7 +274,20 @@ class Project:
     def changes(self) -> "ChangeQueries":
         from ctx_ls.queries.changes import ChangeQueries
 
-        return ChangeQueries(self.git, self.tree, self.guard)
+        return ChangeQueries(self.git, self.tree)
+
+    @cached_property
+    def undone(self) -> "UndoneQueries":
+        from ctx_ls.queries.undone import UndoneQueries
+
+        return UndoneQueries(self.layout, self.git, self.past_hunks, self.guard, self.blame, self.commits)
+
+    @cached_property
+    def review(self) -> "ReviewQueries":
+        from ctx_ls.queries.review import ReviewQueries
+
+        history, queries = (self.publisher, self.commits, self.origins), (self.lines, self.story_reader, self.undone)
+        return ReviewQueries(self.layout, self.git, *history, self.decisions, *queries)
 
     @cached_property
     def intents(self) -> "IntentQueries":
@@ -291,7 +313,7 @@ class Project:
     def memory(self) -> "ConversationMemory":
         from ctx_ls.briefing.memory import ConversationMemory
 
-        return ConversationMemory(self.layout)
+        return ConversationMemory(self.layout.cache)
 
     @cached_property
     def revival(self) -> "Revival":

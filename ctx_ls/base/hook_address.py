@@ -31,12 +31,14 @@ def socket_path(root: str) -> str | None:
     return f"{socket_folder()}/{name:08x}-{__version__}.sock"
 
 
-def store_root(folder: str) -> str | None:
-    """Returns the root that `find_root` would, if it has a store."""
+def store_root(folder: str, *, or_worktree: bool = False) -> str | None:
+    """Returns the root that `find_root` would, if it has a store. `or_worktree` accepts one that has none."""
     folder = os.path.realpath(folder)
     while not os.path.isfile(f"{folder}/.context/project.yaml"):
         parent = os.path.dirname(folder)
-        if parent == folder or os.path.exists(f"{folder}/.git"):
+        if os.path.exists(f"{folder}/.git"):
+            return folder if or_worktree else None
+        if parent == folder:
             return None
         folder = parent
     return folder

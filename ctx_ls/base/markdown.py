@@ -9,12 +9,27 @@ from ctx_ls.base.text import one_line
 _MARKUP = lazy.regex(
     r"(?P<code>(?<![`\\])`[^`]+`(?!`))|[`*]|\\(?=\W|_|$)|(?<![^\W_])_|_(?![^\W_])|<(?=\S)|&(?=#?\w+;)|~(?=~)|(?<=\])[(:]|\$(?=\()"
 )
+_COMMENT_MARKUP = lazy.regex(
+    r"(?P<code>(?<![`\\])`[^`<@]+`(?!`))|(?P<call>@|[#!](?=\d)|:(?=//|[\w+-]+:)|(?i:www)(?=\.)|(?i:gh)(?=-\d))|"
+    r"[<>&`*\\\[\]~$]|(?<![^\W_])_|_(?![^\W_])"
+)
+_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _WORD = lazy.regex(r"(?P<code>(?<!\S)`[^`]+`(?=[.,;:!?)]*(?:\s|$)))|\S+")
 
 
 def literal(text: str, limit: int) -> str:
     """Returns one line that renders as typed, keeping `code` as code. The result must not start a line."""
     return _MARKUP.sub(lambda found: found["code"] or f"\\{found[0]}", one_line(text, limit))
+
+
+def for_comment(text: str, limit: int) -> str:
+    """Works like `literal` for a comment on a hosting site, where text could also notify people or load an image."""
+
+    def shown(found: re.Match[str]) -> str:
+        # These sites look for mentions after they have undone escapes, so an invisible space has to break them.
+        return found["code"] or (f"{found[0]}\u200b" if found["call"] else _ENTITIES.get(found[0], f"\\{found[0]}"))
+
+    return _COMMENT_MARKUP.sub(shown, one_line(text, limit))
 
 
 def spanned(text: str, limit: int) -> str:

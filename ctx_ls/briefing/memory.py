@@ -3,12 +3,12 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ctx_ls.base.clock import DAY
 from ctx_ls.store.database import Database
-from ctx_ls.store.layout import Layout
 
 Kind = Literal["tool", "file", "command"]
 KEPT: dict[Kind, int] = {"tool": 50, "file": 100, "command": 50}
@@ -37,8 +37,8 @@ class Activity(NamedTuple):
 
 
 class ConversationMemory:
-    def __init__(self, layout: Layout) -> None:
-        self._db = Database(layout.cache, "memory-1.db", _SCHEMA)
+    def __init__(self, folder: Callable[[], Path]) -> None:
+        self._db = Database(folder, "memory-1.db", _SCHEMA)
 
     def sent(self, conversation: str, since: float = 0) -> dict[str, str]:
         sql = "SELECT key, state FROM said WHERE conversation = ? AND time >= ?"

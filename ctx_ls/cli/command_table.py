@@ -25,6 +25,7 @@ GROUPS = {
         "why": Listing("why:why", "tell why a line exists, in any git repository", True),
         "demo": Listing("demo.tour:demo", "see the main job work, in a scratch project", True),
         "init": Listing("init:init", "create .context/ and start capturing your prompts", True),
+        "review": Listing("review:review", "tell what a change does, and which fixes it takes back", True),
         "check": Listing("check:check", "run the checkers, and show what is wrong now", True),
         "install": Listing("install:install", "add an agent's hooks and MCP server, or the git hook", True),
     },

@@ -1,7 +1,7 @@
 """Prints findings at five levels of detail, or as GitHub Actions annotations."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ctx_ls.base.text import count, one_line, printable
 from ctx_ls.cli.arguments import argument, flag
@@ -74,14 +74,16 @@ def _notes(finding: Finding) -> list[str]:
 
 def print_annotations(found: Sequence[Finding], prefix: str) -> None:
     """Prints GitHub Actions annotations. `prefix` is the path from the checkout's top to the project's root."""
-
-    def escaped(text: object, more: str = "") -> str:
-        return "".join(f"%{ord(each):02X}" if each in f"%\r\n{more}" else each for each in printable(str(text)))
-
     for each in found:
         kind = ("error", "warning", "notice", "notice")[SEVERITIES.index(each.severity)]
         fields = {"file": prefix + each.file, "line": each.line, "endLine": each.end_line}
         fields |= {"col": each.column, "endColumn": each.end_column} if each.line == each.end_line else {}
-        fields["title"] = each.code
-        properties = ",".join(f"{name}={escaped(value, ':,')}" for name, value in fields.items())
-        print(f"::{kind} {properties}::{escaped(each.message)}")
+        print_annotation(kind, fields | {"title": each.code}, each.message)
+
+
+def print_annotation(kind: str, fields: Mapping[str, object], message: str) -> None:
+    def escaped(text: object, more: str = "") -> str:
+        return "".join(f"%{ord(each):02X}" if each in f"%\r\n{more}" else each for each in printable(str(text)))
+
+    properties = ",".join(f"{name}={escaped(value, ':,')}" for name, value in fields.items())
+    print(f"::{kind} {properties}::{escaped(message)}")

@@ -7,7 +7,7 @@ from ctx_ls.agents.common import log_retention
 from ctx_ls.agents.common.installer import installers, program
 from ctx_ls.agents.registry import agent_named, agents_deleting_logs, all_agents
 from ctx_ls.cli.arguments import argument, command, yes
-from ctx_ls.cli.locations import open_project, open_store
+from ctx_ls.cli.locations import open_project, require_store
 from ctx_ls.cli.terminal import say, warn
 from ctx_ls.history.commits.trailer_hook import TrailerHook
 
@@ -16,7 +16,9 @@ _WHAT = argument("what", choices=[*(agent.name for agent in all_agents() if agen
 
 @command(_WHAT, yes(), examples=("claude-code", "git-hooks"), json=False)
 def install(args: Namespace) -> None:
-    project = open_store()
+    project = open_project()
+    if args.what == "git-hooks" or project.layout.git_dirs is None:
+        require_store(project)
     if args.what == "git-hooks":
         hook = TrailerHook(project.git)
         state = "Added ctx-ls to" if hook.install(Path(program("ctx"))) else "ctx-ls is already in"
@@ -32,6 +34,8 @@ def install(args: Namespace) -> None:
         files = " and ".join(installer.files)
         say((lead, "green"), f"hooks and the MCP server for {installer.agent.label}, in {files}.")
     say(("Still to do: ", "yellow"), installer.setup.to_approve)
+    if not project.layout.initialised:
+        say("Until you run `ctx init`, the hooks only ask about fixes that an edit takes back.")
     say(("The entries name this machine's paths, so leave them out of your commits.", "dim"))
 
 

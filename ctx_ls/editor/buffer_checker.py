@@ -4,21 +4,19 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from ctx_ls.base.text import MAX_FILE_BYTES, NotText, one_line, require_text, split_lines
+from ctx_ls.base.text import NotText, require_text
+from ctx_ls.editor import undone_fixes
 from ctx_ls.editor.forwarded_diagnostics import ForwardedDiagnostics
 from ctx_ls.editor.live_context import LiveContextWriter
 from ctx_ls.editor.open_documents import OpenDocuments, OpenFile
-from ctx_ls.findings.checkers.base import Reported
+from ctx_ls.editor.undone_fixes import BufferGuard
 from ctx_ls.findings.checkers.prestart import PrestartedCheck
-from ctx_ls.findings.model import Finding, Fix, Observed
+from ctx_ls.findings.model import Finding, Fix
 from ctx_ls.findings.ranking.scoring import ranked, urgency_key
 from ctx_ls.findings.running.duplicates import without_duplicates
-from ctx_ls.findings.running.inspector import Inspection, Inspector
+from ctx_ls.findings.running.inspector import Inspection
 from ctx_ls.findings.running.line_tracking import line_hashes, moved
-from ctx_ls.findings.spans import problem_at
-from ctx_ls.history.attribution.guard import FormerText, Undone
 from ctx_ls.project import Project
-from ctx_ls.queries.changes import FileEditText
 from ctx_ls.worker.scheduler import Job, Scheduler
 
 _MAX_SHOWN = 500
@@ -31,12 +29,11 @@ class BufferChecker:
     _documents: OpenDocuments
     _forwarded: ForwardedDiagnostics
     _live: LiveContextWriter
+    _guard: BufferGuard
 
     def __post_init__(self) -> None:
         self._checked: WeakKeyDictionary[OpenFile, tuple[object, str, Inspection]] = WeakKeyDictionary()
         """The conditions, text and result of each file's last check."""
-        self._baselines: WeakKeyDictionary[OpenFile, tuple[str | None, FormerText]] = WeakKeyDictionary()
-        """The text against which the guard compares each file, with the commit at which that was taken."""
         self._prestarted = PrestartedCheck()
         # The delay lets a check's result reach the editor before the next check's process is started.
         self.job = Job("prestart next check", self._prestarted.prepare, delay=0.02)
@@ -78,7 +75,8 @@ class BufferChecker:
         if any(each.category == "syntax_error" for each in quick.findings):
             saved = [each for each in saved if each.category != "syntax_error"]
         hidden = self._project.preferences.current().hide_sources
-        findings = service.habits.unhidden([*quick.findings, *saved, *self._undone(path, file, text)])
+        saved += [] if undone_fixes.CHECKER in hidden else self._guard.findings(path, file, text)
+        findings = service.habits.unhidden([*quick.findings, *saved])
         findings = [each for each in findings if each.agent not in hidden]
         return Inspection(findings, quick.fixes | {each.id: each.fix for each in saved if each.fix})
 
@@ -97,31 +95,3 @@ class BufferChecker:
         self._checked[file], file.quick = (conditions, text, quick), quick
         self._documents.changed()
         return quick
-
-    def _undone(self, path: str, file: OpenFile, text: str) -> list[Observed]:
-        """Finds an agent's fixes that the person has deleted, since opening the file or since the last commit."""
-        project, head = self._project, self._project.git.head()
-        if (baseline := self._baselines.get(file)) is None or baseline[0] != head:
-            former = file.opened_with if baseline is None else project.git.show(path) or text
-            self._baselines[file] = baseline = (head, FormerText.of(former))
-        if file.edited_at is None or len(text) > MAX_FILE_BYTES or not baseline[1].has_lost(text):
-            return []
-        project.index.refresh_if_quick()
-        undone = project.changes.undone(FileEditText(path, baseline[1], text))
-        return _guard_findings(project.findings.inspector, path, text, undone)
-
-
-def _guard_findings(inspector: Inspector, path: str, text: str, undone: list[Undone]) -> list[Observed]:
-    lines = split_lines(text)
-    problems = [
-        problem_at(
-            lines,
-            (each.line - 1, None),
-            code="intent-guard",
-            message=f"What was removed here was written to {each.purpose}: {one_line(each.intent.headline, 240)}",
-            severity="info",
-            category="intent",
-        )
-        for each in undone
-    ]
-    return inspector.observed("guard", path, lines, list(map(Reported, problems)), [True] * len(problems))

@@ -11,6 +11,7 @@ from ctx_ls.editor.line_origins import BackgroundOrigins
 from ctx_ls.editor.live_context import LiveContextWriter
 from ctx_ls.editor.open_documents import OpenDocuments
 from ctx_ls.editor.saved_file_checks import SavedFileChecker
+from ctx_ls.editor.undone_fixes import BufferGuard
 from ctx_ls.project import Project
 from ctx_ls.worker.hook_socket import AnswerHook
 from ctx_ls.worker.scheduler import Scheduler
@@ -32,7 +33,8 @@ class EditorSession:
         self.documents = documents = OpenDocuments(project.root, project.editors)
         self.forwarded = ForwardedDiagnostics(project, scheduler, documents)
         self.live = LiveContextWriter(project, editor, documents, self.forwarded, recheck_buffers, tell)
-        self.checker = BufferChecker(project, scheduler, documents, self.forwarded, self.live)
+        self.guard = BufferGuard(project, recheck_buffers)
+        self.checker = BufferChecker(project, scheduler, documents, self.forwarded, self.live, self.guard)
         self._clipboard = ClipboardWatcher(project)
         self.origins = BackgroundOrigins(project, scheduler)
         saved_files = SavedFileChecker(project, documents)

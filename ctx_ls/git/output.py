@@ -4,6 +4,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterator
+from itertools import chain
 from typing import IO, NamedTuple
 
 from ctx_ls.base.text import decode
@@ -15,8 +16,11 @@ PATCH_OPTIONS = (
     *("--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/", "--relative"),
     *("--find-renames", "--unified=0", "--inter-hunk-context=0"),
 )
+# The message is followed by a full stop, so that the NUL after it does not begin a line.
+PATCH_LOG_OPTIONS = ("--format=%x00%H%x00%B.%x00", "--no-merges", "--no-notes", *PATCH_OPTIONS, "--unified=3")
 BLAME_OPTIONS = ("--porcelain", "--no-textconv", "--no-ignore-revs-file")
 STATUS_OPTIONS = ("--porcelain", "-z", "--untracked-files=all", "--ignore-submodules")
+_PATCH_NAMES = re.compile(r"(?m)^--- (.*?)\t?\n\+\+\+ (.*?)\t?$")
 _BLAME_HEADER = re.compile(r"([0-9a-f]{40,64}) (\d+) \d+")
 
 
@@ -55,6 +59,34 @@ class LogEntry(NamedTuple):
     @property
     def body(self) -> str:
         return self.message.partition("\n\n")[2]
+
+
+class PatchHunk(NamedTuple):
+    start: int
+    """Its first line in the new text, counted from 1."""
+    lines: list[str]
+    """Each begins with `+`, `-` or a space."""
+
+    def side(self, marks: str) -> list[str]:
+        """Returns the text of the lines that have one of these marks."""
+        return [line[1:] for line in self.lines if line[0] in marks]
+
+
+class FileDiff(NamedTuple):
+    path: str
+    former_path: str | None
+    """This is None for a new file."""
+    hunks: list[PatchHunk]
+
+    @property
+    def size(self) -> int:
+        return sum(line[0] != " " for hunk in self.hunks for line in hunk.lines)
+
+
+class CommitPatch(NamedTuple):
+    sha: str
+    message: str
+    files: list[FileDiff]
 
 
 class BlamedLine(NamedTuple):
@@ -123,21 +155,39 @@ def parse_log(output: bytes) -> Iterator[LogEntry]:
         )
 
 
+def parse_patch(patch: bytes) -> Iterator[FileDiff]:
+    """A file whose text did not change, or is binary, is left out."""
+    for part in patch.split(b"\ndiff --git "):
+        header, *hunks = decode(part).split("\n@@ ")
+        if names := _PATCH_NAMES.search(header):
+            old, new = (None if name == "/dev/null" else _unquoted(name)[2:] for name in names.groups())
+            yield FileDiff(new or old or "", old, list(map(_hunk, hunks)))
+
+
+def _hunk(text: str) -> PatchHunk:
+    header, *lines = text.split("\n")
+    new_start = int(header.split(" ")[1].partition(",")[0])
+    return PatchHunk(new_start, [line for line in lines if line[:1] in (" ", "+", "-")])
+
+
 def parse_added_lines(patch: bytes) -> dict[str, dict[int, str]]:
-    """Returns the text of each added line, by path and by line number from 1."""
-    added: dict[str, dict[int, str]] = {}
-    path, number = "", None
-    for line in decode(patch).split("\n"):
-        if line.startswith("diff --git "):
-            number = None
-        elif hunk := re.match(r"@@ \S+ \+(\d+)", line):
-            number = int(hunk[1])
-        elif number is None and line.startswith("+++ "):
-            path = _unquoted(line[4:].rstrip("\t"))[2:]
-        elif number is not None and line.startswith("+"):
-            added.setdefault(path, {})[number] = line[1:]
-            number += 1
-    return added
+    """Returns the text of each added line, by path and by line number from 1. The patch must have no context."""
+    added = {
+        file.path: {number: line for hunk in file.hunks for number, line in enumerate(hunk.side("+"), hunk.start)}
+        for file in parse_patch(patch)
+    }
+    return {path: lines for path, lines in added.items() if lines}
+
+
+def parse_patch_log(output: IO[bytes]) -> Iterator[CommitPatch]:
+    """Yields each commit as soon as git has printed it. Only our format can begin a line with NUL."""
+    lines: list[bytes] = []
+    for line in chain(output, [b"\0"]):
+        if line[0] == 0 and lines:
+            _, sha, message, patch = b"".join(lines).split(b"\0", 3)
+            yield CommitPatch(decode(sha), decode(message), list(parse_patch(patch)))
+            lines = []
+        lines.append(line)
 
 
 def parse_blame(output: bytes) -> list[BlamedLine]:

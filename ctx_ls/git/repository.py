@@ -11,7 +11,7 @@ from ctx_ls.base.errors import Notices
 from ctx_ls.base.text import decode, file_stamp
 from ctx_ls.git import output
 from ctx_ls.git.directories import GitDirs
-from ctx_ls.git.output import BlamedLine, FileChange, LogEntry, Status
+from ctx_ls.git.output import BlamedLine, CommitPatch, FileChange, LogEntry, Status
 from ctx_ls.git.runner import GitError, MissingObjects, failure, run_git, start_git
 
 INDEX = ""
@@ -113,6 +113,10 @@ class Git:
         raise GitError(
             f"git finds no commit that {base!r} and HEAD share; check the name, or fetch that branch in full."
         )
+
+    def is_ancestor(self, commit: str, later: str) -> bool:
+        """A commit that git no longer has is no ancestor."""
+        return self.commit_named(commit) is not None and self._optional("merge-base", commit, later) == commit
 
     def worktrees(self) -> list[Path]:
         """Returns this root's counterpart in every worktree of the clone."""
@@ -239,6 +243,16 @@ class Git:
     ) -> list[LogEntry]:
         """Works like `log`, and lists each commit's files. Renames are found only if `selection` asks for them."""
         return self.log(*output.CHANGES_OPTIONS, "--no-renames", *selection, paths=paths, commits=commits)
+
+    def patches(self, *selection: str, paths: Sequence[str] = ()) -> Iterator[CommitPatch]:
+        """Yields the selected commits with their diffs, the newest first, as git finds them. Merges are left out."""
+        arguments = ("--literal-pathspecs", "log", *output.PATCH_LOG_OPTIONS, *selection, "--", *paths)
+        with start_git(self.root, arguments) as process:
+            assert process.stdout and process.stderr
+            yield from output.parse_patch_log(process.stdout)
+            complaint = process.stderr.read()
+            if process.wait():
+                raise failure(self.root, arguments, process.returncode, complaint)
 
     def commit_ids(self, *selection: str, paths: Sequence[str] = ()) -> list[str]:
         return decode(self._literal("rev-list", *selection, "--", *paths)).split() if self.head() else []

@@ -22,6 +22,7 @@ _FIXED_SETTINGS = {
     "diff.orderFile": "/dev/null",
     "diff.renameLimit": "1000",
     "diff.submodule": "short",
+    "diff.suppressBlankEmpty": "false",
     "grep.fullName": "false",
     "i18n.logOutputEncoding": "UTF-8",
     "log.follow": "false",

@@ -10,21 +10,19 @@ from typing import NamedTuple
 from ctx_ls.agents.common.shell.effects import authored_paths, has_failed, only_reads
 from ctx_ls.agents.common.shell.results import error_summary
 from ctx_ls.base.text import file_stamp, one_line
-from ctx_ls.briefing.budget import Item, Section
+from ctx_ls.briefing.budget import Section
 from ctx_ls.briefing.memory import Activity
-from ctx_ls.briefing.wording import AS_DATA, intent_line, plain
 from ctx_ls.findings.running.inspector import Inspection
-from ctx_ls.history.attribution.guard import FormerText
 from ctx_ls.history.capture.shell_edits import ShellCall
-from ctx_ls.hooks import edit_preview, reported_findings, snapshots
+from ctx_ls.history.guard.undone_intents import FormerText
+from ctx_ls.hooks import edit_preview, guard, reported_findings, snapshots
 from ctx_ls.hooks.background_checks import start_check
 from ctx_ls.hooks.before_tool import edits_in, unsaved_warnings
 from ctx_ls.hooks.context import HookContext
-from ctx_ls.queries.changes import FileEditText
+from ctx_ls.queries.undone import FileEditText
 from ctx_ls.store.layout import is_within
 
 _MAX_CHECKED = 20
-_MAX_UNDONE = 2
 _RECENT_SECONDS = 120
 
 
@@ -52,6 +50,8 @@ def after_tool(hook: HookContext) -> list[Section]:
         event.cwd = (snapshot and snapshot.cwd) or event.cwd
         # A problem counts as new even if the command has already committed it.
         base = snapshot.head if snapshot and snapshot.head and snapshot.head != hook.project.git.head() else None
+        if base:
+            guard.note_own_commits(hook, base)
         for change in _by_command(hook, snapshot) if event.command else _by_edits(hook, snapshot):
             changes.append(change)
             check(change.path, change.text, base=base if change.is_authored else None)
@@ -64,7 +64,11 @@ def after_tool(hook: HookContext) -> list[Section]:
         hook.attempt(find_changes)
     if hook.remembers:
         hook.attempt(lambda: _remember(hook, changes))
-    undone = hook.attempt(lambda: _undone(hook, changes)) if settings.guard and changes else []
+    edits = [FileEditText(each.path, each.before, each.text) for each in changes if each.before]
+    authored = {each.path for each in changes[:_MAX_CHECKED] if each.is_authored}
+    undone = hook.attempt(lambda: guard.questions(hook, edits, authored)) if settings.guard and edits else []
+    if event.read:
+        hook.attempt(lambda: guard.prepare(hook, [event.read or ""]))
     may_have_edited = event.edits or event.command
     found = hook.attempt(lambda: _findings(hook, checks)) if settings.findings and may_have_edited else []
     return found + undone + (hook.attempt(lambda: unsaved_warnings(hook, edits_in(hook))) if changes else [])
@@ -161,18 +165,3 @@ def _update_store(hook: HookContext, paths: list[str]) -> None:
     service = hook.project.findings
     service.disk.check(hook.project.tree.kept(paths))
     service.publisher.write_agent_files()
-
-
-def _undone(hook: HookContext, changes: list[_ChangedFile]) -> Iterator[Section]:
-    notes, edits = [], [FileEditText(each.path, each.before, each.text) for each in changes if each.before]
-    for path, before, text, is_authored in changes[:_MAX_CHECKED]:
-        if before and is_authored and before.has_lost(text):
-            hook.catch_up()
-            for undone in hook.project.changes.undone(FileEditText(path, before, text), hook.event.session, edits):
-                lead = f"- At {plain(path, 200)}:{undone.line}, to {plain(undone.purpose, 80)}: "
-                notes.append(Item(lead + intent_line(undone.intent), f"guard {undone.intent.id}"))
-    title = (
-        "ctx-ls: this change removed or reversed lines that an earlier conversation wrote on purpose. "
-        f"Make sure that its need is still met, or tell the person. {AS_DATA}"
-    )
-    yield Section(title, list({note.key: note for note in notes if note.key not in hook.sent}.values())[:_MAX_UNDONE])

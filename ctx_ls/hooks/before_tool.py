@@ -10,11 +10,12 @@ from ctx_ls.briefing.budget import Item, Section
 from ctx_ls.briefing.wording import plain
 from ctx_ls.findings.checkers.base import Reported
 from ctx_ls.findings.checkers.constraints import ConstraintChecker
-from ctx_ls.hooks import edit_preview, reported_findings, snapshots
+from ctx_ls.hooks import edit_preview, guard, reported_findings, snapshots
 from ctx_ls.hooks.context import HookContext
 from ctx_ls.queries.constraints import violations
 from ctx_ls.store.layout import CONTEXT
 
+_MAX_PREPARED = 5
 _BROKEN = "ctx-ls denied this edit, and nothing was changed. It would break the team's constraints:"
 
 
@@ -28,6 +29,7 @@ def before_tool(hook: HookContext) -> tuple[list[Section], bool]:
         return denials, True
     if hook.settings.findings and (edits or not only_reads(hook.event.command)):
         hook.attempt(lambda: reported_findings.forget_fixed_elsewhere(hook))
+    hook.attempt(lambda: guard.prepare(hook, [edit.path for _, edit in edits[:_MAX_PREPARED]]))
     hook.attempt(lambda: snapshots.take(hook, edits))
     return hook.attempt(lambda: unsaved_warnings(hook, edits)) if hook.dialect.takes_context_before_tool else [], False
 

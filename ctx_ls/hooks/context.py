@@ -14,6 +14,7 @@ from ctx_ls.base.errors import Busy, CtxError
 from ctx_ls.base.hook_faults import note_fault
 from ctx_ls.base.text import digest, read_text
 from ctx_ls.briefing.budget import Item, Section
+from ctx_ls.briefing.memory import ConversationMemory
 from ctx_ls.briefing.wording import finding_line
 from ctx_ls.findings.live_context import unsaved_in
 from ctx_ls.findings.model import Finding
@@ -37,14 +38,23 @@ class HookContext:
     def __post_init__(self) -> None:
         self.dialect = agent_named(self.event.agent).dialect
         self.settings = self.project.preferences.current().hooks
+        if not self.project.layout.initialised:
+            # Only the guard works without a store, because it needs nothing but git's history.
+            parts = {name for name, value in self.settings if value is True} - {"enabled", "guard"}
+            self.settings = self.settings.model_copy(update=dict.fromkeys(parts, False))
         self.pending: dict[str, str] = {}
         """The entries to add to `sent` once the reply is ready."""
         self._is_behind = self.without_worker
 
     @cached_property
+    def memory(self) -> ConversationMemory:
+        layout = self.project.layout
+        return self.project.memory if layout.initialised else ConversationMemory(layout.lasting_cache)
+
+    @cached_property
     def sent(self) -> dict[str, str]:
         """The state of each key that earlier replies in this conversation recorded, so that nothing is repeated."""
-        return self.project.memory.sent(self.event.conversation)
+        return self.memory.sent(self.event.conversation)
 
     @cached_property
     def policy(self) -> Policy:

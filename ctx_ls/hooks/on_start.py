@@ -12,7 +12,7 @@ _MAX_FACTS = 8
 
 
 def on_start(hook: HookContext) -> list[Section]:
-    memory = hook.project.memory
+    memory = hook.memory
     hook.attempt(memory.forget_old)
     if hook.event.source in ("compact", "clear"):
         hook.attempt(lambda: memory.forget_sent(hook.event.conversation))
@@ -26,7 +26,7 @@ def brief(hook: HookContext) -> Iterator[Section]:
     hook.pending["brief"] = "given"
     opening = (
         f"ctx-ls keeps the context of {plain(project.root.name, 80)}. Before you change code that you did not write, "
-        "ask why it is there: the get_intent_for_file tool, or `ctx blame FILE:LINE`."
+        "ask why it is there: the get_intent_for_file tool, or `ctx why FILE:LINE`."
     )
     yield Section("", [Item(opening)])
     yield from hook.attempt(lambda: _findings(hook))

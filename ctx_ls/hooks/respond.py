@@ -19,7 +19,7 @@ _LOCK_WAIT_SECONDS = 2
 
 
 def respond(project: Project, event: HookEvent, *, without_worker: bool) -> bytes:
-    """Returns the JSON to print, if any. `alone` says that no worker keeps the store up to date."""
+    """Returns the JSON to print, if any. `without_worker` says that no worker keeps the store up to date."""
     hook = HookContext(project, event, without_worker=without_worker)
     if not hook.settings.enabled:
         return b""
@@ -27,7 +27,7 @@ def respond(project: Project, event: HookEvent, *, without_worker: bool) -> byte
         sections, deny = _sections(hook)
         text, notes = compose(sections, _budget(hook), MAX_BYTES)
         states = hook.pending | {note.key: note.state for note in notes if note.key}
-        hook.attempt(lambda: project.memory.record_sent(event.conversation, states))
+        hook.attempt(lambda: hook.memory.record_sent(event.conversation, states))
     return encode(json.dumps(hook.dialect.reply(event, text, deny=deny), ensure_ascii=False)) if text else b""
 
 
@@ -44,6 +44,8 @@ def _sections(hook: HookContext) -> tuple[list[Section], bool]:
     project, event = hook.project, hook.event
     if event.kind == "start":
         return on_start(hook), False
+    if not (project.layout.initialised or event.kind in ("before", "after")):
+        return [], False
     if event.kind == "prompt":
         return on_prompt(hook), False
     if event.kind == "before":
@@ -52,7 +54,7 @@ def _sections(hook: HookContext) -> tuple[list[Section], bool]:
         return after_tool(hook), False
     # Gemini CLI announces an automatic compression before nearly every request, so only a manual one counts.
     if event.kind == "compact" and event.source == "manual":
-        project.memory.forget_sent(event.conversation)
+        hook.memory.forget_sent(event.conversation)
         hook.pending["brief"] = "due"
     if event.kind == "stop" and hook.without_worker and hook.may_capture:
         hook.catch_up()

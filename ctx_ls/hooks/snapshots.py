@@ -11,8 +11,8 @@ from pathlib import Path
 from ctx_ls.agents.common.hook_events import FileEdit
 from ctx_ls.agents.common.shell.effects import named_paths, only_reads
 from ctx_ls.base.text import digest, file_stamp, matching_lines, split_lines
-from ctx_ls.history.attribution.guard import FormerText, short_hashes
 from ctx_ls.history.attribution.tokens import normalised
+from ctx_ls.history.guard.undone_intents import FormerText, short_hashes
 from ctx_ls.hooks.context import HookContext
 
 _MAX_FILES = 100
@@ -73,11 +73,11 @@ def take(hook: HookContext, edits: list[tuple[str, FileEdit]]) -> None:
         elif not hook.policy.is_sensitive(path) and (text := hook.text(path)) is not None:
             hashes = b64encode(array("H", short_hashes(split_lines(text))).tobytes()).decode()
             snapshot.files[path], room = (str(stamp), token_digest(text), hashes), room - stamp[1]
-    hook.project.memory.keep_snapshot(event.call_key, vars(snapshot))
+    hook.memory.keep_snapshot(event.call_key, vars(snapshot))
 
 
 def recall(hook: HookContext) -> Snapshot | None:
-    kept = hook.project.memory.take_snapshot(hook.event.call_key)
+    kept = hook.memory.take_snapshot(hook.event.call_key)
     return Snapshot(**kept) if kept else None
 
 

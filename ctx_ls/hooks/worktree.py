@@ -1,16 +1,21 @@
 """Finds the worktree that an event is about. An agent may work outside the one that it was started in."""
 
 import os
+from itertools import chain
 
 from ctx_ls.agents.common.hook_events import HookEvent
-from ctx_ls.agents.common.shell.effects import roles_in
+from ctx_ls.agents.common.shell.effects import only_reads, roles_in
 from ctx_ls.base.hook_address import store_root
 
 
 def root_of(event: HookEvent) -> str | None:
     """Returns the root above the edited file, the folder that the command enters, or else the agent's folder."""
     paths = [os.path.join(event.cwd, edit.path) for edit in event.edits[:1]] or _entered(event)
-    return next(filter(None, (store_root(path.replace("\0", "")) for path in [*paths, event.cwd])), None)
+    places = [path.replace("\0", "") for path in [*paths, event.cwd]]
+    # Without a store only the guard works, so only a call that may change a file matters.
+    may_edit = event.kind in ("before", "after") and (event.edits or not only_reads(event.command))
+    roots = chain(map(store_root, places), [store_root(places[0], or_worktree=True)] if may_edit else [])
+    return next(filter(None, roots), None)
 
 
 def _entered(event: HookEvent) -> list[str]:

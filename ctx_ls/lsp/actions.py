@@ -17,6 +17,7 @@ from ctx_ls.lsp.diagnostics import to_diagnostic
 from ctx_ls.lsp.document import Document
 from ctx_ls.lsp.pools import Pool
 from ctx_ls.lsp.workspace import Buffer, BufferView
+from ctx_ls.queries.undone import UndoneFix
 
 _CHECK_WAIT_SECONDS = 5
 _MAX_DECISIONS = 2
@@ -45,8 +46,12 @@ async def for_findings(
             edit = workspace_edit(uri, document, edits, client)
             found.append(lsp.CodeAction("Fix all that can be fixed safely", lsp.CodeActionKind.SourceFixAll, edit=edit))
     # An editor that asks only for quick fixes may apply a single one without showing it.
-    if selected and not only:
-        found += _dismissals(uri, selected[0])
+    questions = buffer.session.guard.shown
+    for finding in selected if not only else ():
+        if fix := questions.get(finding.id):
+            found += _answers(uri, finding, fix, has_store=buffer.session.project.layout.initialised)
+    if not only and (first := next((each for each in selected if each.id not in questions), None)):
+        found += _dismissals(uri, first)
     return found if buffer.document is document else []
 
 
@@ -79,7 +84,7 @@ def _quick_fixes(
         if (fix := fixes.get(finding.id)) is None or fix in offered:
             continue
         offered.append(fix)
-        caution = "" if fix.safe or finding.category == "constraint" else "; may change behaviour"
+        caution = "" if fix.safe or finding.category in ("constraint", "intent") else "; may change behaviour"
         yield lsp.CodeAction(
             title=f"{fix.title} ({finding.code}{caution})",
             kind=lsp.CodeActionKind.QuickFix,
@@ -121,6 +126,19 @@ def _dismissals(uri: str, finding: Finding) -> Iterator[lsp.CodeAction]:
         titles |= {names.DISMISS_RULE: f"Dismiss every {code}", names.SNOOZE_RULE: f"Snooze every {code} for a day"}
     for command, title in titles.items():
         yield _command(title, command, uri, finding.id, kind=lsp.CodeActionKind.QuickFix)
+
+
+def _answers(uri: str, finding: Finding, fix: UndoneFix, *, has_store: bool) -> Iterator[lsp.CodeAction]:
+    """Yields the answers to the guard's question, besides restoring the lines."""
+    kind = lsp.CodeActionKind.QuickFix
+    if fix.commit:
+        yield _command(f"Show the commit {fix.commit.sha[:7]}", names.OPEN_COMMIT, uri, fix.commit.sha, kind=kind)
+    if fix.intent:
+        yield _command("Show the prompt that wrote these lines", names.OPEN_INTENT, uri, fix.intent.id, kind=kind)
+    yield _command("This is meant", names.DISMISS, uri, finding.id, kind=kind)
+    if has_store:
+        line = finding.line - 1
+        yield _command("This is meant: record why…", names.RECORD_WHY, uri, line, line, kind=kind)
 
 
 def for_lines(file: BufferView, uri: str, first: int, last: int) -> Iterator[lsp.CodeAction]:

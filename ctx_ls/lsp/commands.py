@@ -22,7 +22,7 @@ from ctx_ls.lsp.pools import Pool
 from ctx_ls.lsp.workspace import Workspace
 from ctx_ls.project import Project
 from ctx_ls.queries.file_history import FileHistory
-from ctx_ls.queries.labels import byline, source_label
+from ctx_ls.queries.labels import byline, commit_label, source_label
 from ctx_ls.store.rows import Intent
 
 _MAX_QUOTED = 4000
@@ -63,6 +63,8 @@ class Commands:
         project = self._workspace.session_for(named.uri).project
         if name == names.OPEN_INTENT:
             return self._open_intent(project, named.id)
+        if name == names.OPEN_COMMIT:
+            return self._open_commit(project, named.id)
         return self._open_decision(project, named.id, self._workspace.locate(named.uri).path if named.uri else "")
 
     async def _dismiss(self, command: str, uri: str, id: str) -> None:
@@ -104,6 +106,16 @@ class Commands:
         reason = f" Agent: {one_line(intent.reason, 300)}" if intent.reason else ""
         message = f"{one_line(intent.headline, 600)} ({one_line(byline(intent), 160)}){reason}"
         await self._show(project, intent.id, await self._pool.run(pages.page_of, project, [intent]), message)
+
+    async def _open_commit(self, project: Project, id: str) -> None:
+        def read() -> tuple[str, str, str]:
+            if (sha := project.git.commit_named(id)) is None:
+                raise CtxError(f"This repository has no commit {one_line(id, 80)}.")
+            commit = project.commits.details([sha])[sha]
+            message = f"{sha[:7]} {commit_label(commit)} ({one_line(commit.author, 60)}) {one_line(commit.body, 400)}"
+            return sha, pages.page_of_commit(project, commit), message.strip()
+
+        await self._show(project, *await self._pool.run(read))
 
     async def _show(self, project: Project, id: str, page: str, message: str) -> None:
         """An editor that cannot open a page gets the message."""
@@ -147,6 +159,11 @@ class Commands:
 
     async def _record(self, project: Project, path: str, text: str, lines: range, reason: str) -> None:
         await self._pool.run(lambda: project.notes.record(reason, [(path, lines)], {path: text}))
+        # A reason that is given at the guard's question also answers it.
+        buffer = self._workspace.find((project.root / path).as_uri())
+        for finding in buffer.checked.findings if buffer and buffer.checked else []:
+            if buffer and finding.id in buffer.session.guard.shown and finding.line - 1 in lines:
+                await self._dismiss(names.DISMISS, buffer.uri, finding.id)
         self._client.inform(f"Recorded why {path}:{line_span(lines)} is there.")
 
     def note_form_stamps(self) -> object:

@@ -20,6 +20,7 @@ FOLDER = "pages"
 _WIDTH = 80
 _MAX_FILES = 40
 _MAX_INTENTS = 20
+_MAX_DIFF_LINES = 200
 
 
 def page_of(project: Project, intents: Sequence[Intent]) -> str:
@@ -46,6 +47,18 @@ def page_of_lines(project: Project, file: FileStory, intents: Sequence[Intent]) 
     more = [f"And {count(len(commits) - _MAX_INTENTS, 'later commit')}."] if commits[_MAX_INTENTS:] else []
     ending = "\n\n".join([*more, *(markdown.literal(each, 300) for each in file.unseen)])
     return "\n\n---\n\n".join(filter(None, [*parts, ending])) + "\n"
+
+
+def page_of_commit(project: Project, commit: CommitDetails) -> str:
+    """Gives the message, and the diff of each file that may be shown."""
+    parts, policy = [*_commit_sections(commit, is_origin=False)], project.consent.policy()
+    files = [file for each in project.git.patches("--no-walk", commit.sha) for file in each.files]
+    for file in (each for each in files[:_MAX_FILES] if not policy.is_sensitive(each.path)):
+        lines = [line for hunk in file.hunks for line in (f"@@ {hunk.start}", *hunk.lines)]
+        rest = [f"@@ and {count(len(lines) - _MAX_DIFF_LINES, 'more line')}"] if lines[_MAX_DIFF_LINES:] else []
+        diff = "\n".join(printable(line.rstrip()[:400]) for line in (*lines[:_MAX_DIFF_LINES], *rest))
+        parts.append(f"{markdown.code(file.path)}\n{_in_fence(diff, 'diff')}")
+    return "\n\n".join(parts) + "\n"
 
 
 def _commit_sections(commit: CommitDetails, *, is_origin: bool) -> Iterator[str]:
@@ -96,9 +109,12 @@ def _fenced(text: str) -> str:
         textwrap.fill(printable(line), _WIDTH, break_long_words=False, break_on_hyphens=False)
         for line in split_lines(text.strip())
     )
-    text = "\n".join(lines)
+    return _in_fence("\n".join(lines), "text")
+
+
+def _in_fence(text: str, language: str) -> str:
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}text\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def folder_of(project: Project) -> Path:

@@ -1,12 +1,11 @@
-"""Answers "why was this change made?" and "what does it undo?"."""
+"""Answers "which prompts wrote the lines that this branch added?"."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctx_ls.git import Commit, Git
-from ctx_ls.history.attribution.guard import FormerText, Guard, Undone
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.queries.file_history import LineRange
 from ctx_ls.queries.lines import FileExplanation, Target
@@ -27,19 +26,10 @@ class ChangeExplanation(NamedTuple):
     decisions: list[Decision]
 
 
-class FileEditText(NamedTuple):
-    """One file before and after an edit."""
-
-    path: str
-    before: FormerText
-    text: str
-
-
 @dataclass(eq=False)
 class ChangeQueries:
     _git: Git
     _tree: Tree
-    _guard: Guard
 
     def added_since(self, base: str, within: Collection[str]) -> list[Target]:
         """Returns the lines that were added since this branch left `base`, whether committed or not."""
@@ -49,13 +39,6 @@ class ChangeQueries:
             for path in sorted({*added, *self._tree.kept(self._git.untracked())})
             if is_within(path, within) and not path.startswith(f"{CONTEXT}/")
         ]
-
-    def undone(
-        self, edit: FileEditText, session: str | None = None, alongside: Iterable[FileEditText] = ()
-    ) -> list[Undone]:
-        """Finds the fixes that an edit takes back. Lines that only moved to a file edited `alongside` do not count."""
-        moved = [hashed for each in alongside if each.path != edit.path for hashed in each.before.gained(each.text)]
-        return self._guard.undone(edit.path, edit.before, edit.text, session, moved=moved)
 
 
 def explain_change(files: Sequence[FileExplanation]) -> ChangeExplanation:

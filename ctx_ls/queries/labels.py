@@ -7,6 +7,7 @@ from ctx_ls.base.clock import from_iso, how_long_ago, local_date
 from ctx_ls.base.text import one_line
 from ctx_ls.history.commits.details import CommitDetails
 from ctx_ls.queries.file_history import LineRange
+from ctx_ls.queries.undone import UndoneFix
 from ctx_ls.queries.why import Story, StoryRange
 from ctx_ls.store.rows import Intent
 
@@ -27,6 +28,17 @@ def commit_label(commit: CommitDetails) -> str:
     """Returns the subject, with the pull request and issues that it does not name itself."""
     others = [label for label, _ in commit.references() if label not in commit.subject][:3]
     return one_line(commit.subject, 160) + (f" ({', '.join(others)})" if others else "")
+
+
+def commit_reference(commit: CommitDetails) -> str:
+    """Returns the short id, with the pull request if there is one."""
+    return commit.sha[:7] + (f" ({next(commit.references())[0]})" if commit.pull_request else "")
+
+
+def undone_question(fix: UndoneFix) -> str:
+    source = commit_reference(fix.commit) if fix.commit else "lines that were written"
+    purpose = f"{', written' * bool(fix.commit)} to {fix.purpose}" if fix.purpose else ""
+    return f"This takes back {source}{purpose}: “{fix.summary}”. Is that meant?"
 
 
 def source_label(story: Story) -> str:

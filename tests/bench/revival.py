@@ -16,7 +16,7 @@ from pathlib import Path
 from ctx_ls.agents.claude_code.logs import SessionReader
 from ctx_ls.agents.common.log_events import Change
 from ctx_ls.agents.common.log_reader import ReadPosition
-from ctx_ls.history.attribution.guard import FormerText
+from ctx_ls.history.guard.undone_intents import FormerText
 from tests.bench.revival_cases import HELD_OUT, TUNED, cases, open_project, rewind
 
 

@@ -80,7 +80,7 @@ class Habits:
         with self._changing() as habits:
             if finding.id not in habits.dismissed and until is None:
                 _add(habits, {"ignored": finding.is_new})
-                if finding.category != "security":
+                if finding.category not in ("security", "intent"):
                     _adjust(habits, finding.code, -_PER_DISMISSAL)
             habits.dismissed[finding.id] = Dismissal(label=f"{finding.file}: {finding.message}", until=until)
 

@@ -18,9 +18,10 @@ _IGNORE_REVS = ".git-blame-ignore-revs"
 
 
 class CommittedFile:
-    """HEAD's version of a file, with what is known of its lines' origins."""
+    """A committed version of a file, usually HEAD's, with what is known of its lines' origins."""
 
-    def __init__(self, path: str, lines: list[str], origins: FileOrigins | None = None) -> None:
+    def __init__(self, path: str, lines: list[str], origins: FileOrigins | None = None, revision: str = "HEAD") -> None:
+        self.revision = revision
         self.path = path
         """The name that HEAD has for the file, which differs after a rename that is only staged."""
         self.lines = lines
@@ -101,7 +102,7 @@ class OriginFinder:
         with self._git.blob_reader() as read_blob:
             ignored, deadline = self._rules(self.stamp())[0], time.monotonic() + seconds
             walk = OriginWalk(self._git, read_blob, earlier_walk, ignored, deadline, not_before)
-            if (start := walk.latest("HEAD", file.path)) is None:
+            if (start := walk.latest(file.revision, file.path)) is None:
                 raise MissingObjects(f"git finds no commit for {file.path}; check that `git log` works for it.")
             file.origins = walk.run(start, wanted)
         was_hurried = seconds < WALK_SECONDS and any(each.unseen == TOO_LONG for each in file.origins.values())

@@ -39,6 +39,17 @@ def short_hashes(lines: Sequence[str]) -> list[int]:
     return [line_hash(line) & _SHORT_HASH for line in lines]
 
 
+def without_block_comments(lines: Sequence[str]) -> list[str]:
+    """Blanks the lines of each comment that spans several. One that is never closed is left alone."""
+    code, closer = list(lines), ""
+    for number, line in enumerate(lines):
+        if closer:
+            code[number], closer = (line.partition(closer)[2], "") if closer in line else ("", closer)
+        elif ("/*" in line or "<!--" in line) and (opener := _BLOCK_COMMENT.match(line)):
+            code[number], closer = (line, "") if _CLOSERS[opener[1]] in line else ("", _CLOSERS[opener[1]])
+    return list(lines) if closer else code
+
+
 class FormerText(NamedTuple):
     lines: list[str]
     """The text of a line may be unknown, but its hash never is."""
@@ -57,13 +68,8 @@ class FormerText(NamedTuple):
 
     def code_hashes(self) -> list[int]:
         """Returns the hashes, with 0 for each line inside a block comment."""
-        hashes, closer = list(self.hashes), ""
-        for number, line in enumerate(self.lines):
-            if closer:
-                hashes[number], closer = (hashes[number], "") if closer in line else (0, closer)
-            elif (opener := _BLOCK_COMMENT.match(line)) and _CLOSERS[opener[1]] not in line:
-                closer = _CLOSERS[opener[1]]
-        return list(self.hashes) if closer else hashes
+        kept = zip(self.hashes, self.lines, without_block_comments(self.lines), strict=True)
+        return [hashed if code == line else 0 for hashed, line, code in kept]
 
 
 class Undone(NamedTuple):
