@@ -6,6 +6,7 @@ from ctx_ls.base import markdown
 from ctx_ls.base.text import count, one_line
 from ctx_ls.findings.model import Finding
 from ctx_ls.history.commits.details import CommitDetails
+from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.queries.labels import makers_of
 from ctx_ls.queries.review import ExplainedRemoval, Purpose, Review
 from ctx_ls.queries.undone import UndoneFix
@@ -47,8 +48,10 @@ def headline(review: Review, base: str | None, style: TextStyle) -> str:
 
 def sections(review: Review, findings: Sequence[Finding], style: TextStyle) -> Iterator[tuple[str, list[str]]]:
     """Yields each section's title and items. What needs an answer comes first."""
-    # If not all fit, those that explain most files are shown, still in their order.
-    largest = sorted(range(len(review.purposes)), key=lambda at: -len(review.purposes[at].files))
+    # If not all fit, those that explain most source files are shown, still in their order.
+    largest = sorted(
+        range(len(review.purposes)), key=lambda at: -[*map(kind_of, review.purposes[at].files)].count("source")
+    )
     purposes = [review.purposes[at] for at in (*sorted(largest[: style.most_items]), *largest[style.most_items :])]
     parts = {
         "It takes back earlier work. Is that meant?": [_undone(each, style) for each in review.undone],

@@ -18,6 +18,7 @@ from ctx_ls.history.guard.undone_intents import FormerText
 from ctx_ls.history.sharing.publisher import Publisher
 from ctx_ls.history.wording import words_of
 from ctx_ls.knowledge.decisions import Decision, Decisions
+from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.queries.lines import LineQueries
 from ctx_ls.queries.removals import Removal, largest_removals
 from ctx_ls.queries.summary import EditTalk, Subject, summary_of_commits, summary_of_edit, summary_of_note
@@ -142,6 +143,7 @@ class ReviewQueries:
             if files := [path for path in files if (commit.sha, path) not in explained]:
                 summary = summary_of_commits(Subject(frozenset(), words_of(" ".join(files[:50]))), [commit])
                 found.append(Purpose(summary.text if summary else "", None, [commit], files))
+        found = _merged(found)
         rest = sorted(path for path in self._git.status().changed & present if (None, path) not in explained)
         return [*found, Purpose("", None, [], rest)] if rest else found
 
@@ -198,6 +200,16 @@ def _purpose_of(lines: Sequence[_AskedLine], details: Mapping[str, CommitDetails
     talk = EditTalk(replace(intent, files=files[:1]), "", None, ())
     summary = summary_of_note(intent) if intent.agent == "manual" else summary_of_edit(subject, talk, commits[:3])
     return Purpose(summary.text if summary else intent.headline, intent, commits, files)
+
+
+def _merged(purposes: Sequence[Purpose]) -> list[Purpose]:
+    """Joins commits that have the same summary, and names source files before the others."""
+    found: dict[object, Purpose] = {}
+    for each in purposes:
+        same = found.get(key := (each.summary, each.intent and each.intent.id), each._replace(commits=[]))
+        files = sorted({*same.files, *each.files}, key=lambda path: (kind_of(path) != "source", path))
+        found[key] = same._replace(commits=[*same.commits, *each.commits], files=files)
+    return list(found.values())
 
 
 def _is_record(path: str) -> bool:

@@ -13,7 +13,7 @@ from ctx_ls.git import Git
 from ctx_ls.history.attribution.blame import Blame
 from ctx_ls.history.commits.details import CommitDetails, CommitReader
 from ctx_ls.history.guard.past_hunks import PastHunk, PastHunks, read_hunks
-from ctx_ls.history.guard.undone_commits import ChangedPlace, CommitGuard, changed_places, is_guarded
+from ctx_ls.history.guard.undone_commits import ChangedPlace, CommitGuard, changed_places, changed_words, is_guarded
 from ctx_ls.history.guard.undone_intents import FormerText, Guard
 from ctx_ls.history.wording import words_of
 from ctx_ls.queries.passages import MAX_SUMMARY
@@ -93,7 +93,11 @@ class UndoneQueries:
         """`edits` are the whole change since `base`. Its own commits are not in that history, so they do not count."""
         names = {each.former_path or each.path: each.path for each in edits if _has_history(each)}
         hunks: dict[str, list[PastHunk]] = defaultdict(list)
-        for path, hunk in read_hunks(self._git, base, names):
+        near = {
+            each.former_path or each.path: changed_words(each.before.lines, split_lines(each.text))
+            for each in filter(_has_history, edits)
+        }
+        for path, hunk in read_hunks(self._git, base, [path for path in names if near[path]], near):
             hunks[names[path]].append(hunk)
         return self._undone(edits, hunks, None, edits, iter(()))
 

@@ -15,7 +15,7 @@ from ctx_ls.base.text import NotText, require_text, split_lines
 from ctx_ls.git import Git, GitDirs
 from ctx_ls.git.output import parse_patch
 from ctx_ls.history.guard.past_hunks import read_hunks
-from ctx_ls.history.guard.undone_commits import CommitGuard, changed_places, is_guarded
+from ctx_ls.history.guard.undone_commits import CommitGuard, changed_places, changed_words, is_guarded
 
 
 def reversed_in(text, hunks):
@@ -66,10 +66,10 @@ def ordinary_commits(git, number):
 
 def with_hunks(git, start, changes):
     """Reads the files' history once. Each change gets the hunks of the commits that came before it."""
-    changes, hunks = list(changes), defaultdict(list)
-    for path, hunk in (
-        read_hunks(git, start or changes[0][1], {path for each in changes for path in each[2]}) if changes else ()
-    ):
+    changes, hunks, near = list(changes), defaultdict(list), defaultdict(set)
+    for path, sides in (each for change in changes for each in change[2].items()):
+        near[path] |= changed_words(*map(split_lines, sides))
+    for path, hunk in read_hunks(git, start or changes[0][1], near, near) if changes else ():
         hunks[path].append(hunk)
     for kind, commit, texts, right in changes:
         later = {*git.commit_ids(start, "--not", commit)} if start else ()

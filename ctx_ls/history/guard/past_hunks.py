@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping, Set
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +16,7 @@ from ctx_ls.base import lazy
 from ctx_ls.base.text import digest
 from ctx_ls.git import Git
 from ctx_ls.git.output import CommitPatch, FileDiff
-from ctx_ls.history.guard.token_runs import RunChange, run_change
+from ctx_ls.history.guard.token_runs import RunChange, run_change, words_in
 from ctx_ls.store.database import Database
 
 _MAX_LINES = 60
@@ -44,8 +44,13 @@ class PastHunk(NamedTuple):
     change: RunChange
 
 
-def read_hunks(git: Git, revisions: str, paths: Collection[str]) -> Iterator[tuple[str, PastHunk]]:
-    """Yields each file's hunks, the newest first, also those from before it was renamed."""
+def read_hunks(
+    git: Git, revisions: str, paths: Collection[str], near: Mapping[str, Set[str]] | None = None
+) -> Iterator[tuple[str, PastHunk]]:
+    """Yields each file's hunks, the newest first, also those from before it was renamed.
+
+    `near` may give the words of a known change to each file. Hunks that share few of them are then passed over.
+    """
     pending = [(revisions, {path: path for path in paths}, 0)] if paths else []
     commits = Counter[str]()
     while pending:
@@ -57,7 +62,7 @@ def read_hunks(git: Git, revisions: str, paths: Collection[str]) -> Iterator[tup
                 if file.former_path is None:
                     created[commit.sha].append(file.path)
                 elif commits[path] <= _MAX_COMMITS:
-                    yield from ((path, hunk) for hunk in _hunks_of(commit, file))
+                    yield from ((path, hunk) for hunk in _hunks_of(commit, file, near and near[path]))
             if all(commits[path] >= _MAX_COMMITS for path in todays_names.values()):
                 break
         for sha, names in created.items() if renames < _MAX_RENAMES else ():
@@ -65,11 +70,14 @@ def read_hunks(git: Git, revisions: str, paths: Collection[str]) -> Iterator[tup
                 pending.append((f"{sha}^", former, renames + 1))
 
 
-def _hunks_of(commit: CommitPatch, file: FileDiff) -> Iterator[PastHunk]:
+def _hunks_of(commit: CommitPatch, file: FileDiff, near: Set[str] | None) -> Iterator[PastHunk]:
     subject = commit.message.partition("\n")[0][:300]
     if file.size <= _MAX_LINES and not _TIDYING.match(subject):
         is_fix = bool(_FIXING.search(commit.message[:2000]))
         for hunk in file.hunks:
+            sides = [*filter(None, (words_in(hunk.side(mark)) for mark in "+-"))] if near else []
+            if near and sides and all(len(words & near) < len(words) / 2 for words in sides):
+                continue
             change = run_change(file.path, hunk.side(" -"), hunk.side(" +"))
             if change.gained or change.lost:
                 yield PastHunk(commit.sha, is_fix, RunChange(*map(tuple, change)))

@@ -18,6 +18,8 @@ from ctx_ls.knowledge.scan.kinds import suffix_of
 RUN_LENGTH = 4
 _MAX_LINE = 1000
 _TOKEN = lazy.regex(r"""\w+|\\(?=.)|[^\s\w"'`\\]""")
+_WORD = lazy.regex(r"\w+")
+_ANY_COMMENT = lazy.regex(r"(?m)(?:#|//|/\*|--|^\s*\*) .*")
 _STRING = r"""("(?:[^"\\]|\\.)*"|'[^']*')"""
 _SLASHES = """.c .cc .cpp .cxx .h .hh .hpp .hxx .cs .java .js .jsx .mjs .cjs .ts .tsx .mts .cts .go .rs .php .kt .swift
     .scala .dart .zig .groovy .sol .vue .svelte .css .scss .proto .m .mm"""
@@ -45,6 +47,11 @@ def run_change(path: str, old: Sequence[str], new: Sequence[str]) -> RunChange:
     added, removed = _difference(was, now)
     gained, lost = _difference(_runs(was), _runs(now))
     return RunChange({*gained}, {*lost}, added, removed)
+
+
+def words_in(lines: Iterable[str]) -> set[str]:
+    """Returns the words of the code, roughly. This costs far less than its runs."""
+    return {*_WORD.findall(_ANY_COMMENT.sub("", "\n".join(lines)))}
 
 
 def has_tokens(path: str, line: str) -> bool:

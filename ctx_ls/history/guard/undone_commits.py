@@ -10,13 +10,12 @@ from typing import NamedTuple
 from ctx_ls.base.text import differences
 from ctx_ls.git import Git
 from ctx_ls.history.guard.past_hunks import PastHunk
-from ctx_ls.history.guard.token_runs import RUN_LENGTH, RunChange, run_change
+from ctx_ls.history.guard.token_runs import RUN_LENGTH, RunChange, run_change, words_in
 from ctx_ls.history.guard.undone_intents import without_block_comments
 from ctx_ls.knowledge.scan.kinds import kind_of
 
 _CONTEXT, _MAX_GAP, _NEARBY = 4, 3, 30
 _MAX_COMMIT_LINES = 60
-_SOME = 0.2
 _FEW_TOKENS, _MANY_TOKENS = 4, 20
 
 
@@ -56,6 +55,14 @@ def changed_places(path: str, old: Sequence[str], new: Sequence[str]) -> list[Ch
         )
         places += [ChangedPlace(path, was, now, change)] if change.gained or change.lost else []
     return places
+
+
+def changed_words(old: Sequence[str], new: Sequence[str]) -> set[str]:
+    """Includes those of the neighbouring lines, so that a change of only brackets or operators has some."""
+    lines: list[str] = []
+    for was, now in differences(old, new):
+        lines += [*old[max(0, was.start - _CONTEXT) : was.stop + _CONTEXT], *new[now.start : now.stop]]
+    return words_in(lines)
 
 
 @dataclass(eq=False)
@@ -98,7 +105,7 @@ def _taken_back(
     gained_at = {run: number for number, place in enumerate(places) for run in place.change.gained}
     for hunk in hunks:
         gone, back = lost_at.keys() & hunk.change.gained, gained_at.keys() & hunk.change.lost
-        if len(gone) < _SOME * len(hunk.change.gained) and len(back) < _SOME * len(hunk.change.lost):
+        if len(gone) < len(hunk.change.gained) / 2 and len(back) < len(hunk.change.lost) / 2:
             continue
         votes = Counter([*map(lost_at.__getitem__, gone), *map(gained_at.__getitem__, back)])
         nearest = [places[number] for number, _ in votes.most_common()]
