@@ -49,9 +49,8 @@ def headline(review: Review, base: str | None, style: TextStyle) -> str:
 def sections(review: Review, findings: Sequence[Finding], style: TextStyle) -> Iterator[tuple[str, list[str]]]:
     """Yields each section's title and items. What needs an answer comes first."""
     # If not all fit, those that explain most source files are shown, still in their order.
-    largest = sorted(
-        range(len(review.purposes)), key=lambda at: -[*map(kind_of, review.purposes[at].files)].count("source")
-    )
+    sizes = [[*map(kind_of, each.files)].count("source") for each in review.purposes]
+    largest = sorted(range(len(sizes)), key=lambda at: -sizes[at])
     purposes = [review.purposes[at] for at in (*sorted(largest[: style.most_items]), *largest[style.most_items :])]
     parts = {
         "It takes back earlier work. Is that meant?": [_undone(each, style) for each in review.undone],
