@@ -62,7 +62,7 @@ def read_hunks(
                 if file.former_path is None:
                     created[commit.sha].append(file.path)
                 elif commits[path] <= _MAX_COMMITS:
-                    yield from ((path, hunk) for hunk in _hunks_of(commit, file, near and near[path]))
+                    yield from ((path, hunk) for hunk in _hunks_of(commit, file, near[path] if near else None))
             if all(commits[path] >= _MAX_COMMITS for path in todays_names.values()):
                 break
         for sha, names in created.items() if renames < _MAX_RENAMES else ():
