@@ -10,7 +10,7 @@ from ctx_ls.base.text import one_line, split_lines
 from ctx_ls.history.wording import process_words, words_of
 
 MAX_SUMMARY = 200
-_MAX_PASSAGES = 120
+_MAX_PASSAGES, _WRAPPED = 120, 50
 _ENOUGH = 110
 """In a long paragraph, a passage of this many characters is not lengthened by the next sentence."""
 _LIST_MARK = lazy.regex(r"\s*(?:[-*+\u2022]|\d{1,2}[.)]|#{1,6}|>)\s+")
@@ -78,7 +78,9 @@ def _paragraphs(text: str, is_wrapped: bool) -> Iterator[tuple[str, bool]]:
     for line in [*split_lines(text), ""]:
         is_fence = line.lstrip().startswith("```")
         is_fenced ^= is_fence
-        is_pasted = is_fenced or is_fence or bool(_PASTED.search(line[:400]))
+        # A line that goes on with a wrapped sentence is prose, whatever it begins with.
+        goes_on = is_wrapped and bool(lines) and len(lines[-1]) > _WRAPPED and lines[-1].rstrip()[-1:] not in ".:!?"
+        is_pasted = is_fenced or is_fence or (not goes_on and bool(_PASTED.search(line[:400])))
         mark = _LIST_MARK.match(line)
         if lines and (is_pasted or mark or not line.strip() or not (is_wrapped or line[:1].islower())):
             yield " ".join(" ".join(lines).split()), False

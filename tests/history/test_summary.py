@@ -107,3 +107,10 @@ def test_remarks_follow_the_privacy_mode(repo, session, mode, is_stored):
     repo.init("--privacy", mode)
     assert (b"cannot be guessed" in repo.stored_bytes()) == is_stored
     assert not any(b"cannot be guessed" in each.read_bytes() for each in repo.shared_files())
+
+
+def test_a_wrapped_sentence_of_a_commit_stays_whole(repo):
+    sentence = "Lock an account after its failed logins pass the limit, which is set by\nlogins=5 in the settings."
+    repo.write("login.py", LIMIT)
+    repo.commit(f"wip\n\n{sentence}")
+    assert lead(repo, "login.py:2") == ("commit", sentence.replace("\n", " "))
