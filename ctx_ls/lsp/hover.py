@@ -9,6 +9,7 @@ from lsprotocol import types as lsp
 from ctx_ls.base.clock import from_iso, how_long_ago, local_date
 from ctx_ls.base.text import count, one_line
 from ctx_ls.history.commits.details import CommitDetails
+from ctx_ls.history.commits.messages import only_tidies
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.lsp.hover_styles import HoverStyle
 from ctx_ls.lsp.workspace import BufferView
@@ -124,8 +125,8 @@ def _commit_story(story: Story, style: HoverStyle) -> Iterator[str]:
         yield style.quote(story.unseen, 200)
     elif story.is_edited:
         yield style.labelled("Changed", "since the last commit")
-    elif story.changes and (latest := story.changes[0]) != commit:
-        more = f", the last of {len(story.changes)}" if story.changes[1:] else ""
+    elif (changes := [each for each in story.changes if not only_tidies(each.subject)]) and changes[0] != commit:
+        latest, more = changes[0], f", the last of {len(changes)}" if changes[1:] else ""
         text = f"{style.quote(latest.subject, 100)} ({how_long_ago(latest.time)}{more})"
         yield style.labelled("Changed", f"{text} · {style.web_link(latest.sha[:7], latest.url)}")
 

@@ -39,6 +39,7 @@ _ABOUT_THE_PROCESS = lazy.regex(
 _LEANS_ON_CONTEXT = lazy.regex(
     r"(?:(?:This|That|It|We|I) also|Also|These|Those|They|Both|Same|Applied|And|But|So|Then)\b"
 )
+_BARE_COMMAND = lazy.regex(r"/[\w:-]+(?: \S+){0,2}$")
 _FIRST_COMMIT = lazy.regex(r"(?:initial|first) (?:commit|import|check-?in|revision|release)\b(?!.{50})", re.I)
 
 
@@ -97,6 +98,6 @@ def _passage(text: str, is_pasted: bool) -> Passage:
     telling = len(words - process_words())
     quality = (-1.0, -0.45, -0.15, -0.05)[telling] if telling < 4 else 0.0
     quality -= 0.4 * (1 - telling / len(words)) if words else 0.2
-    quality -= 0.6 * is_pasted + 0.4 * bool(_ABOUT_THE_PROCESS.search(text))
+    quality -= 0.6 * bool(is_pasted or _BARE_COMMAND.match(text)) + 0.4 * bool(_ABOUT_THE_PROCESS.search(text))
     quality -= bool(_FIRST_COMMIT.match(text)) + 0.25 * bool(_LEANS_ON_CONTEXT.match(text)) + 0.1 * text.endswith("…")
     return Passage(text, words, quality + 0.12 * bool(_GIVES_A_REASON.search(text)))

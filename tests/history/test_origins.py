@@ -191,6 +191,7 @@ def test_an_unknown_host_gets_no_links(remote):
         ("Cap it (#5)\n\n<!-- Link #1 -->\n## Why\nIt leaks.\n## Checklist\n- [x] Tests", "## Why\nIt leaks.", 5, []),
         ("Merge branch 'cap'\n\nCap it\n\nCloses #8\n\nSee merge request a/shop!6", "Cap it", 6, [8]),
         ("Merged in cap (pull request #9)\n\nSHOP-4 Read UTF-8", "SHOP-4 Read UTF-8", 9, ["SHOP-4"]),
+        ("Cap it\n\n--HG--\nbranch : trunk", "", None, []),
         ("Merged PR 11: Cap it\n\nAs in other/lib#3.", "As in other/lib#3.", 11, ["other/lib#3"]),
     ],
 )

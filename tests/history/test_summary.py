@@ -28,6 +28,7 @@ def lead(repo, target):
         "resume please",
         "implement",
         "/continue",
+        "/plan:build failed-logins-limit",
         "by the way, is the office closed on Friday?",
         "2026-01-02 10:00:01 ERROR worker exited\n2026-01-02 10:00:02 INFO restarting",
     ],

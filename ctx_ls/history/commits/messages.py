@@ -29,7 +29,7 @@ _TRAILER = lazy.regex(
     r"^[ \t]*(?:(?:close|fixe|resolve)[sd]|fix|refs?|see|related to|part of|issue|bug|pr):?"
     r"(?: (?:\S*#\d+|\S+/issues/\d+|[A-Z]+-\d+),?)+\.?[ \t]*$|"
     r"^\(cherry picked from commit \w+\)$|^See merge request \S+$|^.{0,3}Generated with \[?[A-Z].{0,60}$|"
-    r"^[-=]{3,}[ \t]*$|^# Conflicts:(?:\n#.*)*|^Conflicts:(?:\n\t.*)+",
+    r"^--HG--(?:\n\w+ : .*)*|^[-=]{3,}[ \t]*$|^# Conflicts:(?:\n#.*)*|^Conflicts:(?:\n\t.*)+",
     re.M | re.I,
 )
 _TEMPLATE = lazy.regex(
@@ -40,6 +40,13 @@ _TEMPLATE = lazy.regex(
     re.M | re.I | re.S,
 )
 _EMPTY_HEADING = lazy.regex(r"^#{1,6} [^\n]*\s*(?=^#{1,6} |\Z)", re.M)
+# These words count only near a title's start. "Fix the crash on a struct's type annotation" is no tidying.
+_TIDYING = lazy.regex(
+    r"\W*(?:style|refactor|chore|docs?|wip|fixup|squash|bump|release)\b|(?:\S+ ){0,3}\W*(?:lint\w*|flake8|pep-?8|ruff|"
+    r"mypy|pyright|clippy|prettier|gofmt|rustfmt|pre-commit|(?:re|code |auto-?)format\w*|formatter|refactor\w*|"
+    r"clean ?ups?|tidy|docstrings?|type (?:hint|annotation)s?|format(?:ting)?(?=\W*$| with| code| fixes)|black\W*$)\b",
+    re.I,
+)
 _MERGE_SUBJECT = lazy.regex(r"Merge (?:pull request #|branch '|remote-tracking branch ')|Merged in ")
 
 
@@ -48,6 +55,11 @@ def body_of(message: str) -> str:
     body = message[:_MAX_READ].replace("\r\n", "\n").partition("\n\n")[2]
     body = _EMPTY_HEADING.sub("", _TRAILER.sub("", _TEMPLATE.sub("", body)))
     return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?m)[ \t]+$", "", body)).strip()
+
+
+def only_tidies(message: str) -> bool:
+    """Tells whether the title speaks of linting, formatting or refactoring."""
+    return bool(_TIDYING.match(message[:300].partition("\n")[0]))
 
 
 def pull_request_in(message: str) -> int | None:

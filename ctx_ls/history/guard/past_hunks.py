@@ -16,6 +16,7 @@ from ctx_ls.base import lazy
 from ctx_ls.base.text import digest
 from ctx_ls.git import Git
 from ctx_ls.git.output import CommitPatch, FileDiff
+from ctx_ls.history.commits.messages import only_tidies
 from ctx_ls.history.guard.token_runs import RunChange, run_change, words_in
 from ctx_ls.store.database import Database
 
@@ -23,13 +24,6 @@ _MAX_LINES = 60
 _MAX_COMMITS, _MAX_HUNKS, _MAX_RENAMES = 1000, 3000, 3
 _MAX_IN_MEMORY, _MAX_CACHED, _MAX_READING = 32, 300, 2
 _SCHEMA = "CREATE TABLE IF NOT EXISTS files(file TEXT PRIMARY KEY, head TEXT, is_whole INTEGER, hunks TEXT)"
-# These words count only near a title's start. "Fix the crash on a struct's type annotation" is no tidying.
-_TIDYING = lazy.regex(
-    r"\W*(?:style|refactor|chore|docs?|wip|fixup|squash|bump|release)\b|(?:\S+ ){0,3}\W*(?:lint\w*|flake8|pep-?8|ruff|"
-    r"mypy|pyright|clippy|prettier|gofmt|rustfmt|pre-commit|(?:re|code |auto-?)format\w*|formatter|refactor\w*|"
-    r"clean ?ups?|tidy|docstrings?|type (?:hint|annotation)s?|format(?:ting)?(?=\W*$| with| code| fixes)|black\W*$)\b",
-    re.I,
-)
 _FIXING = lazy.regex(
     r"\b(?:(?:bug|hot)?fix\w*|bugs?|clos(?:e[sd]?) #\d+|crash\w*|regression|revert|prevent\w*|avoid\w*|guard|"
     r"work ?around|leak\w*|race|deadlock\w*|vulnerab\w+|CVE|security|don't|do not|never|no longer|reject|refuse)\b",
@@ -71,8 +65,7 @@ def read_hunks(
 
 
 def _hunks_of(commit: CommitPatch, file: FileDiff, near: Set[str] | None) -> Iterator[PastHunk]:
-    subject = commit.message.partition("\n")[0][:300]
-    if file.size <= _MAX_LINES and not _TIDYING.match(subject):
+    if file.size <= _MAX_LINES and not only_tidies(commit.message):
         is_fix = bool(_FIXING.search(commit.message[:2000]))
         for hunk in file.hunks:
             sides = [*filter(None, (words_in(hunk.side(mark)) for mark in "+-"))] if near else []
