@@ -306,3 +306,25 @@ def test_adding_a_decision_names_every_file_that_it_changes(repo):
     changed = repo.git("ls-files", "--modified", "--others", "--exclude-standard").splitlines()
     assert len(changed) == 2
     assert [path for path in changed if path not in told] == []
+
+
+@pytest.mark.parametrize("form", ["## Status\n\n{}\n", "* Status: {}\n* Date: 2024-01-02\n"])
+@pytest.mark.parametrize(
+    ("stated", "status", "successors"),
+    [
+        ("Superseded by [Use Postgres](0003-x.md)", "superseded", ["0003-x"]),
+        ("Superseded on 2024-01-02 by ADR-3 and ADR-4", "superseded", ["ADR-3", "ADR-4"]),
+        ("Accepted, later superseded by ADR-3", "superseded", ["ADR-3"]),
+        ("Partially superseded by ADR-3", "partly superseded", ["ADR-3"]),
+        ("Accepted. Amended by ADR-3, whose wording has superseded the first paragraph only.", "accepted", []),
+        ("Accepted after the older plan was rejected twice", "accepted", []),
+        ("Not yet accepted", "proposed", []),
+        ("No longer in force", "deprecated", []),
+    ],
+)
+def test_a_status_may_wrap_anywhere(form, stated, status, successors):
+    words = stated.split()
+    wrapped = [f"{' '.join(words[:at])}\n  {' '.join(words[at:])}" for at in range(1, len(words))]
+    for text in (stated, *wrapped, *(each.replace("\n  ", "\n") for each in wrapped)):
+        record = read_record("adr/0001-a.md", f"# 1. A\n\n{form.format(text)}\n## Decision\n\nWhat.\n", {}, 0)
+        assert (record.status, record.superseded_by) == (status, successors), text

@@ -19,6 +19,7 @@ from ctx_ls.knowledge.decisions.status import (
     date_in,
     known_status,
     status_in,
+    unwrapped,
 )
 
 CITATION = lazy.regex(r"(?<![^\W_])adr[-_ :]?#?\d+(?![^\W_])", re.I)
@@ -127,7 +128,9 @@ def read_record(path: str, source: str, indexed: Mapping[str, Any], sections: in
     meta = {**indexed, **meta}
     # Further down, `Status:` or `Date:` belongs to an option, an example or a later revision.
     head = re.split(rf"(?im)^#+ (?:{_OUTCOME}|considered options|{_CONTEXT})\b(?! record)(?![ -]\d)", text)[0]
-    stated = str(meta.get("status") or "") or markup.inline_field(head, _STATUS) or markup.section(text, _STATUS)
+    flowed, flowed_head = unwrapped(text), unwrapped(head)
+    stated = str(meta.get("status") or "") or markup.inline_field(flowed_head, _STATUS)
+    stated = stated or unwrapped(markup.section(text, _STATUS))
     stated = stated or markup.inline_field(text, "status").partition("|")[0][:60]
     title, tagged = _title(str(meta.get("title") or ""), text, stem)
     dated = str(meta.get("date") or meta.get("created") or "")
@@ -140,14 +143,15 @@ def read_record(path: str, source: str, indexed: Mapping[str, Any], sections: in
     if is_template or _PLACEHOLDER.fullmatch(title) or found < sections:
         return None
     notice = re.search(
-        rf"(?i)\bthis (?:adr|decision|record) (?:is|was|has been) (?:now )?({REPLACED}|deprecated)", head
+        rf"(?i)\bthis (?:adr|decision|record) (?:is|was|has been) (?:now )?({REPLACED}|deprecated)", flowed_head
     )
     badge = re.search(r"(?i)shields\.io/badge/status-([\w%]+)", head)
     hints = (notice and notice[1], badge and badge[1], PurePosixPath(path).parent.name.removesuffix("s"))
     status = status_in(stated) or tagged or next(filter(None, (known_status(hint or "") for hint in hints)), None)
     declared = _names(meta.get("superseded_by"))
-    successors = declared or _links(f"{stated}\n{text if status and 'superseded' in status else head}", _BY)
-    if status not in (*RETIRED, "partly superseded") and (declared or _links(_without_partial(head), rf"^\W*{_BY}")):
+    successors = declared or _links(f"{stated}\n{flowed if status and 'superseded' in status else flowed_head}", _BY)
+    has_successor = declared or _links(_without_partial(flowed_head), rf"^\W*{_BY}")
+    if status not in (*RETIRED, "partly superseded") and has_successor:
         status = "superseded"  # People add the successor, and forget the status.
     given = str(meta.get("id") or "")
     files = _listed_files(meta, text)
@@ -164,7 +168,7 @@ def read_record(path: str, source: str, indexed: Mapping[str, Any], sections: in
         summary=markup.plain(markup.field(text, _OUTCOME) or str(meta.get("summary") or "")),
         is_inferred=meta.get("inferred") is True,
         supersedes=_names(meta.get("supersedes"))
-        or _links(_without_partial(f"{stated}\n{text}"), rf"^(?>(?:[^\w\n]|_)*)(?:\w++[,.;] )?(?:{_SUPERSEDES})"),
+        or _links(_without_partial(f"{stated}\n{flowed}"), rf"^(?>(?:[^\w\n]|_)*)(?:\w++[,.;] )?(?:{_SUPERSEDES})"),
         superseded_by=successors,
         text=text,
     )

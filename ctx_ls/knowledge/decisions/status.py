@@ -43,6 +43,12 @@ _STATUS = lazy.regex(
     rf"\b(?:{'|'.join(f'({spelling})' for spelling in _SPELLINGS.values())}|{'|'.join(_AS_WRITTEN)})\b"
 )
 _UNUSED_FIELD = lazy.regex(rf"(?i)(?:{REPLACED}|deprecated)(?: by)?[: ]+(?:(?:{NO_ONE})\b|[-\u2013\u2014]+$)")
+_NEW_BLOCK = lazy.regex(r"[-*+] |[#|]|\d+[.)] |\[[ xX]\]|[*_:]*\w[\w-]*(?: [\w-]+)?[*_]*:(?:[\s*_]|$)")
+_UNFINISHED = lazy.regex(
+    r"(?i)(?:[,(]|\b(?:by|par|durch|por|and|but|or|the|an|of|in|on|to|is|was|be|been|has|not|never|which|that|"
+    rf"{IN_PART}|super[sc]edes|replaces|amends)[*_]*)$"
+)
+_MID_SENTENCE = lazy.regex(r"[a-zß-ÿ(\[]|ADR\W?\d|\d[\d./-]+,? by\b")
 _APPENDED = ("superseded", "deprecated", "rejected", "withdrawn", "obsolete", "abandoned", "retired", "reverted")
 _MONTHS = (
     *("jan|ene", "feb|fév|fev", "mar|mär", "apr|avr|abr", "may|mai", "jun|juin"),
@@ -60,6 +66,30 @@ _DATES = tuple(
         rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
     )
 )
+
+
+def unwrapped(text: str) -> str:
+    """Joins the lines of a sentence that was wrapped. A line that starts a statement of its own stays apart."""
+    lines: list[list[str]] = []
+    for line in text.split("\n"):
+        rest = line.lstrip("> \t")
+        if lines and _continues(" ".join(lines[-1][-40:])[-400:], rest):
+            lines[-1].append(rest)
+        else:
+            lines.append([line])
+    return "\n".join(map(" ".join, lines))
+
+
+def _continues(before: str, line: str) -> bool:
+    if not line or not before.strip("> ") or before.startswith(("#", "|")) or _NEW_BLOCK.match(line):
+        return False
+    if before.count("[") > before.count("]") or _UNFINISHED.search(before[-40:]):
+        return True
+    if before.endswith((".", ":", "*", "_")) or not _MID_SENTENCE.match(line):
+        return False
+    # Tools append a later status below the first, in any letter case.
+    last_word = re.sub(r"^.*?:|[\W\d_]+$", "", before.lower()).strip("-*_> ")
+    return not (_STATUS.fullmatch(last_word) and _STATUS.match(line))
 
 
 def known_status(text: str) -> str | None:
