@@ -3,14 +3,15 @@
 Parts are built, and their modules imported, on first use: a command pays only for what it needs.
 """
 
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ctx_ls.base.errors import Notices
-from ctx_ls.git import INDEX, Git
+from ctx_ls.git import Git
 from ctx_ls.store.index import Index
-from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
+from ctx_ls.store.layout import CONSTRAINTS_FILE, PROJECT_FILE, Layout
 from ctx_ls.store.tree import Tree
 from ctx_ls.store.trust import Trust
 
@@ -80,9 +81,13 @@ class Project:
 
     @cached_property
     def configuration(self) -> "Configuration":
-        from ctx_ls.store.configuration import Configuration
+        return self._configuration(staged=False)
 
-        return Configuration(self.layout, self.notice)
+    def _configuration(self, *, staged: bool) -> "Configuration":
+        from ctx_ls.store.configuration import Configuration
+        from ctx_ls.store.team_files import TeamFile
+
+        return Configuration(TeamFile(self.layout, self.git, PROJECT_FILE, staged), self.notice)
 
     @cached_property
     def preferences(self) -> "Preferences":
@@ -100,9 +105,13 @@ class Project:
 
     @cached_property
     def constraints(self) -> "Constraints":
-        from ctx_ls.knowledge.constraints import Constraints
+        return self._constraints(staged=False)
 
-        return Constraints(self.layout, self.notice)
+    def _constraints(self, *, staged: bool) -> "Constraints":
+        from ctx_ls.knowledge.constraints import Constraints
+        from ctx_ls.store.team_files import TeamFile
+
+        return Constraints(self.layout, TeamFile(self.layout, self.git, CONSTRAINTS_FILE, staged), self.notice)
 
     @cached_property
     def glossary(self) -> "Glossary":
@@ -223,19 +232,14 @@ class Project:
         """This is rebuilt whenever the team's settings change."""
         return self._findings(self.configuration.team_stamp())
 
-    def findings_since(self, revision: str, *, staged: bool = False) -> "FindingsService":
-        """With `staged`, the constraints are read from git's index, as they will be committed."""
+    def findings_since(self, revision: str, *, staged: bool = False, forks: Sequence[str] = ()) -> "FindingsService":
+        """With `staged`, the settings and constraints are read from git's index, as they will be committed."""
         from ctx_ls.findings.service import FindingsService
-        from ctx_ls.knowledge.constraints import Constraints
 
-        rules = self.constraints
-        if staged:
-            rules = Constraints(self.layout, self.notice, self.git.show(CONSTRAINTS_FILE, INDEX))
-        knowledge = (self.trust, rules, self.decisions)
-        settings, preferences = self.configuration.team, self.preferences.current
-        return FindingsService(
-            self.layout, self.git, self.editors, settings, preferences, knowledge, self.notice, revision
-        )
+        team = self._configuration(staged=True) if staged else self.configuration
+        knowledge = (self.trust, self._constraints(staged=True) if staged else self.constraints, self.decisions)
+        parts = (self.layout, self.git, self.editors, team.loaded, self.preferences.current, knowledge, self.notice)
+        return FindingsService(*parts, revision, staged=staged, forks=forks)
 
     @cached_property
     def analyst(self) -> "Analyst":

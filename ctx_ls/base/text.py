@@ -15,6 +15,7 @@ from ctx_ls.base.errors import CtxError, cause
 
 MAX_FILE_BYTES = 2_000_000
 MAX_REPORT_BYTES = 200_000_000
+_SNIFFED = 8000
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _LINE_WITH_END = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -24,6 +25,11 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 class NotText(CtxError):
     """The file is binary or too large to be source code."""
+
+    def __init__(self, message: str, *, is_binary: bool = False) -> None:
+        super().__init__(message)
+        self.is_binary = is_binary
+        """False for a text that is only too long."""
 
 
 # Decoding and reading files
@@ -62,9 +68,10 @@ def read_text(path: Path, name: str) -> str:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
-            raise NotText(f"Skipped {name}: it is not a regular file.")
+            raise NotText(f"Skipped {name}: it is not a regular file.", is_binary=True)
         if status.st_size > MAX_FILE_BYTES:
-            raise _too_large(name)
+            with path.open("rb") as file:
+                raise _too_large(name, decode(file.read(_SNIFFED)))
         return require_text(name, decode(path.read_bytes()))
     except OSError as error:
         raise CtxError(f"Cannot read {name}: {cause(error)}.") from error
@@ -72,14 +79,15 @@ def read_text(path: Path, name: str) -> str:
 
 def require_text(name: str, text: str) -> str:
     if len(text) > MAX_FILE_BYTES:
-        raise _too_large(name)
-    if "\0" in text[:8000]:
-        raise NotText(f"Skipped {name}: it is a binary file.")
+        raise _too_large(name, text)
+    if "\0" in text[:_SNIFFED]:
+        raise NotText(f"Skipped {name}: it is a binary file.", is_binary=True)
     return text
 
 
-def _too_large(name: str) -> NotText:
-    return NotText(f"Skipped {name}: it is over the limit of {MAX_FILE_BYTES // 1_000_000} MB.")
+def _too_large(name: str, start: str) -> NotText:
+    message = f"Skipped {name}: it is over the limit of {MAX_FILE_BYTES // 1_000_000} MB."
+    return NotText(message, is_binary="\0" in start[:_SNIFFED])
 
 
 def read_limited(file: IO[bytes], name: str) -> bytes:

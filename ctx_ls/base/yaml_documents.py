@@ -9,11 +9,13 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import one_line
 
 Keys = tuple[str | int, ...]
 _MAX_CHARACTERS = 500_000
 _MAX_VALUES = 100_000
 _MAX_DEPTH = 100
+QUOTE_COLON = "a text with a colon in it needs quotes"
 _PLAINER = {
     "but found another document": "`---` starts a second document here; remove it",
     "found undefined alias": "{}; a value that starts with * needs quotes",
@@ -72,10 +74,23 @@ def parse_yaml(text: str, name: str) -> Any:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "not valid YAML"
         plain = (words for start, words in _PLAINER.items() if problem.startswith(start))
-        problem = next(plain, "{}").format(problem)
+        problem = _needs_quotes(text, mark) or next(plain, "{}").format(problem)
         raise YamlError(name, problem, mark and mark.line + 1) from None
     except (RecursionError, ValueError, TypeError, LookupError, AttributeError, AssertionError, OverflowError) as error:
         raise YamlError(name, f"not valid YAML ({error})") from None
+
+
+def _needs_quotes(text: str, mark: Any) -> str | None:
+    """Returns advice if the parser stopped at a colon in a bare value, or at a value that starts with a sign."""
+    before, rest = (text[: mark.index].rpartition("\n")[2], text[mark.index :]) if mark else ("", "")
+    value = re.search(r"([\w-]+): +([^\s{\[](?:(?!, *[\w-]+: ).)*)$", before[-1000:].rpartition("{")[2])
+    if rest.startswith(":") and value:
+        return f'{QUOTE_COLON}; quote it, as in {value[1]}: "{one_line(value[2], 40)}: ..."'
+    if rest.startswith(":"):
+        return f"{QUOTE_COLON}; quote it, or if this is a key, check its indentation"
+    if rest.startswith(("`", "@", "%")) or (value and value[2][0] in "'\""):
+        return "a text that starts with a quote, `, @ or % needs quotes around all of it"
+    return None
 
 
 @cache

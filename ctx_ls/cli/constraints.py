@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 from ctx_ls.base.errors import CtxError
-from ctx_ls.base.text import one_line, read_text
+from ctx_ls.base.text import one_line
 from ctx_ls.base.yaml_documents import line_of
 from ctx_ls.cli.arguments import argument, command, flag, paths, repeatable
 from ctx_ls.cli.locations import glob_from_root, open_project, open_store, path_filters
@@ -24,7 +24,7 @@ def constraints(args: Namespace) -> None:
     project = open_project()
     book = project.constraints.rulebook
     entries = rules_for(project.constraints, path_filters(project, args.paths), inactive_too=args.all)
-    text = read_text(project.layout.inside(CONSTRAINTS_FILE), CONSTRAINTS_FILE) if book.faults else ""
+    text = project.constraints.text() if book.faults else ""
     faults = [{"line": line_of(text, fault), "message": fault.named} for fault in book.faults]
     for fault in faults:
         warn(f"{CONSTRAINTS_FILE}:{fault['line']}: {fault['message']}")

@@ -1,5 +1,6 @@
 """`ctx findings` shows the stored findings; its `add` and `clear` store and remove other tools' reports."""
 
+import os
 import sys
 from argparse import SUPPRESS, Namespace
 from contextlib import nullcontext
@@ -10,11 +11,12 @@ from ctx_ls.cli.arguments import argument, command, flag, paths, repeatable
 from ctx_ls.cli.findings_output import DETAIL_ARGUMENTS, print_findings
 from ctx_ls.cli.locations import open_project, open_store, relative_paths
 from ctx_ls.cli.terminal import print_json, say, warn
-from ctx_ls.findings.formats import read_report
+from ctx_ls.findings.formats import folders_around, read_report
 from ctx_ls.findings.model import SEVERITIES, TIERS
 from ctx_ls.findings.ranking import scoring
 from ctx_ls.project import Project
 from ctx_ls.queries.findings import FindingFilter
+from ctx_ls.store.layout import path_within
 
 _OFF = "Findings are turned off, by findings.enabled in project.yaml or enabled in your settings."
 
@@ -88,7 +90,8 @@ def _explain(project: Project, args: Namespace) -> None:
     examples=("semgrep.sarif", "junit.xml coverage.xml", "< findings.json"),
 )
 def add(args: Namespace) -> None:
-    service = open_store().findings
+    project = open_store()
+    service = project.findings
     if not service.publisher.is_on:
         raise CtxError(_OFF)
     files, reports = service.added.locator(), []
@@ -97,7 +100,8 @@ def add(args: Namespace) -> None:
             if name == "-" and sys.stdin.isatty():
                 raise CtxError("Name a report, or pipe one in; see `ctx findings add --help`.")
             with nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb") as file:
-                reports.append(read_report(read_limited(file, "The input" if name == "-" else name), files))
+                data = read_limited(file, "The input" if name == "-" else name)
+            reports.append(read_report(data, files, folders=_where_written(project, name)))
         except OSError as error:
             raise CtxError(f"Cannot read {name}: {cause(error)}.") from error
         except ValueError as error:
@@ -116,6 +120,13 @@ def add(args: Namespace) -> None:
         print_json({"added": len(ids), "ids": ids, "left_out": left_out})
     else:
         say(("Added ", "green"), f"{count(len(ids), 'finding')}.")
+
+
+def _where_written(project: Project, name: str) -> list[str]:
+    """A tool usually runs in or above its report's folder, or here, or at the top of the checkout."""
+    places = (path_within(project.root, each) for each in (name, "-"))
+    top = [os.path.relpath(project.git.dirs.top, project.root)] if project.git.dirs and project.git.prefix else []
+    return [*folders_around(*(each.as_posix() for each in places if each)), *top]
 
 
 @command(argument("source", metavar="SOURCE", help="the findings' `agent`"), examples=("tests",), json=False)

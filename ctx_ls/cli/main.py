@@ -10,10 +10,9 @@ from typing import NoReturn
 
 from ctx_ls import __version__
 from ctx_ls.base.errors import CtxError, cause
-from ctx_ls.base.text import printable
 from ctx_ls.cli.arguments import Command, Parser
 from ctx_ls.cli.command_table import COMMANDS, overview
-from ctx_ls.cli.terminal import drop_output, ignoring_broken_pipe
+from ctx_ls.cli.terminal import drop_output, ignoring_broken_pipe, warn
 
 
 def run(arguments: list[str]) -> int:
@@ -103,5 +102,5 @@ def exit_after(work: Callable[[], int], program: str) -> NoReturn:
         sys.stdout.flush()
     except OSError:
         drop_output()
-    print(f"{program}: {printable(message)}", file=sys.stderr)
+    warn(message, program)
     sys.exit(2)

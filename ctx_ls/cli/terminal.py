@@ -76,8 +76,12 @@ def drop_output() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def warn(message: str) -> None:
-    print(f"ctx: {printable(message)}", file=sys.stderr)
+def warn(message: str, program: str = "ctx") -> None:
+    """A closed pipe is ignored here, since it must not change a command's exit status."""
+    try:
+        print(f"{program}: {printable(message)}", file=sys.stderr, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 def print_json(value: object) -> None:

@@ -11,6 +11,7 @@ from ctx_ls.editor.live_context import LiveContextWriter
 from ctx_ls.editor.open_documents import OpenDocuments, OpenFile
 from ctx_ls.editor.undone_fixes import BufferGuard
 from ctx_ls.findings.checkers.prestart import PrestartedCheck
+from ctx_ls.findings.checkers.ruff_pins import stand_ins
 from ctx_ls.findings.model import Finding, Fix
 from ctx_ls.findings.ranking.scoring import ranked, urgency_key
 from ctx_ls.findings.running.duplicates import without_duplicates
@@ -85,6 +86,8 @@ class BufferChecker:
         conditions = (service, service.inspector.conditions(path))
         if (known := self._checked.get(file)) and known[:2] == (conditions, text):
             return known[2]
+        for message in stand_ins(service.context, [] if known else [path]):
+            self._project.notice(message, "ruff's version")
         try:
             with self._prestarted.serving(conditions) if file.edited_at else nullcontext():
                 quick = service.inspector.inspect(path, require_text(path, text), conditions=conditions[1])

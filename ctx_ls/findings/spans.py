@@ -69,6 +69,13 @@ class FileLocator:
         self._folder = os.path.join(root, folder)
         self._lines: dict[str, list[str]] = {}
 
+    def in_folder(self, folder: str) -> "FileLocator":
+        """Returns a locator for a tool that ran in this folder instead."""
+        return FileLocator(self._root, folder, self.read, self._tree)
+
+    def exists(self, path: str) -> bool:
+        return os.path.isfile(self._root / path)
+
     def lines(self, path: str) -> list[str]:
         if path not in self._lines:
             if len(self._lines) >= _FILES_KEPT:

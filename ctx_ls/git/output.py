@@ -19,6 +19,7 @@ PATCH_OPTIONS = (
 # The message is followed by a full stop, so that the NUL after it does not begin a line.
 PATCH_LOG_OPTIONS = ("--format=%x00%H%x00%B.%x00", "--no-merges", "--no-notes", *PATCH_OPTIONS, "--unified=3")
 BLAME_OPTIONS = ("--porcelain", "--no-textconv", "--no-ignore-revs-file")
+INDEX_OPTIONS = ("-z", "-t", "--stage")
 STATUS_OPTIONS = ("--porcelain", "-z", "--untracked-files=all", "--ignore-submodules")
 _PATCH_NAMES = re.compile(r"(?m)^--- (.*?)\t?\n\+\+\+ (.*?)\t?$")
 _BLAME_HEADER = re.compile(r"([0-9a-f]{40,64}) (\d+) \d+")
@@ -103,6 +104,19 @@ class Status(NamedTuple):
     """The paths that differ from HEAD, untracked ones included."""
     staged: frozenset[str]
     renamed_from: dict[str, str]
+
+
+class IndexEntry(NamedTuple):
+    is_file: bool
+    """False for a link or a submodule."""
+    is_unmerged: bool
+    is_skipped: bool
+    """Whether git leaves the file out of the worktree, as in a sparse checkout."""
+
+
+def parse_index(output: bytes) -> dict[str, IndexEntry]:
+    rows = ((details.split(), path) for details, _, path in (row.partition("\t") for row in parse_paths(output)))
+    return {path: IndexEntry(mode.startswith("100"), stage != "0", tag == "S") for (tag, mode, _, stage), path in rows}
 
 
 def parse_paths(output: bytes) -> list[str]:

@@ -11,7 +11,7 @@ from ctx_ls.base.errors import Notices
 from ctx_ls.base.text import decode, file_stamp
 from ctx_ls.git import output
 from ctx_ls.git.directories import GitDirs
-from ctx_ls.git.output import BlamedLine, CommitPatch, FileChange, LogEntry, Status
+from ctx_ls.git.output import BlamedLine, CommitPatch, FileChange, IndexEntry, LogEntry, Status
 from ctx_ls.git.runner import GitError, MissingObjects, failure, run_git, start_git
 
 INDEX = ""
@@ -19,6 +19,11 @@ INDEX = ""
 _FEW_PATHS = 20
 _BRANCH_RENAME = re.compile(r"@\{(\d+)\} Branch: renamed refs/heads/(\S+) to ")
 _YES_OR_NO = (0, 1)
+# With one of these settings, a fetch runs a program that the setting names.
+_RUNS_AT_FETCH = (
+    r"^(core\.(sshcommand|gitproxy|askpass|alternaterefscommand)|credential\.(.*\.)?helper|"
+    r"remote\..*\.(uploadpack|vcs)|protocol\.(ext\.)?allow|hook\..*\.command)$"
+)
 
 
 class Git:
@@ -32,13 +37,14 @@ class Git:
         self.dirs = dirs
         self.prefix = f"{root.relative_to(dirs.top).as_posix()}/" if dirs and root != dirs.top else ""
         self._notice = notice
+        self._may_fetch = False
         self._head_ref = lru_cache(1)(lambda stamp: self._read_head_ref())
-        self._head = lru_cache(1)(lambda stamp: self.commit_named("HEAD"))
+        self._head = lru_cache(1)(lambda stamp: self._read_head())
         self._branch = lru_cache(1)(lambda stamp: self._optional("symbolic-ref", "--quiet", "--short", "HEAD"))
         self._former_names = lru_cache(1)(lambda stamp: self._read_former_names())
 
     def _run(self, *arguments: str, stdin: bytes = b"", answers: Collection[int] = (0,)) -> bytes:
-        return run_git(self.root, arguments, stdin, answers) if self.dirs else b""
+        return run_git(self.root, arguments, stdin, answers, fetch=self._may_fetch).stdout if self.dirs else b""
 
     def _literal(self, *arguments: str) -> bytes:
         return self._run("--literal-pathspecs", *arguments)
@@ -55,11 +61,30 @@ class Git:
         except MissingObjects as error:
             self._notice(str(error))
 
+    def allow_fetching(self, *, trusted: bool) -> None:
+        """Lets git download what a partial clone lacks, unless that would run an untrusted repository's program."""
+        if not self._optional("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$"):
+            return
+        listing = self._optional("config", "--show-scope", "--name-only", "--get-regexp", _RUNS_AT_FETCH) or ""
+        own = re.findall(r"(?m)^(?:local|worktree)\t(.*)", listing)
+        self._may_fetch = trusted or not own
+        if not self._may_fetch:
+            self._notice(f"This partial clone sets {own[0]}, so git fetches nothing for ctx-ls until `ctx trust`.")
+
     # HEAD and branches
 
     def head(self) -> str | None:
         """Returns None on a branch that has no commit yet."""
         return self._head(self._head_stamp())
+
+    def _read_head(self) -> str | None:
+        """Git's own commands take a damaged HEAD for a branch without commits, and carry on."""
+        if commit := self.commit_named("HEAD"):
+            return commit
+        if lost := self._optional("rev-parse", "--verify", "--quiet", "HEAD"):
+            raise GitError(f"git cannot read HEAD's commit {lost[:12]}; see `git fsck`, and fetch it or clone again.")
+        self.branch()  # This fails if the branch's file is damaged.
+        return None
 
     def branch(self) -> str | None:
         return self._branch(self._head_stamp())
@@ -99,6 +124,14 @@ class Git:
     def is_merging(self) -> bool:
         return self._has_marker("MERGE_HEAD")
 
+    def merge_heads(self) -> list[str]:
+        """Returns the commits that are being merged into HEAD."""
+        return decode((self.dirs.own / "MERGE_HEAD").read_bytes()).split() if self.dirs and self.is_merging() else []
+
+    def is_sparse(self) -> bool:
+        """Tells, without running git, whether this may be a sparse checkout."""
+        return self._has_marker("info/sparse-checkout")
+
     def _has_marker(self, *names: str) -> bool:
         return self.dirs is not None and any((self.dirs.own / name).exists() for name in names)
 
@@ -107,12 +140,18 @@ class Git:
 
     def fork_point(self, base: str) -> str:
         """Returns the commit at which this branch left `base`."""
+        return self.fork_points(base)[0]
+
+    def fork_points(self, base: str) -> list[str]:
+        """Branches that have merged each other have several. A merge that is under way counts as made."""
         other, head = self.commit_named(base), self.head()
-        if fork := other and head and self._optional("merge-base", other, head):
-            return fork
-        raise GitError(
-            f"git finds no commit that {base!r} and HEAD share; check the name, or fetch that branch in full."
-        )
+        if forks := other and head and self._optional("merge-base", "--all", other, head, *self.merge_heads()):
+            return forks.split()
+        remedy = "check the name, or fetch that branch in full"
+        if self.shallow_commits():
+            remedy = "this clone is shallow, so fetch that branch with `git fetch --unshallow`"
+        cause = f"no commit that {base!r} and HEAD share" if other else f"no commit named {base!r}"
+        raise GitError(f"git finds {cause}; {remedy}.")
 
     def is_ancestor(self, commit: str, later: str) -> bool:
         """A commit that git no longer has is no ancestor."""
@@ -128,11 +167,11 @@ class Git:
     def status(self) -> Status:
         return output.parse_status(self._run("status", *output.STATUS_OPTIONS, "--", "."), self.prefix)
 
-    def changed_since(self, revision: str, *, staged: bool) -> dict[str, str | None]:
+    def changed_since(self, revision: str, *, staged: bool, paths: Sequence[str] = ()) -> dict[str, str | None]:
         """Returns the tracked paths that differ from a commit, deleted ones included, each with any former name."""
         # Without a revision, `--cached` also works before the first commit.
-        since = [] if revision == "HEAD" and staged else [revision]
-        changes = self._diff("--find-renames", *(["--cached"] if staged else []), *since)
+        since = ["--cached"] if revision == "HEAD" and not self.head() else [*["--cached"] * staged, revision]
+        changes = self._diff("--find-renames", *since, paths=paths)
         renamed = dict.fromkeys(each.former_path for each in changes if each.former_path)
         return renamed | {each.path: each.former_path for each in changes}
 
@@ -140,8 +179,26 @@ class Git:
         """Returns the paths whose working copy differs from the index."""
         return {each.path for each in self._diff("--no-renames")}
 
-    def _diff(self, *options: str) -> list[FileChange]:
-        return output.parse_changes(self._run("diff", *output.CHANGES_OPTIONS, "--ignore-submodules", *options, "--"))
+    def _diff(self, *options: str, paths: Sequence[str] = ()) -> list[FileChange]:
+        arguments = (*output.CHANGES_OPTIONS, "--ignore-submodules", *options, "--", *paths)
+        return output.parse_changes(self._literal("diff", *arguments))
+
+    def index_entries(self, paths: Collection[str]) -> dict[str, IndexEntry]:
+        """Returns the entries for these files and folders. If they are many, it returns all."""
+        named = paths if len(paths) <= _FEW_PATHS else ()
+        return output.parse_index(self._literal("ls-files", *output.INDEX_OPTIONS, "--", *named)) if paths else {}
+
+    def is_left_out(self, path: str) -> bool:
+        """Tells whether a sparse checkout tracks this file without having it on disk."""
+        if not self.is_sparse() or os.path.lexists(self.root / path):
+            return False
+        return any(entry.is_skipped for entry in self.index_entries([path]).values())
+
+    def unreadable_folders(self, *folders: str) -> list[str]:
+        """Returns the folders that are not ignored and that git cannot open, which to git is only a warning."""
+        arguments = ("--literal-pathspecs", "ls-files", "--others", "--exclude-standard", "--", *folders)
+        warnings = os.fsdecode(run_git(self.root, arguments).stderr) if self.dirs else ""
+        return [name.removeprefix(self.prefix) for name in re.findall(r"could not open directory '(.*)/': ", warnings)]
 
     def files(self, folder: str = ".") -> list[str]:
         """Returns the tracked files, and the untracked ones that are not ignored."""

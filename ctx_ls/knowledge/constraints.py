@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -11,15 +12,19 @@ from pydantic import BeforeValidator, Field, ValidationError
 
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.globs import glob_matcher
-from ctx_ls.base.text import file_stamp, read_text
 from ctx_ls.base.user_regexes import find_all, regex_fault
-from ctx_ls.base.yaml_documents import Fault, Keys, YamlError, parse_yaml
+from ctx_ls.base.yaml_documents import Fault, Keys, YamlError, line_of, parse_yaml, snake_case
+from ctx_ls.knowledge.constraint_keys import key_faults
 from ctx_ls.knowledge.decisions.status import date_in
-from ctx_ls.settings.loading import error_message, misspelt
+from ctx_ls.settings.loading import error_message, keys_of
 from ctx_ls.settings.values import Keyword, SettingsModel, Strings, listed, normalised
 from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
-from ctx_ls.syntax.patterns import Searchable, canonical, pattern_fault
+from ctx_ls.store.team_files import TeamFile, misnamed
+from ctx_ls.syntax.imports import IMPORT_LANGUAGES
+from ctx_ls.syntax.patterns import LANGUAGES, Searchable, canonical, pattern_fault
 
+_VERSION = 1
+_MAX_LOCATED = 5
 KINDS = ("technical", "regulatory", "business")
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]
 _CODE_EXAMPLE = re.compile(r"\s*(?:[\w.$]+\(.*\);?|(?:import|from) \S+.*)\s*", re.S)
@@ -95,6 +100,13 @@ class Rulebook:
     """Each constraint, with its kind."""
     faults: list[Fault] = field(default_factory=list)
 
+    def messages(self, *, warnings: bool) -> list[str]:
+        """Describes either the warnings, or the faults that keep a rule from running."""
+        form = "{} has a likely slip ({})" if warnings else "Not every rule in {} can run ({})"
+        chosen = (fault for fault in self.faults if fault.is_warning == warnings)
+        named = (f"line {fault.line}: {fault.named}" if fault.line else fault.named for fault in chosen)
+        return [f"{form.format(CONSTRAINTS_FILE, each.rstrip('.'))}; see `ctx constraints`." for each in named]
+
 
 def read_rulebook(text: str) -> Rulebook:
     book = Rulebook()
@@ -102,26 +114,41 @@ def read_rulebook(text: str) -> Rulebook:
         data = parse_yaml(text, CONSTRAINTS_FILE)
     except YamlError as error:
         return Rulebook(faults=[error.fault])
-    for keys, entries in _groups(normalised(data) or []):
+    for keys, entries in _groups(data, book):
         kind = str(keys[-1]) if keys and keys != ("constraints",) else None
         if isinstance(entries, list):
             for number, entry in enumerate(entries):
                 _add(book, kind or KINDS[0], entry, (*keys, number))
-        elif kind != "version":
+        elif kind == "version":
+            if isinstance(entries, int) and entries > _VERSION:
+                book.faults.append(Fault(keys, "is newer than this ctx-ls can read; upgrade ctx-ls"))
+        elif entries not in (None, {}):
             book.faults.append(Fault(keys, "should be a list of constraints, each starting with `- id:`"))
     return book
 
 
-def _groups(data: Any) -> list[tuple[Keys, Any]]:
+def _groups(data: Any, book: Rulebook) -> Iterator[tuple[Keys, Any]]:
+    """Yields the entries as they are written, since a key without a value may be a slip."""
     if not isinstance(data, dict):
-        return [((), data)]
-    if "constraints" not in data:
-        return [((kind,), entries) for kind, entries in data.items()]
-    inner = data["constraints"] or []
-    groups = [((kind,), entries) for kind, entries in inner.items()] if isinstance(inner, dict) else [((), inner)]
-    # A group that lost its indentation still binds.
-    beside: list[tuple[Keys, Any]] = [((kind,), data[kind]) for kind in KINDS if kind in data]
-    return [(("constraints", *keys), entries) for keys, entries in groups] + beside
+        yield (), data
+        return
+    top = [(snake_case(key), value) for key, value in data.items()]
+    section = [value for key, value in top if key == "constraints" and value]
+    for key, value in top:
+        if key == "constraints" and isinstance(value, dict):
+            yield from (((key, snake_case(kind)), entries) for kind, entries in value.items())
+        # A group that lost its indentation still binds.
+        elif key in ("constraints", "version", *KINDS) or not section:
+            yield (key,), value
+        # What else stands there may be a part that rules share through an anchor.
+        elif not key.startswith("x_") and _ids_in(value) - _ids_in(section):
+            book.faults.append(Fault((key,), "is not read; its rules belong under `constraints`, indented further"))
+
+
+def _ids_in(value: Any) -> set[str]:
+    if isinstance(value, dict):
+        return {str(each) for key, each in value.items() if snake_case(key) == "id"} or _ids_in([*value.values()])
+    return {id for each in value for id in _ids_in(each)} if isinstance(value, list) else set()
 
 
 def _add(book: Rulebook, kind: str, entry: Any, keys: Keys) -> None:
@@ -130,9 +157,13 @@ def _add(book: Rulebook, kind: str, entry: Any, keys: Keys) -> None:
     except ValidationError as error:
         book.faults += [Fault((*keys, *detail["loc"]), error_message(detail)) for detail in error.errors()]
         return
-    faults = [Fault(path, f"is not a field; did you mean {meant}?") for path, meant in misspelt(constraint)]
-    misplaced = [key for key in constraint.model_extra or {} if key in ("pattern", "import", "regex")]
-    faults += [Fault((key,), "belongs under `forbid`, indented further") for key in misplaced]
+    faults = list(key_faults(entry, keys_of(Constraint), is_working=constraint.is_enforced))
+    if any(fault.keys[0] in ("pattern", "import", "regex") for fault in faults):
+        faults = [fault for fault in faults if fault.keys != ("forbid",)]  # It is empty for that very reason.
+    written: Any = next((value for key, value in entry.items() if snake_case(key) == "forbid" and value), [])
+    for number, item in enumerate(written if isinstance(written, list) else [written]):
+        stray = key_faults(item, keys_of(Forbidden), is_working=False)
+        faults += [fault._replace(keys=("forbid", number, *fault.keys)) for fault in stray]
     if not constraint.scope:
         faults.append(Fault(("scope",), "is empty, so this binds no file", is_warning=True))
     if any(other.id.lower() == constraint.id.lower() for _, other in book.entries):
@@ -158,7 +189,15 @@ def _fault_of(forbidden: Forbidden) -> tuple[str, str] | None:
         return "pattern", "it has letters that cannot be read; save this file as UTF-8"
     if forbidden.pattern and (fault := pattern_fault(forbidden.pattern, forbidden.language, forbidden.fix)):
         return "pattern", fault
+    if forbidden.language and forbidden.language not in LANGUAGES:
+        return "language", f"`{forbidden.language}` is not a language that is known; use one of {', '.join(LANGUAGES)}"
+    if forbidden.module and forbidden.language and forbidden.language not in map(canonical, IMPORT_LANGUAGES):
+        return "import", f"imports in {forbidden.language} cannot be read; use a `pattern` or a `regex`"
+    if forbidden.module and re.search(r"[\s,]", forbidden.module.strip()):
+        return "import", "should be the name of one module; give each its own `- import:`"
     if forbidden.regex:
+        if "\b" in forbidden.regex:
+            return "regex", "in double quotes, \\b is a backspace; use single quotes"
         if fault := regex_fault(forbidden.regex):
             return "regex", fault
         try:
@@ -181,23 +220,26 @@ def _may_catch(forbidden: Forbidden, example: str) -> bool:
 
 @dataclass(eq=False)
 class Constraints:
-    """Serves the rules from `_text` if it is given, or else from the file as it is now."""
+    """Serves the rules from the file as it is now."""
 
     _layout: Layout
+    _file: TeamFile
     _notice: Notices
-    _text: str | None = None
 
     def __post_init__(self) -> None:
         self._book = lru_cache(1)(self._load)
 
     def stamp(self) -> object:
         """Returns a value that changes with the file, and each day, since a constraint may expire."""
-        stamp = self._text or file_stamp(self._layout.root / CONSTRAINTS_FILE)
+        stamp = self._file.stamp()
         return stamp and (stamp, datetime.date.today())
 
     @property
     def rulebook(self) -> Rulebook:
         return self._book(self.stamp())
+
+    def text(self) -> str:
+        return self._file.text() or ""
 
     def active(self) -> list[Constraint]:
         return [constraint for _, constraint in self.rulebook.entries if constraint.current_status == "active"]
@@ -206,12 +248,13 @@ class Constraints:
         return [constraint for _, constraint in self.rulebook.entries if constraint.binds(path)]
 
     def _load(self, stamp: object) -> Rulebook:
-        if self._text:
-            return read_rulebook(self._text)
-        if (self._layout.root / CONSTRAINTS_FILE).with_suffix(".yml").exists():
-            self._notice(f"constraints.yml is not read; its rules belong in {CONSTRAINTS_FILE}.")
+        for message in misnamed(self._layout, CONSTRAINTS_FILE):
+            self._notice(message)
         try:
-            return read_rulebook(read_text(self._layout.inside(CONSTRAINTS_FILE), CONSTRAINTS_FILE) if stamp else "")
+            book = read_rulebook(text := self.text() if stamp else "")
         except CtxError as error:
             self._notice(str(error))
             return Rulebook(faults=[Fault((), str(error))])
+        # Each line costs a parse of the file.
+        book.faults[:_MAX_LOCATED] = [each._replace(line=line_of(text, each)) for each in book.faults[:_MAX_LOCATED]]
+        return book

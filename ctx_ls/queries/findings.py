@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.progress import ShowProgress
-from ctx_ls.base.text import NotText, is_unicode, read_text
+from ctx_ls.base.text import NotText, count, is_unicode, read_text
 from ctx_ls.findings.change_check import check_change
 from ctx_ls.findings.checkers.own_files import OWN_FILES
+from ctx_ls.findings.checkers.ruff_pins import stand_ins
 from ctx_ls.findings.live_context import Editors, unsaved_in
 from ctx_ls.findings.model import Finding, Observed, with_id
 from ctx_ls.findings.ranking.scoring import Situation, ranked
@@ -45,7 +46,7 @@ class FindingFilter(NamedTuple):
 class CheckReport(NamedTuple):
     findings: list[Finding]
     complete: bool
-    """False if a checker failed, so that there may be more."""
+    """False if a file, a rule or a checker was left out, so that there may be more."""
     untrusted: list[str]
     """The checkers that would run if the repository were trusted."""
 
@@ -114,12 +115,17 @@ class FindingQueries:
         files = {file for target in targets for file in self._files_in(target)}
         deleted = (path for path in self._git.status().changed if not (self._tree.root / path).exists())
         files.update(path for path in (*OWN_FILES, *deleted) if is_within(path, targets))
+        complete = not service.gaps.before_check(targets)
+        complete &= not service.gaps.in_names(sorted(files))
+        self._tell_left_out(targets)
         with progress("Checking") as report:
-            complete = service.disk.check([*files, *service.disk.stale()], report, force=True)
+            service.disk.check(set(service.disk.stale()) - files, report)
+            complete &= service.disk.check(files, report, force=True)
         service.slow.prune()
         for job in service.slow.jobs(files):
             with progress(f"Running {job.checker.name}"):
-                complete &= service.slow.store(job)
+                outcome = service.slow.store(job)
+                complete &= outcome is not None and not service.gaps.in_moving(outcome.moving)
         # A test that one of these files broke belongs to the answer, wherever the test is.
         stored = service.table.findings()
         found = [each for each in stored if is_within(each.file, targets) or (each.agent == "pytest" and each.is_new)]
@@ -138,8 +144,15 @@ class FindingQueries:
         service = self._service
         # A personal dismissal does not get a blocker past the gate that CI will apply.
         kept = [each for each in found if each.blocking or not situation.adjustments.hides(each)]
+        for message in stand_ins(service.context, files):
+            self._notice(message)
         untrusted = [] if service.context.trust else service.slow.names_wanted(files)
         return CheckReport(ranked(kept, situation, service.table.levels()), complete, untrusted)
+
+    def _tell_left_out(self, targets: list[str]) -> None:
+        entries = self._git.index_entries(targets) if self._git.is_sparse() else {}
+        if absent := sum(entry.is_skipped and is_within(path, targets) for path, entry in entries.items()):
+            self._notice(f"Skipped {count(absent, 'file')} outside the sparse checkout; --base checks those too.")
 
     def _files_in(self, target: str) -> list[str]:
         if (self._tree.root / target).is_dir():
@@ -147,7 +160,8 @@ class FindingQueries:
         try:
             read_text(self._tree.root / target, target)
         except NotText as error:
-            self._notice(str(error))
+            if self._service.inspector.may_check(target) and not self._service.gaps.in_file(target, error):
+                self._notice(str(error))
         if not self._service.inspector.may_check(target):
             known = "it is excluded, generated, or a sensitive path"
             self._notice(f"Skipped {target}: {known if is_unicode(target) else 'its name is not valid UTF-8'}.")

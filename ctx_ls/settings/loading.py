@@ -1,6 +1,6 @@
 """Loads and validates a settings file, with a message for each fault."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import read_text
-from ctx_ls.base.yaml_documents import Fault, Keys, parse_yaml
+from ctx_ls.base.yaml_documents import QUOTE_COLON, Fault, Keys, parse_yaml
 from ctx_ls.settings.values import SettingsModel, nested, normalised
 
 S = TypeVar("S", bound=SettingsModel)
@@ -27,8 +27,13 @@ class Loaded(Generic[S]):
 
 
 def load(model: type[S], path: Path, name: str) -> Loaded[S]:
+    return load_from(model, lambda: read_text(path, name) if path.exists() else None, name)
+
+
+def load_from(model: type[S], read: Callable[[], str | None], name: str) -> Loaded[S]:
+    """`read` returns the file's text, or None if there is no such file."""
     try:
-        data = parse_yaml(read_text(path, name), name) if path.exists() else None
+        data = parse_yaml(text, name) if (text := read()) else None
     except CtxError as error:
         return Loaded(model(), [f"{error} Using the defaults until that is fixed."], frozenset(model.model_fields))
     return validate(model, data, name)
@@ -60,10 +65,14 @@ def validate(model: type[S], data: object, name: str) -> Loaded[S]:
         faults.append(Fault(keys, f"is not a setting; did you mean {meant}?"))
         problems.append(f"{name}: {'.'.join(map(str, keys))} is not a setting; did you mean {meant}?")
         doubtful.add(str(keys[0]) if len(keys) > 1 else meant)
+    named = {fault.keys for fault in faults}
+    faults += [Fault(keys, "is not a setting", is_warning=True) for keys, _ in _unknown(settings) if keys not in named]
     return Loaded(settings, problems, frozenset(doubtful), faults)
 
 
 def error_message(detail: ErrorDetails) -> str:
+    if detail["type"] == "string_type" and isinstance(detail["input"], Mapping):
+        return f"should be text; {QUOTE_COLON}, so quote it"
     plain = {"model_type": "should hold `key: value` pairs", "missing": "is missing"}
     return plain.get(detail["type"]) or detail["msg"].removeprefix("Value error, ").replace("Input should", "should")
 
@@ -96,18 +105,32 @@ def _misplaced(settings: SettingsModel) -> Iterator[tuple[Keys, tuple[str, ...]]
                         break
 
 
-def misspelt(section: SettingsModel, above: Keys = ()) -> Iterator[tuple[Keys, str]]:
-    """Yields unknown keys that resemble known ones. Others may belong to a later release, so they pass."""
+def misspelt(section: SettingsModel) -> Iterator[tuple[Keys, str]]:
+    """Yields unknown keys that resemble known ones. Others may belong to a later release."""
+    for keys, known in _unknown(section):
+        if meant := nearest_word(str(keys[-1]), known):
+            yield keys, meant
+
+
+def nearest_word(word: str, known: Iterable[str]) -> str | None:
     import difflib
 
-    fields = type(section).model_fields
+    return next(iter(difflib.get_close_matches(word, known, 1, 0.75)), None)
+
+
+def keys_of(model: type[SettingsModel]) -> list[str]:
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _unknown(section: SettingsModel, above: Keys = ()) -> Iterator[tuple[Keys, list[str]]]:
+    """Yields each unknown key, with the keys that are valid in its place. A key that starts with `x-` is a note."""
     for key, value in section:
-        if key not in fields:
-            known = [field.alias or name for name, field in fields.items()]
-            yield from (((*above, key), meant) for meant in difflib.get_close_matches(key, known, 1, 0.75))
+        if key not in type(section).model_fields:
+            if not key.startswith("x_"):
+                yield (*above, key), keys_of(type(section))
         elif isinstance(value, SettingsModel):
-            yield from misspelt(value, (*above, key))
+            yield from _unknown(value, (*above, key))
         elif isinstance(value, list):
             for number, each in enumerate(value):
                 if isinstance(each, SettingsModel):
-                    yield from misspelt(each, (*above, key, number))
+                    yield from _unknown(each, (*above, key, number))

@@ -5,29 +5,34 @@ from typing import Any
 
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.text import file_stamp
-from ctx_ls.settings.loading import Loaded, S, load, validate
+from ctx_ls.settings.loading import Loaded, S, load, load_from, validate
 from ctx_ls.settings.personal import PersonalSettings, personal_file
 from ctx_ls.settings.team import SETTINGS_VERSION, PrivacySettings, ProjectSettings
 from ctx_ls.store.files import refuse_newer
-from ctx_ls.store.layout import PROJECT_FILE, Layout
+from ctx_ls.store.layout import PROJECT_FILE
+from ctx_ls.store.team_files import TeamFile
 
 
 class Configuration:
-    def __init__(self, layout: Layout, notice: Notices) -> None:
-        self._layout = layout
+    def __init__(self, file: TeamFile, notice: Notices) -> None:
+        self._file = file
         self._notice = notice
         self._team = lru_cache(1)(self._load_team)
 
     def team_stamp(self) -> object:
-        return file_stamp(f"{self._layout.root}/{PROJECT_FILE}")
+        return self._file.stamp()
 
     @property
     def team(self) -> ProjectSettings:
-        return self._team(self.team_stamp()).settings
+        return self.loaded.settings
+
+    @property
+    def loaded(self) -> Loaded[ProjectSettings]:
+        return self._team(self.team_stamp())
 
     def team_privacy(self) -> PrivacySettings:
         """Raises an error rather than use the defaults, which may be looser than what the team meant."""
-        loaded = self._team(self.team_stamp())
+        loaded = self.loaded
         refuse_newer(PROJECT_FILE, loaded.settings.version, SETTINGS_VERSION)
         if "privacy" in loaded.doubtful:
             raise CtxError(
@@ -36,11 +41,7 @@ class Configuration:
         return loaded.settings.privacy
 
     def _load_team(self, stamp: object) -> Loaded[ProjectSettings]:
-        try:
-            loaded = load(ProjectSettings, self._layout.inside(PROJECT_FILE), PROJECT_FILE)
-        except CtxError as error:
-            loaded = Loaded(ProjectSettings(), [str(error)], frozenset(ProjectSettings.model_fields))
-        return _reported(loaded, self._notice)
+        return _reported(load_from(ProjectSettings, self._file.text, PROJECT_FILE), self._notice)
 
 
 class Preferences:

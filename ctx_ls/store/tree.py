@@ -1,6 +1,7 @@
 """Lists a worktree's own files and folders: those that are neither ignored nor another repository's."""
 
 import os
+import stat
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -104,6 +105,18 @@ class Tree:
                 if entry.is_dir(follow_symlinks=False) if folders else entry.is_file(follow_symlinks=False):
                     found.append(entry.name if parent == "." else f"{parent}/{entry.name}")
         return self.kept(found, folders=folders)
+
+
+def file_text(layout: Layout, path: str) -> str | None:
+    """Returns None for a link, a folder or a file that is gone, and raises an error for one that cannot be read."""
+    try:
+        if stat.S_IFMT(os.lstat(layout.root / path).st_mode) in (stat.S_IFLNK, stat.S_IFDIR):
+            return None
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return None
+    except OSError:
+        pass  # The read reports it.
+    return read_text(layout.inside(path), path)
 
 
 def saved_text(layout: Layout, path: str) -> str | None:

@@ -40,6 +40,7 @@ _LIBRARY_QUERIES = {
     "python": """(call function: (_) @call arguments: (argument_list . (string (string_content) @path))
                    (#any-of? @call "__import__" "import_module" "importlib.import_module"))""",
 }
+IMPORT_LANGUAGES = frozenset({*_QUERIES, *_LIBRARY_QUERIES})
 
 
 class Import(NamedTuple):

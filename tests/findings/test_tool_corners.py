@@ -77,3 +77,72 @@ def test_sarifs_suppressions_and_placeholders(repo):
     run = {"tool": {"driver": {"name": "house", "rules": [{"id": "other"}]}}, "results": results}
     repo.ctx("findings", "add", stdin=json.dumps({"runs": [run]}))
     assert repo.found("findings", fields=("code", "message")) == [("house", "Shown: {x}")]
+
+
+def test_eslints_unused_bulk_suppressions_are_no_crash(repo, install):
+    install("node", "eslint")
+    repo.write("eslint.config.mjs", ESLINT)
+    repo.write("eslint-suppressions.json", json.dumps({name: {"no-undef": {"count": 1}} for name in ("a.js", "b.js")}))
+    for name, text in {"a.js": "1;\n", "b.js": "old;\n", "c.js": "oops;\n"}.items():
+        repo.write(name, text)
+    repo.ctx("trust")
+    assert repo.found("check", "a.js", "b.js", status=0) == []
+    assert repo.found("check", status=1) == [("c.js", 1, "no-undef")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("prettier.config.js", "export default {;\n"), (".prettierrc.json", "{,\n")]
+)
+@pytest.mark.parametrize("paths", [["a.js"], ["a.js", "b.js"]])
+def test_a_syntax_error_in_prettiers_configuration_is_not_a_clean_file(repo, install, name, text, paths):
+    install("node", "prettier")
+    for path, content in {name: text, "a.js": "a  = 1\n", "b.js": "b  = 1\n"}.items():
+        repo.write(path, content)
+    repo.ctx("trust")
+    assert "prettier failed" in repo.ctx("check", *paths, status=2).stderr
+
+
+def sarif(uri, base=None, **fields):
+    place = {"physicalLocation": {"artifactLocation": {"uri": uri} | ({"uriBaseId": base} if base else {})}}
+    results = [{"message": {"text": "Odd"}, "locations": [place]}]
+    return json.dumps({"runs": [{"tool": {"driver": {"name": "house"}}, "results": results, **fields}]})
+
+
+def test_sarifs_paths_start_where_its_tool_ran(repo):
+    for path in ("src/a.py", "web/src/a.py", "top.py"):
+        repo.write(path, "a = 1\n")
+    repo.ctx("init")
+    bases = {"TOP": {"uri": "file:///build/"}, "WEB": {"uri": "web/", "uriBaseId": "TOP"}}
+    ran_in = [{"executionSuccessful": True, "workingDirectory": {"uri": (repo.root / "web").as_uri()}}]
+    for cwd, name, report, expected in [
+        (".", "web/out.sarif", sarif("src/a.py"), "web/src/a.py"),
+        (".", "web/build/out.sarif", sarif("src/a.py", "%SRCROOT%"), "web/src/a.py"),
+        ("web", "-", sarif("src/a.py"), "web/src/a.py"),
+        ("web", "out.sarif", sarif("../top.py"), "top.py"),
+        ("web", "out.sarif", sarif("top.py"), "top.py"),
+        (".", "reports/out.sarif", sarif("src/a.py"), "src/a.py"),
+        (".", "-", sarif("src/a.py", "WEB", originalUriBaseIds=bases), "web/src/a.py"),
+        (".", "-", sarif("src/a.py", invocations=ran_in), "web/src/a.py"),
+    ]:
+        if name != "-":
+            repo.write(f"{cwd}/{name}", report)
+        repo.ctx("findings", "add", name, cwd=cwd, stdin=report)
+        assert repo.found("findings", "--source", "house", fields=("file",)) == [(expected,)], (cwd, name, report)
+
+
+def test_a_tool_that_changes_to_a_subfolder(repo):
+    repo.write("web/a.py", "a = 1\n")
+    repo.write("web/made.txt", sarif("a.py"))
+    tool = {"name": "house", "command": "cp web/made.txt web/out.sarif", "output": "web/out.sarif"}
+    repo.write(".context/project.yaml", json.dumps({"findings": {"tools": [tool]}}))
+    repo.ctx("trust")
+    assert repo.found("check", status=0) == [("web/a.py", 1, "house")]
+
+
+def test_our_own_sarif_names_files_from_the_top_of_the_checkout(repo):
+    repo.write("web/.context/project.yaml", "version: 1\n")
+    repo.write("web/a.py", "a = oops\n")
+    written = repo.ctx("check", "--format", "sarif", cwd="web", status=1).stdout
+    assert '"uri": "web/a.py"' in written
+    repo.ctx("findings", "add", cwd="web", stdin=written)
+    assert repo.found("findings", "--source", "ctx-ls", cwd="web") == [("a.py", 1, "F821")]

@@ -50,6 +50,8 @@ class CheckerContext:
     committed: Callable[[str], str | None]
     """Returns a file's text at `revision`."""
     committed_name: Callable[[str], str]
+    is_merged: Callable[[str, Sequence[str] | None], bool]
+    """Says whether a merge that is under way explains all of a file's change, given its lines if it is text."""
     related: Callable[[str], list[str]]
     """Returns a file's tests, imports and importers."""
 

@@ -13,7 +13,7 @@ from ctx_ls.findings.checkers.waivers import unless_waived, waiver_in, with_hint
 from ctx_ls.findings.model import Fix, Point, Problem, Replacement
 from ctx_ls.findings.spans import Start, character_at, problem_at
 from ctx_ls.knowledge.constraints import Constraint, Forbidden
-from ctx_ls.store.layout import CONSTRAINTS_FILE, CONTEXT
+from ctx_ls.store.layout import CONTEXT
 from ctx_ls.syntax.imports import imported_modules, module_path
 from ctx_ls.syntax.languages import language_of
 from ctx_ls.syntax.patterns import Match, Searchable, pattern_language, reads
@@ -38,7 +38,7 @@ class _Source:
         if forbidden.pattern and self._language:
             yield from self._searchable.matches(forbidden.pattern, forbidden.fix)
         elif forbidden.module:
-            yield from self._imports(module_path(forbidden.module))
+            yield from self._imports(module_path(forbidden.module.strip()))
         elif forbidden.regex:
             for found in find_all(forbidden.regex, self.text, re.M):
                 if found[0]:
@@ -67,8 +67,7 @@ class ConstraintChecker(Checker):
         return bool(self.context.constraints.stamp()) and not path.startswith(f"{CONTEXT}/")
 
     def _governing(self, path: str) -> list[Constraint]:
-        if faults := [fault for fault in self.context.constraints.rulebook.faults if not fault.is_warning]:
-            self.degraded = f"Not every rule in {CONSTRAINTS_FILE} can run ({faults[0].named}); see `ctx constraints`."
+        self.degraded = next(iter(self.context.constraints.rulebook.messages(warnings=False)), None)
         return self.context.constraints.governing(path)
 
     def check(self, path: str, text: str) -> list[Reported]:
@@ -84,13 +83,14 @@ class ConstraintChecker(Checker):
         return limited(self.name, found)
 
     def check_unreadable(self, path: str) -> list[Reported]:
-        return [self._frozen(each, [], 0) for each in self._governing(path) if each.freeze]
+        frozen = [self._frozen(each, [], 0) for each in self._governing(path) if each.freeze]
+        return [] if frozen and self.context.is_merged(path, None) else frozen
 
     def _check_freeze(self, constraint: Constraint, source: _Source) -> list[Reported]:
         has_moved = self.context.committed_name(source.path) != source.path
         committed = None if has_moved else self.context.committed(source.path)
         changes = differences(split_lines(committed or ""), source.lines)
-        if committed is not None and not changes:
+        if (committed is not None and not changes) or self.context.is_merged(source.path, source.lines):
             return []
         # A waiver covers the change that it comes with, and no later one.
         changed_lines = (source.lines[number] for _, now in changes for number in now)

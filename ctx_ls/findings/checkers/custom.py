@@ -6,12 +6,15 @@ from collections.abc import Iterator, Sequence
 from ctx_ls.base.globs import glob_matcher
 from ctx_ls.base.text import decode, file_stamp, printable, split_lines
 from ctx_ls.base.user_regexes import find_all
-from ctx_ls.findings.checkers.base import CheckerContext, Run, RunCollector, SlowChecker
+from ctx_ls.findings.checkers.base import CheckerContext, CheckerFailed, Run, RunCollector, SlowChecker
 from ctx_ls.findings.checkers.programs import batches, failure, parsing_output, run_program
-from ctx_ls.findings.formats import read_report
+from ctx_ls.findings.formats import folders_around, read_report
 from ctx_ls.findings.formats.report import Entry, severity_of
 from ctx_ls.findings.model import SEVERITIES
 from ctx_ls.settings.team import Tool
+
+# Python exits with 1 after a crash, as many tools do after a finding.
+_TRACEBACK = b"Traceback (most recent call last):"
 
 
 class Custom(SlowChecker):
@@ -35,7 +38,7 @@ class Custom(SlowChecker):
         elif any("{file}" in word for word in self._command):
             covered = list(paths)
             commands = [[word.replace("{file}", str(self.root / path)) for word in self._command] for path in present]
-        for entry in (entry for command in commands for entry in self._entries(command, found)):
+        for entry in (entry for command in commands for entry in self._entries(command, found, paths)):
             problem = entry.problem
             if problem.category == "lint":
                 problem.category = self._tool.category
@@ -43,7 +46,7 @@ class Custom(SlowChecker):
             found.add(entry.path, problem, entry.fix)
         return found.finish(covered)
 
-    def _entries(self, command: list[str], found: RunCollector) -> list[Entry]:
+    def _entries(self, command: list[str], found: RunCollector, paths: Sequence[str]) -> list[Entry]:
         file = self.context.layout.inside(self._tool.output) if self._tool.output else None
         before = file and file_stamp(file)
         result = run_program(self, command, ok_statuses=None)
@@ -54,11 +57,20 @@ class Custom(SlowChecker):
             if self._tool.regex:
                 entries = list(self._matches(decode(output) + "\n" + decode(result.stderr), found))
             else:
-                entries = read_report(output, found, "error").entries
+                # The command starts at the root, but may change to a folder of its own.
+                folders = [".", *folders_around(self._tool.output or "", *paths[:1])[:-1]]
+                if (report := read_report(output, found, "error", folders)).is_unfinished:
+                    raise CheckerFailed(f"{self.name} reports that it did not finish; run it by itself to see why.")
+                entries = report.entries
         # A failing status without findings means that the tool itself failed.
         is_like_grep = result.returncode == 1 and self._tool.regex and not (result.stdout or result.stderr)
-        if result.returncode and not entries and not is_like_grep:
+        if result.returncode and ((not entries and not is_like_grep) or _TRACEBACK in result.stderr):
             raise failure(self, result)
+        is_lost = entries and not any((self.root / entry.path).exists() for entry in entries)
+        if is_lost and (result.returncode or not self._tool.regex):
+            raise CheckerFailed(
+                f"{self.name} names {entries[0].path}, which is no file; make it give paths from the root."
+            )
         return entries
 
     def _matches(self, output: str, found: RunCollector) -> Iterator[Entry]:

@@ -7,7 +7,7 @@ from typing import Any
 from ctx_ls.base.text import decode, one_line
 from ctx_ls.findings.checkers.base import CheckerFailed, Reported, Run, RunCollector, SlowChecker
 from ctx_ls.findings.checkers.javascript import SCRIPTS, point_converter
-from ctx_ls.findings.checkers.programs import batches, parsing_output, run_program
+from ctx_ls.findings.checkers.programs import batches, failure, parsing_output, run_program
 from ctx_ls.findings.model import Fix, Point, Replacement
 from ctx_ls.findings.spans import point_at
 from ctx_ls.syntax.languages import language_of
@@ -19,13 +19,15 @@ _LEGACY = {
 }
 _PACKAGE = {"package.json": "", ".eslintignore": ""}
 _COMPONENTS = (".vue", ".svelte", ".astro")
+# ESLint exits with 2 after a whole report, if code that its bulk suppressions cover has been fixed.
+_UNUSED_SUPPRESSIONS = b"suppressions left that do not occur anymore"
 UNDEFINED = ("no-undef", "react/jsx-no-undef")
 
 
 class ESLint(SlowChecker):
     name = "eslint"
     program = "eslint"
-    configuration_files = (*_FLAT, *_LEGACY, ".eslintignore")
+    configuration_files = (*_FLAT, *_LEGACY, ".eslintignore", "eslint-suppressions.json")
 
     def unit(self, path: str, language: str | None) -> str | None:
         if language not in SCRIPTS and not path.endswith(_COMPONENTS):
@@ -42,7 +44,9 @@ class ESLint(SlowChecker):
         is_legacy = any(self.nearest(path, _LEGACY) and not self.nearest(path, _FLAT) for path in paths[:1])
         env = {"ESLINT_USE_FLAT_CONFIG": "false"} if is_legacy else {}
         for files in batches(self, self.existing(paths)):
-            result = run_program(self, ["eslint", "--format=json", *files], unit, env=env)
+            result = run_program(self, ["eslint", "--format=json", *files], unit, env=env, ok_statuses=(0, 1, 2))
+            if result.returncode == 2 and _UNUSED_SUPPRESSIONS not in result.stderr:
+                raise failure(self, result)
             with parsing_output(self, result):
                 # A configuration or a plugin may print before or after the report.
                 report = decode(result.stdout[result.stdout.index(b'[{"filePath"') :])

@@ -49,7 +49,7 @@ class Mypy(SlowChecker):
             return
         errors = _LINE.findall(output)
         is_explained = errors and (result.returncode in (0, 1) or self._is_checked(errors[0][0], files, found))
-        if result.returncode and not is_explained:
+        if result.returncode and (not is_explained or b"INTERNAL ERROR" in result.stdout + result.stderr):
             raise failure(self, result)
         for name, line, column, end_line, end_column, message, code in errors:
             if path := found.relative(name):

@@ -1,5 +1,6 @@
 """Runs the project's Prettier."""
 
+import re
 from collections.abc import Sequence
 
 from ctx_ls.base.text import decode, split_lines
@@ -19,6 +20,7 @@ _SUFFIXES = (
     *(".css", ".scss", ".less", ".pcss", ".vue", ".svelte", ".astro", ".html", ".htm", ".hbs", ".json", ".jsonc"),
     *(".json5", ".md", ".markdown", ".mdx", ".yaml", ".yml", ".graphql", ".gql"),
 )
+_SYNTAX_ERROR = re.compile(rb"(?m)^\[error\] .+: \w*SyntaxError")
 # Each file that is shown in detail costs a start of Node.
 _MAX_IN_DETAIL = 10
 
@@ -57,7 +59,8 @@ class Prettier(SlowChecker):
         ignoring = [f"--ignore-path={self.root / above / '.prettierignore'}"] if above and above != unit else []
         command = ["prettier", "--ignore-unknown", *ignoring, *arguments]
         result = run_program(self, command, unit, stdin=text, ok_statuses=(0, 1, 2))
-        # A file that does not parse is another checker's to report.
-        if result.returncode == 2 and b"SyntaxError" not in result.stderr:
+        # A file that does not parse is another checker's to report. Status 1 without a list of files is Node's crash.
+        is_unparsed = _SYNTAX_ERROR.search(result.stderr) and b"Invalid configuration" not in result.stderr
+        if (result.returncode == 2 and not is_unparsed) or (result.returncode == 1 and not result.stdout):
             raise failure(self, result)
         return decode(result.stdout)

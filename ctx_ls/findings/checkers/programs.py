@@ -14,6 +14,8 @@ from ctx_ls.base.text import decode, encode, one_line
 from ctx_ls.findings.checkers.base import BaseChecker, CheckerFailed
 
 _PROJECT_FOLDERS = ("node_modules/.bin", ".venv/bin", "venv/bin", ".venv/Scripts", "venv/Scripts")
+# A shell or a launcher reports a child's abort, kill, segmentation fault and termination with these.
+_KILLED = (134, 137, 139, 143)
 _MAX_ARGUMENTS = 400
 # On Windows, Node's tools are batch files, whose whole command line may have 8,191 characters.
 _MAX_COMMAND_LINE = 7000 if os.name == "nt" else 200_000
@@ -59,6 +61,9 @@ def run_program(
     if optional_flag and result.returncode and not result.stdout and encode(optional_flag) in result.stderr:
         shorter = [word for word in command if word != optional_flag]
         return run_program(tool, shorter, folder, stdin=stdin, env=env, ok_statuses=ok_statuses)
+    if result.returncode < 0 or result.returncode in _KILLED:
+        signal = abs(result.returncode) % 128
+        raise CheckerFailed(f"{tool.name} crashed or was killed (signal {signal}); {_way_out(tool)}")
     if ok_statuses is not None and result.returncode not in ok_statuses:
         raise failure(tool, result)
     return result
@@ -68,7 +73,11 @@ def failure(tool: BaseChecker, result: subprocess.CompletedProcess[bytes]) -> Ch
     """Returns an error that quotes the tool's output, without Node's stack trace."""
     output = re.sub(r"(?m)^\s+at .*$", "", decode(result.stderr.strip() or result.stdout))
     reason = one_line(output, 300).rstrip(".") or f"exit status {result.returncode}"
-    return CheckerFailed(f"{tool.name} failed: {reason}.")
+    return CheckerFailed(f"{tool.name} failed: {reason}; {_way_out(tool)}")
+
+
+def _way_out(tool: BaseChecker) -> str:
+    return f"make it run by itself, or add {tool.name} to findings.disabled_checkers."
 
 
 @contextmanager

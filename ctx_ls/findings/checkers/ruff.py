@@ -92,6 +92,8 @@ class Ruff(Checker):
             return run_ruff(self.root, "check", [*_REPORT, *arguments], text)
         except Misconfigured as failure:
             self.degraded = f"{failure} Until that is fixed, it reports only syntax errors and undefined names."
+            if "Required version" in str(failure):
+                self.degraded += " This is ctx-ls's own ruff: let `required-version` allow it, and pin yours elsewhere."
             return run_ruff(self.root, "check", [*_REPORT, *_ESSENTIALS, *arguments], text)
 
 
@@ -128,7 +130,8 @@ def run_ruff(root: Path, action: str, arguments: list[str], text: str) -> bytes:
         result = prestart.run(command, root, stdin=encode(text), env=env, timeout=_TIMEOUT_SECONDS)
     except OSError as error:
         raise CheckerFailed(f"Cannot run ruff: {one_line(cause(error), 200)}.") from error
-    if result.returncode in (0, 1):
+    # Status 1 means findings, so without any it is a failure.
+    if result.returncode == 0 or (result.returncode == 1 and result.stdout):
         return result.stdout
     stderr = decode(result.stderr)
     complaint = one_line(re.sub(r"(?m)^(?:ruff failed|warning:.*|[\s\d]*\|.*)$|Cause: ", "", stderr), 300).rstrip(".")

@@ -31,6 +31,8 @@ class Report:
     """The source and key of each finding that no longer holds."""
     outside: int = 0
     """The number of findings outside the repository."""
+    is_unfinished: bool = False
+    """Whether the tool says that it stopped early."""
 
     def merge(self, other: "Report") -> None:
         self.entries += other.entries

@@ -25,8 +25,10 @@ def read(document: Any, files: FileLocator, max_severity: Severity) -> Report:
         tools = (driver, *run["tool"].get("extensions", []))
         by_id = {rule.get("id"): rule for tool in tools for rule in tool.get("rules") or []}
         results = run.get("results") or []
-        if not results and any(each.get("executionSuccessful") is False for each in run.get("invocations", [])):
-            raise ValueError(f"it says that {source} did not finish")
+        if any(each.get("executionSuccessful") is False for each in run.get("invocations", [])):
+            report.is_unfinished = True
+            if not results:
+                raise ValueError(f"it says that {source} did not finish")
         report.whole.add(source)
         for result in results:
             is_open = result.get("kind", "fail") in ("fail", "open", "review")
@@ -46,11 +48,17 @@ def read(document: Any, files: FileLocator, max_severity: Severity) -> Report:
 def _path(run: Any, artifact: Any, files: FileLocator) -> str | None:
     if "uri" not in artifact and "index" in artifact:
         artifact = run["artifacts"][artifact["index"]]["location"]
-    uri, base = artifact.get("uri", "."), run.get("originalUriBaseIds", {}).get(artifact.get("uriBaseId"), {})
-    for spelling in (urljoin(base.get("uri", ""), uri), uri):  # The base may be another machine's.
-        if path := files.relative(file_path(spelling) if spelling.startswith("file:") else unquote(spelling)):
-            return path
-    return files.located(file_path(uri)) if uri.startswith("file:") else None
+    bases, spellings = run.get("originalUriBaseIds", {}), [uri := artifact.get("uri", ".")]
+    # A base may have a base of its own, and the outermost may be another machine's.
+    for _ in bases:
+        if artifact := bases.get(artifact.get("uriBaseId"), {}):
+            spellings.insert(0, urljoin(artifact.get("uri", ""), spellings[0]))
+    ran_in = [each.get("workingDirectory", {}).get("uri") for each in run.get("invocations", [])[:1]]
+    spellings[-1:-1] = [urljoin(f"{folder.rstrip('/')}/", uri) for folder in ran_in if folder]
+    names = (file_path(each) if each.startswith("file:") else unquote(each) for each in spellings)
+    paths = list(filter(None, map(files.relative, names)))
+    found = next(filter(files.exists, paths), None) or next(iter(paths), None)
+    return found or (files.located(file_path(uri)) if uri.startswith("file:") else None)
 
 
 def _entry(source: str, run: Any, result: Any, rule: Any, files: FileLocator, max_severity: Severity) -> Entry | None:
@@ -125,7 +133,8 @@ def _fix(run: Any, result: Any, path: str, files: FileLocator, unit: Unit) -> Fi
     return Fix(title, edits, safe=False) if edits and _path(run, change["artifactLocation"], files) == path else None
 
 
-def write(findings: list[Finding], *, complete: bool) -> dict[str, Any]:
+def write(findings: list[Finding], prefix: str, *, complete: bool) -> dict[str, Any]:
+    """`prefix` leads from the checkout's top, where code hosts start a path, to the project's root."""
     rules: dict[str, dict[str, Any]] = {}
     for finding in findings:
         rule = rules.setdefault(finding.code, {"id": finding.code, "properties": {"tags": [finding.category]}})
@@ -135,13 +144,13 @@ def write(findings: list[Finding], *, complete: bool) -> dict[str, Any]:
         "tool": {"driver": {"name": "ctx-ls", "version": __version__, "rules": list(rules.values())}},
         "invocations": [{"executionSuccessful": complete}],
         "columnKind": "unicodeCodePoints",
-        "results": list(map(_result, findings)),
+        "results": [_result(finding, prefix) for finding in findings],
     }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
 
 
-def _result(finding: Finding) -> dict[str, Any]:
-    artifact = {"uri": quote(finding.file), "uriBaseId": "%SRCROOT%"}
+def _result(finding: Finding, prefix: str) -> dict[str, Any]:
+    artifact = {"uri": quote(prefix + finding.file), "uriBaseId": "%SRCROOT%"}
     start = {"startLine": finding.line, "startColumn": finding.column}
     end = {"endLine": finding.end_line, "endColumn": finding.end_column + 1}
     return {

@@ -5,18 +5,19 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.errors import CtxError
 from ctx_ls.base.progress import Advance, unreported
-from ctx_ls.base.text import digest, file_stamp, is_unicode, read_text
+from ctx_ls.base.text import digest, file_stamp, is_unicode
 from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.findings.model import Observed
+from ctx_ls.findings.running.gaps import Gaps
 from ctx_ls.findings.running.inspector import Inspection, Inspector, is_generated
 from ctx_ls.findings.running.line_tracking import line_hashes
 from ctx_ls.findings.running.statistics import Recheck, StatisticsRecorder
 from ctx_ls.findings.running.table import CheckedFile, FindingsTable, Seen
 from ctx_ls.git import Git, Status
 from ctx_ls.store.layout import Layout
-from ctx_ls.syntax.languages import language_of
+from ctx_ls.store.tree import file_text
 
 _BATCH = 100
 
@@ -26,12 +27,12 @@ class DiskChecks:
     _layout: Layout
     _git: Git
     _inspector: Inspector
+    _gaps: Gaps
     _table: FindingsTable
     _statistics: StatisticsRecorder
-    _notice: Notices
 
     def check(self, paths: Iterable[str], report: Advance = unreported, *, force: bool = False) -> bool:
-        """Checks the files that changed since their last check. Returns False if a checker failed."""
+        """Checks the files that changed since their last check. Returns False if a file or a checker was left out."""
         paths = sorted({path for path in paths if is_unicode(path) and not is_generated(path)})
         if not paths:
             return True
@@ -87,8 +88,13 @@ class DiskChecks:
         results: dict[str, CheckedFile | None] = {}
         texts: dict[str, str] = {}
         seen, inspections = {}, {}
+        complete = True
         for path in paths:
-            stamp, text = self._stamp(path), self._read(path)
+            stamp, text = self._stamp(path), None
+            try:
+                text = self._read(path)
+            except CtxError as error:
+                complete &= not self._gaps.in_file(path, error, quiet=not force)
             seen[path] = Seen(stamp, digest(text), conditions(path), head)
             if text is not None:
                 if force or seen[path] != before.get(path):
@@ -107,9 +113,11 @@ class DiskChecks:
                 results[path] = CheckedFile(seen[path], line_hashes(texts.get(path, "")), inspection.findings)
                 if inspection.complete and path not in OWN_FILES:
                     rechecks += self._rechecks(path, before.get(path), seen[path], inspection, path not in committed)
+            elif force:
+                complete &= not self._gaps.in_moving([path])
         self._statistics.note(rechecks)
         self._table.update(results, {})
-        return all(inspection.complete for inspection in inspections.values())
+        return complete and all(inspection.complete for inspection in inspections.values())
 
     def _rechecks(
         self, path: str, before: Seen | None, now: Seen, found: Inspection, is_changed: bool
@@ -122,12 +130,4 @@ class DiskChecks:
         return [Recheck(self._table.of_file(path, "quick"), found.findings, same_commit, is_save)]
 
     def _read(self, path: str) -> str | None:
-        file = self._layout.root / path
-        if not self._inspector.may_check(path) or not os.path.isfile(file) or os.path.islink(file):
-            return None
-        try:
-            return read_text(self._layout.inside(path), path)
-        except CtxError as error:
-            if language_of(path):  # No one expects an image to be checked.
-                self._notice(str(error))
-            return None
+        return file_text(self._layout, path) if self._inspector.may_check(path) else None

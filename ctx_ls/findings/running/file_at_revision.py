@@ -3,6 +3,7 @@
 import os
 import time
 from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
@@ -24,9 +25,12 @@ class _Changes(NamedTuple):
 
 
 class FileAtRevision:
-    def __init__(self, git: Git, revision: str) -> None:
+    def __init__(self, git: Git, revision: str, *, staged: bool = False, forks: Sequence[str] = ()) -> None:
+        """With `staged`, moves are those in git's index. `forks` are further commits from which the change starts."""
         self._git = git
         self._revision = revision
+        self._staged = staged
+        self._forks = forks
         self._show = lru_cache(64)(lambda path, head: git.show(path, revision))
         self._most_similar = lru_cache(64)(self._find_most_similar)
         self._changes = _Changes(None, 0, {}, [])
@@ -45,6 +49,24 @@ class FileAtRevision:
     def text(self, path: str) -> str | None:
         return self._show(self.name(path), self._git.head())
 
+    def other_starts(self) -> Sequence[str]:
+        """Returns the commits, besides the revision, whose content is not the change's doing."""
+        return self._git.merge_heads() if self._revision == "HEAD" else self._forks
+
+    def is_merged(self, path: str, lines: Sequence[str] | None) -> bool:
+        """Tells whether the file holds only what the other starts bring: no line of its own, and no line lost."""
+        if not (others := self.other_starts()):
+            return False
+        if lines is None:
+            ours, *theirs = (
+                self._git.changed_since(each, staged=self._staged, paths=[path]) for each in (self._revision, *others)
+            )
+            return bool(ours) and not all(theirs)
+        own = self.text(path)
+        texts = [text for each in others if (text := self._git.show(path, each)) not in (None, own)]
+        sides = [set(split_lines(text or "")) for text in (own, *texts)]
+        return bool(texts) and set.intersection(*sides) <= set(lines) <= set.union(*sides)
+
     def _changes_after(self, path: str) -> _Changes:
         """Reuses the last listing for a file that was already in place when it was made."""
         try:
@@ -53,9 +75,12 @@ class FileAtRevision:
             ctime = 0
         stamp, now = self._git.stamp(), time.time()
         if stamp != self._changes.stamp or self._changes.time - _CLOCK_RESOLUTION < ctime < now + 1:
-            names = self._git.changed_since(self._revision, staged=False)
+            names = self._git.changed_since(self._revision, staged=self._staged)
             moved = set(names.values())
             gone = [name for name in names if name not in moved and not os.path.lexists(self._git.root / name)]
+            # What git still tracks without a copy on disk has not moved, and in the index git sees every move itself.
+            kept = self._git.index_entries(gone) if self._git.is_sparse() else {}
+            gone = [] if self._staged else [name for name in gone if not (name in kept and kept[name].is_skipped)]
             self._changes = _Changes(stamp, now, names, gone)
         return self._changes
 

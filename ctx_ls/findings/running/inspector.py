@@ -62,9 +62,11 @@ class Inspector:
         self._baseline = lru_cache(64)(self._check_committed)
 
     def may_check(self, path: str) -> bool:
-        if not is_unicode(path) or is_generated(path):
-            return False
-        return not self._is_excluded(path) and not self.is_sensitive(path)
+        return is_unicode(path) and not self.is_left_out(path)
+
+    def is_left_out(self, path: str) -> bool:
+        """Tells whether the file goes unchecked on purpose."""
+        return is_generated(path) or self._is_excluded(path) or self.is_sensitive(path)
 
     def _checkers_for(self, path: str, text: str, conditions: str | None = None) -> list[type[Checker]]:
         """Caches the answer if `conditions` are given, but only briefly, as a program may get installed."""

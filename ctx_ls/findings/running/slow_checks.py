@@ -41,6 +41,8 @@ class Outcome(NamedTuple):
     covered: list[str]
     findings: list[Observed]
     versions: dict[str, Version]
+    moving: list[str]
+    """The files whose findings are left out, because they changed during the run."""
 
 
 @dataclass(eq=False)
@@ -96,16 +98,16 @@ class SlowChecks:
         if gone := [pair for pair in stored if pair not in running and pair[0] not in custom]:
             self._table.put("slow", [], {}, scopes=gone)
 
-    def store(self, job: SlowCheck) -> bool:
-        """Returns False, and keeps the earlier findings, if the tool failed."""
+    def store(self, job: SlowCheck) -> Outcome | None:
+        """Returns None, and keeps the earlier findings, if the tool failed."""
         if (outcome := self.observe(job, remember=True)) is None:
-            return False
+            return None
         name = job.checker.name
         stored = self._table.findings(forwarded=False)
         before = [each for each in stored if each.agent == name and is_within(each.file, outcome.covered)]
         self._table.put("slow", outcome.findings, outcome.versions, scopes=[(name, scope) for scope in outcome.covered])
         self._statistics.note([Recheck(before, outcome.findings, self._statistics.is_same_commit(name), is_save=False)])
-        return True
+        return outcome
 
     def observe(self, job: SlowCheck, *, remember: bool) -> Outcome | None:
         checker, started = job.checker, time.time_ns()
@@ -119,8 +121,10 @@ class SlowChecks:
         stamps = {path: stamp for path in paths if (stamp := file_stamp(checker.root / path))}
         # A file that changed during the run is left to the next run.
         texts = {path: checker.text(path) for path, stamp in stamps.items() if not started < stamp[2] <= time.time_ns()}
-        for path in self._git.ignored(texts):
-            del texts[path]
+        ignored = self._git.ignored(stamps)
+        moving = sorted(job.checker.existing(stamps.keys() - texts.keys() - ignored))
+        for path in ignored:
+            texts.pop(path, None)
         lines = {path: split_lines(text) for path, text in texts.items()}
         new = self._novelty(job, covered, {path: reports[path] for path in texts}, lines, remember)
         findings = []
@@ -133,7 +137,7 @@ class SlowChecks:
                 finding.is_caused = finding.is_new
             findings += observed
         versions = {path: Version(str(stamps[path]), line_hashes(texts[path])) for path in texts}
-        return Outcome(covered, findings, versions)
+        return Outcome(covered, findings, versions, moving)
 
     def redefined_names(self, changed: Iterable[str]) -> set[str]:
         """Returns the names whose users a change may have broken, including the names of deleted files."""
