@@ -34,7 +34,7 @@ def check_change(
         if (git.root / path).exists():
             notice(f"{path} is a sensitive path, so it is not checked. Make sure that it belongs in a commit.")
     paths = list(filter(inspector.may_check, touched))
-    entries = git.index_entries(paths) if staged or git.is_sparse() else {}
+    entries = git.index_entries([path for path in paths if staged or not os.path.lexists(git.root / path)])
     check = _ChangeCheck(service, others, git, notice, entries, staged)
     check.complete = not service.gaps.before_check([] if staged else within)
     check.complete &= not service.gaps.in_names(sorted(own))

@@ -133,7 +133,7 @@ def _groups(data: Any, book: Rulebook) -> Iterator[tuple[Keys, Any]]:
         yield (), data
         return
     top = [(snake_case(key), value) for key, value in data.items()]
-    section = [value for key, value in top if key == "constraints" and value]
+    section = [value for key, value in top if key == "constraints"]
     for key, value in top:
         if key == "constraints" and isinstance(value, dict):
             yield from (((key, snake_case(kind)), entries) for kind, entries in value.items())

@@ -138,7 +138,7 @@ def test_what_cannot_be_checked_fails_and_replaces_an_old_pass(hub):
 
 def test_the_changes_text_stays_text(hub):
     name = "src/$(touch ran) @team <b>\n::add-mask::x\n.py"
-    request = pull_request(hub, {name: "\0", f"{name}i": "oops\n"}, "::error::Subject `touch ran` @team")
+    request = pull_request(hub, {name: "\0", f"{name}i": "a = oops\n"}, "::error::Subject `touch ran` @team")
     job = run_job(hub, "pull_request", *request, inputs={"comment-author": "$(touch ran)"})
     assert job.status == 2
     assert [line for line in job.log if not re.match("::error (file=src/|title=ctx-ls::)", line)] == []
