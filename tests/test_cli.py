@@ -213,4 +213,4 @@ def test_a_name_that_cannot_be_spelled_is_explained(repo):
     assert "set PYTHONUTF8=1" in repo.ctx("blame", "é.py", env=ascii_only, status=2).stderr
     assert "marketing" in repo.ctx("blame", "é.py", env=ascii_only | {"PYTHONUTF8": "1"}).stdout
     latin = repo.write(os.fsdecode(b"caf\xe9.py"), SHIPPING)
-    assert "its name is not valid UTF-8" in repo.run(BIN / "ctx", "check", latin.name).stderr
+    assert "its name is not valid UTF-8" in repo.run(BIN / "ctx", "check", latin.name, status=2).stderr

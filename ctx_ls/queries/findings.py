@@ -162,7 +162,7 @@ class FindingQueries:
         except NotText as error:
             if self._service.inspector.may_check(target) and not self._service.gaps.in_file(target, error):
                 self._notice(str(error))
-        if not self._service.inspector.may_check(target):
+        if not self._service.inspector.may_check(target) and not self._service.gaps.in_names([target]):
             known = "it is excluded, generated, or a sensitive path"
             self._notice(f"Skipped {target}: {known if is_unicode(target) else 'its name is not valid UTF-8'}.")
         return [target]

@@ -44,15 +44,15 @@ class Gaps:
     def in_names(self, paths: Iterable[str]) -> bool:
         unusable = (path for path in paths if not is_unicode(path) and not self._inspector.is_left_out(path))
         named = (path for path in unusable if os.path.lexists(self._git.root / path) and self._is_wanted(path, True))
-        return self._told([f"Cannot check {path}, whose name is not valid UTF-8; rename it." for path in named])
+        return self._told([f"Skipped {path}: its name is not valid UTF-8; rename it." for path in named])
 
     def in_file(self, path: str, error: CtxError, *, quiet: bool = False) -> bool:
         """Judges a file that could not be read. No one expects an image or a large data file to be checked.
 
         With `quiet`, which is for checks that no one asked for, only source code gets a message.
         """
-        if quiet and not language_of(path):
-            return False
+        if quiet:
+            return self._told([str(error)] if language_of(path) else [])
         is_text = not (isinstance(error, NotText) and error.is_binary)
         if not isinstance(error, NotText) or self._is_wanted(path, is_text):
             return self._told([f"{error} Fix that, or add it to findings.exclude in {PROJECT_FILE}."])
