@@ -104,6 +104,7 @@ def _audit_and_retention_terms(project: Project, *, enterprise: bool) -> str:
     age = ENTERPRISE_RETENTION if enterprise and "delete_after" not in team.retention.model_fields_set else age
     is_audited = enterprise or team.privacy.audit
     audit = " Every change to the store is noted in an audit log (`ctx audit`)." if is_audited else ""
+    audit += " The agents' full replies are shared too." * team.privacy.share_replies
     if math.isinf(parse_age(age)):
         return audit
     project.index.refresh()

@@ -9,6 +9,7 @@ from ctx_ls.history.capture.backlog import settings_key
 from ctx_ls.history.capture.importer import LogImporter
 from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.history.sharing.retention import Retention
+from ctx_ls.store import known_projects
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 
@@ -31,6 +32,7 @@ class CatchUp:
         self._retention.apply_team_changes()
         if self._layout.consent_file.exists():
             CaptureProgress(self._layout).is_first_time(key)
+            known_projects.add(self._layout.root)
             self._retention.expire()
             logs = self._importer.unread_logs()
             if logs and self._importer.backlog(logs) <= most_bytes:

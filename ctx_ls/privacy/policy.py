@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache
 
 from ctx_ls.base.globs import glob_matcher
-from ctx_ls.base.text import without_surrogates
+from ctx_ls.base.text import digest, without_surrogates
 from ctx_ls.base.user_regexes import find_all
 from ctx_ls.privacy.secret_scan import find_secrets
 from ctx_ls.settings.team import PrivacyMode, PrivacySettings
@@ -24,13 +24,19 @@ _TEXT_STRICTNESS: dict[PrivacyMode, int] = {"full": 0, "redacted": 1, "local_onl
 class Policy:
     """Applies the strictest of the team's mode and this person's modes."""
 
-    def __init__(self, team: PrivacySettings, *personal: PrivacyMode) -> None:
+    def __init__(self, team: PrivacySettings, *personal: PrivacyMode, may_share_replies: bool = False) -> None:
         self._team = team
+        self.shares_replies = may_share_replies and team.share_replies
         self._strictness = max(_TEXT_STRICTNESS[mode] for mode in (team.mode, *personal))
         shared_modes: list[PrivacyMode] = ["full", "redacted", "minimal"]
         self.mode: PrivacyMode = (
             "local_only" if "local_only" in (team.mode, *personal) else shared_modes[self._strictness]
         )
+
+    @cached_property
+    def rules_key(self) -> str:
+        """This changes whenever `masked` would hide something else."""
+        return digest(self._team.patterns)[:6]
 
     @cached_property
     def is_sensitive(self) -> Callable[[str], bool]:

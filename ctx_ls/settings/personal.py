@@ -126,6 +126,9 @@ class PersonalSettings(SettingsModel):
     hide_sources: Strings = Field(
         default=[], description="Checkers to hide in the editor, because another server shows them. Agents keep them."
     )
+    agents_ask_all_projects: bool = Field(
+        default=False, description="Let agents search your other projects. Only the file can set it."
+    )
     git_hover: bool = Field(default=True, description="Show a hover on lines that only git's history explains.")
     code_lens: bool = Field(default=True, description="Show a definition's prompts and decisions above it.")
     inlay_hints: bool = Field(default=False, description="Show the prompt at the end of the lines that it wrote.")

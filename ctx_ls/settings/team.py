@@ -22,6 +22,7 @@ class PrivacySettings(SettingsModel):
     sensitive_paths: Strings = Field(
         default=[], description="Globs of files that get no findings and no hashes, besides the built-in ones."
     )
+    share_replies: bool = Field(default=False, description="Also publish agents' full replies, plans and options.")
     audit: bool = Field(default=False, description="Keep a private log of every change to the store.")
 
 

@@ -22,6 +22,7 @@ class Consent(BaseModel):
     former_modes: list[tuple[float, PrivacyMode]] = []
     """Until when each earlier mode held. A turn keeps the mode in which it was typed, however late it is read."""
     audit: bool = False
+    share_replies: bool = False
     delete_after: str = "never"
     """Copied from the team's settings when it was agreed to: checking out a branch must not delete anyone's records."""
     roots: list[str] = []

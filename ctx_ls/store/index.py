@@ -172,6 +172,11 @@ class Index:
         sql = "SELECT 1 FROM records WHERE intent >= ?1 AND intent < ?1 || '~' LIMIT 1"
         return len(prefix) >= 4 and bool(self._db.rows(sql, [without_surrogates(prefix.lower())]))
 
+    def with_prefix(self, prefix: str, filters: Filters) -> list[Intent]:
+        where, values = filters.sql()
+        sql = f"SELECT view FROM intents WHERE id >= ? AND id < ? AND {where} ORDER BY time DESC"
+        return list(map(Intent.from_view, self._db.column(sql, [prefix.lower(), f"{prefix.lower()}~", *values])))
+
     def resolve(self, prefix: str) -> str:
         """Returns the id of the one intent, redacted or not, that has this prefix."""
         sql = "SELECT DISTINCT intent FROM records WHERE intent >= ?1 AND intent < ?1 || '~' LIMIT 2"
@@ -249,6 +254,22 @@ class Index:
         views = self._db.column(f"{sql} LIMIT ?", [intent.session, from_iso(intent.timestamp), most])
         return list(map(Intent.from_view, views))
 
+    def versions(self) -> dict[str, str]:
+        """Returns, for each intent, a value that changes whenever it gains or loses a record."""
+        sql = "SELECT id, length(view) || ' ' || (SELECT count(*) FROM records WHERE intent = intents.id) FROM intents"
+        return dict(self._db.rows(sql))
+
+    def replies(self, intent: str) -> list[str]:
+        """Returns the agent's words in one turn, the oldest first."""
+        sql = "SELECT json_extract(body, '$.text') FROM records WHERE intent = ? AND type = 'reply' ORDER BY time"
+        return [*filter(None, dict.fromkeys(self._db.column(sql, [intent])))]
+
+    def editing(self, paths: Collection[str], since: float, until: float, most: int) -> list[str]:
+        """Returns the intents that edited most of these files in a period."""
+        sql = f"""SELECT intent FROM records WHERE path IN {_EACH} AND time BETWEEN ? AND ?
+                  GROUP BY intent ORDER BY count(DISTINCT path) DESC, max(time) DESC LIMIT ?"""
+        return self._db.column(sql, [_array(paths), since, until, most])
+
     def verdicts_on(self, intent: str, since: float) -> list[str]:
         """Returns the ids of the facts that give an intent a reason, or an outcome with its evidence."""
         sql = """SELECT id FROM records WHERE intent = ? AND type = 'fact' AND time >= ?
@@ -281,7 +302,7 @@ class Index:
                     AND (agent = 'manual' OR json_array_length(view, '$.files')))
                     OR type = 'correction'
                     AND EXISTS (SELECT 1 FROM places WHERE record = r.intent AND source != '{JOURNAL}'))
-                AND type != 'withdrawn'
+                AND type != 'withdrawn' AND NOT (type = 'reply' AND privacy = 'local_only')
                 ORDER BY time, rowid"""
         )
         return [Stored(*row) for row in rows]

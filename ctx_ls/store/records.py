@@ -121,6 +121,17 @@ class RemarkRecord(Record):
     text: str
 
 
+class ReplyRecord(Record):
+    """An agent's words in full: a turn's closing message, a long one before it, a plan, or options that it offered.
+
+    Its `privacy` is `local_only` unless the team shares these, so that no older release publishes it either.
+    """
+
+    type: str = "reply"
+    intent: Id
+    text: str
+
+
 class Correction(Record):
     """Corrects what an older reader made of a log. If it has a `prompt`, it replaces the intent's words."""
 
@@ -160,6 +171,7 @@ _TYPES: dict[object, type[Record]] = {
     "edit": EditRecord,
     "fact": FactRecord,
     "remark": RemarkRecord,
+    "reply": ReplyRecord,
     "correction": Correction,
     "tombstone": Tombstone,
 }

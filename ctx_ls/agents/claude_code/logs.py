@@ -12,6 +12,7 @@ from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import Change, Event, Narration, Prompt, Reply, Unprompted
 from ctx_ls.agents.common.log_reader import Json, optional_string, parse_time, remember, string
 from ctx_ls.agents.common.log_retention import LogRetention
+from ctx_ls.agents.common.options import OFFERING_TOOLS, options_in
 from ctx_ls.agents.common.patches import cell_edit, old_and_new
 from ctx_ls.agents.common.prompts import without_preamble
 from ctx_ls.agents.common.shell.results import outcome_of_tests, rejection
@@ -200,7 +201,7 @@ class SessionReader(JsonLinesReader):
                     yield Reply(time, "")
                 if starts_task(block["name"], block.get("input")):
                     self._remember_task(block["id"], self._launch_time(record) or time)
-                if block["name"] in (*_EDIT_TOOLS, *_DELEGATING_TOOLS, "Bash"):
+                if block["name"] in (*_EDIT_TOOLS, *_DELEGATING_TOOLS, *OFFERING_TOOLS, "Bash"):
                     self._calls[block["id"]] = _Call(block["name"], block["input"], time, self.state.get("cwd"), at)
 
     def _launch_time(self, record: Json) -> float | None:
@@ -251,6 +252,8 @@ class SessionReader(JsonLinesReader):
         call = self._calls.pop(result["tool_use_id"], None)
         output = result.get("content")
         is_main = record["type"] == "user" and not record.get("isSidechain") and asked_at is None
+        if call and is_main and call.name in OFFERING_TOOLS:
+            yield from options_in(call.time, call.input, details.get("answers") if isinstance(details, dict) else None)
         if call and is_main and isinstance(output, str):
             if result.get("is_error") and output.startswith("The user doesn't want to proceed"):
                 yield from [rejection(call.time)] if call.name in _EDIT_TOOLS else []

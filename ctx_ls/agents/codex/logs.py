@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from ctx_ls.agents.codex.wording import WORDING, objective_in
 from ctx_ls.agents.common.json_lines import JsonLinesReader
-from ctx_ls.agents.common.log_events import Change, Event, Narration, Prompt, Proposal, Reply, Unprompted
+from ctx_ls.agents.common.log_events import Change, Event, Narration, Options, Prompt, Proposal, Reply, Unprompted
 from ctx_ls.agents.common.log_reader import Json, optional_string, parse_time, remember, string
+from ctx_ls.agents.common.options import OFFERING_TOOLS, options_in
 from ctx_ls.agents.common.patches import FilePatch, Parts, arguments_of, diff_parts, envelope_patches, first_of
 from ctx_ls.agents.common.shell.results import outcome_of_tests, rejection
 from ctx_ls.agents.common.shell.written_text import patch_folder, shell_changes
@@ -144,6 +145,7 @@ class RolloutReader(JsonLinesReader):
             yield from self._typed(_text(item["content"]), time, at)
         elif kind == "Plan":
             yield Proposal(string(item["text"]), [at])
+            yield Options(time, item["text"])
         elif kind in ("SubAgentActivity", "CollabAgentToolCall"):
             self.state["awaits"] = True
         if kind in ("UserMessage", "FileChange", "CommandExecution"):
@@ -212,6 +214,8 @@ class RolloutReader(JsonLinesReader):
             yield Reply(time, "")
             self.state["awaits"] = self.state.get("awaits") or starts_task(payload["name"], {})
             given = optional_string(first_of(payload, "input", "arguments")) or ""
+            if payload["name"] in OFFERING_TOOLS:
+                yield from options_in(time, json.loads(given or "{}"))
             self._last_patch = (given, at) if "*** Begin Patch" in given else None
             if payload["name"] in ("apply_patch", *_SHELL_TOOLS) and "items" not in self.state:
                 self._calls[payload["call_id"]] = _Call(payload["name"], arguments_of(given), time, at)

@@ -75,6 +75,14 @@ class Narration:
 
 
 @dataclass
+class Options:
+    """Choices that the agent put to the person, or a plan that it offered. `options.py` builds these."""
+
+    time: float
+    text: str
+
+
+@dataclass
 class OutcomeEvidence:
     """A sign that the current turn ended in "success" or "failure". `shell/results.py` builds these."""
 
@@ -97,4 +105,4 @@ class NewConversation:
     """Separates two conversations in a log that holds several."""
 
 
-Event = Prompt | Proposal | Change | Reply | Narration | OutcomeEvidence | Unprompted | NewConversation
+Event = Prompt | Proposal | Change | Reply | Narration | Options | OutcomeEvidence | Unprompted | NewConversation

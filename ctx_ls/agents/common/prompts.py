@@ -30,6 +30,10 @@ _EMPTY_WORDS = frozenset(
 _PREAMBLE = lazy.regex(r"\s*<(system[-_]instructions?)>(.*?)</\1>", re.S)
 _DRIVERS_NOTICE = lazy.regex(r"\s*(?:You are working inside |The user has (?:attached|added) |To do immediately|\Z)")
 _DIFF_COMMENT = lazy.regex(r'^User comment: "(.*?)(?:"\s+Comment metadata:|"?\Z)', re.M | re.S)
+_ABOUT_A_FAULT = lazy.regex(
+    r"(?i:error|exception|\b(?:traceback|panic\w*|crash\w*|fail\w*|bugs?|broken?|hangs?|hanging|deadlock\w*|leak\w*|"
+    r"regress\w*|segfault\w*|times? out|timing out|is back)\b)|\bE[A-Z]{4,}\b"
+)
 
 
 def without_preamble(prompt: str) -> str:
@@ -63,3 +67,7 @@ def dependence(prompt: str) -> Literal["answer", "sequel"] | None:
     if words <= 2 and (_YES.match(prompt) or (_ASSENT.match(prompt) and not is_task)):
         return "answer"
     return "sequel" if words == 1 and _POINTER.search(prompt) else None
+
+
+def is_about_a_fault(text: str) -> bool:
+    return bool(_ABOUT_A_FAULT.search(text[:10_000] + text[-10_000:]))

@@ -17,6 +17,7 @@ from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import Change, Event, Narration, OutcomeEvidence, Prompt, Reply, Unprompted
 from ctx_ls.agents.common.log_reader import MALFORMED, Json, ReadPosition, optional_string, parse_time, remember, string
 from ctx_ls.agents.common.log_retention import LogRetention
+from ctx_ls.agents.common.options import OFFERING_TOOLS, options_in
 from ctx_ls.agents.common.shell.results import outcome_of_tests, rejection
 from ctx_ls.agents.common.shell.written_text import shell_changes
 from ctx_ls.agents.common.wording import starts_task
@@ -139,6 +140,8 @@ class ChatReader(JsonLinesReader):
                 yield Reply(time, "" if calls else _text(message.get("content")))
             for call in calls:
                 done = self.state.setdefault("done", {})
+                if is_current and call["name"] in OFFERING_TOOLS:
+                    yield from options_in(time, call.get("args"))
                 if is_current and starts_task(call["name"], call.get("args") or {}):
                     self.state["awaits"] = True
                 if is_current and call["id"] not in done:

@@ -15,6 +15,7 @@ from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.history.capture.recorder import Recorder, RepositoryFolders
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.settings.team import PrivacyMode, ProjectSettings
+from ctx_ls.store import known_projects
 from ctx_ls.store.audit import AuditLog
 from ctx_ls.store.configuration import Configuration
 from ctx_ls.store.consent import Consent, load_consent, save_consent
@@ -59,7 +60,7 @@ class CaptureConsent:
     def _policies(self, *more: PrivacyMode) -> Callable[[float], Policy]:
         """Returns a function that gives the policy for a turn's time."""
         consent, team = self.given() or Consent(since=0), self._configuration.team_privacy()
-        by_modes = cache(lambda modes: Policy(team, *modes, *more))
+        by_modes = cache(lambda modes: Policy(team, *modes, *more, may_share_replies=consent.share_replies))
         return lambda moment: by_modes(consent.modes_at(moment))
 
     def note_team_mode(self) -> None:
@@ -106,11 +107,13 @@ class CaptureConsent:
                 consent.team_modes = sorted({*consent.team_modes, self._configuration.team.privacy.mode})
             if terms:
                 consent.audit, consent.delete_after = terms.privacy.audit, terms.retention.delete_after
+                consent.share_replies = terms.privacy.share_replies
             if before and (before.since, before.roots) != (consent.since, consent.roots):
                 self._progress.start_over()
             if consent != before:
                 save_consent(self._layout, consent)
                 self.audit("consent", **consent.model_dump(include={"since", "privacy", "delete_after"}))
+            known_projects.add(self._layout.root)
             return consent
 
     def folders(self) -> RepositoryFolders:

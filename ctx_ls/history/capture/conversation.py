@@ -9,6 +9,7 @@ from ctx_ls.agents.common.log_events import (
     Event,
     Narration,
     NewConversation,
+    Options,
     OutcomeEvidence,
     Prompt,
     Proposal,
@@ -25,6 +26,8 @@ from ctx_ls.history.capture.summaries import plan_step
 from ctx_ls.store.records import EditRecord, Record
 
 _SEQUEL_SECONDS = 6 * 3600
+_LONG_REPLY = 300
+"""A shorter message before a turn's last is only talk about the next step."""
 
 
 @dataclass
@@ -94,6 +97,9 @@ class Conversation:
                         # Other work has begun, so a later "yes" no longer answers the last request.
                         self._last_request = None
                     self._last_text = event if event.text else self._last_text
+                    self._keep_words(event.text if len(event.text) >= _LONG_REPLY else "", event.time)
+                case Options():
+                    self._keep_words(event.text, event.time)
                 case Narration():
                     self._narration = event if event.text.strip() else self._narration
                 case OutcomeEvidence():
@@ -125,7 +131,14 @@ class Conversation:
             asked = turn.request
             earlier = (asked.id, asked.prompt) if asked and asked.prompt.time >= self._since else None
             self.records.append(self._recorder.intent(id, self._agent, turn.prompt, earlier))
+            self.records += filter(None, [self._recorder.reply(id, turn.prompt.plan or "", turn.prompt.time)])
         return True
+
+    def _keep_words(self, text: str, time: float) -> None:
+        """Keeps an agent's words with the latest of the open turns that is recorded."""
+        recorded = (turn.id for turn in reversed(self._open) if turn.recorded or self._is_stored(turn.id))
+        if text and (intent := next(recorded, None)):
+            self.records += filter(None, [self._recorder.reply(intent, text, time)])
 
     def _no_prompt(self, event: Unprompted) -> None:
         self._close()
@@ -219,6 +232,8 @@ class Conversation:
                 self.records.append(self._recorder.outcome(turn.id, evidence))
         reply = self._reply if self._reply and self._reply.text else self._announcement
         self._reply = self._last_text = self._announcement = None
+        if reply and len(reply.text) < _LONG_REPLY:
+            self._keep_words(reply.text, reply.time)
         if reply:
             recorded = [turn.id for turn in self._open if turn.recorded or self._is_stored(turn.id)]
             self.records += filter(None, (self._recorder.reason(id, reply.text, reply.time) for id in recorded))

@@ -11,11 +11,11 @@ from ctx_ls.agents.common.log_events import Change, OutcomeEvidence, Prompt
 from ctx_ls.base.clock import to_iso
 from ctx_ls.base.text import digest, without_surrogates
 from ctx_ls.history.attribution.fingerprint import fingerprint_change, fingerprint_lines
-from ctx_ls.history.capture.summaries import plan_summary, reason_from, remark_from
+from ctx_ls.history.capture.summaries import plan_summary, reason_from, remark_from, without_code
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.store.hunks import Hunk, pack
 from ctx_ls.store.layout import INTENTS, PROJECT_FILE, is_plain_relative, path_within
-from ctx_ls.store.records import EditRecord, FactRecord, IntentRecord, RemarkRecord, pack_text
+from ctx_ls.store.records import EditRecord, FactRecord, IntentRecord, RemarkRecord, ReplyRecord, pack_text
 from ctx_ls.store.rows import RemarkKind, remark_id
 
 _CLOSING_WORDS_READ = 1500
@@ -110,6 +110,15 @@ class Recorder:
             return None
         id = digest("reason", intent, time)
         return FactRecord(id=id, intent=intent, timestamp=to_iso(time), privacy=policy.mode, reason=reason)
+
+    def reply(self, intent: str, text: str, time: float) -> ReplyRecord | None:
+        """Blocks of code are left out, because code is stored only as hashes."""
+        policy = self._policy_at(time)
+        if not (stored := without_code(policy.storable(text)).strip()):
+            return None
+        privacy = policy.mode if policy.shares_replies else "local_only"
+        id = digest("reply", intent, without_surrogates(text))
+        return ReplyRecord(id=id, intent=intent, timestamp=to_iso(time), privacy=privacy, text=stored)
 
     def outcome(self, intent: str, evidence: OutcomeEvidence) -> FactRecord:
         return FactRecord(

@@ -60,6 +60,10 @@ def remark_from(message: str) -> str:
     return _shortened(_prose(message), _MAX_REASON)
 
 
+def without_code(markdown: str) -> str:
+    return re.sub(_CODE_BLOCK, "", markdown) if "```" in markdown else markdown
+
+
 def plan_step(plan: str, path: str, written: str) -> str:
     """Returns the part of a plan that names a file and is most like what was written to it, or nothing."""
     name, words = path.rpartition("/")[2], words_of(written[:20_000])
@@ -75,15 +79,14 @@ def plan_step(plan: str, path: str, written: str) -> str:
 @lru_cache(2)
 def _plan_steps(plan: str) -> list[str]:
     """Splits a plan at its headings and numbered items. Lists of files and of tests to run are not steps."""
-    sections = re.split(r"(?m)^(?=#{1,6} )", re.sub(_CODE_BLOCK, "", plan[:100_000]))
+    sections = re.split(r"(?m)^(?=#{1,6} )", without_code(plan[:100_000]))
     kept = (each for each in sections if not _NOT_A_STEP.match(each))
     return [step for each in kept for step in re.split(r"(?m)^(?=\d+\. )", each)]
 
 
 def _prose(markdown: str) -> str:
     """Removes code blocks, tables and decoration, and ends each list item or heading with punctuation."""
-    text = re.sub(_CODE_BLOCK, "", markdown[:8000]) if "```" in markdown else markdown[:8000]
-    text = re.sub(_DECORATION, "", text)
+    text = re.sub(_DECORATION, "", without_code(markdown[:8000]))
     text = re.sub(r"(?m)^#+ +(.*?)[:.]?\s*$", r"\1:", text)
     text = re.sub(_LIST_ITEM, lambda item: item[1] + (item[2] or ";"), text)
     return re.sub(r"\n\s*", "\n", text).strip()

@@ -105,7 +105,8 @@ class Publisher:
             return []
         if not _may_share(records[0].intent, self._index, policy):
             return []
-        return [self._unhashed_if_sensitive(record, policy) for record in records if policy.may_share(record.privacy)]
+        allowed = (each for each in records if each.type != "reply" or policy.shares_replies)
+        return [self._unhashed_if_sensitive(each, policy) for each in allowed if policy.may_share(each.privacy)]
 
     def _unhashed_if_sensitive(self, record: Stored, policy: Policy) -> Stored:
         """Drops a sensitive file's hashes, which may have been captured on a branch that did not list it."""
