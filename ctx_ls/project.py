@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from ctx_ls.briefing.score import ContextScore
     from ctx_ls.findings.live_context import Editors
     from ctx_ls.findings.service import FindingsService
+    from ctx_ls.history.ask.passage_index import PassageIndex
     from ctx_ls.history.attribution.blame import Blame
     from ctx_ls.history.attribution.outcomes import Outcomes
     from ctx_ls.history.capture.consent import CaptureConsent
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     from ctx_ls.knowledge.glossary import Glossary
     from ctx_ls.knowledge.scan.recent_commits import RecentCommits
     from ctx_ls.knowledge.scan.scan import Scan
+    from ctx_ls.queries.ask import AskQueries
     from ctx_ls.queries.changes import ChangeQueries
     from ctx_ls.queries.decisions import DecisionQueries
     from ctx_ls.queries.findings import FindingQueries
@@ -168,6 +170,12 @@ class Project:
         from ctx_ls.history.attribution.outcomes import Outcomes
 
         return Outcomes(self.layout, self.index, self.git)
+
+    @cached_property
+    def passages(self) -> "PassageIndex":
+        from ctx_ls.history.ask.passage_index import PassageIndex
+
+        return PassageIndex(self.layout, self.git, self.index, self.decisions, lambda: self.consent.policy())
 
     @cached_property
     def capture_progress(self) -> "CaptureProgress":
@@ -300,6 +308,12 @@ class Project:
         return IntentQueries(self.index, self.git, self.blame, self.outcomes)
 
     @cached_property
+    def questions(self) -> "AskQueries":
+        from ctx_ls.queries.ask import AskQueries
+
+        return AskQueries(self.git, self.index, self.passages, self.decisions, self.intents)
+
+    @cached_property
     def decision_queries(self) -> "DecisionQueries":
         from ctx_ls.queries.decisions import DecisionQueries
 
@@ -323,7 +337,7 @@ class Project:
     def revival(self) -> "Revival":
         from ctx_ls.briefing.revival.revival import Revival
 
-        return Revival(self.layout, self.git, self.index, self.outcomes, self.memory, self.preferences)
+        return Revival(self.layout, self.git, self.index, self.passages, self.outcomes, self.memory, self.preferences)
 
     @cached_property
     def overview(self) -> "Overview":

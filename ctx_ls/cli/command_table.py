@@ -23,6 +23,7 @@ class Listing(NamedTuple):
 GROUPS = {
     "Start here": {
         "why": Listing("why:why", "tell why a line exists, in any git repository", True),
+        "ask": Listing("ask:ask", "ask the project's history a question", True),
         "demo": Listing("demo.tour:demo", "see the main job work, in a scratch project", True),
         "init": Listing("init:init", "create .context/ and start capturing your prompts", True),
         "review": Listing("review:review", "tell what a change does, and which fixes it takes back", True),

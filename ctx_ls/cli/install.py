@@ -35,7 +35,7 @@ def install(args: Namespace) -> None:
         say((lead, "green"), f"hooks and the MCP server for {installer.agent.label}, in {files}.")
     say(("Still to do: ", "yellow"), installer.setup.to_approve)
     if not project.layout.initialised:
-        say("Until you run `ctx init`, the hooks only ask about fixes that an edit takes back.")
+        say("Until you run `ctx init`, the hooks only recall earlier fixes from git's history.")
     say(("The entries name this machine's paths, so leave them out of your commits.", "dim"))
 
 

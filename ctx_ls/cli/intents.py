@@ -51,15 +51,27 @@ def log(args: Namespace) -> None:
 
 
 @command(
-    argument("query", nargs="+", help="words that must all occur"),
+    argument("query", nargs="+", help="words that must all occur, or an id"),
     *_FILTERS,
+    argument(
+        "--outcome",
+        type=str.lower,
+        choices=["success", "failure", "partial", "unknown"],
+        help="only those that ended so",
+    ),
     repeatable("--file", "PATH", _IN_FILE),
     examples=("rounding", '"session cache" --since 30d'),
 )
 def search(args: Namespace) -> None:
     project = open_history()
-    found = project.intents.search(" ".join(args.query), _filters(project, args), args.limit)
+    query = " ".join(args.query)
+    found = project.intents.search(query, _filters(project, args), args.limit, args.outcome)
     _show(project.intents.with_outcomes(found) if args.json else found, args)
+    if not found:
+        question = shlex.quote(one_line(query, 200))
+        (warn if args.json else say)(
+            f"`ctx ask {question}` also reads commits and decisions, and needs only some of the words."
+        )
 
 
 def _record_note(project: Project, args: Namespace) -> None:

@@ -38,6 +38,10 @@ def say(*parts: Part, indent: int = 0, wrap: bool = True) -> None:
         _say_in_style(parts, indent, wrap)
 
 
+def is_styled() -> bool:
+    return not _is_plain(sys.stdout)
+
+
 def say_field(label: str, text: str, limit: int, *more: Part) -> None:
     say((f"{label}: ", "magenta"), one_line(text, limit), *more, indent=2)
 

@@ -39,8 +39,8 @@ class HookContext:
         self.dialect = agent_named(self.event.agent).dialect
         self.settings = self.project.preferences.current().hooks
         if not self.project.layout.initialised:
-            # Only the guard works without a store, because it needs nothing but git's history.
-            parts = {name for name, value in self.settings if value is True} - {"enabled", "guard"}
+            # Only these parts work without a store, because they need nothing but git's history.
+            parts = {name for name, value in self.settings if value is True} - {"enabled", "guard", "revival"}
             self.settings = self.settings.model_copy(update=dict.fromkeys(parts, False))
         self.pending: dict[str, str] = {}
         """The entries to add to `sent` once the reply is ready."""

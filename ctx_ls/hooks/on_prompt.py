@@ -114,7 +114,8 @@ def _decisions(hook: HookContext, text: str) -> Iterator[Section]:
 
 
 def _revived(hook: HookContext, text: str) -> Iterator[Section]:
-    hook.catch_up()
+    if hook.project.layout.initialised:
+        hook.catch_up()
     sent = {key.removeprefix("intent ") for key in hook.sent if key.startswith("intent ")}
     most = hook.event.max_tokens
     revived = hook.project.revival.revive(
@@ -126,4 +127,5 @@ def _revived(hook: HookContext, text: str) -> Iterator[Section]:
     )
     if revived.text:
         hook.pending |= {f"intent {each.intent.id}": "" for each in revived.recalled}
+        hook.pending |= {f"intent {revived.fix.sha}": ""} if revived.fix else {}
         yield Section("", [Item(revived.text)])

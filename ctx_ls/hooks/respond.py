@@ -44,7 +44,7 @@ def _sections(hook: HookContext) -> tuple[list[Section], bool]:
     project, event = hook.project, hook.event
     if event.kind == "start":
         return on_start(hook), False
-    if not (project.layout.initialised or event.kind in ("before", "after")):
+    if not (project.layout.initialised or event.kind in ("before", "after", "prompt")):
         return [], False
     if event.kind == "prompt":
         return on_prompt(hook), False

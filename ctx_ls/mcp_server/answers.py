@@ -1,5 +1,6 @@
 """Renders the answers of the MCP tools. Every list has what matters most first, because its end may be cut off."""
 
+from ctx_ls.base.clock import local_date
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.yaml_writing import without_blanks
 from ctx_ls.briefing.budget import compact, tokens_in
@@ -13,16 +14,19 @@ from ctx_ls.briefing.json_forms import (
     stories_json,
 )
 from ctx_ls.briefing.pack.packing import PRESETS, best_chunks
+from ctx_ls.briefing.wording import AS_DATA
 from ctx_ls.findings.checkers.constraints import ConstraintChecker
 from ctx_ls.knowledge.scan.profile import profile_of
+from ctx_ls.other_projects import ask_everywhere
 from ctx_ls.project import Project
+from ctx_ls.queries.ask import HistoryAnswers, require_question
 from ctx_ls.queries.constraints import rules_for, violations
 from ctx_ls.queries.findings import FindingFilter
 from ctx_ls.queries.lines import Target
 from ctx_ls.store.layout import is_within
 
 _MAX_FILES = 10
-_WALK_SECONDS = 5
+_WALK_SECONDS, _INDEXING_SECONDS = 5, 10
 
 
 def intent_for_file(project: Project, path: str, first: int | None, last: int | None) -> Answer:
@@ -37,6 +41,31 @@ def intent_for_file(project: Project, path: str, first: int | None, last: int | 
         | explanation_json(file, project.intents)
         | without_blanks({"unseen": told.unseen})
     )
+
+
+def history(project: Project, question: str, limit: int, *, all_projects: bool) -> Answer:
+    def ask(each: Project) -> HistoryAnswers:
+        return each.questions.ask(question, limit, seconds=_INDEXING_SECONDS)
+
+    require_question(question)
+    if all_projects and not project.preferences.current().agents_ask_all_projects:
+        raise CtxError("Other projects are closed to agents, unless the person sets `agents_ask_all_projects`.")
+    found = ask_everywhere(project, limit, ask) if all_projects else ask(project)
+    listed = [
+        without_blanks(
+            {name: getattr(each, name) for name in ("kind", "id", "title", "excerpt", "author", "status")}
+            | {"date": (each.time and local_date(each.time)) or None, "files": each.files[:3]}
+            | {
+                "commits": [sha for sha in each.commits[:2] if sha != each.id],
+                "project": each.project and each.project.name,
+            }
+            | {"replaced_by": each.replaced_by and each.replaced_by._asdict()}
+        )
+        for each in found.answers
+    ]
+    unfinished = "" if found.is_complete else "Older history is not indexed yet; ask again to search more of it."
+    remarks = {"words_found_nowhere": found.missing[:8], "unseen": unfinished}
+    return {"note": AS_DATA, "confident": found.confident, "answers": listed} | without_blanks(remarks)
 
 
 def check_constraints(project: Project, path: str | None, content: str | None) -> Answer:

@@ -1,8 +1,10 @@
 """Lists, searches and looks up intents, and says what became of them."""
 
+import re
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from ctx_ls.base.clock import DAY
 from ctx_ls.base.errors import CtxError
@@ -14,6 +16,8 @@ from ctx_ls.store.index import Index
 from ctx_ls.store.rows import Filters, Intent
 
 _RECENT_WORK = 3
+_MAX_SETTLED = 1000
+_ID = re.compile(r"[0-9a-fA-F]{4,64}")
 
 
 @dataclass(eq=False)
@@ -27,8 +31,18 @@ class IntentQueries:
         """Returns the newest first. A `limit` of -1 returns all."""
         return self._index.log(filters, limit)
 
-    def search(self, words: str, filters: Filters, limit: int) -> list[Intent]:
-        return self._index.search(words, filters, limit)
+    def search(self, words: str, filters: Filters, limit: int, outcome: str | None = None) -> list[Intent]:
+        """An intent whose id begins with the one word comes first."""
+        named = self._index.with_prefix(words.strip(), filters) if _ID.fullmatch(words.strip()) else []
+        matching = self._index.search(words, filters, max(limit, _MAX_SETTLED) if outcome else limit)
+        found = iter({each.id: each for each in (*named, *matching)}.values())
+        # Git decides an outcome, so only as many are settled as are needed.
+        kept = (
+            (each for one in found for each in self.with_outcomes([one]) if each.outcome == outcome)
+            if outcome
+            else found
+        )
+        return list(islice(kept, limit))
 
     def named(self, id: str) -> Intent:
         """Looks up an intent by its id, or by the first characters of that."""
@@ -37,6 +51,10 @@ class IntentQueries:
         if not found:
             raise CtxError(f"The intent {id} was redacted.")
         return next(iter(found.values()))
+
+    def replies_of(self, intent: Intent) -> list[str]:
+        """Returns the agent's words in full where they were kept, and otherwise its reason."""
+        return self._index.replies(intent.id) or [*filter(None, [intent.reason])]
 
     def with_outcomes(self, intents: Iterable[Intent]) -> list[Intent]:
         """Adds whether each was committed, stashed or reverted. This asks git, so use it only for what is shown."""

@@ -18,7 +18,7 @@ from tests.hooks import Agent
 from tests.sandbox import BIN, is_running
 
 TOOLS = """get_project_context search_decisions get_intent_for_file check_constraints log_intent get_findings
-get_editor_context get_relevant_context"""
+get_editor_context get_relevant_context ask_history"""
 
 
 @asynccontextmanager
@@ -37,7 +37,7 @@ async def connected(repo, folder=None, *arguments):
         yield client, call
 
 
-async def test_the_eight_tools(shop):
+async def test_the_nine_tools(shop):
     async with connected(shop) as (client, call):
         tools = (await client.list_tools()).tools
         assert [tool.name for tool in tools] == TOOLS.split()

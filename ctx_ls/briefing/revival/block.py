@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ctx_ls.base.clock import DAY, from_iso
 from ctx_ls.base.text import encode
 from ctx_ls.briefing.budget import tokens_in
+from ctx_ls.briefing.revival.past_fixes import PastFix
 from ctx_ls.briefing.wording import AS_DATA, plain, quoted
 from ctx_ls.store.rows import Intent
 
@@ -23,7 +24,12 @@ class Recalled(NamedTuple):
 
 
 def block(
-    recalled: Sequence[Recalled], confidence: float, reasons: list[str], now: float, tokens: int, max_bytes: int
+    recalled: Sequence[Recalled | PastFix],
+    confidence: float,
+    reasons: list[str],
+    now: float,
+    tokens: int,
+    max_bytes: int,
 ) -> tuple[str, int]:
     """Returns the block and its number of entries. Texts are shortened before an entry is dropped."""
     why = plain("; ".join(reasons), 200)
@@ -37,7 +43,14 @@ def block(
     return "", 0
 
 
-def _entry(recalled: Recalled, position: str, limit: int, now: float) -> str:
+def _entry(recalled: Recalled | PastFix, position: str, limit: int, now: float) -> str:
+    if isinstance(recalled, PastFix):
+        sha, time, subject, passage = recalled
+        lines = [
+            f"## Context {position} commit {sha[:7]} ({_age(now - time)} ago)",
+            f"**Subject:** {quoted(subject, 200)}",
+        ]
+        return "\n".join([*lines, *([f"**Message:** {quoted(passage, limit)}"] if passage != subject else [])])
     intent, more = recalled.intent, len(recalled.files) - _MAX_FILES
     outcome = _OUTCOME_LABELS.get(intent.outcome, "outcome unknown")
     if intent.outcome_reason:

@@ -18,9 +18,11 @@ from ctx_ls.briefing.revival.breaker import CircuitBreaker
 from ctx_ls.briefing.revival.candidates import Candidate, RevivalQuery, candidates
 from ctx_ls.briefing.revival.gate import needed
 from ctx_ls.briefing.revival.ordering import ordered
+from ctx_ls.briefing.revival.past_fixes import PastFix, past_fix
 from ctx_ls.briefing.revival.prompt_analysis import analyse, files_in
 from ctx_ls.briefing.revival.retrieval import MatchedTurn, Retrieval
 from ctx_ls.git import Git
+from ctx_ls.history.ask.passage_index import PassageIndex
 from ctx_ls.history.attribution.outcomes import Outcomes
 from ctx_ls.settings.personal import RevivalSettings
 from ctx_ls.store.configuration import Preferences
@@ -44,6 +46,7 @@ class Revived(NamedTuple):
     text: str = ""
     omitted: int = 0
     """The number of recalled conversations that did not fit."""
+    fix: PastFix | None = None
 
 
 class Moment(NamedTuple):
@@ -58,6 +61,7 @@ class Revival:
     _layout: Layout
     _git: Git
     _index: Index
+    _passages: PassageIndex
     _outcomes: Outcomes
     _memory: ConversationMemory
     _preferences: Preferences
@@ -81,7 +85,7 @@ class Revival:
         max_bytes: int = 1_000_000,
         as_of: Moment | None = None,
     ) -> Revived:
-        """Skips the `session` itself, and the conversations of the intent ids in `told`, which the agent has."""
+        """Skips the `session` itself, and the conversations and commits of the ids in `told`, which the agent has."""
         settings, index, prompt = self.settings, self._index, without_preamble(prompt)
         if not settings.enabled or self._breaker.state == "open":
             analysis = analyse(prompt, settings)
@@ -98,19 +102,34 @@ class Revival:
             latest = sorted(edits, key=lambda each: each.time)[-1:]
             relevances = {MatchedTurn(each.row, each.session): 1 for each in latest}
         known = {each.session for each in index.intents(told).values()} if relevances else set()
+        recalled = []
         # An agent that knows the likeliest has no use for the runners-up.
-        if not relevances or next(iter(relevances)).session in known or confidence < settings.confidence_threshold:
+        if relevances and next(iter(relevances)).session not in known and confidence >= settings.confidence_threshold:
+            outcomes, files = None if as_of else self._outcomes, query.analysis.files
+            recalled = [
+                each if settings.include_file_context else each._replace(files=[])
+                for each in ordered(index, outcomes, settings, relevances, files, settings.max_results, query.now)
+                if each.intent.session not in known
+            ]
+        with self._counting_failures():
+            fix = past_fix(self._passages, prompt, told, query.period)
+        if (
+            fix
+            and (with_fix := min(1, round(query.analysis.confidence + _KNOWN_TOPIC, 2)))
+            >= settings.confidence_threshold
+        ):
+            confidence, reasons = max(confidence, with_fix), [*reasons, "an earlier fix"]
+        else:
+            fix = None
+        if not (recalled or fix):
             return Revived(confidence, reasons, [])
-        outcomes, files = None if as_of else self._outcomes, query.analysis.files
-        recalled = [
-            each if settings.include_file_context else each._replace(files=[])
-            for each in ordered(index, outcomes, settings, relevances, files, settings.max_results, query.now)
-            if each.intent.session not in known
-        ]
         tokens = settings.max_context_tokens if max_tokens is None else min(max_tokens, settings.max_context_tokens)
-        text, size = block(recalled, confidence, reasons, query.now, tokens, max_bytes)
+        entries: list[Recalled | PastFix] = [*recalled, fix] if fix else [*recalled]
+        text, size = block(entries, confidence, reasons, query.now, tokens, max_bytes)
         self._count(injections=bool(size), contexts_retrieved=size)
-        return Revived(confidence, reasons, recalled[:size], text, len(recalled) - size)
+        return Revived(
+            confidence, reasons, recalled[:size], text, len(entries) - size, fix if size == len(entries) else None
+        )
 
     def retrieve(self, query: str, files: Sequence[str] = (), most: int = 5) -> list[Recalled]:
         """Answers an explicit search, which needs no trigger and goes by its words alone."""

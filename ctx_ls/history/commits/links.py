@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import Literal, NamedTuple
 
 from ctx_ls.agents.common.prompts import content_words
@@ -22,6 +22,7 @@ _TIME_WEIGHT, _FILES_WEIGHT, _MESSAGE_WEIGHT = 0.3, 0.5, 0.2
 _THRESHOLD = 0.7
 _MAX_COMMITS = 20_000
 _CANDIDATES = 6
+_SOON, _MAX_PATHS = 7 * DAY, 200
 
 
 class Link(NamedTuple):
@@ -48,6 +49,9 @@ class Linker:
     _git: Git
     _index: Index
 
+    def __post_init__(self) -> None:
+        self._added = lru_cache(64)(self._added_lines)
+
     def links(self, intents: Sequence[Intent]) -> dict[str, Links]:
         times = {intent.id: from_iso(intent.timestamp) - CLOCK_TOLERANCE for intent in intents if intent.files}
         changes, is_known = [], False
@@ -59,7 +63,6 @@ class Linker:
                 named[id].append(Link(change.commit, "trailer", 1))
             for path in change.files:
                 touching[path].append(number)
-        added = lru_cache(64)(self._added_lines)
         waiting = self._git.status().changed if times else frozenset()
         found = {}
         for intent in intents:
@@ -69,7 +72,7 @@ class Linker:
             links = list(named.get(intent.id, []))
             for change in [] if links else later:
                 shared = {path: segments for path, segments in written.items() if path in change.files and segments}
-                if share := shared and _take_found(shared, added(change.commit.sha)):
+                if share := shared and _take_found(shared, self._added(change.commit.sha)):
                     links.append(Link(change.commit, "content", share))
             is_waiting = not waiting.isdisjoint(intent.files)
             # Lines that are known, and in no commit yet, are not linked by a guess.
@@ -80,6 +83,31 @@ class Linker:
             changed_files = bool(intent.files and self._git.dirs) and intent.agent != "manual"
             found[intent.id] = Links(links, is_known and changed_files and not links and not is_waiting)
         return found
+
+    def carriers(self, intent: Intent) -> list[str]:
+        """Returns the commits of the following week that hold an intent's lines. It is far quicker than `links`."""
+        start, written, found = from_iso(intent.timestamp) - CLOCK_TOLERANCE, self._written(intent), []
+        period = (f"--max-age={int(start)}", f"--min-age={int(start + _SOON)}")
+        with self._git.unless_partial():
+            later = (
+                self._git.commit_ids("--no-merges", *period, "HEAD", paths=intent.files[:_MAX_PATHS]) if written else []
+            )
+            for sha in later[::-1][:_CANDIDATES]:
+                found += [sha] if any(written.values()) and self._holds(sha, written) else []
+        return found
+
+    def maker(self, commit: Commit, files: Sequence[str]) -> Intent | None:
+        """Returns an intent of the week before whose lines a commit holds."""
+        ids = self._index.editing(files[:_MAX_PATHS], commit.time - _SOON, commit.time + CLOCK_TOLERANCE, _CANDIDATES)
+        intents = self._index.intents(ids)
+        return next(
+            (intents[id] for id in ids if id in intents and self._holds(commit.sha, self._written(intents[id]))), None
+        )
+
+    def _holds(self, sha: str, written: dict[str, set[Segment]]) -> bool:
+        added = self._added(sha)
+        shared = {path: segments for path, segments in written.items() if path in added and segments}
+        return bool(shared and _take_found(shared, added))
 
     def _changes(self, since: float) -> Iterator[_Change]:
         """Yields the commits of every local branch, oldest first."""
@@ -95,15 +123,20 @@ class Linker:
             written[record.path] |= {each for hunk in record.hunks for each in unpack(hunk).added_segments(3)}
         return written
 
-    def _added_lines(self, sha: str) -> dict[str, Stream]:
+    def _added_lines(self, sha: str) -> dict[str, Callable[[], Stream]]:
+        """Most of a commit's files are never looked at, so each is split into tokens on first use."""
         with self._git.unless_partial():
-            return {path: Stream(list(lines.values())) for path, lines in self._git.lines_added_by(sha).items()}
+            return {
+                path: cache(partial(Stream, [*lines.values()])) for path, lines in self._git.lines_added_by(sha).items()
+            }
         return {}
 
 
-def _take_found(written: dict[str, set[Segment]], added: dict[str, Stream]) -> float:
+def _take_found(written: dict[str, set[Segment]], added: dict[str, Callable[[], Stream]]) -> float:
     """Returns the share of `written` that a commit added, or 0 if too little. Those lines are removed from it."""
-    found = {path: {s for s in segments if path in added and added[path].find(s)} for path, segments in written.items()}
+    found = {
+        path: {s for s in segments if path in added and added[path]().find(s)} for path, segments in written.items()
+    }
     weight, total = (sum(s.size for segments in each.values() for s in segments) for each in (found, written))
     if weight < 0.3 * total and weight < 40:
         return 0

@@ -1,0 +1,1 @@
+"""Finds the passages of commits, conversations, notes and decisions that answer a question."""
