@@ -8,7 +8,7 @@ from ctx_ls.base.clock import local_date, parse_moment, to_iso
 from ctx_ls.base.text import count, decode, one_line, read_limited
 from ctx_ls.cli.arguments import SINCE, argument, command, flag, limit
 from ctx_ls.cli.locations import caught_up, open_project
-from ctx_ls.cli.terminal import Part, is_styled, print_json, progress, say
+from ctx_ls.cli.terminal import Part, is_styled, print_json, progress, say, warn
 from ctx_ls.history.ask.terms import words_in
 from ctx_ls.other_projects import ask_everywhere
 from ctx_ls.queries.ask import HistoryAnswer, HistoryAnswers, require_question
@@ -28,6 +28,10 @@ def ask(args: Namespace) -> None:
     text = decode(read_limited(sys.stdin.buffer, "The question")) if is_piped else " ".join(args.question)
     require_question(text)
     project, since = open_project(), 0 if args.since is None else parse_moment(args.since)
+    if project.layout.git_dirs is None and not args.all_projects:
+        warn(f"{project.root} is not a git repository, so there are no commits to search.")
+    elif project.git.shallow_commits():
+        warn("This is a shallow clone, so older commits are not searched; `git fetch --unshallow` gets them.")
     if args.all_projects:
         found = ask_everywhere(
             project, args.limit, lambda each: caught_up(each).questions.ask(text, args.limit, since, progress)

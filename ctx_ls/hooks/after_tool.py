@@ -81,7 +81,9 @@ def _by_edits(hook: HookContext, snapshot: snapshots.Snapshot | None) -> Iterato
             continue
         if snapshot and path in snapshot.files and edit.original is None:
             quoted = "\n".join(replacement.old for replacement in edit.replacements)
-            yield _ChangedFile(path, snapshots.before_of(hook, snapshot, path, text, quoted), text)
+            yield _ChangedFile(
+                path, snapshots.before_of(hook, snapshot, path, text, quoted, edit_preview.before(edit, text)), text
+            )
         else:
             old = edit_preview.before(edit, text)
             old = (hook.project.git.show(path) or "") if old is None and not snapshot else old

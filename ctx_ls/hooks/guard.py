@@ -42,6 +42,8 @@ def questions(hook: HookContext, edits: Sequence[FileEditText], authored: Collec
         if keys.isdisjoint((*hook.sent, *hook.pending)) and len(items) < _MAX_LISTED:
             hook.pending |= dict.fromkeys(keys, "")
             items.append(Item(_line(fix)))
+    if items:
+        hook.memory.forget_old()  # Without a store, no other event does this.
     yield Section(_TITLE, items)
 
 

@@ -81,9 +81,15 @@ def recall(hook: HookContext) -> Snapshot | None:
     return Snapshot(**kept) if kept else None
 
 
-def before_of(hook: HookContext, snapshot: Snapshot, path: str, text: str, quoted: str = "") -> FormerText:
+def before_of(
+    hook: HookContext, snapshot: Snapshot, path: str, text: str, quoted: str = "", likely: str | None = None
+) -> FormerText:
     """Rebuilds the former text. A removed line is looked up in `quoted` and the commit, or gets a placeholder."""
     hashes, lines = list(array("H", b64decode(snapshot.files[path][2]))), split_lines(text)
+    # The hashes ignore brackets and indentation, so a whole text that fits them says more.
+    for candidate in (likely, hook.project.findings.context.committed(path)):
+        if candidate is not None and (known_text := FormerText.of(candidate)).hashes == hashes:
+            return known_text
     kept = {was: lines[now] for now, was in matching_lines(hashes, short_hashes(lines)).items()}
     gone = {line_hash for number, line_hash in enumerate(hashes) if line_hash and number not in kept}
     others = [*split_lines(hook.project.findings.context.committed(path) or ""), *split_lines(quoted)] if gone else []

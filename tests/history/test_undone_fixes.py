@@ -73,7 +73,8 @@ def test_a_removal_is_told_from_a_revision(repo, fix, new, is_undone):
 )
 def test_a_fix_that_changed_a_token_or_only_deleted_needs_no_word_fix(repo, fix, faulty, fixed):
     sha = commit_change(repo, "Match what browsers do", faulty, fixed)
-    repo.write(TOC, FIXED)
+    text = repo.read(TOC)
+    assert sha[:7] in Agent(repo).edit(TOC, text, FIXED)
     assert undone(repo) == [sha]
 
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ctx_ls.base import lazy
 from ctx_ls.base.text import digest
-from ctx_ls.git import Git
+from ctx_ls.git import Git, MissingObjects
 from ctx_ls.git.output import CommitPatch, FileDiff
 from ctx_ls.history.commits.messages import only_tidies
 from ctx_ls.history.guard.token_runs import RunChange, run_change, words_in
@@ -120,6 +120,8 @@ class PastHunks:
         reading.has_looked.wait(seconds)
         wait([reading.done], 0 if reading.stand_in else deadline - time.monotonic())
         if reading.done.done():
+            if seconds and not isinstance(reading.done.exception(), MissingObjects | None):
+                self._readings.pop(path, None)  # The fault may pass, so the next edit tries again.
             with self._git.unless_partial():
                 reading.done.result()
         elif reading.stand_in:
