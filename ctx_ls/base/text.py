@@ -14,6 +14,7 @@ import webencodings
 from ctx_ls.base.errors import CtxError, cause
 
 MAX_FILE_BYTES = 2_000_000
+MAX_NOTEBOOK_BYTES = 100_000_000
 MAX_REPORT_BYTES = 200_000_000
 _SNIFFED = 8000
 _LINE_END = re.compile(r"\r\n|\r|\n")
@@ -69,7 +70,7 @@ def read_text(path: Path, name: str) -> str:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise NotText(f"Skipped {name}: it is not a regular file.", is_binary=True)
-        if status.st_size > MAX_FILE_BYTES:
+        if status.st_size > _limit(name):
             with path.open("rb") as file:
                 raise _too_large(name, decode(file.read(_SNIFFED)))
         return require_text(name, decode(path.read_bytes()))
@@ -78,15 +79,24 @@ def read_text(path: Path, name: str) -> str:
 
 
 def require_text(name: str, text: str) -> str:
-    if len(text) > MAX_FILE_BYTES:
+    if len(text) > _limit(name):
         raise _too_large(name, text)
     if "\0" in text[:_SNIFFED]:
         raise NotText(f"Skipped {name}: it is a binary file.", is_binary=True)
     return text
 
 
+def is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
+
+
+def _limit(name: str) -> int:
+    """A little code in a notebook can have huge outputs."""
+    return MAX_NOTEBOOK_BYTES if is_notebook(name) else MAX_FILE_BYTES
+
+
 def _too_large(name: str, start: str) -> NotText:
-    message = f"Skipped {name}: it is over the limit of {MAX_FILE_BYTES // 1_000_000} MB."
+    message = f"Skipped {name}: it is over the limit of {_limit(name) // 1_000_000} MB."
     return NotText(message, is_binary="\0" in start[:_SNIFFED])
 
 

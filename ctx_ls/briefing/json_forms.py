@@ -30,6 +30,7 @@ def _sentences(text: str | None, most: int, limit: int) -> str:
 def finding_json(finding: Finding) -> Answer:
     fields = {
         **finding.model_dump(include={"id", "file", "line", "severity", "blocking", "code", "is_new", "tier"}),
+        **finding.model_dump(include={"cell", "cell_line"}),
         "message": _sentences(finding.message, 2, 200),
         "detail": _sentences(finding.detail, 3, 240),
         "suggestion": _sentences(finding.suggestion, 2, 160),

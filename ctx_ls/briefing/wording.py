@@ -6,7 +6,7 @@ from typing import Any
 
 from ctx_ls.base.clock import from_iso, local_date
 from ctx_ls.base.text import one_line
-from ctx_ls.findings.model import Finding
+from ctx_ls.findings.model import Finding, cell_label
 from ctx_ls.knowledge.constraints import Constraint
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.store.rows import Intent
@@ -31,7 +31,7 @@ def quoted(text: str, limit: int) -> str:
 def finding_line(finding: Finding) -> str:
     weight = "blocking" if finding.blocking else finding.severity
     fix = f" Fix: {plain(finding.suggestion, 140)}" if finding.suggestion else ""
-    location = f"{plain(finding.file, 200)}:{finding.line}"
+    location = f"{plain(finding.file, 200)}:{finding.line}{cell_label(finding)}"
     age = "" if finding.is_new else " (not new)"
     return f"- {location} {weight}{age} [{plain(finding.code, 60)}] {plain(finding.message, 240).rstrip('.')}.{fix}"
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from ctx_ls.base.text import count, one_line, printable
 from ctx_ls.cli.arguments import argument, flag
 from ctx_ls.cli.terminal import say
-from ctx_ls.findings.model import SEVERITIES, TIERS, Finding
+from ctx_ls.findings.model import SEVERITIES, TIERS, Finding, cell_label
 from ctx_ls.findings.ranking.summary import summary
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "style": "blue"}
@@ -48,7 +48,7 @@ def print_findings(found: list[Finding], level: int, *, everything: bool) -> lis
 
 def _say_finding(finding: Finding, *, in_full: bool) -> None:
     say(
-        (f"{one_line(finding.file, 400)}:{finding.line}:{finding.column} ", "cyan"),
+        (f"{one_line(finding.file, 400)}:{finding.line}:{finding.column}{cell_label(finding)} ", "cyan"),
         (f"{finding.severity} ", _COLOURS[finding.severity]),
         one_line(finding.message, 300),
         (f" [{one_line(', '.join([finding.code, *_notes(finding)]), 120)}]", "dim"),
@@ -78,7 +78,7 @@ def print_annotations(found: Sequence[Finding], prefix: str) -> None:
         kind = ("error", "warning", "notice", "notice")[SEVERITIES.index(each.severity)]
         fields = {"file": prefix + each.file, "line": each.line, "endLine": each.end_line}
         fields |= {"col": each.column, "endColumn": each.end_column} if each.line == each.end_line else {}
-        print_annotation(kind, fields | {"title": each.code}, each.message)
+        print_annotation(kind, fields | {"title": each.code}, each.message + cell_label(each))
 
 
 def print_annotation(kind: str, fields: Mapping[str, object], message: str) -> None:

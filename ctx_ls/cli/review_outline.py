@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ctx_ls.base import markdown
 from ctx_ls.base.text import count, one_line
-from ctx_ls.findings.model import Finding
+from ctx_ls.findings.model import Finding, cell_label
 from ctx_ls.history.commits.details import CommitDetails
 from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.queries.labels import makers_of
@@ -60,7 +60,8 @@ def sections(review: Review, findings: Sequence[Finding], style: TextStyle) -> I
             f"{style.text(f'{each.id} {each.title}')} ({style.code(each.path)})" for each in review.decisions
         ],
         "New findings": [
-            f"{style.code(f'{each.file}:{each.line}')} {'blocking' if each.blocking else each.severity}: "
+            f"{style.code(f'{each.file}:{each.line}')}{cell_label(each)} "
+            f"{'blocking' if each.blocking else each.severity}: "
             f"{style.text(each.message)} ({style.text(each.code, 60)})"
             for each in findings
         ],

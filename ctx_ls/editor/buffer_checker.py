@@ -9,6 +9,7 @@ from ctx_ls.editor import undone_fixes
 from ctx_ls.editor.forwarded_diagnostics import ForwardedDiagnostics
 from ctx_ls.editor.live_context import LiveContextWriter
 from ctx_ls.editor.open_documents import OpenDocuments, OpenFile
+from ctx_ls.editor.saved_notebooks import as_saved, on_their_cells, secrets_in_outputs
 from ctx_ls.editor.undone_fixes import BufferGuard
 from ctx_ls.findings.checkers.prestart import PrestartedCheck
 from ctx_ls.findings.checkers.ruff_pins import stand_ins
@@ -60,7 +61,9 @@ class BufferChecker:
         situation, buffered = self._live.resting_situation(), []
         for path, file in files.items():
             own = self.inspection(path, text := file.text()).findings
-            buffered += own + service.habits.unhidden(without_duplicates(self._forwarded.findings(path, text), own))
+            found = own + service.habits.unhidden(without_duplicates(self._forwarded.findings(path, text), own))
+            in_outputs = {each.id: each for each in secrets_in_outputs(service.table, path, text)}
+            buffered += [in_outputs.get(each.id, each) for each in as_saved(self._project.root, path, text, found)]
         stored = [each for each in service.publisher.ranked(situation) if each.file not in files]
         return sorted([*ranked(buffered, situation, service.table.levels()), *stored], key=urgency_key)
 
@@ -72,6 +75,7 @@ class BufferChecker:
         quick = self._quick(path, file, text)
         saved = service.table.of_file(path, "slow", "added")
         saved = list(moved(saved, service.table.line_hashes(path) or b"", line_hashes(text))) if saved else []
+        saved += on_their_cells(self._project.root, path, text, secrets_in_outputs(service.table, path, text))
         # A syntax error is reported once, by the checker that saw the current text.
         if any(each.category == "syntax_error" for each in quick.findings):
             saved = [each for each in saved if each.category != "syntax_error"]

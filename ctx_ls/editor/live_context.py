@@ -9,6 +9,7 @@ from ctx_ls.base.text import file_stamp
 from ctx_ls.editor.forwarded_diagnostics import ForwardedDiagnostics
 from ctx_ls.editor.open_documents import OpenDocuments
 from ctx_ls.editor.reminders import Reminders
+from ctx_ls.editor.saved_notebooks import as_saved
 from ctx_ls.findings.agent_files import FindingsSnapshot
 from ctx_ls.findings.live_context import EditorState, OpenDocument
 from ctx_ls.findings.model import Finding
@@ -89,11 +90,13 @@ class LiveContextWriter:
                 forwarded = without_duplicates(self._forwarded.findings(path, text), own)
                 found = self._project.findings.habits.unhidden([*own, *forwarded])
                 found.sort(key=lambda each: (not each.is_new, not each.blocking))
-            found = found[:_MAX_SHARED_FINDINGS]
+            found = as_saved(self._project.root, path, text, found[:_MAX_SHARED_FINDINGS])
             documents.append(
                 OpenDocument(path=path, dirty=dirty, edited_at=file.edited_at, related=file.related, findings=found)
             )
         active, selection, active_at = self._documents.active
+        if active and selection and selection.cell:
+            (selection,) = as_saved(self._project.root, active, self._documents.text_of(active) or "", [selection])
         return EditorState(
             name=self._editor,
             mode=self._project.preferences.current().mode,

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import file_stamp, read_text, split_lines
+from ctx_ls.editor.saved_notebooks import has_same_cells
 from ctx_ls.findings.live_context import Editors, Selection
 from ctx_ls.findings.model import Finding
 from ctx_ls.findings.running.inspector import Inspection
+from ctx_ls.syntax.notebooks import is_sketch
 
 
 @dataclass(eq=False)
@@ -89,6 +91,9 @@ class OpenDocuments:
     def is_dirty(self, path: str, file: OpenFile, text: str) -> bool:
         if text == file.clean_text:
             return False
+        if is_sketch(text):
+            file.clean_text = text if has_same_cells(self._root, path, text) else file.clean_text
+            return text != file.clean_text
         stamp = file_stamp(self._root / path)
         if stamp != file.on_disk[0]:
             try:

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 from ctx_ls.base.text import MAX_FILE_BYTES, digest, split_lines
 from ctx_ls.editor.open_documents import OpenFile
+from ctx_ls.editor.saved_notebooks import spelt_like
 from ctx_ls.findings.checkers.base import Reported
 from ctx_ls.findings.model import Fix, Observed, Replacement
 from ctx_ls.findings.spans import problem_at
@@ -38,7 +39,7 @@ class BufferGuard:
     def findings(self, path: str, file: OpenFile, text: str) -> list[Observed]:
         project, head = self._project, self._project.git.head()
         if (baseline := self._baselines.get(file)) is None or baseline.head != head:
-            former = file.opened_with if baseline is None else project.git.show(path) or text
+            former = file.opened_with if baseline is None else spelt_like(text, project.git.show(path) or text)
             self._baselines[file] = baseline = _Baseline(head, FormerText.of(former))
         if file.edited_at is None or len(text) > MAX_FILE_BYTES:
             return []

@@ -28,6 +28,8 @@ class Selection(Model):
     column: int
     end_line: int
     end_column: int
+    cell: int | None = None
+    cell_line: int | None = None
 
 
 class OpenDocument(Model):
@@ -51,7 +53,7 @@ class EditorState(Model):
         return {
             "name": self.name,
             "active": self.active,
-            "selection": self.selection and self.selection.model_dump(),
+            "selection": self.selection and self.selection.model_dump(exclude_none=True),
             "documents": [{"path": each.path, "dirty": each.dirty} for each in self.documents[:most_documents]],
         }
 

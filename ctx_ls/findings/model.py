@@ -52,6 +52,11 @@ class Problem(Model):
     auto_fixable: bool = False
     fix_command: str | None = None
     documentation_url: str | None = None
+    cell: int | None = None
+    """In a notebook, `line` and `column` are those of the JSON, and these three give the same place in its cell."""
+    cell_line: int | None = None
+    """It is None in a cell's outputs."""
+    cell_column: int | None = None
 
 
 class Observed(Problem):
@@ -101,6 +106,9 @@ class Finding(Model):
     column: int
     end_line: int
     end_column: int
+    cell: int | None = None
+    cell_line: int | None = None
+    cell_column: int | None = None
     severity: Severity
     blocking: bool
     category: str
@@ -119,6 +127,13 @@ class Finding(Model):
     seen_by_user: bool
     workflow_hints: WorkflowHints
     context: FindingContext
+
+
+def cell_label(finding: Problem | Finding) -> str:
+    """Returns the words that follow a place in a notebook."""
+    if finding.cell is None:
+        return ""
+    return f" (cell {finding.cell}, {f'line {finding.cell_line}' if finding.cell_line else 'output'})"
 
 
 F = TypeVar("F", Observed, Finding)

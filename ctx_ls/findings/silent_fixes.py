@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Mapping
 
 from ctx_ls.base.text import lines_with_ends
-from ctx_ls.findings.model import Fix, Observed, Replacement
+from ctx_ls.findings.model import F, Fix, Replacement
 
 
 def silent_fixes(
-    findings: Iterable[Observed], fixes: Mapping[str, Fix], categories: Iterable[str], most: int
-) -> list[tuple[Observed, Fix]]:
+    findings: Iterable[F], fixes: Mapping[str, Fix], categories: Iterable[str], most: int
+) -> list[tuple[F, Fix]]:
     """Picks safe fixes that do not overlap: new findings first, and formatting last, as other fixes can undo it."""
-    chosen: list[tuple[Observed, Fix]] = []
+    chosen: list[tuple[F, Fix]] = []
     taken: set[int] = set()
     for finding in sorted(findings, key=lambda each: (not each.is_new, each.category == "formatting", each.line)):
         fix = fixes.get(finding.id)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ctx_ls.agents.common.shell.effects import authored_paths, has_failed, only_reads
 from ctx_ls.agents.common.shell.results import error_summary
-from ctx_ls.base.text import file_stamp, one_line
+from ctx_ls.base.text import MAX_FILE_BYTES, file_stamp, one_line
 from ctx_ls.briefing.budget import Section
 from ctx_ls.briefing.memory import Activity
 from ctx_ls.findings.running.inspector import Inspection
@@ -79,7 +79,9 @@ def _by_edits(hook: HookContext, snapshot: snapshots.Snapshot | None) -> Iterato
     for path, edit in edits_in(hook):
         if (text := hook.text(path)) is None or edit.path in moved:
             continue
-        if snapshot and path in snapshot.files and edit.original is None:
+        if len(text) > MAX_FILE_BYTES:
+            yield _ChangedFile(path, None, text)  # A huge notebook is checked, but not compared with its past.
+        elif snapshot and path in snapshot.files and edit.original is None:
             quoted = "\n".join(replacement.old for replacement in edit.replacements)
             yield _ChangedFile(
                 path, snapshots.before_of(hook, snapshot, path, text, quoted, edit_preview.before(edit, text)), text

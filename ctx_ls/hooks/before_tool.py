@@ -10,6 +10,7 @@ from ctx_ls.briefing.budget import Item, Section
 from ctx_ls.briefing.wording import plain
 from ctx_ls.findings.checkers.base import Reported
 from ctx_ls.findings.checkers.constraints import ConstraintChecker
+from ctx_ls.findings.model import cell_label
 from ctx_ls.hooks import edit_preview, guard, reported_findings, snapshots
 from ctx_ls.hooks.context import HookContext
 from ctx_ls.queries.constraints import violations
@@ -60,7 +61,7 @@ def _violations(hook: HookContext, edits: list[tuple[str, FileEdit]]) -> Iterato
         for problem, fix in found if found and not project.tree.is_ignored(path) else []:
             remedy = f" Fix: {plain(service.inspector.redacted(fix.title), 200)}" if fix else ""
             rule = f"[{plain(problem.code, 60)}] {plain(problem.message, 400)}"
-            notes.append(Item(f"- {plain(path, 200)}:{problem.line} {rule}{remedy}"))
+            notes.append(Item(f"- {plain(path, 200)}:{problem.line}{cell_label(problem)} {rule}{remedy}"))
     yield Section(_BROKEN, notes[:20], unlisted=len(notes[20:]))
 
 

@@ -71,6 +71,7 @@ def _editor(hook: HookContext, text: str) -> Iterator[Section]:
         if span and is_selection:
             first, last = span.line, span.end_line
             where = f", with lines {first}-{last} selected" if first < last else f", with line {last} selected"
+        where += f" (cell {span.cell}, line {span.cell_line})" if span and span.cell else ""
         unsaved = " It has unsaved changes." if editor.active in hook.unsaved else ""
         # The item is sent again when the selection changes, but not when only the cursor moves.
         state = digest(path, where if is_selection else "", unsaved)

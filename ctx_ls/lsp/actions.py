@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lsprotocol import types as lsp
 
-from ctx_ls.base.text import differences, one_line, split_lines
+from ctx_ls.base.text import differences, is_notebook, one_line, split_lines
 from ctx_ls.findings.model import Finding, Fix, Replacement
 from ctx_ls.findings.ranking.modes import DEFAULTS
 from ctx_ls.findings.running.duplicates import is_same_rule
@@ -16,7 +16,7 @@ from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.diagnostics import to_diagnostic
 from ctx_ls.lsp.document import Document
 from ctx_ls.lsp.pools import Pool
-from ctx_ls.lsp.workspace import Buffer, BufferView
+from ctx_ls.lsp.workspace import Buffer, BufferView, CellBuffer, CheckedDocument
 from ctx_ls.queries.undone import UndoneFix
 
 _CHECK_WAIT_SECONDS = 5
@@ -33,7 +33,9 @@ async def for_findings(
     if buffer.checked is None or buffer.checked.document is not document:
         return []
     _, findings, fixes = buffer.checked
-    if others := buffer.session.forwarded.on_screen(buffer.path, document.text):
+    if not isinstance(buffer, CellBuffer) and (
+        others := buffer.session.forwarded.on_screen(buffer.path, document.text)
+    ):
         # A tool's own server offers the same fix.
         findings = [each for each in findings if not any(is_same_rule(each, other) for other in others.of(each))]
     selected = _findings_in(params.range, findings, document)
@@ -41,7 +43,8 @@ async def for_findings(
     if _is_wanted(lsp.CodeActionKind.QuickFix, params):
         found += _quick_fixes(uri, document, selected, fixes, client)
     if _is_wanted(lsp.CodeActionKind.SourceFixAll, params) and any(each.auto_fixable for each in findings):
-        edits = await _fix_all_edits(buffer, document, pool)
+        is_cells = is_notebook(buffer.path)
+        edits = _own_safe_fixes(buffer.checked) if is_cells else await _fix_all_edits(buffer, document, pool)
         if edits:
             edit = workspace_edit(uri, document, edits, client)
             found.append(lsp.CodeAction("Fix all that can be fixed safely", lsp.CodeActionKind.SourceFixAll, edit=edit))
@@ -104,6 +107,17 @@ async def _fix_all_edits(buffer: Buffer, document: Document, pool: Pool) -> list
         Replacement((was.start, 0), (was.stop, 0), "".join(f"{new[number]}\n" for number in now))
         for was, now in differences(old, new)
     )
+
+
+def _own_safe_fixes(checked: CheckedDocument) -> list[lsp.TextEdit]:
+    """Makes one pass, because a linter's next would change other cells than the one that was asked about."""
+    document, findings, fixes = checked
+    chosen = [fix for _, fix in silent_fixes(findings, fixes, {each.category for each in findings}, len(fixes))]
+    # Two deletions could leave a block empty.
+    deleting = [
+        fix for fix in chosen if not (edit := fix.replacements[0]).text and document.lines[edit.start[0]][:1].isspace()
+    ]
+    return document.edits(each for fix in chosen if fix not in deleting[1:] for each in fix.replacements)
 
 
 def _with_safe_fixes(buffer: Buffer, document: Document) -> str:

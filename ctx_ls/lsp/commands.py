@@ -16,7 +16,7 @@ from ctx_ls.knowledge.add_decision import Draft, add_decision
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.lsp import names, pages, params
 from ctx_ls.lsp.client import Client
-from ctx_ls.lsp.notes import NoteForm, line_span
+from ctx_ls.lsp.notes import NoteForm, place_of
 from ctx_ls.lsp.params import positional
 from ctx_ls.lsp.pools import Pool
 from ctx_ls.lsp.workspace import Workspace
@@ -68,7 +68,7 @@ class Commands:
         return self._open_decision(project, named.id, self._workspace.locate(named.uri).path if named.uri else "")
 
     async def _dismiss(self, command: str, uri: str, id: str) -> None:
-        buffer = self._workspace.find(uri)
+        buffer = self._workspace.find_shown(uri)
         if buffer and buffer.checked and (finding := next((f for f in buffer.checked.findings if f.id == id), None)):
             habits = buffer.session.project.findings.habits
             until = time.time() + DAY if command in (names.SNOOZE, names.SNOOZE_RULE) else None
@@ -87,14 +87,14 @@ class Commands:
 
     async def _why(self, asked: params.Lines) -> None:
         file = self._workspace.locate(asked.uri)
-        lines = range(asked.line, max(asked.line, asked.last_line or 0) + 1)
+        lines = await self._pool.run(file.in_text, range(asked.line, max(asked.line, asked.last_line or 0) + 1))
         project = file.session.project
 
         def tell() -> tuple[str, str, str]:
             history = project.lines.in_buffer(file.path, file.text())
             told = project.stories.tell_of(history, lines, _WHY_SECONDS)
             if not ((story := told.main_story()) and story.summary):
-                raise CtxError(f"No prompt and no commit is recorded for {file.path}:{line_span(lines)}.")
+                raise CtxError(f"No prompt and no commit is recorded for {place_of(file.path, history.text, lines)}.")
             page = pages.page_of_lines(project, told, _intents_behind(history, lines))
             reason = f" Agent: {one_line(story.intent.reason, 300)}" if story.intent and story.intent.reason else ""
             return digest(page), page, f"{story.summary.text} ({source_label(story)}){reason}"
@@ -137,7 +137,7 @@ class Commands:
     async def _draft_decision(self, asked: params.Line) -> None:
         file, line = self._workspace.locate(asked.uri), asked.line
         project = _require_store(file.session.project)
-        history = await self._pool.run(lambda: project.lines.in_buffer(file.path, file.text()))
+        history = await self._pool.run(file.history)
         if not (intents := await self._pool.run(_intents_behind, history, range(line, line + 1))):
             raise CtxError(f"No prompt is recorded for {file.path}:{line + 1}.")
         decision = await self._pool.run(_draft_from, project, intents[0], file.path)
@@ -148,7 +148,8 @@ class Commands:
         file = self._workspace.locate(asked.uri)
         project, text = _require_store(file.session.project), await self._pool.run(file.text)
         first, last = sorted([asked.first_line, asked.last_line])
-        lines = range(first, first + len(existing_lines(file.path, range(first, last + 1), len(split_lines(text)))))
+        lines = await self._pool.run(file.in_text, range(first, last + 1))
+        lines = lines[: len(existing_lines(file.path, lines, len(split_lines(text))))]
         if asked.text is not None:
             await self._record(project, file.path, text, lines, asked.text)
             return
@@ -160,11 +161,11 @@ class Commands:
     async def _record(self, project: Project, path: str, text: str, lines: range, reason: str) -> None:
         await self._pool.run(lambda: project.notes.record(reason, [(path, lines)], {path: text}))
         # A reason that is given at the guard's question also answers it.
-        buffer = self._workspace.find((project.root / path).as_uri())
+        buffer = next((each for each in self._workspace.buffers.values() if each.file == project.root / path), None)
         for finding in buffer.checked.findings if buffer and buffer.checked else []:
             if buffer and finding.id in buffer.session.guard.shown and finding.line - 1 in lines:
                 await self._dismiss(names.DISMISS, buffer.uri, finding.id)
-        self._client.inform(f"Recorded why {path}:{line_span(lines)} is there.")
+        self._client.inform(f"Recorded why {place_of(path, text, lines)} is there.")
 
     def note_form_stamps(self) -> object:
         return [file_stamp(each.file) for each in self._forms]

@@ -13,6 +13,7 @@ from ctx_ls.lsp.pages import page_of
 from ctx_ls.lsp.params import parsed
 from ctx_ls.lsp.workspace import ProjectFile, Workspace
 from ctx_ls.project import Project
+from ctx_ls.queries.cells import quick_stories
 from ctx_ls.store.rows import Filters
 
 Json = dict[str, object]
@@ -40,11 +41,11 @@ def _why(file: ProjectFile) -> Json:
     project, document = file.session.project, file.document
     ranges: list[Json] = []
     intents = {}
-    history = project.lines.in_buffer(file.path, file.text())
+    history = file.history()
     owned = [line for line, owner in enumerate(history.origins_near(0, len(history.lines) - 1)) if owner.intent]
     committed = file.session.origins.known(file.path)[0] if owned else None
     # An editor draws one range for each prompt, however many commits or earlier prompts lie within it.
-    for start, end, story in project.story_reader.ranges(history, committed, owned, quick=True):
+    for start, end, story in quick_stories(project.story_reader, history, committed, owned):
         if story.intent and story.summary:
             intents[story.intent.id] = story.intent
             fields = {"intent": story.intent.id, "evidence": story.evidence}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from lsprotocol import types as lsp
 
 from ctx_ls.findings.model import Finding
+from ctx_ls.lsp.cell_places import by_cell
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.document import Document
 from ctx_ls.lsp.pools import Pool
@@ -71,7 +72,15 @@ class DiagnosticsPublisher:
     def publish(self, buffer: Buffer, checked: CheckedDocument) -> None:
         others = buffer.session.forwarded.on_screen(buffer.path, checked.document.text)
         shown = [finding for finding in checked.findings if not (others and any(others.of(finding)))]
-        diagnostics = [to_diagnostic(finding, checked.document, self._client) for finding in shown]
+        if not buffer.is_notebook:
+            self._send(buffer, checked._replace(findings=shown))
+            return
+        for cell, share in by_cell(buffer, checked._replace(findings=shown)):
+            cell.checked = share
+            self._send(cell, share)
+
+    def _send(self, buffer: Buffer, checked: CheckedDocument) -> None:
+        diagnostics = [to_diagnostic(finding, checked.document, self._client) for finding in checked.findings]
         params = lsp.PublishDiagnosticsParams(buffer.uri, diagnostics, checked.document.version)
         if params != buffer.published:
             buffer.published = params

@@ -45,7 +45,8 @@ def hover(file: BufferView, position: lsp.Position, style: HoverStyle) -> lsp.Ho
         return lsp.Hover(lsp.MarkupContent(style.kind, text), document.range(mention.start, mention.end))
     line, definition = position.line, outline.definition_named_at(point)
     shows_git, minute = project.preferences.current().git_hover, time.time() // 60
-    written = _written_for(origins, path, history.text, project.blame.versions(), origins.generation, shows_git, minute)
+    state = (history.text, history.first_line, project.blame.versions(), origins.generation)
+    written = _written_for(origins, path, state, shows_git, minute)
     if (line, definition) not in written:
         is_wanted = shows_git or history.origins_near(line, line)[0].intent
         story = _line_story(file, line, style) if is_wanted else []

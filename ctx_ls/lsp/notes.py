@@ -8,6 +8,7 @@ from ctx_ls.base.text import file_stamp, one_line, read_text, split_lines
 from ctx_ls.lsp import pages
 from ctx_ls.project import Project
 from ctx_ls.store.files import writing
+from ctx_ls.syntax.notebooks import is_sketch, read_notebook
 
 _SCISSORS = "<!-- Write above this line"
 
@@ -25,7 +26,7 @@ class NoteForm:
 
     @staticmethod
     def create(project: Project, path: str, text: str, lines: range) -> "NoteForm":
-        where = one_line(f"{path}:{line_span(lines)}", 200).replace("-->", "")
+        where = one_line(place_of(path, text, lines), 200).replace("-->", "")
         form = f"\n{_SCISSORS} why {where} is there.\n     Saving records it. Close the file unsaved to give up. -->\n"
         file = pages.write(project, f"note-{secrets.token_hex(3)}", form)
         return NoteForm(project, path, text, lines, file, file_stamp(file))
@@ -45,5 +46,11 @@ class NoteForm:
         return reason
 
 
-def line_span(lines: range) -> str:
-    return str(lines.stop) if len(lines) == 1 else f"{lines.start + 1}-{lines.stop}"
+def place_of(path: str, text: str, lines: range) -> str:
+    """Names lines as the editor numbers them."""
+    lead = f"{path}:"
+    if is_sketch(text):
+        cell = (sketch := read_notebook(text)).cell_at((lines.start, 0))
+        first = sketch.in_cell(cell, (lines.start, 0))[0]
+        lead, lines = f"{path}, cell {(cell.cell or 0) + 1}, line ", range(first, first + len(lines))
+    return lead + (str(lines.stop) if len(lines) == 1 else f"{lines.start + 1}-{lines.stop}")

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from lsprotocol import types as lsp
 
-from ctx_ls.base.text import require_text
 from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.lsp import actions, annotations
 from ctx_ls.lsp.client import Client
@@ -29,15 +28,16 @@ class ReadRequests:
     _hover_style: HoverStyle
 
     async def _answer(self, pool: Pool, uri: str, render: Callable[[BufferView], T]) -> T | None:
-        if (buffer := self._workspace.find(uri)) is None:
+        if (buffer := self._workspace.find_shown(uri)) is None:
             return None
-        session, path, requested = buffer.session, buffer.path, buffer.document
+        session, requested = buffer.session, buffer.current()
         project = session.project
 
         def work() -> T:
             # Lenses, hints and links use the newest text, because the editor would drop an older answer.
-            document = buffer.document if pool is self._pools.drawing else requested
-            history = project.lines.in_buffer(path, require_text(path, document.text))
+            file = buffer.current() if pool is self._pools.drawing else requested
+            document, history = file.document, file.history()
+            assert document
             return render(BufferView(project, document, history, Outline(history, project.decisions), session.origins))
 
         return await pool.attempt(work)

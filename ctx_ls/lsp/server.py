@@ -7,6 +7,7 @@ import signal
 import threading
 from collections.abc import Callable
 from functools import cached_property
+from itertools import product
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from lsprotocol import types as lsp
@@ -28,6 +29,10 @@ _SYNC_HANDLERS: dict[str, Handler] = {
     lsp.TEXT_DOCUMENT_DID_OPEN: lambda service, params: service.opened(params.text_document),
     lsp.TEXT_DOCUMENT_DID_CHANGE: lambda service, params: service.changed(params),
     lsp.TEXT_DOCUMENT_DID_CLOSE: lambda service, params: service.closed(params.text_document.uri),
+    lsp.NOTEBOOK_DOCUMENT_DID_OPEN: lambda service, params: service.notebooks.opened(params),
+    lsp.NOTEBOOK_DOCUMENT_DID_CHANGE: lambda service, params: service.notebooks.changed(params),
+    lsp.NOTEBOOK_DOCUMENT_DID_SAVE: lambda service, params: service.notebooks.saved(params.notebook_document.uri),
+    lsp.NOTEBOOK_DOCUMENT_DID_CLOSE: lambda service, params: service.notebook_closed(params.notebook_document.uri),
     names.DIAGNOSTICS: lambda service, params: service.diagnostics_forwarded(params),
     names.FOCUS: lambda service, params: service.focus_reported(params),
 }
@@ -47,16 +52,18 @@ _ASYNC_HANDLERS: dict[str, Handler] = {
 _OPTIONS = {
     lsp.TEXT_DOCUMENT_CODE_ACTION: lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix, lsp.CodeActionKind.SourceFixAll])
 }
+# With no cells named, an editor sends them all. Markdown cells can hold secrets, and have stories.
+_NOTEBOOKS = lsp.NotebookDocumentSyncOptions([lsp.NotebookDocumentFilterWithNotebook("jupyter-notebook")], save=True)
 
 
 class Server(LanguageServer):
     def __init__(self) -> None:
-        super().__init__("ctx-ls", __version__, protocol_cls=Protocol)
+        super().__init__("ctx-ls", __version__, protocol_cls=Protocol, notebook_document_sync=_NOTEBOOKS)
         self.start_params: lsp.InitializeParams | None = None
         self.was_shut_down = False
         # We keep the documents ourselves: see document.py.
-        for method in (lsp.TEXT_DOCUMENT_DID_OPEN, lsp.TEXT_DOCUMENT_DID_CHANGE, lsp.TEXT_DOCUMENT_DID_CLOSE):
-            del self.protocol.fm.builtin_features[method]
+        for kind, event in product(("textDocument", "notebookDocument"), ("didOpen", "didChange", "didClose")):
+            del self.protocol.fm.builtin_features[f"{kind}/{event}"]
 
     @cached_property
     def service(self) -> "Service":

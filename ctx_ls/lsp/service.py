@@ -13,18 +13,20 @@ from pygls.lsp.server import LanguageServer
 from ctx_ls.base.errors import CtxError, contained
 from ctx_ls.findings.live_context import Selection
 from ctx_ls.lsp import actions, custom_requests, names
+from ctx_ls.lsp.cell_places import forwarded_in_sketch, selection_in_sketch
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.commands import Commands
 from ctx_ls.lsp.diagnostics import DiagnosticsPublisher
 from ctx_ls.lsp.document import Document
 from ctx_ls.lsp.hover_styles import style_for
+from ctx_ls.lsp.notebooks import OpenNotebooks
 from ctx_ls.lsp.options import SECTION, Options, own_section
 from ctx_ls.lsp.params import Focus, Forwarded, parsed
 from ctx_ls.lsp.pools import Pools
 from ctx_ls.lsp.read_requests import ReadRequests
 from ctx_ls.lsp.refresh import RefreshNotifier
 from ctx_ls.lsp.saving import SaveFixer
-from ctx_ls.lsp.workspace import Buffer, Workspace, real_path
+from ctx_ls.lsp.workspace import Buffer, CellBuffer, Workspace, real_path
 from ctx_ls.store.configuration import Preferences
 from ctx_ls.worker.scheduler import TICK_SECONDS, Job, Scheduler
 
@@ -45,6 +47,7 @@ class Service:
         hover_style = style_for(client, command_links=options.is_set("commandLinks"))
         self.reading = ReadRequests(self.workspace, client, pools, hover_style)
         self.saving = SaveFixer(self.workspace, client, pools)
+        self.notebooks = OpenNotebooks(self.workspace, client, self._diagnostics, self._encoding)
         self.commands = Commands(self.workspace, client, pools.requests, self._set_mode)
         self.folders_changed()
         # Some of this work needs the buffers, which belong to the event loop.
@@ -113,6 +116,12 @@ class Service:
     def diagnostics_forwarded(self, given: object) -> None:
         with contained(self._client.notice):
             report = parsed(Forwarded, names.DIAGNOSTICS, given)
+            if isinstance(cell := self.workspace.find_shown(report.uri), CellBuffer):
+                is_current = report.version in (None, cell.document.version)
+                cell.forwarded, notebook = report.in_document(cell.document) if is_current else [], cell.notebook
+                cell.session.forwarded.receive(cell.path, forwarded_in_sketch(notebook), notebook.document.text)
+                self._diagnostics.recheck(notebook)
+                return
             if buffer := self.workspace.find(report.uri):
                 versions = (buffer.document, *reversed(buffer.earlier))
                 document = next((each for each in versions if report.version in (None, each.version)), None)
@@ -134,15 +143,22 @@ class Service:
             self._refresh.changed()
             self._server.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(buffer.uri, []))
 
+    def notebook_closed(self, uri: str) -> None:
+        self.notebooks.closed(uri)
+        self._refresh.changed()
+
     def focus_reported(self, given: object) -> None:
         with contained(self._client.notice):
             focus = parsed(Focus, names.FOCUS, given)
             self._focus(focus.uri, focus.range.to_lsp() if focus.range else None)
 
     def _focus(self, uri: str, span: lsp.Range | None) -> Buffer | None:
-        buffer = self.workspace.find(uri)
+        buffer = self.workspace.find_shown(uri)
         if buffer:
-            buffer.session.documents.focused(buffer.path, _selection(buffer.document, span) if span else None)
+            selection = _selection(buffer.document, span) if span else None
+            if selection and isinstance(buffer, CellBuffer):
+                selection = selection_in_sketch(buffer.place, selection)
+            buffer.session.documents.focused(buffer.path, selection)
         return buffer
 
     async def hover(self, params: lsp.HoverParams) -> lsp.Hover | None:
@@ -152,7 +168,7 @@ class Service:
     async def code_actions(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
         # "Fix all on save" also comes for files in the background.
         uri, context = params.text_document.uri, params.context
-        buffer = self.workspace.find(uri) if context.only else self._focus(uri, params.range)
+        buffer = self.workspace.find_shown(uri) if context.only else self._focus(uri, params.range)
         if buffer is None:
             return []
         found = await actions.for_findings(buffer, params, self._client, self._pools.checks)

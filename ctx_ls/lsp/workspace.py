@@ -13,15 +13,18 @@ from lsprotocol import types as lsp
 from pygls.uris import to_fs_path
 
 from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.line_ranges import existing_lines
 from ctx_ls.base.text import is_unicode, one_line, read_text, require_text
 from ctx_ls.editor.line_origins import BackgroundOrigins
 from ctx_ls.editor.session import EditorSession
 from ctx_ls.findings.model import Finding, Fix, Observed
+from ctx_ls.findings.running.forwarded import Diagnostic
 from ctx_ls.hooks.in_worker import answer_in_worker
 from ctx_ls.lsp import pages
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.document import Document
 from ctx_ls.project import Project
+from ctx_ls.queries.cells import CellHistory, quick_stories
 from ctx_ls.queries.file_history import FileHistory
 from ctx_ls.queries.outline import Outline
 from ctx_ls.queries.why import StoryRange
@@ -39,6 +42,11 @@ def real_path(uri: str) -> Path | None:
         return None
 
 
+def notebook_key(uri: str) -> str:
+    """An editor may open one file both as a notebook and as text."""
+    return f"notebook:{uri}"
+
+
 class RootState(NamedTuple):
     """The facts about a root that a project reads only once. If they change, its session is replaced."""
 
@@ -48,17 +56,40 @@ class RootState(NamedTuple):
     writable: bool
 
 
+class CellPlace(NamedTuple):
+    """One version of a cell, with the version of its notebook that holds it."""
+
+    sketch: Document
+    index: int  # type: ignore[assignment]
+    document: Document
+
+
 class ProjectFile(NamedTuple):
     """A file of a project. It has a document only while it is open."""
 
     session: EditorSession
     path: str
     document: Document | None
+    cell: CellPlace | None = None
 
     def text(self) -> str:
-        if self.document:
-            return require_text(self.path, self.document.text)
+        """For a cell, this is its notebook's sketch."""
+        if document := self.cell.sketch if self.cell else self.document:
+            return require_text(self.path, document.text)
         return read_text(self.session.project.layout.inside(self.path), self.path)
+
+    def history(self) -> FileHistory:
+        """Its lines are those that the editor shows."""
+        whole = self.session.project.lines.in_buffer(self.path, self.text())
+        return CellHistory(whole, self.cell.index) if self.cell else whole
+
+    def in_text(self, lines: range) -> range:
+        """Converts lines that the editor shows to those of `text`."""
+        if self.cell is None:
+            return lines
+        history = self.history()
+        kept = existing_lines(f"This cell of {self.path}", lines, len(history.lines))
+        return range(history.first_line + kept[0], history.first_line + kept[-1] + 1)
 
 
 class CheckedDocument(NamedTuple):
@@ -85,7 +116,7 @@ class BufferView(NamedTuple):
     def stories(self, lines: Sequence[int]) -> list[StoryRange]:
         """Tells what is known so far, without waiting for a walk."""
         committed, _ = self.origins.known(self.history.path)
-        return self.project.story_reader.ranges(self.history, committed, lines, quick=True)
+        return quick_stories(self.project.story_reader, self.history, committed, lines)
 
 
 @dataclass(eq=False)
@@ -106,6 +137,31 @@ class Buffer:
     is_open: bool = True
     wants_check: bool = False
     check: "asyncio.Task[None] | None" = None
+    cells: list[str] = field(default_factory=list)
+    """The URIs of a notebook's cells, in order."""
+    open_cells: "list[CellBuffer]" = field(default_factory=list)
+
+    @property
+    def is_notebook(self) -> bool:
+        return self.uri.startswith(notebook_key(""))
+
+    def current(self) -> ProjectFile:
+        return ProjectFile(self.session, self.path, self.document)
+
+
+@dataclass(eq=False, kw_only=True)
+class CellBuffer(Buffer):
+    """A cell is checked as part of its notebook, and gets its share of the result."""
+
+    notebook: Buffer
+    language: str
+    is_code: bool = True
+    place: CellPlace = field(init=False)
+    forwarded: list[Diagnostic] = field(default_factory=list)
+
+    def current(self) -> ProjectFile:
+        place = self.place
+        return ProjectFile(self.session, self.path, place.document, place)
 
 
 @dataclass(eq=False)
@@ -121,12 +177,22 @@ class Workspace:
         self._sessions: dict[RootState, EditorSession] = {}
         self.folders: list[Path] = []
         self.buffers: dict[str, Buffer] = {}
+        self.cells: dict[str, CellBuffer] = {}
+
+    def find_shown(self, uri: str) -> Buffer | None:
+        """Finds a file's buffer, or a cell's."""
+        if (cell := self.cells.get(uri)) and cell in cell.notebook.open_cells:
+            cell.session, cell.path, cell.check = cell.notebook.session, cell.notebook.path, cell.notebook.check
+            return cell
+        return self.find(uri)
 
     def find(self, uri: str) -> Buffer | None:
         if uri in self.buffers:
             return self.buffers[uri]
         file = real_path(uri)
-        return next((buffer for buffer in self.buffers.values() if buffer.file == file), None)
+        return next(
+            (buffer for buffer in self.buffers.values() if buffer.file == file and not buffer.is_notebook), None
+        )
 
     @property
     def sessions(self) -> list[EditorSession]:
@@ -139,7 +205,7 @@ class Workspace:
             if found is None:
                 raise CtxError("No folder or file is open.")
             return found
-        if buffer := self.find(uri):
+        if buffer := self.find_shown(uri):
             return buffer.session
         if file := real_path(uri):
             state = self._root_of(file if os.path.isdir(file) else file.parent)
@@ -148,24 +214,28 @@ class Workspace:
         raise CtxError(f"{one_line(uri, 200)} is not in a project that is open.")
 
     def locate(self, uri: str) -> ProjectFile:
-        if buffer := self.find(uri):
-            return ProjectFile(buffer.session, buffer.path, buffer.document)
+        if buffer := self.find_shown(uri):
+            return buffer.current()
         session = self.session_for(uri)
         file = real_path(uri) or session.project.root
         return ProjectFile(session, file.relative_to(session.project.root).as_posix(), None)
 
     def uri_maker(self, session: EditorSession) -> Callable[[str], str]:
         """Returns a thread-safe function from a path to its URI, in the editor's spelling if the file is open."""
-        open_uris = {buffer.path: buffer.uri for buffer in self.buffers.values() if buffer.session is session}
+        own = (buffer for buffer in self.buffers.values() if buffer.session is session)
+        open_uris = {buffer.path: buffer.uri.removeprefix(notebook_key("")) for buffer in own}
         return lambda path: open_uris.get(path) or (session.project.root / path).as_uri()
 
     def open(self, uri: str, document: Document) -> None:
         if uri in self.buffers:
             self.close(self.buffers[uri])
         if (file := real_path(uri)) and file.name and not self._is_page(file):
-            buffer = self.buffers[uri] = Buffer(uri, file, document)
-            self._attach(buffer, self._root_of(file.parent))
-            buffer.session.documents.opened(buffer.path, lambda: buffer.document.text)
+            self.add(Buffer(uri, file, document))
+
+    def add(self, buffer: Buffer) -> None:
+        self.buffers[buffer.uri] = buffer
+        self._attach(buffer, self._root_of(buffer.file.parent))
+        buffer.session.documents.opened(buffer.path, lambda: buffer.document.text)
 
     def _is_page(self, file: Path) -> bool:
         """Returns whether this is a page that we wrote, which does not count as the user's work."""
@@ -177,7 +247,7 @@ class Workspace:
         del self.buffers[buffer.uri]
         buffer.is_open = False
         # The file may also be open under another URI.
-        if other := self.find(buffer.uri):
+        if other := next((each for each in self.buffers.values() if each.file == buffer.file), None):
             other.session.documents.opened(other.path, lambda: other.document.text)
         else:
             buffer.session.documents.closed(buffer.path)
@@ -205,6 +275,7 @@ class Workspace:
         for buffer in list(self.buffers.values()):
             buffer.is_open = False
         sessions, self._sessions, self.folders, self.buffers = self._sessions, {}, [], {}
+        self.cells = {}
         for session in sessions.values():
             session.close()
 

@@ -81,7 +81,7 @@ def check_constraints(project: Project, path: str | None, content: str | None) -
         checker = ConstraintChecker(project.findings.context)
         broken = [
             without_blanks(
-                problem.model_dump(include={"line", "code", "message", "blocking"})
+                problem.model_dump(include={"line", "cell", "cell_line", "code", "message", "blocking"})
                 | {"is_new": is_new, "suggestion": fix and fix.title}
             )
             for (problem, fix), is_new in violations(checker, path, checker.text(path), content)

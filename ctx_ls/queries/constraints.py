@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from ctx_ls.base.text import split_lines
 from ctx_ls.findings.checkers.base import Reported
 from ctx_ls.findings.checkers.constraints import ConstraintChecker
+from ctx_ls.findings.notebooks import Checkable
 from ctx_ls.findings.running.novelty import are_new
 from ctx_ls.knowledge.constraints import Constraint, Constraints
 
@@ -27,7 +27,8 @@ def violations(
 
     `always_new` holds the ids of constraints, such as a freeze, that every further change breaks anew.
     """
-    found = checker.check(path, new)
-    known = [each.problem for each in checker.check(path, old) if each.problem.code not in always_new] if found else []
-    flags = are_new([each.problem for each in found], split_lines(new), known, split_lines(old))
-    return list(zip(found, flags, strict=True))
+    before, after = Checkable(path, old), Checkable(path, new)
+    found = after.check(checker)
+    known = [each.problem for each in before.check(checker) if each.problem.code not in always_new] if found else []
+    flags = are_new([each.problem for each in found], after.lines, known, before.lines)
+    return [(Reported(*after.placed(*each)), is_new) for each, is_new in zip(found, flags, strict=True)]

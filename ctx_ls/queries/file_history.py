@@ -12,6 +12,7 @@ from ctx_ls.git import Commit
 from ctx_ls.history.attribution.blame import Blame, Origin
 from ctx_ls.store.hunks import Evidence
 from ctx_ls.store.rows import Intent
+from ctx_ls.syntax.languages import language_of
 
 _SOURCES = {"git-ai": "from a git-ai note", "agent-trace": "from an Agent Trace record"}
 # Several requests about the same text come after each edit.
@@ -63,6 +64,9 @@ class FileHistory:
         self.path = path
         self.text = text
         self.lines = _lines(text)
+        self.language = language_of(path, text)
+        self.first_line = 0
+        """Where the text begins, if it is one cell of a notebook."""
         self._blame = blame
         self._all_commits = all_commits
 

@@ -12,6 +12,7 @@ from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.findings.checkers.ruff_pins import stand_ins
 from ctx_ls.findings.live_context import Editors, unsaved_in
 from ctx_ls.findings.model import Finding, Observed, with_id
+from ctx_ls.findings.notebooks import BROKEN_NOTEBOOK
 from ctx_ls.findings.ranking.scoring import Situation, ranked
 from ctx_ls.findings.service import FindingsService
 from ctx_ls.git import Git
@@ -142,6 +143,8 @@ class FindingQueries:
 
     def _report(self, found: list[Observed], files: list[str], complete: bool, situation: Situation) -> CheckReport:
         service = self._service
+        for broken in (each for each in found if each.code == BROKEN_NOTEBOOK):
+            self._notice(broken.message)
         # A personal dismissal does not get a blocker past the gate that CI will apply.
         kept = [each for each in found if each.blocking or not situation.adjustments.hides(each)]
         for message in stand_ins(service.context, files):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ctx_ls.base.text import encode
 from ctx_ls.knowledge.decisions import Decision, Decisions
 from ctx_ls.queries.file_history import FileHistory
-from ctx_ls.syntax.languages import language_of, parse
+from ctx_ls.syntax.languages import parse
 from ctx_ls.syntax.symbols import Definition, definitions
 
 Point = tuple[int, int]
@@ -31,7 +31,7 @@ class Outline:
         self.lines = history.lines
         self._text = history.text
         self._decisions = decisions
-        self._language = language_of(self.path, self._text)
+        self._language = history.language
 
     @property
     def definitions(self) -> list[Definition]:

@@ -13,7 +13,7 @@ from ctx_ls.base.text import NotText, decode, differences, require_text
 from ctx_ls.base.threads import parallel_map
 from ctx_ls.git import Git, MissingObjects
 from ctx_ls.history.commits.details import CommitDetails, CommitReader
-from ctx_ls.history.commits.origins import CommittedFile, OriginFinder
+from ctx_ls.history.commits.origins import OriginFinder, committed_file
 from ctx_ls.history.guard.undone_intents import FormerText
 from ctx_ls.history.sharing.publisher import Publisher
 from ctx_ls.history.wording import words_of
@@ -167,10 +167,15 @@ class ReviewQueries:
         told = [place for fix in undone for place in fix.places]
         for removal in largest_removals(edits, told, _MAX_REMOVALS):
             edit = files[removal.path]
-            committed = CommittedFile(edit.former_path or edit.path, edit.before.lines, revision=base)
+            text = "\n".join([*edit.before.lines, ""])
+            try:
+                committed = committed_file(edit.former_path or edit.path, text, base)
+            except NotText:
+                continue
+            older = (committed.line_for(edit.before.lines, line) for line in removal.old_lines[:20])
             with self._git.unless_partial():
-                self._origins.trace(committed, removal.old_lines[:20], seconds=deadline - time.monotonic())
-            history = self._lines.in_buffer(committed.path, "\n".join([*edit.before.lines, ""]))
+                self._origins.trace(committed, [n for n in older if n is not None], seconds=deadline - time.monotonic())
+            history = self._lines.in_buffer(committed.path, text)
             stories = [span.story for span in self._stories.ranges(history, committed, removal.old_lines[:20])]
             sources = Counter(each.summary.source for each in stories if each.summary)
             story = max(stories, key=lambda each: sources[each.summary.source if each.summary else ""])

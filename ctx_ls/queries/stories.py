@@ -18,6 +18,7 @@ from ctx_ls.queries.file_history import FileHistory
 from ctx_ls.queries.lines import LineQueries, Target
 from ctx_ls.queries.why import Story, StoryRange, StoryReader
 from ctx_ls.store.rows import Intent
+from ctx_ls.syntax.notebooks import as_written, notebook_in
 
 _FEW_LINES = 50
 
@@ -71,7 +72,10 @@ class StoryQueries:
         return [each for each in parallel_map(tell, targets, report) if each]
 
     def tell(self, target: Target, seconds: float = WALK_SECONDS) -> FileStory:
-        return self.tell_of(self._lines.saved(target.path), target.lines, seconds)
+        history, lines = self._lines.saved(target.path), target.lines
+        if lines is None and (notebook := notebook_in(history.path, history.text)):
+            lines = [*notebook.source_by_file_line] or None
+        return self.tell_of(history, lines, seconds)
 
     def tell_of(self, history: FileHistory, lines: Sequence[int] | None, seconds: float = WALK_SECONDS) -> FileStory:
         """After `seconds`, the walk stops where it is, and says so."""
@@ -85,7 +89,8 @@ class StoryQueries:
             ranges = [each._replace(story=each.story._replace(certain=False, unseen=str(error))) for each in spans]
             unseen = []
         unseen += dict.fromkeys(each.story.unseen for each in ranges if each.story.unseen)
-        return FileStory(path, history.lines, ranges, self._decisions.governing(path, history.text), unseen)
+        shown = as_written(path, history.text)
+        return FileStory(path, shown, ranges, self._decisions.governing(path, history.text), unseen)
 
     def _traced(self, history: FileHistory, lines: Sequence[int], seconds: float) -> CommittedFile | None:
         if committed := self._origins.committed(history.path):

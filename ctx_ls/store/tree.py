@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.globs import ignore_matcher
-from ctx_ls.base.text import file_stamp, read_text, split_lines
+from ctx_ls.base.text import MAX_FILE_BYTES, file_stamp, is_notebook, read_text, split_lines
 from ctx_ls.git import Git
 from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, Layout, is_plain_relative
 
@@ -120,8 +120,12 @@ def file_text(layout: Layout, path: str) -> str | None:
 
 
 def saved_text(layout: Layout, path: str) -> str | None:
-    """Returns None if the file is missing, is not text, or leads out of the worktree."""
+    """Returns None if the file is missing, is not text, or leads out of the worktree.
+
+    It also leaves out a huge notebook, which only the checkers and `ctx why` know how to read.
+    """
     try:
-        return read_text(layout.inside(path), path)
+        stamp = file_stamp(layout.root / path) if is_notebook(path) else None
+        return None if stamp and stamp[1] > MAX_FILE_BYTES else read_text(layout.inside(path), path)
     except CtxError:
         return None

@@ -38,18 +38,21 @@ export async function findingRows(server: Server): Promise<Row[]> {
 }
 
 function findingRow(finding: Finding): Row {
-  const { uri, file, line, column, message } = finding;
+  const { uri, file, line, column, cell, message } = finding;
+  const place = cell ? [finding.cell_line ?? 1, finding.cell_column ?? 1, cell] : [line, column];
   return row(oneLine(message, 200), {
-    description: `${file.split("/").at(-1)}:${line}`,
+    description: `${file.split("/").at(-1)}${cell ? `, cell ${cell}` : `:${line}`}`,
     tooltip: `${message}\n${file}:${line} · ${finding.agent} ${finding.code}`,
     iconPath: ICONS[finding.severity],
-    command: { title: "Open", command: "ctx-ls.reveal", arguments: [uri, line, column] },
+    command: { title: "Open", command: "ctx-ls.reveal", arguments: [uri, ...place] },
   });
 }
 
 /** A finding's column counts characters, and VS Code's counts UTF-16 units. */
-export async function reveal(uri: string, line: number, column: number): Promise<void> {
-  const document = await workspace.openTextDocument(Uri.parse(uri));
+export async function reveal(uri: string, line: number, column: number, cell?: number): Promise<void> {
+  const document = cell
+    ? (await workspace.openNotebookDocument(Uri.parse(uri))).cellAt(cell - 1).document
+    : await workspace.openTextDocument(Uri.parse(uri));
   const { text, lineNumber } = document.lineAt(Math.min(line, document.lineCount) - 1);
   const character = [...text].slice(0, column - 1).join("").length;
   await window.showTextDocument(document, { selection: new Range(lineNumber, character, lineNumber, character) });

@@ -1,6 +1,7 @@
 // Passes other extensions' diagnostics to the server, which tiers them for agents and withholds its own twins.
 
 import { type Diagnostic, type Disposable, languages, type Uri, workspace } from "vscode";
+import { fileOf } from "./place";
 import type { Server } from "./server";
 
 const OURS = /^ctx(?: |$)/;
@@ -9,7 +10,7 @@ export function forwardDiagnostics(server: Server): Disposable[] {
   const sent = new Map<string, Diagnostic[]>();
 
   function forward(uri: Uri, { again = false } = {}): void {
-    if (uri.scheme !== "file" || server.phase !== "running") return;
+    if (!fileOf(uri) || server.phase !== "running") return;
     const key = uri.toString();
     const document = workspace.textDocuments.find((each) => each.uri.toString() === key);
     const isWanted =

@@ -2,7 +2,7 @@
 
 import { setTimeout } from "node:timers/promises";
 import { commands, Disposable, EventEmitter, type TextDocument, window, workspace } from "vscode";
-import { currentEditor } from "./place";
+import { currentEditor, fileOf } from "./place";
 import type { Why } from "./protocol";
 import type { Server } from "./server";
 import { coalesced } from "./timing";
@@ -44,7 +44,7 @@ export class Origins {
     const isRunning = this.server.phase === "running";
     const known = new Map<TextDocument, Why | undefined>();
     for (const { document } of window.visibleTextEditors) {
-      if (document.uri.scheme !== "file" || known.has(document)) continue;
+      if (!fileOf(document.uri) || known.has(document)) continue;
       known.set(document, await this.server.ask("ctx/why", { uri: document.uri.toString() }));
     }
     this.known = known;

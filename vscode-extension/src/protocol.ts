@@ -21,6 +21,9 @@ export interface Finding {
   file: string;
   line: number;
   column: number;
+  cell: number | null;
+  cell_line: number | null;
+  cell_column: number | null;
   severity: "error" | "warning" | "info" | "style";
   tier: Tier;
   agent: string;

@@ -94,7 +94,7 @@ export class Server {
 
   private options(): LanguageClientOptions {
     return {
-      documentSelector: [{ scheme: "file" }],
+      documentSelector: [{ scheme: "file" }, { notebook: { notebookType: "jupyter-notebook", scheme: "file" } }],
       // The status item and the side bar make the offer to initialise.
       initializationOptions: {
         trusted: workspace.isTrusted,

@@ -4,8 +4,10 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, ClassVar
 
+from ctx_ls.agents.common.cell_edits import with_cell_edited
 from ctx_ls.agents.common.hook_events import FileEdit, HookEvent, Kind, TextReplacement
 from ctx_ls.agents.common.patches import envelope_patches
 from ctx_ls.agents.common.shell.written_text import patch_folder
@@ -40,6 +42,7 @@ class HookDialect:
     edit_tools: ClassVar[tuple[str, ...]] = (
         *("write", "create", "create_file", "delete", "edit", "multiedit", "notebookedit"),
         *("strreplace", "str_replace_editor", "replace_string_in_file", "multi_replace_string_in_file"),
+        *("editnotebook", "edit_notebook", "edit_notebook_file"),
     )
     takes_context_before_tool: ClassVar[bool] = False
     """Whether text that is added before a tool call reaches the model."""
@@ -74,7 +77,7 @@ class HookDialect:
     def read_call(self, event: HookEvent, arguments: Json) -> None:
         """Fills in the command that a tool runs, the file that it reads, or the edits that it makes."""
         tool, command = event.tool.lower(), arguments.get("command")
-        path = text_in(arguments, "file_path", "filePath", "path", "notebook_path", "absolute_path")
+        path = text_in(arguments, "file_path", "filePath", "path", "notebook_path", "target_notebook", "absolute_path")
         is_list = command and isinstance(command, list)
         text = str(arguments["command"][-1]) if is_list else text_in(arguments, "command", "cmd", "input", "patch")
         if tool in self.shell_tools:
@@ -138,7 +141,10 @@ def object_in(value: object) -> Json:
 
 def _add_change(edit: FileEdit, part: Json) -> None:
     edit.content = text_in(part, "content", "contents", "file_text")
-    if (new := text_in(part, "new_string", "newString", "new_str")) is not None:
+    if "new_source" in part:
+        edit.rewrite = partial(with_cell_edited, part)
+    # A cell's old and new text are not spelt as in the file's JSON.
+    elif "target_notebook" not in part and (new := text_in(part, "new_string", "newString", "new_str")) is not None:
         everywhere = any(map(part.get, ("replace_all", "allow_multiple", "expected_replacements")))
         old = text_in(part, "old_string", "oldString", "old_str") or ""
         edit.replacements.append(TextReplacement(old, new, everywhere))

@@ -23,6 +23,7 @@ from ctx_ls.settings.team import FindingsSettings
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.tree import saved_text
 from ctx_ls.store.trust import Trust
+from ctx_ls.syntax.notebooks import Notebook
 
 Markers = Mapping[str, str | re.Pattern[str]]
 """The names of the files that show that a project uses a tool, each with what it must contain ("" for anything)."""
@@ -119,6 +120,10 @@ class Checker(BaseChecker):
     def check_saved(self, texts: Mapping[str, str]) -> dict[str, list[Reported]]:
         """Checks saved files. Override it if the tool is faster with many files at once."""
         return {path: self.check(path, text) for path, text in texts.items()}
+
+    def check_notebook(self, path: str, notebook: Notebook) -> list[Reported]:
+        """Checks a notebook, whose kernel gave `handles` its language. Positions count `notebook.lines`."""
+        return []
 
     def check_unreadable(self, path: str) -> list[Reported]:
         """Checks a changed file that is deleted, binary or too large."""

@@ -16,21 +16,27 @@ from ctx_ls.knowledge.constraints import Constraint, Forbidden
 from ctx_ls.store.layout import CONTEXT
 from ctx_ls.syntax.imports import imported_modules, module_path
 from ctx_ls.syntax.languages import language_of
-from ctx_ls.syntax.patterns import Match, Searchable, pattern_language, reads
+from ctx_ls.syntax.magics import program_of
+from ctx_ls.syntax.notebooks import Notebook, is_sketch, notebook_in
+from ctx_ls.syntax.patterns import LANGUAGES, Match, Searchable, canonical, pattern_language, reads
 
 _WAIVER = re.compile(r"\bctx[-:].*", re.I)
 
 
 class _Source:
-    def __init__(self, path: str, text: str) -> None:
+    def __init__(self, path: str, text: str, notebook: Notebook | None = None) -> None:
         self.path = path
-        self.lines = split_lines(text)
+        self.notebook = notebook
+        self.lines = split_lines(program_of(notebook).as_typed if notebook else text)
         self.text = "".join(f"{line}\n" for line in self.lines)
-        self._language = pattern_language(path, self.text)
+        self._parsed = program_of(notebook).text if notebook else self.text
+        self._grammar = notebook.language if notebook else language_of(path, self.text)
+        language = canonical(notebook.language) if notebook else pattern_language(path, self.text)
+        self._language = language if language in LANGUAGES else None
 
     @cached_property
     def _searchable(self) -> Searchable:
-        return Searchable(self.text, self._language or "")
+        return Searchable(self._parsed, self._language or "")
 
     def matches(self, forbidden: Forbidden) -> Iterator[Match]:
         if forbidden.language and not reads(forbidden.language, self._language or ""):
@@ -46,7 +52,7 @@ class _Source:
                     yield Match(self._point(found.start()), self._point(found.end()), fix)
 
     def _imports(self, module: str) -> Iterator[Match]:
-        for names, *ends in imported_modules(language_of(self.path, self.text) or "", self.path, self.text):
+        for names, *ends in imported_modules(self._grammar or "", self.path, self._parsed):
             if any(f"{name}/".startswith(f"{module}/") for name in names):
                 start, end = ((row, character_at(self.lines[row], byte, "utf-8")) for row, byte in ends)
                 yield Match(start, end, None)
@@ -71,8 +77,14 @@ class ConstraintChecker(Checker):
         return self.context.constraints.governing(path)
 
     def check(self, path: str, text: str) -> list[Reported]:
-        source, found = _Source(path, text), []
-        for constraint in self._governing(path):
+        return self._check(_Source(path, text))
+
+    def check_notebook(self, path: str, notebook: Notebook) -> list[Reported]:
+        return self._check(_Source(path, notebook.text, notebook))
+
+    def _check(self, source: _Source) -> list[Reported]:
+        found = []
+        for constraint in self._governing(source.path):
             try:
                 matches = {match[:2]: match for each in constraint.forbid for match in source.matches(each)}
             except TimeoutError:
@@ -89,15 +101,22 @@ class ConstraintChecker(Checker):
     def _check_freeze(self, constraint: Constraint, source: _Source) -> list[Reported]:
         has_moved = self.context.committed_name(source.path) != source.path
         committed = None if has_moved else self.context.committed(source.path)
-        changes = differences(split_lines(committed or ""), source.lines)
-        if (committed is not None and not changes) or self.context.is_merged(source.path, source.lines):
+        old, lines = split_lines(committed or ""), source.lines
+        is_same, in_file = committed is not None, split_lines(source.notebook.text) if source.notebook else lines
+        if notebook := source.notebook:
+            # Outputs are frozen too, but an editor's cells come without them.
+            is_same &= is_sketch(notebook.text) or old == in_file
+            former = notebook_in(source.path, committed or "")
+            old, lines = former.source_lines if former else [], notebook.source_lines
+        changes = differences(old, lines)
+        if (is_same and not changes) or self.context.is_merged(source.path, in_file):
             return []
         # A waiver covers the change that it comes with, and no later one.
-        changed_lines = (source.lines[number] for _, now in changes for number in now)
+        changed_lines = (lines[number] for _, now in changes for number in now)
         written = (waiver[0] for line in changed_lines if (waiver := _WAIVER.search(line)))
-        before = f"{committed}\n".replace("\r", "")
+        before = "".join(f"{line}\n" for line in old)
         waived = waiver_in((each for each in written if f"{each}\n" not in before), constraint.id)
-        report = self._frozen(constraint, source.lines, changes[0][1].start if changes else 0)
+        report = self._frozen(constraint, lines, changes[0][1].start if changes else 0)
         return [] if waived else [report if waived is None else with_hint(report)]
 
     def _frozen(self, constraint: Constraint, lines: list[str], number: int) -> Reported:

@@ -12,6 +12,8 @@ from ctx_ls.git import Git
 from ctx_ls.knowledge.decisions.health import gone_files, outdated_citations
 from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.store.tree import Tree
+from ctx_ls.syntax.magics import program_of
+from ctx_ls.syntax.notebooks import Notebook
 
 _problem = partial(problem_at, severity="warning", category="decision")
 
@@ -32,6 +34,9 @@ class DecisionChecker(Checker):
                 for number, start, end, message in outdated_citations(self.context.decisions, path, text)
             ]
         return unless_waived(list(map(Reported, found)), lines)
+
+    def check_notebook(self, path: str, notebook: Notebook) -> list[Reported]:
+        return self.check(path, program_of(notebook).as_typed)
 
     def _check_record(self, path: str, lines: list[str]) -> list[Problem]:
         record = next((each for each in self.context.decisions.all() if each.path == path and each.files), None)

@@ -20,7 +20,9 @@ from ctx_ls.findings.checkers import prestart
 from ctx_ls.findings.checkers.base import Checker, CheckerFailed, Markers, Reported, limited
 from ctx_ls.findings.checkers.formatting import unformatted
 from ctx_ls.findings.checkers.programs import batches
+from ctx_ls.findings.checkers.ruff_cells import for_ruff, in_rows
 from ctx_ls.findings.model import Fix, Point, Problem, Replacement, Severity
+from ctx_ls.syntax.notebooks import Notebook, read_notebook
 
 _TIMEOUT_SECONDS = 30
 # `fix = true` in a project's configuration would otherwise rewrite its files.
@@ -58,6 +60,10 @@ class Ruff(Checker):
 
     def check(self, path: str, text: str) -> list[Reported]:
         return self._limited(path, text, _items(self._report([f"--stdin-filename={self.root / path}"], text)))
+
+    def check_notebook(self, path: str, notebook: Notebook) -> list[Reported]:
+        items = in_rows(notebook, _items(self._report([_as_notebook(self.root, path)], for_ruff(notebook))))
+        return limited(self.name, (_reported(item, path, notebook.source_lines) for item in items))
 
     def check_saved(self, texts: Mapping[str, str]) -> dict[str, list[Reported]]:
         if len(texts) == 1:
@@ -108,11 +114,24 @@ class RuffFormat(Checker):
     def check(self, path: str, text: str) -> list[Reported]:
         return unformatted("ruff format", text, self.fix_all(path, text))
 
+    def check_notebook(self, path: str, notebook: Notebook) -> list[Reported]:
+        before = read_notebook(for_ruff(notebook))
+        try:
+            after = read_notebook(decode(run_ruff(self.root, "format", [_as_notebook(self.root, path)], before.text)))
+        except Misconfigured:
+            return []
+        cells = zip(notebook.cells, before.cells, after.cells, strict=False)
+        return [each for at, old, new in cells for each in unformatted("ruff format", old.text, new.text, at.first_row)]
+
     def fix_all(self, path: str, text: str) -> str:
         try:
             return decode(run_ruff(self.root, "format", [f"--stdin-filename={self.root / path}"], text))
         except Misconfigured:
             return text  # The linter reports the syntax error or broken configuration.
+
+
+def _as_notebook(root: Path, path: str) -> str:
+    return f"--stdin-filename={(root / path).with_suffix('.ipynb')}"
 
 
 def _items(output: bytes) -> Iterator[Any]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from ctx_ls.base.errors import CtxError, Notices
-from ctx_ls.base.text import NotText, is_unicode
+from ctx_ls.base.text import NotText, is_notebook, is_unicode
 from ctx_ls.base.yaml_documents import snake_case
 from ctx_ls.findings.checkers import CHECKERS, SLOW_CHECKERS
 from ctx_ls.findings.checkers.base import CheckerContext
@@ -65,7 +65,7 @@ class Gaps:
 
     def _is_wanted(self, path: str, is_text: bool) -> bool:
         """Tells whether the file is code, or is text in which a rule forbids something."""
-        if language_of(path) or path.endswith(".ipynb"):
+        if language_of(path) or is_notebook(path):
             return True
         language = pattern_language(path, "") or ""
         rules = self._context.constraints.governing(path) if is_text and self._rules_run else []

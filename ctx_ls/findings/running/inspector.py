@@ -12,16 +12,16 @@ from typing import Any, TypeVar
 from ctx_ls.base.clock import to_iso
 from ctx_ls.base.errors import Notices
 from ctx_ls.base.globs import glob_matcher
-from ctx_ls.base.text import digest, file_stamp, is_unicode, split_lines
+from ctx_ls.base.text import digest, file_stamp, is_notebook, is_unicode
 from ctx_ls.findings.checkers import CHECKERS
 from ctx_ls.findings.checkers.base import Checker, CheckerContext, CheckerFailed, Reported
 from ctx_ls.findings.checkers.own_files import OWN_FILES
 from ctx_ls.findings.model import Fix, Observed, Problem
+from ctx_ls.findings.notebooks import Checkable
 from ctx_ls.findings.running.novelty import are_new, identify
 from ctx_ls.git import Git
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.store.layout import CONTEXT, DECISIONS
-from ctx_ls.syntax.languages import language_of
 
 T = TypeVar("T")
 _MAX_MESSAGE = 1000
@@ -70,9 +70,10 @@ class Inspector:
 
     def _checkers_for(self, path: str, text: str, conditions: str | None = None) -> list[type[Checker]]:
         """Caches the answer if `conditions` are given, but only briefly, as a program may get installed."""
+        language = Checkable(path, text).language
         if conditions is None:
-            return self._kinds(path, language_of(path, text), None)
-        return self._known_kinds(path, language_of(path, text), (conditions, time.monotonic() // _REMEMBERED_SECONDS))
+            return self._kinds(path, language, None)
+        return self._known_kinds(path, language, (conditions, time.monotonic() // _REMEMBERED_SECONDS))
 
     def _kinds(self, path: str, language: str | None, stamp: object) -> list[type[Checker]]:
         kinds = self._checkers if self.may_check(path) else []
@@ -87,18 +88,32 @@ class Inspector:
 
     def inspect(self, path: str, text: str, *, with_style: bool = True, conditions: str | None = None) -> Inspection:
         """Pass `conditions` if they are at hand, to save computing them again."""
+        return self._inspect_one(path, text, None, with_style, conditions)
+
+    def _inspect_one(
+        self, path: str, text: str, is_new: bool | None, with_style: bool = True, conditions: str | None = None
+    ) -> Inspection:
+        source = Checkable(path, text)
 
         def run(checker: Checker, texts: object) -> dict[str, list[Reported]]:
-            return {path: checker.check(path, text)} if with_style or not checker.is_formatter else {}
+            return {path: source.check(checker)} if with_style or not checker.is_formatter else {}
 
-        return self._inspect({path: text}, run, lambda _: None, conditions)[path]
+        found = self._inspect({path: text}, run, lambda _: is_new, conditions)[path]
+        if self.may_check(path) and (fault := source.fault()):
+            found.findings += self.observed("syntax", path, source.lines, [Reported(fault)], [is_new is not False])
+            found.complete = False
+        if source.notebook:
+            placed = [source.placed(each, found.fixes.get(each.id)) for each in found.findings]
+            found.findings, found.fixes = [each for each, _ in placed], {each.id: fix for each, fix in placed if fix}
+        return found
 
     def inspect_saved(self, texts: Mapping[str, str], is_as_committed: Callable[[str], bool]) -> dict[str, Inspection]:
-        return self._inspect(
-            texts,
-            lambda checker, files: checker.check_saved(files),
-            lambda path: False if is_as_committed(path) else None,
-        )
+        def novelty(path: str) -> bool | None:
+            return False if is_as_committed(path) else None
+
+        notebooks = {path: self._inspect_one(path, texts[path], novelty(path)) for path in filter(is_notebook, texts)}
+        others = {path: text for path, text in texts.items() if path not in notebooks}
+        return notebooks | self._inspect(others, lambda checker, files: checker.check_saved(files), novelty)
 
     def inspect_unreadable(self, path: str) -> Inspection:
         found = self._inspect({path: ""}, lambda checker, _: {path: checker.check_unreadable(path)}, lambda _: True)
@@ -122,7 +137,7 @@ class Inspector:
             try:
                 for path, reports in answer.result().items():
                     if reports:
-                        lines = split_lines(texts[path])
+                        lines = Checkable(path, texts[path]).lines
                         if (is_new := known_novelty(path)) is None:
                             new = self._are_new(type(checker), path, lines, reports, conditions)
                         else:
@@ -163,9 +178,9 @@ class Inspector:
     def _check_committed(self, kind: type[Checker], name: str, conditions: str) -> tuple[list[Problem], list[str]]:
         """Uses the committed name, because a file may have moved into a rule's scope."""
         checker, text = kind(self._context), self._context.committed(name)
-        if text is None or not checker.handles(name, language_of(name, text)):
+        if text is None or not checker.handles(name, (source := Checkable(name, text)).language):
             return [], []
-        return [report.problem for report in checker.check(name, text)], split_lines(text)
+        return [report.problem for report in source.check(checker)], source.lines
 
     def fix_all(self, path: str, text: str, skip: list[str]) -> str:
         try:

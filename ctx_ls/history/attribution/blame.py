@@ -5,12 +5,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ctx_ls.base.errors import Notices
-from ctx_ls.base.text import differences, same_lines, split_lines
+from ctx_ls.base.text import differences, is_notebook, same_lines, split_lines
 from ctx_ls.git import BlamedLine, Commit, Git
 from ctx_ls.history.attribution.git_ai import GitAiNotes
 from ctx_ls.history.attribution.line_ages import LineAges
 from ctx_ls.history.attribution.moved_code import MovedCodeFinder
-from ctx_ls.history.attribution.notebooks import cells_in, is_notebook
+from ctx_ls.history.attribution.notebooks import cells_in
 from ctx_ls.history.attribution.noted_lines import NotedLines
 from ctx_ls.history.attribution.owners import Attribution, Edit, Lineage, Moved
 from ctx_ls.history.attribution.tokens import Stream, stream_of

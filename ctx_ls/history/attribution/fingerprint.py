@@ -9,8 +9,8 @@ from typing import NamedTuple
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Postfix, Prefix
 
-from ctx_ls.base.text import MAX_FILE_BYTES, differences, split_lines
-from ctx_ls.history.attribution.notebooks import cells_in, is_notebook, respelt_lines
+from ctx_ls.base.text import MAX_FILE_BYTES, differences, is_notebook, split_lines
+from ctx_ls.history.attribution.notebooks import cells_in, respelt_lines
 from ctx_ls.history.attribution.tokens import normalised, segment_of
 from ctx_ls.store.hunks import ADDED, BLANK, SECRET, Hunk, HunkLine
 

@@ -17,10 +17,6 @@ class Cells(NamedTuple):
     """For each line of `text`, the line of the file that holds it."""
 
 
-def is_notebook(path: str) -> bool:
-    return path.lower().endswith(".ipynb")
-
-
 def cells_in(notebook: str) -> Cells:
     """`notebook` may be only a part of the JSON, such as one side of a patch."""
     lines, file_lines, is_source = [], [], True

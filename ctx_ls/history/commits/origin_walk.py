@@ -10,10 +10,11 @@ from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
-from ctx_ls.base.text import NotText, decode, require_text, split_lines
+from ctx_ls.base.text import NotText, decode
 from ctx_ls.git import Git, LogEntry, MissingObjects
 from ctx_ls.history.commits.line_matching import Matching, Text
 from ctx_ls.history.commits.moved_lines import moves_into
+from ctx_ls.history.commits.traced_lines import traced_lines
 
 MAX_VERSIONS = 5000
 # A walk that an earlier one has done most of needs only the latest commits, which git finds far sooner.
@@ -108,7 +109,7 @@ class OriginWalk:
     def _load(self, name: str) -> Text | None:
         with suppress(NotText):
             data = self._read_blob(name)
-            return None if data is None else Text(split_lines(require_text(name, decode(data))))
+            return None if data is None else Text(traced_lines(name, decode(data)).lines)
         return None
 
     def _list(self, start: str, path: str, page: int) -> FileVersion | None:

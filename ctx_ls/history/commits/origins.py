@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from ctx_ls.base.text import NotText, digest, file_stamp, read_text, require_text, split_lines
+from ctx_ls.base.text import NotText, digest, file_stamp, is_notebook, read_text
 from ctx_ls.git import BlamedLine, Git, MissingObjects
 from ctx_ls.history.commits.line_matching import Matching, Text
 from ctx_ls.history.commits.origin_cache import OriginCache
 from ctx_ls.history.commits.origin_walk import TOO_LONG, FileOrigins, FileVersion, LineOrigin, OriginWalk
+from ctx_ls.history.commits.traced_lines import TracedLines, traced_lines, unfolded
 
 WALK_SECONDS = 30.0
 NOT_WALKED = "This is the last commit that touched the line; its history is still being read."
@@ -55,6 +56,39 @@ class CommittedFile:
         return CommittedFile(self.path, self.lines, origins)
 
 
+class _CommittedNotebook(CommittedFile):
+    """Its `lines` are unfolded, so that a line of source keeps its origin however the JSON spells it."""
+
+    def __init__(self, path: str, traced: TracedLines, revision: str) -> None:
+        super().__init__(path, traced.lines, revision=revision)
+        self._traced = traced
+        self._unfolded: tuple[list[str], TracedLines] = ([], TracedLines([], []))
+
+    def _later(self, lines: list[str], line: int) -> tuple[list[str], int]:
+        if (latest := self._unfolded)[0] is not lines:
+            self._unfolded = latest = (lines, unfolded("\n".join(lines)) or TracedLines(lines, None))
+        return latest[1].lines, latest[1].standing_for(line)
+
+    def line_for(self, lines: list[str], line: int) -> int | None:
+        return super().line_for(*self._later(lines, line))
+
+    def origin_of(self, lines: list[str], line: int) -> tuple[LineOrigin | None, bool]:
+        return super().origin_of(*self._later(lines, line))
+
+    def with_blame(self, blamed: Sequence[BlamedLine]) -> CommittedFile:
+        copy = _CommittedNotebook(self.path, self._traced, self.revision)
+        copy.origins = super().with_blame([blamed[line] for line in self._traced.file_lines or () if blamed]).origins
+        return copy
+
+
+def committed_file(path: str, text: str, revision: str = "HEAD") -> CommittedFile:
+    """Ask its `line_for` which of its lines a line of the file is, because a notebook's differ."""
+    traced = traced_lines(path, text)
+    if traced.file_lines:
+        return _CommittedNotebook(path, traced, revision)
+    return CommittedFile(path, traced.lines, revision=revision)
+
+
 class OriginFinder:
     def __init__(self, git: Git, cache_folder: Callable[[], Path]) -> None:
         self.cache_folder = cache_folder
@@ -78,7 +112,7 @@ class OriginFinder:
             path = self._former_paths(self._git.stamp()).get(path) or ""
             text = self._git.show(path) if path else None
         try:
-            return CommittedFile(path, split_lines(require_text(path, text))) if text else None
+            return committed_file(path, text) if text else None
         except NotText:
             return None
 
@@ -117,7 +151,7 @@ class OriginFinder:
         return bool(file.origins)
 
     def _key(self, path: str) -> str:
-        return digest(self._git.prefix, path, self._rules(self.stamp())[1])
+        return digest(self._git.prefix, path, self._rules(self.stamp())[1], *["unfolded"] * is_notebook(path))
 
     def _read_rules(self) -> tuple[frozenset[str], str]:
         """Returns the commits to treat as reformatting, and a hash of all else that decides a walk's result."""
