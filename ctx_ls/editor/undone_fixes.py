@@ -1,9 +1,10 @@
-"""Marks the places where a buffer takes back an earlier fix, since it was opened or since the last commit."""
+"""Marks the places where a buffer takes back an earlier fix, also one that is not committed yet."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
+from ctx_ls.base.errors import contained
 from ctx_ls.base.text import MAX_FILE_BYTES, digest, split_lines
 from ctx_ls.editor.open_documents import OpenFile
 from ctx_ls.editor.saved_notebooks import spelt_like
@@ -20,9 +21,12 @@ CHECKER = "guard"
 
 
 @dataclass
-class _Baseline:
+class _Baselines:
+    """The texts with which a buffer is compared: HEAD's, and the one that it was opened with, which may hold more."""
+
     head: str | None
-    text: FormerText
+    committed: FormerText | None
+    opened: FormerText | None
     awaits_history: bool = False
 
 
@@ -32,24 +36,37 @@ class BufferGuard:
     _recheck_buffers: Callable[[], None]
 
     def __post_init__(self) -> None:
-        self._baselines: WeakKeyDictionary[OpenFile, _Baseline] = WeakKeyDictionary()
+        self._baselines: WeakKeyDictionary[OpenFile, _Baselines] = WeakKeyDictionary()
         self.shown: dict[str, UndoneFix] = {}
         """What each of the findings is about, by its id."""
 
     def findings(self, path: str, file: OpenFile, text: str) -> list[Observed]:
-        project, head = self._project, self._project.git.head()
-        if (baseline := self._baselines.get(file)) is None or baseline.head != head:
-            former = file.opened_with if baseline is None else spelt_like(text, project.git.show(path) or text)
-            self._baselines[file] = baseline = _Baseline(head, FormerText.of(former))
-        if file.edited_at is None or len(text) > MAX_FILE_BYTES:
-            return []
+        """A fault here is reported, and costs no other diagnostic."""
+        found: dict[str, Observed] = {}
+        with contained(self._project.notice), self._project.git.unless_partial():
+            for edit in self._edits(path, file, text) if len(text) <= MAX_FILE_BYTES else ():
+                findings = (self._finding(edit, each) for each in self._project.undone.in_edits([edit], 0))
+                found |= {each.id: each for each in findings}
+        return list(found.values())
+
+    def _edits(self, path: str, file: OpenFile, text: str) -> list[FileEditText]:
+        project, git = self._project, self._project.git
+        if (known := self._baselines.get(file)) is None or known.head != git.head():
+            committed = spelt_like(text, project.findings.context.committed(path) or "")
+            texts = (committed, file.opened_with if known is None else None)
+            first, second = (FormerText.of(each) if each else None for each in texts)
+            self._baselines[file] = known = _Baselines(git.head(), first, second if second != first else None)
+        # During a merge or a rebase, the file differs from HEAD by other people's commits.
+        formers = (None if git.is_busy() or git.is_merging() else known.committed, known.opened)
+        lines = split_lines(text)
+        edits = [FileEditText(path, each, text) for each in formers if each and each.lines != lines]
         # Diagnostics never wait for the file's history. They are brought up to date once it has been read.
-        if not baseline.awaits_history and is_guarded(path) and (reading := project.past_hunks.start(path)):
-            baseline.awaits_history = True
+        if edits and not known.awaits_history and is_guarded(path) and (reading := project.past_hunks.start(path)):
+            known.awaits_history = True
             reading.done.add_done_callback(lambda _: self._recheck_buffers())
-        project.index.refresh_if_quick()
-        edit = FileEditText(path, baseline.text, text)
-        return [self._finding(edit, each) for each in project.undone.in_edits([edit], 0)]
+        if edits:
+            project.index.refresh_if_quick()
+        return edits
 
     def _finding(self, edit: FileEditText, fix: UndoneFix) -> Observed:
         lines, code = split_lines(edit.text), "intent-guard" if fix.purpose else "undone-fix"

@@ -194,8 +194,8 @@ async def test_a_person_can_see_the_commit_restore_the_lines_or_say_it_is_meant(
 async def test_saying_that_it_is_meant_can_record_why(repo, fix, start_editor):
     repo.init()
     editor = await start_editor(repo)
+    repo.write(TOC, FAULTY)
     editor.open(TOC)
-    editor.save(TOC, FAULTY)
     await editor.execute((await question(editor))[1]["This is meant: record why…"])
     editor.page.write_text("slugify never returns an empty text now\n")
     await until(lambda: "undone-fix" not in [each.code for each in editor.shown(TOC)])

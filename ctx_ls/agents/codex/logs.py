@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ctx_ls.agents.codex.wording import WORDING, objective_in
 from ctx_ls.agents.common.json_lines import JsonLinesReader
-from ctx_ls.agents.common.log_events import Change, Event, Narration, Options, Prompt, Proposal, Reply, Unprompted
+from ctx_ls.agents.common.log_events import Change, Event, Narration, Offer, Prompt, Proposal, Reply, Unprompted
 from ctx_ls.agents.common.log_reader import Json, optional_string, parse_time, remember, string
 from ctx_ls.agents.common.options import OFFERING_TOOLS, options_in
 from ctx_ls.agents.common.patches import FilePatch, Parts, arguments_of, diff_parts, envelope_patches, first_of
@@ -145,7 +145,7 @@ class RolloutReader(JsonLinesReader):
             yield from self._typed(_text(item["content"]), time, at)
         elif kind == "Plan":
             yield Proposal(string(item["text"]), [at])
-            yield Options(time, item["text"])
+            yield Offer(time, item["text"])
         elif kind in ("SubAgentActivity", "CollabAgentToolCall"):
             self.state["awaits"] = True
         if kind in ("UserMessage", "FileChange", "CommandExecution"):

@@ -75,7 +75,7 @@ class Narration:
 
 
 @dataclass
-class Options:
+class Offer:
     """Choices that the agent put to the person, or a plan that it offered. `options.py` builds these."""
 
     time: float
@@ -105,4 +105,4 @@ class NewConversation:
     """Separates two conversations in a log that holds several."""
 
 
-Event = Prompt | Proposal | Change | Reply | Narration | Options | OutcomeEvidence | Unprompted | NewConversation
+Event = Prompt | Proposal | Change | Reply | Narration | Offer | OutcomeEvidence | Unprompted | NewConversation

@@ -22,7 +22,7 @@ _DECORATION = lazy.regex(r"(?m)\*\*|^\s*#{1,6} |^[\s|:=\u2500-]{3,}$")
 _REVERTS = lazy.regex(r"This reverts commit ([0-9a-f]{7,64})|\ARevert \"(.+)\"(?: \(#\d+\))?$", re.M)
 
 
-class Document(NamedTuple):
+class Searchable(NamedTuple):
     kind: Kind
     id: str
     """A commit's id, an intent's id or a decision's path."""
@@ -35,27 +35,27 @@ class Document(NamedTuple):
     """The id of the commit that this one reverts, or else its subject."""
 
 
-def of_commit(entry: LogEntry, version: str, message: str) -> Document:
+def of_commit(entry: LogEntry, version: str, message: str) -> Searchable:
     """`message` is the commit's, without secrets."""
     title, body = title_of(message), body_of(message)
     named = _REVERTS.findall(message[:2000])
     reverts = next((sha for sha, _ in named if sha), "") or next((subject for _, subject in named), "")
     passages = [*passages_in(body.removeprefix(title) if len(entry.parents) > 1 else body)] or [title[:_PASSAGE]]
-    return Document("commit", entry.commit.sha, version, entry.commit.time, title[:300], passages, reverts=reverts)
+    return Searchable("commit", entry.commit.sha, version, entry.commit.time, title[:300], passages, reverts=reverts)
 
 
-def of_intent(intent: Intent, version: str, replies: Sequence[str]) -> Document:
+def of_intent(intent: Intent, version: str, replies: Sequence[str]) -> Searchable:
     asked = intent.request if intent.plan and not replies else intent.prompt
     # A reason is the start of the closing message, so it is needed only where that was not kept.
     reason = "" if replies else intent.reason or ""
     passages = dict.fromkeys(each for text in (asked, *replies, reason) for each in passages_in(text))
     kind: Kind = "note" if intent.agent == "manual" else "conversation"
-    return Document(kind, intent.id, version, from_iso(intent.timestamp), "", [*passages], intent.session)
+    return Searchable(kind, intent.id, version, from_iso(intent.timestamp), "", [*passages], intent.session)
 
 
-def of_decision(decision: Decision, version: str, text: str, time: float) -> Document:
+def of_decision(decision: Decision, version: str, text: str, time: float) -> Searchable:
     body = re.sub(r"(?s)\A---\r?\n.*?\n---", "", text)
-    return Document("decision", decision.path, version, time, decision.title, [*passages_in(body)])
+    return Searchable("decision", decision.path, version, time, decision.title, [*passages_in(body)])
 
 
 def passages_in(text: str) -> Iterator[str]:

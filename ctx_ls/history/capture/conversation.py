@@ -9,7 +9,7 @@ from ctx_ls.agents.common.log_events import (
     Event,
     Narration,
     NewConversation,
-    Options,
+    Offer,
     OutcomeEvidence,
     Prompt,
     Proposal,
@@ -98,7 +98,7 @@ class Conversation:
                         self._last_request = None
                     self._last_text = event if event.text else self._last_text
                     self._keep_words(event.text if len(event.text) >= _LONG_REPLY else "", event.time)
-                case Options():
+                case Offer():
                     self._keep_words(event.text, event.time)
                 case Narration():
                     self._narration = event if event.text.strip() else self._narration

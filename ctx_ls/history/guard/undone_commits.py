@@ -34,8 +34,9 @@ class UndoneCommit(NamedTuple):
 
 
 def is_guarded(path: str) -> bool:
-    """Prose and generated files hold no fixes."""
-    return kind_of(path) not in ("docs", "generated") or "requirements" in path
+    """Prose and generated files hold no fixes. A notebook's outputs often return to what they once were."""
+    is_code = kind_of(path) not in ("docs", "generated") or "requirements" in path
+    return is_code and not path.lower().endswith(".ipynb")
 
 
 def changed_places(path: str, old: Sequence[str], new: Sequence[str]) -> list[ChangedPlace]:
