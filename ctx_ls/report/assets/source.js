@@ -18,7 +18,13 @@ export function fileView(file, parameters) {
   const numbers = new Map(owners.map((intent, at) => [intent.id, owners.length - at]));
   const lines = source.text.split("\n");
   const blocks = source.ranges.map((range, at) =>
-    blockOf(range, lines, summaryOf(source, [range]), numbers.get(range.intent), source.ranges[at - 1]?.intent !== range.intent),
+    blockOf(
+      range,
+      lines,
+      summaryOf(source, [range]),
+      numbers.get(range.intent),
+      source.ranges[at - 1]?.intent !== range.intent,
+    ),
   );
   const cards = new Map(
     owners.map((intent) => [intent.id, ownerCard(intent, numbers.get(intent.id), file, source, blocks)]),
