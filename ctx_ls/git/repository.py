@@ -150,7 +150,7 @@ class Git:
         remedy = "check the name, or fetch that branch in full"
         if self.shallow_commits():
             remedy = "this clone is shallow, so fetch that branch with `git fetch --unshallow`"
-        cause = f"no commit that {base!r} and HEAD share" if other else f"no commit named {base!r}"
+        cause = f"no commit that {base!r} and HEAD share" if other else f"no commit that {base!r} names"
         raise GitError(f"git finds {cause}; {remedy}.")
 
     def is_ancestor(self, commit: str, later: str) -> bool:

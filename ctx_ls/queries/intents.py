@@ -9,6 +9,7 @@ from itertools import islice
 from ctx_ls.base.clock import DAY
 from ctx_ls.base.errors import CtxError
 from ctx_ls.git import Git
+from ctx_ls.history.ask.documents import agents_words
 from ctx_ls.history.attribution.blame import Blame
 from ctx_ls.history.attribution.outcomes import Outcomes
 from ctx_ls.history.commits.links import Linker, Links
@@ -54,7 +55,7 @@ class IntentQueries:
 
     def replies_of(self, intent: Intent) -> list[str]:
         """Returns the agent's words in full where they were kept, and otherwise its reason."""
-        return self._index.replies(intent.id) or [*filter(None, [intent.reason])]
+        return agents_words(intent, self._index.replies(intent.id))
 
     def with_outcomes(self, intents: Iterable[Intent]) -> list[Intent]:
         """Adds whether each was committed, stashed or reverted. This asks git, so use it only for what is shown."""

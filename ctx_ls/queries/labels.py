@@ -64,7 +64,7 @@ def supporting(story: Story, limit: int) -> Iterator[tuple[str, str]]:
     """Yields the labelled texts that add to a summary: the request, the agent's reason and the commit's body."""
     summary = story.summary.text.rstrip("…") if story.summary else ""
     if intent := story.intent:
-        request = one_line(intent.request, len(summary) + limit)
+        request = one_line(intent.headline, len(summary) + limit)
         if request.startswith(summary):
             rest = request.removeprefix(summary).lstrip(".:; ")
             request = rest and f"… {rest}"

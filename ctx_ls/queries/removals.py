@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
-from ctx_ls.base.text import differences, split_lines
+from ctx_ls.base.text import differences, is_notebook, split_lines
+from ctx_ls.history.attribution.notebooks import cells_in
 from ctx_ls.history.guard.token_runs import has_tokens
-from ctx_ls.history.guard.undone_commits import ChangedPlace, is_guarded
+from ctx_ls.history.guard.undone_commits import ChangedPlace, holds_code
 from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.queries.undone import FileEditText
 
@@ -25,11 +26,14 @@ class Removal(NamedTuple):
 
 def largest_removals(edits: Sequence[FileEditText], told: Sequence[ChangedPlace], most: int) -> list[Removal]:
     """Code comes before tests and settings. The places that are `told` already are left out."""
-    texts = {each.path: [*map(str.strip, split_lines(each.text))] for each in edits if is_guarded(each.path)}
+    texts = {each.path: [*map(str.strip, split_lines(each.text))] for each in edits if holds_code(each.path)}
     olds = {each.path: [*map(str.strip, each.before.lines)] for each in edits if each.path in texts}
     diffs = {path: differences(olds[path], lines) for path, lines in texts.items()}
     arrived = {texts[path][number] for path, spans in diffs.items() for _, now in spans for number in now}
     skipped = {(place.path, number) for place in told for number in place.was}
+    for path in filter(is_notebook, olds):
+        source = {*cells_in("\n".join(olds[path])).file_lines}
+        skipped |= {(path, number) for number in range(len(olds[path])) if number not in source}
 
     def removals(path: str) -> Iterator[Removal]:
         old, new = olds[path], texts[path]

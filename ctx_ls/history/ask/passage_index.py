@@ -15,7 +15,7 @@ from ctx_ls.base.progress import Advance, ShowProgress, no_progress
 from ctx_ls.base.text import digest, file_stamp, without_surrogates
 from ctx_ls.git import Git
 from ctx_ls.history.ask import documents
-from ctx_ls.history.ask.documents import MAX_PASSAGES, Kind, Searchable
+from ctx_ls.history.ask.documents import MAX_PASSAGES, HistoryDocument, Kind
 from ctx_ls.history.ask.terms import terms_of
 from ctx_ls.knowledge.decisions import Decisions
 from ctx_ls.store.database import Database
@@ -52,7 +52,7 @@ class Indexed(NamedTuple):
     size: int
 
 
-_Listing = tuple[Mapping[str, str], Callable[[Sequence[str]], Iterable[Searchable]]]
+_Listing = tuple[Mapping[str, str], Callable[[Sequence[str]], Iterable[HistoryDocument]]]
 """The version of each of a source's documents, by id, and a function that reads some of them."""
 
 
@@ -91,7 +91,7 @@ class PassageIndex:
         return True
 
     def _commits(self) -> _Listing:
-        def read(shas: Sequence[str]) -> Iterable[Searchable]:
+        def read(shas: Sequence[str]) -> Iterable[HistoryDocument]:
             for entry in self._git.log(commits=shas):
                 yield documents.of_commit(entry, policy.rules_key, policy.masked(entry.message[:_MAX_MESSAGE])[0])
 
@@ -99,7 +99,7 @@ class PassageIndex:
         return dict.fromkeys(self._git.commit_ids(f"--max-count={MAX_COMMITS}", "HEAD"), policy.rules_key), read
 
     def _intents(self) -> _Listing:
-        def read(ids: Sequence[str]) -> Iterable[Searchable]:
+        def read(ids: Sequence[str]) -> Iterable[HistoryDocument]:
             for id, intent in self._index.intents(ids).items():
                 yield documents.of_intent(intent, versions[id], self._index.replies(id))
 
@@ -107,7 +107,7 @@ class PassageIndex:
         return versions, read
 
     def _decision_records(self) -> _Listing:
-        def read(paths: Sequence[str]) -> Iterable[Searchable]:
+        def read(paths: Sequence[str]) -> Iterable[HistoryDocument]:
             for decision in map(records.__getitem__, paths):
                 moment = 0.0
                 with suppress(ValueError):
@@ -124,7 +124,7 @@ class PassageIndex:
         source: str,
         stamp: str,
         versions: Mapping[str, str],
-        read: Callable[[Sequence[str]], Iterable[Searchable]],
+        read: Callable[[Sequence[str]], Iterable[HistoryDocument]],
         report: Advance,
         deadline: float,
     ) -> bool:
@@ -174,7 +174,9 @@ class PassageIndex:
         return next(iter(self._db.rows(sql, [json.dumps(names), after])), None)
 
 
-def _replace(db: sqlite3.Connection, source: str, gone: Sequence[str], added: Sequence[Searchable], stamp: str) -> None:
+def _replace(
+    db: sqlite3.Connection, source: str, gone: Sequence[str], added: Sequence[HistoryDocument], stamp: str
+) -> None:
     # Another process may have indexed the same documents meanwhile.
     ids = json.dumps([*gone, *(each.id for each in added)])
     deleted = f"DELETE FROM documents WHERE source = ? AND id IN {_EACH} RETURNING number, size"

@@ -75,7 +75,8 @@ def question_of(index: PassageIndex, text: str) -> Question:
     found = {term: weights for term in dict.fromkeys(terms) if (weights := weights_for(term))}
     topics = dict(nlargest(_MAX_TERMS, found.items(), key=lambda each: max(each[1].values())))
     # A name such as `MessagePack` is missing even if its parts are not. Its last term is the whole of it.
-    absent = {word[0]: own[-1] for word, own in words_in(text) if own[-1] not in framing and own[-1] not in found}
+    telling = {word[0]: own[-1:] if word[0].isascii() else own for word, own in words_in(text)}
+    absent = {word: own[0] for word, own in telling.items() if framing.isdisjoint(own) and found.keys().isdisjoint(own)}
     lacking = sum(map(weight, [*absent.values()][:_MAX_TERMS]))
     total = lacking + sum(max(each.values()) for each in topics.values())
     return Question(

@@ -22,10 +22,11 @@ from ctx_ls.base.text import digest
 from ctx_ls.history.attribution.fingerprint import changed_region
 from ctx_ls.history.capture.progress import Timeline
 from ctx_ls.history.capture.recorder import Recorder, RepositoryFolders
-from ctx_ls.history.capture.summaries import plan_step
+from ctx_ls.history.capture.summaries import plan_step, reason_from
 from ctx_ls.store.records import EditRecord, Record
 
 _SEQUEL_SECONDS = 6 * 3600
+_OPENER = 40
 _LONG_REPLY = 300
 """A shorter message before a turn's last is only talk about the next step."""
 
@@ -232,7 +233,8 @@ class Conversation:
                 self.records.append(self._recorder.outcome(turn.id, evidence))
         reply = self._reply if self._reply and self._reply.text else self._announcement
         self._reply = self._last_text = self._announcement = None
-        if reply and len(reply.text) < _LONG_REPLY:
+        # A short closing message is kept too, unless its reason already says all of it.
+        if reply and len(reason_from(reply.text)) + _OPENER < len(reply.text) < _LONG_REPLY:
             self._keep_words(reply.text, reply.time)
         if reply:
             recorded = [turn.id for turn in self._open if turn.recorded or self._is_stored(turn.id)]

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from itertools import chain, groupby
 from typing import NamedTuple
 
-from ctx_ls.base.text import differences
+from ctx_ls.base.text import differences, is_notebook
 from ctx_ls.git import Git
 from ctx_ls.history.guard.past_hunks import PastHunk
 from ctx_ls.history.guard.token_runs import RUN_LENGTH, RunChange, run_change, words_in
@@ -33,10 +33,13 @@ class UndoneCommit(NamedTuple):
     places: list[ChangedPlace]
 
 
+def holds_code(path: str) -> bool:
+    return kind_of(path) not in ("docs", "generated") or "requirements" in path
+
+
 def is_guarded(path: str) -> bool:
-    """Prose and generated files hold no fixes. A notebook's outputs often return to what they once were."""
-    is_code = kind_of(path) not in ("docs", "generated") or "requirements" in path
-    return is_code and not path.lower().endswith(".ipynb")
+    """A notebook is left out, because its outputs often return to what they once were."""
+    return holds_code(path) and not is_notebook(path)
 
 
 def changed_places(path: str, old: Sequence[str], new: Sequence[str]) -> list[ChangedPlace]:
