@@ -61,7 +61,7 @@ def _intent(project: Project, intent: Intent) -> _Shown:
     parts = [
         intent.request,
         intent.follow_up and f"Then: {intent.follow_up}",
-        *(f"Agent: {each}" for each in project.intents.replies_of(intent)),
+        *(f"Agent: {each}" for each in project.records.replies_of(intent)),
     ]
     links = project.intents.commits_of([intent])[intent.id]
     facts = [("By", byline(intent)), ("Branch", intent.branch), ("Outcome", intent.outcome.replace("unknown", ""))]

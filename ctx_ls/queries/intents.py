@@ -9,7 +9,6 @@ from itertools import islice
 from ctx_ls.base.clock import DAY
 from ctx_ls.base.errors import CtxError
 from ctx_ls.git import Git
-from ctx_ls.history.ask.documents import agents_words
 from ctx_ls.history.attribution.blame import Blame
 from ctx_ls.history.attribution.outcomes import Outcomes
 from ctx_ls.history.commits.links import Linker, Links
@@ -52,10 +51,6 @@ class IntentQueries:
         if not found:
             raise CtxError(f"The intent {id} was redacted.")
         return next(iter(found.values()))
-
-    def replies_of(self, intent: Intent) -> list[str]:
-        """Returns the agent's words in full where they were kept, and otherwise its reason."""
-        return agents_words(intent, self._index.replies(intent.id))
 
     def with_outcomes(self, intents: Iterable[Intent]) -> list[Intent]:
         """Adds whether each was committed, stashed or reverted. This asks git, so use it only for what is shown."""

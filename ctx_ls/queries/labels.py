@@ -1,15 +1,21 @@
 """Formats an intent's author and a set of lines, so that every front end uses the same words."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from ctx_ls.agents.registry import agent_named
 from ctx_ls.base.clock import from_iso, how_long_ago, local_date
 from ctx_ls.base.text import one_line
-from ctx_ls.history.commits.details import CommitDetails
-from ctx_ls.queries.file_history import LineRange
-from ctx_ls.queries.undone import UndoneFix
-from ctx_ls.queries.why import Story, StoryRange
-from ctx_ls.store.rows import Intent
+
+# Every command uses some of these labels, so it must not pay for importing all that they describe.
+if TYPE_CHECKING:
+    from ctx_ls.history.commits.details import CommitDetails
+    from ctx_ls.queries.file_history import LineRange
+    from ctx_ls.queries.undone import UndoneFix
+    from ctx_ls.queries.why import Story, StoryRange
+    from ctx_ls.store.rows import Intent
 
 
 def agent_label(name: str) -> str:

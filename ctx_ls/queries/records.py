@@ -11,6 +11,7 @@ from ctx_ls.base.progress import unreported
 from ctx_ls.base.text import NotText
 from ctx_ls.base.threads import parallel_map
 from ctx_ls.git import Git, MissingObjects
+from ctx_ls.history.ask.documents import agents_words
 from ctx_ls.history.commits.details import CommitDetails, CommitReader
 from ctx_ls.history.commits.origins import WALK_SECONDS, OriginFinder
 from ctx_ls.knowledge.decisions import Decision, Decisions
@@ -62,6 +63,10 @@ class RecordQueries:
                 raise CtxError(f"{id} is the start of both an intent's id and a commit's; give more of it.")
             return self._intents.with_outcomes([self._intents.named(id)])[0]
         return self._commits.details([sha])[sha] if sha else decision
+
+    def replies_of(self, intent: Intent) -> list[str]:
+        """Returns the agent's words in full where they were kept, and otherwise its reason."""
+        return agents_words(intent, self._index.replies(intent.id))
 
     def of_intent(self, intent: Intent) -> Whereabouts:
         """Includes the lines that a later prompt has since rewritten."""

@@ -110,8 +110,8 @@ class UndoneQueries:
         elsewhere: Iterator[ChangedPlace],
     ) -> list[UndoneFix]:
         files = {each.path: each for each in edits}
-        places = {path: _places_of(edit) for path, edit in files.items() if is_guarded(path)}
-        others = (place for each in alongside if each.path not in files for place in _places_of(each))
+        places = {path: _places_of(edit) for path, edit in files.items() if hunks.get(path)}
+        others = (place for each in alongside if each.path not in places for place in _places_of(each))
         found = []
         with self._git.unless_partial():
             for sha, hit in self._commit_guard.undone([*chain(*places.values())], hunks, chain(others, elsewhere)):

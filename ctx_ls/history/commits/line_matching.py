@@ -96,10 +96,7 @@ class Matching:
 
         matching = Matching(old, new)
         matching._least_alike = 0.01 if loosely else _ALIKE
-        # Most commits change one place. The margin keeps an insertion from being matched with its like neighbour.
-        head = _common_length(old.keys, new.keys)
-        tail = min(_common_length(reversed(old.keys), reversed(new.keys)), min(len(old.keys), len(new.keys)) - head)
-        head, tail = max(0, head - _MARGIN), max(0, tail - _MARGIN)
+        head, tail = equal_ends(old.keys, new.keys)
         ends = [_Run(0, 0, head), _Run(len(old.keys) - tail, len(new.keys) - tail, tail)]
         matching._take(ends)
         if is_done():
@@ -304,6 +301,14 @@ class Matching:
             if current is not None:
                 self._is_free[current] = 1
             self._link(new, int(best[1]), best[0])
+
+
+def equal_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """Returns how many lines at the start and at the end are surely the same ones. Most changes are in one place."""
+    head = _common_length(old, new)
+    tail = min(_common_length(reversed(old), reversed(new)), min(len(old), len(new)) - head)
+    # The margin keeps an insertion from being matched with its like neighbour.
+    return max(0, head - _MARGIN), max(0, tail - _MARGIN)
 
 
 def _likeness(old: str, new: str) -> float:

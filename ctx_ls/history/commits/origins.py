@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ctx_ls.base.text import NotText, digest, file_stamp, is_notebook, read_text
 from ctx_ls.git import BlamedLine, Git, MissingObjects
-from ctx_ls.history.commits.line_matching import Matching, Text
+from ctx_ls.history.commits.line_matching import Matching, Text, equal_ends
 from ctx_ls.history.commits.origin_cache import OriginCache
 from ctx_ls.history.commits.origin_walk import TOO_LONG, FileOrigins, FileVersion, LineOrigin, OriginWalk
 from ctx_ls.history.commits.traced_lines import TracedLines, traced_lines, unfolded
@@ -28,6 +28,7 @@ class CommittedFile:
         self.lines = lines
         self.origins = origins or {}
         self._latest: tuple[list[str], Matching | None] = (lines, None)
+        self._equal_ends = (lines, len(lines), 0)
 
     def line_for(self, lines: list[str], line: int) -> int | None:
         """Returns the committed line that a line of a later text comes from."""
@@ -36,12 +37,21 @@ class CommittedFile:
 
     def origin_of(self, lines: list[str], line: int) -> tuple[LineOrigin | None, bool]:
         """Returns the origin of a line of a later text, and whether the line was edited since HEAD."""
+        # While a person types, most lines that they hover on are far from the edit, and need no matching.
+        if self._latest[0] is not lines and (same := self._far_from_changes(lines, line)) is not None:
+            return self.origins.get(same), False
         if (matching := self._matching(lines)) is None:
             return self.origins.get(line), False
         origin = None if (older := matching.older[line]) is None else self.origins.get(older)
         if origin and line in matching.guesses:
             origin = origin._replace(certain=False)
         return origin, line in matching.likeness
+
+    def _far_from_changes(self, lines: list[str], line: int) -> int | None:
+        if (latest := self._equal_ends)[0] is not lines:
+            self._equal_ends = latest = (lines, *equal_ends(self.lines, lines))
+        _, head, tail = latest
+        return line if line < head else line + len(self.lines) - len(lines) if line >= len(lines) - tail else None
 
     def _matching(self, lines: list[str]) -> Matching | None:
         latest = self._latest

@@ -39,13 +39,17 @@ def short_hashes(lines: Sequence[str]) -> list[int]:
     return [line_hash(line) & _SHORT_HASH for line in lines]
 
 
+def _may_open_comment(text: str) -> bool:
+    return "/*" in text or "<!--" in text
+
+
 def without_block_comments(lines: Sequence[str]) -> list[str]:
     """Blanks the lines of each comment that spans several. One that is never closed is left alone."""
     code, closer = list(lines), ""
-    for number, line in enumerate(lines):
+    for number, line in enumerate(lines if _may_open_comment("\n".join(lines)) else ()):
         if closer:
             code[number], closer = (line.partition(closer)[2], "") if closer in line else ("", closer)
-        elif ("/*" in line or "<!--" in line) and (opener := _BLOCK_COMMENT.match(line)):
+        elif _may_open_comment(line) and (opener := _BLOCK_COMMENT.match(line)):
             code[number], closer = (line, "") if _CLOSERS[opener[1]] in line else ("", _CLOSERS[opener[1]])
     return list(lines) if closer else code
 
@@ -61,6 +65,9 @@ class FormerText(NamedTuple):
         return FormerText(lines, short_hashes(lines))
 
     def has_lost(self, text: str) -> bool:
+        # Most edits only add lines, which shows without hashing any.
+        if not (_may_open_comment(text) or any(was for was, _ in differences(self.lines, split_lines(text)))):
+            return False
         return bool(Counter(filter(None, self.code_hashes())) - Counter(FormerText.of(text).code_hashes()))
 
     def gained(self, text: str) -> Iterator[int]:
