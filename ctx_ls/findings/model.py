@@ -73,15 +73,17 @@ class Observed(Problem):
     def to_row(self, first_seen: str | None) -> str:
         """Leaves out the field names, which would double the table's size."""
         values = [first_seen or self.timestamp, *(getattr(self, name) for name in _ROW[1:])]
+        values += [] if self.cell is None else [getattr(self, name) for name in CELL_FIELDS]
         return json.dumps(values, separators=(",", ":"))
 
     @staticmethod
     def from_row(values: list[Any], **known: Any) -> "Observed":
-        return Observed(**dict(zip(_ROW, values, strict=True)), **known)
+        return Observed(**dict(zip(_ROW + CELL_FIELDS, values, strict=False)), **known)
 
 
-# A change here needs a new name for the table's file.
-_ROW = ("timestamp", *Problem.model_fields, "is_new", "is_caused", "fix")
+CELL_FIELDS = ("cell", "cell_line", "cell_column")
+# A change here needs a new name for the table's file. Only a notebook's rows go on with the `CELL_FIELDS`.
+_ROW = ("timestamp", *(name for name in Problem.model_fields if name not in CELL_FIELDS), "is_new", "is_caused", "fix")
 
 
 class WorkflowHints(Model):

@@ -2,15 +2,15 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from ctx_ls.agents.common.shell.effects import only_reads
 from ctx_ls.briefing.budget import Item, Section
 from ctx_ls.briefing.wording import AS_DATA, intent_line, plain, quoted
-from ctx_ls.history.guard.undone_commits import is_guarded
 from ctx_ls.hooks.context import HookContext
 from ctx_ls.queries.labels import commit_reference
 from ctx_ls.queries.undone import FileEditText, UndoneFix
 
 _MAX_LISTED = 3
-_WAIT_SECONDS = 1
+_WAIT_SECONDS = 0.8
 _MAX_OWN_COMMITS = 20
 _TITLE = (
     "ctx-ls: this change removed or reversed lines that were written on purpose. Is that meant? "
@@ -19,11 +19,11 @@ _TITLE = (
 
 
 def prepare(hook: HookContext, names: Iterable[str]) -> None:
-    """A worker reads the history of files that may soon be edited, so that the edit's reply need not wait."""
+    """Only a worker lives long enough to gain from reading ahead."""
     if hook.settings.guard and not hook.without_worker:
-        for path in filter(None, map(hook.relative, names)):
-            if is_guarded(path):
-                hook.project.past_hunks.start(path)
+        paths = [*filter(None, map(hook.relative, names))]
+        is_edit = hook.event.kind == "before" and bool(paths or not only_reads(hook.event.command))
+        hook.project.undone.prepare(paths, is_edit=is_edit)
 
 
 def note_own_commits(hook: HookContext, former_head: str) -> None:

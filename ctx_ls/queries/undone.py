@@ -2,7 +2,8 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from ctx_ls.base.text import file_stamp, one_line, split_lines
 from ctx_ls.git import Git
+from ctx_ls.git.output import Status
 from ctx_ls.history.attribution.blame import Blame
 from ctx_ls.history.commits.details import CommitDetails, CommitReader
 from ctx_ls.history.guard.past_hunks import PastHunk, PastHunks, read_hunks
@@ -69,9 +71,22 @@ class UndoneQueries:
 
     def __post_init__(self) -> None:
         self._commit_guard = CommitGuard(self._git)
+        self._status: tuple[float, Future[Status]] | None = None
+        self._status_thread = ThreadPoolExecutor(1, "git status")
         # The extra arguments of these caches make an entry expire.
-        self._changed_paths = lru_cache(1)(lambda moment: sorted(filter(is_guarded, self._git.status().changed)))
+        self._committed = lru_cache(_MAX_OTHER_FILES)(lambda path, head: split_lines(self._git.show(path) or ""))
         self._since_head = lru_cache(_MAX_OTHER_FILES)(lambda path, *stamps: self._places_since_head(path))
+
+    def prepare(self, paths: Iterable[str], *, is_edit: bool) -> None:
+        """Starts asking git about files that were read or are about to be edited, so that `in_edits` need not wait."""
+        for path in filter(is_guarded, paths):
+            self._past.start(path)
+        if is_edit:
+            self._start_status()
+
+    def _start_status(self) -> tuple[float, Future[Status]]:
+        self._status = (time.monotonic(), self._status_thread.submit(self._git.status))
+        return self._status
 
     def in_edits(
         self,
@@ -85,9 +100,7 @@ class UndoneQueries:
         for path in paths:
             self._past.start(path)
         hunks = {path: self._past.of(path, max(0, deadline - time.monotonic())) for path in paths}
-        # While a person types, one `git status` serves for a while.
-        moment = deadline if seconds else deadline // _STATUS_SECONDS
-        return self._undone(edits, hunks, session, alongside, self._uncommitted_places(moment))
+        return self._undone(edits, hunks, session, alongside, self._uncommitted_places())
 
     def since(self, base: str, edits: Sequence[FileEditText]) -> list[UndoneFix]:
         """`edits` are the whole change since `base`. Its own commits are not in that history, so they do not count."""
@@ -151,14 +164,17 @@ class UndoneQueries:
         id = next((each.intent for each in owners[place.was.start : place.was.stop] if each.intent), None)
         return self._blame.intents([id]).get(id) if id else None
 
-    def _uncommitted_places(self, moment: float) -> Iterator[ChangedPlace]:
+    def _uncommitted_places(self) -> Iterator[ChangedPlace]:
         """Yields what else has changed since HEAD, because code is often moved in two edits."""
-        for path in self._changed_paths(moment)[:_MAX_OTHER_FILES]:
+        began, status = self._status or self._start_status()
+        # While a person types, one `git status` serves for a while.
+        status = status if time.monotonic() - began < _STATUS_SECONDS else self._start_status()[1]
+        for path in sorted(filter(is_guarded, status.result().changed))[:_MAX_OTHER_FILES]:
             yield from self._since_head(path, self._git.head(), file_stamp(self._layout.root / path))
 
     def _places_since_head(self, path: str) -> list[ChangedPlace]:
         text = saved_text(self._layout, path)
-        return changed_places(path, split_lines(self._git.show(path) or ""), split_lines(text)) if text else []
+        return changed_places(path, self._committed(path, self._git.head()), split_lines(text)) if text else []
 
 
 def _has_history(edit: FileEditText) -> bool:

@@ -143,6 +143,9 @@ def test_a_worker_follows_new_commits_and_rewritten_history(repo, fix):
         repo.git("commit", "--amend", "-m", "HTML has six levels")
         assert "HTML has six" in Agent(repo).edit(TOC, "level, 6", "level, 5")
         assert fix[:7] in Agent(repo).edit(TOC, CHECK, "")
+        repo.git("checkout", TOC)
+        repo.write("slugs.py", f"def safe(slug):\n{CHECK}    return slug\n")
+        assert Agent(repo).edit(TOC, CHECK, "") == ""
     finally:
         repo.run("ctxd", "stop")
 

@@ -9,6 +9,7 @@ from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import digest, file_stamp, read_text
 from ctx_ls.findings.checkers.base import CheckerContext, Reported
 from ctx_ls.findings.formats.report import Entry, Report
+from ctx_ls.findings.model import CELL_FIELDS
 from ctx_ls.findings.running.inspector import Inspector
 from ctx_ls.findings.running.line_tracking import line_hashes
 from ctx_ls.findings.running.novelty import on_changed_lines
@@ -67,7 +68,8 @@ class AddedFindings:
                     finding.id = self._id(source, entry.key)
                 elif source not in report.whole:
                     # Similar findings that are added one at a time differ only in their positions.
-                    finding.id = f"{source}_{digest(path, *dict(entry.problem).values())[:12]}"
+                    values = (value for name, value in entry.problem if name not in CELL_FIELDS)
+                    finding.id = f"{source}_{digest(path, *values)[:12]}"
             findings += observed
             if os.path.isfile(f"{self._git.root}/{path}"):
                 versions[path] = Version(str(stamp := self._stamp(path)), line_hashes(self._texts(path, stamp)))

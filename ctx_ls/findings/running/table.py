@@ -13,7 +13,7 @@ from ctx_ls.store.database import Database
 from ctx_ls.store.layout import Layout
 
 RECENT_SECONDS = 1800
-FILE_NAME = "findings-3.db"
+FILE_NAME = "findings-2.db"
 Kind = Literal["quick", "slow", "added", "forwarded"]
 _MAX_LOGGED_FIXES = 200
 _SCHEMA = """

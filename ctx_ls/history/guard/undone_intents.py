@@ -60,6 +60,7 @@ class FormerText(NamedTuple):
     hashes: list[int]
 
     @staticmethod
+    @lru_cache(4)
     def of(text: str) -> "FormerText":
         lines = split_lines(text)
         return FormerText(lines, short_hashes(lines))
@@ -68,14 +69,17 @@ class FormerText(NamedTuple):
         # Most edits only add lines, which shows without hashing any.
         if not (_may_open_comment(text) or any(was for was, _ in differences(self.lines, split_lines(text)))):
             return False
-        return bool(Counter(filter(None, self.code_hashes())) - Counter(FormerText.of(text).code_hashes()))
+        was, now = (Counter(each.code_hashes()) for each in (self, FormerText.of(text)))
+        return any(hashed and times > now[hashed] for hashed, times in was.items() - now.items())
 
     def gained(self, text: str) -> Iterator[int]:
         return (Counter(FormerText.of(text).code_hashes()) - Counter(self.code_hashes())).elements()
 
     def code_hashes(self) -> list[int]:
         """Returns the hashes, with 0 for each line inside a block comment."""
-        kept = zip(self.hashes, self.lines, without_block_comments(self.lines), strict=True)
+        if (code_lines := without_block_comments(self.lines)) == self.lines:
+            return self.hashes
+        kept = zip(self.hashes, self.lines, code_lines, strict=True)
         return [hashed if code == line else 0 for hashed, line, code in kept]
 
 
