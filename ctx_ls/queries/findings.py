@@ -83,9 +83,13 @@ class FindingQueries:
         """Lists the findings of the files on disk. The person's typing does not lower their scores."""
         service, wanted = self._service, wanted or FindingFilter()
         for path in wanted.paths:
-            # A deleted file may still have findings.
-            if not (self._tree.root / path).exists() and not service.table.seen([path]):
-                raise CtxError(f"{path} does not exist; give a path from the repository's root.")
+            try:
+                # From Python 3.14 on, `exists` would hide other causes, such as a name that is too long.
+                (self._tree.root / path).stat()
+            except (FileNotFoundError, NotADirectoryError):
+                # A deleted file may still have findings.
+                if not service.table.seen([path]):
+                    raise CtxError(f"{path} does not exist; give a path from the repository's root.") from None
         if not service.publisher.is_on:
             return []
         if refresh:
