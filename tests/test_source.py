@@ -26,7 +26,7 @@ def test_only_an_agents_own_package_and_the_registry_spell_its_name():
     for agent in all_agents():
         # An example in `ctx install --help` names one, and capture's progress file has a key `cursor`.
         allowed = (
-            f"agents/{agent.name.replace('-', '_')}/",
+            f"agents/{agent.package.rpartition('.')[2]}/",
             "agents/registry",
             "cli/install",
             "history/capture/progress",

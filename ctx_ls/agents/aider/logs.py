@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
+from ctx_ls.agents.aider import history_name
 from ctx_ls.agents.common.log_events import Event, Narration, Prompt, Reply, Unprompted
 from ctx_ls.agents.common.log_reader import LogReader, ReadPosition
 from ctx_ls.agents.common.patches import FilePatch, diff_parts, envelope_patches
@@ -43,9 +44,8 @@ class ChatHistoryReader(LogReader):
 
     @classmethod
     def files(cls, roots: Sequence[Path]) -> list[Path]:
-        name = os.environ.get("AIDER_CHAT_HISTORY_FILE") or ".aider.chat.history.md"
         # One file for all repositories does not say which of them a turn was about.
-        return [log for root in roots if (log := root / name).is_relative_to(root) and not log.is_symlink()]
+        return [log for root in roots if (log := root / history_name()).is_relative_to(root) and not log.is_symlink()]
 
     def concerns(self, searched: int) -> bool:
         return True
@@ -210,3 +210,6 @@ def _prose(text: str) -> str:
     """Strips a reply of its edits, their file names, and the echo of blocks that failed."""
     text = re.sub(r"(?s)\A.*The SEARCH section must exactly match[^\n]*", "", text)
     return re.sub(r"(?ms)^\S+[ \t]*\n(?=```)", "", _BLOCK.sub("", text))
+
+
+READERS = (ChatHistoryReader,)

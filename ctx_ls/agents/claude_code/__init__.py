@@ -1,18 +1,20 @@
 """Describes Claude Code."""
 
-from ctx_ls.agents.claude_code.hooks import SETUP, ClaudeCodeDialect
-from ctx_ls.agents.claude_code.logs import SessionReader, log_retention
-from ctx_ls.agents.claude_code.wording import WORDING
+from pathlib import Path
+
 from ctx_ls.agents.common.description import Agent, InstructionsFile
+from ctx_ls.agents.common.places import named_by
+
+
+def config_folder() -> Path:
+    return named_by("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+
 
 AGENT = Agent(
-    name=SessionReader.agent,
+    name="claude-code",
     label="Claude Code",
-    readers=(SessionReader,),
-    dialect=ClaudeCodeDialect(),
-    wording=WORDING,
-    setup=SETUP,
-    log_retention=log_retention,
+    homes=lambda: [config_folder()],
+    programs=("claude",),
     instructions=InstructionsFile("CLAUDE.md", unless_matching=r"(?m)^@(?:\./)?AGENTS\.md\s*$"),
     aliases=("claude",),
 )

@@ -1,12 +1,12 @@
 """Reads Claude Code's session logs. Most records with the user's role were not typed by anyone."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from ctx_ls.agents.claude_code import config_folder
 from ctx_ls.agents.claude_code.wording import WORDING
 from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import Change, Event, Narration, Prompt, Reply, Unprompted
@@ -40,10 +40,6 @@ class _Call(NamedTuple):
     time: float
     cwd: str | None
     at: int
-
-
-def config_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
 def log_retention() -> LogRetention | None:
@@ -333,3 +329,6 @@ def _edited_text(call: _Call, details: Json, output: str) -> tuple[list[tuple[st
     if original and len(pairs) == 1 and pairs[0][0] and pairs[0][0] in original and not details.get("userModified"):
         return [(original, original.replace(*pairs[0], -1 if edits[0].get("replace_all") else 1))], False
     return patch or pairs, False
+
+
+READERS = (SessionReader,)

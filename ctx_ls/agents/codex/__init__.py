@@ -1,16 +1,19 @@
 """Describes OpenAI's Codex CLI."""
 
-from ctx_ls.agents.codex.hooks import SETUP, CodexDialect
-from ctx_ls.agents.codex.logs import RolloutReader
-from ctx_ls.agents.codex.wording import WORDING
+from pathlib import Path
+
 from ctx_ls.agents.common.description import Agent, InstructionsFile
+from ctx_ls.agents.common.places import named_by
+
+
+def config_folder() -> Path:
+    return named_by("CODEX_HOME", Path.home() / ".codex")
+
 
 AGENT = Agent(
-    name=RolloutReader.agent,
+    name="codex",
     label="Codex",
-    readers=(RolloutReader,),
-    dialect=CodexDialect(),
-    wording=WORDING,
-    setup=SETUP,
+    homes=lambda: [config_folder()],
+    programs=("codex",),
     instructions=InstructionsFile("AGENTS.md"),
 )

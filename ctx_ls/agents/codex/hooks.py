@@ -1,19 +1,6 @@
-"""Describes Codex's hook settings and events."""
+"""Describes Codex's hook events and replies."""
 
-from ctx_ls.agents.codex.logs import config_folder
 from ctx_ls.agents.common.hook_dialect import HookDialect, Json
-from ctx_ls.agents.common.setup import SERVER_NAME, OffSwitch, Setup
-
-SETUP = Setup(
-    hooks_file=".codex/hooks.json",
-    events=dict.fromkeys(("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"), ""),
-    servers_file=".codex/config.toml",
-    servers_key="mcp_servers",
-    to_approve="Codex skips hooks until you approve them: "
-    "trust this project when it asks, then review them with /hooks.",
-    off_switches=(OffSwitch("features.hooks", "hooks"), OffSwitch(f"mcp_servers.{SERVER_NAME}.enabled", "MCP server")),
-    settings_files=lambda root: [root / ".codex/config.toml", config_folder() / "config.toml"],
-)
 
 
 class CodexDialect(HookDialect):
@@ -22,3 +9,6 @@ class CodexDialect(HookDialect):
     def result_fields(self, response: object) -> Json:
         """The response is the command's raw output, so JSON in it says nothing about the call."""
         return {}
+
+
+DIALECT = CodexDialect()

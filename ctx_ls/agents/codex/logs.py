@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ctx_ls.agents.codex import config_folder
 from ctx_ls.agents.codex.wording import WORDING, objective_in
 from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import Change, Event, Narration, Offer, Prompt, Proposal, Reply, Unprompted
@@ -36,10 +37,6 @@ class _Call(NamedTuple):
     arguments: Json
     time: float
     at: int
-
-
-def config_folder() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
 class RolloutReader(JsonLinesReader):
@@ -301,3 +298,6 @@ def _text(content: object) -> str:
     if isinstance(content, list):
         return "\n".join(string(part["text"]) for part in content if "text" in part)
     return string(content)
+
+
+READERS = (RolloutReader,)

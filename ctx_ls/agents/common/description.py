@@ -1,18 +1,29 @@
 """Defines `Agent`, the one description through which the rest of the program knows a coding agent.
 
 To add an agent, make a package beside `common/` whose `__init__.py` sets `AGENT`, and list it in
-`registry.AGENT_NAMES`. Its `logs.py` subclasses `LogReader` or `JsonLinesReader`. Its `hooks.py` has a `Setup` and a
-`HookDialect`. Its `wording.py` lists what the client sends in the person's name. `codex/` is an example.
+`registry.py`. Every command imports that file, so it only says who the agent is and where it keeps its data.
+The package's other modules are optional, and are imported when they are needed. `gemini/` has them all:
+
+logs.py     `READERS`, and `log_retention` if the agent deletes old logs
+wording.py  `WORDING`, the texts that the client sends in the person's name
+hooks.py    `DIALECT`, the form of its hook events and replies
+setup.py    `SETUP`, what `ctx install` writes
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
+import importlib
+import importlib.util
+import os
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from ctx_ls.agents.common.hook_dialect import HookDialect
-from ctx_ls.agents.common.log_reader import LogReader
-from ctx_ls.agents.common.log_retention import LogRetention
-from ctx_ls.agents.common.setup import Setup
-from ctx_ls.agents.common.wording import Wording
+if TYPE_CHECKING:
+    from ctx_ls.agents.common.hook_dialect import HookDialect
+    from ctx_ls.agents.common.log_reader import LogReader
+    from ctx_ls.agents.common.log_retention import LogRetention
+    from ctx_ls.agents.common.setup import Setup
+    from ctx_ls.agents.common.wording import Wording
 
 
 class InstructionsFile(NamedTuple):
@@ -34,14 +45,53 @@ class Agent(NamedTuple):
     """The name in records and on the command line, as in `ctx install claude-code`."""
     label: str
     """The name that people read."""
-    readers: tuple[type[LogReader], ...] = ()
-    """One reader for each of the agent's log formats."""
-    dialect: HookDialect = HookDialect()
-    setup: Setup | None = None
-    log_retention: Callable[[], LogRetention | None] | None = None
-    """Reads the setting by which the agent deletes old logs. It returns None if the logs are kept."""
+    package: str | None = None
+    """The registry fills this in."""
+    homes: Callable[[], list[Path]] = list
+    """Returns the folders that the agent makes for itself when it is first used."""
+    other_log_places: Callable[[Sequence[Path]], list[Path]] = lambda roots: []
+    """Given a repository's folders, returns any other files or folders that may hold the agent's logs."""
+    programs: tuple[str, ...] = ()
+    """The commands that start it."""
     instructions: InstructionsFile | None = None
     aliases: tuple[str, ...] = ()
     """The names that other tools, such as git-ai, give it."""
-    wording: Wording = Wording()
-    """What the client sends in the person's name."""
+    event_keys: tuple[str, ...] = ()
+    """Keys that only its hook events have. They are needed if it also runs hooks that were set up for another agent."""
+
+    def may_have_logs(self, roots: Sequence[Path]) -> bool:
+        """This is far quicker than importing the readers."""
+        return any(map(os.path.exists, (*self.homes(), *self.other_log_places(roots))))
+
+    @property
+    def readers(self) -> "tuple[type[LogReader], ...]":
+        """One reader for each of the agent's log formats."""
+        return tuple(_part(self.package, "logs", "READERS") or ())
+
+    @property
+    def log_retention(self) -> "Callable[[], LogRetention | None] | None":
+        """A function that reads the setting by which the agent deletes old logs. It gives None if they are kept."""
+        return cast("Callable[[], LogRetention | None] | None", _part(self.package, "logs", "log_retention"))
+
+    @property
+    def wording(self) -> "Wording":
+        from ctx_ls.agents.common.wording import Wording
+
+        return _part(self.package, "wording", "WORDING") or Wording()
+
+    @property
+    def dialect(self) -> "HookDialect":
+        from ctx_ls.agents.common.hook_dialect import HookDialect
+
+        return _part(self.package, "hooks", "DIALECT") or HookDialect()
+
+    @property
+    def setup(self) -> "Setup | None":
+        return cast("Setup | None", _part(self.package, "setup", "SETUP"))
+
+
+@cache
+def _part(package: str | None, module: str, name: str) -> Any:
+    if package and importlib.util.find_spec(f"{package}.{module}"):
+        return getattr(importlib.import_module(f"{package}.{module}"), name, None)
+    return None

@@ -47,10 +47,6 @@ class HookDialect:
     takes_context_before_tool: ClassVar[bool] = False
     """Whether text that is added before a tool call reaches the model."""
 
-    def has_sent(self, payload: Json) -> bool:
-        """Recognises this agent's events. Override it if the client also runs hooks installed for another agent."""
-        return False
-
     def parse(self, agent: str, payload: Json, environment: Mapping[str, str]) -> HookEvent:
         """Builds the event from the JSON object that the agent passed to `ctx-hook`."""
         name, roots = text_in(payload, "hook_event_name", "hookEventName") or "", payload.get("workspace_roots")

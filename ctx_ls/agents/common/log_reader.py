@@ -82,6 +82,10 @@ class LogReader(ABC):
         with self.path.open("rb") as file:
             return mentions(file, self.roots, searched if self.only_grows else 0)
 
+    def count_conversations(self) -> int:
+        """Returns how many of the log's conversations may be about the repository. A subagent's does not count."""
+        return int(self.parent() is None and self.concerns(0))
+
     def parent(self) -> Path | None:
         """Returns the log of the conversation that started this one, if this is a subagent's log."""
         return None

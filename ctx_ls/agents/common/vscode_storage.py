@@ -2,20 +2,12 @@
 
 import os
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ctx_ls.agents.common.log_reader import optional_string
 from ctx_ls.base.text import file_path
 from ctx_ls.store.files import read_json
-
-
-def user_folder(editor: str) -> Path:
-    if sys.platform == "darwin":
-        return Path.home() / "Library/Application Support" / editor / "User"
-    base = os.environ.get("APPDATA" if sys.platform == "win32" else "XDG_CONFIG_HOME")
-    return Path(base or Path.home() / ".config", editor, "User")
 
 
 def window_folder(storage: Path) -> str | None:

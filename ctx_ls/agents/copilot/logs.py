@@ -19,19 +19,19 @@ from ctx_ls.agents.common.log_reader import (
     string,
 )
 from ctx_ls.agents.common.patches import EDITING_TOOLS, arguments_of, tool_changes
-from ctx_ls.agents.common.vscode_storage import user_folder, window_folder, windows
+from ctx_ls.agents.common.places import vs_code_folders
+from ctx_ls.agents.common.vscode_storage import window_folder, windows
 from ctx_ls.agents.common.wording import Kind, starts_task
+from ctx_ls.agents.copilot import config_folder
 from ctx_ls.agents.copilot.wording import WORDING
 from ctx_ls.base.text import file_path
 from ctx_ls.store.files import read_json
 
-_EDITORS = ("Code", "Code - Insiders", "VSCodium")
 _MARKS: dict[str, Kind] = {"confirmation": "nudge", "isSystemInitiated": "notice"}
 
 
 def _storages(roots: Sequence[Path]) -> list[Path]:
-    users = [*map(user_folder, _EDITORS), Path.home() / ".vscode-server/data/User"]
-    return [storage for user in users for storage, _ in windows(user, roots)]
+    return [storage for user in vs_code_folders() for storage, _ in windows(user, roots)]
 
 
 class CopilotChat(LogReader):
@@ -42,7 +42,7 @@ class CopilotChat(LogReader):
 
     @classmethod
     def folders(cls, roots: Sequence[Path]) -> list[Path]:
-        folderless = [user_folder(name) / "globalStorage/emptyWindowChatSessions" for name in _EDITORS]
+        folderless = [user / "globalStorage/emptyWindowChatSessions" for user in vs_code_folders()]
         return [*(storage / "chatSessions" for storage in _storages(roots)), *folderless]
 
     @classmethod
@@ -169,7 +169,7 @@ class CopilotEvents(JsonLinesReader):
 
     @classmethod
     def folders(cls, roots: Sequence[Path]) -> list[Path]:
-        cli = Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot", "session-state")
+        cli = config_folder() / "session-state"
         return [cli, *(storage / "GitHub.copilot-chat/transcripts" for storage in _storages(roots))]
 
     def concerns(self, searched: int) -> bool:
@@ -228,3 +228,6 @@ class CopilotEvents(JsonLinesReader):
             self._calls = {}
             state |= {"awaits": False, "running": not self.is_replaying}
             yield event
+
+
+READERS = (CopilotChat, CopilotEvents)

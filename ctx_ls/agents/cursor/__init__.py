@@ -1,20 +1,19 @@
 """Describes Cursor, both the editor and its command-line agent."""
 
+from pathlib import Path
+
 from ctx_ls.agents.common.description import Agent, InstructionsFile
-from ctx_ls.agents.cursor.hooks import SETUP, CursorDialect
-from ctx_ls.agents.cursor.logs import CursorDatabase, CursorTranscript
-from ctx_ls.agents.cursor.wording import WORDING
+from ctx_ls.agents.common.places import user_folder
 
 AGENT = Agent(
-    name=CursorDatabase.agent,
+    name="cursor",
     label="Cursor",
-    readers=(CursorDatabase, CursorTranscript),
-    dialect=CursorDialect(),
-    wording=WORDING,
-    setup=SETUP,
+    homes=lambda: [Path.home() / ".cursor", user_folder("Cursor")],
+    programs=("cursor", "cursor-agent"),
     instructions=InstructionsFile(
         ".cursor/rules/ctx-ls.mdc",
         header="---\ndescription: The project's stack, constraints and decisions\nalwaysApply: true\n---\n",
         older_path=".cursorrules",
     ),
+    event_keys=("cursor_version",),
 )

@@ -31,7 +31,8 @@ from ctx_ls.agents.common.log_reader import (
     string,
 )
 from ctx_ls.agents.common.patches import EDITING_TOOLS, arguments_of, old_and_new, path_in, tool_changes
-from ctx_ls.agents.common.vscode_storage import user_folder, windows
+from ctx_ls.agents.common.places import user_folder
+from ctx_ls.agents.common.vscode_storage import windows
 from ctx_ls.agents.common.wording import Kind, starts_task
 from ctx_ls.agents.cursor.wording import WORDING
 from ctx_ls.base import lazy
@@ -258,3 +259,6 @@ def _stated_time(text: str) -> float | None:
             zone = f"{int(stated[2] or 0):+03}{stated[3] or '00'}"
             return datetime.strptime(f"{stated[1]} {zone}", "%b %d, %Y, %I:%M %p %z").timestamp()
     return None
+
+
+READERS = (CursorDatabase, CursorTranscript)

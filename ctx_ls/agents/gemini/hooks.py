@@ -1,33 +1,8 @@
-"""Describes Gemini CLI's hook settings, events and replies."""
+"""Describes Gemini CLI's hook events and replies."""
 
 from ctx_ls.agents.common.hook_dialect import HookDialect, Json, object_in
 from ctx_ls.agents.common.hook_events import HookEvent
-from ctx_ls.agents.common.setup import POWERSHELL_COMMAND, OffSwitch, Setup, hook_group, lists_our_server
-from ctx_ls.agents.gemini.logs import config_folder
 from ctx_ls.base import lazy
-
-SETUP = Setup(
-    hooks_file=".gemini/settings.json",
-    events={
-        "SessionStart": "",
-        "BeforeAgent": "",
-        "BeforeTool": "write_file|replace|run_shell_command",
-        "AfterTool": "",
-        "PreCompress": "manual",
-        "AfterAgent": "",
-    },
-    servers_file=".gemini/settings.json",
-    to_approve="Gemini CLI reads these settings only in a folder that you trust; approve that when it asks.",
-    hook_entry=lambda command, matcher: hook_group(command, matcher, timeout=15_000),
-    windows_command=POWERSHELL_COMMAND,
-    off_switches=(
-        OffSwitch("hooksConfig.enabled", "hooks"),
-        OffSwitch("hooksConfig.disabled", "hooks", lambda value: "ctx-hook" in str(value)),
-        OffSwitch("mcp.excluded", "MCP server", lists_our_server),
-        OffSwitch("mcp.allowed", "MCP server", lambda value: bool(value) and not lists_our_server(value)),
-    ),
-    settings_files=lambda root: [root / ".gemini/settings.json", config_folder() / "settings.json"],
-)
 
 # The client appends its status lines to the output. The same words earlier on were printed by the command.
 _LAST_LINES = r"(?:\n(?:[A-Z][\w ]+: .*|</\w+>)){0,4}\s*\Z"
@@ -63,3 +38,6 @@ class GeminiDialect(HookDialect):
 
     def reply(self, event: HookEvent, text: str, *, deny: bool) -> Json:
         return {"decision": "deny", "reason": text} if deny else super().reply(event, text, deny=False)
+
+
+DIALECT = GeminiDialect()

@@ -21,6 +21,7 @@ from ctx_ls.agents.common.options import OFFERING_TOOLS, options_in
 from ctx_ls.agents.common.shell.results import outcome_of_tests, rejection
 from ctx_ls.agents.common.shell.written_text import shell_changes
 from ctx_ls.agents.common.wording import starts_task
+from ctx_ls.agents.gemini import config_folder, data_folders
 from ctx_ls.agents.gemini.wording import WORDING
 from ctx_ls.base import lazy
 from ctx_ls.base.text import decode
@@ -29,10 +30,6 @@ from ctx_ls.store.files import read_json
 _EDIT_TOOLS = ("write_file", "replace", "edit")
 _COMMAND_FAILED = lazy.regex(r"(?m)^Exit Code: (?!0\b|\(none\))|^Command was (?:automatically )?cancelled")
 _WRITTEN_FILE = lazy.regex(r"Successfully [a-z ]+ file: (.+?)(?: \(\d+ replacements?\))?\.(?:\s|$)")
-
-
-def config_folder() -> Path:
-    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
 
 
 def log_retention() -> LogRetention | None:
@@ -51,7 +48,7 @@ class ChatReader(JsonLinesReader):
 
     @classmethod
     def folders(cls, roots: Sequence[Path]) -> list[Path]:
-        return [config_folder() / "tmp"]
+        return [folder / "tmp" for folder in data_folders()]
 
     @classmethod
     def is_log(cls, path: Path) -> bool:
@@ -66,7 +63,7 @@ class ChatReader(JsonLinesReader):
         with suppress(OSError):
             return decode((self._project_folder / ".project_root").read_bytes()).strip()
         with suppress(*MALFORMED):
-            projects = (read_json(config_folder() / "projects.json") or {})["projects"]
+            projects = (read_json(self._project_folder.parents[1] / "projects.json") or {})["projects"]
             return next((string(path) for path, slug in projects.items() if slug == self._project_folder.name), None)
         return None
 
@@ -226,3 +223,6 @@ def _outcome_evidence(call: Json, time: float) -> Iterator[OutcomeEvidence]:
         yield rejection(time)
     elif call.get("status") == "success" and call["name"] == "run_shell_command" and (output := _output(call)):
         yield from outcome_of_tests(string(call["args"]["command"]), not _COMMAND_FAILED.search(output), output, time)
+
+
+READERS = (ChatReader,)

@@ -1,11 +1,13 @@
 """Finds the logs that have something new. Every command does this, so imports here are kept light."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ctx_ls.agents.common.log_reader import LogReader
-from ctx_ls.agents.registry import all_readers
+from ctx_ls.agents.registry import readers_in_use
 from ctx_ls.base.text import file_stamp
 from ctx_ls.git import Git
 from ctx_ls.history.capture.progress import CaptureProgress
@@ -23,11 +25,20 @@ def roots_of(git: Git, agreed: Iterable[str]) -> list[Path]:
 
 def find_logs(roots: Sequence[Path]) -> Logs:
     logs: Logs = {}
-    for reader in all_readers():
+    for reader in readers_in_use(roots):
         below = (walked for folder in reader.folders(roots) for walked in os.walk(folder))
         paths = (Path(parent, name) for parent, _, names in below for name in names)
         logs |= dict.fromkeys([*filter(reader.is_log, paths), *reader.files(roots)], reader)
     return logs
+
+
+def conversations_by_agent(roots: Sequence[Path]) -> dict[str, int]:
+    """Counts each agent's conversations about the repository. It stores nothing, so it needs no consent."""
+    found = Counter[str]()
+    for log, reader in find_logs(roots).items():
+        with suppress(OSError):
+            found[reader.agent] += reader(log, roots).count_conversations() if log.is_file() else 0
+    return dict(+found)
 
 
 def unread(progress: CaptureProgress, logs: Logs, since: float) -> Logs:
