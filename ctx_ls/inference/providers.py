@@ -1,8 +1,10 @@
 """Sends a question to Ollama or Anthropic and returns the JSON answer. No other module uses the network."""
 
+import email.utils
 import http.client
 import ipaddress
 import json
+import math
 import os
 import time
 import urllib.error
@@ -18,6 +20,12 @@ from ctx_ls.settings.personal import ApiModel, InferenceSettings, LocalModel
 
 Json = dict[str, Any]
 _MAX_REPLY_BYTES = 1_000_000
+# A rate limit, Ollama's full queue, and Anthropic's overload.
+_TRY_LATER = (429, 503, 529)
+_RETRIES = 2
+_LONGEST_WAIT_SECONDS = 60
+# Newer models always think before they answer, which counts towards `max_tokens`.
+_THINKING_TOKENS = 4000
 
 
 class Unavailable(CtxError):
@@ -26,6 +34,14 @@ class Unavailable(CtxError):
 
 class BadAnswer(CtxError):
     """The model answered, but not in the form that was asked for."""
+
+
+class _Busy(Unavailable):
+    """The provider turned the question down for now. `seconds` is the wait that it asks for, if it says."""
+
+    def __init__(self, message: str, seconds: float | None) -> None:
+        super().__init__(message if seconds is None else f"{message} Try again in {math.ceil(seconds)} seconds.")
+        self.seconds = seconds
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -64,6 +80,17 @@ class Provider(ABC):
     def ask(self, instructions: str, text: str, schema: Json, tokens: int) -> object: ...
 
     def _post(self, path: str, body: Json, headers: dict[str, str]) -> Any:
+        for attempt in range(_RETRIES):
+            try:
+                return self._post_once(path, body, headers)
+            except _Busy as busy:
+                seconds = 2**attempt / 2 if busy.seconds is None else busy.seconds
+                if seconds > _LONGEST_WAIT_SECONDS:
+                    raise
+                time.sleep(seconds)
+        return self._post_once(path, body, headers)
+
+    def _post_once(self, path: str, body: Json, headers: dict[str, str]) -> Any:
         proxies = urllib.request.ProxyHandler({} if self.is_on_this_machine else None)
         deadline, reply = time.monotonic() + self._seconds, b""
         try:
@@ -76,8 +103,10 @@ class Provider(ABC):
                     if time.monotonic() > deadline:
                         raise TimeoutError
         except urllib.error.HTTPError as error:
-            detail = _error_detail(error)
-            raise Unavailable(f"{self.name} refused {self.model} with status {error.code}{detail}.") from None
+            message = f"{self.name} refused {self.model} with status {error.code}{_error_detail(error)}."
+            if error.code in _TRY_LATER and error.headers["x-should-retry"] != "false":
+                raise _Busy(message, _seconds_until(error.headers["retry-after"] or "")) from None
+            raise Unavailable(message) from None
         except (OSError, ValueError, http.client.HTTPException) as error:
             reason = getattr(error, "reason", error)
             if isinstance(reason, TimeoutError):
@@ -93,6 +122,15 @@ class Provider(ABC):
             return json.loads(reply)
         except (ValueError, RecursionError):
             raise Unavailable(f"What answers at {self.url} is not {self.name}.") from None
+
+
+def _seconds_until(retry_after: str) -> float | None:
+    """The header holds a number of seconds, or a date."""
+    with suppress(ValueError, OverflowError):
+        date = email.utils.parsedate_tz(retry_after)
+        seconds = email.utils.mktime_tz(date) - time.time() if date else float(retry_after)
+        return max(0, seconds) if math.isfinite(seconds) else None
+    return None
 
 
 def _error_detail(error: urllib.error.HTTPError) -> str:
@@ -140,19 +178,29 @@ class Anthropic(Provider):
             raise Unavailable("Anthropic's url should start with https://, or the key would travel in the clear.")
 
     def ask(self, instructions: str, text: str, schema: Json, tokens: int) -> object:
+        # Newer models refuse a forced `tool_choice`, so the instructions ask for the call.
         body = {
             "model": self.model,
-            "max_tokens": tokens,
-            "system": instructions,
+            "max_tokens": tokens + _THINKING_TOKENS,
+            "system": f"{instructions} Give your whole answer in one call of the tool `answer`.",
             "messages": [{"role": "user", "content": text}],
             "tools": [{"name": "answer", "description": "Records your answer.", "input_schema": schema}],
-            "tool_choice": {"type": "tool", "name": "answer"},
+            "tool_choice": {"type": "auto", "disable_parallel_tool_use": True},
         }
         reply = self._post("/v1/messages", body, {"x-api-key": self._key, "anthropic-version": "2023-06-01"})
-        with suppress(KeyError, TypeError, StopIteration):
-            if reply["stop_reason"] != "max_tokens":
-                return next(block["input"] for block in reply["content"] if block["type"] == "tool_use")
+        with suppress(KeyError, TypeError, ValueError):
+            if reply["stop_reason"] in ("tool_use", "end_turn"):
+                return _answer_in(reply["content"])
         raise BadAnswer(f"{self.model} gave no whole answer.")
+
+
+def _answer_in(blocks: list[Json]) -> object:
+    """A model that is free not to call the tool may write the same JSON as text."""
+    for block in blocks:
+        if block["type"] == "tool_use":
+            return block["input"]
+    text = "".join(block["text"] for block in blocks if block["type"] == "text")
+    return json.loads(text[text.index("{") : text.rindex("}") + 1])
 
 
 def providers(settings: InferenceSettings) -> list[Provider]:

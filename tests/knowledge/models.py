@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 KEY = "dummy-key"
@@ -29,6 +30,9 @@ class Models(ThreadingHTTPServer):
         self.received = []
         self.faults = {}
         """By model: a status, `hang` or `babble`."""
+        self.waits = []
+        """The `retry-after` headers with which the next requests are turned down."""
+        self.times = []
         self.ended = threading.Event()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -42,7 +46,10 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.received.append(body)
         fault, text = self.server.faults.get(body["model"]), body["messages"][-1]["content"]
-        if fault == "hang":
+        self.server.times.append(time.time())
+        if self.server.waits:
+            self.refuse(429, "rate_limit_error", self.server.waits.pop(0))
+        elif fault == "hang":
             self.server.ended.wait()
         elif self.path == "/api/chat":
             content = "Sure!" if fault else json.dumps(answer_to(body["format"], text))
@@ -55,24 +62,26 @@ class Handler(BaseHTTPRequestHandler):
             self.refuse(401, "authentication_error")
         elif self.path != "/v1/messages" or not (self.headers["anthropic-version"] and body.get("max_tokens")):
             self.refuse(400, "invalid_request_error")
-        elif fault:
+        elif body["tool_choice"]["type"] in ("tool", "any"):
+            self.refuse(400, 'tool_choice: type "tool" and "any" are not supported for this model.')
+        elif isinstance(fault, int):
             self.refuse(fault, "overloaded_error")
         else:
-            (tool,) = (each for each in body["tools"] if each["name"] == body["tool_choice"]["name"])
-            call = {
-                "type": "tool_use",
-                "id": "toolu_1",
-                "name": tool["name"],
-                "input": answer_to(tool["input_schema"], text),
-            }
-            self.send(200, {"type": "message", "role": "assistant", "content": [call], "stop_reason": "tool_use"})
+            (tool,) = body["tools"]
+            answer, thought = answer_to(tool["input_schema"], text), {"type": "thinking", "thinking": ""}
+            call = {"type": "tool_use", "id": "toolu_1", "name": tool["name"], "input": answer}
+            prose = {"type": "text", "text": f"Here it is:\n```json\n{json.dumps(answer)}\n```"}
+            block, reason = (prose, "end_turn") if fault == "babble" else (call, "tool_use")
+            self.send(200, {"type": "message", "role": "assistant", "content": [thought, block], "stop_reason": reason})
 
-    def refuse(self, status, kind):
-        self.send(status, {"type": "error", "error": {"type": kind, "message": kind}})
+    def refuse(self, status, kind, wait=None):
+        self.send(status, {"type": "error", "error": {"type": kind, "message": kind}}, wait)
 
-    def send(self, status, reply):
+    def send(self, status, reply, wait=None):
         self.send_response(status)
         self.send_header("location", f"{self.server.url}/elsewhere")
+        if wait:
+            self.send_header("retry-after", wait)
         self.end_headers()
         self.wfile.write(json.dumps(reply).encode())
 

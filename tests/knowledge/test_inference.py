@@ -106,6 +106,19 @@ def test_a_failure_names_its_cause_and_loses_nothing(repo, models, fault, key, c
     assert len(repo.json("analyze")["intents"]) == 1
 
 
+@pytest.mark.parametrize("strategy", ["api", "local"])
+def test_a_rate_limit_is_waited_out_as_its_header_says(repo, models, strategy):
+    work(repo, SHIP)
+    repo.init()
+    choose(repo, models.url, strategy, local={"fallback_model": ""})
+    models.waits = ["3600"]
+    assert "Try again in 3600 seconds" in repo.ctx("analyze", status=2).stderr
+    models.waits, models.faults = ["Wed, 21 Oct 2015 07:28:00 GMT", "2"], {"remote": "babble"}
+    assert repo.json("analyze")["intents"][0]["summary"] == f"Epitome of {SHIP}"
+    assert len(models.times) == 4
+    assert models.times[3] - models.times[2] >= 2
+
+
 def test_the_daily_cap_holds_across_runs(repo, models):
     work(repo, SHIP, "Fix the crash", "Add a badge")
     repo.init()
