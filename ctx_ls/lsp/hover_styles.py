@@ -74,7 +74,7 @@ class _MarkdownWithCommands(_Markdown):
 def style_for(client: Client, *, command_links: bool) -> HoverStyle:
     support = client.server.client_capabilities.text_document
     formats = support and support.hover and support.hover.content_format
-    if not (formats and formats[0] == lsp.MarkupKind.Markdown):
+    if next((each for each in formats or [] if isinstance(each, lsp.MarkupKind)), None) != lsp.MarkupKind.Markdown:
         return HoverStyle()
     if client.name == "Neovim":
         return _MarkdownWithoutEscapes()  # Neovim highlights Markdown's source, and does not render it.

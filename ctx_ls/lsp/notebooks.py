@@ -10,7 +10,8 @@ from ctx_ls.base.text import is_notebook
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.diagnostics import DiagnosticsPublisher
 from ctx_ls.lsp.document import Document
-from ctx_ls.lsp.workspace import Buffer, CellBuffer, CellPlace, Workspace, notebook_key, real_path
+from ctx_ls.lsp.uris import real_path
+from ctx_ls.lsp.workspace import Buffer, CellBuffer, CellPlace, Workspace, notebook_key
 from ctx_ls.syntax.notebooks import sketch_of
 
 

@@ -1,13 +1,33 @@
 """Corrects pygls's handling of messages where it departs from the LSP specification or from our needs."""
 
 from collections.abc import Generator
+from enum import Enum, EnumType
 from typing import Any
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcInvalidParams
-from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, LanguageServerProtocol, lsp_method
+from pygls.protocol import (
+    JsonRPCNotification,
+    JsonRPCRequestMessage,
+    LanguageServerProtocol,
+    default_converter,
+    lsp_method,
+)
 
 from ctx_ls.lsp import names
+
+
+def _member_or_value(value: object, kind: type[Enum]) -> object:
+    return next((member for member in kind if member.value == value), value)
+
+
+def lenient_converter() -> Any:
+    """LSP's enumerations grow, and the specification says that a value which one side does not know is no error."""
+    converter = default_converter()  # type: ignore[no-untyped-call]
+    for kind in vars(lsp).values():
+        if isinstance(kind, EnumType):
+            converter.register_structure_hook(kind, _member_or_value)
+    return converter
 
 
 class Protocol(LanguageServerProtocol):

@@ -16,7 +16,7 @@ from pygls.lsp.server import LanguageServer
 from ctx_ls import __version__
 from ctx_ls.base import processes
 from ctx_ls.lsp import names
-from ctx_ls.lsp.protocol import Protocol
+from ctx_ls.lsp.protocol import Protocol, lenient_converter
 
 if TYPE_CHECKING:
     from ctx_ls.lsp.service import Service
@@ -58,7 +58,13 @@ _NOTEBOOKS = lsp.NotebookDocumentSyncOptions([lsp.NotebookDocumentFilterWithNote
 
 class Server(LanguageServer):
     def __init__(self) -> None:
-        super().__init__("ctx-ls", __version__, protocol_cls=Protocol, notebook_document_sync=_NOTEBOOKS)
+        super().__init__(
+            "ctx-ls",
+            __version__,
+            protocol_cls=Protocol,
+            converter_factory=lenient_converter,
+            notebook_document_sync=_NOTEBOOKS,
+        )
         self.start_params: lsp.InitializeParams | None = None
         self.was_shut_down = False
         # We keep the documents ourselves: see document.py.

@@ -26,7 +26,8 @@ from ctx_ls.lsp.pools import Pools
 from ctx_ls.lsp.read_requests import ReadRequests
 from ctx_ls.lsp.refresh import RefreshNotifier
 from ctx_ls.lsp.saving import SaveFixer
-from ctx_ls.lsp.workspace import Buffer, CellBuffer, Workspace, real_path
+from ctx_ls.lsp.uris import real_path
+from ctx_ls.lsp.workspace import Buffer, CellBuffer, Workspace
 from ctx_ls.store.configuration import Preferences
 from ctx_ls.worker.scheduler import TICK_SECONDS, Job, Scheduler
 

@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lsprotocol import types as lsp
-from pygls.uris import to_fs_path
 
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.line_ranges import existing_lines
-from ctx_ls.base.text import is_unicode, one_line, read_text, require_text
+from ctx_ls.base.text import one_line, read_text, require_text
 from ctx_ls.editor.line_origins import BackgroundOrigins
 from ctx_ls.editor.session import EditorSession
 from ctx_ls.findings.model import Finding, Fix, Observed
@@ -23,6 +22,7 @@ from ctx_ls.hooks.in_worker import answer_in_worker
 from ctx_ls.lsp import pages
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.document import Document
+from ctx_ls.lsp.uris import real_path
 from ctx_ls.project import Project
 from ctx_ls.queries.cells import CellHistory, quick_stories
 from ctx_ls.queries.file_history import FileHistory
@@ -31,15 +31,6 @@ from ctx_ls.queries.why import StoryRange
 from ctx_ls.store.configuration import Preferences
 from ctx_ls.store.layout import CONTEXT, PROJECT_FILE, find_root
 from ctx_ls.worker.scheduler import Scheduler
-
-
-def real_path(uri: str) -> Path | None:
-    """Returns the same path for every spelling of a file URI, or None for another scheme."""
-    try:
-        path = to_fs_path(uri) if uri.lower().startswith("file:") else None
-        return Path(os.path.realpath(os.path.join(os.sep, path))) if path and is_unicode(path) else None
-    except ValueError:
-        return None
 
 
 def notebook_key(uri: str) -> str:

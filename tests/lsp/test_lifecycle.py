@@ -37,6 +37,32 @@ def test_a_document_may_come_before_initialized(repo):
         assert [each["code"] for each in published["params"]["diagnostics"]] == ["F821"]
 
 
+def test_values_from_a_later_version_of_the_protocol_are_passed_over(repo):
+    repo.write("a.py", "import os\n")
+    repo.commit("Read the settings from the environment")
+    text = {
+        "hover": {"contentFormat": ["html", "markdown"]},
+        "documentSymbol": {"symbolKind": {"valueSet": [1, 99]}},
+        "completion": {"completionItemKind": {"valueSet": [0, 26]}, "insertTextMode": 9},
+        "publishDiagnostics": {"tagSupport": {"valueSet": [1, 2, 3]}},
+    }
+    edits = {"resourceOperations": ["copy"], "failureHandling": "ask"}
+    capabilities = {"textDocument": text, "workspace": {"workspaceEdit": edits}}
+    with Server(repo, [BIN / "ctx-ls"], starts=False) as server:
+        start = {"processId": None, "rootUri": str(repo.root), "capabilities": capabilities, "trace": "compact"}
+        server.ask("initialize", start)
+        server.tell("initialized", {})
+        assert server.ask("ctx/status", {})["root"] == str(repo.root)
+        server.open("a.py")
+        file, position = {"textDocument": {"uri": server.uri}}, {"line": 0, "character": 8}
+        assert server.ask("textDocument/hover", file | {"position": position})["contents"]["kind"] == "markdown"
+        where = {"range": {"start": position, "end": position}}
+        odd = where | {"message": "Odd", "severity": 5, "tags": [7]}
+        context = {"diagnostics": [odd], "triggerKind": 3, "only": ["quickfix", "later.kind"]}
+        assert "import" in server.ask("textDocument/codeAction", file | where | {"context": context})[0]["title"]
+        assert not server.ask("textDocument/willSaveWaitUntil", file | {"reason": 4})
+
+
 async def test_leaving_while_a_progress_bar_is_asked_for_is_no_error(repo, start_editor):
     async def shut_down_first(params):
         await editor.client.shutdown_async(None)
