@@ -43,8 +43,9 @@ class ReadRequests:
         return await pool.attempt(work)
 
     async def hover(self, params: lsp.HoverParams) -> lsp.Hover | None:
-        render = partial(hover, position=params.position, style=self._hover_style)
-        return await self._answer(self._pools.requests, params.text_document.uri, render)
+        uri = params.text_document.uri
+        render = partial(hover, uri=uri, position=params.position, style=self._hover_style)
+        return await self._answer(self._pools.requests, uri, render)
 
     async def lenses(self, uri: str) -> list[lsp.CodeLens] | None:
         if not self._workspace.preferences.current().code_lens:

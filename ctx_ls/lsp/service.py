@@ -45,7 +45,7 @@ class Service:
         self._diagnostics = DiagnosticsPublisher(client, pools.checks, self._refresh.changed)
         trusted = options.is_set("trusted")
         self.workspace = Workspace(client, self._scheduler, preferences, trusted, self._diagnostics.recheck)
-        hover_style = style_for(client, command_links=options.is_set("commandLinks"))
+        hover_style = style_for(client, command_links=options.is_set("commandLinks"), themed=options.is_set("themed"))
         self.reading = ReadRequests(self.workspace, client, pools, hover_style)
         self.saving = SaveFixer(self.workspace, client, pools)
         self.notebooks = OpenNotebooks(self.workspace, client, self._diagnostics, self._encoding)

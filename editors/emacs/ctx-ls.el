@@ -70,10 +70,10 @@ and shows none in the echo area."
           (t (list (if (cdr others) others (car others)) render-all)))))
 
 (defun ctx-ls--own-hover-p (content)
-  "Return non-nil if CONTENT opens with a bold label, as those of ctx-ls do."
+  "Return non-nil if CONTENT opens with a label, as those of ctx-ls do."
   (let ((text (cond ((hash-table-p content) (gethash "value" content))
                     ((listp content) (plist-get content :value)))))
-    (and (stringp text) (string-match-p "\\`\\*\\*[^*\n]+:\\*\\* " text))))
+    (and (stringp text) (string-match-p "\\`\\(\\*\\*Why: \\|\\*[^*\n]+:\\* \\)" text))))
 
 (defun ctx-ls--for-all-servers (report &rest arguments)
   "Call REPORT with ARGUMENTS for all of this buffer's servers.

@@ -1,6 +1,7 @@
 """Lenses, inlay hints, links, and the hovers that depend on the word under the cursor."""
 
 import json
+import re
 from urllib.parse import unquote
 
 import pytest
@@ -75,22 +76,22 @@ async def test_hover_links_and_actions_go_by_the_word_under_the_cursor(repo, sta
     assert [each.uri for each in await editor.definition("cart.py", 11, 17)] == [old]
     assert await editor.definition("cart.py", 12, 13) is None
     assert (await editor.hover("cart.py", 11, 17)).split("  \n") == [
-        f"**Decision:** [ADR-0001 Use floats]({old})",
-        "**Status:** superseded",
-        "**Decided:** Floats.",
-        f"**Superseded by:** [ADR-0002 Count in cents]({new})",
+        f"*Decision:* [ADR-0001 Use floats]({old})",
+        "*Status:* superseded",
+        "*Decided:* Floats.",
+        f"*Superseded by:* [ADR-0002 Count in cents]({new})",
     ]
 
-    why, history, latest, first, _ = (await editor.hover("cart.py", 5, 9)).split("  \n")
-    assert why == "**Why:** Add a cart"
-    assert history == "**History:** 2 prompts behind `shipping`"
-    assert "Charge half" in latest and "[1 line]" in latest and "Add a cart ([3 lines]" in first
-    await editor.command("ctx.openIntent", *json.loads(unquote(first.partition("command:ctx.openIntent?")[2][:-2])))
+    why, by, history, latest, first, _ = re.split("  \n|\n\n", await editor.hover("cart.py", 5, 9))
+    assert why == "**Why: Add a cart**" and "[Whole story](command:ctx.why?" in by
+    assert history == "*History:* 2 prompts behind `shipping`"
+    assert "*Just now:* Charge half" in latest and "[1 line]" in latest and "Add a cart · [3 lines]" in first
+    await editor.command("ctx.openIntent", *json.loads(unquote(first.partition("command:ctx.openIntent?")[2][:-1])))
     assert editor.page.read_text().startswith("## Add a cart\n")
-    assert (await editor.hover("cart.py", 2, 9)).startswith("**Why:** Add a cart")
+    assert (await editor.hover("cart.py", 2, 9)).startswith("**Why: Add a cart**")
 
     places = [(3, 50), (13, 30), (13, 42), (12, 26)]
-    terms = [(await editor.hover("cart.py", *place)).partition("**Term:** ")[2] for place in places]
+    terms = [(await editor.hover("cart.py", *place)).partition("*Term:* ")[2] for place in places]
     assert terms == [*["line item: One product in a cart."] * 2, "order: A paid cart.", ""]
 
     assert [action.title for action in await editor.actions("cart.py", span(1, 0))] == [

@@ -23,9 +23,11 @@ async def test_an_unsaved_buffer_in_a_repository_without_a_store(repo, origin, s
     editor.open("sync.py")
     editor.change("sync.py", "import time\n", span(0, 0))
     why, body, by, changed = (await editor.hover_with("Retry pushes", "sync.py", 2)).split("  \n")
-    assert (why, body) == ("**Why:** Retry pushes that the mirror refuses", "**Commit:** It drops one in ten.")
-    assert by.startswith(f"**By:** dev, just now · [{origin[:7]}](https://github.com/acme/shop/commit/{origin})")
-    assert "(https://github.com/acme/shop/pull/12)" in by and changed.startswith("**Changed:** Try five times")
+    assert (why, body) == ("**Why: Retry pushes that the mirror refuses**", "*Commit:* It drops one in ten.")
+    assert (
+        by.startswith("*By:* dev, just now (") and f"[{origin[:7]}](https://github.com/acme/shop/commit/{origin})" in by
+    )
+    assert "(https://github.com/acme/shop/pull/12)" in by and changed.startswith("*Changed:* Try five times")
     assert [await editor.hover("sync.py", line) for line in (1, 8)] == ["", ""]
     await editor.command("ctx.why", editor.uri("sync.py"), 1)
     assert "It drops one in ten." in editor.page.read_text() and "Try five times" in editor.page.read_text()

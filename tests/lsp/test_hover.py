@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 
@@ -21,11 +22,12 @@ async def test_hover_tells_the_request_the_reason_the_commit_and_the_decision(re
     repo.init()
     editor = await start_editor(repo)
     editor.open("ship.py")
-    why, agent, by, governing = (await editor.hover("ship.py", 2)).split("  \n")
-    assert why == "**Why:** Ship for free above 50 euros"
-    assert agent == "**Agent:** Orders over the limit cost nothing."
-    assert by == f"**By:** dev with Claude Code, just now · {sha[:7]}"
-    assert governing == f"**Decision:** [ADR-001 Money is counted in cents]({decision.as_uri()})"
+    words, facts, governing = (await editor.hover("ship.py", 2)).split("\n\n")
+    assert words == "**Why: Ship for free above 50 euros**  \n*Agent:* Orders over the limit cost nothing."
+    by, commit = facts.split("  \n")
+    assert re.fullmatch(r"\*By:\* dev with Claude Code, just now \(\d{4}-\d\d-\d\d\)", by)
+    assert commit == f"*Committed:* {sha[:7]} Add shipping"
+    assert governing == f"*Decision:* [ADR-001 Money is counted in cents]({decision.as_uri()})"
 
 
 async def test_hover_stays_right_while_the_buffer_is_edited(repo, start_editor):
@@ -52,7 +54,8 @@ async def test_logs_are_followed_live_and_published(repo, start_editor):
     )
     editor.change("ship.py", repo.read("ship.py"))
     lines = (await until(lambda: editor.hover("ship.py", 4))).split("  \n")
-    assert (lines[0], lines[-1]) == ("**Why:** Charge half for members", "**Earlier:** Ship for free above 50 euros")
+    assert lines[0] == "**Why: Charge half for members**"
+    assert lines[-2:] == ["*Committed:* not yet", "*Earlier:* Ship for free above 50 euros · just now"]
     await until(lambda: len(repo.shared_files()) == 1 and b"half for members" in repo.shared_files()[0].read_bytes())
 
 
@@ -146,11 +149,13 @@ async def test_a_prompt_stays_text(repo, start_editor, prompt):
     editor.open("ship.py")
     parser = MarkdownIt()
     parser.validateLink = lambda url: True  # editors allow file: and command: links
-    _, paragraph, _ = parser.parse(await editor.hover("ship.py", 1))
-    kinds = [token.type for token in paragraph.children]
-    assert (kinds.count("strong_open"), kinds.count("link_open"), kinds.count("code_inline")) == (4, 1, 1)
-    assert not {"html_inline", "image", "em_open"} & set(kinds)
-    assert " " + " ".join(prompt.split()) in [token.content for token in paragraph.children]
+    blocks = parser.parse(await editor.hover("ship.py", 1))
+    assert {block.type for block in blocks} == {"paragraph_open", "inline", "paragraph_close"}
+    tokens = [token for block in blocks for token in block.children or []]
+    kinds = [token.type for token in tokens]
+    assert [kinds.count(kind) for kind in ("strong_open", "em_open", "link_open", "code_inline")] == [1, 4, 1, 1]
+    assert not {"html_inline", "image"} & set(kinds)
+    assert {f"{lead} {' '.join(prompt.split())}" for lead in ("Why:", "")} & {token.content for token in tokens}
 
 
 async def test_neovim_gets_no_escapes_and_no_bare_brackets(repo, start_editor):
@@ -159,7 +164,7 @@ async def test_neovim_gets_no_escapes_and_no_bare_brackets(repo, start_editor):
     repo.init()
     editor = await start_editor(repo, name="Neovim")
     editor.open("ship.py")
-    why = (await editor.hover("ship.py", 1)).split("  \n")[0].removeprefix("**Why:** ")
+    why = (await editor.hover("ship.py", 1)).split("  \n")[0].removeprefix("**Why: ").removesuffix("**")
     parts = MarkdownIt().parseInline(why)[0].children
     assert "".join(each.content for each in parts) == prompt.replace("`x y`", "x y")
     assert {each.type for each in parts} == {"text", "code_inline"}
@@ -173,7 +178,7 @@ async def test_a_note_does_not_hide_the_prompt_that_wrote_its_lines(repo, start_
     editor = await start_editor(repo)
     editor.open("ship.py")
     hover = await editor.hover("ship.py", 2)
-    assert "**Why:** Agreed with marketing" in hover and "**Earlier:** Ship for free above 50 euros" in hover
+    assert "**Why: Agreed with marketing**" in hover and "*Earlier:* Ship for free above 50 euros" in hover
 
 
 async def test_plain_text_for_a_client_without_markdown(repo, start_editor):

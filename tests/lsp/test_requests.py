@@ -123,10 +123,10 @@ async def test_a_reason_is_recorded_from_text_or_from_a_saved_note(repo, start_e
     await editor.command("ctx.recordWhy", editor.uri("tax.py"), 2, 2, "German VAT")
     assert repo.why("tax.py") == {1: None, 2: "German VAT"}
     await editor.command("ctx.recordWhy", editor.uri("tax.py"), 0, 0, "Not saved yet")
-    assert "**Why:** Not saved yet" in await editor.hover("tax.py", 1)
+    assert "**Why: Not saved yet**" in await editor.hover("tax.py", 1)
     await editor.command("ctx.recordWhy", editor.uri("tax.py"), 1, 1)
     editor.page.write_text("Invoices need it\r\n" + editor.page.read_text())
-    await editor.hover_with("**Why:** Invoices need it", "tax.py", 2)
+    await editor.hover_with("**Why: Invoices need it**", "tax.py", 2)
     assert not editor.page.exists()
     await editor.command("ctx.recordWhy", editor.uri("tax.py"), 40, 41, "Nothing")
     await editor.told("has no line 41")

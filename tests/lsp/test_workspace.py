@@ -93,7 +93,7 @@ async def test_without_a_store_it_serves_offers_and_writes_nothing(repo, start_e
     editor = await start_editor(repo)
     editor.open("ship.py", CODE + "print(oops)\n")
     assert await editor.codes("ship.py") == ["F821"]
-    assert (await editor.hover("ship.py", 1)).startswith("**Decision:** [ADR-0001 Count in cents]")
+    assert (await editor.hover("ship.py", 1)).startswith("*Decision:* [ADR-0001 Count in cents]")
     assert editor.messages == ["ctx-ls: Run `ctx init --import-history` in shop to see the prompts behind its code."]
     assert everything_in(repo.root) == before
 

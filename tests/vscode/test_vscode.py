@@ -56,14 +56,14 @@ def a_missing_server_is_explained(code):
 
 def hover_and_lens_tell_why(code):
     wait_for_lenses(code)
-    hover = code.hover("return 0 if", "Why:")
+    hover = code.hover("return 0 if", "Whole story")
     expect(hover).to_contain_text(MARKUP)
     expect(hover.locator("img, .codicon-bug, a[data-href*=restart]")).to_have_count(0)
     hover.get_by_text("ADR-001 Money is counted in cents").click()
     expect(code.tab).to_contain_text("ADR-001-cents.md")
     code.open("discount.py")
     wait_for_lenses(code)
-    code.hover("percent = ", MISTYPED).get_by_text("read it all").click()
+    code.hover("percent = ", MISTYPED).get_by_text("Conversation").click()
     expect(code.preview()).to_contain_text("bugfix")
     code.close_preview()
     wait_for_lenses(code)
@@ -127,7 +127,7 @@ def neovim_agrees(code, nvim):
         wait_for_lenses(code)
         hover = code.hover("percent = ", MISTYPED)
         for line in seen["hover"].splitlines():
-            expect(hover).to_contain_text(re.sub(r"\*\*|\[|\]\(.*?\)", "", line).strip(), use_inner_text=True)
+            expect(hover).to_contain_text(re.sub(r"^\*+\w+:|\*|\[|\]\(.*?\)", "", line).strip(), use_inner_text=True)
         ((line, message),) = seen["diagnostics"]
         expect(code.rows(FINDINGS)).to_contain_text(["Immediate", f"{message}discount.py:{line}"])
     eventually(lambda: set(editors(code)) == {"code-server"})

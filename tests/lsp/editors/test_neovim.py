@@ -13,7 +13,7 @@ async def test_neovim_beside_pyright_and_ruff(repo, nvim, install):
     seen = json.loads(repo.run(nvim, "--headless", "-u", "NORC", "-n", "-l", HERE / "neovim.lua").stdout)
 
     assert seen["line"] == "  why: Ship for free above 50 euros"
-    assert "(parameter) cents" in seen["hover"] and "**Why:** Ship for free above 50 euros" in seen["hover"]
+    assert "(parameter) cents" in seen["hover"] and "**Why: Ship for free above 50 euros**" in seen["hover"]
     assert seen["page"] == "## Ship for free above 50 euros"
     assert seen["tag"] == "ADR-001.md"
     assert seen["marked"] == ['print("😀", 1 + "")']
