@@ -1,14 +1,11 @@
 """`ctx init` creates the store and asks for consent, and `ctx import` reads the agents' logs into it."""
 
-import math
 import os
 import sys
-import time
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from ctx_ls.base.clock import DAY, parse_age
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import count, one_line
 from ctx_ls.briefing.lock.file import LOCK_FILE
@@ -21,20 +18,17 @@ from ctx_ls.history.capture.agent_trace import USUAL_FILE
 from ctx_ls.knowledge.bootstrap.proposals import propose
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.project import Project
+from ctx_ls.queries.consent_terms import PRIVACY_TERMS, audit_and_retention_terms
 from ctx_ls.queries.labels import agent_label
 from ctx_ls.settings.team import PrivacyMode, PrivacySettings
-from ctx_ls.store.create import ENTERPRISE_RETENTION, create_store, make_enterprise
+from ctx_ls.store.create import create_store, make_enterprise
 from ctx_ls.store.layout import ARCHIVE, INTENTS
 from ctx_ls.worker.bulk_import import import_on_two_cores
 
 _MAX_SUMMARY_LINES = 16
-_SHARED = "are written to .context/intents/, and shared with everyone who can read the repository if you commit them."
 _OTHERWISE = "To keep them to yourself, run `ctx init --privacy local_only`; to store no text, `--privacy minimal`."
-_PRIVACY_TERMS: dict[PrivacyMode, str] = {
-    "full": f"Your prompts that change this repository, with any secrets left in, {_SHARED} {_OTHERWISE}",
-    "redacted": f"Your prompts that change this repository, with secrets redacted, {_SHARED} {_OTHERWISE}",
-    "minimal": f"No text of your prompts is stored. Their category, time and files {_SHARED}",
-    "local_only": "Your prompts stay on this machine, with secrets redacted, where git cannot commit them.",
+_PRIVACY_TERMS = {
+    mode: terms + f" {_OTHERWISE}" * (mode in ("full", "redacted")) for mode, terms in PRIVACY_TERMS.items()
 }
 
 
@@ -99,18 +93,7 @@ def init(args: Namespace) -> None:
 
 
 def _audit_and_retention_terms(project: Project, *, enterprise: bool) -> str:
-    team = project.configuration.team
-    age = team.retention.delete_after
-    age = ENTERPRISE_RETENTION if enterprise and "delete_after" not in team.retention.model_fields_set else age
-    is_audited = enterprise or team.privacy.audit
-    audit = " Every change to the store is noted in an audit log (`ctx audit`)." if is_audited else ""
-    audit += " The agents' full replies are shared too." * team.privacy.share_replies
-    if math.isinf(parse_age(age)):
-        return audit
-    project.index.refresh()
-    due = project.index.older_than((time.time() - parse_age(age)) // DAY * DAY, shared=False)
-    at_once = f", which now means {count(len(due), 'intent')}" if due else ""
-    return f"{audit} Your records are deleted once older than {age}{at_once}."
+    return audit_and_retention_terms(project.configuration.team, project.index, enterprise=enterprise)
 
 
 def _check_changed_files(project: Project) -> None:

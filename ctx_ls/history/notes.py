@@ -4,6 +4,7 @@ import secrets
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from ctx_ls.agents.common.log_events import Change, Prompt
 from ctx_ls.agents.common.prompts import without_preamble
@@ -14,6 +15,7 @@ from ctx_ls.git import Git
 from ctx_ls.history.attribution.fingerprint import CONTEXT_LINES
 from ctx_ls.history.attribution.noted_lines import names_in
 from ctx_ls.history.attribution.outline import LineOutline
+from ctx_ls.history.attribution.tokens import tokenize
 from ctx_ls.history.capture.clipboard import Paste
 from ctx_ls.history.capture.consent import CaptureConsent
 from ctx_ls.history.capture.progress import CaptureProgress
@@ -24,11 +26,32 @@ from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.records import EditRecord, Record
 from ctx_ls.store.rows import Intent
+from ctx_ls.syntax.notebooks import notebook_in
 
 
 def _with_names(edit: EditRecord, text: str, lines: range) -> EditRecord:
     names = names_in(unpack(edit.hunks[0]), LineOutline(split_lines(text)), lines.start - CONTEXT_LINES)
     return edit.model_copy(update={"hunks": [*edit.hunks, pack(names_as_hunk(names))]}) if names else edit
+
+
+def lines_to_note(path: str, text: str, asked: range) -> range:
+    """Returns the lines that a note goes on. It is found again by its lines' tokens, so one of them must have some.
+
+    A blank line stands for the code that follows it. A closing bracket, or the file's end, stands for that above.
+    """
+    lines = split_lines(text)
+    present = asked[: len(existing_lines(path, asked, len(lines)))]
+    source = dict(enumerate(lines))
+    if notebook := notebook_in(path, text):
+        source = {line: "".join(texts) for line, texts in notebook.source_by_file_line.items()}
+    if any(tokenize(source.get(line, lines[line])) for line in present):
+        return present
+    above, below = range(present.start - 1, -1, -1), range(present.stop, len(lines))
+    is_blank = not any(source.get(line, "").strip() for line in present)
+    for line in chain(below, above) if is_blank else chain(above, below):
+        if tokenize(source.get(line, "")):
+            return range(line, line + 1)
+    raise CtxError(f"{path} has no code for a reason to stay with; write some first.")
 
 
 @dataclass(eq=False)
@@ -56,7 +79,7 @@ class NoteRecorder:
         records: list[Record] = [recorder.intent(id, "manual", self._prompt(id, now, "manual", text))]
         for path, lines in targets:
             content = buffers[path] if path in buffers else read_text(self._layout.root / path, path)
-            present = lines and lines[: len(existing_lines(path, lines, len(split_lines(content))))]
+            present = lines and lines_to_note(path, content, lines)
             edit = recorder.noted_lines(id, now, path, content, present)
             records.append(_with_names(edit, content, present) if present and edit.hunks else edit)
         self._progress.await_publication({id: self._layout.root})

@@ -161,7 +161,7 @@ def for_lines(file: BufferView, uri: str, first: int, last: int) -> Iterator[lsp
     explained = [span.start - 1 for span in history.ranges_near(first, last) if span.intent]
     if explained or any(each.story.summary for each in file.stories(range(first, min(last, first + 100) + 1))):
         yield _command("Why is this here?", names.WHY, uri, first, last)
-    if project.layout.initialised and any(map(str.strip, history.lines[first : last + 1])):
+    if project.layout.initialised and any(map(str.strip, history.lines)):
         yield _command("Record why this is here…", names.RECORD_WHY, uri, first, last)
     if project.layout.initialised and explained:
         yield _command("Draft a decision from this line's prompt", names.DRAFT_DECISION, uri, explained[0])

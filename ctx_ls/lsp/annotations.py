@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from lsprotocol import types as lsp
 
-from ctx_ls.base.text import one_line
+from ctx_ls.base.text import count, one_line
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.lsp import names
 from ctx_ls.lsp.client import Client
@@ -49,32 +50,50 @@ def lenses(file: BufferView, uri: str) -> list[lsp.CodeLens]:
 
 
 def _prompt_titles(file: BufferView, definitions: list[Definition]) -> Iterator[tuple[Definition, str]]:
-    """Yields the summary of most of each definition's prompted lines. Methods do not repeat their class's only one."""
+    """Yields a title for each definition with prompted lines. Methods do not repeat what wrote their whole class."""
     history, covered_to = file.history, -1
-    summaries = _prompted_summaries(file) if history.has_prompts else {}
-    for definition in definitions if summaries else []:
-        found = Counter(filter(None, map(summaries.get, range(definition.first, definition.last + 1))))
-        if definition.last > covered_to and found:
-            prompts = len(history.contributions(definition.first, definition.last))
-            covered_to = covered_to if prompts > 1 or len(found) > 1 else definition.last
-            yield (
-                definition,
-                f"Why: {_label(found.most_common(1)[0][0], 48)}" + f" (+{prompts - 1} more)" * (prompts > 1),
-            )
+    stories = _prompted_stories(file) if history.has_prompts else {}
+    for definition in definitions if stories else []:
+        written = [line for line in range(definition.first, definition.last + 1) if history.lines[line].strip()]
+        if definition.last <= covered_to or not (told := [stories[line] for line in written if line in stories]):
+            continue
+        ((intent, size),) = Counter(each.intent for each in told).most_common(1)
+        summaries = Counter(each.summary for each in told if each.intent == intent)
+        others = len(history.contributions(definition.first, definition.last)) - 1
+        if size == len(written) and len(summaries) == 1 and not others:
+            covered_to = definition.last
+        yield definition, _title(_label(summaries.most_common(1)[0][0], 48), size, len(written), others)
 
 
-def _prompted_summaries(file: BufferView) -> dict[int, str]:
+def _title(summary: str, size: int, total: int, others: int) -> str:
+    """A prompt explains a definition only if it wrote most of it. Otherwise its share comes first."""
+    share, more = f"{size} of {total} lines", f"+{count(others, 'prompt')}" * bool(others)
+    lead, remarks = ("Why", [share * (size < total), more]) if 2 * size > total else (share, [more])
+    return f"{lead}: {summary}" + (f" ({', '.join(filter(None, remarks))})" if any(remarks) else "")
+
+
+class _Told(NamedTuple):
+    intent: str
+    summary: str
+
+
+def _prompted_stories(file: BufferView) -> dict[int, _Told]:
     """Lines that only git explains get no lens or hint, which would then be on every definition."""
     history = file.history
     owners = history.origins_near(0, len(history.lines) - 1)
     lines = [line for line, owner in enumerate(owners) if owner.intent and history.lines[line].strip()]
-    spans = file.stories(lines) if lines else []
-    return {line: story.summary.text for start, end, story in spans if story.summary for line in range(start - 1, end)}
+    return {
+        line: _Told(story.intent.id, story.summary.text)
+        for start, end, story in (file.stories(lines) if lines else [])
+        if story.intent and story.summary
+        for line in range(start - 1, end)
+    }
 
 
 def hints(file: BufferView, wanted: lsp.Range) -> list[lsp.InlayHint]:
     """Puts a hint at the end of each line where another summary takes over."""
-    found, previous, summaries = [], None, _prompted_summaries(file)
+    found, previous = [], None
+    summaries = {line: told.summary for line, told in _prompted_stories(file).items()}
     for line, text in enumerate(file.history.lines):
         if text.strip() and (summary := summaries.get(line)) != previous:
             previous = summary

@@ -10,8 +10,9 @@ from pathlib import Path
 from ctx_ls.base.clock import DAY
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.line_ranges import existing_lines
-from ctx_ls.base.text import digest, file_stamp, one_line, split_lines
+from ctx_ls.base.text import digest, file_stamp, one_line
 from ctx_ls.findings.ranking.modes import DEFAULTS
+from ctx_ls.history.notes import lines_to_note
 from ctx_ls.knowledge.add_decision import Draft, add_decision
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.lsp import names, pages, params
@@ -149,7 +150,7 @@ class Commands:
         project, text = _require_store(file.session.project), await self._pool.run(file.text)
         first, last = sorted([asked.first_line, asked.last_line])
         lines = await self._pool.run(file.in_text, range(first, last + 1))
-        lines = lines[: len(existing_lines(file.path, lines, len(split_lines(text))))]
+        lines = await self._pool.run(lines_to_note, file.path, text, lines)
         if asked.text is not None:
             await self._record(project, file.path, text, lines, asked.text)
             return

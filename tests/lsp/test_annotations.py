@@ -45,12 +45,16 @@ async def test_lenses_and_hints_tell_what_there_is_and_follow_the_settings(repo,
     editor.open("plain.py")
     lenses = await editor.lenses("cart.py")
     assert [(lens.range.start.line, lens.command.title) for lens in lenses] == [
-        (0, "Why: Add a cart (+1 more)"),
+        (0, "Why: Add a cart (6 of 7 lines, +1 prompt)"),
         (0, "ADR-0002 Count in cents"),
         (1, "Why: Add a cart"),
-        (4, "Why: Add a cart (+1 more)"),
+        (4, "Why: Add a cart (3 of 4 lines, +1 prompt)"),
         (11, "ADR-0001 Use floats (superseded)"),
     ]
+    editor.change("cart.py", "".join(f"        self.check({n})\n" for n in range(3)), span(2, 0))
+    titles = [lens.command.title for lens in await editor.lenses("cart.py") if lens.range.start.line == 1]
+    assert titles == ["2 of 5 lines: Add a cart"]
+    editor.change("cart.py", repo.read("cart.py"))
     await editor.command(lenses[0].command.command, *lenses[0].command.arguments)
     headings = [line for line in editor.page.read_text().splitlines() if line.startswith("#")]
     assert headings == ["## Add a cart", "## Charge half for \\$(members)", "## Work"]

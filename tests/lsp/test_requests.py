@@ -131,6 +131,15 @@ async def test_a_reason_is_recorded_from_text_or_from_a_saved_note(repo, start_e
     await editor.command("ctx.recordWhy", editor.uri("tax.py"), 40, 41, "Nothing")
     await editor.told("has no line 41")
 
+    editor.open("rates.py", "RATES = (\n    7,\n)\n\nLOWEST = min(RATES)\nHIGHEST = max(RATES)\n\n")
+    for asked, noted, reason in [(3, 5, "A blank line"), (2, 2, "A lone bracket"), (6, 6, "The last line")]:
+        await editor.command("ctx.recordWhy", editor.uri("rates.py"), asked, asked, reason)
+        await editor.told(f"Recorded why rates.py:{noted} is there.")
+        assert reason in await editor.hover("rates.py", noted)
+    editor.change("rates.py", "\n\n")
+    await editor.command("ctx.recordWhy", editor.uri("rates.py"), 0, 0, "Nothing")
+    await editor.told("rates.py has no code")
+
 
 async def test_an_editor_that_cannot_open_a_page_is_told_in_a_message(repo, start_editor):
     editor = await start_editor(repo, capabilities=lsp.ClientCapabilities())
