@@ -132,5 +132,6 @@ class Repo:
 
     def stored_bytes(self):
         """Everything that ctx-ls wrote, wherever it lies."""
-        folders = (self.root / ".context", self.root / ".git/ctx", self.home / ".local", self.home / "tmp")
+        folders = (self.root / ".context", self.root / ".git/ctx", self.home / "tmp")
+        folders += tuple((self.home / ".local").glob("*/ctx*"))
         return b"\n".join(path.read_bytes() for folder in folders for path in folder.rglob("*") if path.is_file())

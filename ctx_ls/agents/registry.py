@@ -34,6 +34,9 @@ _PACKAGES = {
     "continue": "continue_dev",
     "crush": "crush",
     "mistral-vibe": "mistral_vibe",
+    "droid": "droid",
+    "amp": "amp",
+    "windsurf": "windsurf",
 }
 AGENT_NAMES = tuple(_PACKAGES)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from ctx_ls.agents.common.installer import installers
-from ctx_ls.agents.registry import agents_deleting_logs, all_agents
+from ctx_ls.agents.registry import agent_named, agents_deleting_logs, all_agents
 from ctx_ls.base.clock import DAY, to_iso
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.hook_faults import faults_file, faults_of
@@ -16,6 +16,7 @@ from ctx_ls.cli.locations import open_project
 from ctx_ls.cli.terminal import print_json, say
 from ctx_ls.findings.checkers import CHECKERS
 from ctx_ls.findings.checkers.programs import find_program
+from ctx_ls.history.catch_up import QUICK_BYTES
 from ctx_ls.project import Project
 from ctx_ls.store.layout import CONSTRAINTS_FILE
 from ctx_ls.syntax.languages import language_of
@@ -34,6 +35,7 @@ def show_checks(as_json: bool) -> None:
     root, notices = open_project().root, list[str]()
     project = Project(root, Notices(notices.append))
     areas = {"store": _store, "hooks": _hooks, "trust": _trust, "checkers": _checkers, "retention": _retention}
+    areas["logs"] = _logs
     checks = []
     for area, examine in areas.items():
         found: list[Check] = []
@@ -149,3 +151,12 @@ def _retention(project: Project) -> Iterator[Check]:
         yield Check("note", f"{agent.label} deletes its logs after {retention.age}.", fix)
     if not deleting:
         yield Check("ok", "No agent is set to delete its logs.")
+
+
+def _logs(project: Project) -> Iterator[Check]:
+    if not (project.layout.initialised and project.layout.writable):
+        return
+    project.catch_up.run(most_bytes=QUICK_BYTES)
+    for (agent, version), logs in project.importer.skipped_logs().items():
+        skipped = f"Skipped {count(len(logs), agent_named(agent).label + ' log')} in an unknown format ({version})"
+        yield Check("problem", f"{skipped}, such as {logs[0]}.", "Upgrade ctx-ls. It will then read what it skipped.")

@@ -21,7 +21,7 @@ _BULK_BYTES = 1_000_000
 _BULK_RECORDS = 300
 # Events can be missed, and a failed reading must be tried again.
 _SWEEP_SECONDS = 60
-# Cursor writes to its database all the time.
+# Some agents write to their databases all the time.
 _POLL_SECONDS = 3
 
 
@@ -94,10 +94,10 @@ class LogFollower:
         if self._watch_folders() or is_due or folders:
             return importer.unread_logs()
         touched = {
-            file: reader
+            log: reader
             for file in files
             for folder, reader in self._folders.items()
-            if file.is_relative_to(folder) and reader.is_log(file)
+            if file.is_relative_to(folder) and (log := reader.log_changed_by(file))
         }
         if now > self._next_poll:
             stamps = {file: reader.stamp(file) for file, reader in self._polled.items()}

@@ -3,12 +3,16 @@
 import hashlib
 import json
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from tests.sandbox import Repo
 
-AGENTS = ["claude-code", "codex", "codex-old", "gemini", "aider"]
+LINE_BY_LINE = ["claude-code", "codex", "codex-old", "gemini", "aider", "copilot-cli", "qwen-code", "pi", "kimi-code"]
+DATABASES = ["opencode", "opencode-2", "kilo-cli", "crush"]
+AGENTS = [*LINE_BY_LINE, *DATABASES, "cline", "continue-cli", "mistral-vibe"]
 
 
 def moved(data, old, new):
@@ -27,11 +31,21 @@ def unpack(folder, scratch, home):
     repo.git("checkout", "-q", truth["head"])
     logs = {home / path.relative_to(folder / "home"): path for path in (folder / "home").rglob("*") if path.is_file()}
     logs |= {repo.root / f".{path.name}": path for path in folder.glob("aider.*")}
+    logs |= {repo.root / path.relative_to(folder / "project"): path for path in folder.glob("project/*/*")}
     return (
         repo,
         truth,
         {place: moved(path.read_text(), truth["project_dir"], repo.root) for place, path in logs.items()},
     )
+
+
+def put(repo, place, text):
+    """A database comes as the SQL that makes it."""
+    if place.suffix != ".sql":
+        return repo.write(place, text)
+    with closing(sqlite3.connect(repo.write(place.with_suffix(""), ""))) as db:
+        db.executescript(f"PRAGMA synchronous = OFF; {text}")
+    return place.with_suffix("")
 
 
 def assert_true_prompts(repo, truth):
@@ -48,7 +62,7 @@ def assert_true_prompts(repo, truth):
 def test_every_line_gets_its_true_prompt(samples, scratch, home, agent):
     repo, truth, logs = unpack(samples / "agents" / agent, scratch, home)
     for place, text in logs.items():
-        repo.write(place, text)
+        put(repo, place, text)
     assert "Skipped" not in repo.init().stderr
     assert_true_prompts(repo, truth)
     assert sorted(repo.prompts()) == sorted(prompt["text"] for prompt in truth["prompts"])
@@ -59,7 +73,7 @@ def test_every_line_gets_its_true_prompt(samples, scratch, home, agent):
     assert b"NEVER_WRITTEN" not in repo.stored_bytes()
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", LINE_BY_LINE)
 def test_logs_that_grow_in_pieces_give_the_same_answer(samples, scratch, home, agent, open_project):
     repo, truth, logs = unpack(samples / "agents" / agent, scratch, home)
     repo.init()

@@ -6,6 +6,9 @@ import sqlite3
 import time
 from contextlib import closing, suppress
 
+import pytest
+
+from ctx_ls.agents.common.databases import DatabaseReader, tables_in
 from ctx_ls.agents.common.shell.effects import authored_paths
 from ctx_ls.agents.common.shell.planned_edits import planned_edits
 from ctx_ls.agents.common.shell.results import outcome_of_tests
@@ -25,6 +28,7 @@ from ctx_ls.knowledge.decisions.record import read_record
 from ctx_ls.store.rows import Filters
 from tests.claude import Session
 from tests.code import CART, LEVY, NO_PRINT, SHIP, SHIPPING, TAX
+from tests.history import log_writers
 from tests.history import test_other_agents as others
 from tests.hooks import Agent
 from tests.input.mutations import mutants, of_file, of_text, of_value
@@ -109,14 +113,33 @@ def test_cursors_database(repo, open_project):
     assert SHIP in repo.prompts()
 
 
+@pytest.mark.parametrize("write", [log_writers.opencode, log_writers.opencode_2, log_writers.crush])
+def test_databases(repo, open_project, write):
+    project = open_project(repo)
+    project.consent.agree(history=True)
+    with log_writers.connect(write(repo, [log_writers.Turn(SHIP, "ship.py", SHIPPING)])) as db:
+        columns = {"message": "data", "part": "data", "session_message": "data", "messages": "parts"}
+        for table in sorted(tables_in(db) & columns.keys()):
+            for row, whole in db.execute(f"SELECT rowid, {columns[table]} FROM {table}").fetchall():
+                for text in (*mutants(whole, 10, of_file), whole):
+                    db.execute(f"UPDATE {table} SET {columns[table]} = ? WHERE rowid = ?", [encode(text), row])
+                    CaptureProgress(project.layout).start_over()
+                    project.importer.capture(find_logs([repo.root]))
+    assert repo.prompts()
+    assert "damaged" not in repo.ctx("rebuild-index").stderr
+
+
 def test_logs(repo, open_project):
     write_other_agents_logs(repo)
+    for write in log_writers.FILES:
+        write(repo, [log_writers.Turn(SHIP, "ship.py", SHIPPING)])
     session = Session(repo).ask(SHIP).write("ship.py", SHIPPING).edit("ship.py", "return 0", "return FREE")
     session.shell("echo 'x = 1' >> ship.py").subagent(LEVY).write("tax.py", TAX)
     session.reply("Done.")
     project = open_project(repo)
     logs = {log: reader for log, reader in find_logs([repo.root]).items() if log.is_file()}
-    assert {*logs.values(), CursorDatabase} == {*all_readers()}
+    databases = {reader for reader in all_readers() if issubclass(reader, DatabaseReader)}
+    assert {*logs.values(), *databases, CursorDatabase} >= {*all_readers()}
     project.consent.agree(history=True)
     for log, reader in sorted(logs.items()):
         whole = log.read_bytes()

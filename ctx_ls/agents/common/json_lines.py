@@ -37,6 +37,11 @@ class JsonLinesReader(LogReader):
         """Returns the offsets of the lines that the next reading must pass to `read` again before any new line."""
         return ()
 
+    def header(self) -> Json:
+        """Returns the first line's record, or an empty one if that line is damaged."""
+        with self.path.open("rb") as file:
+            return next(iter(records_in(file.readline(MAX_LINE_BYTES))[0]), {})
+
     def on_damaged_line(self, line: bytes, at: int) -> Iterable[Event]:
         """Returns `Unprompted` if the line may have been a prompt, so that later edits do not go to the last one."""
         return [Unprompted([at])] if self.prompt_pattern and re.search(self.prompt_pattern, line) else []

@@ -55,6 +55,17 @@ class Change:
     """Whether the old text is unknown, or may be out of date."""
     asked_at: float | None = None
     """A time within the turn that asked for the edit, if it was made for an earlier turn or by a subagent."""
+    partial: bool = False
+    """Whether the parts may begin or end in the middle of a line."""
+
+
+@dataclass
+class Excerpt:
+    """Whole lines that the agent saw in a file. They complete its later edits, and are never stored."""
+
+    path: str
+    cwd: str | None
+    text: str
 
 
 @dataclass
@@ -105,4 +116,6 @@ class NewConversation:
     """Separates two conversations in a log that holds several."""
 
 
-Event = Prompt | Proposal | Change | Reply | Narration | Offer | OutcomeEvidence | Unprompted | NewConversation
+Event = (
+    Prompt | Proposal | Change | Excerpt | Reply | Narration | Offer | OutcomeEvidence | Unprompted | NewConversation
+)

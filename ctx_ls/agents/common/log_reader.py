@@ -1,6 +1,7 @@
 """Defines `LogReader`, which finds an agent's logs and turns each into the events of `log_events.py`."""
 
 import json
+import os
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,7 @@ from typing import Any, BinaryIO, ClassVar
 
 from ctx_ls.agents.common.log_events import Event
 from ctx_ls.base.clock import END_OF_TIME, from_iso
-from ctx_ls.base.text import file_stamp
+from ctx_ls.base.text import file_stamp, one_line
 
 Json = dict[str, Any]
 CHUNK = 256_000
@@ -40,6 +41,8 @@ class LogReader(ABC):
     """The `name` of the agent."""
     only_grows: ClassVar[bool] = True
     """Whether the agent only appends to the log. If not, the offset is unused and the state survives a rewrite."""
+    formats: ClassVar[tuple[str, ...]] = ()
+    """The versions of the log's format that it can read. A log that was skipped is tried again when this changes."""
 
     def __init__(self, path: Path, roots: Sequence[Path]) -> None:
         self.path = path
@@ -48,6 +51,7 @@ class LogReader(ABC):
         self.damaged = 0
         self.unfinished = False
         self.unknown: Counter[str] = Counter()
+        self.unknown_format: str | None = None
 
     @classmethod
     def folders(cls, roots: Sequence[Path]) -> list[Path]:
@@ -63,6 +67,11 @@ class LogReader(ABC):
     def is_log(cls, path: Path) -> bool:
         """Returns whether a file below one of `folders` is a log."""
         return path.suffix == ".jsonl"
+
+    @classmethod
+    def log_changed_by(cls, path: Path) -> Path | None:
+        """Returns the log that must be read again when a file below one of `folders` changes."""
+        return path if cls.is_log(path) else None
 
     @classmethod
     def stamp(cls, path: Path) -> tuple[int, int, int] | None:
@@ -82,6 +91,17 @@ class LogReader(ABC):
         with self.path.open("rb") as file:
             return mentions(file, self.roots, searched if self.only_grows else 0)
 
+    def accepts(self, version: object) -> bool:
+        """Tells whether a log that states this version can be read. If not, `ctxd doctor` will say so."""
+        if not (is_known := str(version) in self.formats):
+            self.unknown_format = one_line(str(version), 60)
+        return is_known
+
+    def is_inside(self, folder: str | None) -> bool:
+        """Tells whether a folder that the log names is in the repository."""
+        real = Path(os.path.realpath(folder)) if folder and os.path.isabs(folder) and "\0" not in folder else None
+        return real is not None and any(map(real.is_relative_to, self.roots))
+
     def count_conversations(self) -> int:
         """Returns how many of the log's conversations may be about the repository. A subagent's does not count."""
         return int(self.parent() is None and self.concerns(0))
@@ -91,16 +111,21 @@ class LogReader(ABC):
         return None
 
 
+def spellings_of(roots: Sequence[Path]) -> set[bytes]:
+    """Returns the ways in which a root's path may appear in JSON."""
+    # Windows tools differ on the drive letter's case and on the slash.
+    tails = [str(root).removeprefix(root.drive) for root in roots]
+    return {
+        json.dumps(spelling, ensure_ascii=escape)[1:-1].encode("utf-8", "replace")
+        for tail in tails
+        for spelling in (tail, tail.replace("\\", "/"))
+        for escape in (True, False)
+    }
+
+
 def mentions(file: BinaryIO, roots: Sequence[Path], searched: int) -> bool:
     """Searches the file for a root's path. This is far quicker than parsing, and works for any agent."""
-    needles = set()
-    for root in roots:
-        # Windows tools differ on the drive letter's case and on the slash.
-        tail = str(root).removeprefix(root.drive)
-        for spelling in (tail, tail.replace("\\", "/")):
-            needles |= {
-                json.dumps(spelling, ensure_ascii=escape)[1:-1].encode("utf-8", "replace") for escape in (True, False)
-            }
+    needles = spellings_of(roots)
     overlap = max(map(len, needles))
     file.seek(max(0, searched - overlap))
     window = b""
@@ -127,6 +152,13 @@ def string(value: object) -> str:
 
 def optional_string(value: object) -> str | None:
     return value if isinstance(value, str) and value else None
+
+
+def text_in(content: object) -> str:
+    """Returns a message's text, which is either a string or the text blocks in a list."""
+    if isinstance(content, list):
+        return "\n".join(string(block["text"]) for block in content if block.get("type") == "text")
+    return string(content or "")
 
 
 def remember(recent: Json, key: str, value: object, most: int = 50) -> None:

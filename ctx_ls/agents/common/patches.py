@@ -13,6 +13,9 @@ from ctx_ls.base.text import split_lines
 
 Parts = list[tuple[str, str]]
 _SECTION = lazy.regex(r"(?m)^[ \t]*\*\*\* (Add|Update|Delete) File: (.+?)[ \t\r]*$")
+_SEARCH = lazy.regex(r"(?m)^[<-]{3,} SEARCH>?\r?\n")
+_DIVIDER = lazy.regex(r"(?m)^={3,}\r?\n")
+_REPLACE = lazy.regex(r"(?m)^[>+]{3,} REPLACE")
 _PATCH_TOOLS = ("apply_patch", "ApplyPatch")
 _SHELL_TOOLS = ("Shell", "bash", "run_terminal_cmd", "run_terminal_command_v2", "run_in_terminal")
 _WRITE_TOOLS = ("Write", "write", "create", "create_file")
@@ -33,9 +36,10 @@ class FilePatch(NamedTuple):
     anchors: Sequence[tuple[str, ...]] = ()
     """The lines that each part comes after, from its `@@` headers."""
     ends_file: bool = False
+    partial: bool = False
 
     def change(self, key: str, time: float, cwd: str | None) -> Change:
-        return Change(key, time, self.path, cwd, self.parts, blind=self.blind)
+        return Change(key, time, self.path, cwd, self.parts, blind=self.blind, partial=self.partial)
 
 
 def old_and_new(diff_lines: Iterable[str]) -> tuple[str, str]:
@@ -54,6 +58,15 @@ def cell_edit(mode: object, old: object, new: object) -> tuple[Parts, bool]:
 def diff_parts(diff: str) -> Parts:
     """Returns the old and new text of each `@@` hunk in one file's diff."""
     return [old_and_new(split_lines(hunk)) for hunk in re.split(r"(?m)^@@.*\n?", diff)[1:] if hunk]
+
+
+def block_parts(text: str) -> Parts:
+    """Returns the old and new text of each block between SEARCH and REPLACE markers."""
+    parts = []
+    for block in _SEARCH.split(text)[1:]:
+        if len(halves := _DIVIDER.split(_REPLACE.split(block, 1)[0], 1)) == 2:
+            parts.append((halves[0], halves[1]))
+    return parts
 
 
 def envelope_patches(text: str) -> list[FilePatch]:
@@ -92,7 +105,7 @@ def path_in(arguments: Json) -> str | None:
 
 
 def tool_changes(name: str, arguments: Json, key: str, time: float, cwd: str | None) -> list[Change]:
-    """Returns the changes made by a successful call of one of Cursor's or Copilot's tools."""
+    """Returns the changes made by a successful call of one of the tools in `EDITING_TOOLS`."""
     if name in _SHELL_TOOLS:
         folder = optional_string(first_of(arguments, "working_directory", "cwd")) or cwd
         return shell_changes(string(arguments["command"]), key, time, folder)
@@ -110,5 +123,5 @@ def tool_changes(name: str, arguments: Json, key: str, time: float, cwd: str | N
                 patches.append(FilePatch(path, [("", string(content))], blind=True))
             elif (new := first_of(edit, "new_string", "newString", "new_str")) is not None:
                 old = first_of(edit, "old_string", "oldString", "old_str") or ""
-                patches.append(FilePatch(path, [(string(old), string(new))]))
+                patches.append(FilePatch(path, [(string(old), string(new))], partial=True))
     return [patch.change(f"{key}#{number}", time, cwd) for number, patch in enumerate(patches)]

@@ -161,6 +161,7 @@ def _final_reply(request: Json) -> str:
 
 class CopilotEvents(JsonLinesReader):
     agent = "copilot"
+    formats = ("1",)
     prompt_pattern = rb"user\.message"
 
     def __init__(self, path: Path, roots: Sequence[Path]) -> None:
@@ -180,7 +181,9 @@ class CopilotEvents(JsonLinesReader):
 
     def events(self, position: ReadPosition) -> Iterator[Event]:
         saved = self.path.parents[2] / "chatSessions" / self.path.name
-        if not (saved.exists() or saved.with_suffix(".json").exists()):
+        start = self.header().get("data")
+        version = start.get("version", 1) if isinstance(start, dict) else 1
+        if not (saved.exists() or saved.with_suffix(".json").exists()) and self.accepts(version):
             yield from super().events(position)
 
     def read(self, record: Json, at: int) -> Iterator[Event]:

@@ -5,11 +5,13 @@ import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
+from ctx_ls.agents.common.databases import database_stamp, read_only, tables_in
 from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import (
     Change,
@@ -36,7 +38,7 @@ from ctx_ls.agents.common.vscode_storage import windows
 from ctx_ls.agents.common.wording import Kind, starts_task
 from ctx_ls.agents.cursor.wording import WORDING
 from ctx_ls.base import lazy
-from ctx_ls.base.text import decode, digest, file_stamp, split_lines
+from ctx_ls.base.text import decode, digest, split_lines
 
 _QUERY = lazy.regex(r"<user_query>(.*)</user_query>", re.S)
 _TIMESTAMP = lazy.regex(r"<timestamp>\w+, (\w{3} \d+, \d{4}, \d+:\d\d [AP]M) \(UTC(?:([+-]\d+)(?::(\d\d))?)?\)")
@@ -50,10 +52,6 @@ FROM cursorDiskKV AS chat WHERE key > 'composerData:' AND key < 'composerData;'
 
 def _database() -> Path:
     return user_folder("Cursor") / "globalStorage/state.vscdb"
-
-
-def _read_only(path: Path) -> "closing[sqlite3.Connection]":
-    return closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=5))
 
 
 def _key(conversation: str, text: str, repeats: int) -> str:
@@ -73,45 +71,46 @@ class CursorDatabase(LogReader):
 
     @classmethod
     def stamp(cls, path: Path) -> tuple[int, int, int] | None:
-        own, wal = file_stamp(path), file_stamp(Path(f"{path}-wal"))
-        return (own[0], own[1] + wal[1], max(own[2], wal[2])) if own and wal and wal[1] else own
+        return database_stamp(path)
 
     def concerns(self, searched: int) -> bool:
         return True
 
+    def count_conversations(self) -> int:
+        with read_only(self.path) as db:
+            return sum(self.is_inside(self._chat(db, id)[1]) for id, *_ in _conversations(db))
+
     def events(self, position: ReadPosition) -> Iterator[Event]:
-        try:
-            with _read_only(self.path) as db:
-                if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'cursorDiskKV'").fetchone():
-                    return
-                for conversation, *version in db.execute(_CHANGED).fetchall():
-                    if position.state.get(conversation) != digest(version):
-                        yield NewConversation()
-                        yield from self._conversation(db, conversation)
-                        position.state[conversation] = digest(version)
-        except sqlite3.Error as error:
-            raise OSError(str(error)) from error
+        with read_only(self.path) as db:
+            for conversation, *version in _conversations(db):
+                if position.state.get(conversation) != digest(version):
+                    yield NewConversation()
+                    yield from self._conversation(db, conversation)
+                    position.state[conversation] = digest(version)
 
     @cached_property
     def _folders(self) -> dict[str, str]:
         """The folder of each conversation held in one of the repository's windows."""
         found: dict[str, str] = {}
         for storage, folder in windows(self.path.parent.parent, self.roots):
-            with suppress(sqlite3.Error, *MALFORMED), _read_only(storage / "state.vscdb") as db:
+            with suppress(OSError, *MALFORMED), read_only(storage / "state.vscdb") as db:
                 for (value,) in db.execute("SELECT value FROM ItemTable WHERE key = 'composer.composerData'"):
                     found |= {each["composerId"]: folder for each in json.loads(value)["allComposers"] if folder}
         return found
 
-    def _conversation(self, db: sqlite3.Connection, id: str) -> Iterator[Event]:
+    def _chat(self, db: sqlite3.Connection, id: str) -> tuple[float, str | None, list[Json]]:
+        """Returns when a conversation began, its folder, and its messages' headers."""
         try:
             chat = json.loads(_value(db, f"composerData:{id}") or "{}")
-            time = parse_time(chat.get("createdAt", 0))
             named = ((chat.get("workspaceIdentifier") or {}).get("uri") or {}).get("fsPath")
             entries = list(chat.get("fullConversationHeadersOnly") or chat.get("conversation") or [])
+            return parse_time(chat.get("createdAt", 0)), optional_string(named) or self._folders.get(id), entries
         except MALFORMED:
             self.damaged += 1
-            return
-        cwd, asked = optional_string(named) or self._folders.get(id), Counter[str]()
+            return 0, None, []
+
+    def _conversation(self, db: sqlite3.Connection, id: str) -> Iterator[Event]:
+        (time, cwd, entries), asked = self._chat(db, id), Counter[str]()
         awaits = False
         for entry in entries:
             try:
@@ -137,6 +136,10 @@ class CursorDatabase(LogReader):
             except MALFORMED:
                 self.damaged += 1
                 yield Unprompted()
+
+
+def _conversations(db: sqlite3.Connection) -> list[Any]:
+    return db.execute(_CHANGED).fetchall() if "cursorDiskKV" in tables_in(db) else []
 
 
 def _value(db: sqlite3.Connection, key: str) -> str | None:
@@ -199,7 +202,7 @@ class CursorTranscript(JsonLinesReader):
 
     def events(self, position: ReadPosition) -> Iterator[Event]:
         # The database has the same conversation with its times and results.
-        with suppress(sqlite3.Error), _read_only(_database()) as db:
+        with suppress(OSError), read_only(_database()) as db:
             bubbles = f"bubbleId:{self.path.stem}"
             if db.execute("SELECT 1 FROM cursorDiskKV WHERE key > ?1 || ':' AND key < ?1 || ';'", [bubbles]).fetchone():
                 return

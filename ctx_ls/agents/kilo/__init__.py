@@ -1,11 +1,9 @@
-"""Describes Kilo Code, which is built on opencode. Its older VS Code extension was built on Roo Code."""
+"""Describes Kilo Code, which is built on opencode."""
 
 from pathlib import Path
 
 from ctx_ls.agents.common.description import Agent
-from ctx_ls.agents.common.places import extension_folders, named_by, xdg_data
-
-EXTENSION = "kilocode.kilo-code"
+from ctx_ls.agents.common.places import named_by, xdg_data
 
 
 def data_folder() -> Path:
@@ -15,7 +13,7 @@ def data_folder() -> Path:
 AGENT = Agent(
     name="kilo",
     label="Kilo Code",
-    homes=lambda: [data_folder(), *extension_folders(EXTENSION)],
+    homes=lambda: [data_folder()],
     other_log_places=lambda roots: [named_by("KILO_DB", data_folder())],
     programs=("kilo", "kilocode"),
     aliases=("kilo-code", "kilocode", "kilo-cli"),

@@ -44,7 +44,8 @@ def conversations_by_agent(roots: Sequence[Path]) -> dict[str, int]:
 def unread(progress: CaptureProgress, logs: Logs, since: float) -> Logs:
     """Returns the logs that have changed, oldest first, so that a conversation comes before its forks."""
     stamps = {log: stamp for log in logs if (stamp := logs[log].stamp(log)) and stamp[2] / 1e9 >= since - 2}
-    return {log: logs[log] for log in sorted(progress.changed(stamps), key=lambda log: stamps[log][2])}
+    changed = progress.changed(stamps, lambda log: logs[log].formats)
+    return {log: logs[log] for log in sorted(changed, key=lambda log: stamps[log][2])}
 
 
 def settings_key(layout: Layout) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from ctx_ls.agents.common.log_events import (
     Change,
     Event,
+    Excerpt,
     Narration,
     NewConversation,
     Offer,
@@ -23,6 +24,7 @@ from ctx_ls.history.attribution.fingerprint import changed_region
 from ctx_ls.history.capture.progress import Timeline
 from ctx_ls.history.capture.recorder import Recorder, RepositoryFolders
 from ctx_ls.history.capture.summaries import plan_step, reason_from
+from ctx_ls.history.capture.whole_lines import HadLines, WholeLines
 from ctx_ls.store.records import EditRecord, Record
 
 _SEQUEL_SECONDS = 6 * 3600
@@ -58,8 +60,10 @@ class Conversation:
     _earlier_turn: Callable[[float], str | None] = lambda moment: None
     _is_stored: Callable[[str], bool] = lambda intent: False
     _has_edits: Callable[[str], bool] = lambda intent: False
+    _had_lines: HadLines = lambda path, time, text: False
 
     def __post_init__(self) -> None:
+        self._whole_lines = WholeLines(self._had_lines)
         self.records: list[Record] = []
         self.worktrees: dict[str, Path] = {}
         self._turns: dict[str, _Turn] = {}
@@ -92,6 +96,9 @@ class Conversation:
                     )
                 case Change():
                     self._change(event)
+                case Excerpt():
+                    if found := self._folders.locate(event.path, event.cwd):
+                        self._whole_lines.saw(found[1], event.text)
                 case Reply():
                     self._reply = event
                     if not (event.text or self._open) and self._timeline and not self._timeline[-1][1]:
@@ -111,7 +118,7 @@ class Conversation:
                     self._close()
                     self._open, self._last_request, self._turns = [], None, {}
                     self._timeline.clear()
-                    self._proposal = None
+                    self._proposal, self._whole_lines = None, WholeLines(self._had_lines)
         self._close()
 
     def replay_offsets(self) -> list[int]:
@@ -191,6 +198,7 @@ class Conversation:
         found = self._folders.locate(change.path, change.cwd, change.time)
         if found is None:
             return
+        change = self._whole_lines.complete(change, *found)
         if change.asked_at is None:
             intent = self._open[0].id if self._open else None
         else:

@@ -1,8 +1,10 @@
 """Imports prompts and edits into the journal: from agents' logs, from shell commands and from Agent Trace files."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ctx_ls.agents.common.log_events import Change
@@ -17,6 +19,7 @@ from ctx_ls.history.capture.conversation import turn_at
 from ctx_ls.history.capture.log_scan import ImportTotals, LogScan
 from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.history.capture.shell_edits import ShellCall, ShellEdits
+from ctx_ls.history.capture.whole_lines import had_lines
 from ctx_ls.store.files import locked
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
@@ -40,6 +43,14 @@ class LogImporter:
             return {}
         logs = find_logs(self._consent.folders().roots) if among is None else among
         return unread(self._progress, logs, consent.since)
+
+    def skipped_logs(self) -> dict[tuple[str, str], list[Path]]:
+        """Returns the logs in unknown formats, by their agent and the version that they state."""
+        skipped = defaultdict(list)
+        for log, reader in find_logs(self._consent.folders().roots).items() if self._consent.given() else ():
+            if version := self._progress.progress(log).unknown_format:
+                skipped[reader.agent, version].append(log)
+        return skipped
 
     @contextmanager
     def rereading(self) -> Iterator[None]:
@@ -79,7 +90,8 @@ class LogImporter:
         recorder, folders = self._consent.recorder(), self._consent.folders()
         since = max(consent.since, self._consent.expired_before())
         lock = capture_lock(self._layout, helping=helping)
-        return LogScan(lock, self._index, self._progress, recorder, folders, since, self._notice)
+        had = partial(had_lines, self._git, self._index)
+        return LogScan(lock, self._index, self._progress, recorder, folders, since, self._notice, had)
 
     def shell_edited(self, call: ShellCall, texts: Mapping[str, tuple[str, str]]) -> None:
         """Keeps a command's edits until their turn is known. `texts` has each path's old and new text."""

@@ -16,6 +16,7 @@ from ctx_ls.history.capture.conversation import Conversation, turn_at
 from ctx_ls.history.capture.corrections import Rereading
 from ctx_ls.history.capture.progress import CaptureProgress, LogProgress
 from ctx_ls.history.capture.recorder import Recorder, RepositoryFolders
+from ctx_ls.history.capture.whole_lines import HadLines
 from ctx_ls.store.files import locked
 from ctx_ls.store.index import Index
 from ctx_ls.store.records import EditRecord, IntentRecord, Record
@@ -61,6 +62,7 @@ class LogScan:
     _folders: RepositoryFolders
     _since: float
     _notice: Notices
+    _had_lines: HadLines = lambda path, time, text: False
 
     def __post_init__(self) -> None:
         self._live = False
@@ -112,12 +114,13 @@ class LogScan:
                 progress.cursor.replay = sorted({*progress.cursor.replay, *conversation.replay_offsets()})
                 progress.seam = _hash_before(log, progress.cursor.offset)
                 self._report_skips(reader, stamp[2] / 1e9, progress)
+            progress.unknown_format = reader.unknown_format
             progress.searched = 0 if progress.relevant else stamp[1]
             progress.size = stamp[1]
         except OSError as error:
             self._notice(f"Cannot read {log}: {cause(error)}.")
             return progress
-        self._unsaved[log] = (stamp, progress)
+        self._unsaved[log] = ((stamp, reader.formats) if reader.unknown_format else stamp, progress)
         return progress
 
     def _conversation(self, reader: LogReader, progress: LogProgress) -> Conversation:
@@ -130,6 +133,7 @@ class LogScan:
             cache(partial(self._earlier_turn, reader, progress)),
             self._is_stored,
             lambda intent: bool(self._index.edits_of(intent)),
+            self._had_lines,
         )
         conversation.read(reader.events(progress.cursor))
         return conversation

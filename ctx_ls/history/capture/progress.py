@@ -4,7 +4,7 @@ It holds no text. If it is lost, the logs are read again, which adds no duplicat
 """
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,15 +35,22 @@ class LogProgress:
     """A hash of the bytes before the cursor. It differs if the log was rewritten."""
     cursor: ReadPosition = field(default_factory=ReadPosition)
     timeline: Timeline = field(default_factory=list)
+    unknown_format: str | None = None
+    """The version that the log states, if it was skipped for that reason."""
 
 
 class CaptureProgress:
     def __init__(self, layout: Layout) -> None:
         self._db = Database(lambda: make_private(layout.private), "capture-1.db", _SCHEMA)
 
-    def changed(self, stamps: Mapping[Path, object]) -> list[Path]:
+    def changed(self, stamps: Mapping[Path, object], formats: Callable[[Path], object] = lambda log: ()) -> list[Path]:
+        """A skipped log is saved with the `formats` that its reader knew, and counts as changed when they change."""
         known = dict(self._db.rows("SELECT key, stamp FROM logs"))
-        return [log for log, stamp in stamps.items() if known.get(digest(log)) != json.dumps(stamp)]
+        return [
+            log
+            for log, stamp in stamps.items()
+            if (saved := known.get(digest(log))) != json.dumps(stamp) and saved != json.dumps((stamp, formats(log)))
+        ]
 
     def progress(self, log: Path) -> LogProgress:
         rows = self._db.rows("SELECT progress FROM logs WHERE key = ?", [digest(log)])

@@ -1,0 +1,97 @@
+"""Works out what a finished tool call changed or showed. Most agents have the same tools under other names."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ctx_ls.agents.common.log_events import Change, Excerpt, OutcomeEvidence
+from ctx_ls.agents.common.log_reader import Json, optional_string, string
+from ctx_ls.agents.common.patches import FilePatch, Parts, arguments_of, block_parts, first_of, path_in, tool_changes
+from ctx_ls.agents.common.shell.results import looks_failed, outcome_of_tests
+from ctx_ls.base import lazy
+
+# Each tool's usual name leads to the other names that it has, in lower case.
+_TOOLS = {
+    "read": "read_file view",
+    "write": "write_file write_to_file create create_file create_new_file",
+    "edit": "edit_file multiedit multi_edit replace search_replace replace_in_file single_find_and_replace",
+    "apply_patch": "applypatch patch",
+    "bash": "shell execute execute_command run_shell_command run_terminal_command",
+}
+_ARGUMENTS = {
+    "path": "filepath absolutePath absolute_path",
+    "old_string": "oldText old_text",
+    "new_string": "newText new_text",
+    "edits": "changes",
+    "input": "patchText",
+    "command": "cmd",
+    "cwd": "workdir working_dir directory",
+}
+_USUAL_TOOL, _USUAL_ARGUMENT = (
+    {name: usual for usual, others in table.items() for name in (usual, *others.split())}
+    for table in (_TOOLS, _ARGUMENTS)
+)
+_HEADING_LINES = 8
+_NUMBERED_LINE = lazy.regex(r"(?m)^ *\d+(?:\t|: ?| ?\| ?|→)(.*)$")
+
+
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    arguments: object
+    """An object, or its JSON text."""
+
+
+class ToolResult(NamedTuple):
+    time: float
+    succeeded: bool
+    output: str = ""
+    parts: Parts | None = None
+    """The file's old and new lines, if the result shows them. They are more exact than the call's arguments."""
+    created: bool = False
+    """Whether the file is known to be new."""
+
+
+def effects_of(call: ToolCall, result: ToolResult, cwd: str | None) -> Iterator[Change | Excerpt | OutcomeEvidence]:
+    tool = _USUAL_TOOL.get(call.name.lower())
+    if tool is None or not (result.succeeded or tool == "bash"):
+        return
+    if not result.succeeded and not looks_failed(result.output, only_reads=False):
+        return  # The command may have been refused, and so never run.
+    arguments = _with_usual_names(arguments_of(call.arguments))
+    if tool == "read":
+        if path := path_in(arguments):
+            yield Excerpt(path, cwd, without_line_numbers(result.output))
+        return
+    if tool == "bash":
+        cwd = os.path.join(cwd or "", optional_string(arguments.pop("cwd", None)) or "") or None
+        yield from outcome_of_tests(string(arguments["command"]), result.succeeded, result.output, result.time)
+    if result.succeeded:
+        for change in _changes(tool, arguments, call.id, result, cwd):
+            change.blind = change.blind and not result.created
+            yield change
+
+
+def without_line_numbers(listing: str) -> str:
+    """Some agents number the lines of a file that they read, and others do not."""
+    numbered = _NUMBERED_LINE.findall(listing)
+    is_numbered = numbered and 2 * len(numbered) > listing.count("\n") - _HEADING_LINES
+    return "\n".join(numbered) + "\n" if is_numbered else listing
+
+
+def _changes(tool: str, arguments: Json, key: str, result: ToolResult, cwd: str | None) -> Sequence[Change]:
+    parts = result.parts
+    if tool == "edit" and not parts and (blocks := optional_string(first_of(arguments, "diff", "content"))):
+        parts = block_parts(blocks)
+        if not parts:
+            return []
+    if parts and tool in ("write", "edit"):
+        patch = FilePatch(string(path_in(arguments)), parts, partial=not result.parts)
+        return [patch.change(f"{key}#0", result.time, cwd)]
+    if tool == "edit" and isinstance(edits := first_of(arguments, "edits", "content"), list):
+        arguments = {"path": path_in(arguments), "edits": list(map(_with_usual_names, edits))}
+    return tool_changes(tool, arguments, key, result.time, cwd)
+
+
+def _with_usual_names(arguments: Json) -> Json:
+    return {_USUAL_ARGUMENT.get(name, name): value for name, value in arguments.items()}
