@@ -169,6 +169,14 @@ def test_an_edit_of_part_of_a_line_explains_the_line_if_its_old_text_is_known(re
     assert repo.why("fee.py") == {1: None, 2: SHIP if known_from else None}
 
 
+def test_a_search_block_may_hold_part_of_a_line(repo):
+    repo.write("fee.py", FEE.replace("* 2", "* 3"))
+    log = write.vibe_2(repo, [Turn(SHIP, "fee.py", "* 3\n")])
+    log.write_text(log.read_text().replace("pass", "* 2"))
+    repo.init()
+    assert repo.why("fee.py") == {1: None, 2: SHIP}
+
+
 @pytest.mark.parametrize(
     ("stored", "typed"),
     [('"say \\"hi\\"\nnow"', 'say "hi"\nnow'), ('"one"', '"one"'), ('"a b" or "c d"', '"a b" or "c d"')],

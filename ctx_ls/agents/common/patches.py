@@ -61,11 +61,11 @@ def diff_parts(diff: str) -> Parts:
 
 
 def block_parts(text: str) -> Parts:
-    """Returns the old and new text of each block between SEARCH and REPLACE markers."""
+    """Returns the old and new text of each block between SEARCH and REPLACE markers. It may be part of a line."""
     parts = []
     for block in _SEARCH.split(text)[1:]:
         if len(halves := _DIVIDER.split(_REPLACE.split(block, 1)[0], 1)) == 2:
-            parts.append((halves[0], halves[1]))
+            parts.append((halves[0].removesuffix("\n"), halves[1].removesuffix("\n")))
     return parts
 
 

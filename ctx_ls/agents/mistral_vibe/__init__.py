@@ -10,10 +10,6 @@ def config_folder() -> Path:
     return named_by("VIBE_HOME", Path.home() / ".vibe")
 
 
-def logs_folder() -> Path:
-    return config_folder() / "logs/session"
-
-
 AGENT = Agent(
     name="mistral-vibe",
     label="Mistral Vibe",

@@ -13,8 +13,8 @@ from ctx_ls.agents.common.log_reader import MALFORMED, Json, mentions, optional_
 from ctx_ls.agents.common.rewritten_logs import DocumentReader, load_document
 from ctx_ls.agents.common.tool_calls import ToolCall, ToolResult
 from ctx_ls.agents.common.wording import Wording
-from ctx_ls.agents.mistral_vibe import logs_folder
-from ctx_ls.agents.mistral_vibe.older_sessions import VibeMessages, working_folder
+from ctx_ls.agents.mistral_vibe.folders import logs_folder, working_folder
+from ctx_ls.agents.mistral_vibe.older_sessions import VibeMessages
 from ctx_ls.base.text import file_stamp
 from ctx_ls.store.files import read_json
 

@@ -12,18 +12,12 @@ from ctx_ls.agents.common.log_reader import MALFORMED, Json, parse_time, string,
 from ctx_ls.agents.common.rewritten_logs import DocumentReader, load_lines
 from ctx_ls.agents.common.tool_calls import ToolCall, ToolResult
 from ctx_ls.agents.common.wording import Wording
-from ctx_ls.agents.mistral_vibe import logs_folder
+from ctx_ls.agents.mistral_vibe.folders import logs_folder, working_folder
 from ctx_ls.base.text import digest
 from ctx_ls.store.files import read_json
 
 _FAILURES = ("<tool_error>", "<user_cancellation>", "Tool execution not permitted", "Tool execution skipped")
 _WORDING = Wording(openings=(("nudge", r"<vibe_(?:warning|stop_event)>"),))
-
-
-def working_folder(session: Path) -> str | None:
-    with suppress(*MALFORMED):
-        return string((read_json(session / "meta.json") or {})["environment"]["working_directory"])
-    return None
 
 
 class VibeMessages(DocumentReader):
