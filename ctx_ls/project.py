@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from ctx_ls.history.notes import NoteRecorder
     from ctx_ls.history.sharing.publisher import Publisher
     from ctx_ls.history.sharing.retention import Retention
+    from ctx_ls.history.transcripts.importer import TranscriptImporter
     from ctx_ls.inference.analysis import Analyst
     from ctx_ls.knowledge.constraints import Constraints
     from ctx_ls.knowledge.decisions import Decisions
@@ -198,6 +199,12 @@ class Project:
         from ctx_ls.history.capture.importer import LogImporter
 
         return LogImporter(self.layout, self.git, self.index, self.consent, self.capture_progress, self.notice)
+
+    @cached_property
+    def transcripts(self) -> "TranscriptImporter":
+        from ctx_ls.history.transcripts.importer import TranscriptImporter
+
+        return TranscriptImporter(self.layout, self.git, self.index, self.consent, self.configuration, self.notice)
 
     @cached_property
     def publisher(self) -> "Publisher":

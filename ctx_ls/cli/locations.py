@@ -9,6 +9,7 @@ from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.line_ranges import split_target
 from ctx_ls.cli.terminal import progress, warn
 from ctx_ls.history.capture.backlog import is_caught_up
+from ctx_ls.history.transcripts.backlog import has_unread_transcripts
 from ctx_ls.project import Project
 from ctx_ls.store.layout import find_root
 
@@ -34,6 +35,8 @@ def caught_up(project: Project) -> Project:
     try:
         if not is_caught_up(project.layout, project.git, project.index):
             project.catch_up.run(progress)
+        if has_unread_transcripts(project.layout, project.git, project.index.transcripts):
+            project.transcripts.run(progress)
     except CtxError as error:
         project.notice(str(error))
     return project

@@ -18,6 +18,14 @@ PATCH_OPTIONS = (
 )
 # The message is followed by a full stop, so that the NUL after it does not begin a line.
 PATCH_LOG_OPTIONS = ("--format=%x00%H%x00%B.%x00", "--no-merges", "--no-notes", *PATCH_OPTIONS, "--unified=3")
+VERSIONS_OPTIONS = (
+    "--format=%x00%S%x00%aN%x00%ct",
+    "--raw",
+    "--no-abbrev",
+    "--no-renames",
+    "--no-relative",
+    "--date-order",
+)
 BLAME_OPTIONS = ("--porcelain", "--no-textconv", "--no-ignore-revs-file")
 INDEX_OPTIONS = ("-z", "-t", "--stage")
 STATUS_OPTIONS = ("--porcelain", "-z", "--untracked-files=all", "--ignore-submodules")
@@ -241,6 +249,25 @@ def _unquoted(name: str) -> str:
     if not name.startswith('"'):
         return name
     return decode(name[1:-1].encode().decode("unicode_escape").encode("latin-1"))
+
+
+class FileVersion(NamedTuple):
+    """A file as one commit left it. Its blob is empty if the commit deleted it."""
+
+    ref: str
+    author: str
+    time: float
+    path: str
+    blob: str
+
+
+def parse_file_versions(data: bytes) -> Iterator[FileVersion]:
+    ref = author = time = ""
+    for line in decode(data).split("\n"):
+        if line.startswith("\0"):
+            _, ref, author, time = line.split("\0")
+        elif change := re.fullmatch(r":\d+ \d+ \w+ (\w+) (\w)\t(.*)", line):
+            yield FileVersion(ref, author, float(time or 0), change[3], "" if change[2] == "D" else change[1])
 
 
 def read_object(header: bytes, rest: IO[bytes]) -> bytes | None:

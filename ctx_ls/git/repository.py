@@ -265,6 +265,12 @@ class Git:
             raise MissingObjects(f"This clone lacks git's object {min(missing)}; clone it again, without --filter.")
         return objects
 
+    def blob_sizes(self, names: Collection[str]) -> dict[str, int]:
+        """Leaves out the blobs that this clone lacks. It never fetches them, because they may be large."""
+        listed = "".join(f"{name}\n" for name in names if name).encode()
+        found = run_git(self.root, ("cat-file", "--batch-check"), listed).stdout if names else b""
+        return {name: int(size) for name, size in re.findall(r"(?m)^(\w+) blob (\d+)$", decode(found))}
+
     @contextmanager
     def blob_reader(self) -> Iterator[Callable[[str], bytes | None]]:
         """Opens one process that reads many objects in turn. It gives None for a name that git does not have."""
@@ -280,9 +286,19 @@ class Git:
 
             yield read
 
+    def refs(self, *patterns: str) -> list[str]:
+        return decode(self._run("for-each-ref", "--format=%(refname)", *patterns)).split()
+
+    def file_versions(self, refs: Collection[str]) -> Iterator[output.FileVersion]:
+        """Yields every change to a file in the history of these refs, the newest first. Paths are from the top."""
+        listed = "\n".join(refs).encode()
+        return output.parse_file_versions(
+            self._run("log", *output.VERSIONS_OPTIONS, "--stdin", "--", stdin=listed) if refs else b""
+        )
+
     def notes(self, *refs: str) -> dict[str, str]:
         """Returns the blob of each commit's note. Of several refs with a note on one commit, the last wins."""
-        present = decode(self._run("for-each-ref", "--format=%(refname)", *refs)).split()
+        present = self.refs(*refs)
         listings = (decode(self._run("notes", f"--ref={ref}", "list")) for ref in refs if ref in present)
         return {commit: blob for each in listings for blob, commit in map(str.split, each.splitlines())}
 

@@ -14,7 +14,12 @@ from ctx_ls.store.hunks import Evidence
 from ctx_ls.store.rows import Intent
 from ctx_ls.syntax.languages import language_of
 
-_SOURCES = {"git-ai": "from a git-ai note", "agent-trace": "from an Agent Trace record"}
+_SOURCES = {
+    "git-ai": "from a git-ai note",
+    "agent-trace": "from an Agent Trace record",
+    "entire": "from an Entire checkpoint",
+    "specstory": "from SpecStory",
+}
 # Several requests about the same text come after each edit.
 _lines = lru_cache(2)(split_lines)
 

@@ -1,4 +1,4 @@
-"""Queries the records of the journal, `intents/` and `archive/`, merged by id and with tombstones applied."""
+"""Queries the records of the journal, the shared files and transcripts, merged by id and with tombstones applied."""
 
 import json
 import os
@@ -16,7 +16,8 @@ from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
 from ctx_ls.store.rows import Filters, Intent, RemarkKind, SessionSummary, Stored, StoredEdit, Turn, remark_id
 from ctx_ls.store.schema import INDEX_FILE, SCHEMA
 from ctx_ls.store.search import IntentSearch
-from ctx_ls.store.sources import JOURNAL, NEVER_READ, Source, shared_sources, source_at
+from ctx_ls.store.sources import JOURNAL, NEVER_READ, TRANSCRIPTS, Source, shared_sources, source_at
+from ctx_ls.store.transcripts import TranscriptCache
 
 if TYPE_CHECKING:
     from ctx_ls.store.records import Record
@@ -26,6 +27,7 @@ _QUICK_CHECK_SECONDS = 30
 # A process that has not read the index yet may have nothing to show, so it waits for more: a few seconds' worth.
 _BULK_BYTES, _FIRST_BULK_BYTES = 500_000, 12_000_000
 _TURN = "intents.rowid, json_extract(view, '$.session'), time, json_array_length(view, '$.files')"
+_IS_SHARED = f"source != '{JOURNAL}' AND source NOT GLOB '{TRANSCRIPTS}/*'"
 _EACH = "(SELECT value FROM json_each(?))"
 
 
@@ -34,7 +36,10 @@ class Index:
         self.journal = Journal(layout)
         self._layout = layout
         self._notice = notice
-        self._db = Database(layout.cache, INDEX_FILE, SCHEMA, refill=lambda: self.refresh(thorough=True))
+        self.transcripts = TranscriptCache(layout)
+        self._db = Database(
+            self.transcripts.index_folder, INDEX_FILE, SCHEMA, refill=lambda: self.refresh(thorough=True)
+        )
         self._checked: tuple[object, float] = (None, 0)
         self._skipped_state: object = None
         self._listed: tuple[object, float, list[Source]] = (None, 0, [])
@@ -58,10 +63,14 @@ class Index:
         if state == self._skipped_state or self._is_checked(state):
             return
         most = _FIRST_BULK_BYTES if self._checked[0] is None else _BULK_BYTES
-        if self._checked[0] != state and self._layout.writable and self._unread_bytes() > most:
+        if self._checked[0] != state and self._is_lasting and self._unread_bytes() > most:
             self._skipped_state = state
         else:
             self.refresh()
+
+    @property
+    def _is_lasting(self) -> bool:
+        return self.transcripts.holds_index or self._layout.writable
 
     def is_far_behind(self) -> bool:
         """Tells whether a first refresh would be slow, as in a fresh clone of a long history."""
@@ -83,7 +92,8 @@ class Index:
         return file_stamp(self.journal.path), self._folder_stamps()
 
     def _folder_stamps(self) -> list[tuple[int, int, int] | None]:
-        return [file_stamp(f"{self._layout.root}/{folder}") for folder in (INTENTS, ARCHIVE)]
+        shared = (f"{self._layout.root}/{folder}" for folder in (INTENTS, ARCHIVE))
+        return [*map(file_stamp, shared), file_stamp(self.transcripts.records)]
 
     def _sources(self, *, afresh: bool) -> list[Source]:
         folders, listed = self._folder_stamps(), self._listed
@@ -91,7 +101,8 @@ class Index:
             # A folder changed within one tick of the file system's clock may change again under the same stamp.
             settled = all(not folder or abs(time.time_ns() - folder[2]) > 50_000_000 for folder in folders)
             until = time.monotonic() + _QUICK_CHECK_SECONDS * settled
-            self._listed = listed = (folders, until, shared_sources(self._layout, self._notice))
+            sources = shared_sources(self._layout, self._notice) + (self.transcripts.sources() if folders[-1] else [])
+            self._listed = listed = (folders, until, sources)
         return [*source_at(JOURNAL, self.journal.path), *listed[2]]
 
     def _ingest(self, db: sqlite3.Connection, parsed: Mapping[str, "Record"] | None = None) -> None:
@@ -283,7 +294,8 @@ class Index:
 
     def older_than(self, moment: float, *, shared: bool) -> set[str]:
         """Looks only in the journal, unless `shared` is set."""
-        sql = f"SELECT id FROM intents JOIN places ON record = id WHERE time < ? AND (? OR source = '{JOURNAL}')"
+        sql = f"""SELECT id FROM intents JOIN places ON record = id
+                  WHERE time < ? AND (source = '{JOURNAL}' OR ? AND {_IS_SHARED})"""
         return set(self._db.column(sql, [moment, shared]))
 
     def totals(self) -> dict[str, int]:
@@ -297,11 +309,11 @@ class Index:
         rows = self._db.rows(
             f"""SELECT id, type, intent, path, privacy, body FROM records AS r WHERE id IN
                     (SELECT record FROM places AS own WHERE source = '{JOURNAL}'
-                     AND NOT EXISTS (SELECT 1 FROM places WHERE record = own.record AND source != '{JOURNAL}'))
+                     AND NOT EXISTS (SELECT 1 FROM places WHERE record = own.record AND {_IS_SHARED}))
                 AND (type = 'tombstone' OR EXISTS (SELECT 1 FROM intents WHERE id = r.intent
                     AND (agent = 'manual' OR json_array_length(view, '$.files')))
                     OR type = 'correction'
-                    AND EXISTS (SELECT 1 FROM places WHERE record = r.intent AND source != '{JOURNAL}'))
+                    AND EXISTS (SELECT 1 FROM places WHERE record = r.intent AND {_IS_SHARED}))
                 AND type != 'withdrawn' AND NOT (type = 'reply' AND privacy = 'local_only')
                 ORDER BY time, rowid"""
         )
@@ -315,7 +327,7 @@ class Index:
     def sources_of(self, record_ids: Collection[str]) -> dict[str, list[str]]:
         """Returns the shared files that hold each of these records."""
         found: dict[str, list[str]] = {}
-        sql = f"SELECT record, source FROM places WHERE source != '{JOURNAL}' AND record IN {_EACH}"
+        sql = f"SELECT record, source FROM places WHERE {_IS_SHARED} AND record IN {_EACH}"
         for record, source in self._db.rows(sql, [_array(record_ids)]):
             found.setdefault(record, []).append(source)
         return found

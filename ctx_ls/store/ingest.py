@@ -13,10 +13,14 @@ from ctx_ls.base.errors import Notices
 from ctx_ls.base.text import count, decode, without_surrogates
 from ctx_ls.store import hunks
 from ctx_ls.store.records import WORDS, EditRecord, NewerFormat, Record, context_in, parse_record
-from ctx_ls.store.sources import JOURNAL, MAX_SHARED_BYTES, NEVER_READ, Source, open_source, too_large
+from ctx_ls.store.sources import JOURNAL, MAX_SHARED_BYTES, NEVER_READ, TRANSCRIPTS, Source, open_source, too_large
 from ctx_ls.store.words import searchable
 
 MAX_RECORD_BYTES = 8_000_000
+# A transcript may hold a turn that we have captured too. Ours wins, because it says whether the turn may be shared.
+_SUPERSEDE = f"""UPDATE records SET time = ?4, privacy = ?6, body = ?7 WHERE id = ?1 AND type = ?2 AND body != '{{}}'
+    AND ?8 NOT GLOB '{TRANSCRIPTS}/*'
+    AND NOT EXISTS (SELECT 1 FROM places WHERE record = ?1 AND source NOT GLOB '{TRANSCRIPTS}/*')"""
 _ID = re.compile(r'"id":"(\w+)"')
 
 
@@ -86,15 +90,16 @@ class Ingest:
         # Most shared lines are copies of the journal's, and need no second parsing.
         id = named[1] if (named := _ID.search(line, 0, 200)) else None
         if record := self._parsed.get(line):
-            id = self._insert(record, line)
+            id = self._insert(record, line, source)
         elif not self._db.execute("SELECT 1 FROM records WHERE id = ? AND body = ?", [id, line]).fetchone():
-            id = self._insert(parse_record(line), line)
+            id = self._insert(parse_record(line), line, source)
         self._db.execute("INSERT OR IGNORE INTO places VALUES (?, ?)", [id, source])
 
-    def _insert(self, record: Record, line: str) -> str:
+    def _insert(self, record: Record, line: str, source: str) -> str:
         path, hashes = (record.path, _lookup_hashes(record)) if isinstance(record, EditRecord) else (None, set())
         row = [record.id, record.type, record.intent_id, record.time, path, record.privacy, line]
-        if self._db.execute("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", row).rowcount:
+        is_new = self._db.execute("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", row).rowcount
+        if is_new or self._db.execute(_SUPERSEDE, [*row, source]).rowcount:
             self._touched.add(record.intent_id)
             self._db.execute("INSERT OR IGNORE INTO lines SELECT value, ? FROM json_each(?)", [path, str([*hashes])])
         return record.id

@@ -13,9 +13,10 @@ from ctx_ls.base.clock import from_iso
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import decode
 from ctx_ls.store.cold import YEARLY, ColdStorage
-from ctx_ls.store.files import once_closed, remove_leftovers, replace_file, writing
+from ctx_ls.store.files import PRIVATE, once_closed, remove_leftovers, replace_file, writing
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.sources import MAX_SHARED_BYTES, open_source, too_large
+from ctx_ls.store.transcripts import TranscriptCache
 
 
 def lines_of(path: Path) -> list[bytes]:
@@ -69,6 +70,17 @@ def erase_cold(layout: Layout, intents: Collection[str]) -> Iterator[Path]:
             if (kept := list(without_intents(intents, lines))) != lines:
                 replace_file(path, gzip.compress(b"".join(line + b"\n" for line in kept), mtime=0), durable=True)
                 yield path
+
+
+def erase_from_transcript_cache(layout: Layout, intents: Collection[str]) -> None:
+    """The transcripts themselves belong to other tools, and stay as they are."""
+    cache = TranscriptCache(layout)
+    for source in cache.sources():
+        lines = lines_of(source.path)
+        if (kept := list(without_intents(intents, lines))) != lines:
+            replace_file(source.path, b"".join(line + b"\n" for line in kept), mode=PRIVATE)
+    for index in cache.folder.glob("index-*"):
+        once_closed(partial(index.unlink, missing_ok=True))
 
 
 def supersede(layout: Layout, old: Collection[Path], folder: Path, stem: str, suffix: str, lines: list[bytes]) -> Path:

@@ -15,6 +15,8 @@ from ctx_ls.store.cold import ColdStorage
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
 
 JOURNAL = "journal"
+TRANSCRIPTS = "transcripts"
+"""The start of the names of the sources that were made of other tools' transcripts."""
 MAX_SHARED_BYTES = 400_000_000
 NEVER_READ = ("[0]", 0)
 """The stamp and the bytes read of a source that the index does not know."""
@@ -54,7 +56,7 @@ def shared_sources(layout: Layout, notice: Notices) -> list[Source]:
     found: list[Source] = []
     try:
         for folder in (INTENTS, ARCHIVE):
-            found += _below(str(layout.inside(folder)), folder)
+            found += sources_below(str(layout.inside(folder)), folder)
         external = ColdStorage(layout).external()
         found += [each for name, path in external.items() if path for each in source_at(f"cold/{name}", path)]
         if None in external.values():
@@ -64,7 +66,7 @@ def shared_sources(layout: Layout, notice: Notices) -> list[Source]:
     return found
 
 
-def _below(folder: str, prefix: str) -> list[Source]:
+def sources_below(folder: str, prefix: str) -> list[Source]:
     """Avoids pathlib, because every command may list thousands of files."""
     entries: list[os.DirEntry[str]] = []
     with suppress(OSError), os.scandir(folder) as listing:
@@ -75,7 +77,7 @@ def _below(folder: str, prefix: str) -> list[Source]:
         if entry.is_file(follow_symlinks=False):
             found += source_at(name, entry.path) if name.lower().endswith((".jsonl", ".jsonl.gz")) else []
         elif entry.is_dir(follow_symlinks=False):
-            found += _below(entry.path, name)
+            found += sources_below(entry.path, name)
     return found
 
 

@@ -23,7 +23,9 @@ _WORTH_SHARING_BYTES = 30_000_000
 
 
 @contextmanager
-def child_import(project: Project, *arguments: str) -> Iterator[Callable[[Advance], ImportTotals]]:
+def child_import(
+    project: Project, *arguments: str, module: str = __name__
+) -> Iterator[Callable[[Advance], ImportTotals]]:
     """Starts the child, and yields a function that waits for it."""
 
     def finish(report: Advance) -> ImportTotals:
@@ -40,7 +42,7 @@ def child_import(project: Project, *arguments: str) -> Iterator[Callable[[Advanc
             raise CtxError("Reading the agents' logs failed; run `ctx import` to see why.")
         return imported
 
-    with processes.spawn(processes.module_command(__name__, *arguments), project.root) as child:
+    with processes.spawn(processes.module_command(module, *arguments), project.root) as child:
         yield finish
 
 
@@ -65,7 +67,7 @@ def _share_backlog(project: Project, report: Advance) -> ImportTotals:
     return imported
 
 
-def _send(message: object) -> None:
+def send(message: object) -> None:
     print(json.dumps(message, default=list), flush=True)
 
 
@@ -74,22 +76,26 @@ def _end_with_parent() -> None:
     os._exit(0)
 
 
-def main(first_log: str | None = None) -> None:
-    """Imports the logs from `first_log` on for a command, or else the whole backlog for a server."""
+def start_child() -> Project:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.set_threshold(100_000)
     processes.lower_priority()
-    project = Project(Path.cwd(), Notices(_send))
+    return Project(Path.cwd(), Notices(send))
+
+
+def main(first_log: str | None = None) -> None:
+    """Imports the logs from `first_log` on for a command, or else the whole backlog for a server."""
+    project = start_child()
     try:
         logs = project.importer.unread_logs()
         if first_log:
             logs = {log: logs[log] for log in dropwhile(lambda log: str(log) != first_log, logs)}
-            _send(vars(project.importer.capture(logs, helping=True)))
+            send(vars(project.importer.capture(logs, helping=True)))
         else:
-            project.importer.capture(logs, lambda done, total: _send([done, total]), live=True)
+            project.importer.capture(logs, lambda done, total: send([done, total]), live=True)
             project.publisher.publish(thorough=True)
     except CtxError as error:
-        _send(str(error))
+        send(str(error))
 
 
 if __name__ == "__main__":

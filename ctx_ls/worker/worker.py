@@ -19,6 +19,7 @@ from ctx_ls.worker.model_summaries import ModelSummariser
 from ctx_ls.worker.recheck import Rechecker
 from ctx_ls.worker.scheduler import Job, Scheduler, stamps
 from ctx_ls.worker.slow_checks import SlowCheckRunner
+from ctx_ls.worker.transcript_follower import TranscriptFollower
 
 
 @dataclass(eq=False)
@@ -39,7 +40,8 @@ class Worker:
         self._election = Job(
             "election", self._try_to_lead, signs=_signs_of_change(self._project), must_poll=lambda: self._is_waiting
         )
-        self._scheduler.add(self._election)
+        self._transcripts = TranscriptFollower(self._project, self._show_progress).job
+        self._scheduler.add(self._election, self._transcripts)
 
     def _try_to_lead(self) -> None:
         layout = self._project.layout
@@ -72,7 +74,7 @@ class Worker:
         self._cleanup.callback(HookSocket(project, self._answer_hook).close)
 
     def close(self) -> None:
-        self._scheduler.remove(self._election)
+        self._scheduler.remove(self._election, self._transcripts)
         with self._changing:
             self._is_closed = True
             self._cleanup.close()

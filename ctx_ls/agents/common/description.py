@@ -56,6 +56,8 @@ class Agent(NamedTuple):
     instructions: InstructionsFile | None = None
     aliases: tuple[str, ...] = ()
     """The names that other tools, such as git-ai, give it."""
+    log_folder: str = ""
+    """The name of the folder in which a log must lie, if its reader minds. Entire's copies of logs are read there."""
     event_keys: tuple[str, ...] = ()
     """Keys that only its hook events have. They are needed if it also runs hooks that were set up for another agent."""
 

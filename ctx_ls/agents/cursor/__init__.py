@@ -9,6 +9,7 @@ AGENT = Agent(
     name="cursor",
     label="Cursor",
     homes=lambda: [Path.home() / ".cursor", user_folder("Cursor")],
+    log_folder="agent-transcripts",
     programs=("cursor", "cursor-agent"),
     instructions=InstructionsFile(
         ".cursor/rules/ctx-ls.mdc",

@@ -20,5 +20,6 @@ AGENT = Agent(
     label="Gemini CLI",
     homes=data_folders,
     programs=("gemini",),
+    log_folder="chats",
     aliases=("gemini-cli",),
 )

@@ -65,9 +65,13 @@ class PassageIndex:
         self._index = index
         self._decisions = decisions
         self._privacy = privacy
-        self._has_store = layout.initialised
-        # `ctx redact` deletes every file named `index-*` in the store's cache, so conversations are indexed only there.
-        folder, name = (layout.cache, "index") if self._has_store else (layout.lasting_cache, digest(layout.root))
+        self._has_store = layout.initialised or index.transcripts.holds_index
+        # `ctx redact` deletes every file named `index-*` beside the index, so conversations are indexed only there.
+        folder, name = (
+            (index.transcripts.index_folder, "index")
+            if self._has_store
+            else (layout.lasting_cache, digest(layout.root))
+        )
         self._db = Database(folder, f"{name}-passages-1.db", _SCHEMA)
 
     def update(

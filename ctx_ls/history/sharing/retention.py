@@ -23,7 +23,14 @@ from ctx_ls.store.index import Index
 from ctx_ls.store.intent_files import file_stem, write_shared
 from ctx_ls.store.layout import ARCHIVE, CACHE, INTENTS, Layout
 from ctx_ls.store.records import Tombstone
-from ctx_ls.store.rewrite import erase_cold, lines_of, remove_temporary_files, supersede, without_intents
+from ctx_ls.store.rewrite import (
+    erase_cold,
+    erase_from_transcript_cache,
+    lines_of,
+    remove_temporary_files,
+    supersede,
+    without_intents,
+)
 from ctx_ls.store.schema import INDEX_FILE
 from ctx_ls.store.sources import shared_sources
 
@@ -111,6 +118,7 @@ class Retention:
         for root in self._git.worktrees():
             layout = self._layout if root == self._layout.root else Layout(root, self._notice)
             replaced += self._erase_shared(layout, intents) if shared else []
+            erase_from_transcript_cache(layout, intents)
             self._erase_caches(layout)
         return replaced
 

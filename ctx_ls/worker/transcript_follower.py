@@ -1,0 +1,47 @@
+"""Reads a repository's transcripts in a child process when they change. This needs no store and no consent."""
+
+from contextlib import nullcontext
+
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.progress import ShowProgress, no_progress
+from ctx_ls.history.transcripts.backlog import has_unread_transcripts
+from ctx_ls.project import Project
+from ctx_ls.worker.bulk_import import child_import, send, start_child
+from ctx_ls.worker.scheduler import Job
+
+# SpecStory saves a conversation again after each message.
+_SETTLING_SECONDS = 3
+
+
+class TranscriptFollower:
+    def __init__(self, project: Project, show_progress: ShowProgress) -> None:
+        self._project = project
+        self._show_progress = show_progress
+        self._tried: object = None
+        self.job = Job("read transcripts", self._run, delay=_SETTLING_SECONDS, signs=project.index.transcripts.signs)
+
+    def _run(self) -> None:
+        project, cache = self._project, self._project.index.transcripts
+        # A reading that failed is not tried again until something changes.
+        state = (cache.signs(), project.configuration.team_stamp(), cache.records.is_dir())
+        if state != self._tried and has_unread_transcripts(project.layout, project.git, cache):
+            self._tried = state
+            show = no_progress if cache.records.is_dir() else self._show_progress
+            with (
+                show("Reading the repository's transcripts") as report,
+                child_import(project, module=__name__) as finish,
+            ):
+                finish(report)
+            project.index.refresh(thorough=True)
+
+
+def main() -> None:
+    project = start_child()
+    try:
+        project.transcripts.run(lambda title: nullcontext(lambda done, total: send([done, total])))
+    except CtxError as error:
+        send(str(error))
+
+
+if __name__ == "__main__":
+    main()
