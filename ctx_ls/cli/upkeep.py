@@ -30,7 +30,7 @@ def redact(args: Namespace) -> None:
         replaced, traces = project.retention.redact(intents)
     if args.json:
         files = [os.path.relpath(path, project.root).replace(os.sep, "/") for path in replaced]
-        in_history = bool(traces.commits) or not traces.is_known
+        in_history = bool(traces.commits) or traces.in_transcripts or not traces.is_known
         held = {"in_git_history": in_history, "commits": traces.commits, "staged": traces.staged}
         print_json({"redacted": intents, "replaced_files": files, "still_quoted": quoted, "decisions": drafts, **held})
         return
@@ -40,6 +40,8 @@ def redact(args: Namespace) -> None:
         say(("Its request is still stored", _ALERT), f" as an earlier turn; `ctx redact {id[:8]}` removes that too.")
     for path in drafts:
         say(("A decision record was drafted from it", _ALERT), f"; edit {path} yourself.", wrap=False)
+    if traces.in_transcripts:
+        say(("Entire's or SpecStory's transcripts still hold the text", _ALERT), "; ctx-ls does not change them.")
     if traces.commits:
         commits = one_line(", ".join(sha[:7] for sha in traces.commits), 100)
         say(("Git history still holds the text", _ALERT), f", in {commits}.")
@@ -50,7 +52,7 @@ def redact(args: Namespace) -> None:
         say(("The text is still staged", _ALERT), ". Run `git add .context` before you commit.")
     elif not traces.is_known:
         say(("Git history may still hold the text", _ALERT), "; it could not be searched in this clone.")
-    elif project.git.dirs:
+    elif project.git.dirs and not traces.in_transcripts:
         say("It is in no commit of this clone.")
     say(("The agent's own log is not changed.", "dim"))
 

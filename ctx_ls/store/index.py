@@ -332,6 +332,10 @@ class Index:
             found.setdefault(record, []).append(source)
         return found
 
+    def in_transcripts(self, record_ids: Collection[str]) -> bool:
+        sql = f"SELECT 1 FROM places WHERE source GLOB '{TRANSCRIPTS}/*' AND record IN {_EACH}"
+        return bool(self._db.rows(sql, [_array(record_ids)]))
+
     def record(self, id: str) -> dict[str, Any]:
         rows = self._db.rows("SELECT body FROM records WHERE id = ?", [id])
         return json.loads(rows[0][0]) if rows else {}

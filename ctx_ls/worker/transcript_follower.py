@@ -4,13 +4,13 @@ from contextlib import nullcontext
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.progress import ShowProgress, no_progress
-from ctx_ls.history.transcripts.backlog import has_unread_transcripts
+from ctx_ls.history.transcripts.backlog import has_unread_transcripts, present_stamp
 from ctx_ls.project import Project
 from ctx_ls.worker.bulk_import import child_import, send, start_child
 from ctx_ls.worker.scheduler import Job
 
 # SpecStory saves a conversation again after each message.
-_SETTLING_SECONDS = 3
+_SETTLING_SECONDS = 1
 
 
 class TranscriptFollower:
@@ -23,7 +23,7 @@ class TranscriptFollower:
     def _run(self) -> None:
         project, cache = self._project, self._project.index.transcripts
         # A reading that failed is not tried again until something changes.
-        state = (cache.signs(), project.configuration.team_stamp(), cache.records.is_dir())
+        state = (present_stamp(project.layout, project.git, cache), cache.records.is_dir())
         if state != self._tried and has_unread_transcripts(project.layout, project.git, cache):
             self._tried = state
             show = no_progress if cache.records.is_dir() else self._show_progress

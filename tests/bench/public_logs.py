@@ -18,7 +18,7 @@ def first_folder(log):
     return re.compile(re.escape(re.search(rb'"cwd":"([^"]+)"', log)[1]) + rb'(?=[/"\\ ])')
 
 
-def unpack_logs(clone, repo, checkout=None):
+def unpack_logs(clone, repo, checkout=None, *, keep_branch=False):
     """Writes the longest copy of each conversation, as if held in `repo`; returns each checkpoint's sessions."""
     git = ["git", "-C", clone]
     refs = subprocess.check_output(
@@ -26,6 +26,8 @@ def unpack_logs(clone, repo, checkout=None):
     )
     folder, sessions, sizes = repo.home / ".claude/projects/cli", defaultdict(set), Counter()
     folder.mkdir(parents=True)
+    if not keep_branch:
+        repo.git("update-ref", "-d", "refs/remotes/origin/entire/checkpoints/v1")
     for row in subprocess.check_output([*git, "ls-tree", "-r", refs.split()[0]], text=True).splitlines():
         _, _, blob, path = row.split()
         log = (

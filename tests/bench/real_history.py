@@ -68,13 +68,19 @@ def main():
     parser.add_argument("--hovers", type=int, default=0, help="print what is shown for this many random lines")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--keep", help="work in this new folder, and keep it")
+    parser.add_argument("--branch", action="store_true", help="read the checkpoints as a plain clone does")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(args.keep or temporary).resolve()
         subprocess.run(["git", "clone", "-q", "--branch=main", args.clone, scratch / "repo"], check=True)
         repo = Repo(scratch / "repo", scratch / "home")
-        sessions, logs = unpack_logs(args.clone, repo, CHECKOUT)
-        measure_import(repo, logs)
+        sessions, logs = unpack_logs(args.clone, repo, CHECKOUT, keep_branch=args.branch)
+        if args.branch:
+            for run in ("first", "second"):
+                output = repo.run(sys.executable, "-c", MEASURE, BIN / "ctx", "why", "README.md:1").stdout.split()
+                print(f"{run} `ctx why`: {float(output[-2]):.1f} s of processor time, {int(output[-1]) / 1024:.0f} MB")
+        else:
+            measure_import(repo, logs)
         truth = {}
         for entry in repo.git("log", "--format=%x00%H %B").split("\0")[1:]:
             if known := {

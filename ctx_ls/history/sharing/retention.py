@@ -45,6 +45,7 @@ class Traces:
     staged: bool
     is_known: bool = True
     """False if git could not search its history."""
+    in_transcripts: bool = False
 
 
 @dataclass(eq=False)
@@ -63,7 +64,9 @@ class Retention:
             self._notice(str(error))
             traces = Traces([], staged=False, is_known=False)
         now = to_iso(time.time())
-        others_may_have_it = bool(traces.commits or not traces.is_known or self._index.sources_of(intents))
+        traces.in_transcripts = self._index.in_transcripts(intents)
+        is_in_git = traces.commits or traces.in_transcripts or not traces.is_known
+        others_may_have_it = bool(is_in_git or self._index.sources_of(intents))
         privacy = "redacted" if others_may_have_it else "local_only"
         # The tombstone comes first: from then on no reader shows the text, and no import brings it back.
         tombstones = [

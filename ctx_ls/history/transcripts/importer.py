@@ -52,12 +52,13 @@ class TranscriptImporter:
                 kept.records / f"{digest(each.version, each.until, terms)}.jsonl": each
                 for each in self._listed(read_blob)
             }
-            if unread := {file: each for file, each in wanted.items() if not file.exists()}:
-                with progress("Reading the repository's transcripts") as report:
-                    self._read(unread, report)
+            # These go first, because of two records with one id the index keeps the one that it has.
             remove_leftovers(kept.records)
             for outdated in {*kept.records.glob("*.jsonl")} - wanted.keys():
                 once_closed(partial(outdated.unlink, missing_ok=True))
+            if unread := {file: each for file, each in wanted.items() if not file.exists()}:
+                with progress("Reading the repository's transcripts") as report:
+                    self._read(unread, report)
             self._index.refresh(thorough=True)
             replace_file(kept.folder / STAMP_FILE, stamp.encode(), mode=PRIVATE)
 
