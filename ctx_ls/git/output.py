@@ -251,7 +251,7 @@ def _unquoted(name: str) -> str:
     return decode(name[1:-1].encode().decode("unicode_escape").encode("latin-1"))
 
 
-class FileVersion(NamedTuple):
+class CommittedBlob(NamedTuple):
     """A file as one commit left it. Its blob is empty if the commit deleted it."""
 
     ref: str
@@ -261,13 +261,13 @@ class FileVersion(NamedTuple):
     blob: str
 
 
-def parse_file_versions(data: bytes) -> Iterator[FileVersion]:
+def parse_file_versions(data: bytes) -> Iterator[CommittedBlob]:
     ref = author = time = ""
     for line in decode(data).split("\n"):
         if line.startswith("\0"):
             _, ref, author, time = line.split("\0")
         elif change := re.fullmatch(r":\d+ \d+ \w+ (\w+) (\w)\t(.*)", line):
-            yield FileVersion(ref, author, float(time or 0), change[3], "" if change[2] == "D" else change[1])
+            yield CommittedBlob(ref, author, float(time or 0), change[3], "" if change[2] == "D" else change[1])
 
 
 def read_object(header: bytes, rest: IO[bytes]) -> bytes | None:

@@ -289,7 +289,7 @@ class Git:
     def refs(self, *patterns: str) -> list[str]:
         return decode(self._run("for-each-ref", "--format=%(refname)", *patterns)).split()
 
-    def file_versions(self, refs: Collection[str]) -> Iterator[output.FileVersion]:
+    def file_versions(self, refs: Collection[str]) -> Iterator[output.CommittedBlob]:
         """Yields every change to a file in the history of these refs, the newest first. Paths are from the top."""
         listed = "\n".join(refs).encode()
         return output.parse_file_versions(

@@ -24,8 +24,8 @@ from ctx_ls.agents.registry import agent_named, our_name_for
 from ctx_ls.base.errors import Notices
 from ctx_ls.base.text import count, decode, digest
 from ctx_ls.git import Git
-from ctx_ls.git.output import FileVersion
-from ctx_ls.history.transcripts.transcript import Contents, Transcript
+from ctx_ls.git.output import CommittedBlob
+from ctx_ls.history.transcripts.transcript import Transcript, TranscriptLog
 from ctx_ls.store.transcripts import ENTIRE_BRANCH, ENTIRE_REFS
 
 ReadBlob = Callable[[str], bytes | None]
@@ -41,7 +41,7 @@ _FIRST_AGENT = "Claude Code"
 class _Copy:
     """One session's log in one checkpoint."""
 
-    parts: list[FileVersion]
+    parts: list[CommittedBlob]
     metadata: str
     """The blob that describes it."""
     agent: str = _FIRST_AGENT
@@ -89,7 +89,7 @@ def checkpoints(git: Git, read_blob: ReadBlob, notice: Notices) -> list[Transcri
 
 def _copies(git: Git) -> Iterator[_Copy]:
     refs = git.refs(f"refs/heads/{ENTIRE_BRANCH}", f"refs/remotes/*/{ENTIRE_BRANCH}", f"{ENTIRE_REFS}/??/*")
-    folders: dict[tuple[str, str], dict[str, FileVersion]] = defaultdict(dict)
+    folders: dict[tuple[str, str], dict[str, CommittedBlob]] = defaultdict(dict)
     for file in git.file_versions(refs):
         folder, _, name = file.path.rpartition("/")
         folders[file.ref if file.ref.startswith(ENTIRE_REFS) else "", folder].setdefault(name, file)
@@ -98,7 +98,7 @@ def _copies(git: Git) -> Iterator[_Copy]:
             yield _Copy(parts, files[_METADATA].blob if _METADATA in files else "")
 
 
-def _read(read_blob: ReadBlob, session: str, copies: list[_Copy]) -> Iterator[Contents]:
+def _read(read_blob: ReadBlob, session: str, copies: list[_Copy]) -> Iterator[TranscriptLog]:
     """Most copies are the start of the longest. Some are not, because a session may go on in a new log."""
     waiting, touched = (
         sorted(copies, key=lambda copy: sum(copy.sizes)),
@@ -113,7 +113,7 @@ def _read(read_blob: ReadBlob, session: str, copies: list[_Copy]) -> Iterator[Co
         for label in dict.fromkeys([copy.agent, _FIRST_AGENT]):
             agent = agent_named(our_name_for(label))
             if events := _events(agent, session, b"\n".join(parts), first.time):
-                yield Contents(agent.name, first.author, events, touched=touched)
+                yield TranscriptLog(agent.name, first.author, events, touched=touched)
                 break
 
 

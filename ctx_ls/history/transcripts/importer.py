@@ -17,7 +17,7 @@ from ctx_ls.history.capture.conversation import Conversation
 from ctx_ls.history.transcripts import entire, specstory
 from ctx_ls.history.transcripts.backlog import STAMP_FILE, VERSION, present_stamp
 from ctx_ls.history.transcripts.foreign_folders import ForeignFolders
-from ctx_ls.history.transcripts.transcript import MAX_TRANSCRIPT_BYTES, Contents, Transcript
+from ctx_ls.history.transcripts.transcript import MAX_TRANSCRIPT_BYTES, Transcript, TranscriptLog
 from ctx_ls.store.configuration import Configuration
 from ctx_ls.store.files import PRIVATE, locked, make_private, once_closed, remove_leftovers, replace_file
 from ctx_ls.store.index import Index
@@ -110,15 +110,15 @@ class TranscriptImporter:
         if unknown:
             self._notice(f"Skipped {count(unknown, 'transcript')} in which ctx-ls finds no prompt; the rest was read.")
 
-    def _records(self, transcript: Transcript, contents: Contents, files: set[str]) -> list[Record]:
+    def _records(self, transcript: Transcript, log: TranscriptLog, files: set[str]) -> list[Record]:
         """The records are private, so that no report, comment or remote model gets their text from us."""
         limit = transcript.until and transcript.until - _ROUNDING_SECONDS
         events = list(
-            takewhile(lambda each: not (limit and isinstance(each, Prompt) and each.time >= limit), contents.events)
+            takewhile(lambda each: not (limit and isinstance(each, Prompt) and each.time >= limit), log.events)
         )
-        folders = ForeignFolders(self._layout.root, files | {*contents.touched}, events, contents.folder)
-        recorder = self._consent.recorder(private=True, author=contents.author)
-        conversation = Conversation(contents.agent, recorder, folders, 0)
+        folders = ForeignFolders(self._layout.root, files | {*log.touched}, events, log.folder)
+        recorder = self._consent.recorder(private=True, author=log.author)
+        conversation = Conversation(log.agent, recorder, folders, 0)
         conversation.read(events)
         # A store in a subfolder has no use for the talk of the whole repository.
         if self._git.prefix and not any(isinstance(each, EditRecord) for each in conversation.records):

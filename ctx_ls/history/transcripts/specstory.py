@@ -18,7 +18,7 @@ from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import decode, digest, split_lines
 from ctx_ls.git import Git
 from ctx_ls.history.transcripts.specstory_edits import patches_in, steering_in
-from ctx_ls.history.transcripts.transcript import Contents, Transcript
+from ctx_ls.history.transcripts.transcript import Transcript, TranscriptLog
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.transcripts import SPECSTORY
@@ -104,9 +104,9 @@ def _time_in(text: str) -> float | None:
     return None
 
 
-def _read(file: Path, path: str, header: _Header, authors: Callable[[], dict[str, str]]) -> Iterator[Contents]:
+def _read(file: Path, path: str, header: _Header, authors: Callable[[], dict[str, str]]) -> Iterator[TranscriptLog]:
     events = _events(_messages(decode(file.read_bytes()), header.time), header)
-    yield Contents(header.agent, authors().get(path, "unknown"), list(events), path.rpartition(SPECSTORY)[0])
+    yield TranscriptLog(header.agent, authors().get(path, "unknown"), list(events), path.rpartition(SPECSTORY)[0])
 
 
 def _messages(text: str, time: float) -> list[_Message]:

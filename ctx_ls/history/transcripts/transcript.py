@@ -8,7 +8,7 @@ from ctx_ls.agents.common.log_events import Event
 MAX_TRANSCRIPT_BYTES = 200_000_000
 
 
-class Contents(NamedTuple):
+class TranscriptLog(NamedTuple):
     agent: str
     author: str
     events: list[Event]
@@ -25,7 +25,7 @@ class Transcript(NamedTuple):
     """A value that no other transcript has, and that changes with its text."""
     time: float
     size: int
-    read: Callable[[], Iterable[Contents]]
+    read: Callable[[], Iterable[TranscriptLog]]
     """Gives one for each log of the conversation, and none if the format is not known."""
     until: float | None = None
     """The turns from then on are left out, because the agent's own log has given them."""
