@@ -372,7 +372,7 @@ class Project:
     def context_lock(self) -> "ContextLock":
         from ctx_ls.briefing.lock.sections import ContextLock
 
-        return ContextLock(self.layout, self.git, self.index, self.shared_knowledge, self.notice)
+        return ContextLock(self.layout, self.git, self.shared_knowledge, self.notice)
 
     @cached_property
     def score(self) -> "ContextScore":

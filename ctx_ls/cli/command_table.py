@@ -70,6 +70,7 @@ GROUPS = {
         "uninstall": Listing("install:uninstall", "remove an agent's hooks and MCP server, or the git hook"),
     },
     "Look after the store": {
+        "share": Listing("share:share", "read what you are about to share, and hold prompts back", True),
         "redact": Listing("upkeep:redact", "remove intents from every file and index, for good", True),
         "archive": Listing("upkeep:archive", "compress old records"),
         "audit": Listing("upkeep:audit", "show the audit log, newest first"),

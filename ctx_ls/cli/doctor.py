@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from ctx_ls.agents.common.installer import installers
 from ctx_ls.agents.registry import agent_named, agents_deleting_logs, all_agents
-from ctx_ls.base.clock import DAY, to_iso
+from ctx_ls.base.clock import DAY, local_date, to_iso
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.hook_faults import faults_file, faults_of
 from ctx_ls.base.text import count
@@ -16,9 +16,10 @@ from ctx_ls.cli.locations import open_project
 from ctx_ls.cli.terminal import print_json, say
 from ctx_ls.findings.checkers import CHECKERS
 from ctx_ls.findings.checkers.programs import find_program
-from ctx_ls.history.catch_up import QUICK_BYTES
+from ctx_ls.history.catch_up import QUICK_SECONDS
 from ctx_ls.project import Project
-from ctx_ls.store.layout import CONSTRAINTS_FILE
+from ctx_ls.store.checkout import LEFT_OUT, why_never_shared
+from ctx_ls.store.layout import CONSTRAINTS_FILE, PROJECT_FILE
 from ctx_ls.syntax.languages import language_of
 
 _STATUS_LABELS = {"ok": ("ok     ", "green"), "note": ("note   ", "yellow"), "problem": ("problem", "red")}
@@ -57,6 +58,9 @@ def show_checks(as_json: bool) -> None:
 
 
 def _store(project: Project) -> Iterator[Check]:
+    if project.git.is_left_out(PROJECT_FILE):
+        yield Check("problem", LEFT_OUT, "Run `ctx init`, which adds it.")
+        return
     if not project.layout.initialised:
         yield Check("problem", f"{project.root} has no store.", "Run `ctx init --import-history`.")
         return
@@ -65,6 +69,9 @@ def _store(project: Project) -> Iterator[Check]:
     if project.layout.writable:
         intents = count(project.index.totals()["intents"], "intent")
         yield Check("ok", f"{intents}; privacy is {project.consent.policy().mode}.")
+    shares = project.consent.policy().mode != "local_only"
+    if ignored := why_never_shared(project.layout, project.git, shares_intents=shares):
+        yield Check("problem" if shares else "note", ignored)
     if project.consent.given() is None:
         yield Check("note", "Your prompts are not being captured.", "Run `ctx init --yes`.")
     elif not os.access(project.layout.private, os.W_OK):
@@ -156,7 +163,14 @@ def _retention(project: Project) -> Iterator[Check]:
 def _logs(project: Project) -> Iterator[Check]:
     if not (project.layout.initialised and project.layout.writable):
         return
-    project.catch_up.run(most_bytes=QUICK_BYTES)
+    project.catch_up.run(seconds=QUICK_SECONDS)
+    if logs_left := project.importer.unread_logs():
+        size = f"{project.importer.backlog(logs_left) / 1e6:,.1f} MB in {count(len(logs_left), 'log')}"
+        oldest = min(os.path.getmtime(log) for log in logs_left)
+        behind = f"Capture is behind by {size}; the oldest was written on {local_date(oldest)}."
+        yield Check("note", behind, "Hooks and editors catch up by themselves. `ctx import` does so now.")
+    elif project.consent.given():
+        yield Check("ok", "Capture is up to date.")
     for (agent, version), logs in project.importer.skipped_logs().items():
         skipped = f"Skipped {count(len(logs), agent_named(agent).label + ' log')} in an unknown format ({version})"
         yield Check("problem", f"{skipped}, such as {logs[0]}.", "Upgrade ctx-ls. It will then read what it skipped.")

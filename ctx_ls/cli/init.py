@@ -21,7 +21,8 @@ from ctx_ls.project import Project
 from ctx_ls.queries.consent_terms import PRIVACY_TERMS, audit_and_retention_terms
 from ctx_ls.queries.labels import agent_label
 from ctx_ls.settings.team import PrivacyMode, PrivacySettings
-from ctx_ls.store.create import create_store, make_enterprise
+from ctx_ls.store.checkout import check_out_store, why_never_shared
+from ctx_ls.store.create import add_merge_driver, create_store, make_enterprise
 from ctx_ls.store.layout import ARCHIVE, INTENTS
 from ctx_ls.worker.bulk_import import import_on_two_cores
 
@@ -41,6 +42,7 @@ _PRIVACY_TERMS = {
 )
 def init(args: Namespace) -> None:
     project = open_project()
+    check_out_store(project.git)
     layout, before = project.layout, project.consent.given()
     if args.enterprise and args.privacy not in (None, "local_only"):
         raise CtxError(f"--enterprise keeps prompts local, which --privacy {args.privacy} would not; give one of them.")
@@ -62,6 +64,7 @@ def init(args: Namespace) -> None:
     past = ", past ones included" if args.import_history else ""
     agreed = args.yes or (can_ask() and confirm(f"Capture your prompts in {project.root}{past}?"))
     create_store(layout, team_mode)
+    add_merge_driver(project.git)
     if args.enterprise and agreed:
         make_enterprise(layout, has_shared_files=bool(project.git.tracked(INTENTS, ARCHIVE)))
     if agreed:
@@ -70,6 +73,8 @@ def init(args: Namespace) -> None:
         warn_of_log_deletion()
     elif before and before.delete_after != project.configuration.team.retention.delete_after:
         warn(f"Until you agree, your retention stays {before.delete_after}; `ctx init --yes` agrees.")
+    if ignored := why_never_shared(layout, project.git, shares_intents=mode != "local_only"):
+        warn(ignored)
     capturing = bool(agreed or before)
     if not args.json:
         say(("Ready: ", "green"), f"{project.root / '.context'}", wrap=False)
@@ -156,7 +161,7 @@ def _import(project: Project, traces: list[Path], *, quiet: bool) -> dict[str, o
         else:
             say("No agent's log mentions this folder. If it has moved, use ", ("ctx import --from OLD", "cyan"), ".")
         if published:
-            say(f"Wrote {count(len(published), 'file')} in .context/intents/, for you to review and commit.")
+            say(f"Wrote {count(len(published), 'file')} in .context/intents/. Read them with `ctx share`.")
     return {"prompts": imported.prompts, "edits": imported.edits, "published": published}
 
 

@@ -157,6 +157,12 @@ class Git:
         """A commit that git no longer has is no ancestor."""
         return self.commit_named(commit) is not None and self._optional("merge-base", commit, later) == commit
 
+    def later_tips(self, most: int) -> list[str]:
+        """Returns the newest commits of the branches that have HEAD in their past."""
+        options = ("--contains=HEAD", "--sort=-committerdate", "--format=%(objectname)", "refs/heads", "refs/remotes")
+        tips = decode(self._run("for-each-ref", *options)).split() if self.head() else []
+        return [tip for tip in dict.fromkeys(tips) if tip != self.head()][:most]
+
     def worktrees(self) -> list[Path]:
         """Returns this root's counterpart in every worktree of the clone."""
         tops = re.findall(rb"(?m)^worktree (.*)", self._run("worktree", "list", "--porcelain"))
@@ -194,6 +200,12 @@ class Git:
             return False
         return any(entry.is_skipped for entry in self.index_entries([path]).values())
 
+    def add_to_sparse_checkout(self, folder: str) -> None:
+        is_cone = self._optional("config", "--type=bool", "--get", "core.sparseCheckoutCone") == "true"
+        top = self.dirs.top if self.dirs else self.root
+        pattern = f"{self.prefix}{folder}" if is_cone else f"/{self.prefix}{folder}/"
+        run_git(top, ("sparse-checkout", "add", "--", pattern), fetch=self._may_fetch)
+
     def unreadable_folders(self, *folders: str) -> list[str]:
         """Returns the folders that are not ignored and that git cannot open, which to git is only a warning."""
         arguments = ("--literal-pathspecs", "ls-files", "--others", "--exclude-standard", "--", *folders)
@@ -223,6 +235,13 @@ class Git:
         # To learn whether a path is tracked, git goes through its whole index, for each path anew.
         return self._ignored(self._ignored(asked, "--no-index") if len(asked) > _FEW_PATHS else asked)
 
+    def rule_ignoring(self, path: str) -> str | None:
+        """Returns the place and text of the rule that would keep a new file at this path out of git."""
+        arguments = ("check-ignore", "--no-index", "--verbose", "-z", "--stdin")
+        found = self._run(*arguments, stdin=b"./%b\0" % os.fsencode(path), answers=_YES_OR_NO)
+        file, line, rule, *_ = decode(found).split("\0") if found else ("", "", "!")
+        return None if rule.startswith("!") else f"`{rule}` in {file}:{line}"
+
     def _ignored(self, paths: Collection[str], *options: str) -> set[str]:
         # Git refuses a path that leads through a link. The "./" keeps a leading colon from being read as magic.
         root, folders = self.root.resolve(), {os.path.dirname(path) for path in paths}
@@ -237,6 +256,11 @@ class Git:
         arguments = ("-lzIE", "--no-textconv", *options, *wanted, revision or "--untracked", "--", *globs)
         found = output.parse_paths(self._run("grep", *arguments, answers=_YES_OR_NO))
         return [path.removeprefix(f"{revision}:") for path in found]
+
+    def found_in(self, revision: str, words: Collection[str], folder: str) -> set[str]:
+        """Returns those of the words that a folder's text files hold at a revision."""
+        arguments = ("grep", "-ohIF", "--no-line-number", "--no-column", "-f", "-", revision, "--", folder)
+        return set(decode(self._run(*arguments, stdin="\n".join(words).encode(), answers=_YES_OR_NO)).split())
 
     # Committed content
 

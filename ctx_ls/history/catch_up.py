@@ -13,8 +13,10 @@ from ctx_ls.store import known_projects
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 
-# An agent is waiting for the answer, so a larger backlog is left for later.
-QUICK_BYTES = 30_000_000
+# An agent is waiting for the answer, so the rest of a backlog is left for the next call.
+QUICK_SECONDS = 0.5
+_OWN_LOG_SECONDS = 3
+_ID_LENGTH = 8
 
 
 @dataclass(eq=False)
@@ -25,8 +27,10 @@ class CatchUp:
     _retention: Retention
     _notice: Notices
 
-    def run(self, progress: ShowProgress = no_progress, most_bytes: float = math.inf) -> None:
-        """Reads what is new, unless that is more than `most_bytes`."""
+    def run(
+        self, progress: ShowProgress = no_progress, seconds: float = math.inf, session: str = "", log: str = ""
+    ) -> None:
+        """Reads what is new, for about `seconds`. Before that it reads the conversation at hand, by its id or log."""
         self._index.refresh(thorough=True)
         key = settings_key(self._layout)
         self._retention.apply_team_changes()
@@ -35,15 +39,20 @@ class CatchUp:
             known_projects.add(self._layout.root)
             self._retention.expire()
             logs = self._importer.unread_logs()
-            if logs and self._importer.backlog(logs) <= most_bytes:
+            # Most agents put a session's id in the paths of its own log and of its subagents' logs.
+            if own := [
+                each for each in logs if str(each) == log or (len(session) >= _ID_LENGTH and session in str(each))
+            ]:
+                self._importer.capture({each: logs.pop(each) for each in own}, live=True, seconds=_OWN_LOG_SECONDS)
+            if logs:
                 with progress("Reading agents' logs") as report:
-                    self._importer.capture(logs, report, live=True)
+                    self._importer.capture(logs, report, live=True, seconds=seconds)
             else:
                 self._importer.settle()
 
-    def attempt(self, most_bytes: float = math.inf) -> None:
+    def attempt(self, seconds: float = math.inf) -> None:
         """Reports a failure as a notice, because what is already stored can still answer the question."""
         try:
-            self.run(most_bytes=most_bytes)
+            self.run(seconds=seconds)
         except CtxError as error:
             self._notice(str(error))

@@ -18,12 +18,12 @@ from ctx_ls.briefing.memory import ConversationMemory
 from ctx_ls.briefing.wording import finding_line
 from ctx_ls.findings.live_context import unsaved_in
 from ctx_ls.findings.model import Finding
-from ctx_ls.history.catch_up import QUICK_BYTES
+from ctx_ls.history.catch_up import QUICK_SECONDS
 from ctx_ls.hooks.edit_preview import with_lf
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.project import Project
 from ctx_ls.store.files import limited_waits
-from ctx_ls.store.layout import path_within
+from ctx_ls.store.layout import PROJECT_FILE, path_within
 
 _MAX_LISTED = 15
 _INDEX_SECONDS = 0.3
@@ -41,6 +41,8 @@ class HookContext:
         if not self.project.layout.initialised:
             # Only these parts work without a store, because they need nothing but git's history.
             parts = {name for name, value in self.settings if value is True} - {"enabled", "guard", "revival"}
+            if self.project.git.is_left_out(PROJECT_FILE):
+                parts.discard("constraints")  # In a sparse checkout, the rules are read from git.
             self.settings = self.settings.model_copy(update=dict.fromkeys(parts, False))
         self.pending: dict[str, str] = {}
         """The entries to add to `sent` once the reply is ready."""
@@ -74,14 +76,16 @@ class HookContext:
         return unsaved_in(self.project.editors.states())
 
     def catch_up(self) -> None:
-        """Imports what is new in the agents' logs if no worker does. A large backlog is left for later."""
+        """Imports what is new in the agents' logs if no worker does. A large backlog is read a part at a time."""
         index, is_behind, self._is_behind = self.project.index, self._is_behind, False
 
         def unless_busy() -> None:
             # If another process is writing the index, its current contents are good enough.
             with limited_waits(_INDEX_SECONDS), suppress(Busy):
                 if is_behind:
-                    self.project.catch_up.run(most_bytes=QUICK_BYTES)
+                    self.project.catch_up.run(
+                        seconds=QUICK_SECONDS, session=self.event.session, log=self.event.transcript
+                    )
                 else:
                     index.refresh()
 

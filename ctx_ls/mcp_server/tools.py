@@ -20,7 +20,7 @@ from ctx_ls.base.line_ranges import split_target
 from ctx_ls.base.text import one_line
 from ctx_ls.briefing.budget import trimmed_to_fit
 from ctx_ls.briefing.json_forms import Answer, decision_json
-from ctx_ls.history.catch_up import QUICK_BYTES
+from ctx_ls.history.catch_up import QUICK_SECONDS
 from ctx_ls.hooks.in_worker import answer_in_worker
 from ctx_ls.mcp_server import answers
 from ctx_ls.mcp_server.protocol import McpServer, as_result
@@ -86,7 +86,7 @@ def _server(project: Project) -> McpServer:
     def result(find: Callable[[], Answer], tokens: int, *, with_history: bool = False) -> CallToolResult:
         try:
             if with_history:
-                project.catch_up.attempt(QUICK_BYTES)
+                project.catch_up.attempt(QUICK_SECONDS)
             answer = trimmed_to_fit(find(), tokens)
         except CtxError as error:
             raise ToolError(str(error)) from None

@@ -49,6 +49,10 @@ def _is_not_a_word(value: str) -> bool:
     return len(value) >= 4 and _is_not_code(value) and bool(re.search(r"[\d@#$%^&*+=~]|!.", value))
 
 
+def _is_not_a_number(value: str) -> bool:
+    return _is_not_a_word(value) and not value.isdecimal()
+
+
 def _is_strong(value: str) -> bool:
     """This stricter test is for places where words and names are far more common than passwords."""
     is_mixed = all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", r"\d"))
@@ -70,6 +74,26 @@ _ARGUMENT = r"""(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`-][^\s"'`]*))"""
 _WORD = r"""([^\s"'`]{3,200}?)(?=[.,;:?)]*(?:[\s"'`]|$))"""
 _IS = r"(?:'s|(?: (?:for|of|on|to|in)(?: [\w@.'-]+){1,4}?)? (?:is now|is|was|to|should be|will be)):? "
 _OPAQUE = r"((?=[\w+/%-]*\d)(?=[\w+/%-]*[A-Za-z0-9]{16})[\w+/%-]{20,}=*)"
+_OPTIONS = r"(?: [^\n|;&]{0,200}?)??"
+_PRINTS = r"""\b(?:echo(?: -[ne]+)*|printf(?: ["']?%s(?:\\n)?["']?)?) """
+_PIPED = r"""(?:"([^"\n]{1,500})"|'([^'\n]{1,500})'|([^\s"'`|]{1,500}))"""
+# These commands take a password on their standard input.
+_READS_PASSWORD = (
+    r"(?:[^\n|;&<]{0,200}?(?:--(?:pass\w*|token)-(?:stdin|fd)|--with-token|-pass(?:in)? stdin|"
+    r"\bsudo(?: -\w+)*? -\w*S\b|"
+    r"(?<![/\w])(?:(?:smb|ht|vnc)?passwd|kinit|cryptsetup|login|secrets? (?:set|put|create))\b(?![./-])))"
+)
+# Each row has the hints, the programs, and the option that their password follows.
+_PASSWORD_OPTIONS = (
+    (("login",), r"(?:oc|cf|helm registry|oras|skopeo|buildah|nerdctl|argocd) login", "-p ?"),
+    (("twine", "cqlsh", "xfreerdp", "rdesktop"), r"(?:twine|cqlsh|xfreerdp|rdesktop)", "(?:-p ?|/p:)"),
+    (("ldap", "-password"), r"(?:ldap[a-z]+|security add-\w+-password)", "-w ?"),
+    (("zip", "ipmitool", "mosquitto"), r"(?:(?:un)?zip|ipmitool|mosquitto_[ps]ub)", "-P ?"),
+    (("7z", "rar "), r"(?:7z[ar]?|(?:un)?rar)", "-p"),
+    (("ssh-keygen",), "ssh-keygen", "-[NP] ?"),
+    (("openssl",), "openssl (?:enc|aes[\\w-]*)", "-k "),
+    (("secret set",), "secret set", "(?:-b ?|--body[ =])"),
+)
 
 
 def _rule(label: str, hints: tuple[str, ...], pattern: str, confirm: Callable[[str], bool] = _is_literal) -> _Rule:
@@ -129,6 +153,19 @@ _RULES = (
     ),
     _password(("redis-cli",), rf"\bredis-cli(?: [^\n|;&]{{0,200}}?)? -a {_ARGUMENT}"),
     _password(("curl",), r"""\bcurl(?: [^\n|;&]{0,300}?)? (?:-u ?|--user[ =])["']?[^\s:"']+:([^\s"']+)"""),
+    *(_password(hints, rf"\b{program}{_OPTIONS} {option}{_ARGUMENT}") for hints, program, option in _PASSWORD_OPTIONS),
+    _password(("--",), rf"--(?:[a-z]+-)*(?:token|secret|api-?key|pwd?)[ =]{_ARGUMENT}", _is_not_a_number),
+    _password(
+        ("smb", "http"), rf"""\b(?:smb\w+|https?){_OPTIONS} (?:-U|-a|--auth)[ =]?["']?[^\s:%"']+[:%]([^\s"']+)"""
+    ),
+    _password(("htpasswd",), rf"\bhtpasswd(?: -\w+)*? -\w*b\w*(?: -\w+)* (?:[^\s|;&]+ ){{1,2}}{_ARGUMENT}"),
+    _password(("sqlplus",), r"\bsqlplus(?: -\w+)* \w+/([^\s@]+)"),
+    _password(("securestring",), rf"(?i)ConvertTo-SecureString (?:-String )?{_QUOTED}"),
+    _password(("configure",), rf"\baws configure set \w*(?:secret|token)\w* {_ARGUMENT}"),
+    _password(("vault",), rf"\bvault login {_ARGUMENT}", _is_not_a_word),
+    _password(("chpasswd",), r"""\b(?:echo|printf) (?:-\w+ )?["']?[\w.-]+:([^\s"'|]+)["']? *\| *(?:sudo )?chpasswd"""),
+    _two_lines(_password(("echo", "printf"), rf"{_PRINTS}{_PIPED} *\|[ \\\n]*{_READS_PASSWORD}")),
+    _password(("<<<",), rf"{_READS_PASSWORD}[^\n|;&<]{{0,200}}<<< ?{_ARGUMENT}"),
     _rule("API_KEY", ("sk-",), r"\b(sk-(?=[\w-]*\d)(?=[\w-]*[A-Za-z0-9]{16})[\w-]{20,})"),
     _rule("AWS_KEY", ("akia", "asia"), r"\b((?:AKIA|ASIA)[0-9A-Z]{16})\b"),
     _rule(

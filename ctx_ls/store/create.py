@@ -1,16 +1,21 @@
 """Creates a repository's `.context/`. Whatever is there already is kept."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
+from ctx_ls.base.processes import module_command
 from ctx_ls.base.text import decode, read_text, split_lines
 from ctx_ls.base.yaml_documents import edited
+from ctx_ls.git import Git
 from ctx_ls.settings.team import SETTINGS_VERSION, PrivacyMode
 from ctx_ls.store.files import replace_file, rewrite_text, writing
 from ctx_ls.store.layout import CONTEXT, DECISIONS, PROJECT_FILE, Layout
 
 ENTERPRISE_RETENTION = "90d"
 _MACHINE_FILES = ("findings/", "live.json", ".ctxd/")
+_MERGE_DRIVER = "ctx-ls"
+_GENERATED = ("/intents/**", "/archive/**", "/context.lock")
 _PROJECT_YAML = """\
 # The team's ctx-ls settings. Commit this file.
 version: {version}
@@ -55,6 +60,10 @@ def create_store(layout: Layout, mode: PrivacyMode) -> None:
     with writing(context):
         layout.inside(DECISIONS).mkdir(parents=True, exist_ok=True)
     add_lines(layout.inside(f"{CONTEXT}/.gitignore"), [f"/{name}" for name in _MACHINE_FILES])
+    # GitHub and GitLab fold generated files away in a pull request.
+    attributes = [f"{name} linguist-generated gitlab-generated" for name in _GENERATED]
+    attributes += [f"{name} merge={_MERGE_DRIVER}" for name in ("/context.lock", "/decisions/_index.yaml")]
+    add_lines(layout.inside(f"{CONTEXT}/.gitattributes"), attributes)
     if layout.git_dirs:
         # Branches from before `ctx init` have no .context/.gitignore.
         add_lines(layout.git_dirs.common / "info/exclude", [f"**/{CONTEXT}/{name}" for name in _MACHINE_FILES])
@@ -63,6 +72,14 @@ def create_store(layout: Layout, mode: PrivacyMode) -> None:
     for name, text in ((f"{CONTEXT}/MANIFEST.md", _MANIFEST), (PROJECT_FILE, project_yaml)):
         if not layout.inside(name).exists():
             replace_file(layout.inside(name), text.encode())
+
+
+def add_merge_driver(git: Git) -> None:
+    """Lets this clone merge the generated files. Where the driver is not set, git merges them as plain text."""
+    resolve = shlex.join(module_command("ctx_ls.briefing.lock.merge_driver"))
+    merge = f"git merge-file -L ours -L base -L theirs %A %O %B || {resolve.replace('%', '%%')} %O %A"
+    if git.config(setting := f"merge.{_MERGE_DRIVER}.driver") != merge:
+        git.set_local_config(setting, merge)
 
 
 def make_enterprise(layout: Layout, *, has_shared_files: bool) -> None:

@@ -125,7 +125,7 @@ def test_a_log_in_an_unknown_format_is_reported_once_and_read_when_it_is_known(s
     assert shop.ctx("log").stderr == ""
     assert shop.owners() == ({None}, {None})
     checks = json.loads(shop.run("ctxd", "doctor", "--json", status=None).stdout)["checks"]
-    skipped = [each["message"] for each in checks if each["area"] == "logs"]
+    skipped = [each["message"] for each in checks if each["area"] == "logs" and each["status"] == "problem"]
     assert len(skipped) == 7
     assert sum("1 pi log in an unknown format (9)" in message for message in skipped) == 1
     assert shop.project.importer.unread_logs() == {}

@@ -24,6 +24,27 @@ def made_up(size, alphabet=string.ascii_letters + string.digits):
 
 
 SECRETS = [
+    *(
+        (command, "Hq7rTz91LmPw")
+        for command in (
+            "echo {} | docker login -u dev --password-stdin registry.example.com",
+            "printf '%s' '{}' | helm registry login r.example.com --password-stdin",
+            'echo -n "{}" | sudo -S apt update',
+            "echo {} | \\\n  gpg --batch --passphrase-fd 0 -d a.gpg",
+            "echo dev:{} | sudo chpasswd",
+            "gh auth login --with-token <<< {}",
+            "echo {} | wrangler secret put API",
+            "az ad sp create --client-secret {} now",
+            "htpasswd -bc .htpasswd dev {}",
+            "ldapsearch -D cn=admin -w {} -b dc=shop",
+            "unzip -P {} a.zip",
+            "7z x -p{} a.7z",
+            "oc login -u dev -p {} now",
+            "smbclient //files/shop -U dev%{}",
+            "sqlplus shop/{}@orders",
+            "gh secret set DEPLOY --body {}",
+        )
+    ),
     *(("Use the key {} for now", prefix + made_up(size)) for prefix, size in [
         ("sk-proj-", 64), ("sk-ant-api03-", 93), ("ghp_", 36), ("github_pat_", 82), ("sk_live_", 24),
         ("xoxb-1234567890-", 24), ("glpat-", 20), ("AIza", 35), ("npm_", 36), ("hf_", 34),
@@ -60,6 +81,10 @@ SECRETS = [
     ("card={}", "378282246310005"),
 ]  # fmt: skip
 HARMLESS = [
+    "echo $TOKEN | docker login --password-stdin",
+    "echo hello | grep login.py; echo root | grep -f - /etc/passwd",
+    "Add a --token flag, and keep --max-token 4096 as it is",
+    "ssh-keygen -t ed25519 -N '' && unzip -p a.zip",
     "fix the password reset flow",
     "The password is hashed with bcrypt; the token is checked by middleware",
     "Add a password field, and make the API key optional",

@@ -80,7 +80,7 @@ def test_the_lock_is_the_same_for_everyone_and_untouched_when_nothing_changed(sh
     shop.commit()
     lock = lock_of(shop)
     assert [name for name in lock if name in SECTIONS] == list(SECTIONS)
-    assert (lock["recent"][0]["files"], lock["stack"]["language"]) == (["src/ship.py"], ["Python"])
+    assert (lock["recent"], lock["stack"]["language"]) == ([], ["Python"])
     shop.ctx("init", "--yes", "--privacy", "local_only")
     Session(shop).ask("A private wish").write("mine/a.go", "package a\n" * 500)
     shop.ctx("import")
@@ -135,6 +135,7 @@ def test_lock_resolves_its_own_merge_conflict(shop):
         shop.ctx("add", *change)
         shop.ctx("lock")
         shop.commit()
+    shop.git("config", "--remove-section", "merge.ctx-ls")
     shop.git("merge", "side", status=1)
     shop.ctx("lock")
     assert (lock_of(shop)["constraints"]["technical"][0]["id"], lock_of(shop)["decisions"][0]["title"]) == (

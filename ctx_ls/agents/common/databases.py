@@ -83,6 +83,8 @@ class DatabaseReader(RewrittenLog):
                         events = (event for session in family for event in self.translate(db, session))
                         yield from unsettled(events, position.state, f"{id} settled")
                     position.state[id] = version
+                    if self.must_stop():
+                        return
             except sqlite3.OperationalError as error:
                 if not str(error).startswith("no such "):
                     raise

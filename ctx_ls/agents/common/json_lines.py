@@ -74,6 +74,8 @@ class JsonLinesReader(LogReader):
                 except MALFORMED:
                     self.damaged += 1
                     yield from self.on_damaged_line(line, at)
+                if self.must_stop():
+                    break
         position.replay = list(self.offsets_to_replay())
 
 

@@ -1,7 +1,9 @@
 """Defines `LogReader`, which finds an agent's logs and turns each into the events of `log_events.py`."""
 
 import json
+import math
 import os
+import time
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -52,6 +54,8 @@ class LogReader(ABC):
         self.unfinished = False
         self.unknown: Counter[str] = Counter()
         self.unknown_format: str | None = None
+        self.deadline = math.inf
+        self.is_cut_short = False
 
     @classmethod
     def folders(cls, roots: Sequence[Path]) -> list[Path]:
@@ -90,6 +94,11 @@ class LogReader(ABC):
         """Returns whether the log may be about the repository, given that its first `searched` bytes were not."""
         with self.path.open("rb") as file:
             return mentions(file, self.roots, searched if self.only_grows else 0)
+
+    def must_stop(self) -> bool:
+        """Tells whether `deadline` has passed. A reader asks this wherever a later reading could resume."""
+        self.is_cut_short = time.monotonic() > self.deadline
+        return self.is_cut_short
 
     def accepts(self, version: object) -> bool:
         """Tells whether a log that states this version can be read. If not, `ctxd doctor` will say so."""

@@ -87,6 +87,8 @@ class CursorDatabase(LogReader):
                     yield NewConversation()
                     yield from self._conversation(db, conversation)
                     position.state[conversation] = digest(version)
+                    if self.must_stop():
+                        return
 
     @cached_property
     def _folders(self) -> dict[str, str]:

@@ -87,8 +87,7 @@ class StoredLock:
                 )
             else:
                 hashes[name] = _short_hash(fresh[name])
-        checksum = f"sha256:{_hash([merged[name] for name in SECTIONS])}"
-        return {"spec_version": f"{_VERSION}.0.0", "checksum": checksum, **merged, "generated": hashes}
+        return {"spec_version": f"{_VERSION}.0.0", "checksum": _checksum(merged), **merged, "generated": hashes}
 
     def text_of(self, merged: Mapping[str, Any]) -> str:
         """Renders the new data, keeping the existing file's comments and unknown keys."""
@@ -107,6 +106,24 @@ class StoredLock:
         if all(self.data.get(key) == value for key, value in merged.items()):
             return self._text
         return edited(self._text, lambda document: update(document, self.data, merged))
+
+
+def rehashed(sections: Mapping[str, Any], *locks: Mapping[str, Any]) -> dict[str, Any]:
+    """Adds the hashes to sections that were merged from these locks. A value that a person edited stays marked so."""
+
+    def hash_in(lock: Mapping[str, Any], key: str) -> str:
+        name, _, part = key.partition(".")
+        return _short_hash(lock[name].get(part) if part else lock[name])
+
+    hashes = {key: value for lock in locks for key, value in lock["generated"].items()}
+    for key in hashes:
+        if all(lock["generated"].get(key) in (None, hash_in(lock, key)) for lock in locks):
+            hashes[key] = hash_in(sections, key)
+    return {"checksum": _checksum(sections), **sections, "generated": hashes}
+
+
+def _checksum(sections: Mapping[str, Any]) -> str:
+    return f"sha256:{_hash([sections[name] for name in SECTIONS])}"
 
 
 def _short_hash(value: object) -> str:

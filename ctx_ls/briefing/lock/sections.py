@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ctx_ls.base.clock import DAY, from_iso, to_iso
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.yaml_writing import dumped, without_blanks
 from ctx_ls.briefing.budget import tokens_in
@@ -17,9 +16,7 @@ from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.knowledge.glossary import GLOSSARY_FILE
 from ctx_ls.knowledge.scan.profile import Profile
 from ctx_ls.store.files import rewrite_text
-from ctx_ls.store.index import Index
 from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
-from ctx_ls.store.rows import Filters
 
 MAX_TOKENS = 4000
 # When the lock is too large, the list that is furthest over its allowance loses its end.
@@ -29,7 +26,6 @@ _ALLOWANCES = {
     "modules": 350,
     "dependencies": 120,
     "glossary": 250,
-    "recent": 200,
 }
 _MAX_ITEMS = 120
 _FULL_LISTS = {"constraints": CONSTRAINTS_FILE, "decisions": "ctx decisions", "glossary": GLOSSARY_FILE}
@@ -46,7 +42,6 @@ class Lock(NamedTuple):
 class ContextLock:
     _layout: Layout
     _git: Git
-    _index: Index
     _shared: SharedKnowledge
     _notice: Notices
 
@@ -91,7 +86,6 @@ class ContextLock:
                 | ({"status": "proposed"} if each.status == "proposed" else {})
                 for each in terms
             ],
-            "recent": self._recent(),
         }
         identity = self._identity(profile, stored)
         costs = {name: [tokens_in(dumped([item])) for item in items[:_MAX_ITEMS]] for name, items in lists.items()}
@@ -112,7 +106,8 @@ class ContextLock:
                 "constraints": {kind: [entry for own, entry in kept["constraints"] if own == kind] for kind in kinds}
                 | rest["constraints"],
                 "glossary": [*kept["glossary"], *filter(None, [rest["glossary"]])],
-                "recent": kept["recent"],
+                # Readers expect the section. Its entries would make any two branches conflict.
+                "recent": [],
                 "agent": _AGENT,
             }
 
@@ -137,27 +132,11 @@ class ContextLock:
         found = re.search(r"[/:\\](\w[\w.-]*?)(?:/?\.git)?/?$", origin)
         return found[1] if found else self._layout.root.name
 
-    def _recent(self) -> list[dict[str, Any]]:
-        """Lists the latest week of published work. It quotes no prompt, as a later redaction would miss the copy."""
-        latest = self._index.log(Filters(), 1000)
-        published = self._index.sources_of([each.id for each in latest])
-        intents = [each for each in latest if each.id in published and each.files]
-        return [
-            {
-                "date": to_iso(time)[:10],
-                "intent": each.id,
-                "category": each.category or "other",
-                "files": each.files[:3],
-            }
-            for each in intents[:8]
-            if (time := from_iso(each.timestamp)) > from_iso(intents[0].timestamp) - 7 * DAY
-        ]
-
 
 _AGENT = {
     "bootstrap": {"always_read": [LOCK_FILE], "max_bootstrap_tokens": MAX_TOKENS},
     "retrieval": "Read a decision when your task has one of its triggers. `ctx pack TASK` finds the code.",
-    "history": "`ctx log` has the requests behind `recent`.",
+    "history": "`ctx log` lists recent work.",
     "proposed": "What is marked as proposed binds no one.",
 }
 

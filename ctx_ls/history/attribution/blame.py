@@ -48,6 +48,8 @@ class Blame:
         self._origins = lru_cache(16)(self._attribute)
         self._edits = lru_cache(64)(self._load_edits)
         self._history = lru_cache(32)(self._load_history)
+        self._unblamed: set[str] = set()
+        """The files whose history a partial clone lacks."""
         self._ages = LineAges(git, self._history)
         self._noted_lines = NotedLines(git)
         self._latest: tuple[str, object, str, list[Origin]] = ("", None, "", [])
@@ -100,6 +102,8 @@ class Blame:
         if not (own or moved or all_commits):
             return [Origin()] * len(lines)
         blamed = self._commits(lines, [path, *former_names], head)
+        if path in self._unblamed and not any(blamed):
+            own = [edit for edit in own if edit.stated or not edit.blind or self._was_new(path, edit.time)]
         ages = self._ages.of(path, stream, blamed, own)
 
         def origins_by(own: Sequence[Edit], moved: Sequence[Moved]) -> list[Origin]:
@@ -123,6 +127,12 @@ class Blame:
             top._replace(earlier=(under.intent, *under.earlier)) if top.evidence == "manual" and under.intent else top
             for top, under in zip(origins, beneath, strict=True)
         ]
+
+    def _was_new(self, path: str, time: float) -> bool:
+        """Without the lines' ages, an overwrite can be trusted only if no earlier commit had the file."""
+        with self._git.unless_partial():
+            return not self._git.commit_ids("-1", f"--before=@{int(time) - 1} +0000", "HEAD", paths=[path])
+        return False
 
     def _with_cells(
         self, origins: list[Origin], text: str, ages: list[float | None], own: Sequence[Edit], moved: Sequence[Moved]
@@ -171,9 +181,11 @@ class Blame:
 
     def _load_history(self, path: str, head: str) -> tuple[list[str], list[BlamedLine]]:
         lines, commits = [], []
+        self._unblamed.add(path)
         with self._git.unless_partial():
             lines = split_lines(self._git.show(path, head) or "")
             commits = self._git.blame(path, head) if lines else []
+            self._unblamed.discard(path)
         return lines, commits if len(commits) == len(lines) else []
 
     def _load_edits(self, path: str, generation: bytes) -> list[Edit]:

@@ -1,6 +1,7 @@
 """Finds the logs that have something new. Every command does this, so imports here are kept light."""
 
 import os
+import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -16,6 +17,7 @@ from ctx_ls.store.index import Index
 from ctx_ls.store.layout import PROJECT_FILE, Layout
 
 Logs = dict[Path, type[LogReader]]
+_ACTIVE_SECONDS = 120
 
 
 def roots_of(git: Git, agreed: Iterable[str]) -> list[Path]:
@@ -46,6 +48,12 @@ def unread(progress: CaptureProgress, logs: Logs, since: float) -> Logs:
     stamps = {log: stamp for log in logs if (stamp := logs[log].stamp(log)) and stamp[2] / 1e9 >= since - 2}
     changed = progress.changed(stamps, lambda log: logs[log].formats)
     return {log: logs[log] for log in sorted(changed, key=lambda log: stamps[log][2])}
+
+
+def active_first(logs: Logs) -> Logs:
+    """Moves the conversations that are under way ahead of the backlog, and otherwise keeps the order."""
+    since = (time.time() - _ACTIVE_SECONDS) * 1e9
+    return {log: logs[log] for log in sorted(logs, key=lambda log: (logs[log].stamp(log) or (0, 0, 0))[2] < since)}
 
 
 def settings_key(layout: Layout) -> str:

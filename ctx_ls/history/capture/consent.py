@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from ctx_ls.base.clock import DAY, parse_age
+from ctx_ls.base.text import file_stamp
 from ctx_ls.git import Git
 from ctx_ls.history.capture.backlog import roots_of
 from ctx_ls.history.capture.progress import CaptureProgress
@@ -108,8 +109,13 @@ class CaptureConsent:
             if terms:
                 consent.audit, consent.delete_after = terms.privacy.audit, terms.retention.delete_after
                 consent.share_replies = terms.privacy.share_replies
-            if before and (before.since, before.roots) != (consent.since, consent.roots):
+            added = {*consent.roots} - {*before.roots} if before else set()
+            if before and (before.since != consent.since or (added and (history or named))):
                 self._progress.start_over()
+            elif added:
+                # A log can name a new worktree only after it was made.
+                made = (file_stamp(f"{root}/.git") or (0, 0, 0) for root in added)
+                self._progress.start_over_since(min(stamp[2] for stamp in made) / 1e9 - 2)
             if consent != before:
                 save_consent(self._layout, consent)
                 self.audit("consent", **consent.model_dump(include={"since", "privacy", "delete_after"}))

@@ -1,5 +1,6 @@
 """Imports prompts and edits into the journal: from agents' logs, from shell commands and from Agent Trace files."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from ctx_ls.base.progress import Advance, unreported
 from ctx_ls.base.text import file_stamp
 from ctx_ls.git import Git
 from ctx_ls.history.capture.agent_trace import TraceReader
-from ctx_ls.history.capture.backlog import Logs, find_logs, unread
+from ctx_ls.history.capture.backlog import Logs, active_first, find_logs, unread
 from ctx_ls.history.capture.consent import CaptureConsent, capture_lock
 from ctx_ls.history.capture.conversation import turn_at
 from ctx_ls.history.capture.log_scan import ImportTotals, LogScan
@@ -71,11 +72,21 @@ class LogImporter:
         return sum(abs(stamp[1] - self._progress.progress(log).size) for log in logs if (stamp := logs[log].stamp(log)))
 
     def capture(
-        self, logs: Logs, report: Advance = unreported, *, live: bool = False, helping: bool = False
+        self,
+        logs: Logs,
+        report: Advance = unreported,
+        *,
+        live: bool = False,
+        helping: bool = False,
+        seconds: float = math.inf,
     ) -> ImportTotals:
         """Imports the logs. `helping` is for a second process, which reads other logs at the same time."""
         scan = self._new_scan(helping) if logs else None
-        totals = scan.run(logs, report, live=live) if scan else ImportTotals()
+        totals = (
+            scan.run(active_first(logs) if live else logs, report, live=live, seconds=seconds)
+            if scan
+            else ImportTotals()
+        )
         if not helping:
             self.settle()
         if totals.records:

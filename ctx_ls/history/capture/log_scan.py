@@ -1,5 +1,6 @@
 """Reads what is new in the agents' logs into the journal."""
 
+import math
 import time
 from collections import deque
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ from ctx_ls.store.records import EditRecord, IntentRecord, Record
 
 _STILL_WRITING_SECONDS = 5
 _BATCH_SECONDS = 1.5
+_LEAST_SECONDS = 0.1
 
 
 @dataclass
@@ -72,9 +74,12 @@ class LogScan:
         self._conversations: list[Conversation] = []
         self._unsaved: dict[Path, tuple[object, LogProgress]] = {}
 
-    def run(self, logs: Logs, report: Advance, *, live: bool) -> ImportTotals:
-        """With `live`, the logs are being followed, so a half-written line is not reported at once."""
-        self._live = live
+    def run(self, logs: Logs, report: Advance, *, live: bool, seconds: float = math.inf) -> ImportTotals:
+        """With `live`, the logs are being followed, so a half-written line is not reported at once.
+
+        After `seconds`, the rest is left for the next scan. Something is always read, so that a backlog shrinks.
+        """
+        self._live, deadline = live, time.monotonic() + seconds
         waiting = {log: stamp[1] for log in logs if (stamp := file_stamp(log))}
         done, total = 0, sum(waiting.values())
         queue = deque(waiting)
@@ -84,7 +89,11 @@ class LogScan:
                 while queue and time.monotonic() < until:
                     report(done, total)
                     log = queue.popleft()
-                    self._read(logs[log](log, self._folders.roots))
+                    reader = logs[log](log, self._folders.roots)
+                    reader.deadline = max(deadline, time.monotonic() + _LEAST_SECONDS)
+                    self._read(reader)
+                    if time.monotonic() > deadline:
+                        queue.clear()
                     done += waiting[log]
                 self._flush()
         if self._damaged:
@@ -116,11 +125,12 @@ class LogScan:
                 self._report_skips(reader, stamp[2] / 1e9, progress)
             progress.unknown_format = reader.unknown_format
             progress.searched = 0 if progress.relevant else stamp[1]
-            progress.size = stamp[1]
+            progress.size = progress.cursor.offset if reader.is_cut_short else stamp[1]
         except OSError as error:
             self._notice(f"Cannot read {log}: {cause(error)}.")
             return progress
-        self._unsaved[log] = ((stamp, reader.formats) if reader.unknown_format else stamp, progress)
+        read_as = None if reader.is_cut_short else (stamp, reader.formats) if reader.unknown_format else stamp
+        self._unsaved[log] = (read_as, progress)
         return progress
 
     def _conversation(self, reader: LogReader, progress: LogProgress) -> Conversation:

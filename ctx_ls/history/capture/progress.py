@@ -67,6 +67,10 @@ class CaptureProgress:
     def start_over(self) -> None:
         self._db.rows("DELETE FROM logs")
 
+    def start_over_since(self, time: float) -> None:
+        """Forgets the logs that were written after a time."""
+        self._db.rows("DELETE FROM logs WHERE coalesce(json_extract(stamp, '$[2]') >= ?, 0)", [time * 1e9])
+
     def is_outdated(self) -> bool:
         """Tells whether the journal may hold what an older reader made of the logs."""
         return not self.was_seen(f"read by {READER_VERSION}")

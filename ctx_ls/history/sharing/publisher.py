@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,19 +15,23 @@ from ctx_ls.history.capture.corrections import correct_stored_words
 from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.store.files import locked
+from ctx_ls.store.held import held_back
 from ctx_ls.store.index import Index
 from ctx_ls.store.intent_files import file_stem, write_shared
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
 from ctx_ls.store.rows import Stored
 from ctx_ls.store.tree import saved_text
 
+_MAX_LATER_BRANCHES = 8
 
-def _may_share(intent: str, index: Index, policy: Policy) -> bool:
+
+def _may_share(intent: str, index: Index, policy: Policy, held: Collection[str]) -> bool:
     """Tells whether others may see an intent. One that quotes a private request is private too."""
     record = index.record(intent)
     quoted = index.record(record["request_from"]) if "request_from" in record else {}
     is_private = quoted.get("privacy") == "local_only" or _is_forbidden(record, policy)
-    return policy.may_share(record.get("privacy", "redacted")) and not is_private
+    is_held = intent in held or record.get("request_from") in held
+    return policy.may_share(record.get("privacy", "redacted")) and not (is_private or is_held)
 
 
 def _is_forbidden(record: Mapping[str, Any], policy: Policy) -> bool:
@@ -56,7 +60,8 @@ class Publisher:
     def shareable(self, intents: Collection[str]) -> set[str]:
         """Returns those of the intents that are shared already, or may be."""
         policy, shared = self._consent.policy(), self._index.sources_of(intents)
-        return {intent for intent in intents if intent in shared or _may_share(intent, self._index, policy)}
+        held = held_back(self._layout)
+        return {intent for intent in intents if intent in shared or _may_share(intent, self._index, policy, held)}
 
     def sharing_of(self, ids: Collection[str]) -> dict[str, str]:
         """Maps each intent to `committed`, `uncommitted` or `local_only`."""
@@ -78,32 +83,49 @@ class Publisher:
             missing: dict[str, list[Stored]] = defaultdict(list)
             for record in self._index.unshared():
                 missing[record.intent].append(record)
-            partly_shared = self._index.sources_of(missing)
+            partly_shared, held = self._index.sources_of(missing), held_back(self._layout)
             shareable = {
-                intent: kept for intent, records in missing.items() if (kept := self._publishable(records, policy))
+                intent: kept
+                for intent, records in missing.items()
+                if (kept := self._publishable(records, policy, held))
             }
             due = {
                 intent for intent in shareable if intent in partly_shared or self._is_awaited_here(awaited.get(intent))
             }
+            is_committed = dict.fromkeys(due - awaited.keys(), True)
             if thorough:
                 others = {intent: shareable[intent] for intent in shareable.keys() - due}
-                due.update(self._owning_lines(others), self._plain_notes(others))
+                is_committed |= dict.fromkeys(self._plain_notes(others), True)
+                for intent, committed in self._owning_lines(others):
+                    is_committed[intent] = committed and is_committed.get(intent, True)
+                due.update(is_committed)
+            later = self._committed_later(each for id in due if is_committed.get(id) for each in shareable[id])
             groups: dict[str, list[str]] = defaultdict(list)
             for intent in (intent for intent in shareable if intent in due):
-                groups[self._stem(shareable[intent])] += [record.line for record in shareable[intent]]
+                if lines := [record.line for record in shareable[intent] if record.id not in later]:
+                    groups[self._stem(shareable[intent])] += lines
             written = write_shared(self._layout, self._git, dict(groups))
             self._progress.published(due & awaited.keys())
             self._index.refresh(thorough=bool(written))
             return written
 
-    def _publishable(self, records: list[Stored], policy: Policy) -> list[Stored]:
+    def _committed_later(self, records: Iterable[Stored]) -> set[str]:
+        """Returns the ids that a later commit holds. In a bisect or an old checkout they only look lost."""
+        ids = {record.id for record in records if record.type != "tombstone"}
+        found: set[str] = set()
+        with self._git.unless_partial():
+            for tip in self._git.later_tips(_MAX_LATER_BRANCHES) if ids else ():
+                found |= self._git.found_in(tip, ids - found, INTENTS) if ids - found else set()
+        return found
+
+    def _publishable(self, records: list[Stored], policy: Policy, held: Collection[str]) -> list[Stored]:
         if records[0].type == "tombstone":
             return records  # A tombstone is published only where a file holds its intent.
         if any(_is_forbidden(json.loads(each.line), policy) for each in records if not each.path):
             if self._progress.is_first_time(f"forbidden {records[0].intent}"):
                 self._notice(f"{records[0].intent[:8]} matches a later privacy pattern, so it is not published.")
             return []
-        if not _may_share(records[0].intent, self._index, policy):
+        if not _may_share(records[0].intent, self._index, policy, held):
             return []
         allowed = (each for each in records if each.type != "reply" or policy.shares_replies)
         return [self._unhashed_if_sensitive(each, policy) for each in allowed if policy.may_share(each.privacy)]
@@ -126,14 +148,16 @@ class Publisher:
         """A new turn is published in the worktree that it changed, or here if that one is gone."""
         return worktree is not None and (worktree == self._layout.root or not (worktree / ".git").exists())
 
-    def _owning_lines(self, candidates: dict[str, list[Stored]]) -> Iterator[str]:
+    def _owning_lines(self, candidates: dict[str, list[Stored]]) -> Iterator[tuple[str, bool]]:
+        """Yields the intent of each line that a candidate wrote, and whether that line is committed."""
         paths = {record.path for records in candidates.values() for record in records if record.path}
         gone = {path for path in paths if not (self._layout.root / path).exists()}
         for path in sorted(paths - gone | self._successors(gone)):
             if (text := saved_text(self._layout, path)) is None:
                 continue
             for origin in self._blame.origins(path, text):
-                yield from (intent for intent in (origin.intent, *origin.earlier) if intent in candidates)
+                writers = (intent for intent in (origin.intent, *origin.earlier) if intent in candidates)
+                yield from ((intent, origin.commit is not None) for intent in writers)
 
     def _stem(self, records: list[Stored]) -> str:
         first = self._index.record(records[0].id if records[0].type == "tombstone" else records[0].intent)

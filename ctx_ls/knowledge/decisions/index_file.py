@@ -26,7 +26,7 @@ class IndexFile:
         file = layout.inside(INDEX)
         self.on_disk = read_text(file, INDEX) if file.exists() else ""
         ours, theirs = sides(self.on_disk)
-        self._text = ours if ours == theirs else _resolve_conflict(ours, theirs)
+        self._text = ours if ours == theirs else resolve_conflict(ours, theirs)
         self._entries = _entries_in(self._text)
         self._by_path = {str(entry.get("path")): at for at, entry in enumerate(self._entries)}
         # An entry whose file is gone is matched by id, since records get renamed.
@@ -85,7 +85,7 @@ def _list_in(document: Any) -> Any:
     return document[key]
 
 
-def _resolve_conflict(ours: str, theirs: str) -> str:
+def resolve_conflict(ours: str, theirs: str) -> str:
     known = _entries_in(ours)
     positions = {str(entry.get("path") or entry.get("id")): at for at, entry in enumerate(known)}
 
