@@ -9,7 +9,7 @@ import os
 import sys
 import time
 
-from ctx_ls.base.hook_address import ANSWERED, PASSED_ON, socket_path, store_root
+from ctx_ls.base.hook_address import ANSWERED, PASSED_ON, environment_for, socket_path, store_root
 
 _USAGE = b"usage: ctx-hook AGENT < event.json\nAgents call this; `ctx install AGENT` sets that up.\n"
 _MAX_EVENT_BYTES = 64_000_000
@@ -81,11 +81,11 @@ def _from_worker(root: str, agent: str, event: bytes) -> bytes | None:
         # Nothing is sent until the worker is listening, so an event is never handled both there and here.
         connection.settimeout(_GREETING_SECONDS)
         connection.connect(path)
-        if not connection.recv(256):
+        if not (greeting := connection.recv(256)):
             return None
         connection.settimeout(_ANSWER_SECONDS)
         header = "\0".join([agent, *(os.environ.get(name, "") for name in PASSED_ON), ""])
-        connection.sendall(os.fsencode(header) + event)
+        connection.sendall(environment_for(greeting) + os.fsencode(header) + event)
         connection.shutdown(_socket.SHUT_WR)
     except OSError:
         connection.close()

@@ -26,6 +26,7 @@ def clean_environment(home):
         "TZ": "UTC",
         "GIT_CONFIG_NOSYSTEM": "1",
         "CTX_DEBUG": "1",
+        "CTX_START_WORKER": "off",
     }
 
 

@@ -42,3 +42,24 @@ def store_root(folder: str, *, or_worktree: bool = False) -> str | None:
             return None
         folder = parent
     return folder
+
+
+STARTED_WORKER = "ctx-worker"
+"""The name with which a worker greets if a hook started it. Its environment may differ from the next hook's."""
+INSTALLATION = "ctx-ls installation"
+
+
+def own_environment() -> dict[str, str]:
+    return {**os.environ, INSTALLATION: os.path.dirname(os.path.dirname(__file__))}
+
+
+def environment_for(greeting: bytes) -> bytes:
+    """Returns what precedes the request. Other workers keep the environment that the person gave them."""
+    if not greeting.endswith(STARTED_WORKER.encode()):
+        return b""
+    return os.fsencode("".join(f"{name}={value}\0" for name, value in own_environment().items()) + "\0")
+
+
+def split_environment(request: bytes) -> tuple[dict[str, str], bytes]:
+    entries, _, rest = request.partition(b"\0\0")
+    return dict(entry.partition("=")[::2] for entry in os.fsdecode(entries).split("\0")), rest

@@ -3,53 +3,31 @@
 import heapq
 import os
 import signal
-import subprocess
 import sys
-import threading
 import time
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import NoReturn
 
 from ctx_ls import __version__
 from ctx_ls.base import processes
-from ctx_ls.base.clock import to_iso
 from ctx_ls.base.errors import CtxError, Notices
-from ctx_ls.base.hook_address import HAS_SOCKETS
+from ctx_ls.base.hook_address import HAS_SOCKETS, STARTED_WORKER
 from ctx_ls.base.hook_faults import faults_of
-from ctx_ls.base.text import decode, digest, printable, split_lines
+from ctx_ls.base.text import decode, printable, split_lines
 from ctx_ls.cli.arguments import Parser, argument, command, flag, one_of, positive
 from ctx_ls.cli.locations import open_project, open_store
 from ctx_ls.cli.main import exit_after
 from ctx_ls.cli.terminal import print_json, say
 from ctx_ls.project import Project
-from ctx_ls.store.files import PRIVATE, locked, private_folder, try_lock, writing
+from ctx_ls.worker.daemons import Daemon, log
 from ctx_ls.worker.hook_socket import worker_of
+from ctx_ls.worker.starter import is_wanted, start_mark
 
 _WAIT_SECONDS = 20
 _FOLLOW_SECONDS = 0.3
-_MAX_LOG_BYTES = 1_000_000
 _JSON = flag("--json", "print one JSON object")
-
-
-def _daemon_file(project: Project, suffix: str) -> Path:
-    return project.layout.private / f"ctxd-{digest(project.root)}.{suffix}"
-
-
-def _live_pid(project: Project) -> int | None:
-    """Returns the daemon's process id. Its lock shows that it is alive, so a reused id is never signalled."""
-    pid_file = _daemon_file(project, "pid")
-    if not pid_file.exists():
-        return None
-    if lock := try_lock(project.layout.lock_file("ctxd")):
-        pid_file.unlink(missing_ok=True)
-        lock.release()
-        return None
-    with suppress(OSError, ValueError):
-        return int(pid_file.read_text())
-    return None
 
 
 def _wait(condition: Callable[[], object]) -> bool:
@@ -62,82 +40,83 @@ def _wait(condition: Callable[[], object]) -> bool:
 @command(flag("--foreground", "stay in this terminal, or under a service manager"), json=False)
 def start(args: Namespace) -> None:
     project = open_store()
-    if pid := _live_pid(project):
+    daemon = Daemon(project.layout, "ctxd")
+
+    def is_ready() -> bool:
+        """A worker that a hook started makes way first."""
+        worker = worker_of(project.root)
+        return bool(daemon.pid()) and (not HAS_SOCKETS or (worker is not None and worker[1] != STARTED_WORKER))
+
+    if pid := daemon.pid():
         say(f"ctxd is already running here, as process {pid}.")
     elif args.foreground:
-        _work(project)
+        _work(project, daemon)
     else:
-        log = _daemon_file(project, "log")
-        with writing(log):
-            private_folder(log.parent)
-            is_long = log.exists() and log.stat().st_size > _MAX_LOG_BYTES
-            output = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND | (os.O_TRUNC if is_long else 0), PRIVATE)
-        # -P keeps a repository's own `json.py` from being imported.
-        argv = [sys.executable, "-P", "-m", "ctx_ls.cli.daemon", "start", "--foreground"]
-        child = subprocess.Popen(
-            argv,
-            cwd=project.root,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            **processes.detached_options(),
-        )
-        _wait(lambda: child.poll() is not None or (_live_pid(project) and (not HAS_SOCKETS or worker_of(project.root))))
-        if not (pid := _live_pid(project)):
+        child = daemon.spawn(processes.module_command("ctx_ls.cli.daemon", "start", "--foreground"))
+        _wait(lambda: child.poll() is not None or is_ready())
+        if not (pid := daemon.pid()):
             raise CtxError("ctxd did not start; `ctxd logs` shows why.")
         say(("Started ", "green"), f"ctxd for {project.root}, as process {pid}.", wrap=False)
 
 
-def _work(project: Project) -> None:
+def _work(project: Project, daemon: Daemon) -> None:
     # Only the daemon itself needs these, and not the commands that start or ask it.
     from ctx_ls.hooks.in_worker import answer_in_worker
     from ctx_ls.worker.headless import headless_worker
 
-    def log(message: str) -> None:
-        print(to_iso(time.time()), printable(message), flush=True)
-
-    stopping = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stopping.set())
-    with locked(project.layout.lock_file("ctxd"), timeout=1):
-        _daemon_file(project, "pid").write_text(str(os.getpid()))
+    with daemon.running() as stopping:
         log(f"Started ctxd {__version__} in {project.root}.")
         with headless_worker(Project(project.root, Notices(log)), answer_in_worker):
             # The daemon also stops when its repository is deleted.
-            while not stopping.wait(2) and _daemon_file(project, "pid").exists() and project.root.is_dir():
+            while not stopping.wait(2) and daemon.pid_file.exists() and project.root.is_dir():
                 pass
         log("Stopped.")
 
 
 @command(json=False)
 def stop(args: Namespace) -> None:
-    project = open_project()
-    if not (pid := _live_pid(project)):
+    layout = open_project().layout
+    if start_mark(layout).exists():
+        start_mark(layout).unlink(missing_ok=True)
+    if had_started := _end(Daemon(layout, "started")):
+        say("Stopped the worker that a hook started. The next hook starts another, unless hooks.start_worker is false.")
+    if _end(Daemon(layout, "ctxd")):
+        say("Stopped ctxd.")
+    elif not had_started:
         say("ctxd is not running here.")
-        return
+
+
+def _end(daemon: Daemon) -> bool:
+    """Returns whether it was running."""
+    if not (pid := daemon.pid()):
+        return False
     for number in (signal.SIGTERM, getattr(signal, "SIGKILL", signal.SIGTERM)):
         with suppress(ProcessLookupError):
             os.kill(pid, number)
-        if _wait(lambda: not _live_pid(project)):
-            say("Stopped ctxd.")
-            return
+        if _wait(lambda: not daemon.pid()):
+            return True
     raise CtxError(f"Process {pid} does not end; stop it yourself.")
 
 
 @command(_JSON, json=False)
 def status(args: Namespace) -> None:
     project = open_project()
-    pid, worker = _live_pid(project), worker_of(project.root)
+    pid, worker = Daemon(project.layout, "ctxd").pid(), worker_of(project.root)
     editors = [each.name for each in project.editors.states()] if project.layout.initialised else []
     if args.json:
         answering = worker and {"pid": worker[0], "program": "ctxd" if worker[0] == pid else worker[1]}
         print_json({"running": bool(pid), "pid": pid, "worker": answering, "editors": editors})
         return
     say(f"ctxd is running, as process {pid}." if pid else "ctxd is not running.")
-    if worker and worker[0] != pid:
+    if worker and worker[1] == STARTED_WORKER:
+        idle = project.preferences.current().hooks.worker_idle
+        say(f"A hook started process {worker[0]} for the background work. It ends after {idle} without a hook.")
+    elif worker and worker[0] != pid:
         say(f"{worker[1]}, process {worker[0]}, does the background work.")
     elif not HAS_SOCKETS:
         say("On this system hooks always answer on their own.")
+    elif not worker and project.layout.initialised and is_wanted(project):
+        say("Nothing does the background work now. An agent's next hook starts a worker.")
     elif not worker:
         say("Nothing does the background work, so hooks answer on their own, more slowly.")
     if editors:
@@ -146,8 +125,8 @@ def status(args: Namespace) -> None:
 
 def _logged(project: Project) -> list[list[str]]:
     """Returns the complete lines of the daemon's log, and the lines of the hooks' error log."""
-    log = _daemon_file(project, "log")
-    own = decode(log.read_bytes()).rpartition("\n")[0] if log.exists() else ""
+    file = Daemon(project.layout, "ctxd").log_file
+    own = decode(file.read_bytes()).rpartition("\n")[0] if file.exists() else ""
     return [split_lines(own), [f"{each['time']} hook: {each['message']}" for each in faults_of(project.root)]]
 
 
@@ -182,7 +161,7 @@ def doctor(args: Namespace) -> None:
 
 _COMMANDS = {
     start: "start it for this worktree",
-    stop: "stop it",
+    stop: "stop it, and a worker that a hook started",
     status: "tell whether it runs, and who does the background work",
     logs: "show its log, and the faults of hooks",
     doctor: "check the store, hooks, trust, checkers and log retention",

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ctx_ls.base.clock import to_iso
@@ -72,7 +73,9 @@ class AgentFiles:
         folder = self._layout.inside(self._location)
         ignore = self._layout.inside(f"{self._location}/.gitignore")
         with writing(folder):
-            folder.mkdir(parents=True, exist_ok=True)
+            # Each step is made alone, so that a worktree that was just deleted does not come back.
+            for step in (*reversed(Path(self._location).parents[:-1]), Path(self._location)):
+                (self._layout.root / step).mkdir(exist_ok=True)
         if self._location != f"{CONTEXT}/findings" and not ignore.exists():
             names = [".gitignore", ".*.tmp", *(f"{name}.json" for name in _NAMES)]
             replace_file(ignore, "".join(f"/{name}\n" for name in names).encode())

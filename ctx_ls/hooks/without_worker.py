@@ -1,4 +1,4 @@
-"""Answers a hook's event in the hook's own process, when no worker does."""
+"""Answers a hook's event in the hook's own process, when no worker does, and starts one for the next."""
 
 import gc
 import os
@@ -18,9 +18,11 @@ def answer_without_worker(agent: str, data: bytes) -> bytes:
         return b""
     from ctx_ls.hooks.respond import respond
     from ctx_ls.project import Project
+    from ctx_ls.worker.starter import starting_worker
 
     project = Project(Path(root), Notices(partial(note_fault, root)))
     try:
-        return respond(project, event, without_worker=True)
+        with starting_worker(project, "ctx_ls.hooks.started_worker"):
+            return respond(project, event, without_worker=True)
     finally:
         project.close()

@@ -51,6 +51,8 @@ class HookSettings(SettingsModel):
     findings: bool = True
     guard: bool = True
     shell_edits: bool = True
+    start_worker: bool = True
+    worker_idle: Age = "10m"
 
 
 class Weights(SettingsModel):

@@ -46,7 +46,8 @@ def private_folder(path: Path) -> Path:
     try:
         path.mkdir(mode=0o700, exist_ok=True)
     except FileNotFoundError:
-        if path.parent != path:
+        # Work that is still under way must not bring back a repository that was just deleted.
+        if path.parent != path and path.parent.name not in (".git", ".context"):
             private_folder(path.parent)
         path.mkdir(mode=0o700, exist_ok=True)
     return path

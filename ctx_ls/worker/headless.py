@@ -1,4 +1,4 @@
-"""Runs the background work of a process that has no editor, which is `ctx mcp` or `ctxd`."""
+"""Runs the background work of a process that has no editor, which is `ctx mcp`, `ctxd` or one that a hook started."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

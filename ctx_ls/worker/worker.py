@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ctx_ls.base.progress import ShowProgress
 from ctx_ls.base.user_folders import user_folder
@@ -21,6 +22,9 @@ from ctx_ls.worker.scheduler import Job, Scheduler, stamps
 from ctx_ls.worker.slow_checks import SlowCheckRunner
 from ctx_ls.worker.transcript_follower import TranscriptFollower
 
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
 
 @dataclass(eq=False)
 class Worker:
@@ -35,6 +39,7 @@ class Worker:
     def __post_init__(self) -> None:
         self._cleanup = ExitStack()
         self.is_elected = self._is_closed = self._is_waiting = False
+        self._standby: BaseFileLock | None = None
         self._changing = threading.Lock()
         # A worker that ends leaves no trace but a free lock, so the others poll.
         self._election = Job(
@@ -53,10 +58,19 @@ class Worker:
         with self._changing:
             lock = None if self._is_closed else try_lock(layout.lock_file("worker"))
             self._is_waiting = lock is None
+            self._stand_by(self._is_waiting and not self._is_closed)
             if lock:
                 self.is_elected = True
                 self._cleanup.callback(lock.release)
                 self._start_jobs()
+
+    def _stand_by(self, is_waiting: bool) -> None:
+        """While anyone holds this second lock, a worker that a hook started makes way, and hooks start no other."""
+        if is_waiting:
+            self._standby = self._standby or try_lock(self._project.layout.lock_file("standby"))
+        elif self._standby:
+            self._standby.release()
+            self._standby = None
 
     def _start_jobs(self) -> None:
         project, scheduler = self._project, self._scheduler
@@ -77,6 +91,7 @@ class Worker:
         self._scheduler.remove(self._election, self._transcripts)
         with self._changing:
             self._is_closed = True
+            self._stand_by(False)
             self._cleanup.close()
 
 

@@ -5,10 +5,13 @@ import sys
 from pathlib import Path
 
 _VS_CODES = ("Code", "Code - Insiders", "VSCodium")
+variables_read: set[str] = set()
+"""The variables that can move an agent's logs, of those that this process has asked for."""
 
 
 def named_by(variable: str, otherwise: Path) -> Path:
     """Returns the path in an environment variable, if that is set."""
+    variables_read.add(variable)
     return Path(os.path.expanduser(named)) if (named := os.environ.get(variable)) else otherwise
 
 
