@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from ctx_ls.history.sharing.retention import Retention
     from ctx_ls.history.transcripts.importer import TranscriptImporter
     from ctx_ls.inference.analysis import Analyst
+    from ctx_ls.knowledge.bootstrap.waiting import WaitingProposals
     from ctx_ls.knowledge.constraints import Constraints
     from ctx_ls.knowledge.decisions import Decisions
     from ctx_ls.knowledge.glossary import Glossary
@@ -121,6 +122,12 @@ class Project:
         from ctx_ls.knowledge.glossary import Glossary
 
         return Glossary(self.layout, self.notice)
+
+    @cached_property
+    def proposals(self) -> "WaitingProposals":
+        from ctx_ls.knowledge.bootstrap.waiting import WaitingProposals
+
+        return WaitingProposals(self.layout, self.decisions, self.constraints, self.glossary)
 
     @cached_property
     def scan(self) -> "Scan":
@@ -386,6 +393,7 @@ class Project:
             self.constraints,
             self.shared_knowledge,
             self.context_lock,
+            self.proposals,
             self.notice,
         )
 

@@ -8,10 +8,12 @@ from typing import NamedTuple
 from ctx_ls.agents.common.installer import installers
 from ctx_ls.agents.registry import all_agents
 from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.text import count
 from ctx_ls.briefing.lock import sync
 from ctx_ls.briefing.lock.sections import ContextLock
 from ctx_ls.briefing.lock.shared_knowledge import SharedKnowledge
 from ctx_ls.git import Git
+from ctx_ls.knowledge.bootstrap.waiting import WaitingProposals
 from ctx_ls.knowledge.constraints import Constraints
 from ctx_ls.knowledge.decisions import Decisions
 from ctx_ls.knowledge.decisions.health import gone_files
@@ -39,6 +41,7 @@ class ContextScore:
     _constraints: Constraints
     _shared: SharedKnowledge
     _lock: ContextLock
+    _proposals: WaitingProposals
     _notice: Notices
 
     def criteria(self) -> list[Criterion]:
@@ -53,6 +56,11 @@ class ContextScore:
                 if installer.commands():
                     return True
         return False
+
+    def _review(self, kind: str) -> str:
+        """A proposal earns nothing, so the nearest step is to rule on it."""
+        waiting = sum(each.kind == kind for each in self._proposals.all())
+        return f"Review {count(waiting, f'proposed {kind}')} with `ctx proposals accept`." if waiting else ""
 
     def _shares(self) -> Iterator[tuple[str, int, float, str]]:
         """Yields each criterion's name, its maximum points, the share that is earned, and the next step."""
@@ -70,8 +78,10 @@ class ContextScore:
         yield "Lock", 10, is_current, "Run `ctx lock`." if self._layout.initialised else "Run `ctx init`."
 
         known = self._decisions.all()
-        binding, waiting = [each for each in known if each.binds], [each for each in known if each.status == "proposed"]
-        step = f"Accept or delete {waiting[0].path}." if waiting else "Record one with `ctx add decision TITLE`."
+        binding = [each for each in known if each.binds]
+        drafts = [each for each in known if each.status == "proposed" and not each.awaits_review]
+        step = f"Accept or delete {drafts[0].path}." if drafts else "Record one with `ctx add decision TITLE`."
+        step = self._review("decision") or step
         yield "Decisions", 15, len(binding) / _ENOUGH["decisions"], step
         paths = sorted(profile.paths)
         untied = [
@@ -85,17 +95,12 @@ class ContextScore:
         yield "Decisions tied to code", 10, 1 - len(untied) / len(binding) if binding else 0, step
 
         rules = self._constraints.active()
-        proposed = [each.id for _, each in self._constraints.rulebook.entries if each.status == "proposed"]
-        step = "Add one with `ctx add constraint`."
-        if proposed:
-            step = f"Accept or delete {proposed[0]} in .context/constraints.yaml."
+        step = self._review("constraint") or "Add one with `ctx add constraint`."
         yield "Constraints", 10, len(rules) / _ENOUGH["constraints"], step
         yield "Enforcement", 5, any(each.is_enforced for each in rules), "Give a constraint a `forbid` pattern."
 
-        terms = self._shared.terms()
-        accepted = sum(each.status != "proposed" for each in terms)
-        step = f"{'Accept' if len(terms) > accepted else 'Define'} terms in .context/glossary.yaml."
-        yield "Glossary", 10, accepted / _ENOUGH["terms"], step
+        step = self._review("term") or "Define terms in .context/glossary.yaml."
+        yield "Glossary", 10, len(self._shared.terms()) / _ENOUGH["terms"], step
         intents = self._index.log(Filters(), _ENOUGH["intents"])
         step = 'Run `ctx import`, or record reasons with `ctx log "why" --file PATH`.'
         yield "Recorded prompts", 15, len(intents) / _ENOUGH["intents"], step

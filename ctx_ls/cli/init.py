@@ -13,6 +13,7 @@ from ctx_ls.briefing.wording import summary_lines
 from ctx_ls.cli.arguments import argument, command, flag, repeatable, yes
 from ctx_ls.cli.install import warn_of_log_deletion
 from ctx_ls.cli.locations import open_project
+from ctx_ls.cli.proposals import show_proposals
 from ctx_ls.cli.terminal import can_ask, confirm, print_json, progress, say, warn
 from ctx_ls.history.capture.agent_trace import USUAL_FILE
 from ctx_ls.knowledge.bootstrap.proposals import propose
@@ -187,14 +188,7 @@ def _first_scan(project: Project, *, quiet: bool) -> dict[str, Any]:
             say(f"Found {count(records, 'decision record')}; `ctx decisions` lists them.")
         if decisions or rules or terms:
             say()
-            say(("Proposed", "bold"), ", and binding no one until you accept it in .context/:")
-        for each in decisions:
-            say(("Decision ", "magenta"), each.title, (f" ({each.date})", "dim"), indent=2)
-        for rule in rules:
-            evidence = f" ({rule['evidence'][0]})"
-            say(("Constraint ", "magenta"), f"{rule['id']}: {rule['rule']}", (evidence, "dim"), indent=2)
-        if terms:
-            say(("Glossary ", "magenta"), one_line(", ".join(term["term"] for term in terms), 200), indent=2)
+            show_proposals(project.proposals.all())
         say()
     proposed = {"decisions": [each.id for each in decisions], "constraints": [each["id"] for each in rules]}
     return {"proposed": proposed | {"terms": [each["term"] for each in terms]}}

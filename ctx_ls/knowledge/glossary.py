@@ -34,12 +34,13 @@ class GlossaryFile(SettingsModel):
 
 
 class _Contents(NamedTuple):
-    terms: list[Term]
-    accepted: dict[str, Term]
+    accepted: list[Term]
+    proposed: list[Term]
+    by_key: dict[str, Term]
     faults: list[str]
 
 
-def _key(word: str) -> str:
+def term_key(word: str) -> str:
     """Returns the same value for `line item`, `LineItem` and `line_items`."""
     return re.sub(r"[\W_]|(?<=[a-z]{3})s$", "", word.lower())
 
@@ -51,14 +52,17 @@ class Glossary:
         self._read = lru_cache(1)(self._load)
 
     def terms(self) -> list[Term]:
-        return self._current.terms
+        """Returns only the accepted terms."""
+        return self._current.accepted
+
+    def proposed(self) -> list[Term]:
+        return self._current.proposed
 
     def faults(self) -> list[str]:
         return self._current.faults
 
     def lookup(self, word: str) -> Term | None:
-        """Finds only accepted terms: a proposed one repeats a comment that the main server shows anyway."""
-        return self._current.accepted.get(_key(word))
+        return self._current.by_key.get(term_key(word))
 
     @property
     def _current(self) -> _Contents:
@@ -79,9 +83,9 @@ class Glossary:
                 faults.append(f"{GLOSSARY_FILE}: term {number} is skipped: {what}.")
         for fault in faults:
             self._notice(fault)
-        kept = [term for term in terms if term.status != "rejected"]
-        names = {_key(name): term for term in kept if term.status != "proposed" for name in (*term.aliases, term.term)}
-        return _Contents(kept, names, faults)
+        accepted = [term for term in terms if term.status in ("accepted", "active")]
+        by_key = {term_key(name): term for term in accepted for name in (*term.aliases, term.term)}
+        return _Contents(accepted, [term for term in terms if term.status == "proposed"], by_key, faults)
 
 
 def _entries(data: object) -> Iterator[object]:

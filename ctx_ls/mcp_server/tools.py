@@ -104,7 +104,8 @@ def _server(project: Project) -> McpServer:
     @read_only
     def search_decisions(query: str = "", max_tokens: Tokens = 1000) -> CallToolResult:
         """Decision records, by words or id."""
-        return result(lambda: {"decisions": list(map(decision_json, project.decision_queries.find(query)))}, max_tokens)
+        find = project.decision_queries.find_reviewed
+        return result(lambda: {"decisions": list(map(decision_json, find(query)))}, max_tokens)
 
     @read_only
     def get_intent_for_file(

@@ -35,6 +35,9 @@ class DecisionQueries:
         bound = self._governing(governing)
         return [each for each in found if each in bound or not governing]
 
+    def find_reviewed(self, words: str) -> list[Decision]:
+        return [each for each in self.find(words) if not each.awaits_review]
+
     def triggered_by(self, text: str) -> list[Decision]:
         """Returns the decisions in force whose trigger words, id or files the text names."""
         paths = re.findall(r"[\w./-]+\.\w+", text[:4000])[:20]

@@ -10,54 +10,13 @@ from ctx_ls.briefing.lock.file import LOCK_FILE, SECTIONS
 from tests.claude import Session
 from tests.code import NO_PRINT, SHIP, SHIPPING
 from tests.history.test_privacy import made_up
-from tests.hooks import Agent
+from tests.knowledge.conftest import MANIFEST
 
-MANIFEST = '[project]\nname = "shop"\ndescription = "Sells good socks"\ndependencies = {}\n'
 RULES, GLOSSARY = ".context/constraints.yaml", ".context/glossary.yaml"
-
-
-@pytest.fixture
-def shop(repo):
-    repo.write("pyproject.toml", MANIFEST.format('["requests", "stripe"]'))
-    repo.write("src/basket.py", 'class Basket:\n    """What a customer has picked and not yet paid for."""\n')
-    repo.write("src/pay.py", "import stripe\nimport requests\n\nfrom basket import Basket\n")
-    repo.write("src/page.py", "from basket import Basket\n")
-    repo.commit("Start")
-    repo.write("pyproject.toml", MANIFEST.format('["httpx", "stripe"]'))
-    repo.write("src/pay.py", repo.read("src/pay.py").replace("requests", "httpx"))
-    repo.commit("chore: replace requests with httpx (#12)\n\nWe need time-outs on every call, and async later.")
-    repo.write("src/page.py", "from basket import Basket as Cart\n")
-    repo.commit("Use stripe instead of guesswork in the page")
-    return repo
 
 
 def lock_of(repo):
     return parse_yaml(repo.read(LOCK_FILE), "lock")
-
-
-def test_proposals_cite_evidence_and_bind_no_one_until_accepted(shop):
-    proposed = shop.json("init", "--yes")["proposed"]
-    assert proposed == {"decisions": ["ADR-001"], "constraints": ["PCI-DSS", "NO-REQUESTS"], "terms": ["Basket"]}
-    (decision,) = shop.json("decisions")["decisions"]
-    assert (decision["title"], decision["status"], decision["inferred"]) == (
-        "Replace requests with httpx",
-        "proposed",
-        True,
-    )
-    assert all(
-        text in shop.read(decision["path"]) for text in (shop.git("rev-parse", "HEAD^")[:10], "We need time-outs")
-    )
-    shop.write("src/new.py", "import requests\n\nrequests.get('a', timeout=1)\n")
-    shop.ctx("sync")
-    told = shop.read("CLAUDE.md") + Agent(shop).start() + Agent(shop).prompt("Call it with httpx")
-    assert "Sells good socks" in told
-    assert not any(name in told for name in ("ADR-001", "PCI-DSS", "NO-REQUESTS", "Basket"))
-    assert shop.found("check", "src/new.py") == []
-
-    shop.write(RULES, shop.read(RULES).replace("      status: proposed\n", ""))
-    shop.write(decision["path"], shop.read(decision["path"]).replace("proposed", "accepted"))
-    assert shop.found("check", "src/new.py") == [("src/new.py", 1, "NO-REQUESTS")]
-    assert "ADR-001" in Agent(shop).prompt("Call it with httpx")
 
 
 def test_init_again_keeps_edits_and_deletions(shop):
@@ -95,6 +54,7 @@ def test_the_lock_is_the_same_for_everyone_and_untouched_when_nothing_changed(sh
 
 def test_edits_to_the_lock_are_kept_or_refused_but_never_lost(shop):
     shop.init()
+    shop.ctx("proposals", "accept", "ADR-001")
     text = shop.read(LOCK_FILE).replace(
         "  description: Sells good socks", "  # ours\n  description: Socks\n  domain: retail"
     )

@@ -75,7 +75,6 @@ class ContextLock:
             stored = StoredLock(self._layout, ignore=True)
         stack, rules = profile.stack(), self._shared.rules()
         decisions = [each for each in reversed(self._shared.decisions()) if not each.is_retired]
-        terms = sorted(self._shared.terms(), key=lambda each: each.status == "proposed")
         lists: dict[str, list[Any]] = {
             "constraints": [(kind, _constraint(each, profile)) for kind, each in rules],
             "decisions": [_decision(each, profile) for each in sorted(decisions, key=lambda each: not each.binds)],
@@ -83,8 +82,7 @@ class ContextLock:
             "dependencies": stack.pop("key_dependencies", []),
             "glossary": [
                 {"term": profile.shareable(each.term, 60), "definition": profile.shareable(each.definition, 160)}
-                | ({"status": "proposed"} if each.status == "proposed" else {})
-                for each in terms
+                for each in self._shared.terms()
             ],
         }
         identity = self._identity(profile, stored)

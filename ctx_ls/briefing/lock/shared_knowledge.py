@@ -42,9 +42,9 @@ class SharedKnowledge:
         return sorted(current, key=lambda pair: (not pair[1].is_enforced, pair[0] != "regulatory"))
 
     def decisions(self) -> list[Decision]:
-        """Leaves out the records that git ignores, unless it ignores the lock too."""
+        """Leaves out inferred proposals, and the records that git ignores, unless it ignores the lock too."""
         ignored = self._git.ignored([LOCK_FILE, *(each.path for each in self._decisions.all())])
-        return [each for each in self._decisions.all() if each.path not in ignored or LOCK_FILE in ignored]
+        return [each for each in self._decisions.reviewed() if each.path not in ignored or LOCK_FILE in ignored]
 
     def require_readable(self) -> None:
         """Raises if a source file has an error, so that a typo cannot drop entries from the generated files."""

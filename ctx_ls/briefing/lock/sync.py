@@ -28,11 +28,7 @@ _USAGE = (
 def block(shared: SharedKnowledge, facts: Mapping[str, Any]) -> str:
     rules = [constraint_line(each) + (f" Until {each.expires}." if each.expires else "") for _, each in shared.rules()]
     decisions = [_decision_pointer(each) for each in reversed(shared.decisions()) if each.binds]
-    terms = [
-        f"- {plain(each.term, 60)}: {plain(each.definition, 160)}"
-        for each in shared.terms()
-        if each.status != "proposed"
-    ]
+    terms = [f"- {plain(each.term, 60)}: {plain(each.definition, 160)}" for each in shared.terms()]
     about, *details = summary_lines(facts)
     sections = [
         Section(f"## Project context\n\n{about}\n", list(map(Item, details or ["-"]))[:20]),

@@ -119,7 +119,7 @@ class PassageIndex:
                 yield documents.of_decision(decision, versions[decision.path], policy.masked(decision.text)[0], moment)
 
         policy = self._privacy()
-        records = {each.path: each for each in self._decisions.all()}
+        records = {each.path: each for each in self._decisions.reviewed()}
         versions = {path: digest(each.text, policy.rules_key) for path, each in records.items()}
         return versions, read
 

@@ -15,7 +15,9 @@ from ctx_ls.knowledge.scan.profile import Profile
 from ctx_ls.store.files import replace_file
 from ctx_ls.store.layout import CONSTRAINTS_FILE, Layout
 
-_HEADER = "# `ctx init` proposed these. To accept one, delete its `status` line; to refuse it, delete it.\n"
+_HEADER = (
+    "# An entry with `status: proposed` is a guess, and has no effect until a person accepts it: `ctx proposals`.\n"
+)
 _MAX_READ = 5000
 
 
@@ -29,7 +31,7 @@ def propose(layout: Layout, git: Git, profile: Profile, decisions: Decisions) ->
     texts = {each.path: profile.scan.text(each.path) for each in profile.sources[:_MAX_READ]}
     chosen = []
     with git.unless_partial():
-        chosen = choices(git, profile, decisions.all())
+        chosen = choices(git, profile, texts, decisions.all())
     records = [add_decision(layout, decisions, each.draft) for each in chosen]
     rules = [] if layout.inside(CONSTRAINTS_FILE).exists() else suggestions(git, profile, texts, chosen)
     if rules:

@@ -48,6 +48,10 @@ class Decisions:
             self._loaded = (files, _linked([each for each in found if each]))
         return self._loaded[1]
 
+    def reviewed(self) -> list[Decision]:
+        """Returns the records that a person wrote or has ruled on. Agents and hovers get no others."""
+        return [each for each in self.all() if not each.awaits_review]
+
     def governing(self, path: str, text: str = "") -> list[Decision]:
         """Returns the decisions in force that name this file or what it defines, then those that `text` cites."""
         in_force = [each for each in self.all() if each.is_in_force and each.path != path]
@@ -60,7 +64,7 @@ class Decisions:
     def cited_in(self, text: str, path: str = "") -> list[Citation]:
         """Finds mentions such as `ADR-12` in a text from the file at `path`."""
         mentions = list(CITATION.finditer(text))
-        known = self.all() if mentions else []
+        known = self.reviewed() if mentions else []
         return [Citation(*each.span(), found) for each in mentions if (found := _nearest(known, each[0], path))]
 
     def triggered_by(self, text: str, paths: Sequence[str]) -> list[Decision]:

@@ -94,6 +94,11 @@ class Decision:
         return not self.is_retired and self.status not in UNDECIDED
 
     @property
+    def awaits_review(self) -> bool:
+        """An inferred record is only a guess until a person accepts it."""
+        return self.is_inferred and self.status in UNDECIDED
+
+    @property
     def is_in_force(self) -> bool:
         """Decides whether it is shown beside code. A person's proposal is; an inferred one is not."""
         return self.binds or not (self.is_retired or self.is_inferred)

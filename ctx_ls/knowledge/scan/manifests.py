@@ -53,6 +53,13 @@ def _versions(*tables: object) -> dict[str, str]:
     return {name: _first(value, _at(value, "version")) for name, value in pairs}
 
 
+def _split_optional(table: object, details: Any) -> tuple[dict[str, str], dict[str, str]]:
+    """Returns the needed dependencies, and the optional ones: a library that can work with React is not built on it."""
+    every = _versions(table)
+    optional = {name: every[name] for name in every if isinstance(details, dict) and _at(details.get(name), "optional")}
+    return {name: every[name] for name in every if name not in optional}, optional
+
+
 def _requirements(*lists: object) -> dict[str, str]:
     lines = (line for each in lists if isinstance(each, list) for line in each if isinstance(line, str))
     found = (re.match(r"\s*([A-Za-z][\w.-]*)(?![\w.+:/-])\s*(?:\[.*?\])?\s*([<>=!~][^;#\\]*)?", line) for line in lines)
@@ -69,14 +76,15 @@ def _runtime(name: str, version: str) -> str:
 
 def _node(text: str) -> Package:
     data = json.loads(text)
+    peers, optional = _split_optional(_at(data, "peerDependencies"), _at(data, "peerDependenciesMeta"))
     return Package(
         _text(data, "packageManager").partition("@")[0] or "npm",
         _text(data, "name"),
         _text(data, "description"),
         _text(data, "repository", "repository.url"),
         _runtime("Node.js", _text(data, "engines.node")),
-        _versions(_at(data, "dependencies"), _at(data, "peerDependencies")),
-        _versions(_at(data, "devDependencies")),
+        _versions(_at(data, "dependencies")) | peers,
+        optional | _versions(_at(data, "devDependencies")),
         {name: f"{{}} run {name}" for name in _versions(_at(data, "scripts"))},
     )
 
@@ -136,14 +144,15 @@ def _go(text: str) -> Package:
 
 def _cargo(text: str) -> Package:
     data = tomllib.loads(text)
+    needed, optional = _split_optional(data.get("dependencies"), data.get("dependencies"))
     return Package(
         "cargo",
         _text(data, "package.name"),
         _text(data, "package.description", "workspace.package.description"),
         _text(data, "package.repository", "workspace.package.repository"),
         _runtime("Rust", _text(data, "package.rust-version", "workspace.package.rust-version")),
-        _versions(data.get("dependencies")),
-        _versions(data.get("dev-dependencies")),
+        needed,
+        optional | _versions(data.get("dev-dependencies")),
         {"build": "cargo build", "test": "cargo test" + " --workspace" * ("workspace" in data)},
     )
 
@@ -166,7 +175,8 @@ def _maven(text: str) -> Package:
     package = Package("maven", value(root, "artifactId"), value(root, "description"), value(root, "scm/url"))
     package.runtime, package.scripts = _runtime("Java", java), {"build": "{} package", "test": "{} test"}
     for node in root.iterfind("{*}dependencies/{*}dependency"):
-        group = package.development if value(node, "scope") == "test" else package.dependencies
+        is_needed = value(node, "scope") != "test" and value(node, "optional") != "true"
+        group = package.dependencies if is_needed else package.development
         group[value(node, "artifactId")] = value(node, "version")
     return package
 

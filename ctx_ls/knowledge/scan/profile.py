@@ -11,20 +11,22 @@ from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.progress import Advance, unreported
 from ctx_ls.base.text import one_line
 from ctx_ls.base.yaml_writing import without_blanks
+from ctx_ls.knowledge.scan.imported import import_line
 from ctx_ls.knowledge.scan.inherited import inherit
 from ctx_ls.knowledge.scan.kinds import LANGUAGE_NAMES, kind_of, suffix_of
+from ctx_ls.knowledge.scan.main_code import MainCode
 from ctx_ls.knowledge.scan.manifests import Package, manifests_among, read_manifest
 from ctx_ls.knowledge.scan.prose import first_sentence, module_comment, readme_sentence
 from ctx_ls.knowledge.scan.scan import Scan, Scanned
-from ctx_ls.knowledge.scan.technologies import LOCK_FILES, technologies_for, technology
+from ctx_ls.knowledge.scan.technologies import ECOSYSTEMS, LOCK_FILES, SERVERS, technologies_for, technology
 
-_MAIN_LANGUAGE_SHARE = 0.1
+_MAIN_LANGUAGE_SHARE, _MAIN_ECOSYSTEM_SHARE = 0.1, 0.05
 _MAX_MANIFESTS, _MAX_MODULES = 500, 60
 _USUAL_SCRIPTS = ("build", "test", "lint", "format", "fmt", "typecheck", "dev", "start")
-_NODE_LANGUAGES = ("JavaScript", "TypeScript", "Vue", "Svelte", "Astro")
 _WRAPPERS = {"maven": ("mvnw", "mvn"), "gradle": ("gradlew", "gradle")}
 _NOT_A_NAME = re.compile(r"(?i)root|monorepo|workspace|app|cli|main|project")
-_TOOL_PURPOSES = ("testing", "linting", "building")
+TOOL_PURPOSES = ("testing", "linting", "building")
+_NAMES_MANAGER = re.compile(r'"packageManager"\s*:\s*"')
 _SERVICE_FILE = re.compile(r"(?:^|-)compose\.ya?ml$|schema\.prisma$")
 _SERVICE = re.compile(r"""(?m)^\s*(?:image:|provider\s*=)\s*["']?([\w-]+)["':\s]""")
 _NOT_A_MODULE = re.compile(
@@ -41,7 +43,6 @@ class Profile:
         self.scan = scan
         self.files = files
         self.paths = {each.path for each in files}
-        self.sources = [each for each in files if each.kind == "source"]
         self._notice = notice
         self._policy = scan.policy
 
@@ -50,27 +51,49 @@ class Profile:
         return one_line(self._policy.redact(text[:2000]), limit)
 
     @cached_property
-    def packages(self) -> list[Package]:
-        """Leaves out the packages of examples and tests."""
+    def main_code(self) -> MainCode:
+        sources = [each.path for each in self.files if each.kind == "source"]
+        return MainCode(self._manifests, sources, self.scan.text(".gitattributes"))
+
+    @cached_property
+    def main_files(self) -> list[Scanned]:
+        return [each for each in self.files if each.kind not in ("test", "example") and self.main_code.holds(each.path)]
+
+    @cached_property
+    def sources(self) -> list[Scanned]:
+        """Returns the main code's source files."""
+        return [each for each in self.main_files if each.kind == "source"]
+
+    def is_main(self, path: str) -> bool:
+        """Returns whether a file of any kind lies among the main code, and not in the manual or beside the code."""
+        return kind_of(f"{path.rpartition('/')[0]}/a.c".lstrip("/")) == "source" and self.main_code.holds(path)
+
+    @cached_property
+    def _manifests(self) -> list[Package]:
         found = []
-        for path in manifests_among(self.paths)[:_MAX_MANIFESTS]:
-            if kind_of(f"{path}.c") != "source" or _NOT_A_MODULE.search(path):
-                continue
+        own = (path for path in manifests_among(self.paths) if kind_of(f"{path}.c") == "source")
+        for path in [path for path in own if not _NOT_A_MODULE.search(path)][:_MAX_MANIFESTS]:
             try:
-                package = read_manifest(path, self.scan.text(path))
+                found.append(read_manifest(path, self.scan.text(path)))
             except CtxError as error:
                 self._notice(str(error))
-                continue
-            inherit(package, partial(self._nearest, path))
-            locks = LOCK_FILES.get(package.manager, {})
-            above = (folder / name for folder in PurePosixPath(path).parents for name in locks)
-            package.manager = next((locks[lock.name] for lock in above if str(lock) in self.paths), package.manager)
+        return found
+
+    @cached_property
+    def packages(self) -> list[Package]:
+        """Returns the main code's packages."""
+        found = []
+        for package in (each for each in self._manifests if self.main_code.holds(each.path)):
+            inherit(package, partial(self._nearest, package.path))
+            package.manager = self._manager(package)
             is_helper = package.manager in ("make", "cmake") and package.folder
-            is_settings = path.endswith(("setup.cfg", "setup.py")) and not (package.name or package.dependencies)
+            is_settings = package.path.endswith(("setup.cfg", "setup.py", "/package.json")) and not (
+                package.name or package.dependencies or package.development or package.scripts
+            )
             if not (is_helper or is_settings):
                 found.append(package)
         # Beside another language, a package.json is most often for assets or tooling.
-        if self.languages and self.languages[0] not in _NODE_LANGUAGES:
+        if self.languages and self.languages[0] not in ECOSYSTEMS["package.json"]:
             found.sort(key=lambda each: (each.path.count("/"), each.path.endswith("package.json")))
         return found
 
@@ -78,15 +101,45 @@ class Profile:
         above = (str(folder / name) for folder in PurePosixPath(path).parents)
         return next((self.scan.text(each) for each in above if each in self.paths), "")
 
+    def _manager(self, package: Package) -> str:
+        """The nearest folder that names a manager, or has a lock file, decides."""
+        locks = LOCK_FILES.get(package.manager, {})
+        for folder in PurePosixPath(package.path).parents if locks else ():
+            named = self._named_managers.get(str(folder / PurePosixPath(package.path).name))
+            if found := named or next((locks[name] for name in locks if str(folder / name) in self.paths), None):
+                return found
+        return package.manager
+
     @cached_property
-    def languages(self) -> list[str]:
+    def _named_managers(self) -> dict[str, str]:
+        manifests = (each for each in self._manifests if each.path.endswith("package.json"))
+        return {each.path: each.manager for each in manifests if _NAMES_MANAGER.search(self.scan.text(each.path))}
+
+    @cached_property
+    def _lines(self) -> Counter[str]:
+        """Counts the main code's lines in each language."""
         lines = Counter[str]()
         for each in self.sources or [each for each in self.files if each.kind != "generated"]:
             lines[LANGUAGE_NAMES.get(suffix_of(each.path), "")] += each.lines
         del lines[""]
         if headers := lines.pop("C/C++", 0):
             lines["C" if lines["C"] >= lines["C++"] else "C++"] += headers
-        return [name for name, size in lines.most_common() if size and size >= _MAIN_LANGUAGE_SHARE * lines.total()]
+        return lines
+
+    @cached_property
+    def languages(self) -> list[str]:
+        least = max(1, _MAIN_LANGUAGE_SHARE * self._lines.total())
+        return [name for name, size in self._lines.most_common() if size >= least]
+
+    @cached_property
+    def stack_packages(self) -> list[Package]:
+        """Leaves out small parts in another language, such as an editor's plug-in beside a program in Rust."""
+
+        def counts(package: Package) -> bool:
+            languages = next((each for name, each in ECOSYSTEMS.items() if package.path.endswith(name)), self._lines)
+            return sum(self._lines[name] for name in languages) >= _MAIN_ECOSYSTEM_SHARE * self._lines.total()
+
+        return [each for each in self.packages if not each.folder or counts(each)]
 
     def identity(self) -> dict[str, Any]:
         top = [each for each in self.packages if not each.folder]
@@ -104,32 +157,47 @@ class Profile:
     def dependencies(self) -> dict[str, str]:
         """Returns the outside runtime dependencies with their versions, the most widely used first."""
         own = {name for each in self.packages for name in (each.name, each.repository)}
-        versions = {name: version for each in reversed(self.packages) for name, version in each.dependencies.items()}
-        users = Counter(name for each in self.packages for name in each.dependencies if name not in own)
-        return {name: versions[name] for name, _ in users.most_common() if name}
+        packages = self.stack_packages
+        versions = {name: version for each in reversed(packages) for name, version in each.dependencies.items()}
+        users = Counter(name for each in packages for name in each.dependencies if name and name not in own)
+        return {name: versions[name] for name, _ in users.most_common() if not self._serves_only_mocks(name)}
+
+    def _serves_only_mocks(self, dependency: str) -> bool:
+        """A manifest may list a web framework among the real dependencies for a test's server or a demo."""
+        if technology(dependency)[0] not in SERVERS:
+            return False
+        main, is_imported = {each.path for each in self.sources}, False
+        for path in self.scan.holding(dependency):
+            is_wanted = path in main or (not is_imported and path in self.paths and suffix_of(path) in LANGUAGE_NAMES)
+            if is_wanted and import_line(dependency, self.scan.text(path)):
+                if path in main:
+                    return False
+                is_imported = True
+        return is_imported
 
     def stack(self) -> dict[str, Any]:
-        services = [path for path in sorted(self.paths) if _SERVICE_FILE.search(path) and kind_of(path) != "test"]
+        packages = self.stack_packages
+        services = [path for path in sorted(self.paths) if _SERVICE_FILE.search(path) and self.is_main(path)]
         images = [name for path in services for name in _SERVICE.findall(self.scan.text(path))]
-        tools = [*self.dependencies, *(name for each in self.packages for name in each.development)]
-        runtimes = {each.runtime.split()[0]: each.runtime for each in reversed(self.packages) if each.runtime}
-        managers = (self.shareable(each.manager, 20) for each in self.packages if each.manager != "make")
+        tools = [*self.dependencies, *(name for each in packages for name in each.development)]
+        runtimes = {each.runtime.split()[0]: each.runtime for each in reversed(packages) if each.runtime}
+        managers = (self.shareable(each.manager, 20) for each in packages if each.manager != "make")
         purposes = {name: technology(name)[1] for name in self.dependencies}
         key_dependencies = [
             without_blanks(
                 {"name": self.shareable(name, 80), "version": self._version(name), "purpose": purposes[name]}
             )
             for name in sorted(purposes, key=lambda name: not purposes[name])
-            if purposes[name] not in _TOOL_PURPOSES
+            if purposes[name] not in TOOL_PURPOSES
         ]
         stack = {
-            "detected_from": [each.path for each in self.packages][:6],
+            "detected_from": [each.path for each in packages][:6],
             "language": self.languages,
             "runtime": [self.shareable(runtime, 40) for runtime in reversed(runtimes.values())],
             "package_manager": list(dict.fromkeys(managers)),
             "framework": technologies_for(self.dependencies, "framework"),
             "database": technologies_for([*self.dependencies, *images], "database"),
-            "tools": technologies_for(tools, *_TOOL_PURPOSES),
+            "tools": technologies_for(tools, *TOOL_PURPOSES),
             "commands": [self.shareable(line, 80) for name, line in self.scripts("").items() if name in _USUAL_SCRIPTS],
             "key_dependencies": key_dependencies[:12],
         }

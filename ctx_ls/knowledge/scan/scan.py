@@ -14,7 +14,7 @@ from ctx_ls.base.globs import ignore_matcher
 from ctx_ls.base.progress import Advance, unreported
 from ctx_ls.base.text import digest, is_unicode, one_line, split_lines
 from ctx_ls.knowledge.scan.kinds import Kind, kind_of
-from ctx_ls.knowledge.scan.terms import name_hash, packed, terms_in
+from ctx_ls.knowledge.scan.terms import matched, name_hash, packed, terms_in
 from ctx_ls.privacy.policy import SENSITIVE_PATHS, Policy
 from ctx_ls.settings.team import PrivacySettings
 from ctx_ls.store.database import Database
@@ -89,6 +89,11 @@ class Scan:
         while rows := self._db.rows("SELECT rowid, * FROM bags WHERE rowid > ? ORDER BY rowid LIMIT 500", [last]):
             last = rows[-1][0]
             yield from (Bags(*row[1:]) for row in rows)
+
+    def holding(self, name: str) -> Iterator[str]:
+        """Yields the files that may hold the name."""
+        wanted = terms_in(name).keys()
+        return (each.path for each in self.bags() if len(matched(each.body, wanted)[1]) == len(wanted))
 
     def symbols(self, path: str) -> list[Definition]:
         rows = self._db.rows("SELECT symbols FROM outlines WHERE path = ?", [path])

@@ -35,9 +35,30 @@ _KNOWN = {
     "migrations": "Alembic Flyway=flyway-core Liquibase=liquibase-core",
 }
 LOCK_FILES = {
-    "npm": {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"},
+    "npm": {
+        "pnpm-lock.yaml": "pnpm",
+        "yarn.lock": "yarn",
+        "bun.lock": "bun",
+        "bun.lockb": "bun",
+        "package-lock.json": "npm",
+    },
     "pip": {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv"},
 }
+# The languages that a manifest builds, by the end of its name.
+ECOSYSTEMS = {
+    "package.json": ("JavaScript", "TypeScript", "Vue", "Svelte", "Astro"),
+    **dict.fromkeys(("pyproject.toml", "setup.cfg", "setup.py", ".txt"), ("Python", "Cython")),
+    **dict.fromkeys(("pom.xml", ".gradle", ".gradle.kts"), ("Java", "Kotlin", "Scala", "Groovy")),
+    **dict.fromkeys((".csproj", ".sln", ".slnx"), ("C#", "F#")),
+    **dict.fromkeys((".gemspec", "Gemfile"), ("Ruby",)),
+    "Cargo.toml": ("Rust",),
+    "go.mod": ("Go",),
+    "composer.json": ("PHP",),
+}
+# Code that uses one of these frameworks always imports it.
+SERVERS = frozenset(
+    ("Express", "Fastify", "Koa", "Hono", "Flask", "FastAPI", "Starlette", "Tornado", "Gin", "Echo", "Fiber", "Axum")
+)
 
 
 @cache
