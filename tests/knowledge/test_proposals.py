@@ -111,12 +111,14 @@ def test_nothing_comes_from_beside_the_main_code(repo):
         repo.write(path.format(1), "")
         repo.write(path.format(2), "")
     repo.write("plugin/pom.xml", "<project><artifactId>plugin</artifactId></project>")
+    repo.write("pyproject.toml", '[project]\nname = "docs"\ndescription = "Builds the manual"\n')
     repo.write("plugin/A.java", "class A {}\n")
     repo.commit("Start")
     repo.write("early/poc/yarn.lock", "")
     repo.commit("Switch to yarn")
     assert repo.json("init", "--yes")["proposed"] == {"decisions": [], "constraints": [], "terms": []}
-    stack = repo.json("scan")["stack"]
+    about, stack = map(repo.json("scan").get, ("project", "stack"))
+    assert "description" not in about
     assert [stack.get(key) for key in ("package_manager", "framework", "database")] == [
         ["pnpm"],
         ["Hono", "React"],
@@ -131,22 +133,28 @@ def test_the_glossary_holds_only_the_projects_own_words(repo):
         "VoucherManager": "The one place where vouchers are made and spent.",
         "Parcel": "A thin wrapper around the carrier's own numbers.",
         "Refund": "Sends money back to the card that paid.",
+        "Coupon": "A coupon with a code and a date on it.",
         "Pallet": "A stack of boxes that the manual never mentions.",
     }
     repo.write("a.py", "".join(f'class {name}:\n    """{text}"""\n' for name, text in comments.items()))
     for path in ("b.py", "c.py"):
         repo.write(path, f"from a import {', '.join(comments)}\ngrace_time = json = 1\n")
     entries = "".join(f"- **{term}**: Something that is explained here.\n" for term in ("Grace time", "JSON", "Unused"))
-    prose = "A voucher, a request, a voucher manager, a parcel or a refund.\n" * 20
+    prose = "A voucher, a request, a voucher manager, a parcel, a coupon or a refund.\n" * 20
+    repo.write("README.md", prose)
+    assert repo.json("init", "--yes")["proposed"]["terms"] == ["Voucher"]
+    for path in (LOCK_FILE, GLOSSARY):
+        (repo.root / path).unlink()
     repo.write("README.md", f"{prose}\n## Glossary\n\n{entries}")
     repo.init()
-    assert waiting(repo) == {"Grace time": ["README.md:24"], "Voucher": ["a.py:1"]}
+    assert waiting(repo) == {"Grace time": ["README.md:24"]}
 
 
 @pytest.mark.parametrize(
     ("path", "text"),
     [
         ("glossary.md", "# Glossary\n\n## Lot\n\nOne delivery of socks. More.\n"),
+        ("glossary.md", "## Lot\n\nSocks come often. A lot is one delivery of socks.\n## Tear\n\nTears can occur."),
         ("glossary.rst", "Glossary\n========\n\n.. glossary::\n\n   Lot\n      One delivery of socks.\n"),
         ("a.md", "## 7. Terminology\r\n| Term | Meaning |\r\n|---|---|\r\n| `Lot` | One delivery of socks. |\r\n"),
         ("a.md", "## Concepts\n\n- **Fast**: It is very quick.\n\nA **Lot** is one delivery of socks.\n"),

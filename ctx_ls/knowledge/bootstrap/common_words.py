@@ -17,11 +17,13 @@ processor prop property protocol provider proxy query queue range reader record 
 req request resolver resource response result route router row runner runtime schema scope serializer server service
 set setting size socket source spec stack state status store strategy stream string struct style table template test
 text thread time timeout token tool trait tree tuple type update util utility validator value variable variant version
-view visitor warning widget window worker wrapper writer"""
+view visitor warning widget window worker wrapper writer abstraction generic
+representation structure"""
 _EVERYDAY = """access account action address admin auth authentication authorization block body branch build button
 category color comment commit content date deployment description document domain email feature group host icon image
 job label language link location login menu network note notification password permission position project release
 role root search section security session storage system tag target task theme title user
+channel chunk clock count diff duration graph history merge patch point report signal span step timer timestamp
 aes ai ascii cd ci cpu crud css csv dns git gui html http https ide ip json jwt llm oauth os pdf pr rest rpc rsa sdk sql
 ssh ssl tcp tls ttl udp ui uri url utc uuid ux xml yaml"""
 _MACHINERY_WORDS = frozenset(_MACHINERY.split())

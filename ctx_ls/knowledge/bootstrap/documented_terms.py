@@ -65,7 +65,15 @@ def _entries(text: str, *, is_glossary: bool) -> Iterator[tuple[str, str]]:
         yield from _LISTED.findall(text)
         yield from (entry[1:] for entry in _INDENTED.findall(text))
     for heading, paragraph in _UNDER_HEADING.findall(text):
-        name = re.escape(heading.strip("`* ").removesuffix("s"))
-        defines = re.match(rf"(?i)(?:an? |the )?[*_`]*{name}s?[*_`]* (?:is (?:an?|the)|are|represents?) ", paragraph)
-        if defines or (is_glossary and not paragraph.startswith(("|", "-", "* ", "**"))):
-            yield heading, paragraph
+        if sentence := _defining_sentence(heading.strip("`* "), paragraph, is_glossary=is_glossary):
+            yield heading, sentence
+
+
+def _defining_sentence(term: str, paragraph: str, *, is_glossary: bool) -> str:
+    """An entry with a heading of its own may open with background, and define its term only later."""
+    subject = rf"""(?i)(?:an? |the |to )?["*_`]*{re.escape(term.removesuffix("s"))}s?["*_`]* """
+    verb = r"(?:is (?:an?|the|one)|are|represents?|means|refers to) "
+    sentences = re.split(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+", paragraph)
+    if found := next((each for each in sentences if re.match(subject + verb, " ".join(each.split()))), None):
+        return found
+    return sentences[0] if is_glossary and re.match(r"(?:An?|The|One) ", paragraph) else ""

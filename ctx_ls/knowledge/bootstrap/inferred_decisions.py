@@ -19,6 +19,7 @@ _SHAPES = (
     (rf"\breplace[sd]? (?:the |use of )?{_NAME}(?: [\w/-]+){{0,2}}? (?:with|by) (?:the )?{_NAME}", 1, 2),
     (rf"\b(?:use[sd]?|using) (?:the )?{_NAME}(?: \w+){{0,3}}? instead of {_NAME}", 2, 1),
     (rf"\b(?:migrat|switch|mov|port|convert)\w*(?: \S+){{0,3}}? from {_NAME} to {_NAME}", 1, 2),
+    (rf"\b(?:migrat|switch|mov)\w* to {_NAME} from {_NAME}", 2, 1),
     (rf"\b(?:migrat|switch|port|convert|rewr[io]te)\w*(?: \S+){{0,3}}? (?:to|in) (?:using |use )?(){_NAME}", 1, 2),
     (rf"^(?:adopt|introduce|use|move to) (){_NAME}(?:$| for | as | to )", 1, 2),
 )

@@ -32,10 +32,9 @@ def vocabulary(profile: Profile, texts: Mapping[str, str]) -> list[dict[str, Any
     pages = [each.path for each in profile.main_files if each.kind == "docs" and not _NOT_THE_MANUAL.search(each.path)]
     manual = {path: profile.scan.text(path) for path in sorted(pages, key=_depth_first)[:_MAX_PAGES]}
     written = {path: text for path, text in texts.items() if not _GENERATED.search(text[:300])}
-    found = [
-        *islice(_documented(manual, written), _MAX_DOCUMENTED),
-        *islice(_types(profile, manual, written), _MAX_TYPES),
-    ]
+    found = list(islice(_documented(manual, written), _MAX_DOCUMENTED))
+    # Where people have listed their words, a type that they left out is not one of them.
+    found = found or list(islice(_types(profile, manual, written), _MAX_TYPES))
     terms: dict[str, dict[str, Any]] = {}
     for each in found:
         entry = {"term": profile.shareable(each.term), "definition": profile.shareable(each.definition, 240)}
@@ -86,5 +85,5 @@ def _defines(name: str, sentence: str) -> bool:
     opening = rf"(?i)(?:(?:an? |the )?`?{name}`? (?:is|represents) |represents )?(?:an?|the|one|what) (.+?)(?:{_LINK})"
     if not (found := re.match(opening, sentence)):
         return False
-    added = {*words_of(sentence)} - {*words_of(name), name.lower()} - _FILLER
-    return len(added) >= 4 and not any(map(is_machinery, words_of(found[1])))
+    kind, added = words_of(found[1]), {*words_of(sentence)} - {*words_of(name), name.lower()} - _FILLER
+    return len(added) >= 4 and name.lower() not in kind and not any(map(is_machinery, kind))

@@ -24,7 +24,7 @@ _MAIN_LANGUAGE_SHARE, _MAIN_ECOSYSTEM_SHARE = 0.1, 0.05
 _MAX_MANIFESTS, _MAX_MODULES = 500, 60
 _USUAL_SCRIPTS = ("build", "test", "lint", "format", "fmt", "typecheck", "dev", "start")
 _WRAPPERS = {"maven": ("mvnw", "mvn"), "gradle": ("gradlew", "gradle")}
-_NOT_A_NAME = re.compile(r"(?i)root|monorepo|workspace|app|cli|main|project")
+_NOT_A_NAME = re.compile(r"(?i)(?:@.*/)?(?:root|monorepo|workspace)|app|cli|main|project")
 TOOL_PURPOSES = ("testing", "linting", "building")
 _NAMES_MANAGER = re.compile(r'"packageManager"\s*:\s*"')
 _SERVICE_FILE = re.compile(r"(?:^|-)compose\.ya?ml$|schema\.prisma$")
@@ -133,16 +133,22 @@ class Profile:
 
     @cached_property
     def stack_packages(self) -> list[Package]:
-        """Leaves out small parts in another language, such as an editor's plug-in beside a program in Rust."""
+        """Leaves out small parts in another language, such as an editor's plug-in or the manual's tools."""
+        kept = {"package.json", *(each.path for each in self._weighty)}
+        return [each for each in self.packages if each.path in kept]
 
+    @cached_property
+    def _weighty(self) -> list[Package]:
         def counts(package: Package) -> bool:
             languages = next((each for name, each in ECOSYSTEMS.items() if package.path.endswith(name)), self._lines)
             return sum(self._lines[name] for name in languages) >= _MAIN_ECOSYSTEM_SHARE * self._lines.total()
 
-        return [each for each in self.packages if not each.folder or counts(each)]
+        found = list(filter(counts, self.packages))
+        is_built = any(each.manager != "make" for each in found)
+        return found if is_built else [each for each in self.packages if not each.folder]
 
     def identity(self) -> dict[str, Any]:
-        top = [each for each in self.packages if not each.folder]
+        top = [each for each in self._weighty if not each.folder]
         name = next((each.name for each in top if each.name and not _NOT_A_NAME.fullmatch(each.name)), "")
         address = next((each.repository for each in top if each.repository), "")
         identity = {
