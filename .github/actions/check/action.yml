@@ -21,7 +21,7 @@ inputs:
     description: Fetches the history and writes the comment.
     default: ${{ github.token }}
   python:
-    description: The Python, 3.11 or later, that runs ctx-ls.
+    description: The Python, 3.11 to 3.14, that runs ctx-ls.
     default: python3
 
 outputs:
