@@ -212,5 +212,8 @@ def test_a_name_that_cannot_be_spelled_is_explained(repo):
     ascii_only = {"LANG": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0", "CTX_DEBUG": ""}
     assert "set PYTHONUTF8=1" in repo.ctx("blame", "é.py", env=ascii_only, status=2).stderr
     assert "marketing" in repo.ctx("blame", "é.py", env=ascii_only | {"PYTHONUTF8": "1"}).stdout
+    repo.ctx("log", "Free → 送料無料", "--file", "é.py")
+    assert "Free → 送料無料" in repo.ctx("log", env=ascii_only).stdout
+    assert "Free ? ????" in repo.ctx("log", env={"PYTHONIOENCODING": "ascii"}).stdout
     latin = repo.write(os.fsdecode(b"caf\xe9.py"), SHIPPING)
     assert "its name is not valid UTF-8" in repo.run(BIN / "ctx", "check", latin.name, status=2).stderr

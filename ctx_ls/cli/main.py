@@ -12,6 +12,7 @@ from ctx_ls import __version__
 from ctx_ls.base.errors import CtxError, cause
 from ctx_ls.cli.arguments import Command, Parser
 from ctx_ls.cli.command_table import COMMANDS, overview
+from ctx_ls.cli.streams import prepare_streams
 from ctx_ls.cli.terminal import drop_output, ignoring_broken_pipe, warn
 
 
@@ -70,12 +71,7 @@ def main() -> NoReturn:
 
 def exit_after(work: Callable[[], int], program: str) -> NoReturn:
     """Runs `work` and exits with its status. An error prints one sentence and exits with 2."""
-    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:  # The shell closed it.
-            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")
+    prepare_streams()
     # A command makes many objects and few cycles; collecting often only slows an import.
     gc.set_threshold(100_000)
     # This skips the last collection, which an exiting process does not need.
