@@ -9,7 +9,7 @@ import os
 import sys
 import time
 
-from ctx_ls.base.hook_address import ANSWERED, PASSED_ON, environment_for, socket_path, store_root
+from ctx_ls.base.hook_address import ANSWERED, PASSED_ON, environment_for, new_connection, socket_path, store_root
 
 _USAGE = b"usage: ctx-hook AGENT < event.json\nAgents call this; `ctx install AGENT` sets that up.\n"
 _MAX_EVENT_BYTES = 64_000_000
@@ -70,13 +70,15 @@ def _guess_root(event: bytes) -> str | None:
 def _path_in(event: bytes, key: bytes) -> str:
     colon, _, rest = event.partition(key)[2][:4096].partition(b'"')
     named = rest.partition(b'"')[0]
-    return os.fsdecode(named) if colon.strip() == b":" and named and b"\\" not in named else ""
+    # Windows paths are full of escaped backslashes. A path with any other escape is given up.
+    parts = named.split(b"\\\\")
+    return os.fsdecode(b"\\".join(parts)) if colon.strip() == b":" and b"\\" not in b"".join(parts) else ""
 
 
 def _from_worker(root: str, agent: str, event: bytes) -> bytes | None:
     if (path := socket_path(root)) is None:
         return None
-    connection = _socket.socket(_socket.AF_UNIX)
+    connection = new_connection()
     try:
         # Nothing is sent until the worker is listening, so an event is never handled both there and here.
         connection.settimeout(_GREETING_SECONDS)

@@ -1,6 +1,8 @@
 """Locates the socket on which a worker answers hooks. `ctx-hook` starts with this, so it imports almost nothing."""
 
+import _socket  # `socket` would double the start-up time.
 import os
+import sys
 import zlib
 
 from ctx_ls import __version__
@@ -8,27 +10,47 @@ from ctx_ls import __version__
 PASSED_ON = ("MAX_CONTEXT_TOKENS", "SESSION_CONTEXT_ENABLED")
 """The variables of a hook's environment that change its answer."""
 ANSWERED, NOT_MINE = b"+", b"-"
-HAS_SOCKETS = hasattr(os, "getuid")
-"""Python has no Unix sockets on Windows."""
+
+if sys.platform == "win32":
+    from ctx_ls.base.named_pipe import NamedPipe
+
+    Connection = NamedPipe
+
+    def new_connection() -> Connection:
+        return Connection()
+
+    def socket_folder() -> str:
+        """Windows keeps other users out of this folder. XDG's variables may differ between editor and agent."""
+        return os.path.join(os.environ.get("LOCALAPPDATA") or os.path.expanduser(r"~\AppData\Local"), "ctx-ls-workers")
+
+    def socket_path(root: str) -> str | None:
+        """Returns the file that names the worker's pipe."""
+        return os.path.join(socket_folder(), _socket_name(os.path.normcase(root), "USERPROFILE"))
+
+else:
+    Connection = _socket.socket
+
+    def new_connection() -> Connection:
+        return Connection(_socket.AF_UNIX)
+
+    def socket_folder() -> str:
+        # A path in the repository may be too long for a socket, and $TMPDIR may differ between editor and agent.
+        return f"/tmp/ctx-ls-{os.getuid()}"
+
+    def socket_path(root: str) -> str | None:
+        """Returns None unless the folder exists and only this user can access it."""
+        try:
+            status = os.lstat(socket_folder())
+        except OSError:
+            return None
+        if status.st_uid != os.getuid() or status.st_mode & 0o170077 != 0o040000:
+            return None
+        return f"{socket_folder()}/{_socket_name(root, 'HOME')}"
 
 
-def socket_folder() -> str:
-    # A path in the repository may be too long for a socket, and $TMPDIR may differ between editor and agent.
-    return f"/tmp/ctx-ls-{os.getuid()}"
-
-
-def socket_path(root: str) -> str | None:
-    """Returns None unless the folder exists and only this user can access it."""
-    if not HAS_SOCKETS:
-        return None
-    try:
-        status = os.lstat(socket_folder())
-    except OSError:
-        return None
-    if status.st_uid != os.getuid() or status.st_mode & 0o170077 != 0o040000:
-        return None
-    name = zlib.crc32(os.fsencode(f"{root}\0{os.environ.get('HOME')}"))
-    return f"{socket_folder()}/{name:08x}-{__version__}.sock"
+def _socket_name(root: str, home_variable: str) -> str:
+    name = zlib.crc32(os.fsencode(f"{root}\0{os.environ.get(home_variable)}"))
+    return f"{name:08x}-{__version__}.sock"
 
 
 def store_root(folder: str, *, or_worktree: bool = False) -> str | None:

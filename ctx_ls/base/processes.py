@@ -53,9 +53,10 @@ def _kill(child: subprocess.Popen[bytes]) -> None:
     if child.returncode is None:
         with suppress(OSError):
             if sys.platform == "win32":
-                subprocess.run(
-                    ["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True, **detached_options()
-                )
+                # A bare name would be sought in the current folder first, which is the repository.
+                taskkill = os.path.join(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "taskkill.exe")
+                quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+                subprocess.run([taskkill, "/F", "/T", "/PID", str(child.pid)], **quiet | detached_options())
             else:
                 os.killpg(child.pid, signal.SIGKILL)
     child.kill()

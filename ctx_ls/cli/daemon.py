@@ -13,7 +13,7 @@ from typing import NoReturn
 from ctx_ls import __version__
 from ctx_ls.base import processes
 from ctx_ls.base.errors import CtxError, Notices
-from ctx_ls.base.hook_address import HAS_SOCKETS, STARTED_WORKER
+from ctx_ls.base.hook_address import STARTED_WORKER
 from ctx_ls.base.hook_faults import faults_of
 from ctx_ls.base.text import decode, printable, split_lines
 from ctx_ls.cli.arguments import Parser, argument, command, flag, one_of, positive
@@ -45,7 +45,7 @@ def start(args: Namespace) -> None:
     def is_ready() -> bool:
         """A worker that a hook started makes way first."""
         worker = worker_of(project.root)
-        return bool(daemon.pid()) and (not HAS_SOCKETS or (worker is not None and worker[1] != STARTED_WORKER))
+        return bool(daemon.pid()) and worker is not None and worker[1] != STARTED_WORKER
 
     if pid := daemon.pid():
         say(f"ctxd is already running here, as process {pid}.")
@@ -113,8 +113,6 @@ def status(args: Namespace) -> None:
         say(f"A hook started process {worker[0]} for the background work. It ends after {idle} without a hook.")
     elif worker and worker[0] != pid:
         say(f"{worker[1]}, process {worker[0]}, does the background work.")
-    elif not HAS_SOCKETS:
-        say("On this system hooks always answer on their own.")
     elif not worker and project.layout.initialised and is_wanted(project):
         say("Nothing does the background work now. An agent's next hook starts a worker.")
     elif not worker:

@@ -302,7 +302,7 @@ class Git:
 
             def read(name: str) -> bytes | None:
                 assert process.stdin and process.stdout and process.stderr
-                with suppress(BrokenPipeError):
+                with suppress(OSError):  # Git has ended, which the read shows.
                     os.write(process.stdin.fileno(), os.fsencode(name) + b"\n")
                 if not (header := process.stdout.readline()):
                     raise failure(self.root, ["cat-file"], process.wait(), process.stderr.read())

@@ -1,4 +1,4 @@
-"""Answers `ctx-hook` on a socket that only this user can reach."""
+"""Answers `ctx-hook` on a socket, or on Windows a named pipe, that only this user can reach."""
 
 import os
 import socket
@@ -6,11 +6,11 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
-from ctx_ls.base.hook_address import socket_folder, socket_path
+from ctx_ls.base.hook_address import Connection, new_connection, socket_folder, socket_path
 from ctx_ls.project import Project
 
 AnswerHook = Callable[[Project, bytes], bytes]
@@ -19,11 +19,20 @@ AnswerHook = Callable[[Project, bytes], bytes]
 _THREADS = 4
 _WAIT_SECONDS = 5
 
+if sys.platform == "win32":
+    from ctx_ls.worker.pipe_listener import PipeListener
+
+    _Listener = PipeListener
+    _listen = PipeListener
+else:
+    _Listener = socket.socket
+    _listen = partial(socket.create_server, family=socket.AF_UNIX, backlog=128)
+
 
 def worker_of(root: Path) -> tuple[int, str] | None:
     """Returns the process id and program name of the worktree's worker."""
     if path := socket_path(str(root)):
-        with suppress(OSError, ValueError), socket.socket(socket.AF_UNIX) as connection:
+        with suppress(OSError, ValueError), closing(new_connection()) as connection:
             connection.settimeout(2)
             connection.connect(path)
             process, program = connection.recv(256).decode().split(" ", 1)
@@ -35,14 +44,14 @@ class HookSocket:
     def __init__(self, project: Project, answer: AnswerHook) -> None:
         """Only the worker may create this. Where there can be no socket, hooks compute their own answers."""
         self._answer = partial(answer, project)
-        self._listener: socket.socket | None = None
-        with suppress(OSError, AttributeError):
+        self._listener: _Listener | None = None
+        with suppress(OSError):
             os.mkdir(socket_folder(), 0o700)
         self._path = socket_path(str(project.root))
         if self._path:
             with suppress(OSError):
                 Path(self._path).unlink(missing_ok=True)
-                self._listener = listener = socket.create_server(self._path, family=socket.AF_UNIX, backlog=128)
+                self._listener = listener = _listen(self._path)
                 threading.Thread(target=self._accept, args=[listener], name="hooks", daemon=True).start()
 
     def close(self) -> None:
@@ -53,7 +62,7 @@ class HookSocket:
                 self._listener.shutdown(socket.SHUT_RDWR)
             self._listener.close()
 
-    def _accept(self, listener: socket.socket) -> None:
+    def _accept(self, listener: _Listener) -> None:
         """Greets each hook at once, because one that is left waiting does all the work itself."""
         # Threads are reused, because each keeps its own connections to SQLite.
         with ThreadPoolExecutor(_THREADS, "hook") as pool, suppress(OSError, RuntimeError):
@@ -63,8 +72,8 @@ class HookSocket:
                     connection.sendall(f"{os.getpid()} {Path(sys.argv[0]).stem}".encode())
                 pool.submit(self._serve, connection)
 
-    def _serve(self, connection: socket.socket) -> None:
-        with suppress(OSError), connection, connection.makefile("rb") as incoming:
+    def _serve(self, connection: Connection) -> None:
+        with suppress(OSError), closing(connection):
             connection.settimeout(_WAIT_SECONDS)
-            if request := incoming.read():
+            if request := b"".join(iter(lambda: connection.recv(65536), b"")):
                 connection.sendall(self._answer(request))

@@ -13,7 +13,6 @@ from ctx_ls.store import files
 from ctx_ls.store.layout import path_within
 from tests.code import NO_PRINT
 from tests.hooks import SETUPS, Agent, Denied
-from tests.sandbox import BIN
 
 
 def test_hook_commands_suit_each_agents_shell_on_windows(repo, open_project):
@@ -38,13 +37,6 @@ def test_every_spelling_of_a_drive_names_one_folder():
     uris += ["file:////c:/My%20Shop", "file://localhost/c:/My%20Shop", "/c:/My Shop", "C:\\My Shop"]
     assert {PureWindowsPath(spelt_path(uri)) for uri in uris} == {PureWindowsPath("C:/My Shop")}
     assert [*map(spelt_path, ("file://host/share/a.py", "untitled:c:/a.py"))] == ["//host/share/a.py", None]
-
-
-def test_without_user_ids_and_sockets_a_hook_answers_alone(repo):
-    repo.write(".context/constraints.yaml", NO_PRINT)
-    repo.init()
-    script = "import os, _socket; del os.getuid, _socket.AF_UNIX; from ctx_ls.hook import main; main()"
-    assert "NO-PRINT" in repo.run(BIN / "python", "-c", script, "codex", stdin=Agent(repo).event("SessionStart")).stdout
 
 
 def test_a_file_that_is_open_elsewhere_is_replaced_once_it_is_closed(scratch, monkeypatch):
