@@ -24,6 +24,7 @@ from pathlib import Path
 PROGRAMS = {"ctx": "ctx_ls.cli.main", "ctx-hook": "ctx_ls.hook"}
 _LIBRARIES = ("filelock", "pathspec", "rapidfuzz.distance", "rich.console", "rich.progress", "ruamel.yaml")
 _NOT_LOADED = ("ctx_ls.lsp", "ctx_ls.mcp_server", "ctx_ls.cli.demo", "ctx_ls.cli.__main__")
+_NOT_LOADED += ("ctx_ls.base.named_pipe", "ctx_ls.worker.pipe_listener")  # Only Windows can import these.
 _starting = threading.Lock()
 
 

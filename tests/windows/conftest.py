@@ -1,0 +1,19 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.windows.wine import Wine
+
+# Read before any test clears the environment.
+INSTALLED = os.environ.get("CTX_WINDOWS")
+
+
+@pytest.fixture
+def wine(repo, install):
+    if not INSTALLED:
+        pytest.skip("set CTX_WINDOWS to a folder that tests/windows/install.sh has made")
+    install("wine", "wineserver")
+    wine = Wine(Path(INSTALLED).resolve(), repo)
+    yield wine
+    wine.close()
