@@ -114,7 +114,13 @@ def pack(args: Namespace) -> None:
     json=False,
 )
 def mcp(args: Namespace) -> None:
-    from ctx_ls.mcp_server.tools import serve  # The MCP library is slow to import.
+    # The MCP library is slow to import.
+    from ctx_ls.base import heap
+    from ctx_ls.mcp_server.sdk import load_sdk
+
+    heap.share_between_threads()
+    load_sdk()
+    from ctx_ls.mcp_server.tools import serve
 
     os.chdir(os.path.expanduser(args.folder))
     serve(open_project())

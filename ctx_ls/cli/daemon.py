@@ -61,9 +61,11 @@ def start(args: Namespace) -> None:
 
 def _work(project: Project, daemon: Daemon) -> None:
     # Only the daemon itself needs these, and not the commands that start or ask it.
+    from ctx_ls.base import heap
     from ctx_ls.hooks.in_worker import answer_in_worker
     from ctx_ls.worker.headless import headless_worker
 
+    heap.share_between_threads()
     with daemon.running() as stopping:
         log(f"Started ctxd {__version__} in {project.root}.")
         with headless_worker(Project(project.root, Notices(log)), answer_in_worker):

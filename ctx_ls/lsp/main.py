@@ -1,6 +1,7 @@
 """Starts the `ctx-ls` program, the language server that an editor runs."""
 
 import argparse
+import linecache
 import logging
 import sys
 
@@ -25,6 +26,7 @@ def main() -> None:
     from ctx_ls.base import heap
     from ctx_ls.lsp.server import serve
 
+    linecache.clearcache()  # attrs leaves the source of every LSP type's methods there.
     heap.share_between_threads()
     serve()
 
