@@ -14,12 +14,17 @@ _REPEATED_GROUP = r"(?<!\\)(\((?:\\.|[^\\()]|(?1))*\))(?:[*+]|\{\d*,\})"
 
 def find_all(pattern: str, text: str, flags: int = 0) -> "list[regex.Match[str]]":
     """Returns every match, or raises TimeoutError after two seconds."""
-    import regex  # It is slow to import, and most projects have no patterns of their own.
-
     try:
-        return list(regex.finditer(pattern, text, flags=flags, timeout=_LIMIT_SECONDS))
+        return list(_compiled(pattern, flags).finditer(text, timeout=_LIMIT_SECONDS))
     except TimeoutError:
         raise TimeoutError(f"the regular expression {pattern} took over {_LIMIT_SECONDS} seconds") from None
+
+
+@lru_cache(4096)
+def _compiled(pattern: str, flags: int) -> "regex.Pattern[str]":
+    import regex  # It is slow to import, and most projects have no patterns of their own.
+
+    return regex.compile(pattern, flags)
 
 
 @lru_cache(256)

@@ -28,7 +28,7 @@ _MAX_LOCATED = 5
 KINDS = ("technical", "regulatory", "business")
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]
 _CODE_EXAMPLE = re.compile(r"\s*(?:[\w.$]+\(.*\);?|(?:import|from) \S+.*)\s*", re.S)
-_matcher = lru_cache(256)(glob_matcher)
+_matcher = lru_cache(4096)(glob_matcher)
 
 
 def _day(value: object) -> object:
@@ -228,6 +228,7 @@ class Constraints:
 
     def __post_init__(self) -> None:
         self._book = lru_cache(1)(self._load)
+        self._governing = lru_cache(64)(self._find_governing)
 
     def stamp(self) -> object:
         """Returns a value that changes with the file, and each day, since a constraint may expire."""
@@ -245,7 +246,10 @@ class Constraints:
         return [constraint for _, constraint in self.rulebook.entries if constraint.current_status == "active"]
 
     def governing(self, path: str) -> list[Constraint]:
-        return [constraint for _, constraint in self.rulebook.entries if constraint.binds(path)]
+        return list(self._governing(path, self.stamp()))
+
+    def _find_governing(self, path: str, stamp: object) -> list[Constraint]:
+        return [constraint for _, constraint in self._book(stamp).entries if constraint.binds(path)]
 
     def _load(self, stamp: object) -> Rulebook:
         for message in misnamed(self._layout, CONSTRAINTS_FILE):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -54,6 +54,8 @@ _SHARES_SYNTAX = {"typescript": ("tsx",), "c": ("cpp",)}
 _SURROUNDINGS = {"go": "func f() {{\n{}\n}}", "c": "void f() {{ {}; }}", "cpp": "void f() {{ {}; }}"}
 _STATEMENT = {"php": "<?php {};", **dict.fromkeys(("java", "csharp", "dart"), "class A {{ void f() {{ {}; }} }}")}
 _VARIABLE = re.compile(r"\$(\$\$)?([A-Z_][A-Z0-9_]*)|\$\$\$")
+_MAX_PATTERNS = 4096
+_COMMENT_MARKS = ("#", "//", "/*", "--")
 
 
 class Match(NamedTuple):
@@ -81,7 +83,7 @@ def _root(text: str, language: str) -> "SgNode":
     return SgRoot(without_surrogates(text), language).root()
 
 
-@lru_cache(512)
+@lru_cache(_MAX_PATTERNS)
 def _rule(pattern: str, language: str) -> Any:
     """Returns the ast-grep rule with which the pattern matches an instance of itself, if there is one."""
     instance = _VARIABLE.sub("$x" if language == "php" else "x", pattern.strip())
@@ -128,15 +130,30 @@ def pattern_fault(pattern: str, language: str | None, fix: str | None) -> str | 
     return f"the fix uses {stray[0]}, which the pattern does not capture" if stray else None
 
 
+@lru_cache(_MAX_PATTERNS)
+def _words_needed(pattern: str) -> list[str]:
+    """Returns words that every match holds, in lower case. A pattern's comment need not be in a match."""
+    if any(mark in pattern for mark in _COMMENT_MARKS):
+        return []
+    return sorted({*re.findall(r"\w+", _VARIABLE.sub(" ", pattern).casefold())}, key=len, reverse=True)
+
+
 class Searchable:
     """A text that is parsed once for any number of patterns. Its lines must end in LF."""
 
     def __init__(self, text: str, language: str) -> None:
         self._text = text
         self._language = language
-        self._root = _root(text, language)
+        self._folded = text.casefold()
+
+    @cached_property
+    def _root(self) -> "SgNode":
+        return _root(self._text, self._language)
 
     def matches(self, pattern: str, fix: str | None) -> Iterator[Match]:
+        # Each search walks the whole tree, and most of a team's rules are about names that this file lacks.
+        if not all(word in self._folded for word in _words_needed(pattern)):
+            return
         rule = _rule(pattern, self._language)
         for node in self._root.find_all(rule) if rule else []:
             start, end = node.range().start, node.range().end

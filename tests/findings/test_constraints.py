@@ -243,3 +243,18 @@ def test_rules_under_the_wrong_name_are_pointed_out(repo):
     repo.init()
     repo.write(".context/constraints.yml", "- id: A\n")
     assert "constraints.yml is not read" in repo.ctx("constraints").stderr
+
+
+@pytest.mark.parametrize(
+    ("pattern", "language", "code"),
+    [
+        ("eval($A)", "python", "eval (\n  x)\n"),
+        ("größe.Straße($$$)", "python", "größe.Straße()\n"),
+        ("$_.pop($A, $B_2)", "python", "items.pop(1, 2)\n"),
+        ("echo $A;", "php", "<?php ECHO $name;\n"),
+    ],
+)
+def test_skipping_files_that_lack_a_patterns_words_loses_no_match(pattern, language, code, monkeypatch):
+    found = list(Searchable(code, language).matches(pattern, None))
+    monkeypatch.setattr("ctx_ls.syntax.patterns._words_needed", lambda pattern: [])
+    assert found == list(Searchable(code, language).matches(pattern, None)) != []

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import accumulate
 
@@ -13,8 +13,9 @@ from ctx_ls.findings.checkers.waivers import unless_waived, waiver_in, with_hint
 from ctx_ls.findings.model import Fix, Point, Problem, Replacement
 from ctx_ls.findings.spans import Start, character_at, problem_at
 from ctx_ls.knowledge.constraints import Constraint, Forbidden
+from ctx_ls.knowledge.decisions.record import Decision
 from ctx_ls.store.layout import CONTEXT
-from ctx_ls.syntax.imports import imported_modules, module_path
+from ctx_ls.syntax.imports import ImportedModule, imported_modules, module_path
 from ctx_ls.syntax.languages import language_of
 from ctx_ls.syntax.magics import program_of
 from ctx_ls.syntax.notebooks import Notebook, is_sketch, notebook_in
@@ -51,8 +52,15 @@ class _Source:
                     fix = None if forbidden.fix is None else found.expand(forbidden.fix)
                     yield Match(self._point(found.start()), self._point(found.end()), fix)
 
+    @cached_property
+    def _imported(self) -> list[ImportedModule]:
+        return list(imported_modules(self._grammar or "", self.path, self._parsed))
+
     def _imports(self, module: str) -> Iterator[Match]:
-        for names, *ends in imported_modules(self._grammar or "", self.path, self._parsed):
+        # A relative import takes some parts of its name from the file's path.
+        if not all(part in self._parsed or part in self.path for part in module.split("/")):
+            return
+        for names, *ends in self._imported:
             if any(f"{name}/".startswith(f"{module}/") for name in names):
                 start, end = ((row, character_at(self.lines[row], byte, "utf-8")) for row, byte in ends)
                 yield Match(start, end, None)
@@ -72,6 +80,10 @@ class ConstraintChecker(Checker):
     def handles(self, path: str, language: str | None) -> bool:
         return bool(self.context.constraints.stamp()) and not path.startswith(f"{CONTEXT}/")
 
+    @cached_property
+    def _decision_named(self) -> Callable[[str], Decision | None]:
+        return self.context.decisions.finder()
+
     def _governing(self, path: str) -> list[Constraint]:
         self.degraded = next(iter(self.context.constraints.rulebook.messages(warnings=False)), None)
         return self.context.constraints.governing(path)
@@ -89,8 +101,9 @@ class ConstraintChecker(Checker):
                 matches = {match[:2]: match for each in constraint.forbid for match in source.matches(each)}
             except TimeoutError:
                 raise CheckerFailed(f"The regular expression of {constraint.id} is too slow; simplify it.") from None
-            reports = [self._violation(constraint, source.lines, match) for match in matches.values()]
-            found += unless_waived(reports, source.lines)
+            if matches:
+                reports = [self._violation(constraint, source.lines, match) for match in matches.values()]
+                found += unless_waived(reports, source.lines)
             found += self._check_freeze(constraint, source) if constraint.freeze else []
         return limited(self.name, found)
 
@@ -136,7 +149,7 @@ class ConstraintChecker(Checker):
     def _problem(
         self, constraint: Constraint, message: str, lines: list[str], start: Start, end: Point | None
     ) -> Problem:
-        decision = self.context.decisions.named(constraint.decision) if constraint.decision else None
+        decision = self._decision_named(constraint.decision) if constraint.decision else None
         examples = "; ".join(constraint.violation_examples)
         return problem_at(
             lines,

@@ -19,7 +19,7 @@ def with_hint(report: Reported) -> Reported:
 
 
 def unless_waived(reports: list[Reported], lines: list[str]) -> list[Reported]:
-    if not any(re.search(r"(?i)ctx[-:] ?allow", line) for line in (lines if reports else ())):
+    if not reports or "allow" not in "\n".join(lines).lower():
         return reports
     kept = []
     for report in reports:

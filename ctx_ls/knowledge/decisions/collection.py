@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from ctx_ls.store.words import parts_of
 
 _COMMON = frozenset("a the why how what do did we is are of to in for use and adr".split())  # noqa: SIM905
 _WORD = lazy.regex(r"[^\W_]+")
+_plain_id, _stem_of = lru_cache(8192)(plain_id), lru_cache(8192)(stem_of)
 
 
 class Citation(NamedTuple):
@@ -100,6 +101,11 @@ class Decisions:
         """`ADR-4` finds `ADR-004`. If several records have the id, the one closest to the path `near` wins."""
         return _nearest(self.all(), id, near)
 
+    def finder(self) -> Callable[[str], Decision | None]:
+        """Returns `named` for the records as they are now. Each call of `named` itself looks at every file."""
+        known = self.all()
+        return cache(lambda id: _nearest(known, id, ""))
+
     def _names_defined(self, path: str, stamp: object, wanted: frozenset[str]) -> frozenset[str]:
         from ctx_ls.syntax.languages import language_of
         from ctx_ls.syntax.symbols import definitions
@@ -139,7 +145,7 @@ def _nearest(known: Sequence[Decision], name: str, near: str) -> Decision | None
         return sum(shared), each.path.startswith(DECISIONS), -each.path.count("/")
 
     wanted = plain_id(name)
-    found = [each for each in known if plain_id(each.id) == wanted or stem_of(each.path) == name]
+    found = [each for each in known if _plain_id(each.id) == wanted or _stem_of(each.path) == name]
     return max(found, key=closeness, default=None)
 
 
