@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 import ctx_ls
-from tests.bench.speed import commands, editing, packs, storing
+from tests.bench.speed import commands, editing, packs, storing, terminal
 from tests.bench.speed.world import World
 from tests.sandbox import clean_environment
 
@@ -23,6 +23,8 @@ ROWS = {
     "import": editing.hover_during_import,
     "footprint": editing.footprint,
     "agents": commands.hook_and_blame,
+    "terminal": terminal.hooks_alone,
+    "crowd": terminal.crowd,
     "search": storing.search,
     "writers": storing.writers,
     "packs": packs.packs,
@@ -31,6 +33,7 @@ ROWS = {
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("--peers", type=Path, required=True)
 parser.add_argument("--aider", type=Path, help="a Python that has aider-chat")
+parser.add_argument("--before", type=Path, help="a checkout of an earlier commit, to measure beside this one")
 parser.add_argument("--only", nargs="+", choices=ROWS, default=list(ROWS))
 parser.add_argument("--keep", type=Path, help="build the repositories here, or use those that are here")
 parser.add_argument("--intents", type=int, nargs="+", default=[10_000, 100_000], help="a fifth as many files")
