@@ -10,7 +10,7 @@ from ctx_ls.hooks.worktree import root_of
 from ctx_ls.project import Project
 
 
-def answer_in_worker(project: Project, request: bytes) -> bytes:
+def answer_in_worker(project: Project, request: bytes, *, captures_at_stop: bool = False) -> bytes:
     """The request holds the agent's name, some of its environment and the event, separated by NUL."""
     try:
         *header, data = request.split(b"\0", len(PASSED_ON) + 1)
@@ -18,7 +18,7 @@ def answer_in_worker(project: Project, request: bytes) -> bytes:
         event = parse_event(agent, data, dict(zip(PASSED_ON, values, strict=True)))
         if root_of(event) != str(project.root):
             return NOT_MINE
-        return ANSWERED + respond(project, event, without_worker=False)
+        return ANSWERED + respond(project, event, without_worker=captures_at_stop and event.kind == "stop")
     except Exception as error:
         note_fault(project.root, error)
         return ANSWERED

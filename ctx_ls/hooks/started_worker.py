@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import traceback
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -24,7 +25,8 @@ _FINISH_SECONDS, _CLOSE_SECONDS = 5, 8
 
 def _work(project: Project) -> None:
     daemon, mark = Daemon(project.layout, "started"), start_mark(project.layout)
-    lifetime = Lifetime(project, daemon, answer_in_worker)
+    # A script may commit, or end its container, as soon as the agent stops. Hooks alone have captured the turn by then.
+    lifetime = Lifetime(project, daemon, partial(answer_in_worker, captures_at_stop=True))
     _wait_for_hook()
     if not mark.exists():
         return  # `ctxd stop` came first, or the repository is gone.

@@ -9,6 +9,7 @@ import ctx_ls
 from ctx_ls.agents.common import places
 from ctx_ls.agents.registry import all_agents
 from ctx_ls.base.clock import parse_age
+from ctx_ls.base.errors import CtxError
 from ctx_ls.base.hook_address import INSTALLATION, NOT_MINE, own_environment, split_environment
 from ctx_ls.base.text import file_stamp
 from ctx_ls.project import Project
@@ -84,8 +85,11 @@ class Lifetime:
             return "it was told to"
         if not is_wanted(self._project):
             return "it is turned off"
-        if is_held(self._project.layout.lock_file("standby")):
-            return "another process takes over"
+        try:
+            if is_held(self._project.layout.lock_file("standby")):
+                return "another process takes over"
+        except CtxError:
+            return "its store is gone or read-only"
         if self._is_replaced:
             return "hooks now have another environment"
         return "it was idle" if time.monotonic() - self._last_hook > self._idle_seconds() else None

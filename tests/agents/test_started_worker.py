@@ -88,6 +88,7 @@ async def test_many_first_hooks_start_one_worker_which_holds_no_pipe_and_ends_wh
     assert "oops" in Agent(shop).edit("src/cart.py", "len(items)", "oops")
     Session(shop).ask("Add a tax").write("src/tax.py", "RATE = 19\n")
     await until(lambda: any(b"Add a tax" in file.read_bytes() for file in shop.shared_files()))
+    assert (Agent(shop).hook("Stop"), worker_of(shop.root)[0]) == ("", worker)
     set_hooks(shop, worker_idle="1s")
     await ended(worker)
     assert "it was idle" in log_of(shop)
