@@ -230,10 +230,11 @@ class Git:
     def staged_blobs(self, *folders: str) -> set[str]:
         return {row.split()[1] for row in output.parse_paths(self._literal("ls-files", "-z", "--stage", *folders))}
 
-    def ignored(self, paths: Iterable[str]) -> set[str]:
+    def ignored(self, paths: Iterable[str], *, index_is_large: bool = False) -> set[str]:
         asked = set(paths)
         # To learn whether a path is tracked, git goes through its whole index, for each path anew.
-        return self._ignored(self._ignored(asked, "--no-index") if len(asked) > _FEW_PATHS else asked)
+        is_slow = index_is_large or len(asked) > _FEW_PATHS
+        return self._ignored(self._ignored(asked, "--no-index") if is_slow else asked)
 
     def rule_ignoring(self, path: str) -> str | None:
         """Returns the place and text of the rule that would keep a new file at this path out of git."""

@@ -40,27 +40,32 @@ class Tree:
         if self._git.dirs:
             tracked = self._git.tracked_containing(*fragments)
             # Looking for untracked files in all of a large tree would be most of a command's time.
-            is_large = (stamp := file_stamp(self._git.dirs.own / "index")) and stamp[1] > _LARGE_TREE_BYTES
-            others = self._git.untracked(*(_DOCS_FOLDERS if is_large else ()))
+            others = self._git.untracked(*(_DOCS_FOLDERS if self._is_large() else ()))
             return self._own([*tracked, *(path for path in others if any(each in path.lower() for each in fragments))])
         # Without git or a store, the root may be a home folder, which takes too long to walk.
-        folders = islice(self.folders(), None if os.path.isfile(self.root / PROJECT_FILE) else _MAX_FOLDERS)
+        folders = islice(self.folders("."), None if os.path.isfile(self.root / PROJECT_FILE) else _MAX_FOLDERS)
         return [path for path in self._children(folders) if any(each in path.lower() for each in fragments)]
 
-    def folders(self, start: str = ".") -> Iterator[str]:
+    def _is_large(self) -> bool:
+        stamp = self._git.dirs and file_stamp(self._git.dirs.own / "index")
+        return bool(stamp and stamp[1] > _LARGE_TREE_BYTES)
+
+    def folders(self, *starts: str) -> Iterator[str]:
         """Walks level by level, so that an ignored folder is never entered."""
-        level = [start] if start == "." else self.kept([start], folders=True)
+        level = ["."] if "." in starts else self.kept({*starts}, folders=True)
+        begun = {*level}
         while level:
             yield from level
-            level = self._children(level, folders=True)
+            level = [folder for folder in self._children(level, folders=True) if folder not in begun]
 
     def kept(self, paths: Iterable[str], *, folders: bool = False) -> list[str]:
         slash = "/" if folders else ""
         own = self._own([path + slash for path in paths])
-        # Asked with a trailing slash, git would call `logs/` ignored for a pattern of `logs/*`.
-        ignored = (
-            self._git.ignored(path.rstrip("/") for path in own) if self._git.dirs else self._ignored_without_git(own)
-        )
+        if self._git.dirs:
+            # Asked with a trailing slash, git would call `logs/` ignored for a pattern of `logs/*`.
+            ignored = self._git.ignored((path.rstrip("/") for path in own), index_is_large=self._is_large())
+        else:
+            ignored = self._ignored_without_git(own)
         return sorted(path.rstrip("/") for path in own if path.rstrip("/") not in ignored)
 
     def holds(self, path: str) -> bool:

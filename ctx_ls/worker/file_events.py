@@ -3,7 +3,7 @@
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -74,47 +74,66 @@ class TreeWatch:
         self._notice = notice
         self._folders: dict[WatchDescriptor, str] = {}
         """The paths are relative strings, since a `Path` for each would take megabytes in a large tree."""
+        self._descriptors: dict[str, WatchDescriptor] = {}
         if sys.platform == "linux":
             from watchdog.observers.inotify_c import InotifyFD
 
             self._inotify = InotifyFD()
             self._inotify.start()
             self.close = self._inotify.stop
-            self.update(set())
+            self.update(["."])
         else:
             recursive = RecursiveWatch(changes)
             recursive.watch(tree.root)
             self.close = recursive.close
 
-    def update(self, changed: set[Path]) -> None:
-        """Follows folders that were created, moved or deleted, or that became ignored or stopped being so."""
+    def update(self, changed: Collection[str], rules_changed: Collection[str] = ()) -> None:
+        """Follows folders that were created, moved or deleted, and those whose ignore file changed.
+
+        It looks only below them, so a new folder costs the same in a tree of any size.
+        """
         if sys.platform != "linux":
             return
         from watchdog.observers.inotify_c import CallbackId, Mask
         from watchdog.observers.inotify_c import InotifyConstants as In
 
-        root, wanted = self._tree.root, set(self._tree.folders())
-        relative = [each.relative_to(root).as_posix() for each in changed if each.is_relative_to(root)]
-        moved = tuple("" if each == "." else f"{each}/" for each in relative)
-        for descriptor, folder in self._folders.copy().items():
-            if folder not in wanted or f"{folder}/".startswith(moved):
-                self._folders.pop(descriptor, None)
-                self._inotify.remove_callbacks([(descriptor, CallbackId(0))])
+        self._drop(self._watched_below(changed))
+        unwanted = self._watched_below(rules_changed)
         mask = Mask(In.IN_MODIFY | In.IN_MOVE | In.IN_CREATE | In.IN_DELETE | In.IN_ONLYDIR | In.IN_DONT_FOLLOW)
         try:
-            for folder in sorted(wanted - set(self._folders.copy().values())):
-                with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
-                    path = os.fsencode(f"{root}/{folder}")
-                    self._folders[self._inotify.add_callback(path, mask, self, CallbackId(0))] = folder
+            # A folder is listed only once it is watched, so nothing that is made in it meanwhile is missed.
+            for folder in self._tree.folders(*changed, *rules_changed):
+                unwanted.discard(folder)
+                if folder not in self._descriptors:
+                    with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+                        path = os.fsencode(f"{self._tree.root}/{folder}")
+                        descriptor = self._inotify.add_callback(path, mask, self, CallbackId(0))
+                        self.on_watch_deleted(descriptor)  # It may be known by the name that it had before a move.
+                        self._folders[descriptor], self._descriptors[folder] = folder, descriptor
         except OSError as error:
             self._notice(f"Cannot watch every folder ({cause(error)}); raise fs.inotify.max_user_watches.")
+        else:
+            self._drop(unwanted)
+
+    def _watched_below(self, tops: Collection[str]) -> set[str]:
+        prefixes = tuple("" if top == "." else f"{top}/" for top in tops if top in self._descriptors)
+        return (
+            {folder for folder in self._descriptors.copy() if f"{folder}/".startswith(prefixes)} if prefixes else set()
+        )
+
+    def _drop(self, folders: Collection[str]) -> None:
+        from watchdog.observers.inotify_c import CallbackId
+
+        for descriptor in filter(None, map(self._descriptors.get, folders)):
+            self.on_watch_deleted(descriptor)
+            self._inotify.remove_callbacks([(descriptor, CallbackId(0))])
 
     def on_event(self, event: "InotifyEvent") -> None:
         if (folder := self._folders.get(event.wd)) and event.name:
             self._changes.put(self._tree.root / folder / os.fsdecode(event.name), event.is_directory)
 
     def on_watch_deleted(self, wd: "WatchDescriptor") -> None:
-        self._folders.pop(wd, None)
+        self._descriptors.pop(self._folders.pop(wd, ""), None)
 
     def on_queue_overflow(self) -> None:
         self._changes.put(self._tree.root, is_folder=True)

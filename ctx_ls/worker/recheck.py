@@ -1,5 +1,6 @@
 """Rechecks files that change on disk."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -47,10 +48,13 @@ class Rechecker:
                 project.notice(f"Cannot watch {project.root} ({cause(error)}); files are checked when saved here.")
         files, folders = self._changes.take()
         paths = set(project.tree.kept(self._relative(files)))
-        new_folders = project.tree.kept(self._relative(folders), folders=True)
+        own_folders = project.tree.kept(self._relative(folders), folders=True)
         names = {file.name for file in files}
-        if self._watch and (new_folders or ".gitignore" in names):
-            self._watch.update(folders)
+        if self._watch:
+            with_rules = {file.parent for file in files if file.name == ".gitignore"}
+            self._watch.update(self._relative(folders), self._relative(with_rules))
+        # Git would go through its whole index to say that an empty folder has no files.
+        new_folders = [folder for folder in own_folders if not _is_empty(project.root / folder)]
         if ".gitignore" in names:
             project.findings.disk.keep_only(project.tree.kept)
         paths.update(path for folder in new_folders for path in project.tree.files(folder))
@@ -59,6 +63,8 @@ class Rechecker:
             paths &= project.git.status().changed
         if folders:
             paths.update(project.findings.disk.vanished())
+        if own_folders and not new_folders:
+            paths.update(project.findings.disk.stale())  # An empty folder may have taken the place of a full one.
         conditions = (
             project.git.stamp(),
             project.configuration.team_stamp(),
@@ -83,3 +89,8 @@ class Rechecker:
     def _relative(self, paths: set[Path]) -> list[str]:
         root = self._project.root
         return [path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root)]
+
+
+def _is_empty(folder: Path) -> bool:
+    """Tells whether a folder exists, with no file at any depth."""
+    return os.path.isdir(folder) and not any(names for _, _, names in os.walk(folder))

@@ -114,8 +114,17 @@ async def test_ignored_trees_are_never_watched(repo, start_editor):
     repo.write("tests/unit/c.py", "oops\n")
     await until(lambda: listed(repo, "immediate") == [("tests/unit/c.py", 1, "F821")])
     assert watched() == ["shop", "tests", "tests/unit"]
+    # Empty folders need no check, but they are watched, also after a move.
+    (repo.root / "shop/a/b").mkdir(parents=True)
+    await until(lambda: "shop/a/b" in watched())
+    (repo.root / "shop/a").rename(repo.root / "shop/c")
+    repo.write("shop/c/b/d.py", "oops\n")
+    await until(lambda: ("shop/c/b/d.py", 1, "F821") in listed(repo, "immediate"))
+    repo.write("shop/.gitignore", "c/\n!build/\n")
+    await until(lambda: watched() == ["shop", "shop/build", "shop/build/deep", "tests", "tests/unit"])
+    (repo.root / "shop/.gitignore").write_text("c/\n")
     repo.write(".gitignore", "build/\ntests/\n")
-    await until(lambda: "tests/unit" not in watched() and not listed(repo, "immediate"))
+    await until(lambda: watched() == ["shop", "tests"] and not listed(repo, "immediate"))
 
 
 async def test_two_editors_are_merged_and_the_survivor_takes_over(repo, start_editor):
