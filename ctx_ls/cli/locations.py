@@ -19,7 +19,9 @@ def open_project() -> Project:
         here = Path.cwd().resolve()
     except FileNotFoundError:
         raise CtxError("The current folder no longer exists; change to the repository first.") from None
-    return Project(find_root(here) or here, Notices(warn))
+    project = Project(find_root(here) or here, Notices(warn))
+    project.index.show_progress = progress
+    return project
 
 
 def open_history() -> Project:

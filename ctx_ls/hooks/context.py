@@ -23,6 +23,7 @@ from ctx_ls.hooks.edit_preview import with_lf
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.project import Project
 from ctx_ls.store.files import limited_waits
+from ctx_ls.store.index import IndexUnfinished
 from ctx_ls.store.layout import PROJECT_FILE, path_within
 
 _MAX_LISTED = 15
@@ -95,6 +96,8 @@ class HookContext:
         """Runs one part of the reply, and drops the items that were already sent. An error loses only that part."""
         try:
             return [replace(each, items=[*filter(self._is_unsent, each.items)]) for each in step() or []]
+        except IndexUnfinished:
+            return []
         except Exception as error:
             note_fault(self.project.root, error)
             return []

@@ -1,6 +1,7 @@
 """Builds the reply to a hook's event, either in the worker or in the hook's own process."""
 
 import json
+from contextlib import suppress
 
 from ctx_ls.agents.common.hook_events import HookEvent
 from ctx_ls.base.text import encode
@@ -12,6 +13,7 @@ from ctx_ls.hooks.on_prompt import on_prompt
 from ctx_ls.hooks.on_start import on_start
 from ctx_ls.project import Project
 from ctx_ls.store.files import limited_waits
+from ctx_ls.store.index import IndexUnfinished
 
 # Claude Code cuts what a hook says above 10,000 characters, and Codex at about as many bytes.
 MAX_BYTES = 9_000
@@ -28,6 +30,10 @@ def respond(project: Project, event: HookEvent, *, without_worker: bool) -> byte
         text, notes = compose(sections, _budget(hook), MAX_BYTES)
         states = hook.pending | {note.key: note.state for note in notes if note.key}
         hook.attempt(lambda: hook.memory.record_sent(event.conversation, states))
+    if without_worker and project.index.was_left_behind:
+        from ctx_ls.worker.background_index import start_indexing
+
+        hook.attempt(lambda: start_indexing(project))
     return encode(json.dumps(hook.dialect.reply(event, text, deny=deny), ensure_ascii=False)) if text else b""
 
 
@@ -58,5 +64,6 @@ def _sections(hook: HookContext) -> tuple[list[Section], bool]:
         hook.pending["brief"] = "due"
     if event.kind == "stop" and hook.without_worker and hook.may_capture:
         hook.catch_up()
-        project.publisher.publish(thorough=False)
+        with suppress(IndexUnfinished):  # The index's builder publishes when it is done.
+            project.publisher.publish(thorough=False)
     return [], False

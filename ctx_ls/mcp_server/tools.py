@@ -45,6 +45,7 @@ Tokens = Annotated[int, Field(ge=1)]
 Count = Annotated[int, Field(ge=1, le=20)]
 Fidelity = Literal["full", "minimal", "selective", "filtered", "metadata"]
 _SHUTDOWN_SECONDS = 2
+_PARTIAL = "The history is still being indexed, so recorded prompts may be missing; ask again in a minute."
 
 
 def serve(project: Project) -> None:
@@ -85,9 +86,11 @@ def _server(project: Project) -> McpServer:
 
     def result(find: Callable[[], Answer], tokens: int, *, with_history: bool = False) -> CallToolResult:
         try:
-            if with_history:
+            # The worker is building a cold index, and the agent should not wait for that.
+            is_partial = with_history and project.layout.writable and project.index.is_far_behind()
+            if with_history and not is_partial:
                 project.catch_up.attempt(QUICK_SECONDS)
-            answer = trimmed_to_fit(find(), tokens)
+            answer = trimmed_to_fit(({"warning": _PARTIAL} if is_partial else {}) | find(), tokens)
         except CtxError as error:
             raise ToolError(str(error)) from None
         except OSError as error:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,10 +21,12 @@ _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _COMPANION_LOST = (sqlite3.SQLITE_IOERR_SHORT_READ, sqlite3.SQLITE_PROTOCOL)
 _GARBLED = ("Could not decode to UTF-8", "unsupported file format", "invalid fts5 file format")
 _BUSY_SECONDS = 120
+_EAGER_TRIES, _EAGER_PAUSE = 20, 0.00005
 # Checking before every query would let a busy thread take the GIL from a hover each time.
 _RECHECK_SECONDS = 1
 # Every thread has a cache of its own, and the system caches the file too.
-_CACHE_KB, _BULK_CACHE_KB = 500, 8000
+_CACHE_KB, _BULK_CACHE_KB, _HUGE_CACHE_KB = 500, 8000, 96_000
+_ROWS_AT_ONCE = 100
 
 
 def _is_damage(error: Exception) -> bool:
@@ -31,6 +34,34 @@ def _is_damage(error: Exception) -> bool:
     is_garbled = isinstance(error, UnicodeDecodeError) or str(error).startswith(_GARBLED)
     code = getattr(error, "sqlite_errorcode", 0)
     return is_garbled or code & 0xFF in _DAMAGED or code in _COMPANION_LOST
+
+
+def insert_many(db: sqlite3.Connection, insert: str, rows: Sequence[Sequence[object]]) -> None:
+    """Works like `executemany`, but faster, since SQLite keeps its place in each index within one statement."""
+    marks = f"({', '.join('?' * len(rows[0]))})" if rows else ""
+    in_full = len(rows) - len(rows) % _ROWS_AT_ONCE
+    groups = ([*chain(*rows[start : start + _ROWS_AT_ONCE])] for start in range(0, in_full, _ROWS_AT_ONCE))
+    if in_full:
+        db.executemany(f"{insert} VALUES {', '.join([marks] * _ROWS_AT_ONCE)}", groups)
+    if rest := rows[in_full:]:
+        db.executemany(f"{insert} VALUES {marks}", rest)
+
+
+def _begin_eagerly(db: sqlite3.Connection) -> bool:
+    """Tries often for a moment, because SQLite's own pauses last 1, 2, 5 and then 10 milliseconds."""
+    db.execute("PRAGMA busy_timeout = 0")
+    try:
+        for _ in range(_EAGER_TRIES):
+            try:
+                db.execute("BEGIN IMMEDIATE")
+                return True
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                    raise
+            time.sleep(_EAGER_PAUSE)
+        return False
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {int(wait_limit(_BUSY_SECONDS) * 1000)}")
 
 
 def _companions(path: Path) -> list[int | None]:
@@ -52,13 +83,19 @@ class _Opened:
 
 class Database:
     def __init__(
-        self, folder: Callable[[], Path], name: str, schema: str, refill: Callable[[], object] | None = None
+        self,
+        folder: Callable[[], Path],
+        name: str,
+        schema: str,
+        refill: Callable[[], object] | None = None,
+        page_bytes: int = 4096,
     ) -> None:
         """`name` includes the schema's version, so that releases with different schemas never share a file."""
         self._folder = folder
         self._name = name
         self._schema = schema
         self._refill = refill
+        self._page_bytes = page_bytes
         self._local = threading.local()
 
     def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
@@ -67,20 +104,34 @@ class Database:
     def column(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         return [row[0] for row in self.rows(sql, values)]
 
-    def transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        """Runs `work` as one transaction; it runs again if the file had to be replaced."""
+    def transact(self, work: Callable[[sqlite3.Connection], T], *, is_brief: bool = False) -> T:
+        """Runs `work` as one transaction; it runs again if the file had to be replaced.
+
+        `is_brief` says that this file's transactions mostly take far less than a millisecond.
+        """
 
         def attempt(db: sqlite3.Connection) -> T:
             # A deferred transaction that reads and then writes fails at once when another writer came between.
-            db.execute("BEGIN IMMEDIATE")
+            if not (is_brief and _begin_eagerly(db)):
+                db.execute("BEGIN IMMEDIATE")
             with db:
                 return work(db)
 
         return self._with_repair(attempt, None)
 
-    def transact_in_bulk(self, work: Callable[[sqlite3.Connection], T]) -> T:
+    def read_at_once(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """All queries of `work` see one state of the file. It waits for no writer."""
+
+        def attempt(db: sqlite3.Connection) -> T:
+            db.execute("BEGIN")
+            with db:
+                return work(db)
+
+        return self._with_repair(attempt, self._refill)
+
+    def transact_in_bulk(self, work: Callable[[sqlite3.Connection], T], *, is_huge: bool = False) -> T:
         def with_cache(db: sqlite3.Connection) -> T:
-            db.execute(f"PRAGMA cache_size=-{_BULK_CACHE_KB}")
+            db.execute(f"PRAGMA cache_size=-{_HUGE_CACHE_KB if is_huge else _BULK_CACHE_KB}")
             try:
                 return work(db)
             finally:
@@ -91,6 +142,10 @@ class Database:
     def compact(self) -> None:
         """Leaves no trace of deleted rows in the file or its write-ahead log."""
         self.rows("VACUUM")
+        self.empty_log()
+
+    def empty_log(self) -> None:
+        """A process that opens the file while no other has it open reads all of the write-ahead log first."""
         self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _with_repair(self, work: Callable[[sqlite3.Connection], T], refill: Callable[[], object] | None) -> T:
@@ -164,6 +219,7 @@ class Database:
         return db
 
     def _prepare(self, db: sqlite3.Connection) -> None:
+        db.execute(f"PRAGMA page_size={self._page_bytes}")  # Only a new file heeds this.
         # Switching a fresh file to WAL ignores the busy timeout, so a race to create it needs retries.
         for retries_left in reversed(range(int(wait_limit(4) / 0.02))):
             try:

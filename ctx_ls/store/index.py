@@ -1,20 +1,25 @@
 """Queries the records of the journal, the shared files and transcripts, merged by id and with tombstones applied."""
 
 import json
+import math
 import os
 import sqlite3
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ctx_ls.base.clock import from_iso
-from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.base.errors import Busy, CtxError, Notices
+from ctx_ls.base.progress import ShowProgress, no_progress
 from ctx_ls.base.text import file_stamp, without_surrogates
 from ctx_ls.store.database import Database
+from ctx_ls.store.files import wait_limit
 from ctx_ls.store.journal import Journal
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
 from ctx_ls.store.rows import Filters, Intent, RemarkKind, SessionSummary, Stored, StoredEdit, Turn, remark_id
-from ctx_ls.store.schema import INDEX_FILE, SCHEMA
+from ctx_ls.store.schema import INDEX_FILE, PAGE_BYTES, SCHEMA
 from ctx_ls.store.search import IntentSearch
 from ctx_ls.store.sources import JOURNAL, NEVER_READ, TRANSCRIPTS, Source, shared_sources, source_at
 from ctx_ls.store.transcripts import TranscriptCache
@@ -24,22 +29,29 @@ if TYPE_CHECKING:
 
 # A file rewritten in place leaves its folder's stamp alone, so quick checks only count for this long.
 _QUICK_CHECK_SECONDS = 30
-# A process that has not read the index yet may have nothing to show, so it waits for more: a few seconds' worth.
-_BULK_BYTES, _FIRST_BULK_BYTES = 500_000, 12_000_000
+_HOVER_BYTES, _HOOK_BYTES = 500_000, 1_000_000
+# This is about a second's work. A process that has not read the index yet has nothing to show, so it waits as long.
+_STEP_BYTES = 12_000_000
 _TURN = "intents.rowid, json_extract(view, '$.session'), time, json_array_length(view, '$.files')"
 _IS_SHARED = f"source != '{JOURNAL}' AND source NOT GLOB '{TRANSCRIPTS}/*'"
 _EACH = "(SELECT value FROM json_each(?))"
 
 
+class IndexUnfinished(Busy):
+    """The index needs more work than the caller may wait for."""
+
+
 class Index:
     def __init__(self, layout: Layout, notice: Notices) -> None:
         self.journal = Journal(layout)
+        self.show_progress: ShowProgress = no_progress
+        self.was_left_behind = False
+        """Whether IndexUnfinished was raised, so that another process should finish the index."""
         self._layout = layout
         self._notice = notice
         self.transcripts = TranscriptCache(layout)
-        self._db = Database(
-            self.transcripts.index_folder, INDEX_FILE, SCHEMA, refill=lambda: self.refresh(thorough=True)
-        )
+        refill = partial(self.refresh, thorough=True)
+        self._db = Database(self.transcripts.index_folder, INDEX_FILE, SCHEMA, refill, PAGE_BYTES)
         self._checked: tuple[object, float] = (None, 0)
         self._skipped_state: object = None
         self._listed: tuple[object, float, list[Source]] = (None, 0, [])
@@ -49,21 +61,50 @@ class Index:
         return bytes(self._db.rows("SELECT token FROM generation")[0][0])
 
     def refresh(self, *, thorough: bool = False, parsed: Mapping[str, "Record"] | None = None) -> None:
+        """Returns only when the index is whole. Under `limited_waits`, much work raises IndexUnfinished instead."""
         stamp = self._stamp()
         if not thorough and self._is_checked((stamp, self.generation())):
             return
-        sources = self._sources(afresh=thorough)
-        if dict(self._db.rows("SELECT name, stamp FROM sources")) != {each.name: each.stamp for each in sources}:
-            self._db.transact_in_bulk(lambda db: self._ingest(db, parsed))
+        if (backlog := self._backlog(afresh=thorough)) is not None:
+            if parsed:
+                self._db.transact_in_bulk(partial(self._step, math.inf, parsed))
+            elif wait_limit(math.inf) < math.inf and backlog > self._most_in_haste():
+                self.was_left_behind = True
+                raise IndexUnfinished("The history is still being indexed; try again in a moment.")
+            else:
+                self._ingest(backlog)
         self._checked = ((stamp, self.generation()), self._listed[1])
+
+    def _most_in_haste(self) -> int:
+        if self._layout.writable:
+            return _HOOK_BYTES
+        # No other process can build a temporary index, and capture needs the journal's part of it.
+        return _STEP_BYTES + sum(each.size for each in source_at(JOURNAL, self.journal.path))
+
+    def _ingest(self, backlog: float) -> None:
+        """Each step is kept, and any process may make the next, so no work is lost or done twice."""
+        is_huge = backlog > _STEP_BYTES
+        most = _STEP_BYTES if is_huge else math.inf
+        with self.show_progress("Indexing the history") if is_huge else nullcontext():
+            while not self._db.transact_in_bulk(partial(self._step, most, {}), is_huge=is_huge):
+                # Ids are random, so each commit writes most pages of their indexes again.
+                most = min(2 * most, 4 * _STEP_BYTES)
+        if is_huge:
+            self._db.empty_log()
+
+    def _step(self, most_bytes: float, parsed: Mapping[str, "Record"], db: sqlite3.Connection) -> bool:
+        from ctx_ls.store.ingest import Ingest
+
+        # List the files again: another process may have changed them while we waited for the database.
+        return Ingest(db, self._notice, parsed, most_bytes).step(self._sources(afresh=False))
 
     def refresh_if_quick(self) -> None:
         """Refreshes only if that is quick enough for a hover. A large backlog is left to the worker."""
         state = (self._stamp(), self.generation())
         if state == self._skipped_state or self._is_checked(state):
             return
-        most = _FIRST_BULK_BYTES if self._checked[0] is None else _BULK_BYTES
-        if self._checked[0] != state and self._is_lasting and self._unread_bytes() > most:
+        most = _STEP_BYTES if self._checked[0] is None else _HOVER_BYTES
+        if self._checked[0] != state and self._is_lasting and (self._backlog(afresh=False) or 0) > most:
             self._skipped_state = state
         else:
             self.refresh()
@@ -73,17 +114,28 @@ class Index:
         return self.transcripts.holds_index or self._layout.writable
 
     def is_far_behind(self) -> bool:
-        """Tells whether a first refresh would be slow, as in a fresh clone of a long history."""
-        return self._checked[0] is None and self._unread_bytes() > _FIRST_BULK_BYTES
+        """Tells whether a refresh would take seconds, as in a fresh clone of a long history."""
+        is_current = self._checked[0] == (self._stamp(), self.generation())
+        return not is_current and (self._backlog(afresh=False) or 0) > _STEP_BYTES
 
-    def _unread_bytes(self) -> int:
-        known = {name: (stamp, done) for name, stamp, done in self._db.rows("SELECT * FROM sources")}
-        unread = 0
-        for source in self._sources(afresh=False):
-            stamp, done = known.get(source.name, NEVER_READ)
+    def _backlog(self, *, afresh: bool) -> float | None:
+        """Estimates the bytes to read or to forget. It is None for a whole index, and infinite amid a long build."""
+        rows = self._db.read_at_once(partial(_unless_unfinished, "SELECT * FROM sources", ()))
+        if rows is None:
+            return math.inf
+        known, amounts = {name: (stamp, done) for name, stamp, done in rows}, []
+        for source in self._sources(afresh=afresh):
+            stamp, done = known.pop(source.name, NEVER_READ)
             if stamp != source.stamp:
-                unread += source.size - done if source.continues(stamp, done) else source.size
-        return unread
+                amounts.append(source.unpacked_size + (-done if source.continues(stamp, done) else done))
+        amounts += [done for _, done in known.values()]
+        return sum(amounts) if amounts else None
+
+    def _of_whole(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        """Returns rows that decide what is stored, published or deleted, so never from a half-built index."""
+        while (rows := self._db.read_at_once(partial(_unless_unfinished, sql, values))) is None:
+            self.refresh(thorough=True)
+        return rows
 
     def _is_checked(self, state: object) -> bool:
         return self._checked[0] == state and time.monotonic() < self._checked[1]
@@ -105,22 +157,18 @@ class Index:
             self._listed = listed = (folders, until, sources)
         return [*source_at(JOURNAL, self.journal.path), *listed[2]]
 
-    def _ingest(self, db: sqlite3.Connection, parsed: Mapping[str, "Record"] | None = None) -> None:
-        from ctx_ls.store.ingest import Ingest
-
-        # List the files again: another process may have changed them while we waited for the database.
-        Ingest(db, self._notice, parsed or {}).run(self._sources(afresh=False))
-
     def rebuild(self) -> None:
+        """This is one transaction, so readers have the old index until the new one is whole."""
+
         def work(db: sqlite3.Connection) -> None:
-            for table in ("sources", "places", "intents", "words", "lines"):
+            for table in ("sources", "places", "intents", "words", "lines", "waiting"):
                 db.execute(f"DELETE FROM {table}")
             db.execute("DELETE FROM records WHERE type != 'tombstone'")
-            self._sources(afresh=True)
-            self._ingest(db)
+            self._step(math.inf, {}, db)
             db.execute("INSERT INTO words(words) VALUES ('rebuild')")
 
-        self._db.transact_in_bulk(work)
+        size = sum(source.unpacked_size for source in self._sources(afresh=True))
+        self._db.transact_in_bulk(work, is_huge=size > _STEP_BYTES)
         self._db.compact()
 
     def unjournalled(self, records: Iterable["Record"]) -> list["Record"]:
@@ -130,7 +178,7 @@ class Index:
         if fresh:
             self.refresh()
             journalled = f"SELECT record FROM places WHERE source = '{JOURNAL}' AND record IN {_EACH}"
-            for known in self._db.column(journalled, [_array(fresh)]):
+            for (known,) in self._of_whole(journalled, [_array(fresh)]):
                 del fresh[known]
         return list(fresh.values())
 
@@ -138,6 +186,7 @@ class Index:
         """Journals the records that are new and not redacted, and returns them."""
         if not records:
             return []
+        self.refresh()  # A long build must not hold the journal's lock.
         with self.journal.lock():
             fresh = self.unjournalled(records)
             redacted = self.redacted()
@@ -162,16 +211,16 @@ class Index:
                        AND NOT EXISTS (SELECT 1 FROM places WHERE record = id AND source = '{JOURNAL}')"""
         if not os.access(self.journal.path.parent.parent, os.W_OK):
             return set()
-        if self._db.rows(unjournalled):
+        if self._of_whole(unjournalled):
             with self.journal.lock():
                 self.refresh()
-                self.journal.append(self._db.column(unjournalled))
+                self.journal.append(body for (body,) in self._of_whole(unjournalled))
         held = f"""SELECT intent FROM records WHERE type = 'tombstone'
                    AND EXISTS (SELECT 1 FROM places WHERE record = intent AND source = '{JOURNAL}')"""
-        return set(self._db.column(held))
+        return {intent for (intent,) in self._of_whole(held)}
 
     def redacted(self) -> set[str]:
-        return set(self._db.column("SELECT intent FROM records WHERE type = 'tombstone'"))
+        return {intent for (intent,) in self._of_whole("SELECT intent FROM records WHERE type = 'tombstone'")}
 
     def intents(self, ids: Collection[str]) -> dict[str, Intent]:
         rows = self._db.rows(f"SELECT id, view FROM intents WHERE id IN {_EACH}", [_array(ids)])
@@ -191,7 +240,7 @@ class Index:
     def resolve(self, prefix: str) -> str:
         """Returns the id of the one intent, redacted or not, that has this prefix."""
         sql = "SELECT DISTINCT intent FROM records WHERE intent >= ?1 AND intent < ?1 || '~' LIMIT 2"
-        rows = self._db.rows(sql, [without_surrogates(prefix.lower())])
+        rows = self._of_whole(sql, [without_surrogates(prefix.lower())])
         if len(prefix) < 4 or len(rows) > 1:
             raise CtxError(f"{prefix!r} could mean several intents; give more of the id.")
         if not rows:
@@ -296,7 +345,7 @@ class Index:
         """Looks only in the journal, unless `shared` is set."""
         sql = f"""SELECT id FROM intents JOIN places ON record = id
                   WHERE time < ? AND (source = '{JOURNAL}' OR ? AND {_IS_SHARED})"""
-        return set(self._db.column(sql, [moment, shared]))
+        return {id for (id,) in self._of_whole(sql, [moment, shared])}
 
     def totals(self) -> dict[str, int]:
         return {table: self._db.rows(f"SELECT count(*) FROM {table}")[0][0] for table in ("intents", "sources")}
@@ -306,7 +355,7 @@ class Index:
 
     def unshared(self) -> list[Stored]:
         """Returns the journal records that no shared file holds, except turns that changed no file."""
-        rows = self._db.rows(
+        rows = self._of_whole(
             f"""SELECT id, type, intent, path, privacy, body FROM records AS r WHERE id IN
                     (SELECT record FROM places AS own WHERE source = '{JOURNAL}'
                      AND NOT EXISTS (SELECT 1 FROM places WHERE record = own.record AND {_IS_SHARED}))
@@ -322,7 +371,7 @@ class Index:
     def own_intents(self) -> Iterator[dict[str, Any]]:
         """Yields the journal's intents as records."""
         sql = f"SELECT body FROM intents JOIN records USING (id) JOIN places ON record = id AND source = '{JOURNAL}'"
-        return map(json.loads, self._db.column(sql))
+        return (json.loads(body) for (body,) in self._of_whole(sql))
 
     def sources_of(self, record_ids: Collection[str]) -> dict[str, list[str]]:
         """Returns the shared files that hold each of these records."""
@@ -339,6 +388,10 @@ class Index:
     def record(self, id: str) -> dict[str, Any]:
         rows = self._db.rows("SELECT body FROM records WHERE id = ?", [id])
         return json.loads(rows[0][0]) if rows else {}
+
+
+def _unless_unfinished(sql: str, values: Sequence[object], db: sqlite3.Connection) -> list[Any] | None:
+    return None if db.execute("SELECT 1 FROM waiting").fetchone() else db.execute(sql, values).fetchall()
 
 
 def _array(values: Iterable[object]) -> str:

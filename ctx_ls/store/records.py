@@ -18,6 +18,7 @@ RECORD_VERSION = 1
 WORDS = ("prompt", "request", "request_from", "plan")
 """The fields of an intent that a correction replaces."""
 _MAX_UNPACKED = 1_000_000
+_OPENING = f'{{"v":{RECORD_VERSION},"type":"'
 
 
 def _relative(path: str) -> str:
@@ -53,7 +54,8 @@ class Record(BaseModel):
 
     @property
     def intent_id(self) -> str:
-        return str(getattr(self, "intent", self.id))
+        # Asking pydantic for a field that is missing takes longer than parsing the record.
+        return str(vars(self).get("intent") or (self.model_extra or {}).get("intent", self.id))
 
     def line(self) -> str:
         fields = {"v": self.v, "type": self.type} | self.model_dump(exclude_defaults=True)
@@ -179,6 +181,14 @@ _TYPES: dict[object, type[Record]] = {
 
 def parse_record(line: str) -> Record:
     """Raises ValueError if the line is no record."""
+    # A line as we write it names its type first, so it can be parsed and checked in one pass.
+    if line.startswith(_OPENING) and (model := _TYPES.get(kind := line[len(_OPENING) : 32].partition('"')[0])):
+        try:
+            record = model.model_validate_json(line)
+            if record.v == RECORD_VERSION and record.type == kind:
+                return record
+        except ValueError:
+            pass  # The slower way below has the last word.
     data = json.loads(line)
     if not isinstance(data, dict) or not isinstance(data.get("type"), str):
         raise ValueError("not a record")

@@ -20,6 +20,7 @@ TRANSCRIPTS = "transcripts"
 MAX_SHARED_BYTES = 400_000_000
 NEVER_READ = ("[0]", 0)
 """The stamp and the bytes read of a source that the index does not know."""
+_PACKING_RATIO = 4
 
 
 class Source(NamedTuple):
@@ -35,8 +36,20 @@ class Source(NamedTuple):
     def size(self) -> int:
         return int(json.loads(self.stamp)[1])
 
+    @property
+    def unpacked_size(self) -> int:
+        """For an archive, this is an estimate."""
+        return self.size * (_PACKING_RATIO if self.name.lower().endswith(".gz") else 1)
+
+    @property
+    def unfinished_stamp(self) -> str:
+        """The stamp under which the index keeps a file that it has read in part."""
+        return f"{self.stamp[:-1]}, 0]"
+
     def continues(self, earlier_stamp: str, done: int) -> bool:
-        """Tells whether reading may resume after `done` bytes. Only the journal grows; other files are read whole."""
+        """Tells whether reading may resume after `done` bytes. Only the journal grows; others must be unchanged."""
+        if earlier_stamp == self.unfinished_stamp:
+            return True
         return self.name == JOURNAL and json.loads(self.stamp)[0] == json.loads(earlier_stamp)[0] and self.size >= done
 
 

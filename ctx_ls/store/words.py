@@ -4,7 +4,8 @@ import re
 
 from ctx_ls.base import lazy
 
-_CAMEL_JOINT = lazy.regex(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+# A pattern that begins with the capital is searched for many times faster than one that first looks behind.
+_INNER_CAPITAL = lazy.regex(r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
 # Scripts written without spaces are indexed by the character, and searched as phrases.
 _UNSPACED = lazy.regex("([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff])")
 _CAMEL_WORD = lazy.regex(r"\b\w*[a-z0-9][A-Z]\w*|\b[A-Z]{2,}[a-z]{2}\w*", re.ASCII)
@@ -12,12 +13,14 @@ _TOKEN = lazy.regex(r"[^\W_]+")
 
 
 def parts_of(text: str) -> str:
-    return _UNSPACED.sub(r" \1 ", _CAMEL_JOINT.sub(" ", text))
+    spaced = _INNER_CAPITAL.sub(lambda capital: f" {capital[0]}", text)
+    return spaced if spaced.isascii() else _UNSPACED.sub(r" \1 ", spaced)
 
 
 def searchable(text: str) -> str:
     """Makes `getUserName` match both `user` and `getusername`."""
-    return " ".join([parts_of(text), *set(_CAMEL_WORD.findall(text))])
+    parts = parts_of(text)
+    return text if parts == text else " ".join([parts, *set(_CAMEL_WORD.findall(text))])
 
 
 def parse_query(query: str) -> tuple[list[str], list[str]]:

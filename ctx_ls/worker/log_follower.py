@@ -2,7 +2,6 @@
 
 import os
 import time
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from ctx_ls.base.text import file_stamp
 from ctx_ls.history.capture.backlog import Logs
 from ctx_ls.project import Project
 from ctx_ls.store.layout import INTENTS
+from ctx_ls.worker.background_index import index_in_child
 from ctx_ls.worker.bulk_import import child_import
 from ctx_ls.worker.file_events import ChangedPaths, RecursiveWatch
 from ctx_ls.worker.scheduler import Job, Scheduler
@@ -53,8 +53,10 @@ class LogFollower:
 
     def _run(self) -> None:
         project = self._project
-        with self._show_progress("Indexing the history") if project.index.is_far_behind() else nullcontext():
-            project.index.refresh()
+        if project.index.is_far_behind():
+            with self._show_progress("Indexing the history"):
+                index_in_child(project)
+        project.index.refresh()
         project.retention.apply_team_changes()
         consent = file_stamp(project.layout.consent_file)
         logs = self._changed_logs((consent, project.configuration.team_stamp())) if consent else {}

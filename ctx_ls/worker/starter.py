@@ -50,13 +50,17 @@ def starting_worker(project: Project, module: str) -> Iterator[None]:
         # An agent's sandbox may forbid this. The hook's answer does not depend on it.
         with suppress(CtxError, OSError):
             if project.layout.initialised and is_wanted(project) and _claim_start(project.layout):
-                env = {name: value for name, value in os.environ.items() if _lasts(name)}
                 child = Daemon(project.layout, "started").spawn(
-                    processes.module_command(module), env=env, stdin=subprocess.PIPE
+                    processes.module_command(module), env=lasting_environment(), stdin=subprocess.PIPE
                 )
                 assert child.stdin
                 waiting.enter_context(child.stdin)
         yield
+
+
+def lasting_environment() -> dict[str, str]:
+    """Returns the hook's variables that still hold once it has ended."""
+    return {name: value for name, value in os.environ.items() if _lasts(name)}
 
 
 def _lasts(variable: str) -> bool:

@@ -2,8 +2,9 @@
 
 import json
 import signal
+import sqlite3
 import subprocess
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
@@ -96,6 +97,23 @@ async def test_findings_are_fresh_and_within_their_budget(shop):
         assert (await call("get_findings", fidelity="minimal", tier="background"))["total"] == 0
         assert (await call("get_findings", id=id))["finding"]["workflow_hints"]
         assert (await call("get_findings", fidelity="minimal"))["by_category"]["undefined_name"] == 300
+
+
+async def test_it_does_not_wait_for_a_cold_index(shop):
+    shop.ctx("log")
+    with closing(sqlite3.connect(shop.root / ".context/.ctxd/index-1.db")) as busy:
+        busy.execute("BEGIN IMMEDIATE")
+        shop.write(".context/intents/long.jsonl", (b" " * 1_000_000 + b"\n") * 13)
+        async with connected(shop) as (_, call):
+            answer = await call("get_intent_for_file", path="src/cart.py")
+            assert answer["intents"]
+            assert "still being indexed" in answer["warning"]
+            busy.rollback()
+
+            async def is_whole():
+                return "warning" not in await call("get_intent_for_file", path="src/cart.py")
+
+            await until(is_whole)
 
 
 async def test_outside_a_repository_it_says_so(repo):
