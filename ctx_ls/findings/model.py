@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -72,7 +73,7 @@ class Observed(Problem):
 
     def to_row(self, first_seen: str | None) -> str:
         """Leaves out the field names, which would double the table's size."""
-        values = [first_seen or self.timestamp, *(getattr(self, name) for name in _ROW[1:])]
+        values = [first_seen or self.timestamp, *_AFTER_TIMESTAMP(self)]
         values += [] if self.cell is None else [getattr(self, name) for name in CELL_FIELDS]
         return json.dumps(values, separators=(",", ":"))
 
@@ -84,6 +85,7 @@ class Observed(Problem):
 CELL_FIELDS = ("cell", "cell_line", "cell_column")
 # A change here needs a new name for the table's file. Only a notebook's rows go on with the `CELL_FIELDS`.
 _ROW = ("timestamp", *(name for name in Problem.model_fields if name not in CELL_FIELDS), "is_new", "is_caused", "fix")
+_AFTER_TIMESTAMP = attrgetter(*_ROW[1:])
 
 
 class WorkflowHints(Model):

@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,6 +15,7 @@ Unit = Literal["characters", "utf-8", "utf-16"]
 Start = tuple[int, int | None]
 BLOCKING_CATEGORIES = ("syntax_error", "undefined_name")
 _FILES_KEPT = 64
+_PLAIN_NAME = re.compile(r"(?:\w[\w.-]*/)*\w[\w.-]*")
 _WORD = re.compile(r"[\w$]+")
 
 
@@ -56,6 +58,13 @@ def problem_at(
     return Problem(line=first + 1, column=column + 1, end_line=last + 1, end_column=stop, **fields)
 
 
+def _is_direct(root: str, name: str) -> bool:
+    """Tells whether `realpath` would leave a relative name as it is, in a fifth of its time."""
+    if os.name == "nt" or not _PLAIN_NAME.fullmatch(name):
+        return False
+    return not any(map(os.path.islink, accumulate(name.split("/"), "{}/{}".format, initial=root)))
+
+
 class FileLocator:
     """Finds the files and positions that a tool names when it runs in `folder`."""
 
@@ -63,15 +72,20 @@ class FileLocator:
         self, root: Path, folder: str, read: Callable[[str], str], tree: Callable[[], list[str]] = list
     ) -> None:
         """`tree` lists the files among which a partial name is looked for."""
-        self._tree = cache(tree)
+        self._tree = tree
         self.read = read
         self._root = root
         self._folder = os.path.join(root, folder)
+        self._is_at_root = folder == "."
         self._lines: dict[str, list[str]] = {}
+
+    @cached_property
+    def _all_files(self) -> list[str]:
+        return self._tree()
 
     def in_folder(self, folder: str) -> "FileLocator":
         """Returns a locator for a tool that ran in this folder instead."""
-        return FileLocator(self._root, folder, self.read, self._tree)
+        return FileLocator(self._root, folder, self.read, lambda: self._all_files)
 
     def exists(self, path: str) -> bool:
         return os.path.isfile(self._root / path)
@@ -85,6 +99,8 @@ class FileLocator:
 
     def relative(self, name: str) -> str | None:
         """Returns the path from the root, or None for a file outside the repository."""
+        if self._is_at_root and _is_direct(str(self._root), name):
+            return name
         path = os.path.realpath(os.path.join(self._folder, name.replace("\\", "/").replace("\0", "")))
         top = str(self._root)
         is_inside = os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(os.path.join(top, "")))
@@ -101,7 +117,7 @@ class FileLocator:
             tails = ("/".join(parts[start:]) for start in range(1, len(parts) - 1))
             if tail := next((tail for tail in tails if os.path.isfile(self._root / tail)), None):
                 return tail
-            ends = [path for path in self._tree() if path.endswith("/" + "/".join(parts))]
+            ends = [path for path in self._all_files if path.endswith("/" + "/".join(parts))]
             return ends[0] if len(ends) == 1 else None
         return None
 

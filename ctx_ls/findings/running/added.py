@@ -39,7 +39,7 @@ class AddedFindings:
         self._texts = lru_cache(16)(self._read)
 
     def locator(self) -> FileLocator:
-        return FileLocator(self._git.root, ".", self._text, Tree(self._git).files)
+        return FileLocator(self._git.root, ".", self._text, lambda: Tree(self._git).files())
 
     def _stamp(self, path: str) -> object:
         return file_stamp(f"{self._git.root}/{path}")

@@ -47,7 +47,8 @@ class FileAtRevision:
         return (changes.deleted and self._most_similar(path, stamp, changes.time)) or path
 
     def text(self, path: str) -> str | None:
-        return self._show(self.name(path), self._git.head())
+        text = self._show(path, head := self._git.head())
+        return self._show(self.name(path), head) if text is None else text
 
     def other_starts(self) -> Sequence[str]:
         """Returns the commits, besides the revision, whose content is not the change's doing."""

@@ -72,7 +72,7 @@ class FindingsTable:
             work(db)
             db.execute("UPDATE generation SET token = randomblob(8)")
 
-        self._db.transact(and_renew_generation)
+        self._db.transact(and_renew_generation, is_brief=True)
 
     def seen(self, paths: Collection[str] | None = None) -> dict[str, Seen]:
         """Without `paths`, it covers all files that have findings."""
@@ -122,7 +122,8 @@ class FindingsTable:
                 within = "1" if scope == "." else "(path = ?3 OR (path > ?3 || '/' AND path < ?3 || '0'))"
                 values = [checker, kind, *([] if scope == "." else [scope])]
                 first_seen |= _delete(db, f"checker = ?1 AND kind = ?2 AND {within}", values)
-            db.executemany("DELETE FROM findings WHERE checker = ? AND id = ?", ids)
+            for checker_and_id in ids:
+                db.execute("DELETE FROM findings WHERE checker = ? AND id = ?", checker_and_id)
             for path, version in versions.items():
                 _set_version(db, path, version)
             db.executemany(_INSERT, ready or _rows(kind, findings, first_seen))
