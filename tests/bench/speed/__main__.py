@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 import ctx_ls
-from tests.bench.speed import commands, editing, packs, storing, terminal
+from tests.bench.speed import commands, editing, packs, scale, storing, terminal
 from tests.bench.speed.world import World
 from tests.sandbox import clean_environment
 
@@ -28,6 +28,9 @@ ROWS = {
     "search": storing.search,
     "writers": storing.writers,
     "packs": packs.packs,
+    "cold": scale.cold_hooks,
+    "build": scale.build,
+    "mkdir": scale.mkdir,
 }
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)

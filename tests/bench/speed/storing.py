@@ -38,7 +38,7 @@ def _write(root, number):
     """About 300 writes a second in all, each beside a bare commit to another database."""
     store, bare = ContextStore(root), sqlite3.connect(root.parent / "bare.db", timeout=60, isolation_level=None)
     bare.execute("PRAGMA synchronous=NORMAL")
-    times = {"ours": [], "bare": []}
+    times = {"ours": [], "bare": [], "ours used": [], "bare used": []}
     time.sleep(3 - time.time() % 1)
     for turn in range(WRITES):
         finding = {"agent": "bench", "id": f"{number}-{turn}", "file": SHORT, "line": turn + 1, "message": "Slow"}
@@ -47,7 +47,9 @@ def _write(root, number):
             ("bare", lambda finding=finding: bare.execute("INSERT INTO rows VALUES (?)", [json.dumps(finding)])),
         ):
             time.sleep(random.uniform(0, 0.05))
+            used = time.thread_time()
             times[name].append(timed(write))
+            times[f"{name} used"].append(time.thread_time() - used)
     store.flush()
     return {name: each[1:] for name, each in times.items()}
 
@@ -69,7 +71,8 @@ def writers(worlds, args):
                     reads[name].append(timed(lambda file=file: json.loads(file.read_bytes())))
         assert len(world.repo.json("findings", "--source", "bench")["findings"]) == WRITERS * WRITES
         world.repo.ctx("findings", "clear", "bench")
-        ours, bare = ([each for times in running.get() for each in times[name]] for name in ("ours", "bare"))
+        slow = {name: p95([each for times in running.get() for each in times[name]]) for name in running.get()[0]}
         print(f" {world.name}")
-        compare("write a finding / a bare SQLite commit", p95(ours), p95(bare), 5)
+        compare("write a finding / a bare SQLite commit", slow["ours"], slow["bare"], 5)
+        compare("the same in processor time", slow["ours used"], slow["bare used"])
         compare("read the index / a bare JSON read", p95(reads["ours"]), p95(reads["bare"]), 2)
