@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from ctx_ls.history.capture.progress import CaptureProgress
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.store.files import locked
 from ctx_ls.store.held import held_back
-from ctx_ls.store.index import Index
+from ctx_ls.store.index import Index, IndexUnfinished
 from ctx_ls.store.intent_files import file_stem, write_shared
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
 from ctx_ls.store.rows import Stored
@@ -106,7 +107,8 @@ class Publisher:
                     groups[self._stem(shareable[intent])] += lines
             written = write_shared(self._layout, self._git, dict(groups))
             self._progress.published(due & awaited.keys())
-            self._index.refresh(thorough=bool(written))
+            with suppress(IndexUnfinished):  # The files are written, and must be audited.
+                self._index.refresh(thorough=bool(written))
             return written
 
     def _committed_later(self, records: Iterable[Stored]) -> set[str]:
