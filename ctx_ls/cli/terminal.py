@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 Part = str | tuple[str, str]
 """Text, or text and its style."""
+_bar_shown = threading.Lock()
 
 
 @cache
@@ -104,11 +106,12 @@ def confirm(question: str) -> bool:
 @contextmanager
 def progress(title: str) -> Iterator[Advance]:
     """Shows a progress bar on stderr, if that is a terminal."""
-    if not sys.stderr.isatty():
+    # The index may need a bar in the middle of an import, and Rich 13 refuses a second one.
+    if not sys.stderr.isatty() or _bar_shown.locked():
         yield unreported
         return
     from rich.progress import Progress
 
-    with Progress(console=_console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with _bar_shown, Progress(console=_console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(title, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total or None)
