@@ -14,6 +14,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from ctx_ls.base.windows_commands import command_line, system_program
+
 _children: set[subprocess.Popen[bytes]] = set()
 _lock = threading.Lock()
 _closing = threading.Event()
@@ -53,10 +55,8 @@ def _kill(child: subprocess.Popen[bytes]) -> None:
     if child.returncode is None:
         with suppress(OSError):
             if sys.platform == "win32":
-                # A bare name would be sought in the current folder first, which is the repository.
-                taskkill = os.path.join(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "taskkill.exe")
-                quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-                subprocess.run([taskkill, "/F", "/T", "/PID", str(child.pid)], **quiet | detached_options())
+                taskkill = [system_program("taskkill.exe"), "/F", "/T", "/PID", str(child.pid)]
+                subprocess.run(taskkill, stdin=subprocess.DEVNULL, capture_output=True, **detached_options())
             else:
                 os.killpg(child.pid, signal.SIGKILL)
     child.kill()
@@ -89,14 +89,13 @@ def spawn(command: Sequence[str], cwd: Path, env: Mapping[str, str] | None = Non
     program = command[0] if os.path.dirname(command[0]) else _known_program(command[0], cwd, os.environ.get("PATH"))
     if program is None:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), command[0])
+    line = command_line([program, *command[1:]]) if sys.platform == "win32" else [program, *command[1:]]
     with _lock:
         if _closing.is_set():
             raise InterruptedError("ctx-ls is shutting down")
         if task.cancelled:
             raise Cancelled
-        child = subprocess.Popen(
-            [program, *command[1:]], cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, **detached_options()
-        )
+        child = subprocess.Popen(line, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, **detached_options())
         task.children.add(child)
         _children.add(child)
     with child:

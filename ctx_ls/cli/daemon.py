@@ -21,6 +21,7 @@ from ctx_ls.cli.locations import open_project, open_store
 from ctx_ls.cli.main import exit_after
 from ctx_ls.cli.terminal import print_json, say
 from ctx_ls.project import Project
+from ctx_ls.store.files import once_closed
 from ctx_ls.worker.daemons import Daemon, log
 from ctx_ls.worker.hook_socket import worker_of
 from ctx_ls.worker.starter import is_wanted, start_mark
@@ -92,10 +93,15 @@ def _end(daemon: Daemon) -> bool:
     """Returns whether it was running."""
     if not (pid := daemon.pid()):
         return False
+    if sys.platform == "win32":
+        # There any signal kills at once, which would leave the daemon's checkers running.
+        once_closed(lambda: daemon.pid_file.unlink(missing_ok=True))
+        if _wait(lambda: not daemon.is_running()):
+            return True
     for number in (signal.SIGTERM, getattr(signal, "SIGKILL", signal.SIGTERM)):
         with suppress(ProcessLookupError):
             os.kill(pid, number)
-        if _wait(lambda: not daemon.pid()):
+        if _wait(lambda: not daemon.pid() and not daemon.is_running()):
             return True
     raise CtxError(f"Process {pid} does not end; stop it yourself.")
 

@@ -46,6 +46,9 @@ class Daemon:
             return int(self.pid_file.read_text())
         return None
 
+    def is_running(self) -> bool:
+        return is_held(self._lock_file)
+
     def spawn(
         self, command: Sequence[str], *, env: Mapping[str, str] | None = None, stdin: int = subprocess.DEVNULL
     ) -> subprocess.Popen[bytes]:

@@ -22,7 +22,8 @@ with open(call, "wb") as file:
     variables = {key: value for key, value in os.environ.items() if key.startswith(("GIT_", "LC_"))}
     marshal.dump((sys.argv[1:], os.getcwd(), variables), file)
 connection = _socket.socket()
-connection.connect(("127.0.0.1", int(os.environ["RELAY_PORT"])))
+with open("C:/git/port", "rb") as file:
+    connection.connect(("127.0.0.1", int(file.read())))
 connection.sendall(name.encode())
 _thread.start_new_thread(send_input, ())
 while output := connection.recv(65536):

@@ -23,6 +23,7 @@ class GitRelay(socketserver.ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), _Call)
         self.drive, self.env = drive, env
         (drive / "git/calls").mkdir(parents=True)
+        (drive / "git/port").write_text(str(self.server_address[1]))
         # A script's program is pip's launcher, a line that names Python, and a zip file.
         with zipfile.ZipFile(script := io.BytesIO(), "w") as archive:
             archive.write(Path(__file__).with_name("git_client.py"), "__main__.py")

@@ -4,7 +4,7 @@ import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -47,10 +47,8 @@ with connected() as connection:
     assert [rules.GetAce(number)[2] for number in range(rules.GetAceCount())] == [me]
 
     connection.settimeout(0.01)
-    try:
-        connection.recv(1)
-    except TimeoutError:
-        print("A silent worker is given up.")
+    with suppress(TimeoutError):
+        raise AssertionError(f"A silent worker gave {connection.recv(1)}.")
 
 listed = address.read_bytes()
 for wrong in (listed[:-1] + b"!", listed.split()[0], b"", b"\xff\0 \0"):
@@ -65,3 +63,4 @@ while any(thread.name == "hooks" for thread in threading.enumerate()):
 assert not address.exists()
 address.write_bytes(listed)  # A killed worker leaves it.
 assert worker_of(root) is None
+print("Checked.")

@@ -40,7 +40,8 @@ async def test_the_main_job(wine):
     await call_hooks(wine)
     await use_editor(wine)
     assert wine.run("python", "-c", UNREAD, wine.program("ctx"), "--help") == ""
-    assert "given up" in wine.run("python", f"Z:{Path(__file__).with_name('pipe_checks.py')}")
+    for script in ("pipe_checks.py", "command_checks.py"):
+        assert wine.run("python", f"Z:{Path(__file__).with_name(script)}").strip() == "Checked."
 
 
 def run_commands(wine):

@@ -42,7 +42,6 @@ class Wine:
             "WINEDEBUG": "-all",
             "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=",
             "WINEPATH": f"C:/git;Z:{self.python}/Scripts;Z:{self.python}/Library/bin".replace("/", "\\"),
-            "RELAY_PORT": str(self._git.server_address[1]),
         }
         # Wine's own services would otherwise start with each command, and hold its pipes open.
         for command in (["wineserver", "--persistent"], ["wine", "cmd", "/c", "exit"]):

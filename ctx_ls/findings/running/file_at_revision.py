@@ -1,11 +1,13 @@
 """Reads a file as a commit has it, even if it has moved since."""
 
 import os
+import sys
 import time
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import takewhile
+from pathlib import Path
 from typing import NamedTuple
 
 from ctx_ls.base.errors import CtxError
@@ -71,7 +73,7 @@ class FileAtRevision:
     def _changes_after(self, path: str) -> _Changes:
         """Reuses the last listing for a file that was already in place when it was made."""
         try:
-            ctime = os.stat(self._git.root / path).st_ctime
+            ctime = _placed_at(self._git.root, path)
         except (OSError, ValueError):
             ctime = 0
         stamp, now = self._git.stamp(), time.time()
@@ -112,3 +114,10 @@ def _shared_ending(one: str, other: str) -> int:
 
 def _lines(text: str) -> Counter[str]:
     return Counter(filter(None, map(str.strip, split_lines(text))))
+
+
+def _placed_at(root: Path, path: str) -> float:
+    """On Windows `st_ctime` is a file's birth, so a move shows only in the times of its folders."""
+    if sys.platform == "win32":
+        return max(os.stat(root / each).st_mtime for each in (path, *Path(path).parents))
+    return os.stat(root / path).st_ctime

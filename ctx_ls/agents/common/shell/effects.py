@@ -10,7 +10,7 @@ from typing import Literal
 
 from ctx_ls.agents.common.hook_events import HookEvent
 from ctx_ls.agents.common.shell.results import TEST_RUN, looks_failed
-from ctx_ls.agents.common.shell.steps import Step, steps_of
+from ctx_ls.agents.common.shell.steps import Step, native_path, steps_of
 
 Role = Literal["reads", "runs", "copies", "replaces", "authors"]
 _MAX_WORDS = 300
@@ -119,7 +119,7 @@ def _paths(steps: Iterable[Step], cwd: str) -> Iterator[Path]:
 
 
 def existing_paths(word: str, folder: str) -> Iterator[Path]:
-    if os.path.lexists(path := os.path.join(folder, word)):
+    if os.path.lexists(path := os.path.join(folder, native_path(word))):
         yield Path(path)
     elif re.search(r"[*?]", word) and not word.startswith(("/", "~")) and "\0" not in path:
         yield from (Path(folder, each) for each in islice(glob.iglob(word, root_dir=folder), _MAX_MATCHES))

@@ -9,7 +9,7 @@ from pathlib import Path
 from ctx_ls.agents.common.hook_events import FileEdit, TextReplacement
 from ctx_ls.agents.common.shell.effects import existing_paths
 from ctx_ls.agents.common.shell.sed import sed_in_place
-from ctx_ls.agents.common.shell.steps import Step, is_literal_path, steps_of
+from ctx_ls.agents.common.shell.steps import Step, is_literal_path, native_path, steps_of
 from ctx_ls.agents.common.shell.written_text import written_by
 
 FilesIn = Callable[[Path], list[Path]]
@@ -55,12 +55,12 @@ def _edits_of(step: Step, folder: str, shown: dict[str, tuple[str, bool]], files
         rewrite = sed.applied if sed.is_complete else None
         yield from (FileEdit(str(path), rewrite=rewrite) for path in existing(sed.files))
     elif _OVERWRITES.match(step.line):
-        others = [word for word in operands if word not in shown or not is_literal_path(word)]
+        others = [word for word in operands if native_path(word) not in shown or not is_literal_path(word)]
         yield from (FileEdit(str(path)) for path in existing(others))
     elif _REMOVES.match(step.line):
         yield from (FileEdit(str(file), deletes=True) for path in existing(operands) for file in within(path))
     elif (step.program == "cp" or _MOVES.match(step.line)) and operands and is_literal_path(operands[-1]):
-        target = Path(folder, operands[-1])
+        target = Path(folder, native_path(operands[-1]))
         for source in existing(operands[:-1]):
             destination = target / source.name if os.path.isdir(target) else target
             for file in within(source):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -66,6 +67,13 @@ def is_literal_path(path: str) -> bool:
     return bool(path) and not re.search(r"[$`*?~\0]|^-", path)
 
 
+def native_path(word: str) -> str:
+    """Agents on Windows use Git Bash, which spells `C:/work` as `/c/work`."""
+    if sys.platform == "win32" and (drive := re.match(r"/([a-zA-Z])(?:/|$)", word)):
+        return f"{drive[1].upper()}:/{word[drive.end() :]}"
+    return word
+
+
 @lru_cache(8)
 def steps_of(command: str, folder: str | None = "", depth: int = 0) -> tuple[Step, ...]:
     """A `folder` of "" gives folders relative to where the command starts."""
@@ -93,7 +101,7 @@ def steps_of(command: str, folder: str | None = "", depth: int = 0) -> tuple[Ste
 def _entered(folder: str | None, arguments: list[str]) -> str | None:
     if len(arguments) != 1 or not is_literal_path(arguments[0]) or (folder is None and not os.path.isabs(arguments[0])):
         return None
-    return os.path.join(folder or "", arguments[0])
+    return os.path.join(folder or "", native_path(arguments[0]))
 
 
 def _unwrap(step: Step) -> None:
@@ -154,7 +162,7 @@ def _split(command: str) -> list[tuple[Step, list[str]]]:
             elif redirect in ("<<", "<<-"):
                 awaited.append((step, word))
             elif redirect.lstrip("1&") in (">", ">>", ">|") and not word.startswith("/dev/"):
-                step.outputs.append((word, redirect.endswith(">>")))
+                step.outputs.append((native_path(word), redirect.endswith(">>")))
             redirect = ""
     return found
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ctx_ls.agents.common.log_events import Change
 from ctx_ls.agents.common.shell.sed import sed_in_place
-from ctx_ls.agents.common.shell.steps import Step, is_literal_path, steps_of
+from ctx_ls.agents.common.shell.steps import Step, is_literal_path, native_path, steps_of
 from ctx_ls.base import lazy
 
 _MAY_WRITE = lazy.regex(r"<<|\b(?:sed|echo|printf)\b")
@@ -19,7 +19,7 @@ def shell_changes(command: str, key: str, time: float, cwd: str | None) -> list[
             continue
         writes = [(path, [("", text)], not is_appended) for path, text, is_appended in written_by(steps, number)]
         if step.program == "sed" and (sed := sed_in_place(step.words[1:])) and sed.substitutions:
-            writes = [(path, [each[:2] for each in sed.substitutions], False) for path in sed.files]
+            writes = [(native_path(path), [each[:2] for each in sed.substitutions], False) for path in sed.files]
         for path, parts, blind in writes:
             if is_literal_path(path):
                 numbered = f"{key}#{len(changes)}"
@@ -38,7 +38,7 @@ def written_by(steps: Sequence[Step], number: int) -> Iterator[tuple[str, str, b
     step = steps[number]
     if step.program == "tee":
         text = _printed(steps[number - 1]) if number and step.operator == "|" else step.heredoc
-        targets = [(path, not {"-a", "--append"}.isdisjoint(step.words)) for path in step.operands]
+        targets = [(native_path(path), not {"-a", "--append"}.isdisjoint(step.words)) for path in step.operands]
     else:
         text, targets = _printed(step), step.outputs[-1:]
     yield from ((path, text, is_appended) for path, is_appended in targets if text is not None)

@@ -1,0 +1,30 @@
+"""Runs on Windows, and tries the commands of agents' shells and of checkers."""
+
+import json
+import sys
+from pathlib import Path
+
+from ctx_ls.agents.common.shell.planned_edits import planned_edits
+from ctx_ls.agents.common.shell.written_text import shell_changes
+from ctx_ls.base import processes
+
+folder = Path("C:/work/R&D")
+folder.mkdir()
+(folder / "a.py").write_text("old\n")
+
+for command in (
+    "echo new > '/c/work/R&D/a.py'",
+    "cd /c && echo new > 'work/R&D/a.py'",
+    "echo new | tee '/c/work/R&D/a.py'",
+    "sed -i s/old/new/ '/c/work/R&D/a.py'",
+):
+    assert [Path(edit.path) for edit in planned_edits(command, "C:\\users", list)] == [folder / "a.py"], command
+    assert [Path(each.cwd, each.path) for each in shell_changes(command, "1", 0, "C:\\users")] == [folder / "a.py"]
+
+# This hands its arguments on, as npm's batch files do.
+(folder / "echo.py").write_text("import json, sys; print(json.dumps(sys.argv[1:]))")
+tool = folder / "tool.cmd"
+tool.write_text(f'@"{sys.executable}" -S echo.py %*\n')
+words = ["--flag", "R&D.js", "my (app)/送料.js", "a^b|c", "C:\\My Shop\\"]
+assert json.loads(processes.run([str(tool), *words], folder).stdout) == words
+print("Checked.")
