@@ -1,4 +1,4 @@
-"""Runs on Windows, and tries the commands of agents' shells and of checkers."""
+"""Runs on Windows, and tries the commands of agents' shells and of checkers, and the demo's clearing up."""
 
 import json
 import sys
@@ -7,6 +7,7 @@ from pathlib import Path
 from ctx_ls.agents.common.shell.planned_edits import planned_edits
 from ctx_ls.agents.common.shell.written_text import shell_changes
 from ctx_ls.base import processes
+from ctx_ls.cli.demo.tour import _remove
 
 folder = Path("C:/work/R&D")
 folder.mkdir()
@@ -27,4 +28,9 @@ tool = folder / "tool.cmd"
 tool.write_text(f'@"{sys.executable}" -S echo.py %*\n')
 words = ["--flag", "R&D.js", "my (app)/送料.js", "a^b|c", "C:\\My Shop\\"]
 assert json.loads(processes.run([str(tool), *words], folder).stdout) == words
+
+(stored := folder / "shop/.git/objects/ab/cd").parent.mkdir(parents=True)
+stored.touch(0o444)
+_remove(folder)
+assert not folder.exists()
 print("Checked.")

@@ -20,7 +20,7 @@ name = os.urandom(16).hex()
 call = f"C:/git/calls/{name}"
 with open(call, "wb") as file:
     variables = {key: value for key, value in os.environ.items() if key.startswith(("GIT_", "LC_"))}
-    marshal.dump((sys.argv[1:], os.getcwd(), variables), file)
+    marshal.dump((sys.orig_argv[1:], os.getcwd(), variables), file)
 connection = _socket.socket()
 with open("C:/git/port", "rb") as file:
     connection.connect(("127.0.0.1", int(file.read())))

@@ -1,13 +1,12 @@
 """Stands in for Git for Windows, which no package source of the tests has. The answers are those of Linux's git."""
 
-import io
 import marshal
 import re
+import shutil
 import socket
 import socketserver
 import subprocess
 import threading
-import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,12 +23,10 @@ class GitRelay(socketserver.ThreadingTCPServer):
         self.drive, self.env = drive, env
         (drive / "git/calls").mkdir(parents=True)
         (drive / "git/port").write_text(str(self.server_address[1]))
-        # A script's program is pip's launcher, a line that names Python, and a zip file.
-        with zipfile.ZipFile(script := io.BytesIO(), "w") as archive:
-            archive.write(Path(__file__).with_name("git_client.py"), "__main__.py")
-        launcher = (python / "Lib/site-packages/pip/_vendor/distlib/t64.exe").read_bytes()
-        line = f'#!"Z:{python}/python.exe" -S -I\n'.encode()
-        (drive / "git/git.exe").write_bytes(launcher + line + script.getvalue())
+        # A launcher would double each call's time, so `git.exe` is Python itself, which runs the client as it starts.
+        shutil.copy(python / "python.exe", drive / "git/git.exe")
+        shutil.copy(Path(__file__).with_name("git_client.py"), drive / "git/sitecustomize.py")
+        (drive / "git/git._pth").write_text(f".\nZ:{python}/Lib\nZ:{python}/DLLs\nimport site\n")
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def on_linux(self, word):

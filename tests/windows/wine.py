@@ -37,11 +37,12 @@ class Wine:
         package = self.python / "Lib/site-packages/ctx_ls"
         shutil.copytree(Path(ctx_ls.__file__).parent, package, dirs_exist_ok=True)
         self._git = GitRelay(self.drive, self.python, self.repo.env)
+        folders = ["C:/git", *(f"Z:{self.python / each}" for each in (".", "Scripts", "Library/bin"))]
         self.env = repo.env | {
             "WINEPREFIX": str(prefix),
             "WINEDEBUG": "-all",
             "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=",
-            "WINEPATH": f"C:/git;Z:{self.python}/Scripts;Z:{self.python}/Library/bin".replace("/", "\\"),
+            "WINEPATH": ";".join(folders).replace("/", "\\"),
         }
         # Wine's own services would otherwise start with each command, and hold its pipes open.
         for command in (["wineserver", "--persistent"], ["wine", "cmd", "/c", "exit"]):

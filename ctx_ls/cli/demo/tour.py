@@ -8,6 +8,7 @@ import threading
 import time
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ def demo(args: Namespace) -> None:
             server.wait()
     finally:
         if not args.keep:
-            shutil.rmtree(scratch, ignore_errors=True)
+            _remove(scratch)
     say()
     if args.keep:
         say("The project is kept in ", (str(root), "cyan"), wrap=False)
@@ -56,6 +57,14 @@ def demo(args: Namespace) -> None:
 def _step(title: str) -> None:
     say()
     say((title, "bold green"))
+
+
+def _remove(folder: Path) -> None:
+    """Git's objects are read-only, and Windows does not delete such files."""
+    for file in folder.glob("*/.git/objects/*/*"):
+        with suppress(OSError):
+            file.chmod(0o600)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _prepare(root: Path, home: Path, env: dict[str, str]) -> None:
