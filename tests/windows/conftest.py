@@ -9,6 +9,11 @@ from tests.windows.wine import Wine
 INSTALLED = os.environ.get("CTX_WINDOWS")
 
 
+def pytest_collection_modifyitems(items):
+    """The long run starts first, so that the other tests share its time."""
+    items.sort(key=lambda item: "wine" not in item.fixturenames)
+
+
 @pytest.fixture
 def wine(repo, install):
     if not INSTALLED:
