@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -16,7 +17,7 @@ from ctx_ls.git.runner import GitError, MissingObjects, failure, run_git, start_
 
 INDEX = ""
 """The revision that stands for the staged version of a file."""
-_FEW_PATHS = 20
+_FEW_PATHS, _MANY_PATHS = 20, 200
 _BRANCH_RENAME = re.compile(r"@\{(\d+)\} Branch: renamed refs/heads/(\S+) to ")
 _YES_OR_NO = (0, 1)
 # With one of these settings, a fetch runs a program that the setting names.
@@ -38,6 +39,7 @@ class Git:
         self.prefix = f"{root.relative_to(dirs.top).as_posix()}/" if dirs and root != dirs.top else ""
         self._notice = notice
         self._may_fetch = False
+        self._shared_reader: Callable[[str], bytes | None] | None = None
         self._head_ref = lru_cache(1)(lambda stamp: self._read_head_ref())
         self._head = lru_cache(1)(lambda stamp: self._read_head())
         self._branch = lru_cache(1)(lambda stamp: self._optional("symbolic-ref", "--quiet", "--short", "HEAD"))
@@ -61,9 +63,12 @@ class Git:
         except MissingObjects as error:
             self._notice(str(error))
 
+    def _is_partial(self) -> bool:
+        return bool(self._optional("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$"))
+
     def allow_fetching(self, *, trusted: bool) -> None:
         """Lets git download what a partial clone lacks, unless that would run an untrusted repository's program."""
-        if not self._optional("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$"):
+        if not self._is_partial():
             return
         listing = self._optional("config", "--show-scope", "--name-only", "--get-regexp", _RUNS_AT_FETCH) or ""
         own = re.findall(r"(?m)^(?:local|worktree)\t(.*)", listing)
@@ -248,6 +253,9 @@ class Git:
         """Returns a file's text at a revision, or None if the revision has no such file."""
         if self.dirs is None or (revision == "HEAD" and self.head() is None):
             return None
+        if self._shared_reader and revision != INDEX and path.isprintable():
+            if (data := self._shared_reader(f"{revision}:./{path}")) is not None:
+                return decode(data)
         try:
             return decode(self._run("cat-file", "blob", f"{revision}:./{path}"))
         except GitError:
@@ -274,6 +282,9 @@ class Git:
     @contextmanager
     def blob_reader(self) -> Iterator[Callable[[str], bytes | None]]:
         """Opens one process that reads many objects in turn. It gives None for a name that git does not have."""
+        if self._shared_reader:
+            yield self._shared_reader
+            return
         with start_git(self.root, ["cat-file", "--batch"]) as process:
 
             def read(name: str) -> bytes | None:
@@ -295,6 +306,26 @@ class Git:
         return output.parse_file_versions(
             self._run("log", *output.VERSIONS_OPTIONS, "--stdin", "--", stdin=listed) if refs else b""
         )
+
+    @contextmanager
+    def reading_many(self) -> Iterator[None]:
+        """Reads all committed text through one process, which saves starting git and unpacking the same deltas."""
+        # Git may end that process at an object that a partial clone lacks.
+        if not self.head() or self._is_partial():
+            yield
+            return
+        lock = threading.Lock()
+        with self.blob_reader() as read:
+
+            def read_in_turn(name: str) -> bytes | None:
+                with lock:
+                    return read(name)
+
+            self._shared_reader = read_in_turn
+            try:
+                yield
+            finally:
+                self._shared_reader = None
 
     def notes(self, *refs: str) -> dict[str, str]:
         """Returns the blob of each commit's note. Of several refs with a note on one commit, the last wins."""
@@ -358,6 +389,16 @@ class Git:
             if not self.committed_files(path):
                 return next(iter(self.commit_ids("--max-count=1", "--no-merges", "HEAD", paths=[path])), None)
         return None
+
+    def deleting_commits(self, paths: Collection[str]) -> dict[str, str]:
+        """Does the work of `deleting_commit` for many paths in one pass. It leaves out those that have none."""
+        gone, found = sorted({*paths} - {*self.committed_files()}), dict[str, str]()
+        for start in range(0, len(gone), _MANY_PATHS):
+            with self.unless_partial():
+                some = gone[start : start + _MANY_PATHS]
+                for entry in reversed(self.log_with_changes("--no-merges", "--diff-filter=D", "HEAD", paths=some)):
+                    found |= dict.fromkeys((each.path for each in entry.changes), entry.commit.sha)
+        return {path: found[path] for path in gone if path in found}
 
     def renames(self, commit: str | None) -> dict[str, str]:
         """Returns a commit's new paths by their old ones. Low similarity is enough: a formatter may have run."""

@@ -250,6 +250,9 @@ class Index:
                WHERE path = ? ORDER BY records.time, records.rowid"""
         return list(map(StoredEdit.of, self._db.column(sql, [without_surrogates(path)])))
 
+    def edited_paths(self) -> list[str]:
+        return self._db.column("SELECT DISTINCT path FROM records WHERE path IS NOT NULL")
+
     def edits_of(self, intent: str) -> list[StoredEdit]:
         rows = self._db.rows("SELECT body FROM records WHERE intent = ? AND path IS NOT NULL", [intent])
         return [StoredEdit.of(body) for (body,) in rows]

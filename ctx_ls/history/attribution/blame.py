@@ -41,6 +41,7 @@ class Blame:
     def __init__(self, layout: Layout, index: Index, git: Git, notice: Notices) -> None:
         self._moved_code = MovedCodeFinder(layout, index, git)
         self.current_name = self._moved_code.current_name
+        self.expect_many = self._moved_code.expect_many
         self._index = index
         self._git = git
         self._notes = GitAiNotes(git, index, notice)
@@ -146,9 +147,10 @@ class Blame:
         moved: Sequence[Moved],
     ) -> list[Origin]:
         commits = [line.commit if line else None for line in blamed]
-        owners = Attribution(stream, times).owners(own, moved)
+        attribution = Attribution(stream, times)
+        owners = attribution.owners(own, moved)
         # An agent that moves code owns it now, but the prompt that first wrote it still tells why.
-        before_move = Attribution(stream, times).owners([], moved) if own and moved else owners
+        before_move = attribution.owners([], moved) if own and moved else owners
         lineage = Lineage([*own, *(edit for source in moved for edit in source.edits)])
         from_notes = self._notes.explain(
             (None if owner else line, text) for owner, line, text in zip(owners, blamed, stream.lines, strict=True)

@@ -9,6 +9,7 @@ from ctx_ls.git import Git
 from ctx_ls.history.attribution.owners import Edit, Moved
 from ctx_ls.history.attribution.placement import CERTAIN_TOKENS
 from ctx_ls.history.attribution.tokens import Stream, line_hash
+from ctx_ls.store.hunks import Segment
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.tree import saved_text
@@ -29,7 +30,8 @@ class MovedCodeFinder:
         self._git = git
         self._streams = lru_cache(8)(lambda path, stamp: Stream(self._lines(path)))
         self._hashes = lru_cache(256)(lambda path, stamp: frozenset(map(line_hash, self._lines(path))))
-        self._next_name = lru_cache(1024)(lambda path, head: self._renames(git.deleting_commit(path)).get(path))
+        self._next_name = lru_cache(1024)(self._find_next_name)
+        self._deletions: dict[tuple[str, str | None], str | None] = {}
         self._renames = lru_cache(64)(git.renames)
 
     def find_sources(
@@ -66,6 +68,16 @@ class MovedCodeFinder:
             name = self._next_name(name, self._git.head())
         return None
 
+    def expect_many(self) -> None:
+        """Asks git once about all edited files that are gone, because many files are about to be attributed."""
+        gone = [path for path in self._index.edited_paths() if not file_stamp(self._layout.root / path)]
+        head, commits = self._git.head(), self._git.deleting_commits(gone)
+        self._deletions = {(path, head): commits.get(path) for path in gone}
+
+    def _find_next_name(self, path: str, head: str | None) -> str | None:
+        commit = self._deletions[path, head] if (path, head) in self._deletions else self._git.deleting_commit(path)
+        return self._renames(commit).get(path)
+
     def _lines(self, path: str | None) -> list[str]:
         return split_lines(saved_text(self._layout, path) or "") if path else []
 
@@ -74,7 +86,12 @@ def _is_successor(edits: Sequence[Edit], stream: Stream, shared_tokens: int) -> 
     """Tells whether this file replaced a deleted one, or a large part of it."""
     if shared_tokens >= 0.5 * stream.starts[-1]:
         return True
-    # Sorted by hash, the first few are a fair sample.
-    segments = sorted({segment for edit in edits for segment in edit.segments() if segment.size >= 3})[:_SAMPLE]
+    segments = _sample(tuple(edits))
     found = [segment for segment in segments if stream.find(segment)]
     return sum(s.size for s in found) >= _LEAST_SHARED_TOKENS and len(found) >= _RENAME_SHARE * len(segments)
+
+
+@lru_cache(64)
+def _sample(edits: tuple[Edit, ...]) -> list[Segment]:
+    """Sorted by hash, the first few are a fair sample."""
+    return sorted({segment for edit in edits for segment in edit.segments() if segment.size >= 3})[:_SAMPLE]

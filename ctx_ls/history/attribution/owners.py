@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
@@ -36,6 +36,11 @@ class Edit:
     def segments(self) -> set[Segment]:
         return {line.segment for hunk in self.hunks for line in hunk.lines if line.segment}
 
+    @cached_property
+    def written(self) -> dict[int, HunkLine]:
+        """The lines that it added, by their hash."""
+        return {line.segment.hash: line for hunk in self.hunks for line in hunk.lines if line.segment and line.added}
+
 
 class Owner(NamedTuple):
     edit: Edit
@@ -56,17 +61,21 @@ class Attribution:
         """`committed` is the time of each line's commit, or None if it has none yet."""
         self._stream = stream
         self._committed = committed
-        self._claims: list[Owner | None] = [None] * stream.starts[-1]
-        self._covered = bytearray(stream.starts[-1])
+        placer_of = cache(partial(Placer, stream=stream))
+        self._placers_of = cache(lambda edit: list(map(placer_of, edit.hunks)))
+        self._claims: list[Owner | None] = []
+        self._covered = bytearray()
         self._bare_lines: dict[int, Owner] = {}
         bare = [line for line, (start, stop) in enumerate(pairwise(stream.starts)) if start == stop]
         self._beside_bare = {line + step for line in bare for step in (-1, 1)}
-        self._duplicates: Counter[tuple[str, Hunk]] = Counter()
+        self._duplicates: Counter[tuple[str, Placer]] = Counter()
 
     def owners(self, edits: Sequence[Edit], moved: Sequence[Moved] = ()) -> list[Owner | None]:
-        """`edits` are this file's own, oldest first."""
+        """`edits` are this file's own, oldest first. A second call reuses the searches of the first."""
+        size = self._stream.starts[-1]
+        self._claims, self._covered, self._bare_lines = [None] * size, bytearray(size), {}
         everything = [*edits, *(edit for source in moved for edit in source.edits)]
-        self._duplicates = Counter((edit.intent, hunk) for edit in everything for hunk in edit.hunks)
+        self._duplicates = Counter((edit.intent, each) for edit in everything for each in self._placers_of(edit))
         for edit in reversed(edits):
             if not edit.blind:
                 self._apply(edit)
@@ -91,11 +100,10 @@ class Attribution:
         def is_free(position: int) -> bool:
             return self._claims[position] is None and self._is_old_enough(edit, self._stream.line_of[position])
 
-        for hunk in edit.hunks:
-            min_tokens = source.min_tokens if source else 0
-            placed = Placer(hunk, self._stream, is_free).place(self._duplicates[edit.intent, hunk], min_tokens)
-            self._duplicates[edit.intent, hunk] -= 1
-            if source:
+        for hunk, placer in zip(edit.hunks, self._placers_of(edit), strict=True):
+            placed = placer.place(is_free, self._duplicates[edit.intent, placer], source.min_tokens if source else 0)
+            self._duplicates[edit.intent, placer] -= 1
+            if source and placed:
                 lines = (hunk.lines[number] for number in placed)
                 if source.there.holds_most([line.segment for line in lines if line.segment and line.added]):
                     continue
@@ -156,14 +164,8 @@ class Lineage:
     def __init__(self, edits: Sequence[Edit]) -> None:
         self._edits = edits
 
-    @cached_property
-    def _writers(self) -> dict[int, list[Owner]]:
-        writers: dict[int, list[Owner]] = {}
-        for edit in self._edits:
-            for line in (line for hunk in edit.hunks for line in hunk.lines):
-                if line.added and line.segment:
-                    writers.setdefault(line.segment.hash, []).append(Owner(edit, line))
-        return writers
+    def _find_writers(self, hashed: int) -> list[Owner]:
+        return [Owner(edit, edit.written[hashed]) for edit in self._edits if hashed in edit.written]
 
     def earlier(self, owner: Owner, before_move: Owner | None) -> tuple[str, ...]:
         """Returns the other intents behind a line, newest first."""
@@ -174,7 +176,7 @@ class Lineage:
             owner = before_move
             intents.append(owner.edit.intent)
         while owner.line.earlier is not None and len(intents) <= _MAX_EARLIER:
-            writers = [w for w in self._writers.get(owner.line.earlier, []) if w.edit.time < owner.edit.time]
+            writers = [w for w in self._find_writers(owner.line.earlier) if w.edit.time < owner.edit.time]
             # If several turns wrote such a line, we cannot tell which one this edit revised.
             if len({writer.edit.intent for writer in writers}) != 1:
                 break

@@ -5,6 +5,9 @@ A wrong prompt is worse than none, so a match that could be chance is dropped.
 
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import accumulate, compress
+from operator import attrgetter
 from typing import NamedTuple
 
 from ctx_ls.history.attribution.tokens import Stream
@@ -30,24 +33,25 @@ class _Run(NamedTuple):
 
 
 class Placer:
-    def __init__(self, hunk: Hunk, stream: Stream, is_free: Callable[[int], bool]) -> None:
-        """`is_free` tells whether this hunk may still claim the token at a position."""
+    def __init__(self, hunk: Hunk, stream: Stream) -> None:
         self._hunk = hunk
         self._stream = stream
-        self._is_free = is_free
         self._line_numbers = [n for n, line in enumerate(hunk.lines) if line.segment or line.flags & SECRET]
         self._segments = [hunk.lines[n].segment or _GAP for n in self._line_numbers]
         self._added = [hunk.lines[n].added for n in self._line_numbers]
-        self._total = sum(segment.size for segment in self._segments)
+        self._before = [0, *accumulate([segment.size for segment in self._segments])]
+        """The weight of the segments before each one."""
+        self._total = self._before[-1]
 
-    def place(self, duplicates: int, min_tokens: int) -> dict[int, int]:
+    def place(self, is_free: Callable[[int], bool], duplicates: int, min_tokens: int) -> dict[int, int]:
         """Returns the token position of each of the hunk's lines that was found.
 
+        `is_free` tells whether this hunk may still claim the token at a position.
         `duplicates` counts this turn's identical hunks that are not placed yet. One run must have `min_tokens`.
         """
-        if not any(added and self._stream.find(s) for s, added in zip(self._segments, self._added, strict=True)):
+        if self._total < min_tokens or not self._best_first or self._best_first[0].weight < min_tokens:
             return {}
-        runs = sorted(filter(self._can_claim, self._runs()), key=lambda run: (-run.weight, -run.whole_lines))
+        runs = [run for run in self._best_first if self._can_claim(run, is_free)]
         anchors = (run for run in runs[:20] if self._copies(run, runs) <= duplicates)
         if (anchor := next(anchors, None)) is None:
             return {}
@@ -61,45 +65,47 @@ class Placer:
             return {}
         return {self._line_numbers[index]: start for run in placed for index, start in self._members(run)}
 
-    def _members(self, run: _Run) -> Iterator[tuple[int, int]]:
-        start = run.start
-        for index in range(run.first, run.stop):
-            yield index, start
-            start += self._segments[index].size
+    @cached_property
+    def _best_first(self) -> list[_Run]:
+        if not any(map(self._stream.find, compress(self._segments, self._added))):
+            return []
+        return sorted(self._runs(), key=attrgetter("weight", "whole_lines"), reverse=True)
+
+    def _members(self, run: _Run) -> list[tuple[int, int]]:
+        shift = run.start - self._before[run.first]
+        return [(index, shift + self._before[index]) for index in range(run.first, run.stop)]
 
     def _run(self, first: int, stop: int, start: int) -> _Run:
-        weight = sum(segment.size for segment in self._segments[first:stop])
+        weight = self._before[stop] - self._before[first]
         edges = self._stream.boundaries
         return _Run(first, stop, start, weight, (start in edges) + (start + weight in edges))
 
     def _runs(self) -> Iterator[_Run]:
-        segments, stream = self._segments, self._stream
-        found = [stream.find(segment) for segment in segments]
-        seen: set[tuple[int, int]] = set()
+        segments, before = self._segments, self._before
+        found = list(map(self._stream.find, segments))
+        # All segments of a run lie at the same distance from where they lie in the hunk.
+        reached: dict[int, int] = {}
         for index, starts in enumerate(found):
             # Lines as common as `}` join runs, but start none.
             if len(starts) > (_MAX_SEED_COPIES if segments[index].size >= _MIN_LINE else 4):
                 continue
             for start in starts:
-                if (index, start) in seen:
+                if reached.get(shift := start - before[index], 0) > index:
                     continue
-                first, stop, end = index, index + 1, start + segments[index].size
-                while first and stream.holds(segments[first - 1], start - segments[first - 1].size):
+                first, stop = index, index + 1
+                while first and _is_in(found[first - 1], shift + before[first - 1]):
                     first -= 1
-                    start -= segments[first].size
-                while stop < len(segments) and stream.holds(segments[stop], end):
-                    end += segments[stop].size
+                while stop < len(segments) and _is_in(found[stop], shift + before[stop]):
                     stop += 1
-                run = self._run(first, stop, start)
-                seen.update(self._members(run))
-                yield run
+                reached[shift] = stop
+                yield self._run(first, stop, shift + before[first])
 
     def _adds(self, run: _Run) -> bool:
         return any(self._added[run.first : run.stop])
 
-    def _can_claim(self, run: _Run) -> bool:
+    def _can_claim(self, run: _Run, is_free: Callable[[int], bool]) -> bool:
         added = [start for index, start in self._members(run) if self._added[index]]
-        return not added or any(map(self._is_free, added))
+        return not added or any(map(is_free, added))
 
     def _copies(self, run: _Run, runs: list[_Run]) -> int:
         """Counts the runs that match these segments at least as well as this one, itself included."""
@@ -184,3 +190,8 @@ class Placer:
         if len(gaps) == 2:
             return unique or max(gaps) <= _NEARBY
         return unique and (gaps[0] <= _NEARBY or run.weight >= _SUBSTANTIAL)
+
+
+def _is_in(ascending: list[int], number: int) -> bool:
+    at = bisect_left(ascending, number)
+    return at < len(ascending) and ascending[at] == number
