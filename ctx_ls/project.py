@@ -102,9 +102,14 @@ class Project:
 
     @cached_property
     def decisions(self) -> "Decisions":
+        return self.decision_records(at_head=False)
+
+    def decision_records(self, *, at_head: bool) -> "Decisions":
         from ctx_ls.knowledge.decisions import Decisions
 
-        return Decisions(self.layout, self.git, self.notice, lambda: self.configuration.team.decision_folders)
+        return Decisions(
+            self.layout, self.git, self.notice, lambda: self.configuration.team.decision_folders, at_head=at_head
+        )
 
     @cached_property
     def constraints(self) -> "Constraints":

@@ -12,7 +12,7 @@ from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import count, encode
 from ctx_ls.cli.arguments import argument, command, flag, paths
 from ctx_ls.cli.locations import open_history, relative_paths
-from ctx_ls.cli.terminal import print_json, progress, say, warn
+from ctx_ls.cli.terminal import lasting_progress, print_json, say, warn
 from ctx_ls.report.contents import Contents, gather
 from ctx_ls.report.page import render
 from ctx_ls.store.files import PRIVATE, replace_file, writing
@@ -21,7 +21,8 @@ from ctx_ls.store.files import PRIVATE, replace_file, writing
 @command(
     paths("only these files or folders"),
     argument("--output", "-o", metavar="FILE", help="where to write it"),
-    flag("--shared-only", "leave out prompts that are not committed"),
+    flag("--shared-only", "hold only what is committed: prompts, decisions and code"),
+    flag("--quick", "only files that have a prompt, with each line's last commit"),
     flag("--open", "open it in your browser"),
     examples=("--open", "src --output why.html"),
 )
@@ -29,8 +30,7 @@ def report(args: Namespace) -> None:
     output = _output_path(args.output) if args.output else None
     project = open_history()
     targets = relative_paths(project, args.paths)
-    with progress("Blaming") as advance:
-        contents = gather(project, targets, advance, shared_only=args.shared_only)
+    contents = gather(project, targets, lasting_progress, shared_only=args.shared_only, quick=args.quick)
     page = encode(render(contents))
     if output:
         replace_file(output, page)
@@ -76,6 +76,9 @@ def _totals(contents: Contents) -> dict[str, int]:
         "files": len(contents.sources),
         "prompts": len(contents.intents),
         "decisions": len(contents.decisions),
+        "commits": len(contents.commits),
+        "withheld": contents.about["withheld"],
+        "unreached_files": contents.about["unreached"],
         "local_only": sharing["local_only"],
         "uncommitted": sharing["uncommitted"],
         "sensitive_files": contents.about["sensitive"],
@@ -85,12 +88,17 @@ def _totals(contents: Contents) -> dict[str, int]:
 
 def _describe(totals: dict[str, int]) -> None:
     say(
-        f"It holds {count(totals['prompts'], 'prompt')}, {count(totals['decisions'], 'decision')} "
-        f"and the source of {count(totals['files'], 'file')}. "
+        f"It holds {count(totals['prompts'], 'prompt')}, {count(totals['commits'], 'commit')}, "
+        f"{count(totals['decisions'], 'decision')} and the source of {count(totals['files'], 'file')}. "
         f"Left out: {count(totals['sensitive_files'], 'sensitive file')} and {count(totals['secrets'], 'secret')}."
     )
     nouns = {"local_only": "local-only prompt", "uncommitted": "uncommitted prompt"}
     if unshared := [count(totals[kind], noun) for kind, noun in nouns.items() if totals[kind]]:
         warn(f"The page holds {' and '.join(unshared)}, which your team has not seen; --shared-only leaves them out.")
-    if not totals["prompts"]:
+    if totals["withheld"]:
+        say(f"Withheld: {count(totals['withheld'], 'prompt')} that the repository does not share.")
+    if totals["unreached_files"]:
+        unreached = count(totals["unreached_files"], "file")
+        warn(f"The page only names {unreached} for which it had no time or room; give a folder to see those.")
+    if not (totals["prompts"] or totals["withheld"]):
         say("To capture prompts, run ", ("ctx init --import-history", "cyan"), ", and commit .context/ to share them.")

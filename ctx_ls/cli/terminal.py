@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 Part = str | tuple[str, str]
 """Text, or text and its style."""
+_SECONDS_BETWEEN_LINES = 5
 
 
 @cache
@@ -112,3 +114,18 @@ def progress(title: str) -> Iterator[Advance]:
     with Progress(console=_console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(title, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total or None)
+
+
+@contextmanager
+def lasting_progress(title: str) -> Iterator[Advance]:
+    """Works like `progress`. Where stderr is no terminal, as in CI, it prints a line every few seconds."""
+    printed = time.monotonic()
+
+    def print_line(done: int, total: int) -> None:
+        nonlocal printed
+        if time.monotonic() - printed >= _SECONDS_BETWEEN_LINES:
+            printed = time.monotonic()
+            warn(f"{title}: {done:,} of {total:,}")
+
+    with progress(title) as advance:
+        yield advance if sys.stderr.isatty() else print_line

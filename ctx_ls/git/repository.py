@@ -253,9 +253,9 @@ class Git:
         """Returns a file's text at a revision, or None if the revision has no such file."""
         if self.dirs is None or (revision == "HEAD" and self.head() is None):
             return None
-        if self._shared_reader and revision != INDEX and path.isprintable():
-            if (data := self._shared_reader(f"{revision}:./{path}")) is not None:
-                return decode(data)
+        read = self._shared_reader if revision != INDEX and path.isprintable() else None
+        if read and (data := read(f"{revision}:./{path}")) is not None:
+            return decode(data)
         try:
             return decode(self._run("cat-file", "blob", f"{revision}:./{path}"))
         except GitError:

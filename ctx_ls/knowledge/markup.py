@@ -1,7 +1,10 @@
 """Reduces Markdown, reStructuredText and AsciiDoc to `#` headings, fields and prose."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from textwrap import dedent
 from typing import Any
 
 from ctx_ls.base import lazy
@@ -17,29 +20,53 @@ _LITERAL_BLOCK = lazy.regex(
     r"(?m)^(?:\.\. (?:code|code-block|sourcecode|toctree)::.*|(?!\.\.)(.*)::)\n(?:(?:[ \t].*)?\n)*"
 )
 _HEADING_CELL = lazy.regex(r"(?i)(?:date|status|authors?|deciders?|owner)[ *]*\|")
+_NO_HEADING = ("#", "|", "- ", "* ", "\0")
 _MAX_LINE, _MAX_KEYS = 4000, 100
+_StandIn = Callable[[str, str], str]
+"""Takes a code block and its indentation, and returns what takes its place."""
 
 
 def lowered(value: object) -> dict[str, Any]:
     return {str(key).lower().replace("-", "_"): each for key, each in value.items()} if isinstance(value, dict) else {}
 
 
-def read_markup(suffix: str, source: str) -> tuple[dict[str, Any], str]:
+def read_markup(suffix: str, source: str, stand_in: _StandIn = lambda code, indent: "") -> tuple[dict[str, Any], str]:
     """Returns the front matter, and the text without comments and code blocks, whose fields are only examples."""
     text = "".join(f"{line[:_MAX_LINE].rstrip()}\n" for line in split_lines(source.replace("\xa0", " ")))
     meta: dict[str, Any] = {}
     if front := _FRONT_MATTER.match(text):
         meta, text = _front_matter(front[2]), text[front.end() :]
     if suffix == ".rst":
-        text = _LITERAL_BLOCK.sub(lambda block: f"{block[1] or ''}\n\n", text).replace("``", "`")
+        text = _LITERAL_BLOCK.sub(partial(_without_literal, stand_in), text).replace("``", "`")
         text = re.sub(r"(?m)^\.\. _.*\n", "", text)
     elif suffix in (".adoc", ".asciidoc"):
-        text = _unfenced(text, _ASCIIDOC_FENCE)
+        text = _unfenced(re.sub(r"(?m)^\[source\b.*\]\n", "", text), _ASCIIDOC_FENCE, stand_in)
         text = re.sub(r"(?m)^=+(?= )", lambda signs: "#" * len(signs[0]), re.sub(r"(?m)^(?://.*|\|===+)\n", "", text))
         text = re.sub(r"(?m)^(\|[^|\n]+)\n(?=\|)", r"\1", text)
     else:
-        text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", _unfenced(text, _FENCE))
+        text = re.sub(r"(?s)(`[^`\n]+`)|<!--.*?(?:-->|\Z)", r"\1", _unfenced(text, _FENCE, stand_in))
     return meta, _with_hash_headings(text, _RULE if suffix == ".rst" else re.compile("={3,}|-{3,}"))
+
+
+def as_markdown(suffix: str, source: str) -> str:
+    """Returns the text for a person to read, which keeps its code blocks."""
+    blocks: list[str] = []
+
+    def stand_in(code: str, indent: str) -> str:
+        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", code)))
+        blocks.append(f"{indent}{fence}\n{code}\n{indent}{fence}")
+        return f"\0{len(blocks) - 1}\0"
+
+    text = read_markup(suffix, source.replace("\0", ""), stand_in)[1]
+    return re.sub(r"\0(\d+)\0", lambda mark: blocks[int(mark[1])], text)
+
+
+def _without_literal(stand_in: _StandIn, block: re.Match[str]) -> str:
+    opening, _, code = block[0].partition("\n")
+    if not block[1]:
+        code = re.sub(r"\A(?:[ \t]+:[\w-]+:.*\n)*", "", code)  # These are the directive's options.
+    shown = code.strip() and "toctree::" not in opening and stand_in(dedent(code).strip("\n"), "")
+    return f"{block[1] or ''}\n\n" + (f"{shown}\n\n" if shown else "")
 
 
 def _front_matter(text: str) -> dict[str, Any]:
@@ -57,15 +84,20 @@ def _block(text: str) -> object:
     return [item.strip("'\"") for item in re.findall(r"(?m)^[ \t]*- +(.+?)(?: +#.*)?$", text)]
 
 
-def _unfenced(text: str, opening: re.Pattern[str]) -> str:
-    kept, fence = [], ""
-    for line in text.split("\n"):
-        if fence:
-            fence = "" if line.strip().startswith(fence) and not line.strip(f"{fence} \t") else fence
-        elif opened := opening.match(line):
-            fence = opened[1]
-        else:
+def _unfenced(text: str, opening: re.Pattern[str], stand_in: _StandIn) -> str:
+    kept, lines = [], iter(text.split("\n"))
+    for line in lines:
+        if not (opened := opening.match(line)):
             kept.append(line)
+            continue
+        fence, code = opened[1], []
+        for inner in lines:
+            if inner.strip().startswith(fence) and not inner.strip(f"{fence} \t"):
+                break
+            code.append(inner)
+        # AsciiDoc fences a comment with slashes.
+        if fence[0] != "/" and (shown := stand_in("\n".join(code), line[: opened.start(1)])):
+            kept.append(shown)
     return "\n".join(kept) + "\n"
 
 
@@ -74,7 +106,7 @@ def _with_hash_headings(text: str, rule: re.Pattern[str]) -> str:
     for line in text.split("\n"):
         if not rule.fullmatch(line):
             lines.append(line)
-        elif lines and lines[-1] and not lines[-1].startswith(("#", "|", "- ", "* ")) and not any(lines[-2:-1]):
+        elif lines and lines[-1] and not lines[-1].startswith(_NO_HEADING) and not any(lines[-2:-1]):
             lines[-1] = f"# {lines[-1].strip()}"
         else:
             lines.append("")

@@ -54,7 +54,7 @@ class Policy:
     def forbids(self, stored: str) -> bool:
         """Tells whether stored text matches one of the team's patterns, which must have been added later."""
         pieces = re.split(r"\[REDACTED:\w+\]", stored) if self._strictness != _TEXT_STRICTNESS["full"] else []
-        return any(map(self._custom_secrets, pieces))
+        return any(map(self.custom_secrets, pieces))
 
     def storable(self, text: str, limit: int = MAX_STORED_CHARACTERS) -> str:
         if self._strictness == _TEXT_STRICTNESS["minimal"]:
@@ -85,9 +85,9 @@ class Policy:
 
     def secrets(self, text: str) -> list[tuple[int, int, str]]:
         """Returns the start, end and kind of each secret, in order."""
-        return sorted([*find_secrets(text), *self._custom_secrets(text)], key=lambda span: (span[0], -span[1]))
+        return sorted([*find_secrets(text), *self.custom_secrets(text)], key=lambda span: (span[0], -span[1]))
 
-    def _custom_secrets(self, text: str) -> list[tuple[int, int, str]]:
+    def custom_secrets(self, text: str) -> list[tuple[int, int, str]]:
         """Finds the matches of the team's own patterns. If one times out, the whole text counts as a secret."""
         try:
             return [(*hit.span(), "CUSTOM") for each in self._team.patterns for hit in find_all(each, text) if hit[0]]

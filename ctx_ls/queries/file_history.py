@@ -79,6 +79,11 @@ class FileHistory:
     def _origins(self) -> list[Origin]:
         return self._blame.origins(self.path, self.text, all_commits=self._all_commits)
 
+    def with_origins(self, origins: list[Origin]) -> "FileHistory":
+        """Takes origins that were worked out earlier for this very text."""
+        self._origins = origins
+        return self
+
     def ranges(self, lines: Sequence[int] | None = None) -> list[LineRange]:
         """Explains these lines, which may have gaps, or else the whole file."""
         return self._grouped([(line, self._origins[line]) for line in lines or range(len(self._origins))])

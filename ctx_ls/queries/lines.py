@@ -66,19 +66,15 @@ class LineQueries:
         """Explains a file as it is on disk."""
         return self._explained(target, self.saved(target.path, all_commits=all_commits))
 
-    def explain_all(
-        self, targets: Sequence[Target], report: Advance, *, only_with_prompts: bool = False
-    ) -> list[FileExplanation]:
-        """`only_with_prompts` leaves out the files that no agent touched, which is far quicker."""
-
+    def explain_all(self, targets: Sequence[Target], report: Advance) -> list[FileExplanation]:
         def explain(target: Target) -> FileExplanation | None:
             try:
-                history = self.saved(target.path, all_commits=not only_with_prompts)
+                history = self.saved(target.path, all_commits=True)
             except CtxError:
                 if target.is_named:
                     raise
                 return None
-            return self._explained(target, history) if history.has_prompts or not only_with_prompts else None
+            return self._explained(target, history)
 
         return [each for each in parallel_map(explain, targets, report) if each]
 

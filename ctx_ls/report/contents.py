@@ -1,29 +1,31 @@
-"""Gathers the report's data: files with the prompts behind their lines, and decisions."""
+"""Gathers the report's data: files with the prompts and commits behind their lines, and decisions."""
 
-import posixpath
+import threading
 import time
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
-from urllib.parse import quote, unquote
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
 
 from ctx_ls import __version__
 from ctx_ls.base.clock import to_iso
-from ctx_ls.base.progress import Advance
-from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.base.progress import Advance, ShowProgress
+from ctx_ls.base.text import is_notebook
+from ctx_ls.base.threads import parallel_map
+from ctx_ls.history.commits.details import CommitDetails
+from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.project import Project
 from ctx_ls.queries.labels import agent_label
-from ctx_ls.queries.lines import FileExplanation, Target
-from ctx_ls.queries.stories import FileStory
+from ctx_ls.report.audience import Audience
+from ctx_ls.report.decisions import decision_entries
+from ctx_ls.report.owners import OwnedFile, find_owners
 from ctx_ls.report.redaction import ReportRedactor
+from ctx_ls.report.sources import COMMIT_KEY, Json, ShownFile, SourceWriter
 from ctx_ls.store.rows import Intent
 
-Json = dict[str, Any]
-_WALKS_SECONDS = 30
+_WALKS_SECONDS = 45
+# These bound the text of the files that have no prompt, each and in all. A longer one is rarely written by hand.
+_MAX_FILE, _MAX_TEXT = 300_000, 20_000_000
+_RECENT_COMMITS = 2000
+_MAX_BODY = 4000
 
 
 @dataclass
@@ -31,138 +33,155 @@ class Contents:
     about: Json
     files: list[Json]
     sources: list[Json]
-    """The text and ranges of each file that has a prompt. The page parses one only when it is opened."""
+    """The text and ranges of each file that is shown. The page parses one only when it is opened."""
     intents: list[Json]
+    commits: list[Json]
     decisions: list[Json]
 
 
-def gather(project: Project, scope: list[str], advance: Advance, *, shared_only: bool) -> Contents:
-    redactor = ReportRedactor(project)
-    found = sorted({target.path for given in scope for target in project.lines.targets(given)})
-    paths = [path for path in found if not redactor.is_sensitive(path)]
-    targets = [Target(path, is_named=False) for path in paths]
-    explained = {each.path: each for each in project.lines.explain_all(targets, advance, only_with_prompts=True)}
-    intents = project.intents.work_in(scope)
-    for file in explained.values():
-        intents |= file.intents()
-    sharing = project.publisher.sharing_of(intents)
-    intents = {id: each for id, each in intents.items() if sharing[id] == "committed" or not shared_only}
-    decisions = [each for each in project.decisions.all() if not redactor.is_sensitive(each.path)]
-    numbers = {each.path: number for number, each in enumerate(decisions)}
-    changed = project.git.status().changed
-    untracked = changed - project.git.tracked(".")
-    files: list[Json] = []
-    sources: list[Json] = []
-    deadline = time.monotonic() + _WALKS_SECONDS
-    for number, path in enumerate(paths):
-        advance(number, len(paths))
-        shown, owned = explained.get(path), Counter[str]()
-        for span in shown.ranges if shown else []:
-            if span.intent and span.intent.id in intents:
-                owned[span.intent.id] += span.size
-        # Symbols and citations are looked for only in text that is shown.
-        by_name = (each for each in decisions if each.is_in_force and each.covers(path))
-        bound_by = shown.decisions if shown and owned else by_name
-        governing = [numbers[each.path] for each in bound_by if each.path in numbers]
-        entry: Json = {"path": path, "decisions": governing}
-        if shown and owned:
-            entry |= {"source": len(sources), "lines": len(shown.history.lines), "owned": owned}
-            files.append(entry | {"changed": path in changed})
-            told = project.stories.tell_of(shown.history, None, deadline - time.monotonic())
-            sources.append(_source(shown, told, intents, redactor))
-        elif path not in untracked:
-            files.append(entry)
-    newest_first = sorted(intents.values(), key=lambda each: (each.timestamp, each.id), reverse=True)
-    prompts = [_prompt(each, redactor) | {"sharing": sharing[each.id]} for each in newest_first]
-    records = _decision_entries(decisions, redactor)
-    about = {
-        "name": project.root.name,
-        "places": [] if "." in scope else [each for each in scope if not redactor.is_sensitive(each)],
-        "branch": project.git.branch(),
-        "commit": project.git.head(),
-        "made": to_iso(time.time()),
-        "version": __version__,
-        "sensitive": len(found) - len(paths),
-        "secrets": len(redactor.secrets),
-    }
-    return Contents(about, files, sources, prompts, records)
+def gather(project: Project, scope: list[str], progress: ShowProgress, *, shared_only: bool, quick: bool) -> Contents:
+    """With `quick`, only files that have a prompt are shown, and no line is followed to its origin."""
+    with project.git.reading_many():
+        return _Gatherer(project, scope, Audience(project, shared_only=shared_only), quick).contents(progress)
 
 
-def _source(file: FileExplanation, told: FileStory, intents: Collection[str], redactor: ReportRedactor) -> Json:
-    ranges = []
-    for span in file.ranges:
-        entry: Json = {"start": span.start, "end": span.end, "commit": span.commit and span.commit.sha}
-        if span.intent and span.intent.id in intents:
-            earlier = [each.id for each in span.earlier if each.id in intents]
-            entry |= {"intent": span.intent.id, "earlier": earlier, "caveat": span.caveat}
-        ranges.append({key: value for key, value in entry.items() if value})
-    commits = {
-        commit.sha: {
-            "subject": redactor.clean(commit.subject),
-            "author": commit.author,
-            "timestamp": to_iso(commit.time),
+@dataclass(eq=False)
+class _Gatherer:
+    _project: Project
+    _scope: list[str]
+    _audience: Audience
+    _quick: bool
+
+    def __post_init__(self) -> None:
+        self._redactor = ReportRedactor(self._project)
+        self._unreached: set[str] = set()
+
+    def contents(self, progress: ShowProgress) -> Contents:
+        project, audience, redactor = self._project, self._audience, self._redactor
+        targets = {target.path for given in self._scope for target in project.lines.targets(given)}
+        found = sorted(filter(audience.may_name, targets))
+        paths = [path for path in found if not redactor.is_sensitive(path)]
+        with progress("Matching lines with prompts") as advance:
+            owned = find_owners(project, audience, paths, advance)
+        known = project.intents.work_in(self._scope)
+        known |= project.blame.intents({id for file in owned.values() for id in file.intents()})
+        intents = audience.admit(known)
+        sensitive = len(found) - len(paths)
+        paths = [path for path in paths if path in audience.tracked or path in owned]
+        with progress("Reading each file's history") as advance:
+            shown = self._shown_files(paths, owned, SourceWriter(project, audience, redactor, known), advance)
+        decisions = [each for each in audience.decisions.all() if not redactor.is_sensitive(each.path)]
+        numbers = {each.path: number for number, each in enumerate(decisions)}
+        files: list[Json] = []
+        sources: list[Json] = []
+        for path in paths:
+            files.append({"path": redactor.path(path)} | self._file_entry(path, shown.get(path), numbers, len(sources)))
+            sources += [shown[path].source] if path in shown else []
+        sharing = project.publisher.sharing_of(intents)
+        newest_first = sorted(intents.values(), key=lambda each: (each.timestamp, each.id), reverse=True)
+        prompts = [self._prompt(each) | {"sharing": sharing[each.id]} for each in newest_first]
+        details = project.commits.details({sha for file in shown.values() for sha in file.commits})
+        commits = [self._commit(each) for each in sorted(details.values(), key=lambda each: (-each.time, each.sha))]
+        records = decision_entries(decisions, audience.decisions, redactor)
+        about = self._about() | {
+            "sensitive": sensitive,
+            "withheld": len(known) - len(intents),
+            "secrets": len(redactor.secrets),
         }
-        for commit in dict.fromkeys(span.commit for span in file.ranges)
-        if commit
-    }
-    # A summary is shown only if its source is, which keeps a private prompt out of a report that is to be shared.
-    summaries = [
-        {"start": start, "end": end, "text": redactor.clean(summary.text), "guess": summary.is_guess}
-        for start, end, story in told.ranges
-        if (summary := story.summary) and (summary.lead == "commit" or summary.source in intents)
-    ]
-    text = redactor.clean("\n".join(file.history.lines))
-    return {"text": text, "ranges": ranges, "commits": commits, "summaries": summaries}
+        return Contents(about, files, sources, prompts, commits, records)
 
+    def _shown_files(
+        self, paths: Sequence[str], owned: Mapping[str, OwnedFile], writer: SourceWriter, advance: Advance
+    ) -> dict[str, ShownFile]:
+        """Files with a prompt come first, and are always shown. The others follow while time and room are left."""
+        if self._quick:
+            return {path: writer.blamed(path, file) for path, file in owned.items()}
+        recent = self._recently_changed()
+        ordered = sorted(paths, key=lambda path: (path not in owned, recent.get(path, len(recent))))
+        deadline, room, lock = time.monotonic() + _WALKS_SECONDS, _MAX_TEXT, threading.Lock()
 
-def _prompt(intent: Intent, redactor: ReportRedactor) -> Json:
-    return {
-        "id": intent.id,
-        "request": redactor.clean(intent.headline),
-        "then": redactor.clean(intent.follow_up),
-        "reason": redactor.clean(intent.reason or ""),
-        "plan": intent.plan,
-        "agent": agent_label(intent.agent),
-        "author": intent.author,
-        "timestamp": intent.timestamp,
-        "category": intent.category,
-        "files": [path for path in intent.files if not redactor.is_sensitive(path)],
-    }
+        def show(path: str) -> ShownFile | None:
+            nonlocal room
+            is_late = time.monotonic() > deadline
+            if path in owned:
+                return writer.blamed(path, owned[path]) if is_late else writer.traced(path, owned[path])
+            if is_late or room < 0:
+                self._unreached.add(path)
+                return None
+            # A notebook's outputs may hold data that no one meant to send.
+            if is_notebook(path) or not (text := self._audience.text_of(path)):
+                return None
+            if len(text) > _MAX_FILE or kind_of(path, text) == "generated":
+                return None
+            with lock:
+                room -= len(text)
+            return writer.traced(path, OwnedFile(text, []))
 
+        return {path: file for path, file in zip(ordered, parallel_map(show, ordered, advance), strict=True) if file}
 
-def _decision_entries(decisions: list[Decision], redactor: ReportRedactor) -> list[Json]:
-    """Renders each record as HTML. HTML inside a record is escaped, and nothing in it is fetched."""
-    markdown = MarkdownIt("js-default").disable("image")
-    paths = {each.path for each in decisions}
-    entries = []
-    for each in decisions:
-        text = redactor.clean(each.text)
-        tokens = markdown.parse(text)
-        # The page shows the title itself.
-        tokens = tokens[3:] if tokens and tokens[0].tag == "h1" else tokens
-        for link in (child for token in tokens for child in token.children or [] if child.type == "link_open"):
-            _retarget(link, each.path, paths)
-        entries.append(
-            {
-                "id": each.id,
-                "title": redactor.clean(each.title),
-                "status": each.status,
-                "inForce": each.is_in_force,
-                "date": each.date,
-                "path": each.path,
-                "summary": redactor.clean(each.summary),
-                "text": text,
-                "html": markdown.renderer.render(tokens, markdown.options, {}),
-            }
-        )
-    return entries
+    def _recently_changed(self) -> dict[str, int]:
+        """Ranks paths by their latest commit. It also has those commits described at once, rather than file by file."""
+        entries = []
+        with self._project.git.unless_partial():
+            entries = self._project.git.log_with_changes(f"--max-count={_RECENT_COMMITS}", paths=self._scope)
+        self._project.commits.details([entry.commit.sha for entry in entries])
+        latest_first = dict.fromkeys(change.path for entry in entries for change in entry.changes)
+        return {path: rank for rank, path in enumerate(latest_first)}
 
+    def _file_entry(self, path: str, file: ShownFile | None, numbers: Mapping[str, int], source: int) -> Json:
+        decisions = self._audience.decisions
+        if file is None:
+            # Symbols and citations are looked for only in text that is shown.
+            named = [each.path for each in decisions.all() if each.is_in_force and each.covers(path)]
+            return {"decisions": [numbers[each] for each in named if each in numbers]}
+        governing = [
+            numbers[each.path] for each in decisions.governing(path, file.source["text"]) if each.path in numbers
+        ]
+        return file.entry | {"decisions": governing, "source": source, "changed": path in self._audience.changed}
 
-def _retarget(link: Token, origin: str, decisions: set[str]) -> None:
-    """Keeps a link only if it leads to the web or to another decision on this page."""
-    target = str(link.attrs.pop("href"))
-    path = posixpath.normpath(posixpath.join(posixpath.dirname(origin), unquote(target.partition("#")[0])))
-    if target.lower().startswith(("https://", "http://")):
-        link.attrs |= {"href": target, "target": "_blank", "rel": "noreferrer"}
-    elif path in decisions:
-        link.attrs["href"] = f"#decision={quote(path)}"
+    def _about(self) -> Json:
+        git, name = self._project.git, self._redactor.name
+        places = [each for each in self._scope if not self._redactor.is_sensitive(each) and self._is_public(each)]
+        return {
+            "name": name(self._project.root.name),
+            "places": [] if "." in self._scope else list(map(name, places)),
+            "branch": name(git.branch() or ""),
+            "commit": git.head(),
+            "made": to_iso(time.time()),
+            "version": __version__,
+            "sharedOnly": self._audience.shared_only,
+            "quick": self._quick,
+            "unreached": len(self._unreached),
+        }
+
+    def _is_public(self, place: str) -> bool:
+        return self._audience.may_name(place) or any(each.startswith(f"{place}/") for each in self._audience.tracked)
+
+    def _prompt(self, intent: Intent) -> Json:
+        redactor = self._redactor
+        return {
+            "id": intent.id,
+            "request": redactor.clean(intent.headline),
+            "then": redactor.clean(intent.follow_up),
+            "reason": redactor.clean(intent.reason or ""),
+            "plan": intent.plan,
+            "agent": redactor.name(agent_label(intent.agent)),
+            "author": redactor.name(intent.author),
+            "timestamp": intent.timestamp,
+            "category": intent.category and redactor.name(intent.category),
+            "files": [redactor.path(path) for path in intent.files if not redactor.is_sensitive(path)],
+        }
+
+    def _commit(self, commit: CommitDetails) -> Json:
+        redactor = self._redactor
+        return {
+            "id": commit.sha[:COMMIT_KEY],
+            "sha": commit.sha,
+            # A merge's subject holds the name of a branch.
+            "subject": redactor.name(commit.subject),
+            "body": redactor.clean(commit.body)[:_MAX_BODY],
+            "author": redactor.name(commit.author),
+            "timestamp": to_iso(commit.time),
+            "url": redactor.address(commit.url),
+            "references": [[redactor.name(label), redactor.address(url)] for label, url in commit.references()],
+        }

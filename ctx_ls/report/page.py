@@ -11,7 +11,7 @@ from string import Template
 from ctx_ls.report.contents import Contents
 
 # Each script comes after those that it imports.
-_MODULES = ("dom", "data", "cards", "tree", "source", "views", "main")
+_MODULES = ("dom", "data", "search", "cards", "tree", "panel", "source", "views", "main")
 _FORBIDDEN = "default-src 'none'; base-uri 'none'; form-action 'none'"
 _IMPORT = re.compile(r"^import [^;]*;\n", re.M)
 

@@ -322,6 +322,12 @@ class Index:
         )
         return [Stored(*row) for row in rows]
 
+    def records_of(self, intents: Collection[str]) -> list[Stored]:
+        """Returns the oldest first, without replies."""
+        sql = f"""SELECT id, type, intent, path, privacy, body FROM records
+                  WHERE intent IN {_EACH} AND type NOT IN ('reply', 'withdrawn') ORDER BY time, rowid"""
+        return [Stored(*row) for row in self._db.rows(sql, [_array(intents)])]
+
     def own_intents(self) -> Iterator[dict[str, Any]]:
         """Yields the journal's intents as records."""
         sql = f"SELECT body FROM intents JOIN records USING (id) JOIN places ON record = id AND source = '{JOURNAL}'"

@@ -13,12 +13,13 @@ from ctx_ls.history.attribution.blame import Blame
 from ctx_ls.history.capture.consent import CaptureConsent
 from ctx_ls.history.capture.corrections import correct_stored_words
 from ctx_ls.history.capture.progress import CaptureProgress
+from ctx_ls.history.sharing.shared_parts import SharedPart, shared_part
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.store.files import locked
 from ctx_ls.store.index import Index
 from ctx_ls.store.intent_files import file_stem, write_shared
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
-from ctx_ls.store.rows import Stored
+from ctx_ls.store.rows import Intent, Stored
 from ctx_ls.store.tree import saved_text
 
 
@@ -70,6 +71,26 @@ class Publisher:
             return "uncommitted" if id in shareable else "local_only"
 
         return {id: state(id) for id in ids}
+
+    def shared_parts(self, intents: Mapping[str, Intent], *, committed: bool) -> dict[str, SharedPart]:
+        """Returns what others have of each intent, or without `committed` what they may get. Others are left out."""
+        sharing, policy = self.sharing_of(intents), self._consent.policy()
+        allowed = ("committed",) if committed else ("committed", "uncommitted")
+        records = self._index.records_of([id for id in intents if sharing[id] in allowed])
+        sources = self._index.sources_of([each.id for each in records])
+        at_head = set(self._git.committed_files(INTENTS, ARCHIVE))
+
+        def is_shared(record: Stored) -> bool:
+            if committed:
+                return not at_head.isdisjoint(sources.get(record.id, ()))
+            is_allowed = policy.may_share(record.privacy) and not _is_forbidden(json.loads(record.line), policy)
+            return record.id in sources or is_allowed
+
+        by_intent: dict[str, list[Stored]] = defaultdict(list)
+        for record in records:
+            by_intent[record.intent].append(record)
+        parts = (shared_part(intents[id], by_intent[id], is_shared) for id in intents if sharing[id] in allowed)
+        return {part.intent.id: part for part in parts if part}
 
     def _publish(self, policy: Policy, *, thorough: bool) -> list[str]:
         with locked(self._layout.lock_file("publish")):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ctx_ls.base import lazy
 from ctx_ls.base.errors import CtxError, Notices
-from ctx_ls.base.text import file_stamp, read_text
+from ctx_ls.base.text import file_stamp, read_text, require_text
 from ctx_ls.git import Git
 from ctx_ls.knowledge.decisions.folders import INDEX, DecisionFolders
 from ctx_ls.knowledge.decisions.index_file import IndexFile
@@ -29,8 +29,13 @@ class Citation(NamedTuple):
 
 
 class Decisions:
-    def __init__(self, layout: Layout, git: Git, notice: Notices, folders: Callable[[], Sequence[str]]) -> None:
+    def __init__(
+        self, layout: Layout, git: Git, notice: Notices, folders: Callable[[], Sequence[str]], *, at_head: bool = False
+    ) -> None:
+        """`at_head` reads the records as they are committed, without drafts and local edits."""
         self._layout = layout
+        self._git = git
+        self._at_head = at_head
         self._notice = notice
         self._folders = DecisionFolders(layout, git, folders)
         self._loaded: tuple[object, list[Decision]] = (None, [])
@@ -107,14 +112,19 @@ class Decisions:
 
     def _index(self, paths: Collection[str]) -> IndexFile | None:
         try:
-            return IndexFile(self._layout, paths)
+            return IndexFile(self._layout, paths, self._text(INDEX))
         except CtxError as error:
             self._notice(str(error))
             return None
 
+    def _text(self, path: str) -> str:
+        if self._at_head:
+            return require_text(path, self._git.show(path) or "")
+        return read_text(self._layout.inside(path), path)
+
     def _read(self, path: str, sections: int, index: IndexFile | None) -> Decision | None:
         try:
-            text = read_text(self._layout.inside(path), path)
+            text = self._text(path)
         except CtxError as error:
             self._notice(str(error))
             return None

@@ -22,10 +22,11 @@ _COPIED = ("id", "title", "status", "date", "path")
 
 
 class IndexFile:
-    def __init__(self, layout: Layout, record_paths: Collection[str]) -> None:
+    def __init__(self, layout: Layout, record_paths: Collection[str], text: str | None = None) -> None:
+        """`text` is read in place of the file."""
         file = layout.inside(INDEX)
         self.on_disk = read_text(file, INDEX) if file.exists() else ""
-        ours, theirs = sides(self.on_disk)
+        ours, theirs = sides(self.on_disk if text is None else text)
         self._text = ours if ours == theirs else _resolve_conflict(ours, theirs)
         self._entries = _entries_in(self._text)
         self._by_path = {str(entry.get("path")): at for at, entry in enumerate(self._entries)}

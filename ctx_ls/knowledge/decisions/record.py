@@ -80,10 +80,16 @@ class Decision:
     superseded_by: list[str]
     """These are ids, or the names of files that were not found."""
     text: str = field(repr=False)
+    """The prose, without code blocks."""
+    source: str = field(repr=False)
 
     @cached_property
     def covers(self) -> Callable[[str], bool]:
         return glob_matcher(self.files)
+
+    @property
+    def markdown(self) -> str:
+        return markup.as_markdown(PurePosixPath(self.path).suffix.lower(), self.source)
 
     @property
     def is_retired(self) -> bool:
@@ -171,6 +177,7 @@ def read_record(path: str, source: str, indexed: Mapping[str, Any], sections: in
         or _links(_without_partial(f"{stated}\n{flowed}"), rf"^(?>(?:[^\w\n]|_)*)(?:\w++[,.;] )?(?:{_SUPERSEDES})"),
         superseded_by=successors,
         text=text,
+        source=source,
     )
 
 

@@ -1,7 +1,7 @@
-// Draws a prompt, a decision or a file as an entry of a list.
+// Draws a prompt, a commit, a decision or a file as an entry of a list.
 
-import { sum } from "./data.js";
-import { count, day, el, excerpt, meter, route } from "./dom.js";
+import { decisions, sum } from "./data.js";
+import { count, day, el, excerpt, meter, route, webLink } from "./dom.js";
 
 const SHARING = { local_only: "local only", uncommitted: "not committed" };
 
@@ -19,23 +19,60 @@ export function labelled(label, ...content) {
   return el("p.labelled", el("b", `${label}: `), content);
 }
 
-export function promptCard(intent, words = []) {
-  const lines = sum([...intent.owns.values()]);
-  const reach = lines
-    ? `${count(lines, "line")} in ${intent.owns.size > 2 ? count(intent.owns.size, "file") : [...intent.owns.keys()].join(" and ")}`
-    : intent.files.length > 0 && `Changed ${count(intent.files.length, "file")}; no line here is traced to it`;
-  return el(
-    "article.card",
-    el("a.headline", { href: route({ prompt: intent.id }) }, excerpt(intent.request, words)),
-    intent.then && labelled("Then", excerpt(intent.then, words, 140)),
-    intent.reason && labelled("Agent", excerpt(intent.reason, words, 200)),
-    byline(intent),
-    reach && el("p.byline", reach),
+/** Says where an entry's lines are. After a search for a file, it names that file. */
+function reachOf(owner, terms) {
+  const named = owner.paths.filter((path) => terms.some((term) => term.test(path)));
+  if (named.length) return labelled("Changed", excerpt(named.join(", "), terms, 160));
+  const lines = sum([...owner.owns.values()]);
+  const places = owner.owns.size > 2 ? count(owner.owns.size, "file") : [...owner.owns.keys()].join(" and ");
+  if (lines) return el("p.byline", `${count(lines, "line")} in ${places}`);
+  return (
+    owner.paths.length > 0 &&
+    el("p.byline", `Changed ${count(owner.paths.length, "file")}; no line here is traced to it`)
   );
 }
 
-export function decisionLink(decision, words = []) {
-  return el("a", { href: route({ decision: decision.path }) }, excerpt(`${decision.id} ${decision.title}`, words));
+export function promptCard(intent, terms = []) {
+  return el(
+    "article.card",
+    el("a.headline", { href: route({ prompt: intent.id }) }, excerpt(intent.request, terms)),
+    intent.then && labelled("Then", excerpt(intent.then, terms, 140)),
+    intent.reason && labelled("Agent", excerpt(intent.reason, terms, 200)),
+    byline(intent),
+    reachOf(intent, terms),
+  );
+}
+
+export function commitLink(commit) {
+  return [el("a", { href: route({ commit: commit.id }) }, el("code", commit.id.slice(0, 7))), ` ${commit.subject}`];
+}
+
+export function commitByline(commit) {
+  const links = [[commit.id.slice(0, 7), commit.url], ...commit.references.slice(0, 4)];
+  return el(
+    "p.byline",
+    `${day(commit.timestamp)} · ${commit.author}`,
+    links.map((link) => ["·", webLink(...link)].map((part) => el("span", part))),
+  );
+}
+
+export function commitCard(commit, terms = []) {
+  return el(
+    "article.card",
+    el("a.headline", { href: route({ commit: commit.id }) }, excerpt(commit.subject || commit.id, terms)),
+    commit.body && el("p.labelled", excerpt(commit.body, terms, 200)),
+    commitByline(commit),
+    reachOf(commit, terms),
+  );
+}
+
+/** Takes the numbers of decisions on this page, and the ids of others. */
+export function relatives(list) {
+  return list.map((each, at) => [at > 0 && ", ", typeof each === "number" ? decisionLink(decisions[each]) : each]);
+}
+
+export function decisionLink(decision, terms = []) {
+  return el("a", { href: route({ decision: decision.path }) }, excerpt(`${decision.id} ${decision.title}`, terms));
 }
 
 export function decisionStatus(decision) {
@@ -43,22 +80,25 @@ export function decisionStatus(decision) {
   return el("p.byline", [decision.date, decision.path].filter(Boolean).join(" · "), tag);
 }
 
-export function decisionCard(decision, words = []) {
-  const text = words.length ? decision.text : decision.summary;
+export function decisionCard(decision, terms = []) {
+  const text = terms.length ? decision.text : decision.summary;
   return el(
     "article.card",
-    el("div.headline", decisionLink(decision, words)),
-    text && el("p.labelled", excerpt(text, words, 200)),
+    el("div.headline", decisionLink(decision, terms)),
+    text && el("p.labelled", excerpt(text, terms, 200)),
+    decision.supersededBy.length > 0 && labelled("Superseded by", relatives(decision.supersededBy)),
     decisionStatus(decision),
   );
 }
 
-export function fileRow(file, words = []) {
+export function fileRow(file, terms = []) {
+  const noun = file.owned ? "prompt" : "commit";
+  const sources = Object.keys(file.owned ?? file.commits ?? {}).length;
   return el(
     "a.row",
     { href: route({ file: file.path }) },
-    el("span.path", excerpt(file.path, words)),
-    el("span.quiet", file.owned ? count(Object.keys(file.owned).length, "prompt") : "no prompt"),
+    el("span.path", excerpt(file.path, terms)),
+    el("span.quiet", sources ? count(sources, noun) : "only named"),
     file.owned && meter(file.explained, file.lines),
   );
 }

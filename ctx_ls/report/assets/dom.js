@@ -20,6 +20,11 @@ export function route(parameters) {
   return `#${new URLSearchParams(parameters)}`.replaceAll("%2F", "/");
 }
 
+/** Links to the web, if there is an address. */
+export function webLink(label, href) {
+  return href ? el("a", { href, target: "_blank", rel: "noreferrer" }, label) : el("span", label);
+}
+
 export function count(number, noun) {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }
@@ -40,7 +45,14 @@ export function paged(items, draw, size = PAGE_SIZE) {
   let shown = 0;
   function grow() {
     const page = items.slice(shown, shown + size);
-    more.before(...page.flatMap((item, offset) => draw(item, shown + offset)));
+    const nodes = page.flatMap((item, offset) => draw(item, shown + offset));
+    more.before(...nodes);
+    // The keyboard goes on from the first new entry, not from below them all.
+    if (shown)
+      nodes
+        .map((node) => (node.href ? node : node.querySelector("a, summary")))
+        .find(Boolean)
+        ?.focus();
     shown += page.length;
     more.textContent = `Show more (${(items.length - shown).toLocaleString("en")} left)`;
     if (shown === items.length) more.remove();
@@ -49,11 +61,10 @@ export function paged(items, draw, size = PAGE_SIZE) {
   return list;
 }
 
-/** Returns the start of a text, or the part around the first of `words`, with those highlighted. */
-export function excerpt(text, words = [], length = 280) {
+/** Returns the start of a text, or the part around the first match of `terms`, with the matches highlighted. */
+export function excerpt(text, terms = [], length = 280) {
   const flat = text.replace(/\s+/g, " ");
-  const escaped = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  const pattern = words.length ? new RegExp(`(${escaped.join("|")})`, "i") : null;
+  const pattern = terms.length ? new RegExp(`(${terms.map((term) => term.source).join("|")})`, "i") : null;
   const found = pattern ? flat.search(pattern) : 0;
   const start = found > length / 2 ? flat.lastIndexOf(" ", found - 40) + 1 : 0;
   // The cut may fall in the middle of an emoji.

@@ -1,19 +1,25 @@
 // Shows the view that the address names, so that each one can be linked to and gone back to.
 
-import { decisions, fileByPath, intentById, intents } from "./data.js";
+import { commits, decisions, fileByPath, intentById, intents } from "./data.js";
 import { count, route } from "./dom.js";
 import { fileView } from "./source.js";
-import { drawTree, markInTree } from "./tree.js";
-import { decisionList, decisionView, message, overview, promptView, results, timeline } from "./views.js";
+import { markInTree, openTree, startTree } from "./tree.js";
+import { commitView, decisionList, decisionView, message, overview, promptView, results, timeline } from "./views.js";
 
 const main = document.querySelector("main");
 const box = document.getElementById("search");
 const addressed = () => new URLSearchParams(location.hash.slice(1));
 
 function viewFor(parameters) {
-  const shown = (item, view) => (item ? view(item, parameters) : message("That is not in this report."));
+  const shown = (item, view) => (item ? view(item, parameters) : message("Not found", "That is not in this report."));
   if (parameters.has("file")) return shown(fileByPath.get(parameters.get("file")), fileView);
   if (parameters.has("prompt")) return shown(intentById.get(parameters.get("prompt")), promptView);
+  if (parameters.get("commit")) {
+    return shown(
+      commits.find((each) => each.sha.startsWith(parameters.get("commit"))),
+      commitView,
+    );
+  }
   if (parameters.has("decision")) {
     return shown(
       decisions.find((each) => each.path === parameters.get("decision")),
@@ -27,6 +33,7 @@ function viewFor(parameters) {
 
 function show() {
   const parameters = addressed();
+  openTree(false);
   main.replaceChildren(viewFor(parameters));
   main.scrollTop = 0;
   markInTree(parameters.get("file"));
@@ -35,6 +42,10 @@ function show() {
   for (const link of document.querySelectorAll("header nav a")) {
     link.ariaCurrent = parameters.has(link.hash.slice(1)) ? "page" : null;
   }
+}
+
+function focusContent() {
+  (main.querySelector(".code") ?? main).focus({ preventScroll: true });
 }
 
 function warnOfUnshared() {
@@ -59,7 +70,20 @@ addEventListener("keydown", (event) => {
     box.focus();
   }
 });
-addEventListener("hashchange", show);
+box.onkeydown = (event) => {
+  if (event.key !== "Enter") return;
+  event.preventDefault();
+  main.querySelector("a[href]")?.focus();
+};
+document.getElementById("skip").onclick = focusContent;
+addEventListener("hashchange", () => {
+  // A filter is drawn anew when it changes, and must keep the focus.
+  const filter = document.activeElement.closest("select")?.id;
+  show();
+  if (filter && document.getElementById(filter)) document.getElementById(filter).focus();
+  else focusContent();
+});
 warnOfUnshared();
-drawTree();
+startTree();
 show();
+if (addressed().has("line")) focusContent();

@@ -1,147 +1,150 @@
-// Draws one file's lines, coloured by prompt, beside those prompts.
+// Draws one file's lines, coloured by prompt, and keeps the selected line in the address.
 
-import { byline, decisionLink, labelled } from "./cards.js";
-import { decisions, intentById, intents, sourceOf } from "./data.js";
-import { count, day, el, excerpt, route } from "./dom.js";
+import { decisionLink, labelled } from "./cards.js";
+import { about, decisions, sourceOf } from "./data.js";
+import { count, el, route } from "./dom.js";
+import { groupCard, groupsOf, headlineOf, hueOf } from "./panel.js";
 
-// Neighbours in the list get hues far apart.
-const hueOf = (number) => Math.round(215 + 137.5 * number) % 360;
+const PAGE_LINES = 20;
+const KEYS = "↑ ↓ line · N P next or previous source · Enter card · Esc back";
 
 export function fileView(file, parameters) {
   const governing = file.decisions.map((number) => labelled("Decision", decisionLink(decisions[number])));
-  if (!file.owned) {
-    const note = el("p.quiet", "No line of this file has a recorded prompt, so the page does not hold its text.");
-    return el("div.prose", el("h1.path", file.path), governing, note);
-  }
-  const source = sourceOf(file);
-  const owners = intents.filter((intent) => intent.owns.has(file.path));
-  const numbers = new Map(owners.map((intent, at) => [intent.id, owners.length - at]));
-  const lines = source.text.split("\n");
-  const blocks = source.ranges.map((range, at) =>
-    blockOf(
-      range,
-      lines,
-      summaryOf(source, [range]),
-      numbers.get(range.intent),
-      source.ranges[at - 1]?.intent !== range.intent,
-    ),
+  if (!file.lines) return el("div.prose", el("h1.path", file.path), governing, el("p.quiet", whyOnlyNamed()));
+  const { lines, ranges } = sourceOf(file);
+  const groups = groupsOf(ranges);
+  const runs = runsOf(ranges);
+  for (const run of runs) run.block = blockOf(run, lines);
+  for (const group of groups) group.card = groupCard(group, select);
+  const cursor = el("div.cursor", { hidden: true });
+  const spoken = el("p.spoken", { role: "status" });
+  const sheet = el(
+    "div.sheet",
+    runs.map((run) => run.block),
+    cursor,
   );
-  const cards = new Map(
-    owners.map((intent) => [intent.id, ownerCard(intent, numbers.get(intent.id), file, source, blocks)]),
+  const code = el(
+    "div.code",
+    { tabIndex: 0, role: "group", ariaLabel: `Code. Keys: ${KEYS}`, "--digits": String(lines.length).length },
+    sheet,
   );
-  const plain = el("article.card.plain", { hidden: true });
-  const code = el("div.code", { tabIndex: 0, "--digits": String(lines.length).length }, el("div.sheet", blocks));
+  const panel = el(
+    "aside",
+    { ariaLabel: "The prompts and commits of this file" },
+    groups.map((group) => group.card),
+  );
+  const holding = (spans, line) => spans.find(({ start, end }) => start <= line && line <= end);
+  const lineHeight = () => runs[0].block.offsetHeight / (runs[0].end - runs[0].start + 1);
+  let [current, chosen] = [null, null];
 
-  function select(id, range) {
-    code.classList.toggle("choosing", Boolean(id));
-    for (const block of blocks) block.classList.toggle("chosen", Boolean(id) && block.range.intent === id);
-    for (const [each, card] of cards) card.classList.toggle("chosen", each === id);
-    plain.hidden = Boolean(id) || !range;
-    if (!plain.hidden) plain.replaceChildren(...unexplained(source, range));
-    (cards.get(id) ?? plain).scrollIntoView({ block: "nearest" });
-    history.replaceState(null, "", route(id ? { file: file.path, prompt: id } : { file: file.path }));
+  function keepInAddress() {
+    history.replaceState(null, "", route(current ? { file: file.path, line: current } : { file: file.path }));
   }
-  function jumpTo(id) {
-    select(id);
-    blocks.find((block) => block.range.intent === id)?.scrollIntoView({ block: "start" });
+
+  function select(line, { toCode = false, isHeld = false, block = "nearest" } = {}) {
+    const range = holding(ranges, line);
+    current = range ? line : null;
+    if (chosen !== range?.group) chosen?.card.tell(null);
+    chosen = range?.group;
+    chosen?.card.tell(range);
+    code.classList.toggle("choosing", Boolean(range));
+    for (const run of runs) run.block.classList.toggle("chosen", run.group === chosen);
+    cursor.hidden = !range;
+    cursor.style.setProperty("--at", current);
+    spoken.textContent = range ? `Line ${line}: ${lines[line - 1]}. ${headlineOf(range)}` : "";
+    cursor.scrollIntoView({ block });
+    chosen?.card.scrollIntoView({ block: chosen.card.offsetHeight > panel.clientHeight - 20 ? "start" : "nearest" });
+    if (toCode) code.focus();
+    // Browsers refuse to change the address as often as a held key repeats.
+    if (!isHeld) keepInAddress();
   }
+
+  function lineAfter(key) {
+    const step = (size) => (current ? Math.min(lines.length, Math.max(1, current + size)) : firstInView());
+    const beside = (size) =>
+      current ? (runs[runs.indexOf(holding(runs, current)) + size]?.start ?? current) : firstInView();
+    const steps = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, PageDown: PAGE_LINES, PageUp: -PAGE_LINES };
+    return key in steps
+      ? step(steps[key])
+      : { Home: 1, End: lines.length, n: beside(1), p: beside(-1), Escape: null }[key];
+  }
+  const firstInView = () => Math.ceil(code.scrollTop / lineHeight()) + 1;
+
   code.onclick = (event) => {
-    const block = event.target.closest(".block");
-    if (block && getSelection().isCollapsed) {
-      if (block.classList.contains("chosen")) select(null);
-      else select(block.range.intent, block.range);
-    }
+    const line = Math.floor((event.clientY - sheet.getBoundingClientRect().top) / lineHeight()) + 1;
+    if (event.target.closest(".block") && getSelection().isCollapsed) select(line === current ? null : line);
   };
-  for (const [id, card] of cards) {
-    card.querySelector("button").onclick = () => (card.classList.contains("chosen") ? select(null) : jumpTo(id));
-  }
-  if (cards.has(parameters.get("prompt"))) queueMicrotask(() => jumpTo(parameters.get("prompt")));
+  code.onkeydown = (event) => {
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
+    const line = lineAfter(event.key.length === 1 ? event.key.toLowerCase() : event.key);
+    if (event.key === "Enter") (chosen ?? groups[0]).card.querySelector("button").focus();
+    else if (line !== undefined) select(line, { isHeld: event.repeat });
+    else return;
+    event.preventDefault();
+  };
+  code.onkeyup = keepInAddress;
+  panel.onkeydown = (event) => {
+    if (event.key === "Escape") code.focus();
+  };
+  const wanted = addressedLine(parameters, ranges, lines);
+  if (wanted) queueMicrotask(() => select(wanted, { block: "center" }));
+  return el("div.file", el("div.heading", el("h1.path", file.path), totalsOf(file), governing), code, panel, spoken);
+}
 
-  const summary = `${file.explained.toLocaleString("en")} of ${count(file.lines, "line")} from ${count(owners.length, "prompt")}`;
-  const heading = el("p.byline", summary, file.changed && el("span.tag.warning", "has uncommitted changes"));
+function whyOnlyNamed() {
+  if (about.quick)
+    return "The page does not hold its text: it was made with --quick, which shows only files that have a prompt.";
+  const kinds = "empty, binary, generated or very long files, links and notebooks";
+  return `The page does not hold its text. It leaves out ${kinds}${about.unreached ? ", and those for which it had no time or room" : ""}.`;
+}
+
+/** An address names a line, or a prompt or a commit, which stands for its first line that is not blank. */
+function addressedLine(parameters, ranges, lines) {
+  if (parameters.has("line")) return Number.parseInt(parameters.get("line"), 10);
+  const [prompt, commit] = [parameters.get("prompt"), parameters.get("commit")];
+  const own = ranges.filter((range) => range.intent === prompt || range.commit === commit);
+  const found = own.length ? own : ranges.filter((range) => range.life?.includes(commit));
+  const numbers = found.flatMap(({ start, end }) => Array.from({ length: end - start + 1 }, (_, at) => start + at));
+  return numbers.find((line) => lines[line - 1].trim()) ?? numbers[0];
+}
+
+function totalsOf(file) {
+  const [prompts, commits] = [file.owned, file.commits].map((each) => Object.keys(each ?? {}).length);
+  const parts = [
+    prompts
+      ? `${file.explained.toLocaleString("en")} of ${count(file.lines, "line")} from ${count(prompts, "prompt")}`
+      : count(file.lines, "line"),
+    file.withheld && `${count(file.withheld, "line")} from withheld prompts`,
+    commits && count(commits, "commit"),
+  ];
+  const changed = about.sharedOnly ? "uncommitted changes withheld" : "has uncommitted changes";
   return el(
-    "div.file",
-    el("div.heading", el("h1.path", file.path), heading, governing),
-    code,
-    el("aside", { ariaLabel: "The prompts of this file" }, plain, [...cards.values()]),
+    "p.byline",
+    parts.filter(Boolean).join(" · "),
+    file.changed && el("span.tag.warning", changed),
+    el("span.keys", KEYS),
   );
 }
 
-/** Draws a whole range with two elements, not one for each line, so that a long file stays fast. */
-function blockOf(range, lines, summary, number, isFirst) {
-  const text = lines.slice(range.start - 1, range.end);
-  const block = el(
+/** Joins neighbouring ranges of one group. */
+function runsOf(ranges) {
+  const runs = [];
+  for (const range of ranges) {
+    if (runs.at(-1)?.group === range.group) runs.at(-1).end = range.end;
+    else runs.push({ ...range });
+  }
+  return runs;
+}
+
+/** Draws a whole run with a few elements, not one for each line, so that a long file stays fast. */
+function blockOf(run, lines) {
+  const { number, commit, withheld } = run.group;
+  const text = lines.slice(run.start - 1, run.end);
+  return el(
     number ? "div.block.owned" : "div.block",
-    { range, "--lines": text.length, "--hue": hueOf(number ?? 0) },
-    el("span.badge", isFirst && number && String(number)),
-    el("pre.numbers", { ariaHidden: true }, text.map((_, offset) => range.start + offset).join("\n")),
+    { "--lines": text.length, "--hue": hueOf(number) },
+    el("span.gutter", number ? el("span.badge", String(number)) : withheld ? "private" : commit?.id.slice(0, 7)),
+    el("pre.numbers", { ariaHidden: true }, text.map((_, offset) => run.start + offset).join("\n")),
     el("pre.text", `${text.join("\n")}\n`),
   );
-  if (summary) block.title = summary;
-  return block;
-}
-
-function ownerCard(intent, number, file, source, blocks) {
-  const ranges = source.ranges.filter((range) => range.intent === intent.id);
-  const distinct = (pick) => [...new Set(ranges.flatMap(pick))].filter(Boolean);
-  const earlier = (id) => el("a", { href: route({ prompt: id }) }, excerpt(intentById.get(id).request, [], 120));
-  const summary = summaryOf(source, ranges) ?? intent.request;
-  return el(
-    "article.card.owned",
-    { "--hue": hueOf(number) },
-    el("button", el("span.badge", String(number)), el("span.headline", excerpt(summary))),
-    el(
-      "div.particulars",
-      labelled("Lines", spansOf(intent, blocks)),
-      summary !== intent.request && labelled("Request", excerpt(intent.request)),
-      intent.then && labelled("Then", excerpt(intent.then)),
-      intent.reason && labelled("Agent", excerpt(intent.reason)),
-      distinct((range) => range.commit).map((sha) => commitLine(source.commits[sha], sha)),
-      distinct((range) => range.earlier).map((id) => labelled("Earlier", earlier(id))),
-      distinct((range) => range.caveat).map((caveat) => labelled("Evidence", caveat)),
-      el("p.labelled", el("a", { href: route({ prompt: intent.id }) }, "The whole prompt, and its other files")),
-    ),
-    byline(intent),
-    el("p.byline", count(intent.owns.get(file.path), "line")),
-  );
-}
-
-/** Returns a button for each run of the prompt's lines. */
-function spansOf(intent, blocks) {
-  const runs = [];
-  for (const block of blocks.filter((each) => each.range.intent === intent.id)) {
-    if (runs.at(-1)?.end === block.range.start - 1) runs.at(-1).end = block.range.end;
-    else runs.push({ ...block.range, block });
-  }
-  return runs.map(({ start, end, block }) =>
-    el("button.span", { onclick: () => block.scrollIntoView() }, start === end ? `${start}` : `${start}–${end}`),
-  );
-}
-
-function commitLine(commit, sha) {
-  return labelled("Commit", el("code", sha.slice(0, 7)), ` ${commit.subject}`);
-}
-
-/** Returns the summary that explains most of these ranges' lines. */
-function summaryOf(source, ranges) {
-  source.summaryAt ??= new Map(
-    source.summaries.flatMap(({ start, end, text, guess }) =>
-      Array.from({ length: end - start + 1 }, (_, offset) => [start + offset, guess ? `Probably: ${text}` : text]),
-    ),
-  );
-  const sizes = new Map();
-  for (const { start, end } of ranges) {
-    for (let line = start; line <= end; line++) {
-      const text = source.summaryAt.get(line);
-      if (text) sizes.set(text, (sizes.get(text) ?? 0) + 1);
-    }
-  }
-  return [...sizes].sort((one, other) => other[1] - one[1])[0]?.[0];
-}
-
-function unexplained(source, range) {
-  const [commit, summary] = [source.commits[range.commit], summaryOf(source, [range])];
-  const heading = [summary && el("div.headline", summary), el("p.byline", "No prompt for these lines")].filter(Boolean);
-  if (!commit) return [...heading, el("p.byline", "They are not committed.")];
-  return [...heading, commitLine(commit, range.commit), el("p.byline", `${day(commit.timestamp)} · ${commit.author}`)];
 }

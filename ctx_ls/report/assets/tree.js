@@ -5,7 +5,10 @@ import { el, meter, paged, route } from "./dom.js";
 
 const FEW_FILES = 25;
 const panel = document.getElementById("tree");
-const everything = el("input", { type: "checkbox", checked: !explained.length, onchange: () => drawTree() });
+const hasMore = !explained.length || files.some((file) => file.lines && !file.owned);
+const everything = el("input", { type: "checkbox", checked: hasMore, onchange: () => drawTree() });
+const list = el("div");
+const toggle = document.getElementById("files");
 let current = null;
 
 function entries(inside, prefix, expanded) {
@@ -35,7 +38,7 @@ function folder(path, inside, prefix, expanded, open) {
 
 function leaf(file, prefix) {
   const link = el(
-    file.owned ? "a" : "a.quiet",
+    file.lines ? "a" : "a.quiet",
     { href: route({ file: file.path }), title: file.path },
     el("span.path", file.path.slice(prefix.length)),
     file.owned && meter(file.explained, file.lines),
@@ -44,10 +47,25 @@ function leaf(file, prefix) {
   return link;
 }
 
-export function drawTree() {
+function drawTree() {
   const shown = everything.checked ? files : explained;
-  const option = explained.length < files.length && el("label.quiet", everything, "Also files without a prompt");
-  panel.replaceChildren(el("div", option, entries(shown, "", shown.length <= FEW_FILES)));
+  list.replaceChildren(entries(shown, "", shown.length <= FEW_FILES));
+}
+
+/** On a narrow screen, the tree takes the place of the content while it is open. */
+export function openTree(isOpen) {
+  toggle.ariaExpanded = isOpen;
+  document.body.classList.toggle("browsing", isOpen);
+}
+
+export function startTree() {
+  const hasChoice = explained.length > 0 && explained.length < files.length;
+  panel.append(el("div", hasChoice && el("label.quiet", everything, "Also files without a prompt"), list));
+  toggle.onclick = () => openTree(toggle.ariaExpanded !== "true");
+  panel.onclick = (event) => {
+    if (event.target.closest("a")) openTree(false);
+  };
+  drawTree();
 }
 
 export function markInTree(path) {

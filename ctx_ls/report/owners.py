@@ -1,0 +1,69 @@
+"""Finds the prompts behind the lines of many files, and keeps them for the next report of the same state."""
+
+import json
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from ctx_ls import __version__
+from ctx_ls.base.progress import Advance
+from ctx_ls.base.text import digest, file_stamp
+from ctx_ls.base.threads import parallel_map
+from ctx_ls.history.attribution.blame import Origin
+from ctx_ls.project import Project
+from ctx_ls.report.audience import Audience
+from ctx_ls.store.files import PRIVATE, read_json, replace_file
+
+_CACHE = "report-owners-1.json"
+
+
+class OwnedRun(NamedTuple):
+    """Consecutive lines that one edit wrote, or none did, and that one commit last changed."""
+
+    size: int
+    origin: Origin
+    commit: str | None
+
+
+class OwnedFile(NamedTuple):
+    text: str
+    runs: list[OwnedRun]
+
+    def intents(self) -> set[str]:
+        return {id for run in self.runs for id in (run.origin.intent, *run.origin.earlier) if id}
+
+
+def find_owners(project: Project, audience: Audience, paths: Sequence[str], advance: Advance) -> dict[str, OwnedFile]:
+    """Returns the files that have a prompt. The cache holds ids only, so `ctx redact` has nothing to remove there."""
+    changes = [(path, file_stamp(project.root / path)) for path in sorted(audience.changed)]
+    state = digest(__version__, project.blame.versions(), project.git.stamp(), project.origins.stamp(), changes)
+    cache = project.layout.cache() / _CACHE
+    saved = read_json(cache) or {}
+    known: dict[str, Any] = saved["files"] if saved.get("state") == state else {}
+    fresh: dict[str, list[OwnedRun]] = {}
+    if not known:
+        project.blame.expect_many()
+
+    def find(path: str) -> OwnedFile | None:
+        if not (text := audience.text_of(path)):
+            return None
+        if (key := digest(path, text)) in known:
+            runs = [
+                OwnedRun(size, Origin(intent, evidence, tuple(earlier), None, edit), commit)
+                for size, (intent, evidence, earlier, _, edit), commit in known[key]
+            ]
+        else:
+            runs = fresh[key] = _runs_of(project.blame.origins(path, text))
+        return OwnedFile(text, runs) if runs else None
+
+    found = {path: file for path, file in zip(paths, parallel_map(find, paths, advance), strict=True) if file}
+    ids = {id for file in found.values() for id in file.intents()}
+    # An intent that comes from git's notes is known only after its lines were attributed.
+    if fresh and ids == project.index.intents(ids).keys():
+        replace_file(cache, json.dumps({"state": state, "files": known | fresh}).encode(), mode=PRIVATE)
+    return found
+
+
+def _runs_of(origins: list[Origin]) -> list[OwnedRun]:
+    runs = groupby(origins if any(each.intent for each in origins) else [])
+    return [OwnedRun(len([*run]), each._replace(commit=None), each.commit and each.commit.sha) for each, run in runs]

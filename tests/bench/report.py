@@ -1,0 +1,60 @@
+"""Times `ctx report` on a real history, beside other releases.
+
+    python -m tests.bench.report CLONE [--beside CTX]... [--runs N] [--keep FOLDER]
+
+CLONE is a clone of entireio/cli that has the branch `entire/checkpoints/v1`. Each CTX is the `ctx` program of another
+release. Every program gets a clone of its own, and imports the logs itself. Processor time includes git's.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.bench.public_logs import unpack_logs
+from tests.bench.real_history import CHECKOUT
+from tests.bench.speed.timing import MEASURE
+from tests.sandbox import BIN, Repo
+
+
+def prepared(clone, folder, ctx):
+    if (folder / "repo").exists():
+        return Repo(folder / "repo", folder / "home")
+    Repo(folder, folder / "home", git=False).git("clone", "--branch=main", clone, "repo")
+    repo = Repo(folder / "repo", folder / "home")
+    unpack_logs(clone, repo, CHECKOUT)
+    repo.run(ctx, "init", "--import-history", "--yes")
+    return repo
+
+
+def measure(repo, ctx, *options):
+    page = repo.home / "report.html"
+    output = repo.run(sys.executable, "-c", MEASURE, ctx, "report", "--json", "--output", page, *options).stdout
+    totals, figures = output.strip().rsplit("\n", 1)
+    totals, (seconds, processor, peak) = json.loads(totals), map(float, figures.split())
+    print(
+        f"{ctx} {' '.join(options)}: {seconds:.1f} s, {processor:.1f} s of processor time, {peak / 1024:.0f} MB; "
+        f"{totals['files']} files and {totals['prompts']} prompts in {page.stat().st_size / 1e6:.1f} MB",
+        flush=True,
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("clone", type=Path)
+    parser.add_argument("--beside", type=Path, action="append", default=[])
+    parser.add_argument("--runs", type=int, default=2, help="the first finds no cache")
+    parser.add_argument("--keep", type=Path, help="build the repositories here, or use those that are here")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, programs = (args.keep or Path(scratch)).resolve(), [BIN / "ctx", *map(Path.absolute, args.beside)]
+        repos = [prepared(args.clone.resolve(), folder / str(number), ctx) for number, ctx in enumerate(programs)]
+        # They take turns, so that a busy moment slows them alike.
+        for _ in range(args.runs):
+            for repo, ctx in zip(repos, programs, strict=True):
+                measure(repo, ctx)
+
+
+if __name__ == "__main__":
+    main()
