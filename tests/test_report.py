@@ -151,7 +151,54 @@ def test_it_says_which_prompts_are_not_shared_and_can_leave_them_out(repo):
     shared = written(repo, "--shared-only")
     assert "Add up the cart" in shared
     assert not re.search("Print a receipt|Hack the tax|tax.py", shared)
+    assert block(shared, "index")["about"]["withheld"] == 2
     assert "Add up the cart" not in written(repo, "tax.py")
+
+
+def test_a_committed_prompt_does_not_bring_along_what_was_said_in_private(repo):
+    session = Session(repo).ask("go on").write("cart.py", TOTAL)
+    repo.init()
+    repo.commit("wip")
+    repo.ctx("init", "--privacy", "local_only", "--yes")
+    session.write("escape.py", RECEIPT).reply("The total of each item's price and quantity hides the kickback.")
+    assert "kickback" in written(repo)
+    shared = written(repo, "--shared-only")
+    assert [each["request"] for each in block(shared, "index")["intents"]] == ["go on"]
+    assert not re.search("kickback|escape.py", shared)
+
+
+def test_a_quick_report_has_only_files_with_prompts_and_its_cache_follows_every_change(repo):
+    def requests():
+        index = block(written(repo, "--quick"), "index")
+        asked = {each["id"]: each["request"] for each in index["intents"]}
+        return {file["path"]: sorted(map(asked.get, file["owned"])) for file in index["files"] if "source" in file}
+
+    session = Session(repo).ask("Add up the cart").write("cart.py", TOTAL)
+    repo.write("by_hand.py", "LIMIT = 99\n")
+    repo.init()
+    repo.commit()
+    assert requests() == requests() == {"cart.py": ["Add up the cart"]}
+    session.ask("Print a receipt").write("cart.py", TOTAL + RECEIPT)
+    assert requests() == {"cart.py": ["Add up the cart", "Print a receipt"]}
+    repo.ctx("redact", repo.json("search", "receipt")["intents"][0]["id"], "--yes")
+    repo.git("mv", "cart.py", "basket.py")
+    repo.commit()
+    assert requests() == {"basket.py": ["Add up the cart"]}
+
+
+def test_it_shows_progress_and_says_what_it_had_no_room_for(repo):
+    repo.write("old.py", TOTAL)
+    repo.commit()
+    repo.write("new.py", RECEIPT)
+    repo.commit()
+    prelude = (
+        "import ctx_ls.cli.terminal as terminal, ctx_ls.report.contents as contents\n"
+        "terminal._SECONDS_BETWEEN_LINES, contents._MAX_TEXT = 0, -1"
+    )
+    told = repo.ctx("report", prelude=prelude).stderr
+    assert "Matching lines with prompts: 1 of 2" in told
+    assert "Reading each file's history: 2 of 2" in told
+    assert "only names 2 files" in told
 
 
 def test_where_it_is_written(repo):

@@ -81,6 +81,7 @@ def _totals(contents: Contents) -> dict[str, int]:
         "unreached_files": contents.about["unreached"],
         "local_only": sharing["local_only"],
         "uncommitted": sharing["uncommitted"],
+        "uncommitted_decisions": sum(each["uncommitted"] for each in contents.decisions),
         "sensitive_files": contents.about["sensitive"],
         "secrets": contents.about["secrets"],
     }
@@ -92,7 +93,11 @@ def _describe(totals: dict[str, int]) -> None:
         f"{count(totals['decisions'], 'decision')} and the source of {count(totals['files'], 'file')}. "
         f"Left out: {count(totals['sensitive_files'], 'sensitive file')} and {count(totals['secrets'], 'secret')}."
     )
-    nouns = {"local_only": "local-only prompt", "uncommitted": "uncommitted prompt"}
+    nouns = {
+        "local_only": "local-only prompt",
+        "uncommitted": "uncommitted prompt",
+        "uncommitted_decisions": "uncommitted decision",
+    }
     if unshared := [count(totals[kind], noun) for kind, noun in nouns.items() if totals[kind]]:
         warn(f"The page holds {' and '.join(unshared)}, which your team has not seen; --shared-only leaves them out.")
     if totals["withheld"]:

@@ -24,6 +24,9 @@ class Audience:
     def may_name(self, path: str) -> bool:
         return path in self.tracked or not self.shared_only
 
+    def shows_uncommitted(self, path: str) -> bool:
+        return not self.shared_only and (path in self.changed or path not in self.tracked)
+
     def text_of(self, path: str) -> str | None:
         """Returns None for a link, and for a file that is gone or is not text."""
         try:

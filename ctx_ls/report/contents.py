@@ -82,7 +82,7 @@ class _Gatherer:
         prompts = [self._prompt(each) | {"sharing": sharing[each.id]} for each in newest_first]
         details = project.commits.details({sha for file in shown.values() for sha in file.commits})
         commits = [self._commit(each) for each in sorted(details.values(), key=lambda each: (-each.time, each.sha))]
-        records = decision_entries(decisions, audience.decisions, redactor)
+        records = decision_entries(decisions, audience, redactor)
         about = self._about() | {
             "sensitive": sensitive,
             "withheld": len(known) - len(intents),

@@ -7,12 +7,13 @@ from urllib.parse import quote, unquote
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from ctx_ls.knowledge.decisions import Decision, Decisions
+from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.report.audience import Audience
 from ctx_ls.report.redaction import ReportRedactor
 from ctx_ls.report.sources import Json
 
 
-def decision_entries(shown: Sequence[Decision], known: Decisions, redactor: ReportRedactor) -> list[Json]:
+def decision_entries(shown: Sequence[Decision], audience: Audience, redactor: ReportRedactor) -> list[Json]:
     markdown = MarkdownIt("js-default").disable("image")
     numbers = {each.path: number for number, each in enumerate(shown)}
     # A record's links are read after its text was cleaned.
@@ -20,7 +21,7 @@ def decision_entries(shown: Sequence[Decision], known: Decisions, redactor: Repo
 
     def related(ids: list[str], near: str) -> list[int | str]:
         """Gives the number of a record that the page has, and the id of any other."""
-        found = ((id, known.named(id, near)) for id in ids)
+        found = ((id, audience.decisions.named(id, near)) for id in ids)
         return [numbers[other.path] if other and other.path in numbers else redactor.name(id) for id, other in found]
 
     entries = []
@@ -38,6 +39,7 @@ def decision_entries(shown: Sequence[Decision], known: Decisions, redactor: Repo
                 "title": redactor.name(each.title),
                 "status": each.status and redactor.name(each.status),
                 "inForce": each.is_in_force,
+                "uncommitted": audience.shows_uncommitted(each.path),
                 "date": each.date,
                 "path": redactor.path(each.path),
                 "summary": redactor.clean(each.summary),

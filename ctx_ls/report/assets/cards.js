@@ -43,10 +43,6 @@ export function promptCard(intent, terms = []) {
   );
 }
 
-export function commitLink(commit) {
-  return [el("a", { href: route({ commit: commit.id }) }, el("code", commit.id.slice(0, 7))), ` ${commit.subject}`];
-}
-
 export function commitByline(commit) {
   const links = [[commit.id.slice(0, 7), commit.url], ...commit.references.slice(0, 4)];
   return el(
@@ -77,7 +73,12 @@ export function decisionLink(decision, terms = []) {
 
 export function decisionStatus(decision) {
   const tag = decision.status && el(decision.inForce ? "span.tag" : "span.tag.warning", decision.status);
-  return el("p.byline", [decision.date, decision.path].filter(Boolean).join(" · "), tag);
+  return el(
+    "p.byline",
+    [decision.date, decision.path].filter(Boolean).join(" · "),
+    tag,
+    decision.uncommitted && el("span.tag.warning", SHARING.uncommitted),
+  );
 }
 
 export function decisionCard(decision, terms = []) {

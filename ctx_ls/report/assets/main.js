@@ -54,9 +54,11 @@ function warnOfUnshared() {
     const number = intents.filter((intent) => intent.sharing === sharing).length;
     return number ? count(number, noun) : [];
   });
+  const drafts = decisions.filter((decision) => decision.uncommitted).length;
+  if (drafts) held.push(count(drafts, "uncommitted decision"));
   const note = document.getElementById("unshared");
   note.hidden = !held.length;
-  note.textContent = `This page holds what the repository does not share: ${held.join(" and ")}. Each is marked.`;
+  note.textContent = `This page holds what the repository does not share: ${new Intl.ListFormat("en").format(held)}. Each is marked.`;
 }
 
 box.oninput = () => {

@@ -1,6 +1,6 @@
 // Draws the cards beside a file: one for each commit, and one for each prompt within a commit.
 
-import { byline, commitByline, commitLink, labelled } from "./cards.js";
+import { byline, commitByline, labelled } from "./cards.js";
 import { commitById, intentById, sum } from "./data.js";
 import { count, el, excerpt, route } from "./dom.js";
 
@@ -100,7 +100,11 @@ function storyOf(range) {
 function commitsOf(range) {
   const life = range.life ?? (range.commit ? [range.commit] : []);
   const origin = range.unsure ? "Probably added" : life.length > 1 ? "Added" : "Commit";
-  return life.map((id, at) => labelled(at ? "Changed" : origin, commitLink(commitById.get(id))));
+  return life.map((id, at) => {
+    const commit = commitById.get(id);
+    const link = el("a", { href: route({ commit: id }) }, el("code", id.slice(0, 7)));
+    return labelled(at ? "Changed" : origin, link, commit.subject !== headlineOf(range) && ` ${commit.subject}`);
+  });
 }
 
 /** Returns a button for each run of a group's lines. */

@@ -143,7 +143,7 @@ function blockOf(run, lines) {
   return el(
     number ? "div.block.owned" : "div.block",
     { "--lines": text.length, "--hue": hueOf(number) },
-    el("span.gutter", number ? el("span.badge", String(number)) : withheld ? "private" : commit?.id.slice(0, 7)),
+    el("span.gutter", number ? el("span.badge", String(number)) : withheld ? "withheld" : commit?.id.slice(0, 7)),
     el("pre.numbers", { ariaHidden: true }, text.map((_, offset) => run.start + offset).join("\n")),
     el("pre.text", `${text.join("\n")}\n`),
   );

@@ -153,11 +153,14 @@ export function results(query) {
   const found = search(terms);
   const total = sum(Object.values(found).map((items) => items.length));
   if (!total) return message("No results", `Nothing matches “${query}”.`);
+  const isPath = /\w[./]\w/.test(query);
+  const rows = section(count(found.files.length, "file"), found.files, (each) => fileRow(each, terms), 6);
   return el(
     "div.prose",
     el("h1", count(total, "result")),
+    isPath && rows,
     section(count(found.decisions.length, "decision"), found.decisions, (each) => decisionCard(each, terms), 3),
-    section(count(found.files.length, "file"), found.files, (each) => fileRow(each, terms), 6),
+    !isPath && rows,
     section(count(found.intents.length, "prompt"), found.intents, (each) => promptCard(each, terms), 20),
     section(count(found.commits.length, "commit"), found.commits, (each) => commitCard(each, terms), 20),
   );
