@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     from ctx_ls.queries.ask import AskQueries
     from ctx_ls.queries.changes import ChangeQueries
     from ctx_ls.queries.decisions import DecisionQueries
+    from ctx_ls.queries.drafts import DraftQueries
     from ctx_ls.queries.findings import FindingQueries
     from ctx_ls.queries.intents import IntentQueries
     from ctx_ls.queries.lines import LineQueries
@@ -330,6 +331,12 @@ class Project:
         from ctx_ls.queries.decisions import DecisionQueries
 
         return DecisionQueries(self.decisions, self.git, self.tree, self.scan)
+
+    @cached_property
+    def drafts(self) -> "DraftQueries":
+        from ctx_ls.queries.drafts import DraftQueries
+
+        return DraftQueries(self.tree, self.consent, self.publisher, self.decisions, self.stories)
 
     @property
     def finding_queries(self) -> "FindingQueries":

@@ -400,6 +400,18 @@ class Git:
                     found |= dict.fromkeys((each.path for each in entry.changes), entry.commit.sha)
         return {path: found[path] for path in gone if path in found}
 
+    def additions_and_renames(self, head: str, known: Sequence[str], most: int) -> list[LogEntry]:
+        """Looks at the latest commits that the `known` ones do not hold, and lists each child before its parents."""
+        selection = ("--ignore-missing", "--no-merges", "--date-order", f"--max-count={most}")
+        commits = self.commit_ids(*selection, head, "--not", *known)
+        # Similarity needs the files' contents, which a partial clone would have to download.
+        similarity = "-M100%" if self._is_partial() else "-M"
+        with self.unless_partial():
+            found = self.log_with_changes(similarity, "--diff-filter=AR", commits=commits) if commits else []
+            order = {sha: at for at, sha in enumerate(commits)}
+            return sorted(found, key=lambda entry: order[entry.commit.sha])
+        return []
+
     def renames(self, commit: str | None) -> dict[str, str]:
         """Returns a commit's new paths by their old ones. Low similarity is enough: a formatter may have run."""
         # Similarity needs the files' contents. Where a partial clone lacks those, exact renames are still found.

@@ -159,7 +159,7 @@ class AskQueries:
             id=decision.id,
             time=answer.time or (added[0].commit.time if added else 0),
             author=added[0].commit.author if added else "",
-            files=[decision.path, *decision.files],
+            files=[decision.path, *decision.files, *decision.renamed_files],
             status=None if decision.binds else decision.status,
             replaced_by=Successor(newer.id, newer.title) if newer else None,
         )

@@ -14,6 +14,7 @@ from ctx_ls.git import Git
 from ctx_ls.knowledge.decisions.folders import INDEX, DecisionFolders
 from ctx_ls.knowledge.decisions.index_file import IndexFile
 from ctx_ls.knowledge.decisions.record import CITATION, Decision, id_of, plain_id, read_record, stem_of
+from ctx_ls.knowledge.decisions.renames import Renames
 from ctx_ls.store.layout import DECISIONS, Layout
 from ctx_ls.store.tree import saved_text
 from ctx_ls.store.words import parts_of
@@ -39,12 +40,20 @@ class Decisions:
         self._notice = notice
         self._folders = DecisionFolders(layout, git, folders)
         self._loaded: tuple[object, list[Decision]] = (None, [])
+        self._renames = Renames(layout, git)
+        self._followed: tuple[object, object, list[Decision]] = (None, None, [])
         self._defined = lru_cache(64)(self._names_defined)
 
     def stamp(self) -> object:
         return self._folders.files()
 
     def all(self) -> list[Decision]:
+        records, stamp = self._records(), self._renames.stamp()
+        if self._followed[0] is not records or self._followed[1] != stamp:
+            self._followed = (records, stamp, self._renames.followed(records))
+        return self._followed[2]
+
+    def _records(self) -> list[Decision]:
         files = self._folders.files()
         if files != self._loaded[0]:
             index = self._index(files) if INDEX in files and len(files) > 1 else None
@@ -55,6 +64,7 @@ class Decisions:
 
     def governing(self, path: str, text: str = "") -> list[Decision]:
         """Returns the decisions in force that name this file or what it defines, then those that `text` cites."""
+        self._renames.notice_file(path)
         in_force = [each for each in self.all() if each.is_in_force and each.path != path]
         symbols = frozenset(name for each in in_force for name in each.symbols)
         defined = self._defined(path, file_stamp(self._layout.root / path), symbols) if symbols else frozenset()

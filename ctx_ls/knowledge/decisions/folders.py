@@ -16,7 +16,7 @@ from ctx_ls.store.layout import DECISIONS, PROJECT_FILE, Layout, is_plain_relati
 from ctx_ls.store.tree import Tree
 
 INDEX = f"{DECISIONS}/_index.yaml"
-_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc")
+SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc")
 _FOLDER = lazy.regex(
     r"(?:^|/)[\d._ -]*(?:[a-z]+[-_ ])?"
     r"(?:m?adrs?|(?:architectur(?:e|al))?decisions|decision(?:[-_ ]?(?:records?|logs?))?)/",
@@ -50,7 +50,7 @@ class DecisionFolders:
             is_declared = folder in declared
             for path in self._walk(folder, deep=is_declared):
                 needed = 0 if is_declared else _sections_needed(path)
-                is_markup = path == INDEX or path.lower().endswith(_SUFFIXES)
+                is_markup = path == INDEX or path.lower().endswith(SUFFIXES)
                 if needed is not None and is_markup and (stamp := file_stamp(f"{root}/{path}")):
                     found.setdefault(path, (stamp, needed))
         return found
@@ -73,7 +73,7 @@ class DecisionFolders:
             declared.append(read_text(self._layout.inside(".adr-dir"), ".adr-dir"))
         spelled = (folder.strip().replace("\\", "/").removeprefix("./").strip("/") for folder in declared)
         paths = Tree(self._git).files_named("adr", "decision", "architecture")
-        records = (path for path in paths if path.lower().endswith(_SUFFIXES) and _sections_needed(path) is not None)
+        records = (path for path in paths if path.lower().endswith(SUFFIXES) and _sections_needed(path) is not None)
         return list(filter(is_plain_relative, spelled)), sorted({path.rpartition("/")[0] for path in records})
 
 

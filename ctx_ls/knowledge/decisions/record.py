@@ -82,10 +82,15 @@ class Decision:
     text: str = field(repr=False)
     """The prose, without code blocks."""
     source: str = field(repr=False)
+    drafted_from: list[str] = field(default_factory=list)
+    """The ids of the intents or commits that it was drafted from."""
+    renamed_files: list[str] = field(default_factory=list)
+    """The present names of the files that `files` named before they were renamed."""
 
     @cached_property
     def covers(self) -> Callable[[str], bool]:
-        return glob_matcher(self.files)
+        matches, renamed = glob_matcher(self.files), frozenset(self.renamed_files)
+        return (lambda path: path in renamed or matches(path)) if renamed else matches
 
     @property
     def markdown(self) -> str:
@@ -178,6 +183,8 @@ def read_record(path: str, source: str, indexed: Mapping[str, Any], sections: in
         superseded_by=successors,
         text=text,
         source=source,
+        # Release 0.1.0 said so only in the prose.
+        drafted_from=_strings(meta.get("drafted_from")) or re.findall(r"Drafted from the intent (\S+)", text),
     )
 
 

@@ -1,0 +1,54 @@
+"""Drafts a decision from a line, and asks before anything local-only is copied into it."""
+
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
+
+from ctx_ls.knowledge.add_decision import add_decision
+from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.lsp.client import Client
+from ctx_ls.lsp.pools import Pool
+from ctx_ls.lsp.workspace import BufferView
+from ctx_ls.project import Project
+from ctx_ls.queries.drafts import LEFT_OUT
+from ctx_ls.queries.file_history import FileHistory
+
+_QUESTION = "ctx-ls: This line's prompt is local-only, and a decision record is meant to be committed. Quote it anyway?"
+_LEAVE_OUT, _QUOTE = "Leave it out", "Quote it"
+
+
+async def draft_decision(project: Project, history: FileHistory, line: int, client: Client, pool: Pool) -> None:
+    """Opens the new draft, or the one that was made from the same prompt or commit before."""
+    source = await pool.run(project.drafts.source_of, history, line)
+    if not (decision := await pool.run(project.drafts.drafted_before, source)):
+        answer = await _ask(client) if source.is_private else _LEAVE_OUT
+        draft = await pool.run(lambda: project.drafts.draft(source, quote_private=answer == _QUOTE))
+        # The command may have been run again while the question was open.
+        decision = await pool.run(
+            lambda: project.drafts.drafted_before(source) or add_decision(project.layout, project.decisions, draft)
+        )
+        if answer is None:
+            client.show_message(LEFT_OUT)
+    if not await client.show(project.root / decision.path):
+        client.inform(f"Drafted {decision.path}. It binds no one until it is accepted.")
+
+
+async def _ask(client: Client) -> str | None:
+    """Returns None if the editor cannot ask, or the person closed the question."""
+    if not client.supports("window.show_message"):
+        return None
+    actions = [lsp.MessageActionItem(title) for title in (_LEAVE_OUT, _QUOTE)]
+    try:
+        question = lsp.ShowMessageRequestParams(lsp.MessageType.Warning, _QUESTION, actions)
+        chosen = await client.server.window_show_message_request_async(question)
+    except JsonRpcException:
+        return None
+    return chosen.title if chosen else None
+
+
+def drafted_from(file: BufferView, line: int) -> list[Decision]:
+    """Returns the decisions in force that were drafted from this line's prompt, or from one of its commits."""
+    if not (drafts := [each for each in file.project.decisions.all() if each.drafted_from and each.is_in_force]):
+        return []
+    story = file.stories([line])[0].story
+    ids = {each.id for each in (story.intent, *story.earlier) if each} | {each.sha for each in story.commits}
+    return [each for each in drafts if not ids.isdisjoint(each.drafted_from)]
