@@ -2,16 +2,18 @@
 
 from argparse import Namespace
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import one_line
-from ctx_ls.cli.arguments import argument, command, repeatable
-from ctx_ls.cli.locations import glob_from_root, open_project, open_store, path_filters
-from ctx_ls.cli.terminal import print_json, say
+from ctx_ls.cli.arguments import argument, command, flag, repeatable
+from ctx_ls.cli.locations import caught_up, glob_from_root, open_project, open_store, parse_target, path_filters
+from ctx_ls.cli.terminal import print_json, say, warn
 from ctx_ls.knowledge.add_decision import Draft, add_decision
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.knowledge.decisions.record import stem_of
+from ctx_ls.project import Project
 
 
 @command(
@@ -54,24 +56,32 @@ def _decision_json(decision: Decision, files: list[str]) -> dict[str, Any]:
 
 
 @command(
-    argument("title", nargs="+", metavar="TITLE"),
+    argument("title", nargs="*", metavar="TITLE"),
+    argument("--from", dest="line", metavar="PATH:LINE", help="draft it from this line's prompt or commit"),
+    flag("--quote-private", "with --from, quote the prompt even if it is local-only"),
     argument("--status", type=str.lower, choices=["proposed", "accepted"], default="proposed"),
     repeatable("--file", "GLOB", "files that it governs"),
     repeatable("--trigger", "WORD", "a word that brings it up"),
     repeatable("--supersedes", "ID", "a decision that it replaces"),
     argument("--context", default="", metavar="TEXT", help="the problem"),
     argument("--decision", default="", metavar="TEXT", help="what will be done"),
-    examples=('"Count money in cents" --file "src/billing/*" --trigger rounding', '"Use fetch" --supersedes ADR-13'),
+    examples=(
+        '"Count money in cents" --file "src/billing/*" --trigger rounding',
+        '"Use fetch" --supersedes ADR-13',
+        "--from src/cart.py:12",
+    ),
 )
 def add(args: Namespace) -> None:
     project = open_store()
     if unknown := [id for id in args.supersedes if not project.decisions.named(id)]:
         raise CtxError(f"There is no decision {unknown[0]} to supersede; `ctx decisions` lists them.")
-    draft = Draft(
-        " ".join(args.title),
-        args.context,
-        args.decision,
-        files=[glob_from_root(project, each) for each in args.file],
+    base = _drafted(caught_up(project), args.line, quote_private=args.quote_private) if args.line else Draft("")
+    draft = replace(
+        base,
+        title=" ".join(args.title) or base.title,
+        context=args.context or base.context,
+        decision=args.decision or base.decision,
+        files=[*base.files, *(glob_from_root(project, each) for each in args.file)],
         triggers=args.trigger,
         status=args.status,
         supersedes=args.supersedes,
@@ -87,3 +97,17 @@ def add(args: Namespace) -> None:
         say(("Added ", "green"), f"{added.id} as {added.path}.{waiting}", wrap=False)
         for path in written:
             say(("Wrote ", "green"), f"{path}.", wrap=False)
+
+
+def _drafted(project: Project, target: str, *, quote_private: bool) -> Draft:
+    from ctx_ls.queries.drafts import LEFT_OUT  # Listing decisions need not pay for reading a line's history.
+
+    path, lines = parse_target(project, target)
+    if not lines:
+        raise CtxError(f"--from needs a line, as in {target}:12.")
+    source = project.drafts.source_of(project.lines.saved(path), lines[0])
+    if known := project.drafts.drafted_before(source):
+        raise CtxError(f"{known.path} was drafted from that line already; edit it, or add a decision without --from.")
+    if source.is_private and not quote_private:
+        warn(f"{LEFT_OUT} --quote-private puts it in.")
+    return project.drafts.draft(source, quote_private=quote_private)

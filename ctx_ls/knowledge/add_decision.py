@@ -38,6 +38,7 @@ class Draft:
     """The commits or intents that suggest the decision, if it was inferred."""
     drafted_from: Sequence[str] = ()
     """The intent or the commit that a person drafted it from. The decision shows on those lines."""
+    definition: str = ""
 
 
 def add_decision(layout: Layout, decisions: Decisions, draft: Draft) -> Decision:
@@ -79,6 +80,7 @@ def _render(known: Sequence[Decision], draft: Draft) -> tuple[str, str]:
         "date": datetime.date.fromisoformat(date),
         "inferred": bool(draft.evidence),
         **{key: list(getattr(draft, key)) for key in ("evidence", "supersedes", "files", "triggers", "drafted_from")},
+        "definition": draft.definition,
     }
     sections = (
         f"## {heading}\n\n{_as_prose(getattr(draft, heading.lower())) or f'<!-- {prompt} -->'}\n"

@@ -15,6 +15,7 @@ from ctx_ls.lsp.annotations import decision_label
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.diagnostics import to_diagnostic
 from ctx_ls.lsp.document import Document
+from ctx_ls.lsp.drafts import drafted_from, has_commit
 from ctx_ls.lsp.pools import Pool
 from ctx_ls.lsp.workspace import Buffer, BufferView, CellBuffer, CheckedDocument
 from ctx_ls.queries.undone import UndoneFix
@@ -163,10 +164,12 @@ def for_lines(file: BufferView, uri: str, first: int, last: int) -> Iterator[lsp
         yield _command("Why is this here?", names.WHY, uri, first, last)
     if project.layout.initialised and any(map(str.strip, history.lines)):
         yield _command("Record why this is here…", names.RECORD_WHY, uri, first, last)
-    if project.layout.initialised and explained:
-        yield _command("Draft a decision from this line's prompt", names.DRAFT_DECISION, uri, explained[0])
+    drafts = drafted_from(file, first)
+    if project.layout.initialised and not drafts and (explained or has_commit(file, first)):
+        title = f"Draft a decision from this line's {'prompt' if explained else 'commit'}"
+        yield _command(title, names.DRAFT_DECISION, uri, explained[0] if explained else first)
     cited = [mention.decision for mention in outline.mentions(range(first, max(first, last) + 1))]
-    decisions = {each.path: each for each in [*cited, *project.decisions.governing(history.path)]}
+    decisions = {each.path: each for each in [*cited, *drafts, *project.decisions.governing(history.path)]}
     for decision in list(decisions.values())[:_MAX_DECISIONS]:
         yield _command(f"Open {decision_label(decision)}", names.OPEN_DECISION, uri, decision.id)
 

@@ -1,6 +1,5 @@
 """Runs the commands that code actions, lenses and links send, such as "why" and "dismiss"."""
 
-import re
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -13,10 +12,9 @@ from ctx_ls.base.line_ranges import existing_lines
 from ctx_ls.base.text import digest, file_stamp, one_line
 from ctx_ls.findings.ranking.modes import DEFAULTS
 from ctx_ls.history.notes import lines_to_note
-from ctx_ls.knowledge.add_decision import Draft, add_decision
-from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.lsp import names, pages, params
 from ctx_ls.lsp.client import Client
+from ctx_ls.lsp.drafts import draft_decision
 from ctx_ls.lsp.notes import NoteForm, place_of
 from ctx_ls.lsp.params import positional
 from ctx_ls.lsp.pools import Pool
@@ -26,8 +24,6 @@ from ctx_ls.queries.file_history import FileHistory
 from ctx_ls.queries.labels import byline, commit_label, source_label
 from ctx_ls.store.rows import Intent
 
-_MAX_QUOTED = 4000
-_MAX_FILES = 10
 _WHY_SECONDS = 5
 
 
@@ -136,14 +132,10 @@ class Commands:
             self._client.inform(f"{one_line(f'{decision.id} {decision.title}', 200)}, in {decision.path}{summary}")
 
     async def _draft_decision(self, asked: params.Line) -> None:
-        file, line = self._workspace.locate(asked.uri), asked.line
-        project = _require_store(file.session.project)
-        history = await self._pool.run(file.history)
-        if not (intents := await self._pool.run(_intents_behind, history, range(line, line + 1))):
-            raise CtxError(f"No prompt is recorded for {file.path}:{line + 1}.")
-        decision = await self._pool.run(_draft_from, project, intents[0], file.path)
-        if not await self._client.show(project.root / decision.path):
-            self._client.inform(f"Drafted {decision.path}. It binds no one until it is accepted.")
+        file = self._workspace.locate(asked.uri)
+        project, history = _require_store(file.session.project), await self._pool.run(file.history)
+        line = (await self._pool.run(file.in_text, range(asked.line, asked.line + 1)))[0]
+        await draft_decision(project, history, line, self._client, self._pool)
 
     async def _record_why(self, asked: params.Note) -> None:
         file = self._workspace.locate(asked.uri)
@@ -190,23 +182,6 @@ def _require_store(project: Project) -> Project:
     if not project.layout.initialised:
         raise CtxError(f"{project.root} has no store to record this in; run `ctx init` first.")
     return project
-
-
-def _draft_from(project: Project, intent: Intent, path: str) -> Decision:
-    """Drafts a decision from an intent, or returns the one that was drafted from it before."""
-    if not intent.request:
-        raise CtxError("That line's prompt was not stored; run `ctx add decision` to write one yourself.")
-    source = f"Drafted from the intent {intent.id} ({byline(intent)})."
-    if known := next((each for each in project.decisions.all() if f"the intent {intent.id}" in each.text), None):
-        return known
-    title = re.split(r"(?<=[.!?])\s|\n", intent.request.strip(), maxsplit=1)[0].rstrip(".")
-    draft = Draft(
-        one_line(title[:1].upper() + title[1:], 80),
-        context=f"{intent.request[:_MAX_QUOTED]}\n\n{source}",
-        decision=intent.reason or "",
-        files=list(dict.fromkeys([path, *intent.files]))[:_MAX_FILES],
-    )
-    return add_decision(project.layout, project.decisions, draft)
 
 
 def _intents_behind(history: FileHistory, lines: range) -> list[Intent]:

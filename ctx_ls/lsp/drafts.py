@@ -5,12 +5,15 @@ from pygls.exceptions import JsonRpcException
 
 from ctx_ls.knowledge.add_decision import add_decision
 from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.lsp import names
 from ctx_ls.lsp.client import Client
+from ctx_ls.lsp.hover_styles import HoverStyle
 from ctx_ls.lsp.pools import Pool
 from ctx_ls.lsp.workspace import BufferView
 from ctx_ls.project import Project
 from ctx_ls.queries.drafts import LEFT_OUT
 from ctx_ls.queries.file_history import FileHistory
+from ctx_ls.queries.why import Story
 
 _QUESTION = "ctx-ls: This line's prompt is local-only, and a decision record is meant to be committed. Quote it anyway?"
 _LEAVE_OUT, _QUOTE = "Leave it out", "Quote it"
@@ -49,6 +52,22 @@ def drafted_from(file: BufferView, line: int) -> list[Decision]:
     """Returns the decisions in force that were drafted from this line's prompt, or from one of its commits."""
     if not (drafts := [each for each in file.project.decisions.all() if each.drafted_from and each.is_in_force]):
         return []
-    story = file.stories([line])[0].story
+    story = _story(file, line)
     ids = {each.id for each in (story.intent, *story.earlier) if each} | {each.sha for each in story.commits}
     return [each for each in drafts if not ids.isdisjoint(each.drafted_from)]
+
+
+def has_commit(file: BufferView, line: int) -> bool:
+    """A commit such as "wip" is not worth a draft."""
+    story = _story(file, line)
+    return bool(story.commit and story.summary and story.summary.is_telling)
+
+
+def offer(file: BufferView, uri: str, line: int, style: HoverStyle) -> list[str]:
+    """Returns the hover's link, if the line has a prompt and the editor can follow a link to a command."""
+    link = file.project.layout.initialised and style.command_link("Draft a decision", names.DRAFT_DECISION, uri, line)
+    return [style.labelled("Decision", link)] if link and file.history.origins_near(line, line)[0].intent else []
+
+
+def _story(file: BufferView, line: int) -> Story:
+    return file.stories([line])[0].story if 0 <= line < len(file.history.lines) else Story()

@@ -8,6 +8,7 @@ from lsprotocol import types as lsp
 
 from ctx_ls.base.text import count
 from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.lsp import drafts
 from ctx_ls.lsp.hover_story import HoverStory
 from ctx_ls.lsp.hover_styles import Block, HoverStyle
 from ctx_ls.lsp.workspace import BufferView
@@ -43,9 +44,11 @@ def hover(file: BufferView, uri: str, position: lsp.Position, style: HoverStyle)
         blocks = story.of_line() if shows_git or history.origins_near(line, line)[0].intent else []
         prompts = story.of_definition(definition) if definition else []
         written[line, definition] = [*(block[:1] for block in blocks), prompts] if prompts else blocks
-    rules = [*_decisions(project, path, history.lines[line], style), *_constraints(project, path, style)]
+    own = drafts.drafted_from(file, line)
+    rules = [*_decisions(project, path, history.lines[line], own, style), *_constraints(project, path, style)]
     if term := term_at(project.glossary, history.lines[position.line], point[1]):
         rules.append(style.labelled("Term", style.quote(f"{term.term}: {term.definition}", 300)))
+    rules += [] if own else drafts.offer(file, uri, line, style)
     content = style.content([*written[line, definition], rules])
     return lsp.Hover(content) if content else None
 
@@ -65,8 +68,8 @@ def _decision_link(project: Project, decision: Decision, style: HoverStyle) -> s
     return style.link(f"{decision.id} {decision.title}", project.root, decision.path)
 
 
-def _decisions(project: Project, path: str, line: str, style: HoverStyle) -> Iterator[str]:
-    decisions = project.decisions.governing(path, line)
+def _decisions(project: Project, path: str, line: str, own: list[Decision], style: HoverStyle) -> Iterator[str]:
+    decisions = [*own, *(each for each in project.decisions.governing(path, line) if each not in own)]
     for decision in decisions[:_MAX_DECISIONS]:
         link = _decision_link(project, decision, style)
         status = "" if decision.status in (None, "accepted") else f", {style.quote(decision.status or '', 20)}"

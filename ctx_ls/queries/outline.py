@@ -75,8 +75,8 @@ class Outline:
     def decisions_by_definition(self, governing: list[Decision]) -> dict[Definition, list[Decision]]:
         """Assigns each decision to the definitions that it names or that cite it, or else to the file's first."""
         found: dict[Definition, list[Decision]] = {}
-        for decision in governing:
-            named = [each for each in self.definitions if each.name in decision.symbols]
+        for decision in sorted(governing, key=lambda each: not each.definition):
+            named = [each for each in self.definitions if each.name in (*decision.symbols, decision.definition)]
             for definition in named or self.definitions[:1]:
                 found.setdefault(definition, []).append(decision)
         for mention in self.mentions():

@@ -84,6 +84,8 @@ class Decision:
     source: str = field(repr=False)
     drafted_from: list[str] = field(default_factory=list)
     """The ids of the intents or commits that it was drafted from."""
+    definition: str = ""
+    """The function or class, in its own files, above which it is shown."""
     renamed_files: list[str] = field(default_factory=list)
     """The present names of the files that `files` named before they were renamed."""
 
@@ -183,6 +185,7 @@ def read_record(path: str, source: str, indexed: Mapping[str, Any], sections: in
         superseded_by=successors,
         text=text,
         source=source,
+        definition=str(meta.get("definition") or ""),
         # Release 0.1.0 said so only in the prose.
         drafted_from=_strings(meta.get("drafted_from")) or re.findall(r"Drafted from the intent (\S+)", text),
     )
