@@ -220,6 +220,10 @@ class Git:
         """Returns the untracked files that are not ignored."""
         return output.parse_paths(self._literal("ls-files", "-z", "--others", "--exclude-standard", "--", *folders))
 
+    def deleted(self) -> list[str]:
+        """Returns the files that the index has and the worktree lacks."""
+        return output.parse_paths(self._run("ls-files", "-z", "--deleted"))
+
     def staged_blobs(self, *folders: str) -> set[str]:
         return {row.split()[1] for row in output.parse_paths(self._literal("ls-files", "-z", "--stage", *folders))}
 

@@ -133,7 +133,8 @@ class Commands:
 
     async def _draft_decision(self, asked: params.Line) -> None:
         file = self._workspace.locate(asked.uri)
-        project, history = _require_store(file.session.project), await self._pool.run(file.history)
+        project = _require_store(file.session.project)
+        history = await self._pool.run(lambda: project.lines.in_buffer(file.path, file.text()))
         line = (await self._pool.run(file.in_text, range(asked.line, asked.line + 1)))[0]
         await draft_decision(project, history, line, self._client, self._pool)
 

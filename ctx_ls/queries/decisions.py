@@ -60,9 +60,8 @@ class DecisionQueries:
         def of(decision: Decision) -> list[str]:
             definers = (found for found in map(self._scan.definers, decision.symbols) if len(found) <= _MAX_DEFINERS)
             named = decision.files if decision.lists_files else matched_globs(decision, files)
-            return list(
-                dict.fromkeys([*named, *decision.renamed_files, *(path for found in definers for path in found)])
-            )
+            defining = (path for found in definers for path in found)
+            return list(dict.fromkeys([*named, *decision.renamed_files, *defining]))
 
         return list(map(of, decisions))
 

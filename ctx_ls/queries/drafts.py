@@ -62,7 +62,7 @@ class DraftQueries:
         intents = {story.intent.id: story.intent} if story.intent else {}
         parts = self._publisher.shared_parts(intents, committed=False) if intents else {}
         defined = definitions(history.language, history.text) if history.language else []
-        around = [each.name for each in defined if each.first <= line <= each.last]
+        around = [each.name for each in defined if each.first <= line <= each.last and each.kind != "variable"]
         return DraftSource(history.path, "".join(around[-1:]), story, next(iter(parts.values()), None))
 
     def drafted_before(self, source: DraftSource) -> Decision | None:

@@ -56,7 +56,6 @@ async def test_a_draft_shows_on_its_line_and_quotes_private_words_only_when_told
     repo.ctx("init", "--privacy", "local_only", "--yes")
     session.ask("Hide the kickback in the fee").write("cart.py", TOTAL + TAX + FEE).reply("Added the kickback.")
     repo.ctx("import")
-    # An uncommitted prompt that was published before the change of mode is not private.
     editor = await start_editor(repo)
     editor.open("cart.py")
 

@@ -23,6 +23,7 @@ export function registerCommands(server: Server, gutter: Gutter, extension: Exte
     init: () => initialise(server),
     logIntent: () => logIntent(server),
     addDecision: () => addDecision(server),
+    draftDecision: () => projectRoot(server, { needsStore: true }).then(() => onSelection("ctx.draftDecision")),
     copyPack: () => copyPack(server),
     reveal,
     openPrompt: (row?: Row) =>

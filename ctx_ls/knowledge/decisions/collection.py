@@ -80,6 +80,8 @@ class Decisions:
 
     def triggered_by(self, text: str, paths: Sequence[str]) -> list[Decision]:
         """Returns the decisions that the text cites, then those it triggers, then those that name one of the paths."""
+        for path in paths:
+            self._renames.notice_file(path)
         head, known = text[:4000], self.all()
         cited, words, names = {*map(plain_id, CITATION.findall(head))}, _stems(head), {*re.findall(r"\w+", head)}
         weights = {

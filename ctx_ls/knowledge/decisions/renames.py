@@ -21,7 +21,7 @@ from ctx_ls.store.files import PRIVATE, read_json, replace_file
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.tree import saved_text
 
-MAX_COMMITS = 3000
+_MAX_COMMITS = 3000
 _MAX_TIPS, _MAX_COMPARED = 20, 200
 _LEAST_SHARE = 0.5
 """Git, too, takes a file for renamed if half of it is kept."""
@@ -55,10 +55,11 @@ class Renames:
 
     def notice_file(self, path: str) -> None:
         """A plain `mv` changes nothing of git's. But it gives a new path, in a folder that has just changed."""
-        if path not in self._seen:
+        if path not in self._seen and os.path.isfile(self._layout.root / path):
             self._seen.add(path)
             stamps = (file_stamp(self._layout.root / folder) for folder in PurePosixPath(path).parents)
-            self._surprises += any(stamp and stamp[2] > self._looked_at - _CLOCK_TICK_NS for stamp in stamps)
+            since, until = self._looked_at - _CLOCK_TICK_NS, time.time_ns() + _CLOCK_TICK_NS
+            self._surprises += any(stamp and since < stamp[2] < until for stamp in stamps)
 
     def followed(self, decisions: list[Decision]) -> list[Decision]:
         """Gives each decision the present names of its files that were renamed."""
@@ -96,7 +97,7 @@ class Renames:
         renames = [_Rename(*each) for each in saved.get("renames", [])]
         if head in tips:
             return _Past(renames, added)
-        for entry in reversed(self._git.additions_and_renames(head, tips, MAX_COMMITS)):
+        for entry in reversed(self._git.additions_and_renames(head, tips, _MAX_COMMITS)):
             for _, path, former, *_ in entry.changes:
                 if former:
                     renames.append(_Rename(entry.commit.time, former, path))
@@ -112,10 +113,11 @@ class Renames:
         """Git pairs a deleted file with a new one only once both are staged, so the others are compared here."""
         renames = []
         with self._git.unless_partial():
-            changed = self._git.changed_since("HEAD", staged=False)
+            changed = self._git.changed_since("HEAD", staged=True)
             renames = [_Rename(math.inf, old, new) for new, old in changed.items() if old]
             paired = {each.old for each in renames}
             gone = [path for path in changed if path not in paired and not os.path.lexists(self._layout.root / path)]
+            gone += self._git.deleted()
             renames += self._by_content(gone, self._git.untracked()) if gone else []
         return renames
 
@@ -126,7 +128,7 @@ class Renames:
         renames = []
         with self._git.blob_reader() as read:
             for path in filter(str.isprintable, gone[:_MAX_COMPARED] if new else ()):
-                old = _lines_of(decode(read(f"HEAD:./{path}") or b""))
+                old = _lines_of(decode(read(f":./{path}") or read(f"HEAD:./{path}") or b""))
                 share, best = max((len(old & lines) / max(len(old), len(lines)), name) for name, lines in new.items())
                 if share >= _LEAST_SHARE:
                     renames.append(_Rename(math.inf, path, best))
