@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     from ctx_ls.queries.findings import FindingQueries
     from ctx_ls.queries.intents import IntentQueries
     from ctx_ls.queries.lines import LineQueries
+    from ctx_ls.queries.owners import OwnerQueries
     from ctx_ls.queries.records import RecordQueries
     from ctx_ls.queries.review import ReviewQueries
     from ctx_ls.queries.stories import StoryQueries
@@ -275,6 +276,12 @@ class Project:
         from ctx_ls.queries.lines import LineQueries
 
         return LineQueries(self.layout, self.tree, self.index, self.blame, self.decisions)
+
+    @cached_property
+    def owners(self) -> "OwnerQueries":
+        from ctx_ls.queries.owners import OwnerQueries
+
+        return OwnerQueries(self.layout, self.git, self.index, self.blame, self.origins)
 
     @cached_property
     def story_reader(self) -> "StoryReader":

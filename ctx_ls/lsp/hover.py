@@ -48,7 +48,6 @@ def hover(file: BufferView, uri: str, position: lsp.Position, style: HoverStyle)
     rules = [*_decisions(project, path, history.lines[line], own, style), *_constraints(project, path, style)]
     if term := term_at(project.glossary, history.lines[position.line], point[1]):
         rules.append(style.labelled("Term", style.quote(f"{term.term}: {term.definition}", 300)))
-    rules += [] if own else drafts.offer(file, uri, line, style)
     content = style.content([*written[line, definition], rules])
     return lsp.Hover(content) if content else None
 

@@ -14,9 +14,9 @@ from ctx_ls.history.commits.details import CommitDetails
 from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.project import Project
 from ctx_ls.queries.labels import agent_label
+from ctx_ls.queries.owners import OwnedFile
 from ctx_ls.report.audience import Audience
 from ctx_ls.report.decisions import decision_entries
-from ctx_ls.report.owners import OwnedFile, find_owners
 from ctx_ls.report.redaction import ReportRedactor
 from ctx_ls.report.sources import COMMIT_KEY, Json, ShownFile, SourceWriter
 from ctx_ls.store.rows import Intent
@@ -62,7 +62,7 @@ class _Gatherer:
         found = sorted(filter(audience.may_name, targets))
         paths = [path for path in found if not redactor.is_sensitive(path)]
         with progress("Matching lines with prompts") as advance:
-            owned = find_owners(project, audience, paths, advance)
+            owned = project.owners.find(paths, audience.text_of, advance)
         known = project.intents.work_in(self._scope)
         known |= project.blame.intents({id for file in owned.values() for id in file.intents()})
         intents = audience.admit(known)
@@ -95,7 +95,7 @@ class _Gatherer:
     ) -> dict[str, ShownFile]:
         """Files with a prompt come first, and are always shown. The others follow while time and room are left."""
         if self._quick:
-            return {path: writer.blamed(path, file) for path, file in owned.items()}
+            return {path: writer.blamed(file) for path, file in owned.items()}
         recent = self._recently_changed()
         ordered = sorted(paths, key=lambda path: (path not in owned, recent.get(path, len(recent))))
         deadline, room, lock = time.monotonic() + _WALKS_SECONDS, _MAX_TEXT, threading.Lock()
@@ -104,7 +104,7 @@ class _Gatherer:
             nonlocal room
             is_late = time.monotonic() > deadline
             if path in owned:
-                return writer.blamed(path, owned[path]) if is_late else writer.traced(path, owned[path])
+                return writer.blamed(owned[path]) if is_late else writer.traced(path, owned[path])
             if is_late or room < 0:
                 self._unreached.add(path)
                 return None

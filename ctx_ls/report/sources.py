@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from ctx_ls.history.attribution.blame import Origin
+from ctx_ls.base.text import split_lines
 from ctx_ls.project import Project
-from ctx_ls.queries.file_history import FileHistory, caveat_of
+from ctx_ls.queries.file_history import caveat_of
+from ctx_ls.queries.owners import OwnedFile
 from ctx_ls.queries.why import Story
 from ctx_ls.report.audience import Audience
-from ctx_ls.report.owners import OwnedFile
 from ctx_ls.report.redaction import ReportRedactor
 from ctx_ls.store.rows import Intent
 
@@ -54,18 +54,17 @@ class SourceWriter:
 
     def traced(self, path: str, file: OwnedFile) -> ShownFile:
         """Follows each line to its origin, as `ctx why` does."""
-        history = FileHistory(path, file.text, self._project.blame)
-        origins = [run.origin for run in file.runs for _ in range(run.size)] or [Origin()] * len(history.lines)
-        told = self._project.stories.tell_of(history.with_origins(origins), None)
+        history = self._project.owners.history(path, file)
+        told = self._project.stories.tell_of(history, None)
         return self._shown(history.lines, [(span.size, self._account(span.story)) for span in told.ranges])
 
-    def blamed(self, path: str, file: OwnedFile) -> ShownFile:
+    def blamed(self, file: OwnedFile) -> ShownFile:
         """Gives each line only its prompt and its last commit, which attribution has found already."""
         runs = []
         for size, (id, evidence, earlier, *_), commit in file.runs:
             caveat = caveat_of(self._intents.get(id or ""), evidence)
             runs.append((size, self._of_intent(id, earlier, caveat)._replace(commit=commit)))
-        return self._shown(FileHistory(path, file.text, self._project.blame).lines, runs)
+        return self._shown(split_lines(file.text), runs)
 
     def _of_intent(self, id: str | None, earlier: tuple[str, ...], caveat: str | None) -> _Account:
         if id and self._audience.shows(id):
