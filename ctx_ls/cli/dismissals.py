@@ -10,7 +10,9 @@ from ctx_ls.briefing.handoff import handoff_metrics
 from ctx_ls.cli.arguments import Command, argument, command, repeatable
 from ctx_ls.cli.locations import open_project, open_store
 from ctx_ls.cli.terminal import print_json, say
+from ctx_ls.findings.dismissing import anchor_in
 from ctx_ls.findings.ranking import scoring
+from ctx_ls.store.tree import saved_text
 
 
 def _until(age: str | None) -> float | None:
@@ -30,7 +32,7 @@ def _hide(args: Namespace) -> None:
     if refused := security.intersection(args.rule):
         raise CtxError(f"{min(refused)} is a security rule, which cannot be turned off; dismiss single findings by id.")
     for finding in found:
-        service.habits.dismiss(finding, until)
+        service.habits.dismiss(finding, until, anchor_in(saved_text(project.layout, finding.file) or "", finding))
     for code in args.rule:
         service.habits.dismiss_rule(code, until)
     service.publisher.write_agent_files()
@@ -61,10 +63,9 @@ dismiss, snooze = _hide_command(None), _hide_command("1d")
 def restore(args: Namespace) -> None:
     service = open_project().findings
     if not args.names:
-        hidden = service.habits.adjustments().dismissed
-        for key, each in service.habits.stored.dismissed.items():
-            if key in hidden:
-                say((key.removeprefix("rule:"), "yellow"), f" {one_line(each.label, 200)}", wrap=False)
+        hidden = service.habits.in_force()
+        for key, each in hidden.items():
+            say((key.removeprefix("rule:"), "yellow"), f" {one_line(each.label, 200)}", wrap=False)
         say("Name one of these to restore it." if hidden else "Nothing is dismissed.")
     for name in args.names:
         if not service.habits.restore(name):

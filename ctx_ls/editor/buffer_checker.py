@@ -13,7 +13,7 @@ from ctx_ls.editor.saved_notebooks import as_saved, on_their_cells, secrets_in_o
 from ctx_ls.editor.undone_fixes import BufferGuard
 from ctx_ls.findings.checkers.prestart import PrestartedCheck
 from ctx_ls.findings.checkers.ruff_pins import stand_ins
-from ctx_ls.findings.model import Finding, Fix
+from ctx_ls.findings.model import Finding, Fix, Observed
 from ctx_ls.findings.ranking.scoring import ranked, urgency_key
 from ctx_ls.findings.running.duplicates import without_duplicates
 from ctx_ls.findings.running.inspector import Inspection
@@ -61,7 +61,7 @@ class BufferChecker:
         situation, buffered = self._live.resting_situation(), []
         for path, file in files.items():
             own = self.inspection(path, text := file.text()).findings
-            found = own + service.habits.unhidden(without_duplicates(self._forwarded.findings(path, text), own))
+            found = own + service.habits.unhidden(self.forwarded_only(path, text))
             in_outputs = {each.id: each for each in secrets_in_outputs(service.table, path, text)}
             buffered += [in_outputs.get(each.id, each) for each in as_saved(self._project.root, path, text, found)]
         stored = [each for each in service.publisher.ranked(situation) if each.file not in files]
@@ -81,9 +81,23 @@ class BufferChecker:
             saved = [each for each in saved if each.category != "syntax_error"]
         hidden = self._project.preferences.current().hide_sources
         saved += [] if undone_fixes.CHECKER in hidden else self._guard.findings(path, file, text)
-        findings = service.habits.unhidden([*quick.findings, *saved])
-        findings = [each for each in findings if each.agent not in hidden]
-        return Inspection(findings, quick.fixes | {each.id: each.fix for each in saved if each.fix})
+        hides, found = (
+            service.habits.adjustments().hides,
+            [each for each in (*quick.findings, *saved) if each.agent not in hidden],
+        )
+        fixes, dismissed = quick.fixes | {each.id: each.fix for each in saved if each.fix}, [*filter(hides, found)]
+        # One fix may serve several findings, and must not take a dismissed one along unasked.
+        shared = {tuple(fixes[each.id].replacements) for each in dismissed if each.id in fixes}
+        if shared:
+            fixes |= {id: fix._replace(safe=False) for id, fix in fixes.items() if tuple(fix.replacements) in shared}
+        return Inspection([each for each in found if not hides(each)], fixes, hidden=dismissed)
+
+    def forwarded_only(self, path: str, text: str) -> list[Observed]:
+        """Returns what other servers report and our checkers do not, whether it is hidden or not."""
+        if not (forwarded := self._forwarded.findings(path, text)):
+            return []
+        own = self.inspection(path, text)
+        return without_duplicates(forwarded, [*own.findings, *own.hidden])
 
     def _quick(self, path: str, file: OpenFile, text: str) -> Inspection:
         service = self._project.findings

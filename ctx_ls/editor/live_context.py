@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 from ctx_ls.base.errors import contained
@@ -55,7 +56,9 @@ class LiveContextWriter:
             self._is_closed = True
             if self._announced:
                 self._project.editors.withdraw()
-                self._project.findings.publisher.write_agent_files()
+                # The files outlast this editor, so they follow the person's own settings again, and not its mode.
+                with closing(Project(self._project.root, self._project.notice)) as without_editor:
+                    without_editor.findings.publisher.write_agent_files()
 
     def resting_situation(self) -> Situation:
         """Typing lowers scores for agents. On screen it is ignored, or diagnostics would flicker at every pause."""
@@ -84,6 +87,8 @@ class LiveContextWriter:
         for path, file in self._documents.files.items():
             text = file.text()
             dirty = self._documents.is_dirty(path, file, text)
+            if not (dirty or self._documents.has_tab(path)):
+                continue
             found = []
             if dirty:
                 own = file.quick.findings
@@ -94,7 +99,14 @@ class LiveContextWriter:
             documents.append(
                 OpenDocument(path=path, dirty=dirty, edited_at=file.edited_at, related=file.related, findings=found)
             )
+        tabs, listed = self._documents.tabs, {each.path for each in documents}
+        # A tab that was restored after a reload is not opened until it is shown.
+        documents += [
+            OpenDocument(path=path, dirty=dirty) for path, dirty in (tabs.files or {}).items() if path not in listed
+        ]
         active, selection, active_at = self._documents.active
+        if active and not self._documents.has_tab(active):
+            active = selection = None
         if active and selection and selection.cell:
             (selection,) = as_saved(self._project.root, active, self._documents.text_of(active) or "", [selection])
         return EditorState(
@@ -104,6 +116,8 @@ class LiveContextWriter:
             active_at=active_at,
             selection=selection,
             documents=documents,
+            untitled=dict(tabs.untitled),
+            untitled_in_front=self._documents.untitled_in_front,
         )
 
     def _share(self) -> None:

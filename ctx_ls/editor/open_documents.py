@@ -1,9 +1,10 @@
 """Tracks the files that one editor has open in one project, and which of them is in front."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import file_stamp, read_text, split_lines
@@ -29,6 +30,14 @@ class OpenFile:
     related: list[str] = field(default_factory=list)
 
 
+class Tabs(NamedTuple):
+    """What a window shows, each with whether it is unsaved."""
+
+    files: Mapping[str, bool] | None = None
+    """It is None for an editor that does not report its tabs, whose open files are then taken for them."""
+    untitled: Mapping[str, bool] = {}
+
+
 class OpenDocuments:
     """Only the event loop changes this. `files` is replaced and never changed, so that other threads may read it."""
 
@@ -38,12 +47,16 @@ class OpenDocuments:
         self.files: dict[str, OpenFile] = {}
         self.active: tuple[str | None, Selection | None, float] = (None, None, 0)
         """The file in front, its selection, and when the person last did something in it."""
+        self.tabs = Tabs()
+        self.untitled_in_front: str | None = None
         self.on_change: list[Callable[[], None]] = []
         self.on_open_or_save: list[Callable[[], None]] = []
 
     def opened(self, path: str, text: Callable[[], str]) -> None:
         self.files = self.files | {path: OpenFile(text, text())}
-        self.focused(path)
+        # An editor with tabs also opens files that it does not show.
+        if self.tabs.files is None:
+            self.focused(path)
         self._opened_or_saved()
 
     def take_over(self, path: str, earlier: "OpenDocuments", earlier_path: str) -> None:
@@ -66,13 +79,26 @@ class OpenDocuments:
             self._opened_or_saved()
 
     def focused(self, path: str, selection: Selection | None = None) -> None:
-        self.active = (path, selection, time.time())
+        self.active, self.untitled_in_front = (path, selection, time.time()), None
         self.changed()
+
+    def left_files(self, untitled: str | None) -> None:
+        self.active, self.untitled_in_front = (None, None, time.time()), untitled
+        self.changed()
+
+    def show(self, tabs: Tabs) -> None:
+        if tabs != self.tabs:
+            self.tabs = tabs
+            self.changed()
+
+    def has_tab(self, path: str) -> bool:
+        """An editor may keep a file open for minutes after its tab was closed."""
+        return self.tabs.files is None or path in self.tabs.files
 
     def closed(self, path: str) -> None:
         self.files = {other: file for other, file in self.files.items() if other != path}
         if self.active[0] == path:
-            self.active = (next(reversed(self.files), None), None, self.active[2])
+            self.active = (next(reversed(self.files), None) if self.tabs.files is None else None, None, self.active[2])
         self.changed()
 
     def changed(self) -> None:

@@ -48,13 +48,18 @@ class EditorState(Model):
     active_at: float = 0
     selection: Selection | None = None
     documents: list[OpenDocument] = []
+    untitled: dict[str, bool] = {}
+    """The buffers that have no file, each with whether it holds any text."""
+    untitled_in_front: str | None = None
 
     def for_agents(self, most_documents: int | None = None) -> dict[str, object]:
+        documents = [{"path": each.path, "dirty": each.dirty} for each in self.documents]
+        documents += [{"path": name, "dirty": dirty} for name, dirty in self.untitled.items()]
         return {
             "name": self.name,
-            "active": self.active,
+            "active": self.active or (self.untitled_in_front if self.untitled_in_front in self.untitled else None),
             "selection": self.selection and self.selection.model_dump(exclude_none=True),
-            "documents": [{"path": each.path, "dirty": each.dirty} for each in self.documents[:most_documents]],
+            "documents": documents[:most_documents],
         }
 
 

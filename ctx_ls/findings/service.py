@@ -11,6 +11,7 @@ from ctx_ls.findings.ranking.modes import rules_of
 from ctx_ls.findings.running.added import AddedFindings
 from ctx_ls.findings.running.disk_checks import DiskChecks
 from ctx_ls.findings.running.file_at_revision import FileAtRevision
+from ctx_ls.findings.running.fix_all import SafeFixer
 from ctx_ls.findings.running.gaps import Gaps
 from ctx_ls.findings.running.inspector import Inspector
 from ctx_ls.findings.running.related_files import Relations
@@ -64,11 +65,12 @@ class FindingsService:
         )
         self.table = FindingsTable(layout, editors.living)
         self.habits = Habits(layout, notice)
-        self.inspector = Inspector(self.context, git, Policy(settings.privacy, "redacted"), notice)
+        self.inspector = Inspector(self.context, git, Policy(settings.privacy, "redacted"), self.habits.anchors, notice)
         statistics = StatisticsRecorder(layout, git, self.habits, lambda: rules_of(preferences()), notice)
         self.gaps = Gaps(self.context, git, self.inspector, loaded, notice)
         self.disk = DiskChecks(layout, git, self.inspector, self.gaps, self.table, statistics)
         self.slow = SlowChecks(self.context, git, self.inspector, self.table, statistics, notice)
+        self.fixer = SafeFixer(self.inspector, self.slow, self.habits, notice)
         self.added = AddedFindings(self.context, git, self.inspector, self.table)
         self.publisher = FindingsPublisher(
             layout, git, self.table, editors, self.habits, settings.findings, preferences, notice

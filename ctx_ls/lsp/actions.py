@@ -5,19 +5,18 @@ from collections.abc import Iterator
 
 from lsprotocol import types as lsp
 
-from ctx_ls.base.text import differences, is_notebook, one_line, split_lines
-from ctx_ls.findings.model import Finding, Fix, Replacement
+from ctx_ls.findings.model import Finding, Fix
 from ctx_ls.findings.ranking.modes import DEFAULTS
 from ctx_ls.findings.running.duplicates import is_same_rule
-from ctx_ls.findings.silent_fixes import applied, silent_fixes
-from ctx_ls.lsp import names
+from ctx_ls.lsp import dismissals, fix_all, names
 from ctx_ls.lsp.annotations import decision_label
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.diagnostics import to_diagnostic
 from ctx_ls.lsp.document import Document
 from ctx_ls.lsp.drafts import drafted_from, has_commit
+from ctx_ls.lsp.edits import workspace_edit
 from ctx_ls.lsp.pools import Pool
-from ctx_ls.lsp.workspace import Buffer, BufferView, CellBuffer, CheckedDocument
+from ctx_ls.lsp.workspace import Buffer, BufferView, CellBuffer
 from ctx_ls.queries.undone import UndoneFix
 
 _CHECK_WAIT_SECONDS = 5
@@ -34,6 +33,7 @@ async def for_findings(
     if buffer.checked is None or buffer.checked.document is not document:
         return []
     _, findings, fixes = buffer.checked
+    own, others = findings, None
     if not isinstance(buffer, CellBuffer) and (
         others := buffer.session.forwarded.on_screen(buffer.path, document.text)
     ):
@@ -44,26 +44,23 @@ async def for_findings(
     if _is_wanted(lsp.CodeActionKind.QuickFix, params):
         found += _quick_fixes(uri, document, selected, fixes, client)
     if _is_wanted(lsp.CodeActionKind.SourceFixAll, params) and any(each.auto_fixable for each in findings):
-        is_cells = is_notebook(buffer.path)
-        edits = _own_safe_fixes(buffer.checked) if is_cells else await _fix_all_edits(buffer, document, pool)
-        if edits:
-            edit = workspace_edit(uri, document, edits, client)
-            found.append(lsp.CodeAction("Fix all that can be fixed safely", lsp.CodeActionKind.SourceFixAll, edit=edit))
+        found += await fix_all.action(buffer, uri, client, pool, is_asked_for=bool(only))
     # An editor that asks only for quick fixes may apply a single one without showing it.
     questions = buffer.session.guard.shown
     for finding in selected if not only else ():
         if fix := questions.get(finding.id):
             found += _answers(uri, finding, fix, has_store=buffer.session.project.layout.initialised)
-    if not only and (first := next((each for each in selected if each.id not in questions), None)):
-        found += _dismissals(uri, first)
+    if not only:
+        forwarded = await pool.attempt(dismissals.forwarded_findings, buffer, document.text) if others else None
+        narrowest_first = sorted(
+            [*own, *(forwarded or [])], key=lambda f: (f.end_line - f.line, f.end_column - f.column)
+        )
+        candidates = _findings_in(params.range, narrowest_first, document)
+        if first := next((each for each in candidates if each.id not in questions), None):
+            found += dismissals.hiding_actions(uri, first, for_agents=bool(others and any(others.of(first))))
+    if not only and params.context.trigger_kind != lsp.CodeActionTriggerKind.Automatic:
+        found += await pool.attempt(dismissals.restoring_actions, buffer, uri, *document.lines_of(params.range)) or []
     return found if buffer.document is document else []
-
-
-def workspace_edit(uri: str, document: Document, edits: list[lsp.TextEdit], client: Client) -> lsp.WorkspaceEdit:
-    if not client.supports("workspace.workspace_edit.document_changes"):
-        return lsp.WorkspaceEdit(changes={uri: edits})
-    target = lsp.OptionalVersionedTextDocumentIdentifier(uri=uri, version=document.version)
-    return lsp.WorkspaceEdit(document_changes=[lsp.TextDocumentEdit(text_document=target, edits=edits)])
 
 
 def _is_wanted(kind: lsp.CodeActionKind, params: lsp.CodeActionParams) -> bool:
@@ -98,49 +95,8 @@ def _quick_fixes(
         )
 
 
-async def _fix_all_edits(buffer: Buffer, document: Document, pool: Pool) -> list[lsp.TextEdit]:
-    """Replaces only the lines that differ, so that the cursor and the editor's marks stay where they are."""
-    if buffer.fix_all_result is None or buffer.fix_all_result[0] is not document:
-        text = await pool.attempt(_with_safe_fixes, buffer, document)
-        buffer.fix_all_result = (document, document.text if text is None else text)
-    old, new = split_lines(document.text), split_lines(buffer.fix_all_result[1])
-    return document.edits(
-        Replacement((was.start, 0), (was.stop, 0), "".join(f"{new[number]}\n" for number in now))
-        for was, now in differences(old, new)
-    )
-
-
-def _own_safe_fixes(checked: CheckedDocument) -> list[lsp.TextEdit]:
-    """Makes one pass, because a linter's next would change other cells than the one that was asked about."""
-    document, findings, fixes = checked
-    chosen = [fix for _, fix in silent_fixes(findings, fixes, {each.category for each in findings}, len(fixes))]
-    # Two deletions could leave a block empty.
-    deleting = [
-        fix for fix in chosen if not (edit := fix.replacements[0]).text and document.lines[edit.start[0]][:1].isspace()
-    ]
-    return document.edits(each for fix in chosen if fix not in deleting[1:] for each in fix.replacements)
-
-
-def _with_safe_fixes(buffer: Buffer, document: Document) -> str:
-    """Applies the fixes that slow checkers stored, and then those of the quick checkers."""
-    project, findings = buffer.session.project, buffer.session.checker.inspection(buffer.path, document.text).findings
-    stored = {finding.id: finding.fix for finding in findings if finding.fix}
-    chosen = silent_fixes(findings, stored, {finding.category for finding in findings}, len(stored))
-    text = applied(document.text, (each for _, fix in chosen for each in fix.replacements))
-    return project.findings.inspector.fix_all(buffer.path, text, project.preferences.current().hide_sources)
-
-
 def _command(title: str, command: str, *arguments: object, kind: str | None = None) -> lsp.CodeAction:
     return lsp.CodeAction(title, kind, command=lsp.Command(title=title, command=command, arguments=arguments))
-
-
-def _dismissals(uri: str, finding: Finding) -> Iterator[lsp.CodeAction]:
-    code = one_line(finding.code, 60)
-    titles = {names.DISMISS: f"Dismiss this {code}", names.SNOOZE: f"Snooze this {code} for a day"}
-    if finding.category != "security":
-        titles |= {names.DISMISS_RULE: f"Dismiss every {code}", names.SNOOZE_RULE: f"Snooze every {code} for a day"}
-    for command, title in titles.items():
-        yield _command(title, command, uri, finding.id, kind=lsp.CodeActionKind.QuickFix)
 
 
 def _answers(uri: str, finding: Finding, fix: UndoneFix, *, has_store: bool) -> Iterator[lsp.CodeAction]:

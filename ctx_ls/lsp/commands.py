@@ -1,19 +1,18 @@
 """Runs the commands that code actions, lenses and links send, such as "why" and "dismiss"."""
 
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctx_ls.base.clock import DAY
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.line_ranges import existing_lines
 from ctx_ls.base.text import digest, file_stamp, one_line
 from ctx_ls.findings.ranking.modes import DEFAULTS
 from ctx_ls.history.notes import lines_to_note
-from ctx_ls.lsp import names, pages, params
+from ctx_ls.lsp import fix_all, names, pages, params
 from ctx_ls.lsp.client import Client
+from ctx_ls.lsp.dismissals import Dismissals
 from ctx_ls.lsp.drafts import draft_decision
 from ctx_ls.lsp.notes import NoteForm, place_of
 from ctx_ls.lsp.params import positional
@@ -35,6 +34,7 @@ class Commands:
     _set_mode: Callable[[str], None]
 
     def __post_init__(self) -> None:
+        self._dismissals = Dismissals(self._workspace, self._client, self._pool)
         self._forms: list[NoteForm] = []
         self._pages: set[Path] = set()
 
@@ -54,26 +54,19 @@ class Commands:
             return self._why(positional(params.Lines, name, arguments))
         if name == names.DRAFT_DECISION:
             return self._draft_decision(positional(params.Line, name, arguments))
+        if name == names.RESTORE:
+            return self._dismissals.restore(**dict(positional(params.MaybeNamed, name, arguments)))
+        if name == names.FIX_ALL:
+            return fix_all.run(self._workspace, positional(params.File, name, arguments).uri, self._client, self._pool)
         named = positional(params.Named, name, arguments)
         if name in names.DISMISSALS:
-            return self._dismiss(name, named.uri or "", named.id)
+            return self._dismissals.dismiss(name, named.uri, named.id)
         project = self._workspace.session_for(named.uri).project
         if name == names.OPEN_INTENT:
             return self._open_intent(project, named.id)
         if name == names.OPEN_COMMIT:
             return self._open_commit(project, named.id)
         return self._open_decision(project, named.id, self._workspace.locate(named.uri).path if named.uri else "")
-
-    async def _dismiss(self, command: str, uri: str, id: str) -> None:
-        buffer = self._workspace.find_shown(uri)
-        if buffer and buffer.checked and (finding := next((f for f in buffer.checked.findings if f.id == id), None)):
-            habits = buffer.session.project.findings.habits
-            until = time.time() + DAY if command in (names.SNOOZE, names.SNOOZE_RULE) else None
-            if command in (names.DISMISS, names.SNOOZE):
-                await self._pool.run(habits.dismiss, finding, until)
-            else:
-                await self._pool.run(habits.dismiss_rule, finding.code, until)
-            buffer.session.documents.changed()
 
     async def _switch_mode(self, mode: object, *, is_quiet: bool) -> None:
         if not isinstance(mode, str) or (mode := mode.strip().lower()) not in DEFAULTS:
@@ -158,7 +151,7 @@ class Commands:
         buffer = next((each for each in self._workspace.buffers.values() if each.file == project.root / path), None)
         for finding in buffer.checked.findings if buffer and buffer.checked else []:
             if buffer and finding.id in buffer.session.guard.shown and finding.line - 1 in lines:
-                await self._dismiss(names.DISMISS, buffer.uri, finding.id)
+                await self._dismissals.dismiss(names.DISMISS, buffer.uri, finding.id)
         self._client.inform(f"Recorded why {place_of(path, text, lines)} is there.")
 
     def note_form_stamps(self) -> object:

@@ -8,7 +8,7 @@ from functools import partial
 from ctx_ls.editor.session import EditorSession
 from ctx_ls.findings.model import TIERS
 from ctx_ls.findings.ranking.summary import deferred
-from ctx_ls.lsp import params
+from ctx_ls.lsp import dismissals, params
 from ctx_ls.lsp.pages import page_of
 from ctx_ls.lsp.params import parsed
 from ctx_ls.lsp.workspace import ProjectFile, Workspace
@@ -32,6 +32,8 @@ def prepare(workspace: Workspace, method: str, given: object) -> Callable[[], Js
         return lambda: {"markdown": page_of(project, [project.intents.named(id)])}
     if method == "ctx/decisions":
         return partial(_decisions, project, uri_of)
+    if method == "ctx/dismissals":
+        return lambda: {"dismissals": dismissals.listing(project)}
     if method == "ctx/findings":
         return partial(_findings, session, uri_of)
     return partial(_status, session)

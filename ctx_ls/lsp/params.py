@@ -41,8 +41,21 @@ class File(Model):
     uri: str
 
 
-class Focus(File):
+class Focus(Model):
+    uri: str | None
     range: Range | None = None
+
+
+class Tab(File):
+    dirty: bool = False
+
+
+class OpenTabs(Model):
+    tabs: list[Tab]
+
+
+class MaybeNamed(Anywhere):
+    id: str | None = None
 
 
 class Search(Anywhere):

@@ -12,9 +12,9 @@ from ctx_ls.base.text import count, printable, split_lines
 from ctx_ls.findings.ranking.modes import rules_of
 from ctx_ls.findings.ranking.scoring import Situation, score
 from ctx_ls.findings.silent_fixes import silent_fixes
-from ctx_ls.lsp.actions import workspace_edit
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.document import Document
+from ctx_ls.lsp.edits import workspace_edit
 from ctx_ls.lsp.pools import Pools
 from ctx_ls.lsp.workspace import Buffer, SaveFixes, Workspace
 

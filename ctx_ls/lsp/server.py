@@ -34,6 +34,7 @@ _SYNC_HANDLERS: dict[str, Handler] = {
     lsp.NOTEBOOK_DOCUMENT_DID_SAVE: lambda service, params: service.notebooks.saved(params.notebook_document.uri),
     lsp.NOTEBOOK_DOCUMENT_DID_CLOSE: lambda service, params: service.notebook_closed(params.notebook_document.uri),
     names.DIAGNOSTICS: lambda service, params: service.diagnostics_forwarded(params),
+    names.TABS: lambda service, params: service.tabs_reported(params),
     names.FOCUS: lambda service, params: service.focus_reported(params),
 }
 _ASYNC_HANDLERS: dict[str, Handler] = {

@@ -12,7 +12,7 @@ from pygls.lsp.server import LanguageServer
 
 from ctx_ls.base.errors import CtxError, contained
 from ctx_ls.findings.live_context import Selection
-from ctx_ls.lsp import actions, custom_requests, names
+from ctx_ls.lsp import actions, custom_requests, dismissals, names
 from ctx_ls.lsp.cell_places import forwarded_in_sketch, selection_in_sketch
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.commands import Commands
@@ -21,12 +21,13 @@ from ctx_ls.lsp.document import Document
 from ctx_ls.lsp.hover_styles import style_for
 from ctx_ls.lsp.notebooks import OpenNotebooks
 from ctx_ls.lsp.options import SECTION, Options, own_section
-from ctx_ls.lsp.params import Focus, Forwarded, parsed
+from ctx_ls.lsp.params import Focus, Forwarded, OpenTabs, parsed
 from ctx_ls.lsp.pools import Pools
 from ctx_ls.lsp.read_requests import ReadRequests
 from ctx_ls.lsp.refresh import RefreshNotifier
 from ctx_ls.lsp.saving import SaveFixer
 from ctx_ls.lsp.uris import real_path
+from ctx_ls.lsp.window import Window, untitled_name
 from ctx_ls.lsp.workspace import Buffer, CellBuffer, Workspace
 from ctx_ls.store.configuration import Preferences
 from ctx_ls.worker.scheduler import TICK_SECONDS, Job, Scheduler
@@ -47,6 +48,7 @@ class Service:
         self.workspace = Workspace(client, self._scheduler, preferences, trusted, self._diagnostics.recheck)
         hover_style = style_for(client, command_links=options.is_set("commandLinks"), themed=options.is_set("themed"))
         self.reading = ReadRequests(self.workspace, client, pools, hover_style)
+        self._window = Window(self.workspace)
         self.saving = SaveFixer(self.workspace, client, pools)
         self.notebooks = OpenNotebooks(self.workspace, client, self._diagnostics, self._encoding)
         self.commands = Commands(self.workspace, client, pools.requests, self._set_mode)
@@ -61,6 +63,7 @@ class Service:
     async def _follow_changes(self) -> None:
         await self.commands.record_saved_notes()
         self.workspace.refresh()
+        self._window.follow_sessions()
         await self._refresh.poll(self.workspace.sessions)
 
     def close(self) -> None:
@@ -96,6 +99,7 @@ class Service:
 
     def opened(self, item: lsp.TextDocumentItem) -> None:
         self.workspace.open(item.uri, Document.of(item.text, item.version, self._encoding))
+        self._window.untitled_changed(item.uri, has_text=bool(item.text))
 
     def changed(self, params: lsp.DidChangeTextDocumentParams) -> None:
         if buffer := self.workspace.find(params.text_document.uri):
@@ -103,6 +107,10 @@ class Service:
             buffer.document = buffer.document.changed(params.content_changes, params.text_document.version)
             buffer.session.documents.edited(buffer.path)
             self._diagnostics.recheck(buffer)
+            with contained(self._client.notice):
+                dismissals.follow_edit(buffer, buffer.earlier[-1], params.content_changes)
+        else:
+            self._window.untitled_changed(params.text_document.uri, has_text=True)
 
     async def answer(self, method: str, given: object) -> object:
         try:
@@ -139,6 +147,7 @@ class Service:
                 file.session.forwarded.receive(file.path, report.in_document(document), document.text)
 
     def closed(self, uri: str) -> None:
+        self._window.closed(uri)
         if buffer := self.workspace.find(uri):
             self.workspace.close(buffer)
             self._refresh.changed()
@@ -151,7 +160,14 @@ class Service:
     def focus_reported(self, given: object) -> None:
         with contained(self._client.notice):
             focus = parsed(Focus, names.FOCUS, given)
-            self._focus(focus.uri, focus.range.to_lsp() if focus.range else None)
+            if focus.uri is None or untitled_name(focus.uri):
+                self._window.left_files(focus.uri)
+            else:
+                self._focus(focus.uri, focus.range.to_lsp() if focus.range else None)
+
+    def tabs_reported(self, given: object) -> None:
+        with contained(self._client.notice):
+            self._window.tabs_reported(parsed(OpenTabs, names.TABS, given).tabs)
 
     def _focus(self, uri: str, span: lsp.Range | None) -> Buffer | None:
         buffer = self.workspace.find_shown(uri)

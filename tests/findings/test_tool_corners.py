@@ -56,10 +56,10 @@ def test_a_parser_that_cannot_start_is_not_a_clean_file(repo, install):
 
 def test_fixing_a_file_that_ruff_excludes_leaves_it_whole(repo, open_project):
     repo.write("ruff.toml", 'exclude = ["made.py"]\n[format]\n')
-    inspector = open_project(repo).findings.inspector
+    service = open_project(repo).findings
     assert (
-        inspector.fix_all("made.py", text := "import os\na =  1\n", []),
-        inspector.inspect("made.py", text).findings,
+        service.fixer.fixed("made.py", text := "import os\na =  1\n", [], []),
+        service.inspector.inspect("made.py", text).findings,
     ) == (text, [])
 
 

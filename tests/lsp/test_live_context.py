@@ -159,3 +159,43 @@ async def test_a_change_on_disk_does_not_make_an_untouched_buffer_unsaved(repo, 
     repo.write("shop/tax.py", "oops\n")
     await until(lambda: listed(repo, "immediate"))
     assert repo.report("live.json")["editors"][0]["documents"] == [{"path": "shop/tax.py", "dirty": False}]
+
+
+async def test_tabs_untitled_buffers_and_no_file_at_all(repo, start_editor):
+    async def shows(active, *documents):
+        def state():
+            (own,) = repo.report("live.json")["editors"] or [{}]
+            return own["active"], [(each["path"], each["dirty"]) for each in own["documents"]]
+
+        await until(lambda: state() == (active, [*documents]))
+
+    def tell(method, **params):
+        editor.client.protocol.notify(method, params)
+
+    editor, new, cart = await start_editor(repo), "untitled:Untitled-1", ("shop/cart.py", False)
+    editor.open("shop/cart.py")
+    editor.open(new, "")
+    editor.change(new, "a note")
+    await shows(new, cart, (new, True))
+    editor.close(new)
+    tell("ctx/focus", uri=editor.uri("shop/cart.py"))
+    await shows("shop/cart.py", cart)
+    tell("ctx/focus", uri=None)
+    await shows(None, cart)
+    await until(lambda: repo.report("live.json")["editing"] == [])
+
+    # The editor keeps a file open after its tab has closed, and opens others that it never shows.
+    tell("ctx/focus", uri=editor.uri("shop/cart.py"))
+    tabs = [{"uri": editor.uri("shop/tax.py"), "dirty": True}, {"uri": new}, {"uri": (repo.home / "a.py").as_uri()}]
+    tell("ctx/tabs", tabs=tabs)
+    editor.open("shop/other.py")
+    await shows(None, ("shop/tax.py", True), (new, False))
+    assert editor.messages == []
+
+
+async def test_a_windows_mode_ends_with_the_window(repo, start_editor):
+    editor = await start_editor(repo, options={"mode": "flow"})
+    await editor.command("ctx.setMode", "quality")
+    await until(lambda: repo.report("metadata.json")["mode"] == "quality")
+    await editor.client.shutdown_session()
+    assert repo.report("metadata.json")["mode"] == "balanced"

@@ -11,5 +11,9 @@ def config_folder() -> Path:
 
 
 AGENT = Agent(
-    name="droid", label="Droid", homes=lambda: [config_folder()], programs=("droid",), aliases=("factory-ai-droid",)
+    name="droid",
+    label="Droid",
+    homes=lambda: [config_folder()],
+    programs=("droid",),
+    aliases=("factory-ai-droid", "factory-droid"),
 )

@@ -73,6 +73,18 @@ class BaseChecker(ABC):
     def handles(self, path: str, language: str | None) -> bool:
         """Says whether to check this file. `language` is a key of `syntax.languages.SUFFIXES`."""
 
+    def check(self, path: str, text: str) -> list[Reported]:
+        """Checks a text that need not be saved. A checker that overrides `fix_all` must be able to."""
+        raise NotImplementedError
+
+    def fix_all(self, path: str, text: str) -> str:
+        """Returns the text with every safe fix applied."""
+        return text
+
+    def sparing(self, path: str, text: str, reports: list[Reported], spared: Sequence[Problem]) -> list[Reported]:
+        """Returns the same reports. Override it if a fix serves several problems, and can leave the `spared` out."""
+        return reports
+
     @property
     def is_asked_for(self) -> bool:
         return self.name in self.context.settings.enabled_checkers
@@ -129,10 +141,6 @@ class Checker(BaseChecker):
         """Checks a changed file that is deleted, binary or too large."""
         return []
 
-    def fix_all(self, path: str, text: str) -> str:
-        """Returns the text with every safe fix applied."""
-        return text
-
 
 class Run(NamedTuple):
     covered: list[str]
@@ -145,6 +153,8 @@ class SlowChecker(BaseChecker):
 
     presumes_new: ClassVar[bool] = False
     """Whether a problem on an unchanged line counts as new when there is no earlier run to compare with."""
+    fixes_buffers: ClassVar[bool] = False
+    """Whether it has `check` and `fix_all`. Otherwise "Fix all" applies the fixes that its last run stored."""
 
     @abstractmethod
     def unit(self, path: str, language: str | None) -> str | None:
@@ -161,8 +171,9 @@ class SlowChecker(BaseChecker):
 class RunCollector(FileLocator):
     """Builds a `Run`: resolve a file's name with `relative`, `add` each `problem`, then `finish`."""
 
-    def __init__(self, checker: SlowChecker, unit: str) -> None:
-        super().__init__(checker.root, unit, checker.text)
+    def __init__(self, checker: SlowChecker, unit: str, read: Callable[[str], str] | None = None) -> None:
+        """`read` gives the text that the tool saw, if that is not the saved file's."""
+        super().__init__(checker.root, unit, read or checker.text)
         self._name = checker.name
         self.reports: dict[str, list[Reported]] = defaultdict(list)
 

@@ -27,6 +27,7 @@ UNDEFINED = ("no-undef", "react/jsx-no-undef")
 class ESLint(SlowChecker):
     name = "eslint"
     program = "eslint"
+    fixes_buffers = True
     configuration_files = (*_FLAT, *_LEGACY, ".eslintignore", "eslint-suppressions.json")
 
     def unit(self, path: str, language: str | None) -> str | None:
@@ -40,28 +41,52 @@ class ESLint(SlowChecker):
 
     def run(self, unit: str, paths: Sequence[str]) -> Run:
         found = RunCollector(self, unit)
-        # ESLint 9 reads the older files only when told to.
-        is_legacy = any(self.nearest(path, _LEGACY) and not self.nearest(path, _FLAT) for path in paths[:1])
-        env = {"ESLINT_USE_FLAT_CONFIG": "false"} if is_legacy else {}
         for files in batches(self, self.existing(paths)):
-            result = run_program(self, ["eslint", "--format=json", *files], unit, env=env, ok_statuses=(0, 1, 2))
-            if result.returncode == 2 and _UNUSED_SUPPRESSIONS not in result.stderr:
-                raise failure(self, result)
-            with parsing_output(self, result):
-                # A configuration or a plugin may print before or after the report.
-                report = decode(result.stdout[result.stdout.index(b'[{"filePath"') :])
-                for file in json.JSONDecoder().raw_decode(report)[0]:
-                    if (path := found.relative(file["filePath"])) and file["messages"]:
-                        fatal = [each for each in file["messages"] if each.get("fatal")]
-                        if fatal and is_legacy and self._lacks_parser(unit, path, env):
-                            continue
-                        # Without a line, a message says that the file is ignored, or that its parser could not start.
-                        if fatal and not fatal[0].get("line"):
-                            raise CheckerFailed(f"eslint cannot read {path}: {one_line(fatal[0]['message'], 300)}")
-                        point = point_converter(found.lines(path))
-                        located = (each for each in file["messages"] if each.get("line"))
-                        found.reports[path] += [self._reported(found, path, each, point) for each in located]
+            self._collect(found, unit, self._eslint(unit, paths[0], files))
         return found.finish(paths)
+
+    def check(self, path: str, text: str) -> list[Reported]:
+        unit = self.unit(path, language_of(path)) or "."
+        found = RunCollector(self, unit, lambda _: text)
+        self._collect(found, unit, self._eslint(unit, path, self._from_stdin(path), text))
+        return found.finish([path]).reports.get(path, [])
+
+    def fix_all(self, path: str, text: str) -> str:
+        """Fixes that overlap take ESLint several passes, which no stored report can stand in for."""
+        unit = self.unit(path, language_of(path)) or "."
+        files = self._eslint(unit, path, ["--fix-dry-run", *self._from_stdin(path)], text)
+        return next((str(file["output"]) for file in files if "output" in file), text)
+
+    def _from_stdin(self, path: str) -> list[str]:
+        return ["--stdin", f"--stdin-filename={self.root / path}"]
+
+    def _environment(self, path: str) -> dict[str, str]:
+        """ESLint 9 reads the older files only when told to."""
+        is_legacy = self.nearest(path, _LEGACY) and not self.nearest(path, _FLAT)
+        return {"ESLINT_USE_FLAT_CONFIG": "false"} if is_legacy else {}
+
+    def _eslint(self, unit: str, path: str, arguments: Sequence[str], text: str = "") -> list[Any]:
+        command, env = ["eslint", "--format=json", *arguments], self._environment(path)
+        result = run_program(self, command, unit, stdin=text, env=env, ok_statuses=(0, 1, 2))
+        if result.returncode == 2 and _UNUSED_SUPPRESSIONS not in result.stderr:
+            raise failure(self, result)
+        with parsing_output(self, result):
+            # A configuration or a plugin may print before or after the report.
+            report = decode(result.stdout[result.stdout.index(b'[{"filePath"') :])
+            return [file for file in json.JSONDecoder().raw_decode(report)[0] if file["messages"] or "output" in file]
+
+    def _collect(self, found: RunCollector, unit: str, files: list[Any]) -> None:
+        for file in files:
+            if path := found.relative(file["filePath"]):
+                fatal = [each for each in file["messages"] if each.get("fatal")]
+                if fatal and (env := self._environment(path)) and self._lacks_parser(unit, path, env):
+                    continue
+                # Without a line, a message says that the file is ignored, or that its parser could not start.
+                if fatal and not fatal[0].get("line"):
+                    raise CheckerFailed(f"eslint cannot read {path}: {one_line(fatal[0]['message'], 300)}")
+                point = point_converter(found.lines(path))
+                located = (each for each in file["messages"] if each.get("line"))
+                found.reports[path] += [self._reported(found, path, each, point) for each in located]
 
     def _lacks_parser(self, unit: str, path: str, env: dict[str, str]) -> bool:
         """A legacy configuration parses any named file as JavaScript, unless it sets a parser."""
@@ -88,7 +113,7 @@ class ESLint(SlowChecker):
         # A range that starts before the text is the byte order mark, which no edit can reach.
         if offer is None or offer["fix"]["range"][0] < 0:
             return Reported(problem)
-        text = self.text(path)
+        text = found.read(path)
         start, end = (point_at(text, offset, "utf-16") for offset in offer["fix"]["range"])
         edits = [Replacement(start, end, offer["fix"]["text"])]
         return Reported(problem, Fix(offer.get("desc", "Apply ESLint's fix"), edits, safe=offer is item))

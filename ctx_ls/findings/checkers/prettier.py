@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 
 from ctx_ls.base.text import decode, split_lines
-from ctx_ls.findings.checkers.base import Run, RunCollector, SlowChecker
+from ctx_ls.findings.checkers.base import Reported, Run, RunCollector, SlowChecker
 from ctx_ls.findings.checkers.formatting import unformatted
 from ctx_ls.findings.checkers.javascript import SCRIPTS
 from ctx_ls.findings.checkers.programs import batches, failure, run_program
+from ctx_ls.syntax.languages import language_of
 
 _SCRIPT_SUFFIXES = (".js", ".cjs", ".mjs", ".ts", ".cts", ".mts")
 _MARKERS = {
@@ -28,6 +29,7 @@ _MAX_IN_DETAIL = 10
 class Prettier(SlowChecker):
     name = "prettier"
     program = "prettier"
+    fixes_buffers = True
     configuration_files = (*_MARKERS, ".prettierignore", ".editorconfig")
 
     def unit(self, path: str, language: str | None) -> str | None:
@@ -38,16 +40,27 @@ class Prettier(SlowChecker):
         present = self.existing(paths)
         different = present if len(present) == 1 else self._different(unit, present, found)
         for path in different[:_MAX_IN_DETAIL]:
-            text = self.text(path)
-            output = self._prettier(unit, [f"--stdin-filepath={self.root / path}"], text)
-            found.reports[path] = unformatted("Prettier", text, output) if output else []
+            found.reports[path] = self.check(path, self.text(path))
         for path in different[_MAX_IN_DETAIL:]:
             message = "Prettier would format this file differently"
             problem = found.problem(
-                path, (0, None), code="format", message=message, severity="style", category="formatting"
+                path,
+                (0, None),
+                code="format",
+                message=message,
+                severity="style",
+                category="formatting",
+                auto_fixable=True,
             )
             found.add(path, problem)
         return Run(list(paths), found.reports)
+
+    def check(self, path: str, text: str) -> list[Reported]:
+        return unformatted("Prettier", text, self.fix_all(path, text))
+
+    def fix_all(self, path: str, text: str) -> str:
+        unit = self.unit(path, language_of(path)) or "."
+        return self._prettier(unit, [f"--stdin-filepath={self.root / path}"], text) or text
 
     def _different(self, unit: str, paths: list[str], found: RunCollector) -> list[str]:
         outputs = (self._prettier(unit, ["--list-different", *files]) for files in batches(self, paths))

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import groupby
 from operator import itemgetter
@@ -92,6 +92,21 @@ class Ruff(Checker):
     def fix_all(self, path: str, text: str) -> str:
         arguments = ["--fix-only", "--no-unsafe-fixes", "--quiet", f"--stdin-filename={self.root / path}"]
         return decode(run_ruff(self.root, "check", arguments, text))
+
+    def sparing(self, path: str, text: str, reports: list[Reported], spared: Sequence[Problem]) -> list[Reported]:
+        """One fix removes all the unused names of an import, unless ruff is told that some are allowed."""
+        names = [found[1] for each in spared if each.code == "F401" and (found := re.match("`(.+?)`", each.message))]
+        if not names:
+            return reports
+        allowing = f"--config=lint.pyflakes.allowed-unused-imports={json.dumps(names, ensure_ascii=False)}"
+        again = self._limited(
+            path, text, _items(self._report([allowing, f"--stdin-filename={self.root / path}"], text))
+        )
+        fixes = {(problem.line, problem.column): fix for problem, fix in again if problem.code == "F401"}
+        return [
+            Reported(problem, fixes.get((problem.line, problem.column), fix) if problem.code == "F401" else fix)
+            for problem, fix in reports
+        ]
 
     def _report(self, arguments: list[str], text: str) -> bytes:
         try:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.text import file_stamp
+from ctx_ls.findings.identity import Anchor
 from ctx_ls.findings.model import Finding, Observed
 from ctx_ls.store.files import PRIVATE, locked, read_json, refuse_newer, replace_file
 from ctx_ls.store.layout import Layout
@@ -27,6 +28,10 @@ class _Extensible(BaseModel):
 class Dismissal(_Extensible):
     label: str
     until: float | None = None
+    file: str | None = None
+    anchor: Anchor | None = None
+    lowered: str | None = None
+    """The rule whose score this lowered, which undoing it raises again."""
 
 
 class StoredHabits(_Extensible):
@@ -61,10 +66,24 @@ class Habits:
     def stored(self) -> StoredHabits:
         return self._cached(file_stamp(self._file))
 
+    def in_force(self) -> dict[str, Dismissal]:
+        now = time.time()
+        return {key: each for key, each in self.stored.dismissed.items() if each.until is None or each.until > now}
+
+    def anchors(self, path: str) -> dict[str, Anchor]:
+        return {id: each.anchor for id, each in self.stored.dismissed.items() if each.anchor and each.file == path}
+
+    def may_hide(self, checker: str, path: str) -> bool:
+        """Tells whether any dismissal could be about this checker's findings in this file."""
+        return any(
+            key.startswith("rule:") or (key.startswith(f"{checker}_") and each.label.startswith(f"{path}:"))
+            for key, each in self.in_force().items()
+        )
+
     def adjustments(self) -> ScoreAdjustments:
         habits, now = self.stored, time.time()
         return ScoreAdjustments(
-            frozenset(key for key, each in habits.dismissed.items() if each.until is None or each.until > now),
+            frozenset(self.in_force()),
             frozenset(category for category, until in habits.requested.items() if until > now),
             # A single dismissal does not lower a score.
             tuple((code, points) for code, points in habits.adjustments.items() if not -_PER_DISMISSAL <= points <= 0),
@@ -75,14 +94,23 @@ class Habits:
         adjustments = self.adjustments()
         return [finding for finding in findings if not adjustments.hides(finding)]
 
-    def dismiss(self, finding: Finding, until: float | None) -> None:
+    def dismiss(self, finding: Finding, until: float | None, anchor: Anchor | None = None) -> None:
         """With `until` it is a snooze, which does not affect the rule's score."""
         with self._changing() as habits:
-            if finding.id not in habits.dismissed and until is None:
+            lowered = earlier.lowered if (earlier := habits.dismissed.get(finding.id)) else None
+            if not earlier and until is None:
                 _add(habits, {"ignored": finding.is_new})
                 if finding.category not in ("security", "intent"):
-                    _adjust(habits, finding.code, -_PER_DISMISSAL)
-            habits.dismissed[finding.id] = Dismissal(label=f"{finding.file}: {finding.message}", until=until)
+                    _adjust(habits, lowered := finding.code, -_PER_DISMISSAL)
+            label = f"{finding.file}: {finding.message}"
+            habits.dismissed[finding.id] = Dismissal(
+                label=label, until=until, file=finding.file, anchor=anchor, lowered=lowered
+            )
+
+    def move_anchor(self, id: str, anchor: Anchor) -> None:
+        with self._changing() as habits:
+            if id in habits.dismissed:
+                habits.dismissed[id].anchor = anchor
 
     def dismiss_rule(self, code: str, until: float | None) -> None:
         with self._changing() as habits:
@@ -92,6 +120,8 @@ class Habits:
         """Undoes what is recorded for an id, rule or category. Returns False if there was nothing."""
         with self._changing() as habits:
             undone = [habits.dismissed.pop(key, None) for key in (name, f"rule:{name}")]
+            for code in (each.lowered for each in undone if each and each.lowered):
+                _adjust(habits, code, min(_PER_DISMISSAL, max(0, -habits.adjustments.get(code, 0))))
             return any([*undone, habits.adjustments.pop(name, None), habits.requested.pop(name, None)])
 
     def request(self, category: str, until: float) -> None:

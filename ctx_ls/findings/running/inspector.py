@@ -16,9 +16,10 @@ from ctx_ls.base.text import digest, file_stamp, is_notebook, is_unicode
 from ctx_ls.findings.checkers import CHECKERS
 from ctx_ls.findings.checkers.base import Checker, CheckerContext, CheckerFailed, Reported
 from ctx_ls.findings.checkers.own_files import OWN_FILES
+from ctx_ls.findings.identity import Anchor, identify
 from ctx_ls.findings.model import Fix, Observed, Problem
 from ctx_ls.findings.notebooks import Checkable
-from ctx_ls.findings.running.novelty import are_new, identify
+from ctx_ls.findings.running.novelty import are_new
 from ctx_ls.git import Git
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.store.layout import CONTEXT, DECISIONS
@@ -40,6 +41,8 @@ class Inspection:
     fixes: dict[str, Fix] = field(default_factory=dict)
     """The keys are the findings' ids."""
     complete: bool = True
+    hidden: list[Observed] = field(default_factory=list)
+    """The findings that the person has dismissed, where those are told apart."""
 
     def add(self, findings: list[Observed], reports: list[Reported]) -> None:
         self.findings += findings
@@ -47,7 +50,15 @@ class Inspection:
 
 
 class Inspector:
-    def __init__(self, context: CheckerContext, git: Git, policy: Policy, notice: Notices) -> None:
+    def __init__(
+        self,
+        context: CheckerContext,
+        git: Git,
+        policy: Policy,
+        anchors: Callable[[str], Mapping[str, Anchor]],
+        notice: Notices,
+    ) -> None:
+        self._anchors = anchors
         self._context = context
         self._git = git
         self.is_sensitive = policy.is_sensitive
@@ -163,7 +174,7 @@ class Inspector:
     ) -> list[Observed]:
         """Gives the problems ids, and redacts the secrets that their messages may quote."""
         now, found = to_iso(time.time()), []
-        ids = identify(checker, path, [report.problem for report in reports], lines)
+        ids = identify(checker, path, [report.problem for report in reports], lines, self._anchors(path))
         for (problem, fix), id, is_new in zip(reports, ids, new, strict=True):
             fields: dict[str, Any] = vars(problem) | {"suggestion": problem.suggestion or (fix and fix.title)}
             secrets = self._secrets_in("\n".join(lines[max(0, problem.line - 2) : problem.line])[:_MAX_MESSAGE])
@@ -182,14 +193,8 @@ class Inspector:
             return [], []
         return [report.problem for report in source.check(checker)], source.lines
 
-    def fix_all(self, path: str, text: str, skip: list[str]) -> str:
-        try:
-            for kind in self._checkers_for(path, text):
-                if kind.name not in skip:
-                    text = kind(self._context).fix_all(path, text)
-        except CheckerFailed as failure:
-            self._notice(str(failure))
-        return text
+    def checkers(self, path: str, text: str) -> list[Checker]:
+        return [kind(self._context) for kind in self._checkers_for(path, text)]
 
 
 def _run_overlapped(tasks: Sequence[Callable[[], T]]) -> list[Future[T]]:

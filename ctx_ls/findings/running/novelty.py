@@ -1,12 +1,13 @@
 """Decides which of a file's problems are new, and gives them ids that survive moving lines."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
-from ctx_ls.base.text import differences, digest, same_lines, split_lines
+from ctx_ls.base.text import differences, same_lines, split_lines
+from ctx_ls.findings.identity import kind_of, source_of
 from ctx_ls.findings.model import Problem
 
 _DEFINITION = re.compile(
@@ -14,26 +15,6 @@ _DEFINITION = re.compile(
     r"(?:def|class|func(?: \([^)]*\))?|fn|function|type|struct|enum|trait|interface|mod) (\w+)|"
     r"(?:(?:export|pub|const|static|let|var) )*(\w+)(?::[^=]+)? ="
 )
-_POSITION = re.compile(r"\b(line|column|cell) \d+|\(\d+ > \d+\)")
-
-
-def kind_of(problem: Problem) -> tuple[str, str]:
-    return problem.code, _POSITION.sub("", problem.message)
-
-
-def _source(problem: Problem, lines: Sequence[str]) -> str:
-    return "".join(lines[problem.line - 1].split()) if problem.line <= len(lines) else ""
-
-
-def identify(checker: str, path: str, problems: Sequence[Problem], lines: Sequence[str]) -> list[str]:
-    seen: Counter[object] = Counter()
-    ids = []
-    for problem in problems:
-        # An id is a hash, and a secret's line is never hashed.
-        key = (kind_of(problem), "" if problem.code == "secret" else _source(problem, lines))
-        ids.append(f"{checker}_{digest(path, key, seen[key])[:12]}")
-        seen[key] += 1
-    return ids
 
 
 def on_changed_lines(problems: Sequence[Problem], lines: Sequence[str], committed: str | None) -> list[bool]:
@@ -81,7 +62,7 @@ def are_new(
     Key = Callable[[Problem], object]
     passes: list[tuple[Key, Key]] = [
         (lambda now: same.get(now.line - 1), lambda old: old.line - 1),
-        (lambda now: _source(now, lines), lambda old: _source(old, committed_lines)),
+        (lambda now: source_of(now, lines), lambda old: source_of(old, committed_lines)),
         # Another secret in the place of an old one is a new one.
         (lambda now: None if now.code == "secret" else hunk[now.line - 1], lambda old: old_hunk[old.line - 1]),
     ]

@@ -17,10 +17,11 @@ from ctx_ls.base.text import digest, file_stamp, read_text, split_lines
 from ctx_ls.findings.checkers import SLOW_CHECKERS
 from ctx_ls.findings.checkers.base import CheckerContext, CheckerFailed, Reported, SlowChecker
 from ctx_ls.findings.checkers.custom import Custom
+from ctx_ls.findings.identity import kind_of
 from ctx_ls.findings.model import Observed
 from ctx_ls.findings.running.inspector import Inspector
 from ctx_ls.findings.running.line_tracking import line_hashes
-from ctx_ls.findings.running.novelty import is_about, kind_of, on_changed_lines, redefined
+from ctx_ls.findings.running.novelty import is_about, on_changed_lines, redefined
 from ctx_ls.findings.running.statistics import Recheck, StatisticsRecorder
 from ctx_ls.findings.running.table import FindingsTable, Version
 from ctx_ls.git import Git
@@ -59,6 +60,7 @@ class SlowChecks:
         known = [kind(self._context) for kind in SLOW_CHECKERS]
         known += [Custom(self._context, tool) for tool in settings.tools]
         self._checkers = {each.name: each for each in known if each.name not in settings.disabled_checkers}
+        self.fixing_names = {name for name, each in self._checkers.items() if each.fixes_buffers}
 
     def wanted(self, paths: Iterable[str]) -> list[SlowCheck]:
         """Returns the checks that the project is configured for, even if it is not trusted."""

@@ -118,6 +118,10 @@ await('the mode', function()
   return vim.startswith(require('ctx_ls').statusline(), 'ctx flow')
 end)
 
+vim.cmd('hide enew')
+await('no file in front', function()
+  return live().name and not live().active
+end)
 vim.cmd('hide edit README.md')
 await('the focus', function()
   return live().active == 'README.md'

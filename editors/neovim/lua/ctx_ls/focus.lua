@@ -27,6 +27,15 @@ function M.report(buffer)
   end
 end
 
+--- A terminal or a list beside a file leaves that file in front; a new, unnamed buffer does not.
+function M.entered(buffer)
+  if vim.bo[buffer].buftype == '' and vim.api.nvim_buf_get_name(buffer) == '' and vim.bo[buffer].buflisted then
+    for _, client in ipairs(vim.lsp.get_clients({ name = 'ctx_ls' })) do
+      client:notify('ctx/focus', { uri = vim.NIL })
+    end
+  end
+end
+
 M.report_soon = clients.coalesced(300, M.report)
 
 return M

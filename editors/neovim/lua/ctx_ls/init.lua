@@ -72,6 +72,12 @@ function M.setup(options)
       part('line').update_soon(event.buf)
     end,
   })
+  vim.api.nvim_create_autocmd('BufEnter', {
+    group = group,
+    callback = function(event)
+      part('focus').entered(event.buf)
+    end,
+  })
   vim.api.nvim_create_autocmd('DiagnosticChanged', {
     group = group,
     callback = function(event)
