@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 from ctx_ls.base.text import is_unicode
 
 # Clients put from none to four slashes before a drive, and some send the path without a scheme.
-_BEFORE_DRIVE = re.compile(r"^[/\\]*(?=[a-z]:(?:[/\\]|$))", re.I)
+_DRIVE = re.compile(r"^[/\\]*([a-z]:)(?=[/\\]|$)", re.I)
 
 
 def spelt_path(uri: str) -> str | None:
@@ -16,8 +16,10 @@ def spelt_path(uri: str) -> str | None:
     if uri.lower().startswith("file:"):
         parts = urlsplit(uri)
         host = "" if parts.netloc.lower() in ("", "localhost") else f"//{parts.netloc}"
-        return _BEFORE_DRIVE.sub("", unquote(host + parts.path)) or None
-    return _BEFORE_DRIVE.sub("", uri) if uri.startswith(("/", "\\")) or _BEFORE_DRIVE.match(uri) else None
+        path = unquote(host + parts.path)
+    else:
+        path = uri if uri.startswith(("/", "\\")) or _DRIVE.match(uri) else ""
+    return _DRIVE.sub(lambda drive: drive[1].lower(), path) or None
 
 
 def real_path(uri: str) -> Path | None:
