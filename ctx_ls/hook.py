@@ -14,19 +14,36 @@ from ctx_ls.base.hook_address import ANSWERED, PASSED_ON, socket_path, store_roo
 _USAGE = b"usage: ctx-hook AGENT < event.json\nAgents call this; `ctx install AGENT` sets that up.\n"
 _MAX_EVENT_BYTES = 64_000_000
 _GREETING_SECONDS, _ANSWER_SECONDS, _LIFE_SECONDS = 1, 5, 12
+_received: list[bytes] = []
+_unanswered = _thread.allocate_lock()
 
 
 def main() -> None:
     try:
         if len(sys.argv) < 2 or sys.argv[1].startswith("-") or os.isatty(0):
             os.write(2, _USAGE)
-        elif os.environ.get("CTX_HOOKS", "").lower() not in ("0", "off", "false", "no"):
+        elif os.environ.get("CTX_HOOKS", "").lower() in ("0", "off", "false", "no"):
+            _print_empty_reply()
+        else:
             _thread.start_new_thread(_give_up_in_time, ())
-            sys.stdout.buffer.write(_answer(sys.argv[1], _event()))
-            sys.stdout.buffer.flush()
+            _received.append(_event())
+            # A second argument is the scope that the hook was installed in.
+            _print(_answer(" ".join(sys.argv[1:3]), _received[0]))
     except BaseException as error:
         _leave(error)
     os._exit(0)
+
+
+def _print(reply: bytes) -> None:
+    if _unanswered.acquire(blocking=False):
+        sys.stdout.buffer.write(reply)
+        sys.stdout.buffer.flush()
+
+
+def _print_empty_reply() -> None:
+    from ctx_ls.agents.registry import empty_reply
+
+    _print(empty_reply(sys.argv[1], b"".join(_received)))
 
 
 def _event() -> bytes:
@@ -48,16 +65,19 @@ def _leave(error: BaseException) -> None:
 
         note_fault(store_root(os.getcwd()), error)
     finally:
-        os._exit(0)
+        try:
+            _print_empty_reply()
+        finally:
+            os._exit(0)
 
 
-def _answer(agent: str, event: bytes) -> bytes:
+def _answer(route: str, event: bytes) -> bytes:
     root = _guess_root(event)
-    if root and (answer := _from_worker(root, agent, event)) is not None:
+    if root and event and (answer := _from_worker(root, route, event)) is not None:
         return answer
     from ctx_ls.hooks.without_worker import answer_without_worker
 
-    return answer_without_worker(agent, event)
+    return answer_without_worker(route, event)
 
 
 def _guess_root(event: bytes) -> str | None:
@@ -73,7 +93,7 @@ def _path_in(event: bytes, key: bytes) -> str:
     return os.fsdecode(named) if colon.strip() == b":" and named and b"\\" not in named else ""
 
 
-def _from_worker(root: str, agent: str, event: bytes) -> bytes | None:
+def _from_worker(root: str, route: str, event: bytes) -> bytes | None:
     if (path := socket_path(root)) is None:
         return None
     connection = _socket.socket(_socket.AF_UNIX)
@@ -84,7 +104,7 @@ def _from_worker(root: str, agent: str, event: bytes) -> bytes | None:
         if not connection.recv(256):
             return None
         connection.settimeout(_ANSWER_SECONDS)
-        header = "\0".join([agent, *(os.environ.get(name, "") for name in PASSED_ON), ""])
+        header = "\0".join([route, *(os.environ.get(name, "") for name in PASSED_ON), ""])
         connection.sendall(os.fsencode(header) + event)
         connection.shutdown(_socket.SHUT_WR)
     except OSError:

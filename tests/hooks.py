@@ -2,8 +2,12 @@
 
 import json
 import uuid
+from pathlib import Path
 
+from ctx_ls.agents.common.setup import SetupTarget
 from ctx_ls.agents.registry import all_agents
+from ctx_ls.briefing.memory import ConversationMemory
+from ctx_ls.store.layout import CACHE
 from tests.sandbox import BIN
 
 GEMINI = {"UserPromptSubmit": "BeforeAgent", "PreToolUse": "BeforeTool", "PostToolUse": "AfterTool"}
@@ -14,6 +18,10 @@ class Denied(Exception):
 
 
 SETUPS = {agent.name: agent.setup for agent in all_agents() if agent.setup}
+
+
+def parts_of(agent, scope="project", root=Path("/shop"), **target):
+    return SETUPS[agent].parts(SetupTarget(agent, scope, root, **target))
 
 
 class Agent:
@@ -41,6 +49,10 @@ class Agent:
     def faults(self):
         log = self.repo.home / ".local/share/ctx-ls/hook-faults.jsonl"
         return log.read_text() if log.exists() else ""
+
+    def commands_run(self):
+        """What the working memory holds of every conversation's commands."""
+        return ConversationMemory(lambda: self.repo.root / CACHE).last_hour()["recent_commands"]
 
     def start(self, source="startup", **options):
         return self.hook("SessionStart", source=source, **options)

@@ -30,6 +30,7 @@ def test_only_an_agents_own_package_and_the_registry_spell_its_name():
             "agents/registry",
             "cli/install",
             "history/capture/progress",
+            "agents/cursor/hooks",  # Its reply has a key `continue`.
         )
         assert [
             name for name, tree in SOURCES.items() if agent.name in strings_in(tree) and not name.startswith(allowed)

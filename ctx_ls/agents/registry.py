@@ -3,7 +3,7 @@
 import importlib
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -80,13 +80,34 @@ def agents_deleting_logs() -> "list[tuple[Agent, LogRetention]]":
     ]
 
 
-def parse_event(name: str, data: bytes, environment: Mapping[str, str]) -> "HookEvent":
-    """Reads what an agent passed to `ctx-hook NAME`, in the dialect of whichever agent really sent it."""
+def parse_event(route: str, data: bytes, environment: Mapping[str, str]) -> "HookEvent":
+    """Reads what an agent passed to `ctx-hook`, in the dialect of whichever agent really sent it.
+
+    `route` holds that command's arguments: an agent's name, and perhaps the scope that the hook was installed in.
+    """
+    name = route.partition(" ")[0]
+    # Cursor's command line appends the event to Claude Code's command, where it does not reach us.
+    data = data or (b"{}" if "CURSOR_VERSION" in environment else b"")
     try:
-        payload = dict(json.loads(decode(data)).items())
+        # On Windows, PowerShell may add a second byte order mark.
+        payload = dict(json.loads(decode(data).lstrip("\ufeff")).items())
     except (ValueError, AttributeError, RecursionError):
         raise CtxError(f"The event that {name[:40]} passed to ctx-hook is not a JSON object.") from None
-    sender = next((each for each in all_agents() if payload.keys() & each.event_keys), agent_named(name))
+    sender = agent_named(_sender(name, payload))
     event = sender.dialect.parse(sender.name, payload, environment)
-    event.prompt = event.prompt and sender.wording.read(event.prompt).text
+    event.route, event.prompt = route, event.prompt and sender.wording.read(event.prompt).text
     return event
+
+
+def empty_reply(route: str, data: bytes) -> bytes:
+    """Returns what to print for an event that gets no answer. It may be one that could not be parsed."""
+    keys = ["cursor_version"] if b'"cursor_version"' in data else []
+    return agent_named(_sender(route.partition(" ")[0], keys)).empty_reply
+
+
+def _sender(name: str, keys: Collection[str]) -> str:
+    """Cursor and Copilot also run the hooks that were set up for Claude Code. An event's keys give them away."""
+    if "cursor_version" in keys:
+        return "cursor"
+    is_copilots = "timestamp" in keys and "permission_mode" not in keys and "prompt_id" not in keys
+    return "copilot" if name == "claude-code" and is_copilots else name

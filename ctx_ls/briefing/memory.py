@@ -14,6 +14,7 @@ Kind = Literal["tool", "file", "command"]
 KEPT: dict[Kind, int] = {"tool": 50, "file": 100, "command": 50}
 RECENT_SECONDS = 3600
 _KEPT_SECONDS = 14 * DAY
+_ECHO_SECONDS = 30
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS said(
     conversation TEXT, key TEXT, state TEXT, time REAL, PRIMARY KEY(conversation, key)) WITHOUT ROWID;
@@ -21,7 +22,8 @@ CREATE TABLE IF NOT EXISTS activity(
     conversation TEXT, kind TEXT, name TEXT, detail TEXT, failed INTEGER, exit_code INTEGER, time REAL);
 CREATE INDEX IF NOT EXISTS activity_by_conversation ON activity(conversation, kind);
 CREATE TABLE IF NOT EXISTS snapshots(key TEXT PRIMARY KEY, body TEXT, time REAL);
-CREATE TABLE IF NOT EXISTS counters(name TEXT PRIMARY KEY, value REAL)
+CREATE TABLE IF NOT EXISTS counters(name TEXT PRIMARY KEY, value REAL);
+CREATE TABLE IF NOT EXISTS events(fingerprint TEXT PRIMARY KEY, route TEXT, time REAL) WITHOUT ROWID
 """
 
 
@@ -54,8 +56,19 @@ class ConversationMemory:
         self._db.rows("DELETE FROM said WHERE conversation = ? AND key != 'prompt'", [conversation])
 
     def forget_old(self) -> None:
-        for table, seconds in (("said", _KEPT_SECONDS), ("activity", _KEPT_SECONDS), ("snapshots", DAY)):
+        for table, seconds in {
+            "said": _KEPT_SECONDS,
+            "activity": _KEPT_SECONDS,
+            "snapshots": DAY,
+            "events": DAY,
+        }.items():
             self._db.rows(f"DELETE FROM {table} WHERE time < ?", [time.time() - seconds])
+
+    def claim_event(self, fingerprint: str, route: str) -> bool:
+        """Returns False if another route has just brought the event. By the same route, it has happened again."""
+        sql = """INSERT INTO events VALUES (?1, ?2, ?3) ON CONFLICT(fingerprint) DO UPDATE SET route = ?2, time = ?3
+                 WHERE route = ?2 OR time < ?4 RETURNING 1"""
+        return bool(self._db.rows(sql, [fingerprint, route, time.time(), time.time() - _ECHO_SECONDS]))
 
     def record(self, conversation: str, activities: Iterable[Activity]) -> None:
         rows = [(conversation, *each._replace(time=time.time())) for each in activities]

@@ -1,11 +1,10 @@
 """Scores how well the project's context is recorded, for `ctx score`, and suggests how to improve it."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ctx_ls.agents.common.installer import installers
+from ctx_ls.agents.common.installer import has_hooks, installers
 from ctx_ls.agents.registry import all_agents
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.briefing.lock import sync
@@ -48,11 +47,7 @@ class ContextScore:
         ]
 
     def _has_hooks(self) -> bool:
-        for installer in installers(self._layout, all_agents()):
-            with suppress(CtxError):
-                if installer.commands():
-                    return True
-        return False
+        return any(map(has_hooks, installers(self._layout, self._git, all_agents())))
 
     def _shares(self) -> Iterator[tuple[str, int, float, str]]:
         """Yields each criterion's name, its maximum points, the share that is earned, and the next step."""

@@ -1,17 +1,18 @@
 """`ctxd doctor` reports what is wrong with the set-up, and how to fix it."""
 
 import os
-import shlex
+import shutil
 import time
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from ctx_ls.agents.common.installer import installers
+from ctx_ls.agents.common.installer import Installer, installers
 from ctx_ls.agents.registry import agent_named, agents_deleting_logs, all_agents
 from ctx_ls.base.clock import DAY, to_iso
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.hook_faults import faults_file, faults_of
 from ctx_ls.base.text import count
+from ctx_ls.cli.agents import features_in
 from ctx_ls.cli.locations import open_project
 from ctx_ls.cli.terminal import print_json, say
 from ctx_ls.findings.checkers import CHECKERS
@@ -77,33 +78,8 @@ def _store(project: Project) -> Iterator[Check]:
 
 
 def _hooks(project: Project) -> Iterator[Check]:
-    installed, candidates = False, installers(project.layout, all_agents())
-    for installer in candidates:
-        agent, label = installer.agent.name, installer.agent.label
-        fix, events = f"Run `ctx install {agent}`.", installer.setup.events
-        try:
-            commands = installer.commands()
-        except CtxError as error:
-            yield Check("problem", str(error), f"Fix it, then run `ctx install {agent}`.")
-            continue
-        if not commands:
-            continue
-        installed = True
-        programs = map(_program_in, commands.values())
-        if gone := [path for path in programs if "/" in path and not os.access(path, os.X_OK)]:
-            yield Check("problem", f"{label}'s hooks run {gone[0]}, which is not there.", fix)
-        elif installer.users_server() == "foreign":
-            yield Check("problem", installer.name_taken_message)
-        elif missing := [*events.keys() - commands.keys(), *([] if installer.has_server() else ["the MCP server"])]:
-            yield Check("problem", f"{label}'s set-up lacks {', '.join(sorted(missing))}.", fix)
-        elif switches := list(installer.switched_off()):
-            for (key, part, _), file in switches:
-                yield Check("problem", f"{label} is set not to use our {part}.", f"Change {key} in {file}.")
-        else:
-            yield Check("ok", f"{label} has the hooks and the MCP server.")
-    if not installed:
-        names = ", ".join(each.agent.name for each in candidates)
-        yield Check("note", "No agent has the hooks.", f"Run `ctx install` with one of {names}.")
+    checks = [check for each in installers(project.layout, project.git, all_agents()) for check in _set_up(each)]
+    yield from checks or [Check("note", "No agent has the hooks.", "Run `ctx install AGENT`; `ctx agents` lists them.")]
     if not project.preferences.current().hooks.enabled:
         yield Check("note", "Hooks are turned off.", "Remove hooks.enabled from your settings.")
     if recent := [each for each in faults_of(project.root) if each["time"] >= to_iso(time.time() - 7 * DAY)]:
@@ -111,11 +87,34 @@ def _hooks(project: Project) -> Iterator[Check]:
         yield Check("problem", last, f"`ctxd logs` lists them. Once the cause is fixed, delete {faults_file()}.")
 
 
-def _program_in(command: str) -> str:
+def _set_up(installer: Installer) -> Iterator[Check]:
+    label, fix = installer.agent.label, f"Run `{installer.command}`."
     try:
-        return os.path.expandvars(next(word for word in shlex.split(command) if "ctx-hook" in word))
-    except ValueError:
-        return command
+        if not installer.is_installed():
+            return
+    except CtxError as error:
+        yield Check("problem", str(error), f"Fix it, then run `{installer.command}`.")
+        return
+    found = [each for each in installer.examine() if each.part.file not in installer.shared_files]
+    programs = [os.path.expanduser(os.path.expandvars(name)) for each in found for name in each.programs]
+    missing = [name for each in found for name in (each.missing_events if each.state else [features_in([each.part])])]
+    if gone := next((name for name in programs if not shutil.which(name)), None):
+        if os.path.dirname(gone):
+            yield Check("problem", f"{label}'s set-up runs {gone}, which is not there.", fix)
+        else:
+            yield Check("problem", f"{label}'s set-up runs {gone}, which is not on PATH.", "Add its folder to PATH.")
+    elif taken := [each.part for each in found if each.state == "foreign"]:
+        yield Check("problem", installer.name_taken_message(taken[0]))
+    elif missing:
+        yield Check("problem", f"{label}'s set-up lacks {', '.join(dict.fromkeys(missing))}.", fix)
+    elif switches := list(installer.switched_off()):
+        for (key, part, _), file in switches:
+            yield Check("problem", f"{label} is set not to use our {part}.", f"Change {key} in {file}.")
+    elif installer.scope == "project" and (personal := [each.part.file for each in found if each.names_this_machine]):
+        yield Check("note", f"{personal[0]} names this machine's paths, so it would not work for a teammate.", fix)
+    else:
+        scope = "" if installer.scope == "project" else f" ({installer.scope} scope)"
+        yield Check("ok", f"{label} has {features_in([each.part for each in found], hooks='the hooks')}{scope}.")
 
 
 def _trust(project: Project) -> Iterator[Check]:

@@ -10,6 +10,7 @@ from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import count, one_line
 from ctx_ls.briefing.lock.file import LOCK_FILE
 from ctx_ls.briefing.wording import summary_lines
+from ctx_ls.cli.agents import offer_to_connect
 from ctx_ls.cli.arguments import argument, command, flag, repeatable, yes
 from ctx_ls.cli.install import warn_of_log_deletion
 from ctx_ls.cli.locations import open_project
@@ -76,6 +77,8 @@ def init(args: Namespace) -> None:
     summary = _import(project, [], quiet=args.json) if agreed and args.import_history else {}
     summary |= _first_scan(project, quiet=args.json)
     _check_changed_files(project)
+    if not args.json:
+        offer_to_connect(project)
     if args.json:
         print_json({"root": str(project.root), "privacy": mode, "capturing": capturing, **summary})
     elif not capturing:

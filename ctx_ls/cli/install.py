@@ -1,61 +1,121 @@
 """`ctx install`, `uninstall` and `keep-logs` change the settings of an agent or of git."""
 
+import shutil
 from argparse import Namespace
+from collections.abc import Iterable
 from pathlib import Path
 
 from ctx_ls.agents.common import log_retention
-from ctx_ls.agents.common.installer import installers, program
+from ctx_ls.agents.common.hook_commands import HOOK_PROGRAM
+from ctx_ls.agents.common.installer import Installer, installers
+from ctx_ls.agents.common.setup import SCOPES, Scope, program
+from ctx_ls.agents.common.setup_parts import File
 from ctx_ls.agents.registry import agent_named, agents_deleting_logs, all_agents
+from ctx_ls.base.errors import CtxError
+from ctx_ls.cli.agents import features_in, in_words
 from ctx_ls.cli.arguments import argument, command, yes
 from ctx_ls.cli.locations import open_project, require_store
 from ctx_ls.cli.terminal import say, warn
 from ctx_ls.history.commits.trailer_hook import TrailerHook
+from ctx_ls.project import Project
 
 _WHAT = argument("what", choices=[*(agent.name for agent in all_agents() if agent.setup), "git-hooks"])
+_SCOPE_REMARKS: dict[Scope, str] = {
+    "project": "These files name no paths, so you can commit them. The hooks do nothing where ctx-ls is missing.",
+    "local": "This is for you alone, in this clone. Git ignores the files.",
+    "user": "This is for you alone, in all your repositories.",
+}
 
 
-@command(_WHAT, yes(), examples=("claude-code", "git-hooks"), json=False)
+@command(
+    _WHAT,
+    argument(
+        "--scope", choices=SCOPES, help="for you in this clone, for the team (the default), or for you everywhere"
+    ),
+    yes(),
+    examples=("claude-code", "codex --scope local", "opencode --scope user", "git-hooks"),
+    json=False,
+)
 def install(args: Namespace) -> None:
     project = open_project()
-    if args.what == "git-hooks" or project.layout.git_dirs is None:
-        require_store(project)
     if args.what == "git-hooks":
-        hook = TrailerHook(project.git)
+        hook = _trailer_hook(require_store(project), args)
         state = "Added ctx-ls to" if hook.install(Path(program("ctx"))) else "ctx-ls is already in"
         say(f"{state} {hook.path}.", wrap=False)
         say("Commits now name their intents in Context-Intent trailers. Capture and blame do not depend on this.")
         return
-    (installer,) = installers(project.layout, [agent_named(args.what)])
-    lead = "Added " if installer.install() else "Already set up: "
-    if installer.users_server() == "foreign":
-        say((lead, "green"), f"hooks for {installer.agent.label}, in {installer.files[0]}.")
-        warn(installer.name_taken_message)
-    else:
-        files = " and ".join(installer.files)
-        say((lead, "green"), f"hooks and the MCP server for {installer.agent.label}, in {files}.")
-    say(("Still to do: ", "yellow"), installer.setup.to_approve)
-    if not project.layout.initialised:
+    installer = _installers(project, args.what)[args.scope or "project"]
+    setup, is_users = installer.setup, installer.scope == "user"
+    if project.layout.git_dirs is None and not is_users:
+        require_store(project)
+    _report(installer, is_changed=bool(installer.install()))
+    if moved := installer.take_over():
+        say(f"Removed the earlier entries, which named this machine's paths, from {_listed(moved)}.")
+    if to_approve := setup.to_approve_for_user if is_users else setup.to_approve:
+        say(("Still to do: ", "yellow"), to_approve)
+    if not project.layout.initialised and not is_users:
         say("Until you run `ctx init`, the hooks only recall earlier fixes from git's history.")
-    say(("The entries name this machine's paths, so leave them out of your commits.", "dim"))
+    say((f"{_SCOPE_REMARKS[installer.scope]} {setup.remark}", "dim"))
+    if installer.scope == "project" and not shutil.which(HOOK_PROGRAM):
+        folder = Path(program(HOOK_PROGRAM)).parent
+        warn(f"Agents cannot find ctx-ls until {folder} is on your PATH. Add it, or use --scope user.")
 
 
-@command(_WHAT, yes(), examples=("claude-code", "git-hooks"), json=False)
+def _report(installer: Installer, *, is_changed: bool) -> None:
+    found = installer.examine()
+    if parts := [each.part for each in found if each.state in ("ours", "changed")]:
+        what = f"{features_in(parts)} for {installer.agent.label}, in {_listed(part.file for part in parts)}."
+        say(("Added " if is_changed else "Already set up: ", "green"), what)
+    for each in found:
+        if each.state == "foreign":
+            warn(installer.name_taken_message(each.part))
+        elif each.state == "changed":
+            warn(f"{each.part.file} has an entry of ours that was changed there, so it was not updated.")
+    for file in installer.shared_files:
+        warn(f"Git tracks {file}, so nothing was added there. --scope project or --scope user would cover it.")
+
+
+@command(
+    _WHAT,
+    argument("--scope", choices=SCOPES, help="only this scope; by default this repository's, or else the user's"),
+    yes(),
+    examples=("claude-code", "codex --scope user", "git-hooks"),
+    json=False,
+)
 def uninstall(args: Namespace) -> None:
     project = open_project()
     if args.what == "git-hooks":
-        hook = TrailerHook(project.git)
+        hook = _trailer_hook(project, args)
         say(f"Removed ctx-ls from {hook.path}." if hook.uninstall() else f"ctx-ls is not in {hook.path}.", wrap=False)
         return
-    (installer,) = installers(project.layout, [agent_named(args.what)])
-    if changed := installer.uninstall():
-        say(f"Removed ctx-ls from {' and '.join(changed)}.")
-    left = [(f"The {event} hook", installer.files[0]) for event in installer.commands()]
-    if installer.has_server() and installer.users_server() != "foreign":
-        left.append(("The MCP server `ctx`", installer.files[-1]))
-    for what, file in left:
-        warn(f"{what} stays in {file}, because it was changed there; remove it yourself.")
-    if not changed and not left:
-        say(f"ctx-ls is not in this repository's settings for {installer.agent.label}.")
+    by_scope = _installers(project, args.what)
+    present = [each for scope, each in by_scope.items() if args.scope in (None, scope) and each.is_installed()]
+    chosen = [each for each in present if each.scope != "user"] or present
+    for installer in chosen:
+        if changed := installer.uninstall():
+            say(f"Removed ctx-ls from {_listed(changed)}.")
+        for found in (each for each in installer.examine() if each.state == "changed"):
+            for what in [f"The {event} hook" for event in found.changed_events] or ["Our entry"]:
+                warn(f"{what} stays in {found.part.file}, because it was changed there; remove it yourself.")
+    if not chosen:
+        where = f"the {args.scope} scope of" if args.scope else "this repository's or your own settings for"
+        say(f"ctx-ls is not in {where} {agent_named(args.what).label}.")
+    elif chosen != present:
+        say(f"It is still in your own settings; `ctx uninstall {args.what} --scope user` removes it there.")
+
+
+def _installers(project: Project, agent: str) -> dict[Scope, Installer]:
+    return {each.scope: each for each in installers(project.layout, project.git, [agent_named(agent)])}
+
+
+def _trailer_hook(project: Project, args: Namespace) -> TrailerHook:
+    if args.scope not in (None, "local"):
+        raise CtxError("Git's hooks belong to one clone; leave out --scope.")
+    return TrailerHook(project.git)
+
+
+def _listed(files: Iterable[File]) -> str:
+    return in_words([*dict.fromkeys(map(str, files))])
 
 
 @command(

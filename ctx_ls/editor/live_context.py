@@ -31,7 +31,8 @@ class LiveContextWriter:
     """`recheck_buffers` is called when the same text may deserve other findings or tiers."""
 
     _project: Project
-    _editor: str
+    _editor: str | None
+    """None stands for a coding agent, whose open files are not shared."""
     _documents: OpenDocuments
     _forwarded: ForwardedDiagnostics
     _recheck_buffers: Callable[[], None]
@@ -71,7 +72,8 @@ class LiveContextWriter:
             if self._is_closed:
                 return
             if project.layout.writable and service.publisher.is_on:
-                self._share()
+                if self._editor is not None:
+                    self._share()
             elif project.layout.writable and self._posted != "off":
                 self._announced, self._posted = None, "off"
                 project.editors.withdraw()
@@ -110,7 +112,7 @@ class LiveContextWriter:
         if active and selection and selection.cell:
             (selection,) = as_saved(self._project.root, active, self._documents.text_of(active) or "", [selection])
         return EditorState(
-            name=self._editor,
+            name=self._editor or "agent",
             mode=self._project.preferences.current().mode,
             active=active,
             active_at=active_at,

@@ -23,7 +23,7 @@ class EditorSession:
         self,
         project: Project,
         scheduler: Scheduler,
-        editor: str,
+        editor: str | None,
         recheck_buffers: Callable[[], None],
         tell: Callable[[str], None],
         show_progress: ShowProgress,

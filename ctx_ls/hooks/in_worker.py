@@ -2,7 +2,7 @@
 
 import os
 
-from ctx_ls.agents.registry import parse_event
+from ctx_ls.agents.registry import empty_reply, parse_event
 from ctx_ls.base.hook_address import ANSWERED, NOT_MINE, PASSED_ON
 from ctx_ls.base.hook_faults import note_fault
 from ctx_ls.hooks.respond import respond
@@ -11,14 +11,15 @@ from ctx_ls.project import Project
 
 
 def answer_in_worker(project: Project, request: bytes) -> bytes:
-    """The request holds the agent's name, some of its environment and the event, separated by NUL."""
+    """The request holds the hook's arguments, some of its environment and the event, separated by NUL."""
+    route, data = "", b""
     try:
         *header, data = request.split(b"\0", len(PASSED_ON) + 1)
-        agent, *values = map(os.fsdecode, header)
-        event = parse_event(agent, data, dict(zip(PASSED_ON, values, strict=True)))
+        route, *values = map(os.fsdecode, header)
+        event = parse_event(route, data, dict(zip(PASSED_ON, values, strict=True)))
         if root_of(event) != str(project.root):
             return NOT_MINE
-        return ANSWERED + respond(project, event, without_worker=False)
+        return ANSWERED + (respond(project, event, without_worker=False) or empty_reply(route, data))
     except Exception as error:
         note_fault(project.root, error)
-        return ANSWERED
+        return ANSWERED + empty_reply(route, data)

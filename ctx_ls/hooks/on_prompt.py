@@ -58,7 +58,7 @@ def on_prompt(hook: HookContext) -> list[Section]:
 
 
 def _due_brief(hook: HookContext, text: str) -> Iterator[Section]:
-    if hook.sent.get("brief") == "due":
+    if hook.sent.get("brief", "due" if "start" in hook.dialect.unheard else "") == "due":
         yield from brief(hook)
 
 

@@ -1,6 +1,7 @@
 """Builds the reply to a hook's event, either in the worker or in the hook's own process."""
 
 import json
+import os
 
 from ctx_ls.agents.common.hook_events import HookEvent
 from ctx_ls.base.text import encode
@@ -19,16 +20,30 @@ _LOCK_WAIT_SECONDS = 2
 
 
 def respond(project: Project, event: HookEvent, *, without_worker: bool) -> bytes:
-    """Returns the JSON to print, if any. `without_worker` says that no worker keeps the store up to date."""
+    """Returns the reply to print, if any. `without_worker` says that no worker keeps the store up to date."""
     hook = HookContext(project, event, without_worker=without_worker)
     if not hook.settings.enabled:
         return b""
     with limited_waits(_LOCK_WAIT_SECONDS):
+        if _is_echo(hook):
+            return b""
         sections, deny = _sections(hook)
+        if event.kind in hook.dialect.unheard:
+            return b""  # Nothing is recorded as sent, so it can be said at a later event.
         text, notes = compose(sections, _budget(hook), MAX_BYTES)
         states = hook.pending | {note.key: note.state for note in notes if note.key}
         hook.attempt(lambda: hook.memory.record_sent(event.conversation, states))
-    return encode(json.dumps(hook.dialect.reply(event, text, deny=deny), ensure_ascii=False)) if text else b""
+    reply = text and hook.dialect.reply(event, text, deny=deny)
+    # PowerShell may read our output in another encoding.
+    return encode(reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=os.name == "nt"))
+
+
+def _is_echo(hook: HookContext) -> bool:
+    """Tells whether another of our hooks has taken this event. An edit is always judged, since that repeats nothing."""
+    event, claimed = hook.event, list[bool]()
+    if event.kind != "before":
+        hook.attempt(lambda: claimed.append(hook.memory.claim_event(event.fingerprint, event.route)))
+    return claimed == [False]
 
 
 def _budget(hook: HookContext) -> int:
@@ -52,8 +67,7 @@ def _sections(hook: HookContext) -> tuple[list[Section], bool]:
         return before_tool(hook)
     if event.kind == "after":
         return after_tool(hook), False
-    # Gemini CLI announces an automatic compression before nearly every request, so only a manual one counts.
-    if event.kind == "compact" and event.source == "manual":
+    if event.kind == "compact":
         hook.memory.forget_sent(event.conversation)
         hook.pending["brief"] = "due"
     if event.kind == "stop" and hook.without_worker and hook.may_capture:

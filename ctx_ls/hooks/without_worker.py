@@ -5,22 +5,22 @@ import os
 from functools import partial
 from pathlib import Path
 
-from ctx_ls.agents.registry import parse_event
+from ctx_ls.agents.registry import empty_reply, parse_event
 from ctx_ls.base.errors import Notices
 from ctx_ls.base.hook_faults import note_fault
 from ctx_ls.hooks.worktree import root_of
 
 
-def answer_without_worker(agent: str, data: bytes) -> bytes:
+def answer_without_worker(route: str, data: bytes) -> bytes:
     gc.disable()
-    event = parse_event(agent, data, os.environ)
+    event = parse_event(route, data, os.environ)
     if event.kind == "other" or (root := root_of(event)) is None:
-        return b""
+        return empty_reply(route, data)
     from ctx_ls.hooks.respond import respond
     from ctx_ls.project import Project
 
     project = Project(Path(root), Notices(partial(note_fault, root)))
     try:
-        return respond(project, event, without_worker=True)
+        return respond(project, event, without_worker=True) or empty_reply(route, data)
     finally:
         project.close()

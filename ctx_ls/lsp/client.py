@@ -20,6 +20,8 @@ class Client:
     def __init__(self, server: LanguageServer, info: lsp.ClientInfo | None) -> None:
         self.server = server
         self.name = one_line(info.name, 80) if info else "editor"
+        self.is_agent = False
+        """Whether a coding agent runs this server, so that its open files say nothing about the person."""
         self.notice = Notices(self.show_message)
         # Helix shows documents, but does not say so.
         self.can_show = self.supports("window.show_document.support") or self.name == "helix"

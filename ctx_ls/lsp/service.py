@@ -42,6 +42,7 @@ class Service:
         self._pools = pools = Pools(client.notice)
         preferences = Preferences(client.notice)
         self._options = options = Options(params.initialization_options, preferences)
+        client.is_agent = options.is_set("agent")
         self._refresh = RefreshNotifier(client, pools.requests, options.is_set("notifyChanges"))
         self._diagnostics = DiagnosticsPublisher(client, pools.checks, self._refresh.changed)
         trusted = options.is_set("trusted")

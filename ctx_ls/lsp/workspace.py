@@ -291,8 +291,9 @@ class Workspace:
             trusted = self._trusted and any(state.root.is_relative_to(folder) for folder in self.folders)
             project = Project(state.root, client.notice, self.preferences, trusted=trusted)
             recheck = partial(client.soon, partial(self._recheck_all, project))
+            editor = None if client.is_agent else client.name
             self._sessions[state] = EditorSession(
-                project, self._scheduler, client.name, recheck, client.inform, client.progress, answer_in_worker
+                project, self._scheduler, editor, recheck, client.inform, client.progress, answer_in_worker
             )
             self._show_setup_hints(project)
         return self._sessions[state]

@@ -3,24 +3,67 @@
 import http.server
 import itertools
 import json
+import shutil
 import subprocess
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 
-AGENTS = ["claude-code", "codex", "gemini"]
 URL = "http://127.0.0.1:8399"
 ENVIRONMENT = {
     "ANTHROPIC_BASE_URL": URL,
     "GOOGLE_GEMINI_BASE_URL": URL,
     "GEMINI_CLI_NO_RELAUNCH": "true",
+    "COPILOT_AUTO_UPDATE": "false",
+    "COPILOT_PROVIDER_WIRE_API": "completions",
+    **dict.fromkeys(("COPILOT_OFFLINE", "COPILOT_ALLOW_ALL", "npm_config_offline"), "true"),
+    **dict.fromkeys(("COPILOT_PROVIDER_BASE_URL", "OPENAI_BASE_URL"), f"{URL}/v1"),
+    **dict.fromkeys(("COPILOT_MODEL", "OPENAI_MODEL"), "mock"),
     **dict.fromkeys(("ANTHROPIC_API_KEY", "GEMINI_API_KEY", "MOCK_KEY"), "dummy"),
+    **dict.fromkeys(("COPILOT_PROVIDER_API_KEY", "OPENAI_API_KEY"), "dummy"),
+    **{f"OPENCODE_DISABLE_{each}": "1" for each in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")},
+    "PI_OFFLINE": "1",
     **dict.fromkeys(("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER"), "1"),
 }
 COMMANDS = {
     "claude-code": ["claude", "--permission-mode", "acceptEdits", "--allowedTools", "Bash,mcp__ctx", "-p"],
     "codex": ["codex", "exec", "-s", "danger-full-access", "--dangerously-bypass-hook-trust"],
     "gemini": ["gemini", "-m", "gemini-2.5-pro", "--approval-mode", "yolo", "-p"],
+    "copilot": ["copilot", "-p"],
+    "opencode": ["opencode", "run"],
+    "qwen-code": ["qwen", "--yolo", "-p"],
+    # pi needs a newer Node than the other tests use.
+    "pi": ["node24", "pi", "--approve", "--provider", "mock", "--model", "mock", "-p"],
+}
+SETTINGS = {
+    ".gemini/settings.json": {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "general": {"enableAutoUpdate": False},
+        "privacy": {"usageStatisticsEnabled": False},
+    },
+    ".qwen/settings.json": {
+        "security": {"auth": {"selectedType": "openai"}},
+        "general": {"enableAutoUpdate": False},
+        "memory": {"enableManagedAutoMemory": False},
+        "privacy": {"usageStatisticsEnabled": False},
+    },
+    ".config/opencode/opencode.json": {
+        "model": "mock/mock",
+        "permission": {"edit": "allow", "bash": "allow"},
+        "provider": {
+            "mock": {
+                "npm": "@ai-sdk/openai-compatible",
+                "options": {"baseURL": f"{URL}/v1", "apiKey": "dummy"},
+                "models": {"mock": {}},
+            }
+        },
+    },
+    ".pi/agent/models.json": {
+        "providers": {
+            "mock": {"baseUrl": f"{URL}/v1", "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "mock"}]}
+        }
+    },
 }
 CODEX_SETTINGS = """model_provider = "mock"
 check_for_update_on_startup = false
@@ -33,19 +76,21 @@ projects."{root}".trust_level = "trusted"
 numbers = itertools.count()
 
 
-def run_client(repo, agent, prompt, steps):
-    """Steps are ("read", path), ("edit", path, old, new) and ("mcp", tool, arguments). Returns the requests."""
+def prepare_clients(repo):
+    """Points every client at the scripted model."""
     repo.write(repo.home / ".codex/config.toml", CODEX_SETTINGS.format(url=URL, root=repo.root))
-    gemini = {
-        "security": {"auth": {"selectedType": "gemini-api-key"}},
-        "general": {"enableAutoUpdate": False},
-        "privacy": {"usageStatisticsEnabled": False},
-    }
-    repo.write(repo.home / ".gemini/settings.json", json.dumps(gemini))
-    repo.write(repo.home / ".gemini/trustedFolders.json", json.dumps({str(repo.root): "TRUST_FOLDER"}))
+    for name, settings in (SETTINGS | {".gemini/trustedFolders.json": {str(repo.root): "TRUST_FOLDER"}}).items():
+        repo.write(repo.home / name, json.dumps(settings))
+
+
+def run_client(repo, agent, prompt, steps, env=None):
+    """Returns the requests that the model got.
+
+    Steps are ("read", path), ("edit", path, old, new), ("mcp", tool, arguments) and, for some, ("run", command).
+    """
     job = json.dumps([agent, prompt, steps])
     inside = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable, __file__, job]
-    return json.loads(repo.run("unshare", "--map-root-user", "--net", *inside, env=ENVIRONMENT).stdout)
+    return json.loads(repo.run("unshare", "--map-root-user", "--net", *inside, env=ENVIRONMENT | (env or {})).stdout)
 
 
 def claude_events(step):
@@ -99,12 +144,58 @@ def gemini_events(step):
     return [{"candidates": [candidate], "usageMetadata": {"totalTokenCount": 2}}]
 
 
-def edit_of(step):
-    return dict(zip(("file_path", "old_string", "new_string"), [str(Path.cwd() / step[1]), *step[2:]], strict=False))
+def chat_events(call_for, step):
+    """The other clients speak OpenAI's chat completions. `call_for` gives the name and arguments of a step's tool."""
+    delta = {"role": "assistant", "content": "Done."}
+    if step:
+        name, arguments = call_for(*step)
+        function = {"name": name, "arguments": json.dumps(arguments)}
+        call = {"index": 0, "id": f"call_{next(numbers)}", "type": "function", "function": function}
+        delta = {"role": "assistant", "tool_calls": [call]}
+    head = {"id": f"c{next(numbers)}", "object": "chat.completion.chunk", "created": 1, "model": "mock"}
+    end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if step else "stop"}
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    return [head | {"choices": [{"index": 0, "delta": delta}]}, head | {"choices": [end], "usage": usage}]
+
+
+def chat_call(tools, keys, kind, *given):
+    if kind == "mcp":
+        return tools[kind] + given[0], given[1]
+    if kind == "run":
+        return tools[kind], {"command": given[0], "description": "Run it"}
+    return tools[kind], edit_of((kind, *given), keys)
+
+
+def pi_call(kind, *given):
+    name, arguments = chat_call(tools_named("read edit bash mcp__ctx__"), ("path", "oldText", "newText"), kind, *given)
+    return name, {"path": arguments.pop("path"), "edits": [arguments]} if kind == "edit" else arguments
+
+
+def tools_named(names):
+    return dict(zip(("read", "edit", "run", "mcp"), names.split(), strict=True))
+
+
+def chat_client(names, *keys):
+    return partial(chat_events, partial(chat_call, tools_named(names), keys))
+
+
+def edit_of(step, keys=("file_path", "old_string", "new_string")):
+    return dict(zip(keys, [str(Path.cwd() / step[1]), *step[2:]], strict=False))
+
+
+EVENTS = {
+    "claude-code": claude_events,
+    "codex": codex_events,
+    "gemini": gemini_events,
+    "copilot": chat_client("view edit bash ctx-", "path", "old_str", "new_str"),
+    "opencode": chat_client("read edit bash ctx_", "filePath", "oldString", "newString"),
+    "qwen-code": chat_client("read_file edit run_shell_command mcp__ctx__", "file_path", "old_string", "new_string"),
+    "pi": partial(chat_events, pi_call),
+}
 
 
 def main(agent, prompt, steps):
-    received, events_for = [], dict(zip(AGENTS, (claude_events, codex_events, gemini_events), strict=True))[agent]
+    received, events_for = [], EVENTS[agent]
 
     class Model(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
@@ -120,10 +211,12 @@ def main(agent, prompt, steps):
             for event in events:
                 name = f"event: {event['type']}\n" if "type" in event else ""
                 self.wfile.write((json.dumps(event) if is_whole else f"{name}data: {json.dumps(event)}\n\n").encode())
+            self.wfile.write(b"data: [DONE]\n\n" * self.path.endswith("/chat/completions"))
 
     server = http.server.ThreadingHTTPServer(("127.0.0.1", 8399), Model)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    subprocess.run([*COMMANDS[agent], prompt], stdin=subprocess.DEVNULL, stdout=sys.stderr, timeout=150, check=True)
+    command = [shutil.which(word) if word == "pi" else word for word in COMMANDS[agent]]
+    subprocess.run([*command, prompt], stdin=subprocess.DEVNULL, stdout=sys.stderr, timeout=150, check=True)
     print(json.dumps(received))
 
 

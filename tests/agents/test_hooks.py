@@ -14,7 +14,6 @@ import pytest
 from filelock import FileLock
 
 from ctx_ls.base.hook_address import socket_folder, socket_path
-from tests.agents.clients import AGENTS
 from tests.claude import Session
 from tests.code import CHECK, EXPLOIT, SHIP, SHIPPING
 from tests.editor import span, until
@@ -22,6 +21,7 @@ from tests.history.test_privacy import made_up
 from tests.hooks import Agent, Denied
 from tests.sandbox import BIN
 
+AGENTS = ["claude-code", "codex", "gemini"]
 CART = "src/cart.py"
 
 

@@ -1,5 +1,6 @@
 """`ctx install`, `ctx uninstall` and `ctxd`."""
 
+import itertools
 import json
 import shutil
 import subprocess
@@ -11,6 +12,8 @@ from hypothesis import strategies as st
 
 from ctx_ls.agents.common import json_editing
 from ctx_ls.agents.common.installer import Installer
+from ctx_ls.agents.common.setup import SCOPES
+from ctx_ls.agents.common.setup_parts import JsonHooks, OwnFile, TomlList, is_toml
 from ctx_ls.agents.registry import agent_named
 from ctx_ls.base.hook_faults import note_fault
 from tests.claude import Session
@@ -25,38 +28,42 @@ OWN_HOOKS = (
 )
 OWN_SERVERS = '{"mcpServers": {}, "servers": {"other": {"command": "x"} // last\n}}\n'
 OWN_TOML = 'model = "o"  # mine\n[mcp_servers.other]\ncommand = "x"'
+OWN_LISTS = 'mcp_servers = []\r\n\r\n[[hooks]]  # mine\r\ncommand = "say hi"'
 
 
-def tree(repo):
+def tree(repo, folder=None):
     return {
         path: path.is_file() and path.read_bytes()
-        for path in repo.root.rglob("*")
-        if not {".git", ".context"} & {*path.parts}
+        for path in (folder or repo.root).rglob("*")
+        if not {".git", ".context", ".local"} & {*path.parts}
     }
 
 
-@pytest.mark.parametrize("has_settings", [False, True, "without a version"])
-@pytest.mark.parametrize("agent", SETUPS)
-def test_installing_twice_and_uninstalling_leaves_the_users_files_as_they_were(repo, agent, has_settings):
-    client = SETUPS[agent]
-    repo.ctx("init")
-    if has_settings:
-        repo.write(client.servers_file, OWN_TOML if agent == "codex" else OWN_SERVERS)
-        repo.write(client.hooks_file, OWN_HOOKS.replace('"env"', '"version": 1, ' * (has_settings is True) + '"env"'))
-    before = tree(repo)
-    assert "Still to do" in repo.ctx("install", agent).stdout
-    once = tree(repo)
-    hooks = json_editing.parse(repo.read(client.hooks_file).removeprefix("\ufeff")).value["hooks"]
-    assert {event for event, entries in hooks.items() if "ctx-hook" in str(entries)} == client.events.keys()
-    text = repo.read(client.servers_file).removeprefix("\ufeff")
-    servers = (
-        tomllib.loads(text)["mcp_servers"] if agent == "codex" else json_editing.parse(text).value[client.servers_key]
-    )
-    assert servers["ctx"] == {"command": str(BIN / "ctx"), "args": ["mcp"]}
-    repo.ctx("install", agent)
-    assert tree(repo) == once
-    repo.ctx("uninstall", agent)
-    assert tree(repo) == before
+def own_settings(part, has_settings):
+    if isinstance(part, JsonHooks):
+        return OWN_HOOKS.replace('"env"', '"version": 1, ' * (has_settings is True) + '"env"')
+    return OWN_LISTS if isinstance(part, TomlList) else OWN_TOML if is_toml(part.file) else OWN_SERVERS
+
+
+@pytest.mark.parametrize("scope", SCOPES)
+def test_installing_twice_and_uninstalling_leaves_the_users_files_as_they_were(repo, open_project, scope):
+    project = open_project(repo)
+
+    def state():
+        return tree(repo), tree(repo, repo.home), repo.read(".git/info/exclude")
+
+    for has_settings, agent in itertools.product([False, True, "without a version"], SETUPS):
+        installer = Installer(project.layout, project.git, agent_named(agent), SETUPS[agent], scope)
+        for part in reversed(installer.parts if has_settings else []):
+            if not isinstance(part, OwnFile):
+                repo.write(part.file, own_settings(part, has_settings))
+        before = state()
+        assert installer.install()
+        once = state()
+        assert {(each.state, *each.missing_events) for each in installer.examine()} == {("ours",)}, agent
+        assert (installer.install(), state()) == ([], once), agent
+        installer.uninstall()
+        assert state() == before, (agent, has_settings)
 
 
 def test_what_the_user_adds_later_outlasts_uninstalling(repo):
@@ -132,10 +139,10 @@ def test_the_hook_runs_from_under_a_space_and_is_silent_once_it_is_gone(shop):
     folder = shop.home / "my tool's"
     folder.mkdir()
     shutil.copy(BIN / "ctx-hook", folder)
-    shop.ctx("install", "claude-code")
+    shop.ctx("install", "claude-code", "--scope", "local")
     from_there = "import sys; from ctx_ls.cli.main import main; sys.executable = sys.argv.pop(1); main()"
-    shop.run(BIN / "python", "-c", from_there, folder / "python", "install", "claude-code")
-    (group,) = json.loads(shop.read(".claude/settings.json"))["hooks"]["SessionStart"]
+    shop.run(BIN / "python", "-c", from_there, folder / "python", "install", "claude-code", "--scope", "local")
+    (group,) = json.loads(shop.read(".claude/settings.local.json"))["hooks"]["SessionStart"]
     command, event = group["hooks"][0]["command"], Agent(shop).event("SessionStart")
     assert "NO-PRINT" in shop.run("sh", "-c", command, stdin=event).stdout
     shutil.rmtree(folder)
@@ -199,7 +206,8 @@ def test_the_doctor_says_how_to_mend_each_thing(shop):
 )
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_uninstalling_never_changes_what_else_codexs_settings_mean(repo, open_project, addition, stays, line_end):
-    setup = Installer(open_project(repo).layout, agent_named("codex"), SETUPS["codex"])
+    project = open_project(repo)
+    setup = Installer(project.layout, project.git, agent_named("codex"), SETUPS["codex"], "project")
     repo.write(".codex/config.toml", OWN_TOML.replace("\n", line_end))
     setup.install()
     repo.write(".codex/config.toml", repo.read(".codex/config.toml") + addition.replace("\n", line_end))
@@ -209,7 +217,7 @@ def test_uninstalling_never_changes_what_else_codexs_settings_mean(repo, open_pr
     setup.uninstall()
     if not stays:
         del before["mcp_servers"]["ctx"]
-    assert (tomllib.loads(repo.read(".codex/config.toml")), setup.has_server()) == (before, stays)
+    assert (tomllib.loads(repo.read(".codex/config.toml")), setup.is_installed()) == (before, stays)
 
 
 def test_a_server_that_is_left_alone_is_mentioned(repo):

@@ -1,43 +1,14 @@
 """The branches for macOS and Windows, as far as Linux can take them."""
 
-import json
 import os
-from pathlib import PureWindowsPath
 
 import pytest
 
-from ctx_ls.agents.common.installer import Installer, hook_command
-from ctx_ls.agents.registry import agent_named
-from ctx_ls.lsp.uris import spelt_path
 from ctx_ls.store import files
 from ctx_ls.store.layout import path_within
 from tests.code import NO_PRINT
-from tests.hooks import SETUPS, Agent, Denied
+from tests.hooks import Agent, Denied
 from tests.sandbox import BIN
-
-
-def test_hook_commands_suit_each_agents_shell_on_windows(repo, open_project):
-    plain, spaced = "C:\\Tools\\ctx-hook.EXE", "C:\\Users\\A B\\ctx-hook.exe"
-    assert hook_command(plain, "codex", SETUPS["codex"], on_windows=True) == "C:/Tools/ctx-hook.EXE codex"
-    assert (
-        hook_command(spaced, "claude-code", SETUPS["claude-code"], on_windows=True)
-        == '"C:/Users/A B/ctx-hook.exe" claude-code'
-    )
-    assert hook_command(spaced, "gemini", SETUPS["gemini"], on_windows=True) == '& "C:/Users/A B/ctx-hook.exe" gemini'
-    for agent, client in SETUPS.items():
-        entries = [
-            client.hook_entry(hook_command(path, agent, client, on_windows=True), "") for path in (plain, spaced)
-        ]
-        repo.write(client.hooks_file, json.dumps({"hooks": {"Stop": entries}}))
-        Installer(open_project(repo).layout, agent_named(agent), client).uninstall()
-        assert not (repo.root / client.hooks_file).exists()
-
-
-def test_every_spelling_of_a_drive_names_one_folder():
-    uris = ["file:///c:/My%20Shop", "file:///C%3A/My%20Shop/", "file://C:\\My Shop", "file:/c:/My Shop"]
-    uris += ["file:////c:/My%20Shop", "file://localhost/c:/My%20Shop", "/c:/My Shop", "C:\\My Shop"]
-    assert {PureWindowsPath(spelt_path(uri)) for uri in uris} == {PureWindowsPath("C:/My Shop")}
-    assert [*map(spelt_path, ("file://host/share/a.py", "untitled:c:/a.py"))] == ["//host/share/a.py", None]
 
 
 def test_without_user_ids_and_sockets_a_hook_answers_alone(repo):

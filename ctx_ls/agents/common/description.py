@@ -58,8 +58,8 @@ class Agent(NamedTuple):
     """The names that other tools, such as git-ai, give it."""
     log_folder: str = ""
     """The name of the folder in which a log must lie, if its reader minds. Entire's copies of logs are read there."""
-    event_keys: tuple[str, ...] = ()
-    """Keys that only its hook events have. They are needed if it also runs hooks that were set up for another agent."""
+    empty_reply: bytes = b""
+    """What a hook prints when it has nothing to say, even after a fault."""
 
     def may_have_logs(self, roots: Sequence[Path]) -> bool:
         """This is far quicker than importing the readers."""

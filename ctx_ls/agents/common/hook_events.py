@@ -41,6 +41,8 @@ class HookEvent:
     session: str
     cwd: str
     environment: Mapping[str, str]
+    route: str = ""
+    """The arguments of the hook that brought it. An agent may run two of our hooks for one event."""
     subagent: str = ""
     transcript: str = ""
     source: str = ""
@@ -65,6 +67,12 @@ class HookEvent:
         """The limit that the agent's environment sets on a reply."""
         named = self.environment.get("MAX_CONTEXT_TOKENS", "")
         return int(named) if named.isdecimal() else None
+
+    @property
+    def fingerprint(self) -> str:
+        """A key that is the same by whichever route the event came."""
+        edits = [(edit.path, edit.replacements, edit.content) for edit in self.edits]
+        return digest(self.call_key, self.kind, self.source, self.prompt, self.tool, self.read, edits, self.output)
 
     @property
     def call_key(self) -> str:

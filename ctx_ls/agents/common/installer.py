@@ -1,107 +1,127 @@
-"""Puts our hooks and MCP server into an agent's project settings, and takes them out again."""
+"""Puts our hooks and servers into an agent's settings, in one scope, and takes them out again."""
 
 import json
 import os
-import re
-import shlex
-import shutil
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from functools import reduce
+from contextlib import contextmanager, suppress
+from functools import cached_property, reduce
 from operator import getitem
 from pathlib import Path
-from typing import Any, Literal
+from typing import NamedTuple
 
-from ctx_ls.agents.common import json_editing, toml_editing
 from ctx_ls.agents.common.description import Agent
-from ctx_ls.agents.common.setup import SERVER_NAME, OffSwitch, Setup
-from ctx_ls.base.errors import CtxError
-from ctx_ls.base.text import digest, read_text
+from ctx_ls.agents.common.excluded_files import ExcludedFiles
+from ctx_ls.agents.common.hook_commands import HOOK_PROGRAM
+from ctx_ls.agents.common.setup import SCOPES, OffSwitch, Scope, Setup, SetupTarget, program
+from ctx_ls.agents.common.setup_parts import SERVER_NAME, File, Keys, OwnFile, Part, State, parse_settings
+from ctx_ls.base.errors import CtxError, cause
+from ctx_ls.base.text import decode, digest, read_text
+from ctx_ls.base.user_folders import user_folder
+from ctx_ls.git import Git
 from ctx_ls.store.files import PRIVATE, make_private, read_json, replace_file, rewrite_text, writing
 from ctx_ls.store.layout import Layout
 
-_RUNS_OURS = re.compile(r"""(?:^|[/\\'" ])ctx-hook(?:\.exe)?['"]? """, re.I)
-# A command that the user has changed does not match this, and is left alone.
-_AS_WE_WRITE = re.compile(
-    r"""(?:& )?(?:'.*/ctx-hook'|"[^"]*ctx-hook(?:\.exe)?"|\S*ctx-hook(?:\.exe)?) [\w-]+(?: 2>/dev/null \|\| true)?""",
-    re.I,
-)
-_EMPTY = "{}\n"
 
+class Installed(NamedTuple):
+    """One part of a set-up, as its file has it now."""
 
-def program(name: str) -> str:
-    """Returns one of our programs' absolute path, because an agent started from the desktop has another PATH."""
-    found = shutil.which(name, path=os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()]))
-    if found is None:
-        raise CtxError(f"The `{name}` program is not on PATH; add its folder and try again.")
-    return os.path.abspath(found)
+    part: Part
+    state: State | None
+    programs: list[str]
+    missing_events: list[str]
+    changed_events: list[str]
 
-
-def hook_command(path: str, agent: str, setup: Setup, *, on_windows: bool) -> str:
-    if not on_windows:
-        # If ctx-ls is uninstalled, the hook silently does nothing.
-        return f"{shlex.quote(path)} {agent} 2>/dev/null || true"
-    # Any of three shells may run it, and they share no way to silence it. Git Bash would eat backslashes.
-    path = path.replace("\\", "/")
-    template = "{program} {agent}" if re.fullmatch(r"[\w/:.-]+", path) else setup.windows_command
-    return template.format(program=path, agent=agent)
+    @property
+    def names_this_machine(self) -> bool:
+        return any("/" in each or "\\" in each for each in self.programs)
 
 
 class Installer:
-    def __init__(self, layout: Layout, agent: Agent, setup: Setup) -> None:
-        self._layout = layout
-        self.agent = agent
-        self.setup = setup
-        self._toml_comment = f"Added by `ctx install {agent.name}`."
-        self._state_file = layout.private / f"installed-{agent.name}-{digest(layout.root)}.json"
-        self.files = list(dict.fromkeys([setup.hooks_file, setup.servers_file]))
-
-    def install(self) -> list[str]:
-        """Returns the files that changed. If one cannot be changed, none is."""
-        kept = self._was_there()
-        if kept is None:
-            kept = [entry for name in self.files for entry in self._existing_entries(name)]
-        texts = self._changed(lambda name, text: self._with_ours(name, self._without_ours(name, text, None)))
-        make_private(self._layout.private)
-        replace_file(self._state_file, json.dumps({"version": 1, "was_there": kept}).encode(), mode=PRIVATE)
-        return self._write(texts)
-
-    def uninstall(self) -> list[str]:
-        kept = self._was_there() or []
-        texts = self._changed(lambda name, text: self._without_ours(name, text, kept))
-        changed = self._write(
-            {name: None if name not in kept and text.strip() in ("", "{}") else text for name, text in texts.items()}
+    def __init__(self, layout: Layout, git: Git, agent: Agent, setup: Setup, scope: Scope) -> None:
+        self._layout, self._git = layout, git
+        self.agent, self.setup, self.scope = agent, setup, scope
+        self._excluded = ExcludedFiles(layout, agent.name)
+        self._state_file = (
+            user_folder("data") / f"installed-{agent.name}.json"
+            if scope == "user"
+            else layout.private / f"installed-{agent.name}-{digest(layout.root)}.json"
         )
-        for folder in (folder for name in changed for folder in Path(name).parents[:-1]):
-            if folder.as_posix() not in kept:
-                with suppress(OSError):
-                    (self._layout.root / folder).rmdir()
-        self._state_file.unlink(missing_ok=True)
-        return changed
+        # Only writing needs our programs' paths.
+        self.parts = setup.parts(SetupTarget(agent.name, scope, layout.root, locate=str))
 
-    def commands(self) -> dict[str, str]:
-        """Returns the command of each of our installed hooks, by event."""
-        text = self._read(self.setup.hooks_file)
-        try:
-            return {str(keys[1]): command for keys, command in _our_hooks(text if text.strip() else _EMPTY, self.setup)}
-        except (ValueError, RecursionError) as error:
-            raise CtxError(f"{self.setup.hooks_file} is not valid ({error}).") from None
+    def in_scope(self, scope: Scope) -> "Installer":
+        return Installer(self._layout, self._git, self.agent, self.setup, scope)
 
-    def has_server(self) -> bool:
-        return self._server() is not None
+    @cached_property
+    def shared_files(self) -> list[str]:
+        """The files that a local set-up has to leave out, because git tracks them."""
+        names = _names(self.parts) if self.scope == "local" and self._layout.git_dirs else []
+        return [name for name in names if self._git.tracked(self._real_name(name))]
 
-    def _server(self) -> object:
-        with suppress(ValueError, RecursionError):
-            return self._server_in(self._read(self.setup.servers_file))
-        return None
+    def install(self) -> list[File]:
+        """Returns the files that changed. If one cannot be changed, none is."""
+        wanted = self.setup.parts(SetupTarget(self.agent.name, self.scope, self._layout.root, program))
+        parts = [part for part in wanted if part.file not in self.shared_files]
+        if not parts:
+            raise CtxError(
+                f"Git tracks {' and '.join(self.shared_files)}, and {self.agent.label} has no other place for a local "
+                "set-up; use --scope project or --scope user."
+            )
+        texts = self._changed(parts, lambda part, text: part.added(text))
+        in_the_way = {file for each in texts for file in self._files_in_the_way(each)}
+        kept = dict.fromkeys([*self._was_there(), *self._existing_entries(parts)])
+        make_private(self._state_file.parent)
+        replace_file(self._state_file, json.dumps({"version": 1, "was_there": [*kept]}).encode(), mode=PRIVATE)
+        for file in in_the_way:
+            with writing(file):
+                file.unlink()
+        # A file must be hidden from git before it names this machine's paths, and until it no longer does.
+        names = list(map(self._real_name, _names(parts)))
+        self._excluded.change(add=names if self.scope == "local" else ())
+        self._write(texts)
+        self._excluded.change(remove=names if self.scope == "project" else ())
+        return list(texts)
 
-    def _server_in(self, text: str) -> object:
-        key, settings = self.setup.servers_key, _parse(self.setup.servers_file, text)
-        servers = settings.get(key, {}) if isinstance(settings, dict) else None
-        if not isinstance(servers, dict):
-            raise ValueError(f"{key} is not a table")
-        return servers.get(SERVER_NAME)
+    def uninstall(self, *, only: Callable[[Installed], bool] = lambda found: True) -> list[File]:
+        kept, parts = self._was_there(), [found.part for found in self.examine() if found.state and only(found)]
+        texts = self._changed(
+            parts, lambda part, text: part.removed(text, lambda keys: _entry(part.file, keys) in kept)
+        )
+        self._write(
+            {
+                file: None if _entry(file) not in kept and text.strip() in ("", "{}") else text
+                for file, text in texts.items()
+            }
+        )
+        for folder in (folder for file in texts for folder in _folders_of(file) if _entry(folder) not in kept):
+            with suppress(OSError):
+                (self._layout.root / folder).rmdir()
+        if self.scope == "local":
+            in_use = _names(found.part for found in self.examine() if found.state == "changed")
+            self._excluded.change(remove=[self._real_name(name) for name in _names(self.parts) if name not in in_use])
+        with suppress(CtxError):
+            if not any(self.in_scope(scope).is_installed() for scope in SCOPES if (scope == "user") == self._is_users):
+                self._state_file.unlink(missing_ok=True)
+        return list(texts)
+
+    def take_over(self) -> list[File]:
+        """Removes what 0.1.0 wrote for one person into the project's files, unless it was committed."""
+
+        def is_personal(found: Installed) -> bool:
+            if not found.names_this_machine or found.part.file in self.shared_files:
+                return False
+            return not self._examined(found.part, self._git.show(str(found.part.file)) or "").state
+
+        project = self.in_scope("project")
+        is_needed = self.scope != "project" and any(map(is_personal, project.examine()))
+        return project.uninstall(only=is_personal) if is_needed else []
+
+    def examine(self) -> list[Installed]:
+        """Raises CtxError if a file that mentions us is not valid."""
+        return [self._examined(part, self._read(part.file) if self._owns(part.file) else "") for part in self.parts]
+
+    def is_installed(self) -> bool:
+        return any(found.state in ("ours", "changed") for found in self.examine())
 
     def switched_off(self) -> Iterator[tuple[OffSwitch, Path]]:
         """Yields each of the agent's own settings that turns a part of ours off, with the file that holds it."""
@@ -112,149 +132,139 @@ class Installer:
                         yield switch, file
                     break
 
-    def users_server(self) -> Literal["changed", "foreign"] | None:
-        """Classifies a server `ctx` that differs from what we write, and that we therefore leave alone."""
-        server = self._server()
-        if server is None or _is_our_server(server):
-            return None
-        fields = server if isinstance(server, dict) else {}
-        words = re.findall(r"[\w.-]+", f"{fields.get('command')} {fields.get('args')}")
-        return "changed" if "mcp" in words and {"ctx", "ctx.exe"} & {*words} else "foreign"
+    @property
+    def command(self) -> str:
+        return f"ctx install {self.agent.name}" + f" --scope {self.scope}" * (self.scope != "project")
+
+    def name_taken_message(self, part: Part) -> str:
+        kind = "language server" if "lsp" in part.features else "MCP server"
+        taken = f"{part.file} already has another {kind} named `{SERVER_NAME}`"
+        taken = f"{part.file} is not a file that ctx-ls wrote" if isinstance(part, OwnFile) else taken
+        return f"{taken}, so ours was not added. Rename that one, and run `{self.command}` again."
 
     @property
-    def name_taken_message(self) -> str:
-        return (
-            f"{self.setup.servers_file} already has another MCP server named `{SERVER_NAME}`, so ours was not added. "
-            f"Rename that one, and run `ctx install {self.agent.name}` again."
+    def _is_users(self) -> bool:
+        return self.scope == "user"
+
+    def _examined(self, part: Part, text: str) -> Installed:
+        # Other files are not parsed, so that the user's own settings cost nothing and are never called invalid.
+        text = _or_empty(part.file, text if isinstance(part, OwnFile) or SERVER_NAME in text else "")
+        with _naming(part.file):
+            return Installed(
+                part, part.state(text), part.programs(text), part.missing_events(text), part.changed_events(text)
+            )
+
+    def _owns(self, file: File) -> bool:
+        """Where the local and the project's scope use one file, it is the local one's while we hide it from git."""
+        if isinstance(file, Path):
+            return True
+        other = self.setup.parts(
+            SetupTarget(self.agent.name, "project" if self.scope == "local" else "local", self._layout.root, locate=str)
         )
+        if file not in _names(other):
+            return True
+        is_hidden = (name := self._real_name(file)) in self._excluded and not self._git.tracked(name)
+        return is_hidden == (self.scope == "local")
 
-    def _was_there(self) -> list[str] | None:
+    def _was_there(self) -> list[str]:
         kept = (read_json(self._state_file) or {}).get("was_there")
-        return kept if isinstance(kept, list) else None
+        return [each for each in kept if isinstance(each, str)] if isinstance(kept, list) else []
 
-    def _existing_entries(self, name: str) -> Iterator[str]:
-        """Yields the files, folders and keys that exist before we install. Uninstalling keeps them even if empty."""
-        paths = (Path(name), *Path(name).parents)
-        yield from (path.as_posix() for path in paths if (self._layout.root / path).exists())
-        with suppress(ValueError, RecursionError):
-            yield from _keys_in(name, self._read(name))
+    def _existing_entries(self, parts: Sequence[Part]) -> Iterator[str]:
+        """Yields the empty folders, the files and the keys that exist before we install. Uninstalling keeps them."""
+        written = {part.file for part in parts if self._examined(part, self._read(part.file)).state == "ours"}
+        for part in (part for part in parts if part.file not in written):
+            for folder in _folders_of(part.file):
+                with suppress(OSError):
+                    yield from [] if os.listdir(self._layout.root / folder) else [_entry(folder)]
+            if self._path(part.file).exists():
+                keys = part.existing_keys(_or_empty(part.file, self._read(part.file)))
+                yield from (_entry(part.file, each) for each in [(), *keys])
 
-    def _read(self, name: str) -> str:
-        path = self._layout.inside(name)
-        return read_text(path, name) if path.exists() else ""
+    def _files_in_the_way(self, file: File) -> Iterator[Path]:
+        """Codex's sandbox leaves an empty file in the place of its folder."""
+        for folder in _folders_of(file):
+            if os.path.isfile(path := self._layout.root / folder):
+                if path.stat().st_size or path.is_symlink():
+                    raise CtxError(f"{folder} is a file, and {file} needs it to be a folder; move it and try again.")
+                yield path
 
-    def _changed(self, change: Callable[[str, str], str]) -> dict[str, str]:
-        texts = {}
-        for name in self.files:
-            before = self._read(name)
-            text = before if name.endswith(".toml") or before.strip() else _EMPTY
-            try:
-                if (after := change(name, text)) != text:
-                    texts[name] = after
-            except (ValueError, RecursionError) as error:
-                raise CtxError(
-                    f"{name} is not valid ({error}), so nothing was changed; fix it and try again."
-                ) from None
+    def _path(self, file: File) -> Path:
+        return Path(os.path.realpath(file if isinstance(file, Path) else self._layout.inside(file)))
+
+    def _real_name(self, name: str) -> str:
+        """Git knows a linked file by the name of its target."""
+        path = Path(os.path.realpath(self._layout.root / name))
+        return path.relative_to(self._layout.root).as_posix() if path.is_relative_to(self._layout.root) else name
+
+    def _read(self, file: File) -> str:
+        if not os.path.exists(self._layout.root / file):
+            return ""
+        if isinstance(file, str) or not file.is_file():
+            return read_text(self._path(file), str(file))
+        try:
+            return decode(file.read_bytes())  # An agent's own state can outgrow the limit for a source file.
+        except OSError as error:
+            raise CtxError(f"Cannot read {file}: {cause(error)}.") from error
+
+    def _changed(self, parts: Iterable[Part], change: Callable[[Part, str], str]) -> dict[File, str]:
+        texts: dict[File, str] = {}
+        for part in parts:
+            self._path(part.file)  # This refuses a link that leads out of the repository, before anything is written.
+            text = texts.get(part.file) or _or_empty(part.file, self._read(part.file))
+            with _naming(part.file, ", so nothing was changed; fix it and try again"):
+                if (after := change(part, text)) != text:
+                    texts[part.file] = after
         return texts
 
-    def _write(self, texts: Mapping[str, str | None]) -> list[str]:
-        for name, text in texts.items():
-            path = Path(os.path.realpath(self._layout.inside(name)))
+    def _write(self, texts: Mapping[File, str | None]) -> None:
+        for file, text in texts.items():
+            path = self._path(file)
             if text is None:
                 with writing(path):
                     path.unlink()
             else:
-                rewrite_text(path, name, text)
-        return list(texts)
-
-    def _with_ours(self, name: str, text: str) -> str:
-        setup, server = self.setup, {"command": program("ctx"), "args": ["mcp"]}
-        if name.endswith(".toml"):
-            if self._server_in(text) is not None:
-                return text
-            try:
-                return toml_editing.added(text, setup.servers_key, SERVER_NAME, server, self._toml_comment)
-            except ValueError:
-                raise CtxError(
-                    f"{name} has {setup.servers_key} as an inline table, which cannot be added to, so nothing was "
-                    f"changed. Write each server as a [{setup.servers_key}.NAME] table, and try again."
-                ) from None
-        if name == setup.hooks_file:
-            command = hook_command(program("ctx-hook"), self.agent.name, setup, on_windows=os.name == "nt")
-            for key, value in setup.hooks_header.items():
-                text = text if json_editing.find(text, [key]) else json_editing.added(text, [], key, value)
-            users_own = {keys[1] for keys, _ in _our_hooks(text, setup)}
-            for event, matcher in setup.events.items():
-                if event not in users_own:
-                    text = json_editing.added(text, ["hooks", event], None, setup.hook_entry(command, matcher))
-        if name == setup.servers_file and not json_editing.find(text, [setup.servers_key, SERVER_NAME]):
-            text = json_editing.added(text, [setup.servers_key], SERVER_NAME, server)
-        return text
-
-    def _without_ours(self, name: str, text: str, kept: list[str] | None) -> str:
-        """Removes our entries. If `kept` is given, it also removes the emptied containers that are not in it."""
-        setup = self.setup
-        if name.endswith(".toml"):
-            is_ours = _is_our_server(self._server_in(text))
-            return toml_editing.removed(text, setup.servers_key, SERVER_NAME, self._toml_comment) if is_ours else text
-        emptied: list[Sequence[str | int]] = []
-        while found := next((each for each in _our_hooks(text, setup) if _AS_WE_WRITE.fullmatch(each[1])), None):
-            text = json_editing.removed(text, found[0])
-            emptied += [found[0][:2], ["hooks"]]
-        server = json_editing.find(text, keys := [setup.servers_key, SERVER_NAME])
-        if server and _is_our_server(server.value):
-            text = json_editing.removed(text, keys)
-            emptied.append([setup.servers_key])
-        if not emptied or kept is None:
-            return text
-        for container in sorted(emptied, key=len, reverse=True):
-            node = json_editing.find(text, container)
-            if node and not node.value and " ".join([name, *map(str, container)]) not in kept:
-                text = json_editing.removed(text, container)
-        if name not in kept:
-            return _EMPTY if json_editing.parse(text).value == setup.hooks_header else text
-        # Hooks that the user has added since may depend on our header.
-        added = set(_keys_in(name, text)).difference(kept)
-        ours = {f"{name} {key}": key for key in setup.hooks_header}
-        if added <= ours.keys():
-            for key in added:
-                text = json_editing.removed(text, [ours[key]])
-        return text
+                rewrite_text(path, str(file), text, mode_if_new=PRIVATE if isinstance(file, Path) else 0o666)
 
 
-def installers(layout: Layout, agents: Iterable[Agent]) -> list[Installer]:
-    """Returns an installer for each of these agents that can be set up."""
-    return [Installer(layout, agent, agent.setup) for agent in agents if agent.setup]
+def installers(layout: Layout, git: Git, agents: Iterable[Agent]) -> list[Installer]:
+    """Returns an installer for each scope of each of these agents that can be set up."""
+    return [Installer(layout, git, agent, agent.setup, scope) for agent in agents if agent.setup for scope in SCOPES]
 
 
-def _parse(name: str, text: str) -> Any:
-    return toml_editing.parse(text) if name.endswith(".toml") else json_editing.parse(text).value
+def has_hooks(installer: Installer) -> bool:
+    with suppress(CtxError):
+        return any(HOOK_PROGRAM in each for found in installer.examine() for each in found.programs)
+    return False
+
+
+@contextmanager
+def _naming(file: File, consequence: str = "") -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, RecursionError) as error:
+        raise CtxError(f"{file} is not valid ({error}){consequence}.") from None
+
+
+def _names(parts: Iterable[Part]) -> list[str]:
+    return list(dict.fromkeys(part.file for part in parts if isinstance(part.file, str)))
+
+
+def _or_empty(file: File, text: str) -> str:
+    return "{}\n" if str(file).endswith(".json") and not text.strip() else text
+
+
+def _folders_of(file: File) -> list[Path]:
+    """Returns the folders that we may have made for a file, innermost first."""
+    parents = Path(file).parents[:-1]
+    return [each for each in parents if isinstance(file, str) or Path.home() in each.parents]
+
+
+def _entry(file: File, keys: Keys = ()) -> str:
+    return " ".join([Path(file).as_posix(), *map(str, keys)])
 
 
 def _value_in(file: Path, key: str) -> object:
     with suppress(CtxError, ValueError, RecursionError, KeyError, TypeError):
-        return reduce(getitem, key.split("."), _parse(file.name, read_text(file, str(file))))
+        return reduce(getitem, key.split("."), parse_settings(file, read_text(file, str(file))))
     return None
-
-
-def _keys_in(name: str, text: str) -> Iterator[str]:
-    for key, node in json_editing.parse(text).children.items():
-        yield f"{name} {key}"
-        yield from (f"{name} {key} {event}" for event in node.children if key == "hooks")
-
-
-def _is_our_server(server: object) -> bool:
-    """A server entry that the user has changed does not count as ours."""
-    command = server.get("command") if isinstance(server, dict) else None
-    return server == {"command": command, "args": ["mcp"]} and Path(str(command)).stem == "ctx"
-
-
-def _our_hooks(text: str, setup: Setup) -> Iterator[tuple[list[str | int], str]]:
-    """Yields the keys and command of each of our hooks. The keys lead to its whole group if it is alone there."""
-    hooks, key = json_editing.find(text, ["hooks"]), setup.command_key
-    for event, entries in hooks.children.items() if hooks else []:
-        for number, entry in entries.children.items():
-            inner = entry.children["hooks"].children if "hooks" in entry.children else {0: entry}
-            for index, hook in inner.items():
-                if key in hook.children and _RUNS_OURS.search(command := str(hook.value[key])):
-                    yield ["hooks", event, number, *(["hooks", index] if len(inner) > 1 else [])], command

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 _GAP = re.compile(r"(?:\s|//[^\n]*|/\*.*?\*/)*", re.S)
@@ -24,8 +25,12 @@ def _skip(text: str, at: int) -> int:
     return gap.end() if (gap := _GAP.match(text, at)) else at
 
 
+@lru_cache(maxsize=2)
 def parse(text: str) -> Node:
-    """Parses JSON that may have comments and trailing commas. Raises ValueError if it is not valid."""
+    """Parses JSON that may have comments and trailing commas. Raises ValueError if it is not valid.
+
+    The result is shared between callers, so it must not be changed.
+    """
     node = _parse(text, _skip(text, 0))
     if _skip(text, node.end) != len(text):
         raise json.JSONDecodeError("Extra data", text, node.end)

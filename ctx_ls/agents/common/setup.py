@@ -1,18 +1,75 @@
-"""Describes where an agent keeps a project's hooks and MCP servers. `installer.py` acts on the description."""
+"""Describes where an agent keeps its hooks and servers. `installer.py` acts on the description."""
 
-from collections.abc import Callable, Mapping
+import os
+import shutil
+import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-SERVER_NAME = "ctx"
-POWERSHELL_COMMAND = '& "{program}" {agent}'
+from ctx_ls.agents.common.hook_commands import HOOK_PROGRAM, Shells, hook_command
+from ctx_ls.agents.common.setup_parts import SERVER_NAME, File, Part
+from ctx_ls.base.errors import CtxError
+
+Scope = Literal["local", "project", "user"]
+"""For one person in one clone, for everyone who checks the repository out, or for one person everywhere."""
+SCOPES: tuple[Scope, ...] = ("local", "project", "user")
+SERVER_VARIABLES = (
+    *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "APPDATA", "LOCALAPPDATA", "ANTHROPIC_API_KEY"),
+    *("MAX_CONTEXT_TOKENS", "SESSION_CONTEXT_ENABLED", "RELEVANCE_RANKING_ENABLED", "WORKSPACE_SCAN_ON_STARTUP"),
+    *("WORKSPACE_CACHE_TTL_HOURS", "CACHE_WORKSPACE_METADATA", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"),
+    *("AIDER_CHAT_HISTORY_FILE", "AIDER_INPUT_HISTORY_FILE", "COPILOT_HOME", "OPENCODE_DB", "KILO_DB", "CLINE_DIR"),
+    *("CLINE_DATA_DIR", "CLINE_SESSION_DATA_DIR", "QWEN_HOME", "QWEN_RUNTIME_DIR", "PI_CODING_AGENT_DIR"),
+    *("PI_CODING_AGENT_SESSION_DIR", "KIMI_CODE_HOME", "CONTINUE_GLOBAL_DIR", "CRUSH_GLOBAL_DATA", "VIBE_HOME"),
+    "FACTORY_HOME_OVERRIDE",
+)
+"""What `ctx mcp` reads from its environment. It may become the worker, which follows every agent's logs."""
 
 
-def hook_group(command: str, matcher: str, timeout: int = 15) -> dict[str, object]:
+def program(name: str) -> str:
+    """Returns one of our programs' absolute path, because an agent started from the desktop has another PATH."""
+    folders = [os.path.dirname(sys.executable), os.path.dirname(sys.argv[0]), *os.get_exec_path()]
+    found = shutil.which(name, path=os.pathsep.join(filter(os.path.isabs, folders)))
+    if found is None:
+        raise CtxError(f"The `{name}` program is not on PATH; add its folder and try again.")
+    return os.path.abspath(found)
+
+
+class SetupTarget(NamedTuple):
+    """What a set-up is for. It decides which files are changed, and how they name our programs."""
+
+    agent: str
+    scope: Scope
+    root: Path
+    locate: Callable[[str], str] = program
+    on_windows: bool = os.name == "nt"
+
+    def file(self, in_repository: str, for_user: Path, *, local: File | None = None) -> File:
+        """Without a `local` file of the agent's own, the repository's is used, and kept out of git."""
+        return {"project": in_repository, "local": local or in_repository, "user": for_user}[self.scope]
+
+    def program(self, name: str) -> str:
+        """A file that may be committed leaves it to each teammate's PATH."""
+        return name if self.scope == "project" else self.locate(name)
+
+    def hook(self, shells: Shells) -> str:
+        """The scope is passed on, so that a hook can tell when it has two ways to hear of one event."""
+        arguments = self.agent if self.scope == "project" else f"{self.agent} {self.scope}"
+        return hook_command(self.program(HOOK_PROGRAM), arguments, shells)
+
+    def hook_for(self, *, anywhere: Shells, posix: Shells = Shells.POSIX, windows: Shells | None = None) -> str:
+        """For an agent with one command for all systems. Only a file that stays on this machine can be specific."""
+        return self.hook(anywhere if self.scope == "project" else (windows or anywhere) if self.on_windows else posix)
+
+    @property
+    def server(self) -> dict[str, object]:
+        """Our MCP server, as most agents spell it."""
+        return {"command": self.program("ctx"), "args": ["mcp"]}
+
+
+def hook_group(matcher: str, timeout: int = 15, **commands: str) -> dict[str, object]:
     """Returns a hook entry in Claude Code's form, which several agents have adopted."""
-    return ({"matcher": matcher} if matcher else {}) | {
-        "hooks": [{"type": "command", "command": command, "timeout": timeout}]
-    }
+    return ({"matcher": matcher} if matcher else {}) | {"hooks": [{"type": "command", **commands, "timeout": timeout}]}
 
 
 def lists_our_server(value: object) -> bool:
@@ -29,25 +86,14 @@ class OffSwitch(NamedTuple):
 
 
 class Setup(NamedTuple):
-    """What `ctx install` writes for one agent. The defaults are Claude Code's format."""
+    """What `ctx install` writes for one agent."""
 
-    hooks_file: str
-    """The JSON file that lists hooks under `hooks`, relative to the repository's root."""
-    events: Mapping[str, str]
-    """The events that get a hook, each with a matcher for its tools. An empty matcher means all tools."""
-    servers_file: str
-    """The JSON or TOML file that lists MCP servers under `servers_key`, relative to the root."""
-    to_approve: str
-    """The message in which `ctx install` says what the user must still do in the agent."""
-    hook_entry: Callable[[str, str], dict[str, object]] = hook_group
-    """Builds one entry of the hooks file from the command and the matcher."""
-    command_key: str = "command"
-    """The key under which that entry holds the command. Our hooks are recognised by it."""
-    hooks_header: Mapping[str, object] = {}
-    """Other keys that the hooks file needs."""
-    servers_key: str = "mcpServers"
-    windows_command: str = '"{program}" {agent}'
-    """The command for a path that needs quotes. Git Bash and cmd take this form, but PowerShell needs its `&`."""
+    parts: Callable[[SetupTarget], Sequence[Part]]
+    to_approve: str = ""
+    """What the user must still do in the agent, after a set-up in the repository."""
+    to_approve_for_user: str = ""
+    remark: str = ""
+    """A limit that the user should know of, in any scope."""
     off_switches: tuple[OffSwitch, ...] = ()
     settings_files: Callable[[Path], list[Path]] = lambda root: []
     """Given the root, returns the files that may hold an off switch, in order of precedence."""

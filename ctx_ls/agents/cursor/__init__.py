@@ -16,5 +16,5 @@ AGENT = Agent(
         header="---\ndescription: The project's stack, constraints and decisions\nalwaysApply: true\n---\n",
         older_path=".cursorrules",
     ),
-    event_keys=("cursor_version",),
+    empty_reply=b"{}",  # Cursor may block a tool whose hook prints no JSON.
 )

@@ -1,5 +1,7 @@
 """Describes Gemini CLI's hook events and replies."""
 
+from collections.abc import Mapping
+
 from ctx_ls.agents.common.hook_dialect import HookDialect, Json, object_in
 from ctx_ls.agents.common.hook_events import HookEvent
 from ctx_ls.base import lazy
@@ -20,8 +22,13 @@ class GeminiDialect(HookDialect):
         "precompress": "compact",
         "afteragent": "stop",
     }
-    shell_tools = (*HookDialect.shell_tools, "run_shell_command")
-    edit_tools = (*HookDialect.edit_tools, "write_file", "replace")
+    edit_tools = (*HookDialect.edit_tools, "replace")
+
+    def parse(self, agent: str, payload: Json, environment: Mapping[str, str]) -> HookEvent:
+        """The client announces an automatic compression before nearly every request, so only a manual one counts."""
+        event = super().parse(agent, payload, environment)
+        event.kind = "other" if event.kind == "compact" and event.source != "manual" else event.kind
+        return event
 
     def result_fields(self, response: object) -> Json:
         result = object_in(response)
@@ -36,7 +43,7 @@ class GeminiDialect(HookDialect):
             event.failed |= bool(_SIGNAL.search(event.output))
             event.exit_code = None if event.failed or _UNFINISHED.match(event.output) else 0
 
-    def reply(self, event: HookEvent, text: str, *, deny: bool) -> Json:
+    def reply(self, event: HookEvent, text: str, *, deny: bool) -> Json | str:
         return {"decision": "deny", "reason": text} if deny else super().reply(event, text, deny=False)
 
 

@@ -22,7 +22,7 @@ _REWRITES_TREE = "checkout|switch|stash|reset|merge|rebase|pull|cherry-pick|reve
 _ROLES: dict[Role, str] = {
     "reads": r"cat|head|tail|less|wc|ls|tree|pwd|cd|pushd|popd|echo|printf|grep|rg|diff|cmp|stat|file|which|jq|nl|"
     r"cut|tr|true|false|sleep|test|\[\[?|for|uniq|export|set|sort(?!.* -o)|sed(?!.* (?:-\w*i|--in-place))|"
-    r"find(?!.* -(?:delete|fprint))|"
+    r"find(?!.* -(?:delete|fprint))|(?i:(?:Get|Select|Test|Measure)-\w+|Set-Location)|"
     rf"{_GIT}(?:status|diff|log|show|blame|grep|ls-files|ls-tree|cat-file|rev-parse|merge-base|branch|add|push|fetch)",
     # These are tests, builds, checkers and formatters. The agent did not write what they change.
     "runs": rf"{TEST_RUN}|make|just|mise|cmake|ninja|bazel|mvnw?|gradlew?|npm|yarn|pnpm|bun (?:run|install|add)|"
@@ -32,8 +32,9 @@ _ROLES: dict[Role, str] = {
     r"rubocop|pre-commit|ruff|eslint|dos2unix|unix2dos|chmod|mkdir|ctx|"
     rf"{_GIT}(?:commit|tag|(?:checkout -b|switch -c) \S+$)|.* --fix",
     # These bring in someone else's text: "copies" to the files that they name, "replaces" to any file.
-    "copies": rf"cp|mv|rsync|install|ln|curl|wget|{_GIT}(?:mv|rm|restore|checkout(?=.* -- ))",
-    "replaces": rf"{_GIT}(?:{_REWRITES_TREE})|gh pr checkout|jj|hg|svn|tar|unzip",
+    "copies": rf"cp|mv|rsync|install|ln|curl|wget|(?i:(?:Copy|Move|Rename)-Item|Invoke-WebRequest)|"
+    rf"{_GIT}(?:mv|rm|restore|checkout(?=.* -- ))",
+    "replaces": rf"{_GIT}(?:{_REWRITES_TREE})|gh pr checkout|jj|hg|svn|tar|unzip|Expand-Archive",
 }
 _PATTERNS = {role: re.compile(f"(?:{pattern})(?: |$)") for role, pattern in _ROLES.items()}
 # For these commands, exit status 1 only means "no".
