@@ -86,8 +86,9 @@ def install(repo):
 async def start_editor():
     editors = []
 
-    async def start(repo, **options):
+    async def start(repo, answers=(), **options):
         editors.append(editor := Editor(repo))
+        editor.answers += answers
         await editor.start(**options)
         return editor
 

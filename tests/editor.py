@@ -48,6 +48,14 @@ class Editor:
         self.refreshes = []
         self.answer(lsp.WORKSPACE_CODE_LENS_REFRESH, self.refreshes, None)
         self.answer(lsp.WORKSPACE_INLAY_HINT_REFRESH, self.refreshes, None)
+        self.questions, self.answers = [], []
+        self.client.protocol.fm.features[lsp.WINDOW_SHOW_MESSAGE_REQUEST] = self._choose
+
+    def _choose(self, question):
+        """Gives the next of `answers`. Once they run out, it closes each question."""
+        self.questions.append(question)
+        title = self.answers.pop(0) if self.answers else None
+        return next((each for each in question.actions if each.title == title), None)
 
     async def start(
         self, *, capabilities=None, encodings=None, roots=None, name="test", options=None, prefix=(), **params

@@ -8,7 +8,7 @@ from lsprotocol import types as lsp
 from ctx_ls.findings.model import Finding, Fix
 from ctx_ls.findings.ranking.modes import DEFAULTS
 from ctx_ls.findings.running.duplicates import is_same_rule
-from ctx_ls.lsp import dismissals, fix_all, names
+from ctx_ls.lsp import dismissals, first_run, fix_all, names
 from ctx_ls.lsp.annotations import decision_label
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.diagnostics import to_diagnostic
@@ -128,6 +128,9 @@ def for_lines(file: BufferView, uri: str, first: int, last: int) -> Iterator[lsp
     decisions = {each.path: each for each in [*cited, *drafts, *project.decisions.governing(history.path)]}
     for decision in list(decisions.values())[:_MAX_DECISIONS]:
         yield _command(f"Open {decision_label(decision)}", names.OPEN_DECISION, uri, decision.id)
+    yield _command("Ask the history a question…", names.ASK, uri)
+    if not project.layout.consent_file.exists():
+        yield _command(first_run.ACTION, names.INIT, uri)
 
 
 def for_modes(current: str) -> Iterator[lsp.CodeAction]:

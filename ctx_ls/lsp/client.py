@@ -2,7 +2,7 @@
 
 import asyncio
 import uuid
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,7 +11,7 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from ctx_ls.base.errors import Notices
+from ctx_ls.base.errors import CtxError, Notices, contained
 from ctx_ls.base.progress import Advance, unreported
 from ctx_ls.base.text import one_line, printable
 
@@ -25,7 +25,9 @@ class Client:
         self.notice = Notices(self.show_message)
         # Helix shows documents, but does not say so.
         self.can_show = self.supports("window.show_document.support") or self.name == "helix"
+        self.can_ask = self.supports("window.show_message")
         self._loop = asyncio.get_running_loop()
+        self._tasks: set[asyncio.Task[None]] = set()
 
     def supports(self, capability: str) -> bool:
         """Looks up a dotted path in the editor's capabilities, where any part may be missing."""
@@ -45,6 +47,16 @@ class Client:
             if not self._loop.is_closed():
                 asyncio.run_coroutine_threadsafe(action(), self._loop).result()
 
+    def in_background(self, work: Awaitable[None]) -> None:
+        """Starts work on the event loop that no request waits for, and shows its error."""
+
+        async def run() -> None:
+            with contained(Notices(self.show_message)):
+                await work
+
+        self._tasks.add(task := self._loop.create_task(run()))
+        task.add_done_callback(self._tasks.discard)
+
     def show_message(self, message: str, kind: lsp.MessageType = lsp.MessageType.Warning) -> None:
         params = lsp.ShowMessageParams(type=kind, message=f"ctx-ls: {printable(message)}")
         self.soon(lambda: self.server.window_show_message(params))
@@ -52,12 +64,24 @@ class Client:
     def inform(self, message: str) -> None:
         self.show_message(message, lsp.MessageType.Info)
 
-    async def show(self, file: Path) -> bool:
+    async def ask(self, question: str, *choices: str) -> str | None:
+        """Returns the choice, or None if the person made none."""
+        # VS Code would make a link of `[text](command:...)`.
+        text = "\n".join(map(printable, question.replace("](", "] (").split("\n")))
+        actions = [lsp.MessageActionItem(each) for each in choices]
+        try:
+            params = lsp.ShowMessageRequestParams(lsp.MessageType.Info, f"ctx-ls: {text}", actions)
+            answer = await self.server.window_show_message_request_async(params)
+        except JsonRpcException as error:
+            raise CtxError(f"This editor could not ask you a question: {one_line(question, 200)}") from error
+        return answer.title if answer else None
+
+    async def show(self, file: Path, selection: lsp.Range | None = None) -> bool:
         """Asks the editor to open a file, and returns whether it did."""
         if not self.can_show:
             return False
         try:
-            params = lsp.ShowDocumentParams(file.as_uri(), take_focus=True)
+            params = lsp.ShowDocumentParams(file.as_uri(), take_focus=True, selection=selection)
             return (await self.server.window_show_document_async(params)).success
         except JsonRpcException:
             return False

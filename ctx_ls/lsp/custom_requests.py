@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
+from typing import Any
 
+from ctx_ls.base.clock import to_iso
 from ctx_ls.editor.session import EditorSession
 from ctx_ls.findings.model import TIERS
 from ctx_ls.findings.ranking.summary import deferred
 from ctx_ls.lsp import dismissals, params
-from ctx_ls.lsp.pages import page_of
+from ctx_ls.lsp.pages.records import intent_page
+from ctx_ls.lsp.pages.styles import PageStyle
 from ctx_ls.lsp.params import parsed
 from ctx_ls.lsp.workspace import ProjectFile, Workspace
 from ctx_ls.project import Project
@@ -22,14 +25,15 @@ Json = dict[str, object]
 def prepare(workspace: Workspace, method: str, given: object) -> Callable[[], Json]:
     """Reads the buffers on the event loop, and returns the rest of the work, which any thread may run."""
     if method == "ctx/why":
-        return partial(_why, workspace.locate(parsed(params.File, method, given).uri))
+        asked = parsed(params.Origins, method, given)
+        return partial(_why, workspace.locate(asked.uri), with_commits=asked.commits)
     session = workspace.session_for(parsed(params.Anywhere, method, given).uri)
     project, uri_of = session.project, workspace.uri_maker(session)
     if method == "ctx/search":
         return partial(_search, project, parsed(params.Search, method, given))
     if method == "ctx/intent":
         id = parsed(params.Named, method, given).id
-        return lambda: {"markdown": page_of(project, [project.intents.named(id)])}
+        return lambda: {"markdown": intent_page(project.intents.named(id), PageStyle(project)).text}
     if method == "ctx/decisions":
         return partial(_decisions, project, uri_of)
     if method == "ctx/dismissals":
@@ -39,27 +43,39 @@ def prepare(workspace: Workspace, method: str, given: object) -> Callable[[], Js
     return partial(_status, session)
 
 
-def _why(file: ProjectFile) -> Json:
+def _why(file: ProjectFile, *, with_commits: bool) -> Json:
     project, document = file.session.project, file.document
     ranges: list[Json] = []
     intents = {}
     history = file.history()
-    owned = [line for line, owner in enumerate(history.origins_near(0, len(history.lines) - 1)) if owner.intent]
-    committed = file.session.origins.known(file.path)[0] if owned else None
-    # An editor draws one range for each prompt, however many commits or earlier prompts lie within it.
-    for start, end, story in quick_stories(project.story_reader, history, committed, owned):
+    owners = history.origins_near(0, len(history.lines) - 1)
+    wanted = [line for line, owner in enumerate(owners) if owner.intent or with_commits]
+    committed = file.session.origins.known(file.path)[0] if wanted else None
+    by_commit: list[Json] = []
+    for start, end, story in quick_stories(project.story_reader, history, committed, wanted):
         if story.intent and story.summary:
             intents[story.intent.id] = story.intent
-            fields = {"intent": story.intent.id, "evidence": story.evidence}
-            if ranges and (fields | {"end": start - 1}).items() <= ranges[-1].items():
-                ranges[-1]["end"] = end
-            else:
-                ranges.append({"start": start, "end": end, **fields, "summary": story.summary.text})
+            fields: Json = {"intent": story.intent.id, "evidence": story.evidence}
+            _extend(ranges, {"start": start, "end": end, "summary": story.summary.text}, fields, history.lines)
+        elif story.summary and (commit := story.commit or story.origin):
+            fields = {"commit": commit.sha, "timestamp": to_iso(commit.time)}
+            _extend(by_commit, {"start": start, "end": end, "summary": story.summary.text}, fields, history.lines)
     return {
         "version": document.version if document else None,
         "ranges": ranges,
         "intents": {each.id: asdict(each) for each in project.intents.with_outcomes(intents.values())},
+        "commits": by_commit,
     }
+
+
+def _extend(ranges: list[Any], span: dict[str, Any], fields: Json, lines: list[str]) -> None:
+    """An editor draws one range for each prompt, however many commits or earlier prompts lie within it."""
+    if not (ranges and (fields | {"end": span["start"] - 1}).items() <= (last := ranges[-1]).items()):
+        ranges.append(span | fields)
+        return
+    # Blank lines are summarised with the paragraph above them, which may be another prompt's.
+    is_blank = not any(lines[line].strip() for line in range(last["start"] - 1, last["end"]))
+    last.update(end=span["end"], summary=span["summary"] if is_blank else last["summary"])
 
 
 def _status(session: EditorSession) -> Json:

@@ -2,7 +2,8 @@
 
 NOTIFICATIONS = FOCUS, TABS, DIAGNOSTICS = "ctx/focus", "ctx/tabs", "ctx/diagnostics"
 CHANGED = "ctx/changed"
-QUERIES = ("ctx/dismissals", "ctx/why", "ctx/status", "ctx/findings", "ctx/decisions", "ctx/search", "ctx/intent")
+PAGE = "ctx/page"
+QUERIES = (PAGE, "ctx/why", "ctx/status", "ctx/findings", "ctx/dismissals", "ctx/decisions", "ctx/search", "ctx/intent")
 
 DISMISSALS = DISMISS, SNOOZE, DISMISS_RULE, SNOOZE_RULE = (
     "ctx.dismiss",
@@ -11,18 +12,15 @@ DISMISSALS = DISMISS, SNOOZE, DISMISS_RULE, SNOOZE_RULE = (
     "ctx.snoozeRule",
 )
 RESTORE, FIX_ALL = "ctx.restore", "ctx.fixAll"
-WHY, OPEN_INTENT, RECORD_WHY = "ctx.why", "ctx.openIntent", "ctx.recordWhy"
-OPEN_DECISION, DRAFT_DECISION, SET_MODE = "ctx.openDecision", "ctx.draftDecision", "ctx.setMode"
-OPEN_COMMIT = "ctx.openCommit"
-COMMANDS = (
-    *DISMISSALS,
-    RESTORE,
-    FIX_ALL,
-    WHY,
-    OPEN_INTENT,
-    OPEN_COMMIT,
-    RECORD_WHY,
-    OPEN_DECISION,
-    DRAFT_DECISION,
-    SET_MODE,
+PAGE_COMMANDS = WHY, OPEN_INTENT, OPEN_COMMIT, ASK, FOLLOW = (
+    "ctx.why",
+    "ctx.openIntent",
+    "ctx.openCommit",
+    "ctx.ask",
+    "ctx.follow",
 )
+RECORD_WHY, INIT = "ctx.recordWhy", "ctx.init"
+OPEN_DECISION, DRAFT_DECISION, SET_MODE = "ctx.openDecision", "ctx.draftDecision", "ctx.setMode"
+COMMANDS = (*DISMISSALS, *PAGE_COMMANDS, RESTORE, FIX_ALL, INIT, RECORD_WHY, OPEN_DECISION, DRAFT_DECISION, SET_MODE)
+SHOW_LINES = "ctx.showLines"
+"""The editor runs this one, for a link in a page that it asked for."""

@@ -1,5 +1,6 @@
 """Validates the parameters of the messages and commands that ctx-ls adds to LSP."""
 
+from collections.abc import Sequence
 from typing import Annotated, TypeVar
 
 from lsprotocol import types as lsp
@@ -41,6 +42,10 @@ class File(Model):
     uri: str
 
 
+class Origins(File):
+    commits: bool = False
+
+
 class Focus(Model):
     uri: str | None
     range: Range | None = None
@@ -73,6 +78,19 @@ class Line(File):
 
 class Lines(Line):
     last_line: Index | None = None
+
+
+class Cursor(Line):
+    character: Index = 0
+
+
+class Asked(Anywhere):
+    question: str | None = None
+
+
+class PageAddress(Model):
+    command: str
+    arguments: list[object] = []
 
 
 class Note(File):
@@ -128,6 +146,6 @@ def parsed(model: type[M], name: str, params: object) -> M:
         raise CtxError(f"{name}: {where} {error_message(detail)}.") from None
 
 
-def positional(model: type[M], name: str, arguments: tuple[object, ...]) -> M:
+def positional(model: type[M], name: str, arguments: Sequence[object]) -> M:
     """Validates a command's arguments, which come in the order of the model's fields."""
     return parsed(model, name, dict(zip(model.model_fields, arguments, strict=False)))

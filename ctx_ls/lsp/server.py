@@ -48,7 +48,7 @@ _ASYNC_HANDLERS: dict[str, Handler] = {
     lsp.TEXT_DOCUMENT_CODE_LENS: lambda service, params: service.reading.lenses(params.text_document.uri),
     lsp.TEXT_DOCUMENT_INLAY_HINT: lambda service, params: service.reading.hints(params),
     lsp.TEXT_DOCUMENT_DOCUMENT_LINK: lambda service, params: service.reading.links(params.text_document.uri),
-    lsp.TEXT_DOCUMENT_DEFINITION: lambda service, params: service.reading.definition(params),
+    lsp.TEXT_DOCUMENT_DEFINITION: lambda service, params: service.definition(params),
 }
 _OPTIONS = {
     lsp.TEXT_DOCUMENT_CODE_ACTION: lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix, lsp.CodeActionKind.SourceFixAll])

@@ -18,9 +18,12 @@ from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.commands import Commands
 from ctx_ls.lsp.diagnostics import DiagnosticsPublisher
 from ctx_ls.lsp.document import Document
+from ctx_ls.lsp.first_run import FirstRun
+from ctx_ls.lsp.forms import Forms
 from ctx_ls.lsp.hover_styles import style_for
 from ctx_ls.lsp.notebooks import OpenNotebooks
 from ctx_ls.lsp.options import SECTION, Options, own_section
+from ctx_ls.lsp.page_commands import PageCommands
 from ctx_ls.lsp.params import Focus, Forwarded, OpenTabs, parsed
 from ctx_ls.lsp.pools import Pools
 from ctx_ls.lsp.read_requests import ReadRequests
@@ -52,24 +55,29 @@ class Service:
         self._window = Window(self.workspace)
         self.saving = SaveFixer(self.workspace, client, pools)
         self.notebooks = OpenNotebooks(self.workspace, client, self._diagnostics, self._encoding)
-        self.commands = Commands(self.workspace, client, pools.requests, self._set_mode)
+        self._forms = forms = Forms(client, pools.requests)
+        self._pages = pages = PageCommands(self.workspace, client, pools.requests, forms)
+        self._first_run = FirstRun(self.workspace, client, forms, options.is_set("quietStart"))
+        self.commands = Commands(self.workspace, client, pools.requests, self._set_mode, forms, pages, self._first_run)
         self.folders_changed()
         # Some of this work needs the buffers, which belong to the event loop.
         follow = partial(client.wait_for, self._follow_changes)
         self._scheduler.add(
-            Job("follow workspace", follow, delay=TICK_SECONDS, signs=self.commands.note_form_stamps),
+            Job("follow workspace", follow, delay=TICK_SECONDS, signs=forms.stamps),
             _editor_watch(params.process_id, exit_now),
         )
 
     async def _follow_changes(self) -> None:
-        await self.commands.record_saved_notes()
+        self._forms.take_saved()
         self.workspace.refresh()
         self._window.follow_sessions()
+        self._first_run.invite()
         await self._refresh.poll(self.workspace.sessions)
 
     def close(self) -> None:
         self._scheduler.close()
-        self.commands.delete_pages()
+        self._forms.delete_files()
+        self._pages.delete_files()
         self.workspace.close_all()
 
     def folders_changed(self) -> None:
@@ -87,6 +95,7 @@ class Service:
         if section is not None:
             self._options.configure(section, at_start=at_start)
             self._settings_changed()
+        self._first_run.invite()
 
     def _set_mode(self, mode: str) -> None:
         self._options.choose_mode(mode)
@@ -115,6 +124,8 @@ class Service:
 
     async def answer(self, method: str, given: object) -> object:
         try:
+            if method == names.PAGE:
+                return await self._pools.requests.run(self._pages.rendering(given))
             work = custom_requests.prepare(self.workspace, method, given)
             pools = self._pools
             # Findings may wait for a checker.
@@ -182,6 +193,10 @@ class Service:
     async def hover(self, params: lsp.HoverParams) -> lsp.Hover | None:
         self._focus(params.text_document.uri, lsp.Range(params.position, params.position))
         return await self.reading.hover(params)
+
+    async def definition(self, params: lsp.DefinitionParams) -> list[lsp.Location] | None:
+        in_page = await self._pages.definition(params.text_document.uri, params.position)
+        return in_page or await self.reading.definition(params)
 
     async def code_actions(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
         # "Fix all on save" also comes for files in the background.

@@ -19,9 +19,9 @@ from ctx_ls.editor.session import EditorSession
 from ctx_ls.findings.model import Finding, Fix, Observed
 from ctx_ls.findings.running.forwarded import Diagnostic
 from ctx_ls.hooks.in_worker import answer_in_worker
-from ctx_ls.lsp import pages
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.document import Document
+from ctx_ls.lsp.pages import files as pages
 from ctx_ls.lsp.uris import real_path
 from ctx_ls.project import Project
 from ctx_ls.queries.cells import CellHistory, quick_stories
@@ -220,7 +220,7 @@ class Workspace:
     def open(self, uri: str, document: Document) -> None:
         if uri in self.buffers:
             self.close(self.buffers[uri])
-        if (file := real_path(uri)) and file.name and not self._is_page(file):
+        if (file := real_path(uri)) and file.name and not self.project_of_page(file):
             self.add(Buffer(uri, file, document))
 
     def add(self, buffer: Buffer) -> None:
@@ -228,11 +228,10 @@ class Workspace:
         self._attach(buffer, self._root_of(buffer.file.parent))
         buffer.session.documents.opened(buffer.path, lambda: buffer.document.text)
 
-    def _is_page(self, file: Path) -> bool:
-        """Returns whether this is a page that we wrote, which does not count as the user's work."""
-        return file.parent.name == pages.FOLDER and any(
-            file.parent == pages.folder_of(s.project) for s in self.sessions
-        )
+    def project_of_page(self, file: Path) -> Project | None:
+        """Recognises a page that we wrote, which does not count as the user's work."""
+        projects = (session.project for session in self.sessions if file.parent.name == pages.FOLDER)
+        return next((each for each in projects if file.parent == pages.folder_of(each)), None)
 
     def close(self, buffer: Buffer) -> None:
         del self.buffers[buffer.uri]
@@ -310,5 +309,3 @@ class Workspace:
             return
         if layout.git_dirs is None:
             self._hint(layout.without_git)
-        if not layout.initialised and not layout.consent_file.exists() and self.preferences.current().offer_init:
-            self._hint(f"Run `ctx init --import-history` in {project.root.name} to see the prompts behind its code.")

@@ -10,7 +10,8 @@ from ctx_ls.base.text import one_line, split_lines
 from ctx_ls.history.wording import process_words, words_of
 
 MAX_SUMMARY = 200
-_MAX_PASSAGES, _WRAPPED = 120, 50
+_MAX_PASSAGES = 120
+_WRAPPED, _WIDEST_WRAPPED = 50, 100
 _ENOUGH = 110
 """In a long paragraph, a passage of this many characters is not lengthened by the next sentence."""
 _LIST_MARK = lazy.regex(r"\s*(?:[-*+\u2022]|\d{1,2}[.)]|#{1,6}|>)\s+")
@@ -70,6 +71,22 @@ def passages_of(text: str, *, is_wrapped: bool = False) -> list[Passage]:
     # What a person wants is at the start or the end of a long paste.
     half = _MAX_PASSAGES // 2
     return found if len(found) <= _MAX_PASSAGES else found[:half] + found[-half:]
+
+
+def unwrapped(body: str) -> str:
+    """Joins the lines that were broken to fit a commit's message. Lists, code and short lines keep their breaks."""
+    lines: list[str] = []
+    is_fenced = was_cut = False
+    for line in split_lines(body):
+        is_fenced ^= line.lstrip().startswith("```")
+        is_prose = bool(line.strip()) and not (is_fenced or line.startswith(("    ", "\t", "```", "|")))
+        is_prose = is_prose and not _PASTED.search(line[:400])
+        if was_cut and is_prose and not _LIST_MARK.match(line):
+            lines[-1] = f"{lines[-1].rstrip()} {line.strip()}"
+        else:
+            lines.append(line)
+        was_cut = is_prose and _WRAPPED < len(line) <= _WIDEST_WRAPPED
+    return "\n".join(lines)
 
 
 def _paragraphs(text: str, is_wrapped: bool) -> Iterator[tuple[str, bool]]:

@@ -81,7 +81,7 @@ class RecordQueries:
         )
         return self._search([*intent.files, *moved], owned)
 
-    def of_commit(self, commit: CommitDetails) -> Whereabouts:
+    def of_commit(self, commit: CommitDetails, seconds: float = WALK_SECONDS) -> Whereabouts:
         """Finds the lines that it brought in or changed. A merge stands for the commits that it merged."""
         entries = (
             self._git.log(commit.sha, "--not", f"{commit.sha}^", f"--max-count={MAX_FILES}")
@@ -90,7 +90,7 @@ class RecordQueries:
         )
         shas = {commit.sha, *(each.commit.sha for each in entries)}
         oldest = min([commit.time, *(each.commit.time for each in entries)])
-        deadline, was_cut = time.monotonic() + WALK_SECONDS, list[str]()
+        deadline, was_cut = time.monotonic() + seconds, list[str]()
 
         def traced(history: FileHistory) -> Iterator[int]:
             try:

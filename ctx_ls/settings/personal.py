@@ -133,7 +133,7 @@ class PersonalSettings(SettingsModel):
     code_lens: bool = Field(default=True, description="Show a definition's prompts and decisions above it.")
     inlay_hints: bool = Field(default=False, description="Show the prompt at the end of the lines that it wrote.")
     debounce_ms: int = Field(default=40, ge=0, le=10_000, description="The wait between an edit and its check.")
-    offer_init: bool = Field(default=True, description="Mention `ctx init` in a repository that has no store.")
+    offer_init: bool = Field(default=True, description="Offer to import where you have not agreed to capture.")
     clipboard: bool = Field(default=False, description="Capture requests that you copy. Only the file can set it.")
     clipboard_command: str | None = Field(default=None, description="A command that prints the clipboard.")
 

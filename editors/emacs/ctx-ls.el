@@ -19,6 +19,7 @@
 ;;; Code:
 
 (require 'seq)
+(require 'url-util)
 
 (declare-function eglot-current-server "eglot")
 (declare-function eglot--signal-textDocument/didChange "eglot")
@@ -123,7 +124,7 @@ Otherwise lsp-mode gives Flymake only the diagnostics of the last to speak."
 
 ;;;###autoload
 (defun ctx-ls-why ()
-  "Open the prompts behind this line, or the region."
+  "Open the story of this line, or the region."
   (interactive)
   (apply #'ctx-ls--execute "ctx.why" 'uri (ctx-ls--lines)))
 
@@ -132,6 +133,48 @@ Otherwise lsp-mode gives Flymake only the diagnostics of the last to speak."
   "Record TEXT as the reason for this line, or the region."
   (interactive "sWhy is this here? ")
   (apply #'ctx-ls--execute "ctx.recordWhy" 'uri (append (ctx-ls--lines) (list text))))
+
+;;;###autoload
+(defun ctx-ls-ask (question)
+  "Open the answers that the project's history has to QUESTION."
+  (interactive "sAsk the history: ")
+  (ctx-ls--execute "ctx.ask" 'uri question))
+
+;;;###autoload
+(defun ctx-ls-init ()
+  "Import your agents' conversations.  It states the terms, and asks."
+  (interactive)
+  (ctx-ls--execute "ctx.init" 'uri))
+
+(defvar-local ctx-ls--code nil
+  "In a page, the buffer from which the first page was opened.")
+
+(defun ctx-ls-follow ()
+  "Open the code, prompt, commit or decision that this line of a page names."
+  (interactive)
+  (unless (buffer-live-p ctx-ls--code)
+    (user-error "The buffer that this page was opened from is gone"))
+  (let ((page (concat "file://" (unless (string-prefix-p "/" buffer-file-name) "/")
+                      (url-hexify-string buffer-file-name url-path-allowed-chars)))
+        (line (1- (line-number-at-pos nil t)))
+        (column (- (point) (line-beginning-position))))
+    (with-current-buffer ctx-ls--code
+      (ctx-ls--execute "ctx.follow" page line column))))
+
+(define-minor-mode ctx-ls-page-mode
+  "Read a page of ctx-ls, in which \\[ctx-ls-follow] follows a reference."
+  :keymap `((,(kbd "RET") . ctx-ls-follow) (,(kbd "M-.") . ctx-ls-follow) ("q" . quit-window))
+  (setq buffer-read-only ctx-ls-page-mode)
+  (visual-line-mode (if ctx-ls-page-mode 1 -1)))
+
+(defun ctx-ls--on-find-file ()
+  "Turn on `ctx-ls-page-mode' in a page."
+  (when (string-match-p "/pages/why-[0-9a-f]\\{8\\}\\.md\\'" buffer-file-name)
+    (let ((source (window-buffer)))
+      (setq ctx-ls--code (or (buffer-local-value 'ctx-ls--code source) source)))
+    (ctx-ls-page-mode)))
+
+(add-hook 'find-file-hook #'ctx-ls--on-find-file)
 
 ;;;###autoload
 (defun ctx-ls-set-mode (mode)

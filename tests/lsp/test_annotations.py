@@ -57,7 +57,12 @@ async def test_lenses_and_hints_tell_what_there_is_and_follow_the_settings(repo,
     editor.change("cart.py", repo.read("cart.py"))
     await editor.command(lenses[0].command.command, *lenses[0].command.arguments)
     headings = [line for line in editor.page.read_text().splitlines() if line.startswith("#")]
-    assert headings == ["## Add a cart", "## Charge half for \\$(members)", "## Work"]
+    assert headings == [
+        "## Add a cart",
+        "### Asked for: Add a cart",
+        "### Asked for: Charge half for \\$(members)",
+        "### Added: Work",
+    ]
     assert await editor.lenses("plain.py") == [] and await editor.hints("cart.py") == []
 
     await until(lambda: editor.refreshes)
@@ -103,6 +108,7 @@ async def test_hover_links_and_actions_go_by_the_word_under_the_cursor(repo, sta
         "Record why this is here…",
         "Draft a decision from this line's prompt",
         "Open ADR-0002 Count in cents",
+        "Ask the history a question…",
         "Switch ctx-ls to flow mode",
         "Switch ctx-ls to quality mode",
     ]

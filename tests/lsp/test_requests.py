@@ -98,7 +98,7 @@ async def test_commands_open_pages_and_draft_a_decision(repo, start_editor):
     await editor.command("ctx.openDecision", editor.uri("ship.py"), "ADR-1")
     assert editor.page == repo.root / ".context/decisions/ADR-001.md"
     await editor.command("ctx.why", editor.uri("tax.py"), 0)
-    assert editor.page.read_text().startswith("## Add shipping\n\nAdded by dev, ")
+    assert editor.page.read_text().startswith("## Add shipping\n\nFrom a commit by dev, ")
     editor.open("new.py", "x = 1\n")
     await editor.command("ctx.why", editor.uri("new.py"), 0)
     await editor.told("No prompt and no commit is recorded for new.py:1")

@@ -94,7 +94,8 @@ async def test_without_a_store_it_serves_offers_and_writes_nothing(repo, start_e
     editor.open("ship.py", CODE + "print(oops)\n")
     assert await editor.codes("ship.py") == ["F821"]
     assert (await editor.hover("ship.py", 1)).startswith("*Decision:* [ADR-0001 Count in cents]")
-    assert editor.messages == ["ctx-ls: Run `ctx init --import-history` in shop to see the prompts behind its code."]
+    (offer,) = await until(lambda: editor.questions)
+    assert offer.message.startswith("ctx-ls: 1 conversation found for this repository") and not editor.messages
     assert everything_in(repo.root) == before
 
     repo.init()

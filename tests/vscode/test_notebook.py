@@ -1,4 +1,4 @@
-"""A notebook in real VS Code, which sends its cells in messages of their own."""
+"""A first run in real VS Code, and then a notebook, which sends its cells in messages of their own."""
 
 import re
 
@@ -6,23 +6,22 @@ import pytest
 
 from tests.browser import expect
 from tests.notebooks import RULES, code, markdown, notebook, printed
-from tests.sandbox import BIN
+from tests.vscode.first_run import an_offer_leads_to_a_line_with_its_prompt, before_the_first_run
 from tests.vscode.workbench import eventually, vscode
 
 
 @pytest.mark.timeout(600)
-def test_a_notebook_in_vscode(repo):
-    repo.init()
-    repo.write(".context/constraints.yaml", RULES)
+def test_a_first_run_and_a_notebook_in_vscode(repo):
     cells = [markdown("# Sales tax"), code("%pwd\nrate = 19", printed("/shop\n")), "net = 100\ngross = net + rate"]
     repo.write("sales.ipynb", notebook(*cells))
     repo.commit("Use the reduced rate, as the tax office asks")
+    before_the_first_run(repo)
     with vscode(repo) as window:
-        window.install_server(BIN / "ctx-ls")
         # A file that opens with the window does not wait for the notebook editor.
-        window.start(".context/constraints.yaml")
+        window.start("tax.py")
+        an_offer_leads_to_a_line_with_its_prompt(window)
+        repo.write(".context/constraints.yaml", RULES)
         page, keys = window.page, window.keys
-        expect(window.status).to_contain_text("ctx: balanced")
         page.locator(".explorer-item", has_text="sales.ipynb").click()
         last = page.locator(".notebookOverlay .code-cell-row", has_text=re.compile(r"gross\s="))
         last.locator(".view-line").last.click()
@@ -43,7 +42,7 @@ def test_a_notebook_in_vscode(repo):
 
         page.locator(".notebookOverlay .view-line", has_text="%pwd").click()
         window.run("View: Show ctx-ls")
-        window.rows("Findings").filter(has_text="Use the logger").click()
+        window.rows("Findings").filter(has_text="Cell 3, line 3: Use the logger").click()
         expect(last.locator(".native-edit-context")).to_be_focused()
         last.locator("[class*=lightbulb]:visible").click()
         actions = page.locator(".action-widget .monaco-list")

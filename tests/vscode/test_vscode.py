@@ -14,7 +14,7 @@ from tests.sandbox import BIN
 from tests.vscode.shop import CODES, MARKUP, MISTYPED, cloned_shop
 from tests.vscode.workbench import EXTENSION, eventually, vscode
 
-FINDINGS, TIMELINE, DECISIONS = "Findings", "Prompts in This File", "Decisions"
+FINDINGS, DECISIONS = "Findings", "Decisions"
 
 
 @pytest.mark.timeout(900)
@@ -28,9 +28,10 @@ def test_a_day_in_vscode(repo, nvim):
     )
     with vscode(repo) as code:
         code.start("discount.py")
-        a_missing_server_is_explained(code)
+        a_server_that_was_installed_by_hand_is_found(code)
         hover_and_lens_tell_why(code)
-        past_prompts_are_found(code)
+        a_page_outlasts_a_reload_and_leads_to_the_code(code)
+        past_prompts_and_answers_lead_to_their_lines(code)
         the_side_bar_and_the_gutter_tell_why(code)
         a_mistake_is_shown_and_fixed(code)
         neovim_agrees(code, nvim)
@@ -43,15 +44,13 @@ def test_a_day_in_vscode(repo, nvim):
     assert not (repo.home / "planted-ran").exists()
 
 
-def a_missing_server_is_explained(code):
+def a_server_that_was_installed_by_hand_is_found(code):
     expect(code.status).to_contain_text("not installed")
-    code.notices.get_by_role("button", name="How to Install").click()
-    expect(code.preview()).to_contain_text("uv tool install .")
-    code.close_preview()
     code.install_server(BIN / "ctx-ls")
     code.status.click()
     # Not the mode that the untrusted workspace asks for.
     expect(code.status).to_contain_text("ctx: balanced")
+    code.run("Notifications: Clear All Notifications")
 
 
 def hover_and_lens_tell_why(code):
@@ -63,51 +62,77 @@ def hover_and_lens_tell_why(code):
     expect(code.tab).to_contain_text("ADR-001-cents.md")
     code.open("discount.py")
     wait_for_lenses(code)
-    code.hover("percent = ", MISTYPED).get_by_text("Conversation").click()
-    expect(code.preview()).to_contain_text("bugfix")
-    code.close_preview()
+    hover = code.hover("percent = ", MISTYPED)
+    expect(hover).to_contain_text(re.compile(r"5 days ago.*[0-9a-f]{7} Add discount codes", re.S))
+    hover.get_by_text("Whole story").click()
+    expect(code.preview().locator("h3")).to_contain_text([CODES, MISTYPED, "Added: Add discount codes"])
+    expect(hover).to_be_hidden()
+
+
+def a_page_outlasts_a_reload_and_leads_to_the_code(code):
+    code.reload()
+    page = code.preview()
+    page.locator("a[href*=openCommit]").click()
+    expect(page.locator(".added", has_text="def apply_code")).to_be_attached()
+    page.get_by_text("Back").click()
+    page.get_by_role("link", name="ADR-001").click()
+    expect(code.tab).to_contain_text("ADR-001-cents.md")
+    code.open("discount.py")
     wait_for_lenses(code)
+    expect(code.lens(CODES[:20])).to_contain_text("3 of 4 lines")
     code.lens("Ship").click(position={"x": 20, "y": 6})
-    expect(code.preview()).to_contain_text("<img src=x> for **free**")
-    expect(code.preview().locator("img, a[href^=command]")).to_have_count(0)
+    expect(page).to_contain_text("<img src=x> for **free**")
+    expect(page.locator("img, a[href*=restart]")).to_have_count(0)
+
+
+def past_prompts_and_answers_lead_to_their_lines(code):
     code.click("crate_fee = ")
-
-
-def the_side_bar_and_the_gutter_tell_why(code):
-    code.page.locator('.activitybar a[aria-label^="ctx-ls"]').click()
-    expect(code.rows(DECISIONS)).to_contain_text(["Money is counted in cents"])
-    expect(code.rows(TIMELINE)).to_contain_text([MARKUP, MISTYPED, CODES])
-    code.rows(TIMELINE).nth(1).click()
-    eventually(lambda: (editors(code).get("code-server", {}).get("selection") or {}).get("line") == 6)
-    code.run("ctx: Toggle Why Gutter")
-    bars = code.editor.locator(".glyph-margin-widgets [class*=TextEditorDecorationType]")
-    expect(bars).to_have_count(11)
-    colours = "bars => bars.map(bar => getComputedStyle(bar).backgroundImage)"
-    eventually(lambda: len(set(bars.evaluate_all(colours))) == 3)
-    code.run("ctx: Toggle Why Gutter")
-    expect(bars).to_have_count(0)
-
-
-def past_prompts_are_found(code):
     code.run("ctx: Search Past Prompts")
     expect(code.query).to_have_attribute("placeholder", re.compile("^Search past prompts"))
     expect(code.choices).to_have_count(3)
     # By the agent's reason, which the row does not show.
     code.query.fill("letter case")
-    expect(code.choices).to_have_count(1)
+    expect(code.choices).to_contain_text([MISTYPED, "Ask the history"])
     code.pick(MISTYPED)
     expect(code.preview()).to_contain_text("Unknown codes now give no discount")
+    code.preview().get_by_role("link", name="discount.py:6").click()
+    expect(code.position).to_contain_text("Ln 6,")
+    code.run("ctx: Ask the History a Question")
+    code.answer("Ask the history", "When do we ship for free?")
+    code.preview().get_by_role("link", name="discount.py:10-11").click()
+    expect(code.position).to_contain_text("Ln 11,")
     code.close_preview()
+
+
+def the_side_bar_and_the_gutter_tell_why(code):
+    code.page.locator('.activitybar a[aria-label^="ctx-ls"]').click()
+    expect(code.rows(DECISIONS)).to_contain_text(["Money is counted in cents"])
+    prompts = code.prompts().locator(".summary")
+    expect(prompts).to_have_text([MARKUP, MISTYPED, CODES])
+    assert prompts.evaluate_all("rows => rows.every(row => row.scrollWidth <= row.clientWidth)")
+    prompts.nth(1).click()
+    eventually(lambda: (editors(code).get("code-server", {}).get("selection") or {}).get("line") == 6)
+    code.run("ctx: Toggle Why Gutter")
+    cells = code.editor.locator(".view-line [class*=TextEditorDecorationType]:first-child")
+    expect(cells).to_have_count(19)
+    # Prompts, a commit and blank lines all take the same room, so the code starts in one column.
+    edges = "cells => cells.map(cell => Math.round(cell.getBoundingClientRect().right))"
+    colours = "cells => cells.map(cell => getComputedStyle(cell, '::before').borderLeftColor)"
+    eventually(lambda: len(set(cells.evaluate_all(edges))) == 1 and len(set(cells.evaluate_all(colours))) == 5)
+    code.run("ctx: Toggle Why Gutter")
+    expect(cells).to_have_count(0)
 
 
 def a_mistake_is_shown_and_fixed(code):
     code.append('print("😀", missing, f"done"')
     expect(code.editor.locator(".squiggly-error")).not_to_have_count(0)
     code.append(")")
-    expect(code.rows(FINDINGS)).to_contain_text(["Immediate", "Undefined name `missing`", "Relevant", "f-string"])
+    expect(code.rows(FINDINGS)).to_contain_text(
+        ["Immediate", "discount.py", "19: Undefined name `missing`", "Relevant", "discount.py", "19: f-string"]
+    )
     expect(code.status).to_contain_text("1 deferred")
     code.rows(FINDINGS).filter(has_text="f-string").click()
-    expect(code.page.locator("#status\\.editor\\.selection")).to_contain_text("Ln 19, Col 21")
+    expect(code.position).to_contain_text("Ln 19, Col 21")
     code.fix("Remove extraneous")
     expect(code.line('missing, "done")')).to_be_visible()
     expect(code.editor.locator(".squiggly-warning")).to_have_count(0)
@@ -129,7 +154,7 @@ def neovim_agrees(code, nvim):
         for line in seen["hover"].splitlines():
             expect(hover).to_contain_text(re.sub(r"^\*+\w+:|\*|\[|\]\(.*?\)", "", line).strip(), use_inner_text=True)
         ((line, message),) = seen["diagnostics"]
-        expect(code.rows(FINDINGS)).to_contain_text(["Immediate", f"{message}discount.py:{line}"])
+        expect(code.rows(FINDINGS)).to_contain_text(["Immediate", "discount.py", f"{line}: {message}"])
     eventually(lambda: set(editors(code)) == {"code-server"})
 
 
@@ -153,34 +178,26 @@ def init_waits_for_a_yes(code):
     repo = code.repo
     Session(repo).ask("Round the tax down").write("tax.py", "def tax(cents):\n    return abs(cents) * 19 // 100\n")
     code.open("cart.ts")
-    code.view(TIMELINE).get_by_text("Capture My Prompts").click()
-    code.pick("Keep them to myself")
-    code.pick("Past prompts too")
-    terminal = code.page.locator(".xterm-rows")
-    expect(terminal).to_contain_text("Your prompts stay on this machine")
-    expect(terminal).to_contain_text("[y/N]")
+    code.prompts().get_by_text("Capture My Prompts").click()
+    code.choose_in_dialog("1 conversation found", "Import")
+    expect(code.dialog).to_contain_text("Your prompts stay on this machine")
     assert "Round the tax down" not in repo.prompts()
-    expect(code.panel.locator(".xterm-helper-textarea")).to_be_focused()
-    code.keys.type("y\n")
-    expect(terminal).to_contain_text("Imported 1 prompt")
-    code.close_panel()
+    code.choose_in_dialog("past ones included", "Private")
+    expect(code.notices).to_contain_text("was written for")
     code.open("tax.py")
-    expect(code.rows(TIMELINE)).to_contain_text(["Round the tax down"])
+    expect(code.prompts()).to_contain_text("Round the tax down")
 
 
 def commands_record_and_copy(code):
     repo, awkward = code.repo, "--help; $(touch oops) 'a' \"b\""
     code.open("discount.py")
-    code.click("return bottles")
-    code.keys.press("Control+A")
-    code.run("ctx: Why Is This Here?")
-    expect(code.preview()).to_contain_text(re.compile(f"{MISTYPED}.*{CODES}", re.S))
-    code.close_preview()
-    code.click("return bottles")
+    code.click("def deposit")
+    code.keys.press("ArrowUp")
+    expect(code.position).to_contain_text("Ln 13,")
     code.run("ctx: Record Why These Lines Are Here")
     code.answer("Why are these lines here?", "The deposit is set by law")
-    expect(code.rows(TIMELINE).first).to_contain_text("The deposit is set by law")
-    eventually(lambda: repo.why("discount.py")[15] == "The deposit is set by law")
+    expect(code.prompts().locator(".summary").first).to_contain_text("The deposit is set by law")
+    eventually(lambda: repo.why("discount.py")[14] == "The deposit is set by law")
 
     code.run("ctx: Log an Intent")
     code.answer("Log an intent", awkward)
@@ -219,7 +236,7 @@ def the_typescript_servers_errors_reach_agents(code):
     code.page.get_by_placeholder("Filter (e.g. text").fill("cart.ts")
     problems = code.page.locator(".markers-panel .marker-source")
     expect(code.page.locator(".markers-panel")).to_contain_text("Expression expected")
-    expect(code.rows(FINDINGS).filter(has_text="cart.ts:3")).to_have_count(1)
+    expect(code.rows(FINDINGS).filter(has_text=re.compile("^3: "))).to_have_count(1)
     expect(problems).to_have_text(["ts", "ts"])
     code.close_panel()
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import pytest
+from filelock import FileLock
 
 from tests.browser import OWN_NETWORK, PATIENCE_MS, browser_page, expect, program, require_namespaces
 
@@ -25,6 +27,8 @@ SETTINGS = {
     # A preview or a terminal takes the focus whenever it has loaded.
     "workbench.quickOpen.closeOnFocusLost": False,
     "security.workspace.trust.startupPrompt": "never",
+    # It comes late, and would move what is being clicked.
+    "security.workspace.trust.banner": "never",
     "chat.disableAIFeatures": True,
     "files.autoSave": "off",
     "git.enabled": False,
@@ -61,9 +65,12 @@ def packaged(repo):
     if not (EXTENSION / "node_modules").is_dir():
         pytest.skip("run `npm ci` in vscode-extension/")
     npm, package = program("npm"), repo.home / "ctx-ls.vsix"
-    path = os.pathsep.join([str(Path(program("node")).parent), str(Path(npm).parent), repo.env["PATH"]])
+    path = os.pathsep.join([*(str(Path(program(name)).parent) for name in ("node", "npm", "uv")), repo.env["PATH"]])
     environment = {"PATH": path, "npm_config_update_notifier": "false"}
-    repo.run(*OWN_NETWORK, npm, "run", "package", "--", "--out", package, cwd=EXTENSION, env=environment)
+    environment |= {"UV_NO_BUILD_ISOLATION": "1", "UV_PYTHON": sys.executable}
+    # Tests that run side by side build in the same folder.
+    with FileLock(EXTENSION / "node_modules/.packaging.lock"):
+        repo.run(*OWN_NETWORK, npm, "run", "package", "--", "--out", package, cwd=EXTENSION, env=environment)
     return package
 
 
@@ -113,11 +120,19 @@ class Workbench:
         self.query = self.picker.locator("input[type=text]")
         self.choices = self.picker.locator(".monaco-list-row:visible")
         self.panel = page.locator(".part.panel")
+        self.position = page.locator("#status\\.editor\\.selection")
+        self.dialog = page.locator(".monaco-dialog-box")
         self.notices = page.locator(".notifications-toasts")
 
     def start(self, file):
         payload = json.dumps([["openFile", f"vscode-remote://{HOST}{self.repo.root / file}"]])
         self.page.goto(f"http://{HOST}/?folder={quote(str(self.repo.root))}&payload={quote(payload)}")
+
+    def reload(self):
+        # While the address names a file to open, VS Code restores no editors.
+        self.page.evaluate("history.replaceState(null, '', location.href.split('&payload')[0])")
+        with self.page.expect_navigation():
+            self.run("Developer: Reload Window")
 
     def install_server(self, program):
         """As `uv tool install` does."""
@@ -208,18 +223,26 @@ class Workbench:
     def rows(self, title):
         return self.view(title).locator(".monaco-list-row")
 
+    def _webview(self, selector):
+        return self.page.locator(selector).last.content_frame.frame_locator("#active-frame").locator("body")
+
     def preview(self):
-        return (
-            self.page.locator("iframe.webview.ready").last.content_frame.frame_locator("#active-frame").locator("body")
-        )
+        """The page beside the code."""
+        return self._webview("iframe.webview.ready:not([src*=webviewView])")
+
+    def prompts(self):
+        """The side bar's view of the file's prompts."""
+        return self._webview("iframe.webview.ready[src*=webviewView]")
 
     def close_preview(self):
-        tab = self.page.locator(".tab", has_text="Preview")
+        groups = self.page.locator(".editor-group-container")
+        tab = groups.nth(1).locator(".tab")
         expect(tab).to_have_count(1)
         # An editor beside the preview may have a hover that lies over the tab.
-        if self.editor.is_visible():
-            self.caret.press("Escape")
+        self.caret.press("Escape")
         tab.click(button="middle")
-        expect(tab).to_have_count(0)
-        expect(self.page.locator(".editor-group-container")).to_have_count(1)
+        expect(groups).to_have_count(1)
         expect(self.caret).to_be_focused()
+
+    def choose_in_dialog(self, words, button):
+        self.dialog.filter(has_text=words).get_by_role("button", name=button).click()

@@ -11,6 +11,7 @@ const { metafile } = await build({
   metafile: true,
   platform: "node",
   target: "node20",
+  loader: { ".css": "text" },
   external: ["vscode"],
 });
 

@@ -17,8 +17,8 @@ export async function projectRoot(server: Server, { needsStore = false } = {}): 
 }
 
 /** The JSON of `ctx WORDS TEXT`. The person's text is never read as an option. */
-export async function runCli<T>(root: string, words: string[], text: string): Promise<T> {
-  const program = findCli();
+export async function runCli<T>(server: Server, root: string, words: string[], text: string): Promise<T> {
+  const program = findCli(server.program);
   const running = new Promise<string>((resolve, reject) => {
     const options = { cwd: root, maxBuffer: 64_000_000 };
     const child = execFile(program, [...words, "--json", "--", text], options, (error, output, messages) => {

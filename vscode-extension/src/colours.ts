@@ -1,6 +1,5 @@
 // A prompt's colour, the same in the gutter and the side bar.
 
-import { Uri } from "vscode";
 import type { Intent, Why } from "./protocol";
 
 /** Middle tones, which stand out on light and on dark. */
@@ -11,9 +10,4 @@ export function coloured(why: Why): [Intent, colour: string][] {
   return Object.values(why.intents)
     .sort((a, b) => a.timestamp.localeCompare(b.timestamp))
     .map((intent, at) => [intent, COLOURS[at % COLOURS.length] as string]);
-}
-
-export function barIcon(colour: string): Uri {
-  const svg = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path d="M6 0h4v16H6z" fill="${colour}"/></svg>`;
-  return Uri.parse(`data:image/svg+xml;base64,${Buffer.from(svg).toString("base64")}`);
 }

@@ -3,31 +3,35 @@
 import { basename, join } from "node:path";
 import { commands, type Disposable, type Extension, env, type TextEditor, Uri, window } from "vscode";
 import { projectRoot, runCli } from "./cli";
-import { reveal } from "./findings";
 import type { Gutter } from "./gutter";
-import { initialise } from "./init";
+import type { Installer } from "./install";
 import { complain, inform } from "./notices";
 import { currentEditor, projectUri } from "./place";
+import { reveal } from "./reveal";
 import { searchPrompts } from "./search";
 import type { Server } from "./server";
-import type { Row } from "./tree";
 import { count } from "./wording";
 
-export function registerCommands(server: Server, gutter: Gutter, extension: Extension<unknown>): Disposable[] {
+export function registerCommands(
+  server: Server,
+  gutter: Gutter,
+  installer: Installer,
+  extension: Extension<unknown>,
+): Disposable[] {
   const actions: Record<string, (...args: never[]) => unknown> = {
     why: () => onSelection("ctx.why"),
     recordWhy: () => projectRoot(server, { needsStore: true }).then(() => onSelection("ctx.recordWhy")),
     toggleGutter: () => gutter.toggle(),
     search: () => searchPrompts(server),
     chooseMode: () => chooseMode(server, extension),
-    init: () => initialise(server),
+    ask: () => commands.executeCommand("ctx.ask", projectUri()),
+    init: () => commands.executeCommand("ctx.init", projectUri()),
+    install: () => installer.install(),
     logIntent: () => logIntent(server),
     addDecision: () => addDecision(server),
     draftDecision: () => projectRoot(server, { needsStore: true }).then(() => onSelection("ctx.draftDecision")),
     copyPack: () => copyPack(server),
     reveal,
-    openPrompt: (row?: Row) =>
-      commands.executeCommand("ctx.openIntent", currentEditor()?.document.uri.toString(), row?.id),
     explainInstall: () =>
       commands.executeCommand("markdown.showPreview", Uri.joinPath(extension.extensionUri, "walkthrough/install.md")),
     restart: () => server.restart(),
@@ -78,7 +82,7 @@ async function logIntent(server: Server): Promise<void> {
   const root = await projectRoot(server, { needsStore: true });
   const text = await askFor(`Log an intent in ${basename(root)}`, "What you are doing, and why");
   if (!text) return;
-  await runCli(root, ["log"], text);
+  await runCli(server, root, ["log"], text);
   inform("Logged the intent.");
 }
 
@@ -86,7 +90,7 @@ async function addDecision(server: Server): Promise<void> {
   const root = await projectRoot(server, { needsStore: true });
   const title = await askFor(`Add a decision to ${basename(root)}`, "What was decided, in a few words");
   if (!title) return;
-  const { path } = await runCli<{ path: string }>(root, ["add", "decision"], title);
+  const { path } = await runCli<{ path: string }>(server, root, ["add", "decision"], title);
   await window.showTextDocument(Uri.file(join(root, path)));
 }
 
@@ -94,7 +98,7 @@ async function copyPack(server: Server): Promise<void> {
   const root = await projectRoot(server);
   const query = await askFor("Copy a context pack", "The task or question that you will give to a model");
   if (!query) return;
-  const { text, tokens } = await runCli<{ text: string; tokens: number }>(root, ["pack"], query);
+  const { text, tokens } = await runCli<{ text: string; tokens: number }>(server, root, ["pack"], query);
   if (!text.trim()) return inform("Nothing matches that, so nothing was copied.");
   await env.clipboard.writeText(text);
   inform(`Copied a context pack of about ${count(tokens, "token")}.`);

@@ -7,19 +7,26 @@ import { findingRows } from "./findings";
 import { reportFocus } from "./focus";
 import { forwardDiagnostics } from "./forwarding";
 import { Gutter } from "./gutter";
-import { chosen } from "./middleware";
+import { Installer } from "./install";
+import { middlewareFor } from "./middleware";
 import { Origins } from "./origins";
+import { Pages } from "./pages";
+import { showLines } from "./reveal";
 import { Server } from "./server";
+import { chosen } from "./settings";
 import { showStatus } from "./status";
-import { timelineRows } from "./timeline";
+import { showTimeline } from "./timeline";
 import { Tree } from "./tree";
 
 let running: Server | undefined;
 
 export function activate(context: ExtensionContext): void {
-  const server = new Server();
+  const server = new Server(context);
+  const installer = new Installer(server, context);
+  const pages = new Pages(server, context.workspaceState);
+  server.middleware = middlewareFor(pages);
   const origins = new Origins(server);
-  const gutter = new Gutter(origins);
+  const gutter = new Gutter(server, origins);
   // Another file may belong to another project.
   const causes = [server.onChanged, window.onDidChangeActiveTextEditor];
   const findings = new Tree("ctx.findings", () => findingRows(server), ...causes);
@@ -28,9 +35,12 @@ export function activate(context: ExtensionContext): void {
     gutter,
     findings,
     new Tree("ctx.decisions", () => decisionRows(server), ...causes),
-    new Tree("ctx.timeline", () => timelineRows(origins), origins.onChanged),
+    pages,
+    showTimeline(server, origins),
+    server.onMissing(() => installer.offer()),
+    commands.registerCommand("ctx.showLines", showLines),
     ...showStatus(server, findings.view),
-    ...registerCommands(server, gutter, context.extension),
+    ...registerCommands(server, gutter, installer, context.extension),
     ...reportFocus(server),
     ...forwardDiagnostics(server),
     server.onStarted(() => chosen.mode && commands.executeCommand("ctx.setMode", chosen.mode, true)),

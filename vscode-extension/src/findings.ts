@@ -1,6 +1,7 @@
-// The findings, by tier.
+// The findings, by tier and file.
 
-import { Range, ThemeColor, ThemeIcon, TreeItemCollapsibleState, Uri, window, workspace } from "vscode";
+import { posix } from "node:path";
+import { ThemeColor, ThemeIcon, TreeItemCollapsibleState } from "vscode";
 import { projectUri } from "./place";
 import type { Finding, Tier } from "./protocol";
 import type { Server } from "./server";
@@ -8,6 +9,7 @@ import { type Row, row } from "./tree";
 import { oneLine } from "./wording";
 
 const MOST_IN_A_TIER = 500;
+const ROOM_IN_A_ROW = 25;
 const TIERS: [Tier, label: string, tooltip: string][] = [
   ["immediate", "Immediate", "Needs you now"],
   ["relevant", "Relevant", "For your next pause"],
@@ -32,7 +34,23 @@ export async function findingRows(server: Server): Promise<Row[]> {
       tooltip,
       description: `${cut}${own.length.toLocaleString("en")}`,
       collapsibleState: tier === "background" ? Collapsed : Expanded,
-      rows: own.slice(0, MOST_IN_A_TIER).map(findingRow),
+      rows: fileRows(own.slice(0, MOST_IN_A_TIER)),
+    });
+  });
+}
+
+/** A file has a row of its own, which leaves a finding's row the whole width for its line and its message. */
+function fileRows(findings: Finding[]): Row[] {
+  const byFile = new Map<string, Finding[]>();
+  for (const finding of findings) byFile.set(finding.uri, [...(byFile.get(finding.uri) ?? []), finding]);
+  return [...byFile].map(([uri, own]) => {
+    const path = own[0]?.file ?? "";
+    return row(posix.basename(path), {
+      id: `${own[0]?.tier} ${uri}`,
+      description: path.includes("/") && posix.dirname(path),
+      tooltip: path,
+      collapsibleState: TreeItemCollapsibleState.Expanded,
+      rows: own.map(findingRow),
     });
   });
 }
@@ -40,20 +58,15 @@ export async function findingRows(server: Server): Promise<Row[]> {
 function findingRow(finding: Finding): Row {
   const { uri, file, line, column, cell, message } = finding;
   const place = cell ? [finding.cell_line ?? 1, finding.cell_column ?? 1, cell] : [line, column];
-  return row(oneLine(message, 200), {
-    description: `${file.split("/").at(-1)}${cell ? `, cell ${cell}` : `:${line}`}`,
-    tooltip: `${message}\n${file}:${line} · ${finding.agent} ${finding.code}`,
+  const where = cell ? `Cell ${cell}, line ${place[0]}` : line;
+  const text = oneLine(message, 200);
+  // The name that a message quotes tells it from its like, so it comes first if a side bar would cut it off.
+  const quoted = /(?<!\w)([`'"])(\S+?)\1/.exec(text);
+  const name = quoted && quoted.index + quoted[0].length > ROOM_IN_A_ROW ? quoted[2] : undefined;
+  return row(`${where}: ${name ?? text}`, {
+    description: name ? text : finding.code,
+    tooltip: `${message}\n${file}${cell ? `, ${where}` : `:${line}`} · ${finding.agent} ${finding.code}`,
     iconPath: ICONS[finding.severity],
     command: { title: "Open", command: "ctx-ls.reveal", arguments: [uri, ...place] },
   });
-}
-
-/** A finding's column counts characters, and VS Code's counts UTF-16 units. */
-export async function reveal(uri: string, line: number, column: number, cell?: number): Promise<void> {
-  const document = cell
-    ? (await workspace.openNotebookDocument(Uri.parse(uri))).cellAt(cell - 1).document
-    : await workspace.openTextDocument(Uri.parse(uri));
-  const { text, lineNumber } = document.lineAt(Math.min(line, document.lineCount) - 1);
-  const character = [...text].slice(0, column - 1).join("").length;
-  await window.showTextDocument(document, { selection: new Range(lineNumber, character, lineNumber, character) });
 }

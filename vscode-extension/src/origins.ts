@@ -1,15 +1,19 @@
-// The prompts behind the files on screen, kept current for the gutter and the timeline.
+// The prompts and commits behind the files on screen, kept current while the gutter or the timeline shows them.
 
 import { setTimeout } from "node:timers/promises";
-import { commands, Disposable, EventEmitter, type TextDocument, window, workspace } from "vscode";
-import { currentEditor, fileOf } from "./place";
+import { Disposable, EventEmitter, type TextDocument, window, workspace } from "vscode";
+import { fileOf } from "./place";
 import type { Why } from "./protocol";
 import type { Server } from "./server";
+import { chosen } from "./settings";
 import { coalesced } from "./timing";
 
 const PAUSE_MS = 600;
 
 export class Origins {
+  /** Whether the timeline is on screen. */
+  isListed = false;
+  readonly update = coalesced(50, () => (this.isListed || chosen.gutter) && this.fetch());
   private known = new Map<TextDocument, Why | undefined>();
   private editedAt = -Infinity;
   private readonly changed = new EventEmitter<void>();
@@ -17,7 +21,7 @@ export class Origins {
   readonly onChanged = this.changed.event;
 
   constructor(private readonly server: Server) {
-    const update = coalesced(50, () => this.update());
+    const update = this.update;
     this.subscriptions = Disposable.from(
       server.onChanged(update),
       window.onDidChangeVisibleTextEditors(update),
@@ -38,18 +42,18 @@ export class Origins {
     this.subscriptions.dispose();
   }
 
-  private async update(): Promise<void> {
+  private async fetch(): Promise<void> {
     // Blaming a long file at every key would hold up its diagnostics.
     while (performance.now() - this.editedAt < PAUSE_MS) await setTimeout(100);
-    const isRunning = this.server.phase === "running";
     const known = new Map<TextDocument, Why | undefined>();
     for (const { document } of window.visibleTextEditors) {
       if (!fileOf(document.uri) || known.has(document)) continue;
-      known.set(document, await this.server.ask("ctx/why", { uri: document.uri.toString() }));
+      known.set(
+        document,
+        await this.server.ask("ctx/why", { uri: document.uri.toString(), commits: chosen.gutter ?? false }),
+      );
     }
     this.known = known;
     this.changed.fire();
-    const prompts = this.of(currentEditor()?.document)?.ranges.length ? "some" : "none";
-    await commands.executeCommand("setContext", "ctx.prompts", isRunning ? prompts : "unknown");
   }
 }

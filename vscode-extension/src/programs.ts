@@ -3,34 +3,47 @@
 import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
-import { Uri, workspace } from "vscode";
+import { type ExtensionContext, Uri, workspace } from "vscode";
 
 const SUFFIX = process.platform === "win32" ? ".exe" : "";
 
 export class NotInstalled extends Error {}
+export class WrongPath extends NotInstalled {}
 
-export function findServer(): string {
+export function findServer(context: ExtensionContext): string {
   const chosen = workspace.getConfiguration("ctx").inspect<string>("serverPath")?.globalValue?.trim();
   if (chosen) {
     const path = chosen.replace(/^~(?=[/\\])/, homedir);
     if (isAbsolute(path) && isProgram(path)) return path;
-    throw new NotInstalled(`The setting ctx.serverPath should be the full path of a program, and ${chosen} is not.`);
+    throw new WrongPath(`The setting ctx.serverPath should be the full path of a program, and ${chosen} is not.`);
   }
-  // An editor that was not started from a shell may lack the folder that uv and pipx install into.
-  const folders = [...(process.env.PATH ?? "").split(delimiter), join(homedir(), ".local", "bin")];
-  const found = folders
-    .filter((folder) => isAbsolute(folder) && (workspace.isTrusted || !workspace.getWorkspaceFolder(Uri.file(folder))))
-    .map((folder) => join(folder, `ctx-ls${SUFFIX}`))
-    .find(isProgram);
+  const found = findProgram("ctx-ls") ?? [programIn(ownEnvironment(context), "ctx-ls")].find(isProgram);
   if (found) return found;
-  throw new NotInstalled('The server is not installed. Run "uv tool install ." in a clone of its repository.');
+  throw new NotInstalled("The server is not installed.");
 }
 
-export function findCli(): string {
-  const server = findServer();
+export function findProgram(name: string): string | undefined {
+  // An editor that was not started from a shell may lack the folder that uv and pipx install into.
+  const { PATH = "", UV_TOOL_BIN_DIR = "", XDG_BIN_HOME = "" } = process.env;
+  return [...PATH.split(delimiter), UV_TOOL_BIN_DIR, XDG_BIN_HOME, join(homedir(), ".local", "bin")]
+    .filter((folder) => isAbsolute(folder) && (workspace.isTrusted || !workspace.getWorkspaceFolder(Uri.file(folder))))
+    .map((folder) => join(folder, `${name}${SUFFIX}`))
+    .find(isProgram);
+}
+
+/** The virtual environment that the server is installed in where there is no uv. */
+export function ownEnvironment(context: ExtensionContext): string {
+  return join(context.globalStorageUri.fsPath, `server-${context.extension.packageJSON.version}`);
+}
+
+export function programIn(environment: string, name: string): string {
+  return join(environment, process.platform === "win32" ? "Scripts" : "bin", `${name}${SUFFIX}`);
+}
+
+export function findCli(server: string): string {
   const found = [realpathSync(server), server].map((path) => join(dirname(path), `ctx${SUFFIX}`)).find(isProgram);
   if (found) return found;
-  throw new NotInstalled(`There is no ctx program beside ${server}.`);
+  throw new WrongPath(`There is no ctx program beside ${server}.`);
 }
 
 function isProgram(path: string): boolean {

@@ -45,6 +45,13 @@ export interface Why {
   /** Lines count from 1, and the end is included. */
   ranges: { start: number; end: number; intent: string; summary: string }[];
   intents: Record<string, Intent>;
+  /** The lines that only git explains, if they were asked for. */
+  commits: { start: number; end: number; commit: string; timestamp: string; summary: string }[];
+}
+
+export interface Page {
+  title: string;
+  html: string;
 }
 
 export interface Status {
@@ -58,6 +65,7 @@ export interface Status {
 
 export interface Answers {
   "ctx/why": Why;
+  "ctx/page": Page;
   "ctx/status": Status;
   "ctx/findings": { findings: Finding[] };
   "ctx/decisions": { decisions: Decision[] };

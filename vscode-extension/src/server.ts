@@ -1,19 +1,20 @@
 // The server's process, and the connection to it.
 
 import { homedir } from "node:os";
-import { commands, EventEmitter, window, workspace } from "vscode";
+import { commands, EventEmitter, type ExtensionContext, window, workspace } from "vscode";
 import {
   DidChangeConfigurationNotification,
   LanguageClient,
   type LanguageClientOptions,
   MessageType,
+  type Middleware,
   RevealOutputChannelOn,
   ShowMessageNotification,
+  ShowMessageRequest,
   State,
 } from "vscode-languageclient/node";
-import { middleware } from "./middleware";
-import { complain } from "./notices";
-import { findServer, NotInstalled } from "./programs";
+import { ask, complain } from "./notices";
+import { findServer, NotInstalled, WrongPath } from "./programs";
 import type { Answers } from "./protocol";
 import { serverSettings } from "./settings";
 import { withoutLinks } from "./wording";
@@ -24,13 +25,21 @@ export class Server {
   readonly log = window.createOutputChannel("ctx-ls", { log: true });
   phase: Phase = "starting";
   client: LanguageClient | undefined;
+  /** The path of `ctx-ls`, once it has been found. */
+  program = "";
+  /** Set it before the first start. */
+  middleware: Middleware = {};
   private readonly started = new EventEmitter<void>();
   private readonly changed = new EventEmitter<void>();
+  private readonly missed = new EventEmitter<void>();
   private queue = Promise.resolve();
   /** Also after a restart: the new process knows nothing of what the last one was told. */
   readonly onStarted = this.started.event;
   /** Any earlier answer may be stale. */
   readonly onChanged = this.changed.event;
+  readonly onMissing = this.missed.event;
+
+  constructor(private readonly context: ExtensionContext) {}
 
   restart(): Promise<void> {
     this.queue = this.queue.then(async () => {
@@ -39,7 +48,9 @@ export class Server {
         await this.start();
       } catch (error) {
         this.enter(error instanceof NotInstalled ? "missing" : "stopped");
-        void complain(error);
+        // The installer makes an offer of its own.
+        if (error instanceof WrongPath || !(error instanceof NotInstalled)) void complain(error);
+        else this.missed.fire();
       }
     });
     return this.queue;
@@ -62,6 +73,12 @@ export class Server {
     }
   }
 
+  /** For what the person asked for: a failure is thrown. */
+  async require<M extends keyof Answers>(method: M, parameters: object): Promise<Answers[M]> {
+    if (!this.client || this.phase !== "running") throw new Error("The server is not running.");
+    return this.client.sendRequest<Answers[M]>(method, parameters);
+  }
+
   tell(method: string, parameters: object): void {
     if (this.phase !== "running") return;
     this.client?.sendNotification(method, parameters).catch((error) => this.log.warn(`${method}: ${error}`));
@@ -73,7 +90,8 @@ export class Server {
 
   private async start(): Promise<void> {
     this.enter("starting");
-    const command = findServer();
+    this.program = findServer(this.context);
+    const command = this.program;
     this.log.info(`Starting ${command}`);
     // Not from the workspace, whose files can steer a version manager's shim.
     const client = new LanguageClient("ctx", "ctx-ls", { command, options: { cwd: homedir() } }, this.options());
@@ -85,6 +103,7 @@ export class Server {
       // The client reports that it runs before it has opened the documents, and set its own handlers.
       client.start().then(() => {
         client.onNotification(ShowMessageNotification.type, ({ type, message }) => show(type, message));
+        client.onRequest(ShowMessageRequest.type, async (question) => (await ask(question)) ?? null);
         this.enter("running");
         this.started.fire();
       }, this.log.warn);
@@ -95,20 +114,20 @@ export class Server {
   private options(): LanguageClientOptions {
     return {
       documentSelector: [{ scheme: "file" }, { notebook: { notebookType: "jupyter-notebook", scheme: "file" } }],
-      // The status item and the side bar make the offer to initialise.
       initializationOptions: {
         trusted: workspace.isTrusted,
         notifyChanges: true,
         commandLinks: true,
         themed: true,
-        offerInit: false,
+        // Where there is nothing to import, the side bar makes the offer.
+        quietStart: true,
       },
       markdown: {
         isTrusted: { enabledCommands: ["ctx.why", "ctx.openIntent", "ctx.openCommit", "ctx.openDecision"] },
         supportHtml: true,
         supportThemeIcons: true,
       },
-      middleware,
+      middleware: this.middleware,
       outputChannel: this.log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
     };

@@ -4,6 +4,9 @@ import { workspace } from "vscode";
 
 const FOR_SERVER = ["mode", "gitHover", "codeLens", "inlayHints", "showBackground", "hideSources", "autoFix.enabled"];
 
+/** What was picked in this window, which a restarted server must be told again. */
+export const chosen: { mode?: string; gutter?: boolean } = {};
+
 /** Only those that someone has set: a default of ours must not override the person's own settings.yaml. */
 export function serverSettings(): Record<string, unknown> {
   const configuration = workspace.getConfiguration("ctx");
@@ -14,5 +17,6 @@ export function serverSettings(): Record<string, unknown> {
     const [name = key, inner] = key.split(".");
     if (value !== undefined) settings[name] = inner ? { [inner]: value } : value;
   }
-  return settings;
+  // Lenses would break up the gutter's column, which says the same.
+  return chosen.gutter ? { ...settings, codeLens: false } : settings;
 }

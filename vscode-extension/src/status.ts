@@ -13,7 +13,7 @@ const WITHOUT_STATUS: Record<Phase, Look> = {
   starting: ["$(loading~spin) ctx", "ctx-ls is starting.", "ctx-ls.showLog"],
   running: ["ctx", "Open a file or a folder for ctx-ls to work on.", "ctx-ls.showLog"],
   stopped: ["$(warning) ctx: stopped", "The server stopped. Click to start it again.", "ctx-ls.restart"],
-  missing: ["$(warning) ctx: not installed", "The server was not found. Click to look again.", "ctx-ls.restart"],
+  missing: ["$(warning) ctx: not installed", "The server was not found. Click to install it.", "ctx-ls.install"],
 };
 
 function lookOf({ mode, counts, deferred, initialised, capturing }: Status): Look {
@@ -39,7 +39,6 @@ export function showStatus(server: Server, findings: TreeView<unknown>): Disposa
     item.show();
     const urgent = status?.counts.immediate ?? 0;
     findings.badge = { value: urgent, tooltip: urgent ? count(urgent, "immediate finding") : "" };
-    await commands.executeCommand("setContext", "ctx.initialised", status?.initialised);
     await commands.executeCommand("setContext", "ctx.capturing", status?.capturing);
   });
   return [item, server.onChanged(update), window.onDidChangeActiveTextEditor(update)];

@@ -1,6 +1,5 @@
 // People's text in VS Code's widgets, where it must stay text.
 
-import { MarkdownString } from "vscode";
 import type { Intent } from "./protocol";
 
 export function oneLine(text: string, limit: number): string {
@@ -44,11 +43,39 @@ export function byline(intent: Intent): string {
   return oneLine([day(intent), intent.author, AGENTS.get(intent.agent) ?? intent.agent].join(" · "), 120);
 }
 
-export function tooltip(intent: Intent): MarkdownString {
-  const text = new MarkdownString();
-  const parts = { Why: headline(intent, 600), Agent: oneLine(intent.reason ?? "", 400), By: byline(intent) };
-  for (const [label, value] of Object.entries(parts)) {
-    if (value) text.appendMarkdown(`**${label}:** ${value.replace(/[!-/:-@[-`{-~]/g, "\\$&")}\n\n`);
+const UNITS: [unit: string, short: string, seconds: number][] = [
+  ["year", "y", 365 * 86_400],
+  ["month", "mo", 30 * 86_400],
+  ["day", "d", 86_400],
+  ["hour", "h", 3600],
+  ["minute", "m", 60],
+];
+
+function elapsed(timestamp: string): [number: number, unit: string, short: string] | undefined {
+  const seconds = (Date.now() - Date.parse(timestamp)) / 1000;
+  const found = UNITS.find((each) => seconds >= each[2]);
+  return found && [Math.floor(seconds / found[2]), found[0], found[1]];
+}
+
+export function age(timestamp: string): string {
+  const found = elapsed(timestamp);
+  return found ? `${count(found[0], found[1])} ago` : "just now";
+}
+
+export function shortAge(timestamp: string): string {
+  const found = elapsed(timestamp);
+  return found ? `${found[0]}${found[2]}` : "now";
+}
+
+/** Breaks text between words into at most `most` lines. */
+export function wrapped(text: string, width: number, most: number): string[] {
+  const lines: string[] = [];
+  let rest = oneLine(text, 1000);
+  while (rest.length > width && lines.length < most - 1) {
+    const space = rest.lastIndexOf(" ", width);
+    const line = space > width / 3 ? rest.slice(0, space) : rest.slice(0, width).replace(/\p{Surrogate}$/u, "");
+    lines.push(line);
+    rest = rest.slice(line.length).trimStart();
   }
-  return text;
+  return [...lines, oneLine(rest, width)];
 }

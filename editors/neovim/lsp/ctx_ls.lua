@@ -21,6 +21,9 @@ return {
     ['ctx.setMode'] = function(command, context)
       require('ctx_ls.modes').choose(vim.lsp.get_client_by_id(context.client_id), command.arguments[1])
     end,
+    ['ctx.ask'] = function(command, context)
+      require('ctx_ls.command').ask(vim.lsp.get_client_by_id(context.client_id), unpack(command.arguments))
+    end,
     ['ctx.recordWhy'] = function(command, context)
       require('ctx_ls.command').record(vim.lsp.get_client_by_id(context.client_id), unpack(command.arguments))
     end,

@@ -76,7 +76,10 @@
                             (our-fix (eglot-code-actions (point) (point)) (lambda (each) (plist-get each :title))))))
     (ctx-ls-why)
     (with-current-buffer (await "the page" (lambda () (car (match-buffers "\\`why-"))))
-      (push (cons 'page (buffer-substring-no-properties 1 (line-end-position))) seen))
+      (push (cons 'page (buffer-substring-no-properties 1 (line-end-position))) seen)
+      (go-to "ADR-001")
+      (call-interactively (key-binding (kbd "RET"))))
+    (await "the decision" (lambda () (get-buffer "ADR-001.md")))
     (set-buffer code)
     (finish hover)))
 

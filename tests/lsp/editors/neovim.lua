@@ -62,6 +62,18 @@ end)
 seen.page = vim.fn.getline(1)
 vim.cmd.normal('q')
 
+vim.cmd('Ctx ask When do we ship for free?')
+await('the answer', function()
+  return vim.bo.filetype == 'markdown' and vim.fn.search('ship.py:1') > 0
+end)
+local answers = vim.api.nvim_get_current_win()
+vim.cmd.normal('\r')
+await("the answer's lines", function()
+  return vim.api.nvim_get_current_buf() == code and vim.fn.line('.') == 1
+end)
+vim.api.nvim_win_close(answers, true)
+vim.api.nvim_win_set_cursor(0, { 4, 14 })
+
 vim.cmd.normal('j$')
 vim.lsp.buf.definition()
 await('the decision', function()

@@ -85,8 +85,8 @@ def test_helix_beside_ruff(repo, helix):
     helix.escape("Why: Ship")
     helix.choose("Why is this here?")
     helix.shows("## Ship for free above 50 euros")
-    helix.press(":bc", "Enter")
-    helix.shows("def shipping")
+    helix.press("/ship.py:5", "Enter", "gd")
+    helix.shows("def shipping", without="## Ship for free")
 
     helix.choose("Record why this is here")
     helix.shows("Saving records it.")

@@ -18,6 +18,18 @@ function M.record(client, uri, first, last, text)
   end)
 end
 
+--- Without `question`, it asks for one.
+function M.ask(client, uri, question)
+  if question and question ~= '' then
+    return clients.execute(client, 'ctx.ask', uri, question)
+  end
+  vim.ui.input({ prompt = 'Ask the history: ' }, function(answer)
+    if answer and answer:find('%S') then
+      M.ask(client, uri, answer)
+    end
+  end)
+end
+
 local function choose(items, title, describe, on_choice)
   if #items == 0 then
     return vim.notify(('ctx-ls: No %s found.'):format(title))
@@ -38,6 +50,14 @@ end
 
 function subcommands.log(client, call)
   M.record(client, call.uri, call.first, call.last, call.text)
+end
+
+function subcommands.ask(client, call)
+  M.ask(client, call.uri, call.text)
+end
+
+function subcommands.init(client, call)
+  clients.execute(client, 'ctx.init', call.uri)
 end
 
 function subcommands.draft(client, call)
@@ -134,7 +154,7 @@ function M.run(call)
   end
   local client, uri = clients.attached_to(0), vim.uri_from_bufnr(0)
   -- From the quickfix list or a page, what is about the whole project still works.
-  if not client and vim.list_contains({ 'findings', 'search', 'decisions', 'mode' }, name) then
+  if not client and vim.list_contains({ 'ask', 'findings', 'search', 'decisions', 'mode' }, name) then
     client = clients.attached_to(math.max(0, vim.fn.winbufnr(vim.fn.winnr('#')))) or vim.lsp.get_clients({ name = 'ctx_ls' })[1]
     uri = client and clients.root_uri(client)
   end

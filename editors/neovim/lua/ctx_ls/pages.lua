@@ -1,4 +1,5 @@
--- An intent's page opens beside the code, not in its place.
+-- A page opens beside the code, not in its place.
+local clients = require('ctx_ls.client')
 local M = {}
 
 local TALLEST = 20
@@ -14,7 +15,8 @@ local function window_for(buffer)
   return vim.api.nvim_open_win(buffer, true, { split = 'below' })
 end
 
-local function show(lines)
+local function show(client, uri)
+  local lines = vim.fn.readfile(vim.uri_to_fname(uri))
   local buffer = vim.api.nvim_create_buf(false, true)
   vim.api.nvim_buf_set_lines(buffer, 0, -1, true, lines)
   vim.b[buffer].ctx_ls_page = true
@@ -28,13 +30,21 @@ local function show(lines)
     vim.wo[window][0][name] = value
   end
   vim.keymap.set('n', 'q', '<Cmd>close<CR>', { buffer = buffer, nowait = true, desc = 'Close the page' })
+  for _, key in ipairs({ '<CR>', '<C-]>' }) do
+    vim.keymap.set('n', key, function()
+      clients.execute(client, 'ctx.follow', uri, vim.fn.line('.') - 1, vim.fn.charcol('.') - 1)
+    end, { buffer = buffer, desc = 'Open the code, prompt or commit that this line names' })
+  end
 end
 
 function M.show_document(failure, params, context)
   if not params.uri:find('/pages/why%-[%w-]+%.md$') then
+    if vim.b.ctx_ls_page then
+      vim.cmd.wincmd(vim.fn.winnr('#') > 0 and 'p' or 'w')
+    end
     return vim.lsp.handlers['window/showDocument'](failure, params, context)
   end
-  show(vim.fn.readfile(vim.uri_to_fname(params.uri)))
+  show(vim.lsp.get_client_by_id(context.client_id), params.uri)
   return { success = true }
 end
 
