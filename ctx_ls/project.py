@@ -52,9 +52,11 @@ if TYPE_CHECKING:
     from ctx_ls.queries.ask import AskQueries
     from ctx_ls.queries.changes import ChangeQueries
     from ctx_ls.queries.decisions import DecisionQueries
+    from ctx_ls.queries.drafts import DraftQueries
     from ctx_ls.queries.findings import FindingQueries
     from ctx_ls.queries.intents import IntentQueries
     from ctx_ls.queries.lines import LineQueries
+    from ctx_ls.queries.owners import OwnerQueries
     from ctx_ls.queries.records import RecordQueries
     from ctx_ls.queries.review import ReviewQueries
     from ctx_ls.queries.stories import StoryQueries
@@ -103,9 +105,14 @@ class Project:
 
     @cached_property
     def decisions(self) -> "Decisions":
+        return self.decision_records(at_head=False)
+
+    def decision_records(self, *, at_head: bool) -> "Decisions":
         from ctx_ls.knowledge.decisions import Decisions
 
-        return Decisions(self.layout, self.git, self.notice, lambda: self.configuration.team.decision_folders)
+        return Decisions(
+            self.layout, self.git, self.notice, lambda: self.configuration.team.decision_folders, at_head=at_head
+        )
 
     @cached_property
     def constraints(self) -> "Constraints":
@@ -278,6 +285,12 @@ class Project:
         return LineQueries(self.layout, self.tree, self.index, self.blame, self.decisions)
 
     @cached_property
+    def owners(self) -> "OwnerQueries":
+        from ctx_ls.queries.owners import OwnerQueries
+
+        return OwnerQueries(self.layout, self.git, self.index, self.blame, self.origins)
+
+    @cached_property
     def story_reader(self) -> "StoryReader":
         from ctx_ls.queries.why import StoryReader
 
@@ -332,6 +345,12 @@ class Project:
         from ctx_ls.queries.decisions import DecisionQueries
 
         return DecisionQueries(self.decisions, self.git, self.tree, self.scan)
+
+    @cached_property
+    def drafts(self) -> "DraftQueries":
+        from ctx_ls.queries.drafts import DraftQueries
+
+        return DraftQueries(self.tree, self.consent, self.publisher, self.decisions, self.stories)
 
     @property
     def finding_queries(self) -> "FindingQueries":

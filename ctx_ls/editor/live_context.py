@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 from ctx_ls.base.errors import contained
@@ -30,7 +31,8 @@ class LiveContextWriter:
     """`recheck_buffers` is called when the same text may deserve other findings or tiers."""
 
     _project: Project
-    _editor: str
+    _editor: str | None
+    """None stands for a coding agent, whose open files are not shared."""
     _documents: OpenDocuments
     _forwarded: ForwardedDiagnostics
     _recheck_buffers: Callable[[], None]
@@ -55,7 +57,9 @@ class LiveContextWriter:
             self._is_closed = True
             if self._announced:
                 self._project.editors.withdraw()
-                self._project.findings.publisher.write_agent_files()
+                # The files outlast this editor, so they follow the person's own settings again, and not its mode.
+                with closing(Project(self._project.root, self._project.notice)) as without_editor:
+                    without_editor.findings.publisher.write_agent_files()
 
     def resting_situation(self) -> Situation:
         """Typing lowers scores for agents. On screen it is ignored, or diagnostics would flicker at every pause."""
@@ -68,7 +72,8 @@ class LiveContextWriter:
             if self._is_closed:
                 return
             if project.layout.writable and service.publisher.is_on:
-                self._share()
+                if self._editor is not None:
+                    self._share()
             elif project.layout.writable and self._posted != "off":
                 self._announced, self._posted = None, "off"
                 project.editors.withdraw()
@@ -84,6 +89,8 @@ class LiveContextWriter:
         for path, file in self._documents.files.items():
             text = file.text()
             dirty = self._documents.is_dirty(path, file, text)
+            if not (dirty or self._documents.has_tab(path)):
+                continue
             found = []
             if dirty:
                 own = file.quick.findings
@@ -94,16 +101,25 @@ class LiveContextWriter:
             documents.append(
                 OpenDocument(path=path, dirty=dirty, edited_at=file.edited_at, related=file.related, findings=found)
             )
+        tabs, listed = self._documents.tabs, {each.path for each in documents}
+        # A tab that was restored after a reload is not opened until it is shown.
+        documents += [
+            OpenDocument(path=path, dirty=dirty) for path, dirty in (tabs.files or {}).items() if path not in listed
+        ]
         active, selection, active_at = self._documents.active
+        if active and not self._documents.has_tab(active):
+            active = selection = None
         if active and selection and selection.cell:
             (selection,) = as_saved(self._project.root, active, self._documents.text_of(active) or "", [selection])
         return EditorState(
-            name=self._editor,
+            name=self._editor or "agent",
             mode=self._project.preferences.current().mode,
             active=active,
             active_at=active_at,
             selection=selection,
             documents=documents,
+            untitled=dict(tabs.untitled),
+            untitled_in_front=self._documents.untitled_in_front,
         )
 
     def _share(self) -> None:

@@ -34,6 +34,7 @@ _SYNC_HANDLERS: dict[str, Handler] = {
     lsp.NOTEBOOK_DOCUMENT_DID_SAVE: lambda service, params: service.notebooks.saved(params.notebook_document.uri),
     lsp.NOTEBOOK_DOCUMENT_DID_CLOSE: lambda service, params: service.notebook_closed(params.notebook_document.uri),
     names.DIAGNOSTICS: lambda service, params: service.diagnostics_forwarded(params),
+    names.TABS: lambda service, params: service.tabs_reported(params),
     names.FOCUS: lambda service, params: service.focus_reported(params),
 }
 _ASYNC_HANDLERS: dict[str, Handler] = {
@@ -47,7 +48,7 @@ _ASYNC_HANDLERS: dict[str, Handler] = {
     lsp.TEXT_DOCUMENT_CODE_LENS: lambda service, params: service.reading.lenses(params.text_document.uri),
     lsp.TEXT_DOCUMENT_INLAY_HINT: lambda service, params: service.reading.hints(params),
     lsp.TEXT_DOCUMENT_DOCUMENT_LINK: lambda service, params: service.reading.links(params.text_document.uri),
-    lsp.TEXT_DOCUMENT_DEFINITION: lambda service, params: service.reading.definition(params),
+    lsp.TEXT_DOCUMENT_DEFINITION: lambda service, params: service.definition(params),
 }
 _OPTIONS = {
     lsp.TEXT_DOCUMENT_CODE_ACTION: lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix, lsp.CodeActionKind.SourceFixAll])

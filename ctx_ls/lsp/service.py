@@ -12,21 +12,25 @@ from pygls.lsp.server import LanguageServer
 
 from ctx_ls.base.errors import CtxError, contained
 from ctx_ls.findings.live_context import Selection
-from ctx_ls.lsp import actions, custom_requests, names
+from ctx_ls.lsp import actions, custom_requests, dismissals, names
 from ctx_ls.lsp.cell_places import forwarded_in_sketch, selection_in_sketch
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.commands import Commands
 from ctx_ls.lsp.diagnostics import DiagnosticsPublisher
 from ctx_ls.lsp.document import Document
+from ctx_ls.lsp.first_run import FirstRun
+from ctx_ls.lsp.forms import Forms
 from ctx_ls.lsp.hover_styles import style_for
 from ctx_ls.lsp.notebooks import OpenNotebooks
 from ctx_ls.lsp.options import SECTION, Options, own_section
-from ctx_ls.lsp.params import Focus, Forwarded, parsed
+from ctx_ls.lsp.page_commands import PageCommands
+from ctx_ls.lsp.params import Focus, Forwarded, OpenTabs, parsed
 from ctx_ls.lsp.pools import Pools
 from ctx_ls.lsp.read_requests import ReadRequests
 from ctx_ls.lsp.refresh import RefreshNotifier
 from ctx_ls.lsp.saving import SaveFixer
 from ctx_ls.lsp.uris import real_path
+from ctx_ls.lsp.window import Window, untitled_name
 from ctx_ls.lsp.workspace import Buffer, CellBuffer, Workspace
 from ctx_ls.store.configuration import Preferences
 from ctx_ls.worker.scheduler import TICK_SECONDS, Job, Scheduler
@@ -41,31 +45,39 @@ class Service:
         self._pools = pools = Pools(client.notice)
         preferences = Preferences(client.notice)
         self._options = options = Options(params.initialization_options, preferences)
+        client.is_agent = options.is_set("agent")
         self._refresh = RefreshNotifier(client, pools.requests, options.is_set("notifyChanges"))
         self._diagnostics = DiagnosticsPublisher(client, pools.checks, self._refresh.changed)
         trusted = options.is_set("trusted")
         self.workspace = Workspace(client, self._scheduler, preferences, trusted, self._diagnostics.recheck)
         hover_style = style_for(client, command_links=options.is_set("commandLinks"), themed=options.is_set("themed"))
         self.reading = ReadRequests(self.workspace, client, pools, hover_style)
+        self._window = Window(self.workspace)
         self.saving = SaveFixer(self.workspace, client, pools)
         self.notebooks = OpenNotebooks(self.workspace, client, self._diagnostics, self._encoding)
-        self.commands = Commands(self.workspace, client, pools.requests, self._set_mode)
+        self._forms = forms = Forms(client, pools.requests)
+        self._pages = pages = PageCommands(self.workspace, client, pools.requests, forms)
+        self._first_run = FirstRun(self.workspace, client, forms, options.is_set("quietStart"))
+        self.commands = Commands(self.workspace, client, pools.requests, self._set_mode, forms, pages, self._first_run)
         self.folders_changed()
         # Some of this work needs the buffers, which belong to the event loop.
         follow = partial(client.wait_for, self._follow_changes)
         self._scheduler.add(
-            Job("follow workspace", follow, delay=TICK_SECONDS, signs=self.commands.note_form_stamps),
+            Job("follow workspace", follow, delay=TICK_SECONDS, signs=forms.stamps),
             _editor_watch(params.process_id, exit_now),
         )
 
     async def _follow_changes(self) -> None:
-        await self.commands.record_saved_notes()
+        self._forms.take_saved()
         self.workspace.refresh()
+        self._window.follow_sessions()
+        self._first_run.invite()
         await self._refresh.poll(self.workspace.sessions)
 
     def close(self) -> None:
         self._scheduler.close()
-        self.commands.delete_pages()
+        self._forms.delete_files()
+        self._pages.delete_files()
         self.workspace.close_all()
 
     def folders_changed(self) -> None:
@@ -83,6 +95,7 @@ class Service:
         if section is not None:
             self._options.configure(section, at_start=at_start)
             self._settings_changed()
+        self._first_run.invite()
 
     def _set_mode(self, mode: str) -> None:
         self._options.choose_mode(mode)
@@ -96,6 +109,7 @@ class Service:
 
     def opened(self, item: lsp.TextDocumentItem) -> None:
         self.workspace.open(item.uri, Document.of(item.text, item.version, self._encoding))
+        self._window.untitled_changed(item.uri, has_text=bool(item.text))
 
     def changed(self, params: lsp.DidChangeTextDocumentParams) -> None:
         if buffer := self.workspace.find(params.text_document.uri):
@@ -103,9 +117,15 @@ class Service:
             buffer.document = buffer.document.changed(params.content_changes, params.text_document.version)
             buffer.session.documents.edited(buffer.path)
             self._diagnostics.recheck(buffer)
+            with contained(self._client.notice):
+                dismissals.follow_edit(buffer, buffer.earlier[-1], params.content_changes)
+        else:
+            self._window.untitled_changed(params.text_document.uri, has_text=True)
 
     async def answer(self, method: str, given: object) -> object:
         try:
+            if method == names.PAGE:
+                return await self._pools.requests.run(self._pages.rendering(given))
             work = custom_requests.prepare(self.workspace, method, given)
             pools = self._pools
             # Findings may wait for a checker.
@@ -139,6 +159,7 @@ class Service:
                 file.session.forwarded.receive(file.path, report.in_document(document), document.text)
 
     def closed(self, uri: str) -> None:
+        self._window.closed(uri)
         if buffer := self.workspace.find(uri):
             self.workspace.close(buffer)
             self._refresh.changed()
@@ -151,7 +172,14 @@ class Service:
     def focus_reported(self, given: object) -> None:
         with contained(self._client.notice):
             focus = parsed(Focus, names.FOCUS, given)
-            self._focus(focus.uri, focus.range.to_lsp() if focus.range else None)
+            if focus.uri is None or untitled_name(focus.uri):
+                self._window.left_files(focus.uri)
+            else:
+                self._focus(focus.uri, focus.range.to_lsp() if focus.range else None)
+
+    def tabs_reported(self, given: object) -> None:
+        with contained(self._client.notice):
+            self._window.tabs_reported(parsed(OpenTabs, names.TABS, given).tabs)
 
     def _focus(self, uri: str, span: lsp.Range | None) -> Buffer | None:
         buffer = self.workspace.find_shown(uri)
@@ -165,6 +193,10 @@ class Service:
     async def hover(self, params: lsp.HoverParams) -> lsp.Hover | None:
         self._focus(params.text_document.uri, lsp.Range(params.position, params.position))
         return await self.reading.hover(params)
+
+    async def definition(self, params: lsp.DefinitionParams) -> list[lsp.Location] | None:
+        in_page = await self._pages.definition(params.text_document.uri, params.position)
+        return in_page or await self.reading.definition(params)
 
     async def code_actions(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
         # "Fix all on save" also comes for files in the background.

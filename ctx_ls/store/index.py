@@ -299,6 +299,9 @@ class Index:
                WHERE path = ? ORDER BY records.time, records.rowid"""
         return list(map(StoredEdit.of, self._db.column(sql, [without_surrogates(path)])))
 
+    def edited_paths(self) -> list[str]:
+        return self._db.column("SELECT DISTINCT path FROM records WHERE path IS NOT NULL")
+
     def edits_of(self, intent: str) -> list[StoredEdit]:
         rows = self._db.rows("SELECT body FROM records WHERE intent = ? AND path IS NOT NULL", [intent])
         return [StoredEdit.of(body) for (body,) in rows]
@@ -367,6 +370,12 @@ class Index:
                 ORDER BY time, rowid"""
         )
         return [Stored(*row) for row in rows]
+
+    def records_of(self, intents: Collection[str]) -> list[Stored]:
+        """Returns the oldest first, without replies."""
+        sql = f"""SELECT id, type, intent, path, privacy, body FROM records
+                  WHERE intent IN {_EACH} AND type NOT IN ('reply', 'withdrawn') ORDER BY time, rowid"""
+        return [Stored(*row) for row in self._db.rows(sql, [_array(intents)])]
 
     def own_intents(self) -> Iterator[dict[str, Any]]:
         """Yields the journal's intents as records."""

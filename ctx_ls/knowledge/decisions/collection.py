@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from ctx_ls.base import lazy
 from ctx_ls.base.errors import CtxError, Notices
-from ctx_ls.base.text import file_stamp, read_text
+from ctx_ls.base.text import file_stamp, read_text, require_text
 from ctx_ls.git import Git
 from ctx_ls.knowledge.decisions.folders import INDEX, DecisionFolders
 from ctx_ls.knowledge.decisions.index_file import IndexFile
 from ctx_ls.knowledge.decisions.record import CITATION, Decision, id_of, plain_id, read_record, stem_of
+from ctx_ls.knowledge.decisions.renames import Renames
 from ctx_ls.store.layout import DECISIONS, Layout
 from ctx_ls.store.tree import saved_text
 from ctx_ls.store.words import parts_of
@@ -30,17 +31,30 @@ class Citation(NamedTuple):
 
 
 class Decisions:
-    def __init__(self, layout: Layout, git: Git, notice: Notices, folders: Callable[[], Sequence[str]]) -> None:
+    def __init__(
+        self, layout: Layout, git: Git, notice: Notices, folders: Callable[[], Sequence[str]], *, at_head: bool = False
+    ) -> None:
+        """`at_head` reads the records as they are committed, without drafts and local edits."""
         self._layout = layout
+        self._git = git
+        self._at_head = at_head
         self._notice = notice
         self._folders = DecisionFolders(layout, git, folders)
         self._loaded: tuple[object, list[Decision]] = (None, [])
+        self._renames = Renames(layout, git)
+        self._followed: tuple[object, object, list[Decision]] = (None, None, [])
         self._defined = lru_cache(64)(self._names_defined)
 
     def stamp(self) -> object:
         return self._folders.files()
 
     def all(self) -> list[Decision]:
+        records, stamp = self._records(), self._renames.stamp()
+        if self._followed[0] is not records or self._followed[1] != stamp:
+            self._followed = (records, stamp, self._renames.followed(records))
+        return self._followed[2]
+
+    def _records(self) -> list[Decision]:
         files = self._folders.files()
         if files != self._loaded[0]:
             index = self._index(files) if INDEX in files and len(files) > 1 else None
@@ -55,6 +69,7 @@ class Decisions:
 
     def governing(self, path: str, text: str = "") -> list[Decision]:
         """Returns the decisions in force that name this file or what it defines, then those that `text` cites."""
+        self._renames.notice_file(path)
         in_force = [each for each in self.all() if each.is_in_force and each.path != path]
         symbols = frozenset(name for each in in_force for name in each.symbols)
         defined = self._defined(path, file_stamp(self._layout.root / path), symbols) if symbols else frozenset()
@@ -70,6 +85,8 @@ class Decisions:
 
     def triggered_by(self, text: str, paths: Sequence[str]) -> list[Decision]:
         """Returns the decisions that the text cites, then those it triggers, then those that name one of the paths."""
+        for path in paths:
+            self._renames.notice_file(path)
         head, known = text[:4000], self.all()
         cited, words, names = {*map(plain_id, CITATION.findall(head))}, _stems(head), {*re.findall(r"\w+", head)}
         weights = {
@@ -117,14 +134,19 @@ class Decisions:
 
     def _index(self, paths: Collection[str]) -> IndexFile | None:
         try:
-            return IndexFile(self._layout, paths)
+            return IndexFile(self._layout, paths, self._text(INDEX))
         except CtxError as error:
             self._notice(str(error))
             return None
 
+    def _text(self, path: str) -> str:
+        if self._at_head:
+            return require_text(path, self._git.show(path) or "")
+        return read_text(self._layout.inside(path), path)
+
     def _read(self, path: str, sections: int, index: IndexFile | None) -> Decision | None:
         try:
-            text = read_text(self._layout.inside(path), path)
+            text = self._text(path)
         except CtxError as error:
             self._notice(str(error))
             return None

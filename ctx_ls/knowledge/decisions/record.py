@@ -80,10 +80,23 @@ class Decision:
     superseded_by: list[str]
     """These are ids, or the names of files that were not found."""
     text: str = field(repr=False)
+    """The prose, without code blocks."""
+    source: str = field(repr=False)
+    drafted_from: list[str] = field(default_factory=list)
+    """The ids of the intents or commits that it was drafted from."""
+    definition: str = ""
+    """The function or class, in its own files, above which it is shown."""
+    renamed_files: list[str] = field(default_factory=list)
+    """The present names of the files that `files` named before they were renamed."""
 
     @cached_property
     def covers(self) -> Callable[[str], bool]:
-        return glob_matcher(self.files)
+        matches, renamed = glob_matcher(self.files), frozenset(self.renamed_files)
+        return (lambda path: path in renamed or matches(path)) if renamed else matches
+
+    @property
+    def markdown(self) -> str:
+        return markup.as_markdown(PurePosixPath(self.path).suffix.lower(), self.source)
 
     @property
     def is_retired(self) -> bool:
@@ -176,6 +189,10 @@ def read_record(path: str, source: str, indexed: Mapping[str, Any], sections: in
         or _links(_without_partial(f"{stated}\n{flowed}"), rf"^(?>(?:[^\w\n]|_)*)(?:\w++[,.;] )?(?:{_SUPERSEDES})"),
         superseded_by=successors,
         text=text,
+        source=source,
+        definition=str(meta.get("definition") or ""),
+        # Release 0.1.0 said so only in the prose.
+        drafted_from=_strings(meta.get("drafted_from")) or re.findall(r"Drafted from the intent (\S+)", text),
     )
 
 
