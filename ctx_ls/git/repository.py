@@ -312,11 +312,11 @@ class Git:
         )
 
     @contextmanager
-    def reading_many(self) -> Iterator[None]:
+    def reading_many(self) -> Iterator[Callable[[str], bytes | None] | None]:
         """Reads all committed text through one process, which saves starting git and unpacking the same deltas."""
         # Git may end that process at an object that a partial clone lacks.
         if not self.head() or self._is_partial():
-            yield
+            yield None
             return
         lock = threading.Lock()
         with self.blob_reader() as read:
@@ -327,7 +327,7 @@ class Git:
 
             self._shared_reader = read_in_turn
             try:
-                yield
+                yield read_in_turn
             finally:
                 self._shared_reader = None
 

@@ -79,6 +79,7 @@ class StoryReader:
 
     def __post_init__(self) -> None:
         self._story = lru_cache(256)(self._compose)
+        self._talk = lru_cache(64)(self._conversation)
 
     def ranges(
         self, history: FileHistory, committed: CommittedFile | None, lines: Sequence[int], *, quick: bool = False
@@ -121,12 +122,11 @@ class StoryReader:
         generation: bytes | None,
     ) -> Story:
         """`commits` are the origin and then its changes. `generation` only makes a cached story expire."""
-        intents = self._blame.intents([owner.intent, *owner.earlier]) if owner.intent else {}
-        intent, earlier = intents.get(owner.intent or ""), tuple(filter(None, map(intents.get, owner.earlier)))
+        talk, earlier = self._talk(owner, generation) if owner.intent else (None, ())
+        intent = talk.intent if talk else None
         story = Story(None, intent, owner.evidence if intent else None, earlier, is_edited=is_edited)
         if origin:
             story = story._replace(origin=commits[0], certain=origin.certain, changes=commits[1:], unseen=origin.unseen)
-        talk = self._conversation(intent, owner.edit) if intent else None
         story = story._replace(summary=_summary(subject, story, talk))
         if story.summary is None:
             return story
@@ -136,9 +136,15 @@ class StoryReader:
         reason = talk and (add(talk.intent.reason or "") or add(talk.narration))
         return story._replace(detail=detail or "", reason=reason or "")
 
-    def _conversation(self, intent: Intent, edit: str | None) -> EditTalk:
+    def _conversation(self, owner: Origin, generation: bytes | None) -> tuple[EditTalk | None, tuple[Intent, ...]]:
+        """Returns what was said about an edit, and the intents of the line's earlier versions."""
+        intents = self._blame.intents([owner.intent or "", *owner.earlier])
+        earlier, edit = tuple(filter(None, map(intents.get, owner.earlier))), owner.edit
+        if not (intent := intents.get(owner.intent or "")):
+            return None, earlier
         narration, step = (self._index.remark(kind, edit) if edit else None for kind in get_args(RemarkKind))
-        return EditTalk(intent, narration[0] if narration else "", step, self._index.before(intent, _TURNS_BEFORE))
+        before = self._index.before(intent, _TURNS_BEFORE)
+        return EditTalk(intent, narration[0] if narration else "", step, before), earlier
 
 
 def _summary(subject: Subject, story: Story, talk: EditTalk | None) -> Summary | None:
@@ -166,8 +172,8 @@ def _addition(subject: Subject, summary: str, text: str, *, is_wrapped: bool = F
 
 
 def _repeats(text: str, other: str) -> bool:
-    words = words_of(text)
-    return len(words - words_of(other)) <= len(words) / 4
+    words = _words_of_passage(text)
+    return len(words - _words_of_passage(other)) <= len(words) / 4
 
 
 def _paragraph_of(lines: Sequence[str], line: int) -> range:
@@ -195,3 +201,4 @@ def _words_near(lines: Sequence[str], paragraph: range) -> frozenset[str]:
 
 
 _words_of_lines = lru_cache(64)(words_of)
+_words_of_passage = lru_cache(512)(words_of)

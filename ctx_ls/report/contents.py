@@ -21,7 +21,8 @@ from ctx_ls.report.redaction import ReportRedactor
 from ctx_ls.report.sources import COMMIT_KEY, Json, ShownFile, SourceWriter
 from ctx_ls.store.rows import Intent
 
-_WALKS_SECONDS = 45
+_WALKS_SECONDS = 40
+"""This is processor time, so that a busy machine does not write a thinner page."""
 # These bound the text of the files that have no prompt, each and in all. A longer one is rarely written by hand.
 _MAX_FILE, _MAX_TEXT = 300_000, 20_000_000
 _RECENT_COMMITS = 2000
@@ -41,7 +42,7 @@ class Contents:
 
 def gather(project: Project, scope: list[str], progress: ShowProgress, *, shared_only: bool, quick: bool) -> Contents:
     """With `quick`, only files that have a prompt are shown, and no line is followed to its origin."""
-    with project.git.reading_many():
+    with project.origins.tracing_many():
         return _Gatherer(project, scope, Audience(project, shared_only=shared_only), quick).contents(progress)
 
 
@@ -98,11 +99,11 @@ class _Gatherer:
             return {path: writer.blamed(file) for path, file in owned.items()}
         recent = self._recently_changed()
         ordered = sorted(paths, key=lambda path: (path not in owned, recent.get(path, len(recent))))
-        deadline, room, lock = time.monotonic() + _WALKS_SECONDS, _MAX_TEXT, threading.Lock()
+        deadline, room, lock = time.process_time() + _WALKS_SECONDS, _MAX_TEXT, threading.Lock()
 
         def show(path: str) -> ShownFile | None:
             nonlocal room
-            is_late = time.monotonic() > deadline
+            is_late = time.process_time() > deadline
             if path in owned:
                 return writer.blamed(owned[path]) if is_late else writer.traced(path, owned[path])
             if is_late or room < 0:

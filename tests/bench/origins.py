@@ -17,7 +17,7 @@ from pathlib import Path
 from statistics import median
 
 from ctx_ls.git import Git, GitDirs
-from ctx_ls.history.commits.origin_walk import OriginWalk
+from ctx_ls.history.commits.origin_walk import OriginWalk, text_reader
 from ctx_ls.history.commits.origins import OriginFinder
 from tests.sandbox import Repo
 
@@ -39,7 +39,7 @@ def accuracy(git, cases):
     tally = Counter()
     with git.blob_reader() as read:
         for (commit, path), wanted in cases.items():
-            walk = OriginWalk(git, read, lambda version: None, (), time.monotonic() + 600)
+            walk = OriginWalk(git, read, text_reader(read, 32), lambda version: None, (), time.monotonic() + 600)
             origins = walk.run(walk.latest(commit, path), [line for line, _ in wanted])
             for line, right in wanted:
                 is_right = origins[line].commit in right

@@ -1,6 +1,6 @@
 """Times `ctx report` on a real history, beside other releases.
 
-    python -m tests.bench.report CLONE [--beside CTX]... [--runs N] [--keep FOLDER]
+    python -m tests.bench.report CLONE [--beside CTX]... [--keep FOLDER]
 
 CLONE is a clone of entireio/cli that has the branch `entire/checkpoints/v1`. Each CTX is the `ctx` program of another
 release. Every program gets a clone of its own, and imports the logs itself. Processor time includes git's.
@@ -44,16 +44,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clone", type=Path)
     parser.add_argument("--beside", type=Path, action="append", default=[])
-    parser.add_argument("--runs", type=int, default=2, help="the first finds no cache")
     parser.add_argument("--keep", type=Path, help="build the repositories here, or use those that are here")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder, programs = (args.keep or Path(scratch)).resolve(), [BIN / "ctx", *map(Path.absolute, args.beside)]
         repos = [prepared(args.clone.resolve(), folder / str(number), ctx) for number, ctx in enumerate(programs)]
-        # They take turns, so that a busy moment slows them alike.
-        for _ in range(args.runs):
-            for repo, ctx in zip(repos, programs, strict=True):
-                measure(repo, ctx)
+        for repo, ctx in zip(repos[1:], programs[1:], strict=True):
+            measure(repo, ctx)
+        for options in (["--quick"], []):
+            for cache in ("report-owners-*", "origins-*"):
+                for file in (repos[0].root / ".context/.ctxd").glob(cache):
+                    file.unlink()
+            for run in ("first", "again"):
+                print(run, end=": ")
+                measure(repos[0], programs[0], *options)
 
 
 if __name__ == "__main__":

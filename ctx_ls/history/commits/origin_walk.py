@@ -59,12 +59,27 @@ _Carried = dict[int, list[_Line]]
 """The lines that are still being followed, by their number in one version. A formatter may have split one in two."""
 
 
+TextReader = Callable[[str], Text | None]
+
+
+def text_reader(read_blob: Callable[[str], bytes | None], remembered: int) -> TextReader:
+    @lru_cache(remembered)
+    def text(name: str) -> Text | None:
+        with suppress(NotText):
+            data = read_blob(name)
+            return None if data is None else Text(traced_lines(name, decode(data)).lines)
+        return None
+
+    return text
+
+
 @dataclass(eq=False)
 class OriginWalk:
     """One walk. It follows every parent of a merge, and other files when lines were moved from them."""
 
     _git: Git
     _read_blob: Callable[[str], bytes | None]
+    _text: TextReader
     _earlier_walk: Callable[[FileVersion], FileOrigins | None]
     """Returns what an earlier walk found for a version, so that this one can stop there."""
     _ignored: Collection[str]
@@ -75,7 +90,6 @@ class OriginWalk:
 
     def __post_init__(self) -> None:
         self._shallow = self._git.shallow_commits()
-        self._text = lru_cache(32)(self._load)
         self._entries: dict[FileVersion, LogEntry] = {}
         self._listed: dict[str, tuple[str, int]] = {}
         """For each path, the commit from which its history was last listed, and with which of the page sizes."""
@@ -105,12 +119,6 @@ class OriginWalk:
                 except MissingObjects:
                     self._stop(version, carried, PARTIAL)
         return self._found
-
-    def _load(self, name: str) -> Text | None:
-        with suppress(NotText):
-            data = self._read_blob(name)
-            return None if data is None else Text(traced_lines(name, decode(data)).lines)
-        return None
 
     def _list(self, start: str, path: str, page: int) -> FileVersion | None:
         """Lists the commits that changed a path. Git gives each the nearest such commits as its parents."""

@@ -2,7 +2,8 @@
 
 import re
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,11 +11,20 @@ from ctx_ls.base.text import NotText, digest, file_stamp, is_notebook, read_text
 from ctx_ls.git import BlamedLine, Git, MissingObjects
 from ctx_ls.history.commits.line_matching import Matching, Text, equal_ends
 from ctx_ls.history.commits.origin_cache import OriginCache
-from ctx_ls.history.commits.origin_walk import TOO_LONG, FileOrigins, FileVersion, LineOrigin, OriginWalk
+from ctx_ls.history.commits.origin_walk import (
+    TOO_LONG,
+    FileOrigins,
+    FileVersion,
+    LineOrigin,
+    OriginWalk,
+    TextReader,
+    text_reader,
+)
 from ctx_ls.history.commits.traced_lines import TracedLines, traced_lines, unfolded
 
 WALK_SECONDS = 30.0
 NOT_WALKED = "This is the last commit that touched the line; its history is still being read."
+_TEXTS_OF_ONE_WALK, _TEXTS_OF_MANY = 32, 400
 _IGNORE_REVS = ".git-blame-ignore-revs"
 
 
@@ -104,6 +114,7 @@ class OriginFinder:
         self.cache_folder = cache_folder
         self._git = git
         self._cache = OriginCache(cache_folder)
+        self._shared_texts: TextReader | None = None
         # The extra arguments of these caches make an entry expire.
         self._rules = lru_cache(1)(lambda stamp: self._read_rules())
         self._former_paths = lru_cache(1)(lambda stamp: git.changed_since("HEAD", staged=True))
@@ -145,13 +156,24 @@ class OriginFinder:
 
         with self._git.blob_reader() as read_blob:
             ignored, deadline = self._rules(self.stamp())[0], time.monotonic() + seconds
-            walk = OriginWalk(self._git, read_blob, earlier_walk, ignored, deadline, not_before)
+            texts = self._shared_texts or text_reader(read_blob, _TEXTS_OF_ONE_WALK)
+            walk = OriginWalk(self._git, read_blob, texts, earlier_walk, ignored, deadline, not_before)
             if (start := walk.latest(file.revision, file.path)) is None:
                 raise MissingObjects(f"git finds no commit for {file.path}; check that `git log` works for it.")
             file.origins = walk.run(start, wanted)
         was_hurried = seconds < WALK_SECONDS and any(each.unseen == TOO_LONG for each in file.origins.values())
         if len(file.origins) == len(file.lines) and start.commit not in known and not was_hurried:
             self._cache.save(key, start.commit, file.origins)
+
+    @contextmanager
+    def tracing_many(self) -> Iterator[None]:
+        """Lets walks share the texts that they read, since each looks into the other files of the same commits."""
+        with self._git.reading_many() as read_blob:
+            self._shared_texts = read_blob and text_reader(read_blob, _TEXTS_OF_MANY)
+            try:
+                yield
+            finally:
+                self._shared_texts = None
 
     def load(self, file: CommittedFile) -> bool:
         """Fills in the origins if an earlier walk found them all, and tells whether one did."""
