@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ctx_ls import __version__
 from ctx_ls.base.progress import Advance
 from ctx_ls.base.text import digest, file_stamp
-from ctx_ls.base.threads import parallel_map
+from ctx_ls.base.threads import prepared_ahead
 from ctx_ls.git import Git
 from ctx_ls.history.attribution.blame import Blame, Origin
 from ctx_ls.history.commits.origins import OriginFinder
@@ -60,7 +60,8 @@ class OwnerQueries:
         saved = read_json(cache) or {}
         known: dict[str, Any] = saved["files"] if saved.get("state") == state else {}
         fresh: dict[str, list[OwnedRun]] = {}
-        if not known:
+        edited = set() if known else set(self._index.edited_paths())
+        if edited:
             self._blame.expect_many()
 
         def find(path: str) -> OwnedFile | None:
@@ -75,7 +76,8 @@ class OwnerQueries:
                 runs = fresh[key] = _runs_of(self._blame.origins(path, text))
             return OwnedFile(text, runs) if runs else None
 
-        found = {path: file for path, file in zip(paths, parallel_map(find, paths, advance), strict=True) if file}
+        ready = prepared_ahead(lambda path: self._blame.prefetch(path) if path in edited else None, paths, advance)
+        found = {path: file for path in ready if (file := find(path))}
         ids = {id for file in found.values() for id in file.intents()}
         # An intent that comes from git's notes is known only after its lines were attributed.
         if fresh and ids == self._index.intents(ids).keys():

@@ -1,6 +1,5 @@
 """Gathers the report's data: files with the prompts and commits behind their lines, and decisions."""
 
-import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,6 @@ from ctx_ls import __version__
 from ctx_ls.base.clock import to_iso
 from ctx_ls.base.progress import Advance, ShowProgress
 from ctx_ls.base.text import is_notebook
-from ctx_ls.base.threads import parallel_map
 from ctx_ls.history.commits.details import CommitDetails
 from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.project import Project
@@ -99,26 +97,23 @@ class _Gatherer:
             return {path: writer.blamed(file) for path, file in owned.items()}
         recent = self._recently_changed()
         ordered = sorted(paths, key=lambda path: (path not in owned, recent.get(path, len(recent))))
-        deadline, room, lock = time.process_time() + _WALKS_SECONDS, _MAX_TEXT, threading.Lock()
-
-        def show(path: str) -> ShownFile | None:
-            nonlocal room
+        shown, deadline, room = {}, time.process_time() + _WALKS_SECONDS, _MAX_TEXT
+        for done, path in enumerate(ordered, 1):
             is_late = time.process_time() > deadline
             if path in owned:
-                return writer.blamed(owned[path]) if is_late else writer.traced(path, owned[path])
-            if is_late or room < 0:
+                shown[path] = writer.blamed(owned[path]) if is_late else writer.traced(path, owned[path])
+            elif is_late or room < 0:
                 self._unreached.add(path)
-                return None
-            # A notebook's outputs may hold data that no one meant to send.
-            if is_notebook(path) or not (text := self._audience.text_of(path)):
-                return None
-            if len(text) > _MAX_FILE or kind_of(path, text) == "generated":
-                return None
-            with lock:
+            elif text := self._handwritten(path):
                 room -= len(text)
-            return writer.traced(path, OwnedFile(text, []))
+                shown[path] = writer.traced(path, OwnedFile(text, []))
+            advance(done, len(ordered))
+        return shown
 
-        return {path: file for path, file in zip(ordered, parallel_map(show, ordered, advance), strict=True) if file}
+    def _handwritten(self, path: str) -> str | None:
+        """Leaves out notebooks too, because their outputs may hold data that no one meant to send."""
+        text = None if is_notebook(path) else self._audience.text_of(path)
+        return text if text and len(text) <= _MAX_FILE and kind_of(path, text) != "generated" else None
 
     def _recently_changed(self) -> dict[str, int]:
         """Ranks paths by their latest commit. It also has those commits described at once, rather than file by file."""
