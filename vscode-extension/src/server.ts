@@ -123,7 +123,9 @@ export class Server {
         quietStart: true,
       },
       markdown: {
-        isTrusted: { enabledCommands: ["ctx.why", "ctx.openIntent", "ctx.openCommit", "ctx.openDecision"] },
+        isTrusted: {
+          enabledCommands: ["ctx.why", "ctx.openIntent", "ctx.openCommit", "ctx.openDecision", "ctx.draftDecision"],
+        },
         supportHtml: true,
         supportThemeIcons: true,
       },
