@@ -5,7 +5,9 @@ from pygls.exceptions import JsonRpcException
 
 from ctx_ls.knowledge.add_decision import add_decision
 from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.lsp import names
 from ctx_ls.lsp.client import Client
+from ctx_ls.lsp.hover_styles import HoverStyle
 from ctx_ls.lsp.pools import Pool
 from ctx_ls.lsp.workspace import BufferView
 from ctx_ls.project import Project
@@ -59,6 +61,12 @@ def has_commit(file: BufferView, line: int) -> bool:
     """A commit such as "wip" is not worth a draft."""
     story = _story(file, line)
     return bool(story.commit and story.summary and story.summary.is_telling)
+
+
+def offer(file: BufferView, uri: str, line: int, style: HoverStyle) -> list[str]:
+    """Returns the hover's link, if the line has a prompt and the editor can follow a link to a command."""
+    link = file.project.layout.initialised and style.command_link("Draft a decision", names.DRAFT_DECISION, uri, line)
+    return [style.labelled("Decision", link)] if link and file.history.origins_near(line, line)[0].intent else []
 
 
 def _story(file: BufferView, line: int) -> Story:

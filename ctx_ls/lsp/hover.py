@@ -46,6 +46,7 @@ def hover(file: BufferView, uri: str, position: lsp.Position, style: HoverStyle)
         written[line, definition] = [*(block[:1] for block in blocks), prompts] if prompts else blocks
     own = drafts.drafted_from(file, line)
     rules = [*_decisions(project, path, history.lines[line], own, style), *_constraints(project, path, style)]
+    rules += [] if own or definition else drafts.offer(file, uri, line, style)
     if term := term_at(project.glossary, history.lines[position.line], point[1]):
         rules.append(style.labelled("Term", style.quote(f"{term.term}: {term.definition}", 300)))
     content = style.content([*written[line, definition], rules])

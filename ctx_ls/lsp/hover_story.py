@@ -72,9 +72,7 @@ class HoverStory:
         style = self._style
         conversation = self._intent_link("Note" if intent.agent == "manual" else "Conversation", intent)
         by = self._who_and_when(makers_of(intent), from_iso(intent.timestamp), story.caveat)
-        has_store = self._file.project.layout.initialised
-        draft = style.command_link("Draft a decision", names.DRAFT_DECISION, self._uri, self._line) if has_store else ""
-        yield style.labelled("By", _in_a_row(by, conversation, self._story_link(), draft))
+        yield style.labelled("By", _in_a_row(by, conversation, self._story_link()))
         if commit := story.commit:
             is_quoted = story.summary and commit.subject.startswith(story.summary.text.rstrip("…"))
             subject = "" if is_quoted else f" {style.quote(commit.subject, 72)}"
