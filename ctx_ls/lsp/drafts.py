@@ -1,8 +1,8 @@
 """Drafts a decision from a line, and asks before anything local-only is copied into it."""
 
-from lsprotocol import types as lsp
-from pygls.exceptions import JsonRpcException
+from contextlib import suppress
 
+from ctx_ls.base.errors import CtxError
 from ctx_ls.knowledge.add_decision import add_decision
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.lsp import names
@@ -15,7 +15,7 @@ from ctx_ls.queries.drafts import LEFT_OUT
 from ctx_ls.queries.file_history import FileHistory
 from ctx_ls.queries.why import Story
 
-_QUESTION = "ctx-ls: This line's prompt is local-only, and a decision record is meant to be committed. Quote it anyway?"
+_QUESTION = "This line's prompt is local-only, and a decision record is meant to be committed. Quote it anyway?"
 _LEAVE_OUT, _QUOTE = "Leave it out", "Quote it"
 
 
@@ -37,15 +37,9 @@ async def draft_decision(project: Project, history: FileHistory, line: int, clie
 
 async def _ask(client: Client) -> str | None:
     """Returns None if the editor cannot ask, or the person closed the question."""
-    if not client.supports("window.show_message"):
-        return None
-    actions = [lsp.MessageActionItem(title) for title in (_LEAVE_OUT, _QUOTE)]
-    try:
-        question = lsp.ShowMessageRequestParams(lsp.MessageType.Warning, _QUESTION, actions)
-        chosen = await client.server.window_show_message_request_async(question)
-    except JsonRpcException:
-        return None
-    return chosen.title if chosen else None
+    with suppress(CtxError):
+        return await client.ask(_QUESTION, _LEAVE_OUT, _QUOTE) if client.supports("window.show_message") else None
+    return None
 
 
 def drafted_from(file: BufferView, line: int) -> list[Decision]:

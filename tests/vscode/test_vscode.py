@@ -11,6 +11,7 @@ import pytest
 from tests.browser import expect
 from tests.claude import Session
 from tests.sandbox import BIN
+from tests.vscode.drafts import a_private_line_gets_a_draft_that_outlasts_a_rename
 from tests.vscode.shop import CODES, MARKUP, MISTYPED, cloned_shop
 from tests.vscode.workbench import EXTENSION, eventually, vscode
 
@@ -38,6 +39,7 @@ def test_a_day_in_vscode(repo, nvim):
         the_repositorys_tools_wait_for_trust(code)
         init_waits_for_a_yes(code)
         commands_record_and_copy(code)
+        a_private_line_gets_a_draft_that_outlasts_a_rename(code)
         the_typescript_servers_errors_reach_agents(code)
         settings_apply_at_once(code)
         a_notification_holds_no_command(code)
