@@ -20,8 +20,8 @@ class Denied(Exception):
 SETUPS = {agent.name: agent.setup for agent in all_agents() if agent.setup}
 
 
-def parts_of(agent, scope="project", root=Path("/shop"), **target):
-    return SETUPS[agent].parts(SetupTarget(agent, scope, root, **target))
+def parts_of(agent, scope="project", **target):
+    return SETUPS[agent].parts(SetupTarget(agent, scope, Path("/shop"), **target))
 
 
 class Agent:

@@ -19,7 +19,8 @@ from ctx_ls.cli.terminal import say, warn
 from ctx_ls.history.commits.trailer_hook import TrailerHook
 from ctx_ls.project import Project
 
-_WHAT = argument("what", choices=[*(agent.name for agent in all_agents() if agent.setup), "git-hooks"])
+_CHOICES = [*(agent.name for agent in all_agents() if agent.setup), "git-hooks"]
+_WHAT = argument("what", choices=_CHOICES, metavar="AGENT", help=", ".join(_CHOICES))
 _SCOPE_REMARKS: dict[Scope, str] = {
     "project": "These files name no paths, so you can commit them. The hooks do nothing where ctx-ls is missing.",
     "local": "This is for you alone, in this clone. Git ignores the files.",

@@ -50,6 +50,32 @@ def test_a_personal_set_up_leaves_git_nothing_to_commit(repo, scope):
     assert [status for status, _ in hook_checks(repo)] == ["ok"] * len(SETUPS)
 
 
+def test_in_the_home_folder_the_files_are_the_users(repo):
+    repo.ctx("install", "claude-code", "--scope", "user", cwd=repo.home)
+    assert hook_checks(repo) == [("ok", "Claude Code has the hooks and the MCP server (user scope).")]
+    repo.git("init", "-q", cwd=repo.home)
+    assert "use --scope user" in repo.ctx("install", "claude-code", cwd=repo.home, status=2).stderr
+
+
+def test_a_folder_that_is_linked_out_of_the_repository_is_only_refused_for_writing(repo):
+    repo.write(repo.home / "shared/hooks.json", '{"about": "ctx"}')
+    (repo.root / ".cursor").symlink_to(repo.home / "shared")
+    assert "leads outside" in repo.ctx("install", "cursor", status=2).stderr
+    repo.ctx("install", "cursor", "--scope", "user")
+    assert [status for status, _ in hook_checks(repo)] == ["ok"]
+
+
+def test_claude_codes_local_server_is_listed_under_the_main_worktree(repo, tmp_path):
+    repo.commit()
+    repo.git("worktree", "add", "-q", tmp_path / "other")
+    repo.ctx("install", "claude-code", "--scope", "local", cwd=tmp_path / "other")
+    server = {"command": str(BIN / "ctx"), "args": ["mcp"]}
+    assert json.loads(repo.read(repo.home / ".claude.json")) == {
+        "projects": {str(repo.root): {"mcpServers": {"ctx": server}}}
+    }
+    assert repo.git("status", "--short", cwd=tmp_path / "other") == ""
+
+
 def test_a_local_set_up_never_changes_a_tracked_file(repo):
     repo.write(".gemini/settings.json", "{}")
     repo.write(".vscode/mcp.json", "{}")

@@ -24,9 +24,9 @@ def _parts(target: SetupTarget) -> list[Part]:
     settings = target.file(
         ".claude/settings.json", config_folder() / "settings.json", local=".claude/settings.local.json"
     )
-    # This is where `claude mcp add` keeps a person's own servers.
+    # This is where `claude mcp add` keeps a person's own servers. A clone's worktrees share them.
     state = named_by("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"
-    project = ("projects", target.root.as_posix()) if target.scope == "local" else ()
+    project = ("projects", target.clone.as_posix()) if target.scope == "local" else ()
     return [
         JsonHooks(settings, {event: hook_group(matcher, command=command) for event, matcher in _MATCHERS.items()}),
         ServerEntry(target.file(".mcp.json", state, local=state), (*project, "mcpServers"), target.server),

@@ -40,14 +40,15 @@ class Installer:
     def __init__(self, layout: Layout, git: Git, agent: Agent, setup: Setup, scope: Scope) -> None:
         self._layout, self._git = layout, git
         self.agent, self.setup, self.scope = agent, setup, scope
+        dirs = layout.git_dirs
+        self._clone = layout.root if dirs is None else dirs.common.parent if dirs.common.name == ".git" else dirs.top
         self._excluded = ExcludedFiles(layout, agent.name)
         self._state_file = (
             user_folder("data") / f"installed-{agent.name}.json"
             if scope == "user"
             else layout.private / f"installed-{agent.name}-{digest(layout.root)}.json"
         )
-        # Only writing needs our programs' paths.
-        self.parts = setup.parts(SetupTarget(agent.name, scope, layout.root, locate=str))
+        self.parts = self._parts_in(scope)
 
     def in_scope(self, scope: Scope) -> "Installer":
         return Installer(self._layout, self._git, self.agent, self.setup, scope)
@@ -60,7 +61,7 @@ class Installer:
 
     def install(self) -> list[File]:
         """Returns the files that changed. If one cannot be changed, none is."""
-        wanted = self.setup.parts(SetupTarget(self.agent.name, self.scope, self._layout.root, program))
+        wanted = self.setup.parts(SetupTarget(self.agent.name, self.scope, self._clone, program))
         parts = [part for part in wanted if part.file not in self.shared_files]
         if not parts:
             raise CtxError(
@@ -68,6 +69,8 @@ class Installer:
                 "set-up; use --scope project or --scope user."
             )
         texts = self._changed(parts, lambda part, text: part.added(text))
+        if users := next(filter(self._is_the_users, _names(parts)), None):
+            raise CtxError(f"Here, {users} holds your own settings for every repository; use --scope user.")
         in_the_way = {file for each in texts for file in self._files_in_the_way(each)}
         kept = dict.fromkeys([*self._was_there(), *self._existing_entries(parts)])
         make_private(self._state_file.parent)
@@ -158,13 +161,21 @@ class Installer:
         """Where the local and the project's scope use one file, it is the local one's while we hide it from git."""
         if isinstance(file, Path):
             return True
-        other = self.setup.parts(
-            SetupTarget(self.agent.name, "project" if self.scope == "local" else "local", self._layout.root, locate=str)
-        )
-        if file not in _names(other):
+        # We never write through a link that leads out of the repository.
+        if self._is_the_users(file) or not self._real_path(file).is_relative_to(self._layout.root):
+            return False
+        if file not in _names(self._parts_in("project" if self.scope == "local" else "local")):
             return True
         is_hidden = (name := self._real_name(file)) in self._excluded and not self._git.tracked(name)
         return is_hidden == (self.scope == "local")
+
+    def _is_the_users(self, name: str) -> bool:
+        """In the home folder, a project's settings file is the user's own."""
+        return self._real_path(name) in [self._real_path(part.file) for part in self._parts_in("user")]
+
+    def _parts_in(self, scope: Scope) -> Sequence[Part]:
+        """Only writing needs our programs' paths, so these parts lack them."""
+        return self.setup.parts(SetupTarget(self.agent.name, scope, self._clone, locate=str))
 
     def _was_there(self) -> list[str]:
         kept = (read_json(self._state_file) or {}).get("was_there")
@@ -190,11 +201,14 @@ class Installer:
                 yield path
 
     def _path(self, file: File) -> Path:
-        return Path(os.path.realpath(file if isinstance(file, Path) else self._layout.inside(file)))
+        return self._real_path(file if isinstance(file, Path) else self._layout.inside(file))
+
+    def _real_path(self, file: File) -> Path:
+        return Path(os.path.realpath(self._layout.root / file))
 
     def _real_name(self, name: str) -> str:
         """Git knows a linked file by the name of its target."""
-        path = Path(os.path.realpath(self._layout.root / name))
+        path = self._real_path(name)
         return path.relative_to(self._layout.root).as_posix() if path.is_relative_to(self._layout.root) else name
 
     def _read(self, file: File) -> str:

@@ -40,7 +40,8 @@ class SetupTarget(NamedTuple):
 
     agent: str
     scope: Scope
-    root: Path
+    clone: Path
+    """The top of the clone's main worktree."""
     locate: Callable[[str], str] = program
     on_windows: bool = os.name == "nt"
 

@@ -1,5 +1,6 @@
 """Defines the kinds of entry that a set-up consists of. Each adds itself to a file's text, and takes itself out."""
 
+import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -236,7 +237,12 @@ def is_toml(file: File) -> bool:
 
 
 def parse_settings(file: File, text: str) -> Any:
-    return toml_editing.parse(text) if is_toml(file) else json_editing.parse(text).value
+    if is_toml(file):
+        return toml_editing.parse(text)
+    try:
+        return json.loads(text)  # This is far quicker, and an agent's file of state can be large.
+    except ValueError:
+        return json_editing.parse(text).value
 
 
 def _digest_of_words(text: str) -> str:

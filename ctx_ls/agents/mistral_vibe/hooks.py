@@ -1,5 +1,6 @@
 """Describes Mistral Vibe's hook events and replies."""
 
+import os
 from collections.abc import Mapping
 
 from ctx_ls.agents.common.hook_dialect import HookDialect, Json, object_in, text_in
@@ -14,6 +15,9 @@ class VibeDialect(HookDialect):
         tool = (text_in(payload, "tool_name") or "").removeprefix("file_system.")
         event = super().parse(agent, payload | {"tool_name": tool, "error": payload.get("tool_error")}, environment)
         event.failed |= payload.get("tool_status", "success") != "success"
+        # Version 3 names the session's folder. The reader knows that log by this file.
+        if os.path.isdir(event.transcript):
+            event.transcript = os.path.join(event.transcript, "CURRENT")
         return event
 
     def result_fields(self, response: object) -> Json:
