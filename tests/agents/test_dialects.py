@@ -6,6 +6,7 @@ import pytest
 
 from ctx_ls.agents.registry import parse_event
 from tests.claude import Session
+from tests.history.log_writers import Turn, vibe
 from tests.hooks import Agent
 from tests.sandbox import BIN
 
@@ -102,6 +103,18 @@ def test_an_event_that_comes_by_two_hooks_counts_once(shop):
         answer(shop, route, hook_event_name="SessionStart", timestamp="1") for route in ("claude-code", "copilot")
     ]
     assert ("NO-PRINT" in json.loads(started[0])["additionalContext"], started[1]) == (True, "")
+
+
+def test_a_shell_edit_in_vibe_gets_its_prompt_although_the_log_is_a_folder(shop):
+    turn, code = Turn("Cap the cart", "src/a.py", "x = 1\n"), "LIMIT = compute_limit(50, strict=True)\n"
+    folder = vibe(shop, [turn]).parents[1]
+    call = {"session_id": folder.name, "transcript_path": str(folder), "tool_name": "file_system.bash"}
+    call |= {"tool_input": {"command": "python -c 'write()' > src/limit.py"}}
+    answer(shop, "mistral-vibe", hook_event_name="pre_tool", **call)
+    shop.write("src/limit.py", code)
+    answer(shop, "mistral-vibe", hook_event_name="post_tool", tool_output={"returncode": 0}, **call)
+    (folder / "CURRENT").touch()
+    assert shop.why("src/limit.py") == {1: turn.prompt}
 
 
 def test_kimi_code_is_briefed_in_plain_text_at_its_first_prompt(shop):

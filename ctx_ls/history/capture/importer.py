@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from ctx_ls.agents.common.log_events import Change
+from ctx_ls.agents.registry import readers_in_use
 from ctx_ls.base.errors import Notices
 from ctx_ls.base.progress import Advance, unreported
 from ctx_ls.base.text import file_stamp
@@ -111,7 +112,14 @@ class LogImporter:
             self._progress.await_publication({edit.intent: worktree for edit in edits})
             self._index.add(edits)
 
-        self._shell_edits.settle(lambda log: not self._progress.changed({log: file_stamp(log)}), add)
+        self._shell_edits.settle(self._is_read, add)
+
+    def _is_read(self, log: Path) -> bool:
+        if not self._progress.changed({log: file_stamp(log)}):
+            return True
+        # A log that consists of several files has a stamp of its reader's making.
+        stamps = (reader.stamp(log) for reader in readers_in_use([]) if reader.is_log(log))
+        return any(not self._progress.changed({log: stamp}) for stamp in stamps)
 
     def import_trace(self, file: Path, totals: ImportTotals) -> None:
         records = TraceReader(self._git, self._consent.recorder(), self._consent.folders(), self._notice).records(file)
