@@ -1,11 +1,13 @@
 """Drafts a decision from a line, and asks before anything local-only is copied into it."""
 
-from lsprotocol import types as lsp
-from pygls.exceptions import JsonRpcException
+from contextlib import suppress
 
+from ctx_ls.base.errors import CtxError
 from ctx_ls.knowledge.add_decision import add_decision
 from ctx_ls.knowledge.decisions import Decision
+from ctx_ls.lsp import names
 from ctx_ls.lsp.client import Client
+from ctx_ls.lsp.hover_styles import HoverStyle
 from ctx_ls.lsp.pools import Pool
 from ctx_ls.lsp.workspace import BufferView
 from ctx_ls.project import Project
@@ -13,7 +15,7 @@ from ctx_ls.queries.drafts import LEFT_OUT
 from ctx_ls.queries.file_history import FileHistory
 from ctx_ls.queries.why import Story
 
-_QUESTION = "ctx-ls: This line's prompt is local-only, and a decision record is meant to be committed. Quote it anyway?"
+_QUESTION = "This line's prompt is local-only, and a decision record is meant to be committed. Quote it anyway?"
 _LEAVE_OUT, _QUOTE = "Leave it out", "Quote it"
 
 
@@ -35,15 +37,9 @@ async def draft_decision(project: Project, history: FileHistory, line: int, clie
 
 async def _ask(client: Client) -> str | None:
     """Returns None if the editor cannot ask, or the person closed the question."""
-    if not client.supports("window.show_message"):
-        return None
-    actions = [lsp.MessageActionItem(title) for title in (_LEAVE_OUT, _QUOTE)]
-    try:
-        question = lsp.ShowMessageRequestParams(lsp.MessageType.Warning, _QUESTION, actions)
-        chosen = await client.server.window_show_message_request_async(question)
-    except JsonRpcException:
-        return None
-    return chosen.title if chosen else None
+    with suppress(CtxError):
+        return await client.ask(_QUESTION, _LEAVE_OUT, _QUOTE) if client.supports("window.show_message") else None
+    return None
 
 
 def drafted_from(file: BufferView, line: int) -> list[Decision]:
@@ -59,6 +55,12 @@ def has_commit(file: BufferView, line: int) -> bool:
     """A commit such as "wip" is not worth a draft."""
     story = _story(file, line)
     return bool(story.commit and story.summary and story.summary.is_telling)
+
+
+def offer(file: BufferView, uri: str, line: int, style: HoverStyle) -> list[str]:
+    """Returns the hover's link, if the line has a prompt and the editor can follow a link to a command."""
+    link = file.project.layout.initialised and style.command_link("Draft a decision", names.DRAFT_DECISION, uri, line)
+    return [style.labelled("Decision", link)] if link and file.history.origins_near(line, line)[0].intent else []
 
 
 def _story(file: BufferView, line: int) -> Story:

@@ -1,6 +1,5 @@
 """Gathers the report's data: files with the prompts and commits behind their lines, and decisions."""
 
-import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,6 @@ from ctx_ls import __version__
 from ctx_ls.base.clock import to_iso
 from ctx_ls.base.progress import Advance, ShowProgress
 from ctx_ls.base.text import is_notebook
-from ctx_ls.base.threads import parallel_map
 from ctx_ls.history.commits.details import CommitDetails
 from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.project import Project
@@ -21,7 +19,8 @@ from ctx_ls.report.redaction import ReportRedactor
 from ctx_ls.report.sources import COMMIT_KEY, Json, ShownFile, SourceWriter
 from ctx_ls.store.rows import Intent
 
-_WALKS_SECONDS = 45
+_WALKS_SECONDS = 40
+"""This is processor time, so that a busy machine does not write a thinner page."""
 # These bound the text of the files that have no prompt, each and in all. A longer one is rarely written by hand.
 _MAX_FILE, _MAX_TEXT = 300_000, 20_000_000
 _RECENT_COMMITS = 2000
@@ -41,7 +40,7 @@ class Contents:
 
 def gather(project: Project, scope: list[str], progress: ShowProgress, *, shared_only: bool, quick: bool) -> Contents:
     """With `quick`, only files that have a prompt are shown, and no line is followed to its origin."""
-    with project.git.reading_many():
+    with project.origins.tracing_many():
         return _Gatherer(project, scope, Audience(project, shared_only=shared_only), quick).contents(progress)
 
 
@@ -98,26 +97,23 @@ class _Gatherer:
             return {path: writer.blamed(file) for path, file in owned.items()}
         recent = self._recently_changed()
         ordered = sorted(paths, key=lambda path: (path not in owned, recent.get(path, len(recent))))
-        deadline, room, lock = time.monotonic() + _WALKS_SECONDS, _MAX_TEXT, threading.Lock()
-
-        def show(path: str) -> ShownFile | None:
-            nonlocal room
-            is_late = time.monotonic() > deadline
+        shown, deadline, room = {}, time.process_time() + _WALKS_SECONDS, _MAX_TEXT
+        for done, path in enumerate(ordered, 1):
+            is_late = time.process_time() > deadline
             if path in owned:
-                return writer.blamed(owned[path]) if is_late else writer.traced(path, owned[path])
-            if is_late or room < 0:
+                shown[path] = writer.blamed(owned[path]) if is_late else writer.traced(path, owned[path])
+            elif is_late or room < 0:
                 self._unreached.add(path)
-                return None
-            # A notebook's outputs may hold data that no one meant to send.
-            if is_notebook(path) or not (text := self._audience.text_of(path)):
-                return None
-            if len(text) > _MAX_FILE or kind_of(path, text) == "generated":
-                return None
-            with lock:
+            elif text := self._handwritten(path):
                 room -= len(text)
-            return writer.traced(path, OwnedFile(text, []))
+                shown[path] = writer.traced(path, OwnedFile(text, []))
+            advance(done, len(ordered))
+        return shown
 
-        return {path: file for path, file in zip(ordered, parallel_map(show, ordered, advance), strict=True) if file}
+    def _handwritten(self, path: str) -> str | None:
+        """Leaves out notebooks too, because their outputs may hold data that no one meant to send."""
+        text = None if is_notebook(path) else self._audience.text_of(path)
+        return text if text and len(text) <= _MAX_FILE and kind_of(path, text) != "generated" else None
 
     def _recently_changed(self) -> dict[str, int]:
         """Ranks paths by their latest commit. It also has those commits described at once, rather than file by file."""
