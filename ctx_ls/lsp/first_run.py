@@ -23,6 +23,7 @@ from ctx_ls.queries.first_line import first_prompted_line
 from ctx_ls.queries.labels import agent_label
 from ctx_ls.settings.team import PrivacyMode, PrivacySettings
 from ctx_ls.store.files import private_folder
+from ctx_ls.store.layout import PROJECT_FILE
 
 ACTION = "Capture my prompts in this repository…"
 _IMPORT, _ONLY_NEW, _DECLINE = "Import…", "Only New Prompts…", "No Thanks"
@@ -148,7 +149,7 @@ class FirstRun:
 
 def _terms(project: Project) -> tuple[dict[PrivacyMode, str], list[str]]:
     """Returns the choices that the team's settings leave, and the paragraphs that say what each means."""
-    has_store = project.layout.initialised
+    has_store = project.layout.initialised or project.git.is_left_out(PROJECT_FILE)
     team = project.configuration.team_privacy() if has_store else PrivacySettings()
     choices = {mode: label for mode, label in _CHOICES.items() if Policy(team, mode).mode == mode}
     store = "" if has_store else "This adds the folder .context/ to the repository. "

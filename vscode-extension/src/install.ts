@@ -12,7 +12,7 @@ import type { Server } from "./server";
 
 const DECLINED = "declinedInstall";
 const PYTHONS = ["python3", "python", "python3.14", "python3.13", "python3.12", "python3.11"];
-const IS_NEW_ENOUGH = "import sys, venv, ensurepip; sys.exit(sys.version_info < (3, 11))";
+const IS_SUPPORTED = "import sys, venv, ensurepip; sys.exit(not (3, 11) <= sys.version_info < (3, 15))";
 
 export class Installer {
   private installing: Promise<void> | undefined;
@@ -82,7 +82,7 @@ export class Installer {
 
   private async findPython(): Promise<string | undefined> {
     for (const python of PYTHONS.flatMap((name) => findProgram(name) ?? [])) {
-      if (await this.run(python, "-c", IS_NEW_ENOUGH).catch(() => false)) return python;
+      if (await this.run(python, "-c", IS_SUPPORTED).catch(() => false)) return python;
     }
     return undefined;
   }
