@@ -66,7 +66,7 @@ class _Gatherer:
         known |= project.blame.intents({id for file in owned.values() for id in file.intents()})
         intents = audience.admit(known)
         sensitive = len(found) - len(paths)
-        paths = [path for path in paths if path in audience.tracked or path in owned]
+        paths = [path for path in paths if path in audience.tracked or path in owned or not project.git.dirs]
         with progress("Reading each file's history") as advance:
             shown = self._shown_files(paths, owned, SourceWriter(project, audience, redactor, known), advance)
         decisions = [each for each in audience.decisions.all() if not redactor.is_sensitive(each.path)]
@@ -93,7 +93,7 @@ class _Gatherer:
         self, paths: Sequence[str], owned: Mapping[str, OwnedFile], writer: SourceWriter, advance: Advance
     ) -> dict[str, ShownFile]:
         """Files with a prompt come first, and are always shown. The others follow while time and room are left."""
-        if self._quick:
+        if self._quick or not self._project.git.dirs:
             return {path: writer.blamed(file) for path, file in owned.items()}
         recent = self._recently_changed()
         ordered = sorted(paths, key=lambda path: (path not in owned, recent.get(path, len(recent))))
