@@ -4,12 +4,11 @@ import hashlib
 import os
 import re
 import stat
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Hashable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import IO
-
-import webencodings
 
 from ctx_ls.base.errors import CtxError, cause
 
@@ -41,7 +40,7 @@ def decode(data: bytes) -> str:
 
     The mark is dropped, and a byte that is not valid becomes U+FFFD.
     """
-    return webencodings.decode(data, "utf-8")[0]
+    return data.decode("utf-16" if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig", "replace")
 
 
 def encode(text: str) -> bytes:
@@ -54,6 +53,8 @@ def encode_like(original: bytes, text: str) -> bytes:
 
     Raises UnicodeError if the edit touches a line that could not be decoded.
     """
+    import webencodings  # queries/conversations.py uses this module where no library is installed.
+
     exact, encoding = webencodings.decode(original, "utf-8", "surrogateescape")
     to_bytes = partial(webencodings.encode, encoding=encoding, errors="surrogateescape")
     exact_parts, old, new = (re.split(r"(\r?\n)", each) for each in (exact, decode(original), text))

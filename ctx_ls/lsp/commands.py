@@ -50,7 +50,7 @@ class Commands:
         if name in names.PAGE_COMMANDS:
             return self._pages.execute(name, arguments)
         if name == names.INIT:
-            return self._first_run.start(positional(params.Anywhere, name, arguments).uri)
+            return self._first_run.start(**dict(positional(params.Capture, name, arguments)))
         if name == names.DRAFT_DECISION:
             return self._draft_decision(positional(params.Line, name, arguments))
         if name == names.RESTORE:

@@ -5,22 +5,22 @@ import textwrap
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from lsprotocol import types as lsp
 
 from ctx_ls.base import processes
 from ctx_ls.base.errors import CtxError
-from ctx_ls.base.text import count, decode, digest, one_line
+from ctx_ls.base.text import decode, digest, one_line
 from ctx_ls.base.user_folders import user_folder
-from ctx_ls.history.capture.backlog import conversations_by_agent, roots_of
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.forms import Forms
 from ctx_ls.lsp.workspace import Workspace
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.project import Project
 from ctx_ls.queries.consent_terms import PRIVACY_TERMS, audit_and_retention_terms
+from ctx_ls.queries.conversations import conversations_found
 from ctx_ls.queries.first_line import first_prompted_line
-from ctx_ls.queries.labels import agent_label
 from ctx_ls.settings.team import PrivacyMode, PrivacySettings
 from ctx_ls.store.files import private_folder
 
@@ -39,8 +39,8 @@ class FirstRun:
     """Whether to say nothing where there is nothing to import."""
 
     def __post_init__(self) -> None:
-        self._invited: set[object] = set()
-        self._importing: set[object] = set()
+        self._invited: set[Path] = set()
+        self._importing: set[Path] = set()
 
     def invite(self) -> None:
         """Makes the offer for each open folder in which this person has agreed to nothing."""
@@ -72,26 +72,20 @@ class FirstRun:
                 await self._ask_for_consent(project, history=True)
 
     def _found(self, project: Project) -> str:
-        """Counts the conversations, of which nothing is stored yet."""
-        by_agent = conversations_by_agent(roots_of(project.git, [str(project.root)]))
-        if not by_agent:
-            return ""
-        where = "this repository" if len(self._workspace.folders) < 2 else one_line(project.root.name, 60)
-        agents = ", ".join(sorted(map(agent_label, by_agent)))
-        return f"{count(sum(by_agent.values()), 'conversation')} found for {where} ({agents})."
+        is_alone = len(self._workspace.folders) < 2
+        return conversations_found(project.git, "this repository" if is_alone else one_line(project.root.name, 60))
 
-    async def start(self, uri: str | None) -> None:
-        """Runs the command, for a person who asked and needs no offer."""
+    async def start(self, uri: str | None, history: bool | None) -> None:
+        """Runs the command, for a person who asked and needs no offer. Without `history`, they are asked about it."""
         if self._client.is_agent:
             raise CtxError("Only a person can agree to capture, in their editor or with `ctx init`.")
         project = self._workspace.session_for(uri).project
-        found, history = await asyncio.to_thread(self._found, project), True
-        if found and self._client.can_ask:
+        if history is None and self._client.can_ask and (found := await asyncio.to_thread(self._found, project)):
             question = f"{found}\nImport them, to see each line's prompt? You choose next who may read them."
             if not (answer := await self._client.ask(question, _IMPORT, _ONLY_NEW)):
                 return
             history = answer == _IMPORT
-        await self._ask_for_consent(project, history=history)
+        await self._ask_for_consent(project, history=history is not False)
 
     async def _ask_for_consent(self, project: Project, *, history: bool) -> None:
         choices, terms = await asyncio.to_thread(_terms, project)

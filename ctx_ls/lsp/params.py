@@ -88,6 +88,10 @@ class Asked(Anywhere):
     question: str | None = None
 
 
+class Capture(Anywhere):
+    history: bool | None = None
+
+
 class PageAddress(Model):
     command: str
     arguments: list[object] = []

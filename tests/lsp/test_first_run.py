@@ -1,8 +1,12 @@
 """From an offer to a line that shows its prompt, with no terminal."""
 
+import sys
+from pathlib import Path
+
 import pytest
 from lsprotocol import types as lsp
 
+import ctx_ls
 from tests.claude import Session
 from tests.editor import span, until
 
@@ -54,6 +58,12 @@ async def test_an_editor_that_cannot_ask_gets_a_form_with_the_teams_terms(repo, 
     form.write_text("private" + terms)
     await editor.told(f"was written for “{SHIP}”")
     assert not repo.shared_files()
+
+
+def test_conversations_are_counted_with_no_library_installed(repo):
+    script = "from ctx_ls.queries.conversations import found_before_install as found; print(found('.'))"
+    found = repo.run(sys.executable, "-S", "-c", script, env={"PYTHONPATH": str(Path(ctx_ls.__file__).parents[1])})
+    assert found.stdout == "2 conversations found for this repository (Claude Code).\n"
 
 
 async def test_an_agent_that_runs_the_server_cannot_agree(repo, start_editor):

@@ -27,6 +27,8 @@ export class Server {
   client: LanguageClient | undefined;
   /** The path of `ctx-ls`, once it has been found. */
   program = "";
+  /** Whether the installer has already made the offer to import. */
+  hasOffered = false;
   /** Set it before the first start. */
   middleware: Middleware = {};
   private readonly started = new EventEmitter<void>();
@@ -121,6 +123,7 @@ export class Server {
         themed: true,
         // Where there is nothing to import, the side bar makes the offer.
         quietStart: true,
+        ...(this.hasOffered && { offerInit: false }),
       },
       markdown: {
         isTrusted: {

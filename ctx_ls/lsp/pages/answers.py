@@ -31,6 +31,8 @@ def answers_page(question: str, style: PageStyle, progress: ShowProgress) -> Pag
         parts += _told(answer, style)
         if answer.files and (whereabouts := _whereabouts(answer, project, deadline - time.monotonic())):
             parts += ["Its code today:" * bool(whereabouts.places), *code_today(whereabouts, style, _MAX_PLACES)]
+        elif answer.files and answer.kind != "decision":
+            parts.append("Its own page lists its code today.")
     best = [f"{each.excerpt} ({each.kind} {each.id[:8]})" for each in found.answers[:1]]
     return Page(one_line(question, 40), parts, " ".join([*caveats, *best]))
 

@@ -10,8 +10,6 @@ from ctx_ls.lsp.pages.styles import PageStyle, ShownLines
 from ctx_ls.queries.records import Place, Whereabouts
 from ctx_ls.syntax.notebooks import as_written, is_sketch, notebook_in, read_notebook
 
-_MAX_IN_A_FILE = 4
-
 
 def shown_lines(path: str, text: str, lines: range) -> ShownLines:
     """Numbers lines of a file's text, which count from 0, as an editor shows them."""
@@ -24,13 +22,14 @@ def shown_lines(path: str, text: str, lines: range) -> ShownLines:
 
 
 def code_today(whereabouts: Whereabouts, style: PageStyle, most: int) -> Iterator[str]:
-    """Yields a list of the largest `most` places, and says what it leaves out."""
+    """Yields a list of `most` places at most, and says what it leaves out."""
     files = [_places_in(path, [*places], style) for path, places in groupby(whereabouts.places, lambda each: each.path)]
-    largest = [each for places in files for each in sorted(places, key=lambda each: -each[0])[:_MAX_IN_A_FILE]]
-    shown = set(sorted(largest, key=lambda each: -each[0])[:most])
+    # Each file's largest place comes before any file's second, so that a changelog cannot crowd out the code.
+    ranked = [(rank, -each[0], each) for places in files for rank, each in enumerate(sorted(places, reverse=True))]
+    shown = {each for *_, each in sorted(ranked)[:most]}
     rows = [f"- {each[1]}" for places in files for each in places if each in shown]
     if rest := sum(map(len, files)) - len(rows):
-        rows.append(f"- and {count(rest, 'smaller place')}")
+        rows.append(f"- and {count(rest, 'more place')}")
     yield "\n".join(rows) or "No line of today's files is traced to it."
     if not whereabouts.is_complete:
         yield "There may be more: not all of the files, or of their history, could be read."
