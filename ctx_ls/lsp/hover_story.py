@@ -75,7 +75,8 @@ class HoverStory:
         yield style.labelled("By", _in_a_row(by, conversation, self._story_link()))
         if commit := story.commit:
             is_quoted = story.summary and commit.subject.startswith(story.summary.text.rstrip("…"))
-            subject = "" if is_quoted else f" {style.quote(commit.subject, 72)}"
+            title = commit.subject.removesuffix(f" (#{commit.pull_request})")
+            subject = "" if is_quoted else f" {style.quote(title, 72)}"
             link = style.commit_link(commit, self._uri)
             yield style.labelled("Committed", _in_a_row(link + subject, *style.references(commit)))
         elif self._file.project.git.dirs and not (is_pending or story.unseen):

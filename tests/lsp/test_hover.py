@@ -18,7 +18,7 @@ async def test_hover_tells_the_request_the_reason_the_commit_and_the_decision(re
         "Done. Orders over the limit cost nothing."
     )
     decision = repo.write(".context/decisions/ADR-001.md", DECISION)
-    sha = repo.commit("Add shipping")
+    sha = repo.commit("Add shipping (#7)")
     repo.init()
     editor = await start_editor(repo)
     editor.open("ship.py")
@@ -26,7 +26,7 @@ async def test_hover_tells_the_request_the_reason_the_commit_and_the_decision(re
     assert words == "**Why: Ship for free above 50 euros**  \n*Agent:* Orders over the limit cost nothing."
     by, commit = facts.split("  \n")
     assert re.fullmatch(r"\*By:\* dev with Claude Code, just now \(\d{4}-\d\d-\d\d\)", by)
-    assert commit == f"*Committed:* {sha[:7]} Add shipping"
+    assert commit == f"*Committed:* {sha[:7]} Add shipping · #7"
     assert governing == f"*Decision:* [ADR-001 Money is counted in cents]({decision.as_uri()})"
 
 
