@@ -58,7 +58,7 @@ def story_page(path: str, text: str, lines: range, style: PageStyle) -> Page:
             parts.append(f"### … and {count(len(skipped), 'more step')}, which the stories of single lines tell")
     if project.git.dirs and any(each.is_edited or not (each.origin or each.unseen) for *_, each in ranges):
         parts.append("### Not committed yet")
-    parts += [*(markdown.literal(each, 300) for each in told.unseen), *_decisions(told, lines, style)]
+    parts += [*(markdown.literal(each, 300) for each in told.unseen), *_decisions(told, lines, steps, style)]
     reason = f" Agent: {one_line(story.intent.reason, 300)}" if story.intent and story.intent.reason else ""
     return Page(
         f"Why {target.label.rpartition('/')[2]}", parts, f"{story.summary.text} ({source_label(story)}){reason}"
@@ -119,8 +119,12 @@ def _told(step: _Step, extent: str, style: PageStyle) -> Iterator[str]:
             yield style.quoted(body[:_MAX_QUOTED] + "…" * (len(body) > _MAX_QUOTED))
 
 
-def _decisions(told: FileStory, lines: range, style: PageStyle) -> Iterator[str]:
-    decisions = style.project.decisions.governing(told.path, "\n".join(told.lines[lines.start : lines.stop]))
+def _decisions(told: FileStory, lines: range, steps: list[_Step], style: PageStyle) -> Iterator[str]:
+    known = style.project.decisions
+    ids = {step.record.id if isinstance(step.record, Intent) else step.record.sha for step in steps}
+    drafted = [each for each in known.all() if each.is_in_force and not ids.isdisjoint(each.drafted_from)]
+    governing = known.governing(told.path, "\n".join(told.lines[lines.start : lines.stop]))
+    decisions = [*drafted, *(each for each in governing if each not in drafted)]
     if decisions:
         yield style.section("Decisions")
     for each in decisions:
