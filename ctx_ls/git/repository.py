@@ -138,7 +138,7 @@ class Git:
         return self._has_marker("info/sparse-checkout")
 
     def _has_marker(self, *names: str) -> bool:
-        return self.dirs is not None and any((self.dirs.own / name).exists() for name in names)
+        return self.dirs is not None and any(os.path.exists(f"{self.dirs.own}/{name}") for name in names)
 
     def commit_named(self, revision: str) -> str | None:
         return self._optional("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")

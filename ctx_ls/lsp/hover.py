@@ -3,10 +3,11 @@
 import time
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 from lsprotocol import types as lsp
 
-from ctx_ls.base.text import count
+from ctx_ls.base.text import count, file_stamp
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.lsp import drafts
 from ctx_ls.lsp.hover_story import HoverStory
@@ -21,8 +22,15 @@ _MAX_DECISIONS = 2
 _MAX_CONSTRAINTS = 2
 
 
+class _Written(NamedTuple):
+    story: list[Block]
+    decisions: Block
+    records: list[Decision]
+    """All decisions, as they were then. Their list is replaced whenever one changes."""
+
+
 @lru_cache(1)
-def _written_for(*state: object) -> dict[tuple[int, Definition | None], list[Block]]:
+def _written_for(*state: object) -> dict[tuple[int, Definition | None], _Written]:
     """Returns the parts of hovers that were already written for one text, and one state of the history."""
     return {}
 
@@ -38,18 +46,22 @@ def hover(file: BufferView, uri: str, position: lsp.Position, style: HoverStyle)
     line, definition = position.line, outline.definition_named_at(point)
     shows_git, minute = project.preferences.current().git_hover, time.time() // 60
     state = (history.text, history.first_line, project.blame.versions(), origins.generation)
-    written = _written_for(origins, uri, state, shows_git, minute)
-    if (line, definition) not in written:
+    # A decision may govern the names that the saved file defines.
+    written = _written_for(origins, uri, state, shows_git, minute, file_stamp(f"{project.root}/{path}"))
+    records, parts = project.decisions.all(), written.get((line, definition))
+    if parts is None or parts.records is not records:
         story = HoverStory(file, uri, line, style)
         blocks = story.of_line() if shows_git or history.origins_near(line, line)[0].intent else []
-        prompts = story.of_definition(definition) if definition else []
-        written[line, definition] = [*(block[:1] for block in blocks), prompts] if prompts else blocks
-    own = drafts.drafted_from(file, line)
-    rules = [*_decisions(project, path, history.lines[line], own, style), *_constraints(project, path, style)]
-    rules += [] if own or definition else drafts.offer(file, uri, line, style)
+        if prompts := story.of_definition(definition) if definition else []:
+            blocks = [*(block[:1] for block in blocks), prompts]
+        own = drafts.drafted_from(file, line)
+        offer = [] if own or definition else drafts.offer(file, uri, line, style)
+        decisions = [*_decisions(project, path, history.lines[line], own, style), *offer]
+        written[line, definition] = parts = _Written(blocks, decisions, records)
+    rules = [*parts.decisions, *_constraints(project, path, style)]
     if term := term_at(project.glossary, history.lines[position.line], point[1]):
         rules.append(style.labelled("Term", style.quote(f"{term.term}: {term.definition}", 300)))
-    content = style.content([*written[line, definition], rules])
+    content = style.content([*parts.story, rules])
     return lsp.Hover(content) if content else None
 
 

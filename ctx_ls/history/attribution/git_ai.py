@@ -57,7 +57,8 @@ class GitAiNotes:
 
     def stamp(self) -> object:
         dirs = self._git.dirs
-        return dirs and tuple(file_stamp(dirs.common / name) for name in _REF_FILES)
+        # This runs for every hover, so it does without pathlib.
+        return dirs and tuple(file_stamp(f"{dirs.common}/{name}") for name in _REF_FILES)
 
     def exist(self) -> bool:
         return bool(self._listing(self.stamp()))
