@@ -37,6 +37,10 @@ class Anchor(Model):
     span: str | None = None
     """The mark of the problem's own text. While that stays, the rest of its line may change."""
 
+    @property
+    def mark(self) -> str:
+        return self.marks[self.row * _MARK : (self.row + 1) * _MARK]
+
     def row_in(self, marks: str) -> int | None:
         """Returns where the line is now, if it is unchanged."""
         return _row_now(self.marks, self.row, marks)
@@ -114,6 +118,7 @@ def _each(marks: str) -> list[str]:
     return [marks[start : start + _MARK] for start in range(0, len(marks), _MARK)]
 
 
+@lru_cache(32)
 def _runs(marks: str) -> tuple[list[str], list[list[int]]]:
     """Returns the mark and the rows of each run of identical lines. Blank lines do not count."""
     filled = ((mark, row) for row, mark in enumerate(_each(marks)) if mark != _BLANK)

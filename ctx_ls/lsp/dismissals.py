@@ -99,6 +99,11 @@ def follow_edit(buffer: Buffer, before: Document, changes: Sequence[lsp.TextDocu
     edits = [each for each in changes if isinstance(each, lsp.TextDocumentContentChangePartial)]
     if len(edits) < len(changes) or not (anchors := habits.anchors(buffer.path)):
         return
+    # This runs at each keystroke, and only an edit that makes or touches such a copy matters.
+    rows = (slice(each.range.start.line, each.range.start.line + each.text.count("\n") + 1) for each in edits)
+    touched = {marks_of([line]) for each in rows for line in buffer.document.lines[each]}
+    if not (anchors := {id: each for id, each in anchors.items() if each.mark in touched}):
+        return
     lines = split_lines(buffer.document.text)
     old_marks, marks = marks_of(split_lines(before.text)), marks_of(lines)
     for id, anchor in anchors.items():

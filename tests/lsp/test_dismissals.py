@@ -85,7 +85,8 @@ async def test_a_dismissal_stays_with_its_own_line(repo, start_editor):
     assert repo.found("findings") == [("a.py", 2, "F821")]
 
     # Only the edit tells a copy that is put right above from one right below.
-    editor.change("a.py", "    print(oops)\n", span(3, 0))
+    editor.change("a.py", "    print(oops\n", span(3, 0))
+    editor.change("a.py", ")", span(3, 14))
     await shows(editor, "a.py", (1, "F821"), (3, "F821"))
     editor.change("a.py", "\n    print(oops)", span(4, 15))
     await shows(editor, "a.py", (1, "F821"), (3, "F821"), (5, "F821"))

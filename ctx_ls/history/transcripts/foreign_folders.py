@@ -11,6 +11,7 @@ from ctx_ls.base.text import without_surrogates
 from ctx_ls.history.capture.recorder import RepositoryFolders
 from ctx_ls.store.layout import is_plain_relative
 
+_MAX_ROOT = 1000
 _DRIVE = re.compile(r"^/?([A-Za-z]):(?=/|$)")
 
 
@@ -50,7 +51,7 @@ class ForeignFolders(RepositoryFolders):
         return posixpath.normpath(posixpath.join(_plain(cwd) if cwd else self._start, _plain(path)))
 
     def _known_ending(self, path: str) -> str | None:
-        endings = (path[slash.end() :] for slash in re.finditer("/", path))
+        endings = (path[slash.end() :] for slash in re.finditer("/", path[:_MAX_ROOT]))
         return next((each for each in endings if each in self._files), None)
 
 
