@@ -211,7 +211,9 @@ class Project:
     def transcripts(self) -> "TranscriptImporter":
         from ctx_ls.history.transcripts.importer import TranscriptImporter
 
-        return TranscriptImporter(self.layout, self.git, self.index, self.consent, self.configuration, self.notice)
+        return TranscriptImporter(
+            self.layout, self.git, self.tree, self.index, self.consent, self.configuration, self.notice
+        )
 
     @cached_property
     def publisher(self) -> "Publisher":

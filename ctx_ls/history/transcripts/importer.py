@@ -24,6 +24,7 @@ from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.records import EditRecord, IntentRecord, Record
 from ctx_ls.store.rewrite import without_intents
+from ctx_ls.store.tree import Tree
 
 MAX_BYTES = 1_000_000_000
 _BATCH_SECONDS = 1.5
@@ -35,6 +36,7 @@ _ROUNDING_SECONDS = 60
 class TranscriptImporter:
     _layout: Layout
     _git: Git
+    _tree: Tree
     _index: Index
     _consent: CaptureConsent
     _configuration: Configuration
@@ -85,7 +87,7 @@ class TranscriptImporter:
             self._notice(f"Skipped {count(left_out, 'transcript')} in this repository; the limits are {limits}.")
 
     def _read(self, unread: dict[Path, Transcript], report: Advance) -> None:
-        files, redacted = {*self._git.files()}, self._index.redacted()
+        files, redacted = {*self._tree.files()}, self._index.redacted()
         done, total, unknown = 0, sum(each.size for each in unread.values()), 0
         parsed: dict[str, Record] = {}
         until = time.monotonic() + _BATCH_SECONDS
