@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from lsprotocol import types as lsp
-from pygls.exceptions import JsonRpcException
 
 from ctx_ls.base.clock import DAY, to_iso
 from ctx_ls.base.errors import CtxError
@@ -60,14 +59,12 @@ class Dismissals:
             for number, each in enumerate(listed[:_MAX_CHOICES], 1)
         }
         rest = len(listed) - len(choices)
-        question = "ctx-ls: Restore which finding?" + f" `ctx findings restore` lists {rest} more." * bool(rest)
-        request = lsp.ShowMessageRequestParams(lsp.MessageType.Info, question, [*map(lsp.MessageActionItem, choices)])
+        question = "Restore which finding?" + f" `ctx findings restore` lists {rest} more." * bool(rest)
         try:
-            answer = await self._client.server.window_show_message_request_async(request)
-        except JsonRpcException:
+            return choices.get(await self._client.ask(question, *choices) or "")
+        except CtxError:
             self._client.inform(f"Restore one with a code action on its line: {' '.join(choices)}")
             return None
-        return choices.get(answer.title) if answer else None
 
 
 def listing(project: Project) -> list[dict[str, object]]:

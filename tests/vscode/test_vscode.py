@@ -12,6 +12,11 @@ from tests.browser import expect
 from tests.claude import Session
 from tests.sandbox import BIN
 from tests.vscode.drafts import a_private_line_gets_a_draft_that_outlasts_a_rename
+from tests.vscode.for_agents import (
+    agents_see_the_tabs_as_they_are,
+    another_servers_error_is_dismissed_and_restored,
+    reload_and_find_the_tab_behind,
+)
 from tests.vscode.shop import CODES, MARKUP, MISTYPED, cloned_shop
 from tests.vscode.workbench import EXTENSION, eventually, vscode
 
@@ -41,8 +46,10 @@ def test_a_day_in_vscode(repo, nvim):
         commands_record_and_copy(code)
         a_private_line_gets_a_draft_that_outlasts_a_rename(code)
         the_typescript_servers_errors_reach_agents(code)
+        another_servers_error_is_dismissed_and_restored(code)
         settings_apply_at_once(code)
         a_notification_holds_no_command(code)
+        agents_see_the_tabs_as_they_are(code)
     assert not (repo.home / "planted-ran").exists()
 
 
@@ -72,7 +79,7 @@ def hover_and_lens_tell_why(code):
 
 
 def a_page_outlasts_a_reload_and_leads_to_the_code(code):
-    code.reload()
+    reload_and_find_the_tab_behind(code, "ADR-001-cents.md")
     page = code.preview()
     page.locator("a[href*=openCommit]").click()
     expect(page.locator(".added", has_text="def apply_code")).to_be_attached()

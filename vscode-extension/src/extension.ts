@@ -3,6 +3,7 @@
 import { commands, type ExtensionContext, window, workspace } from "vscode";
 import { registerCommands } from "./commands";
 import { decisionRows } from "./decisions";
+import { registerDismissals } from "./dismissals";
 import { findingRows } from "./findings";
 import { reportFocus } from "./focus";
 import { forwardDiagnostics } from "./forwarding";
@@ -41,6 +42,7 @@ export function activate(context: ExtensionContext): void {
     commands.registerCommand("ctx.showLines", showLines),
     ...showStatus(server, findings.view),
     ...registerCommands(server, gutter, installer, context.extension),
+    ...registerDismissals(server),
     ...reportFocus(server),
     ...forwardDiagnostics(server),
     server.onStarted(() => chosen.mode && commands.executeCommand("ctx.setMode", chosen.mode, true)),

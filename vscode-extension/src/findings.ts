@@ -66,6 +66,7 @@ function findingRow(finding: Finding): Row {
   return row(`${where}: ${name ?? text}`, {
     description: name ? text : finding.code,
     tooltip: `${message}\n${file}${cell ? `, ${where}` : `:${line}`} · ${finding.agent} ${finding.code}`,
+    contextValue: `finding ${finding.id}`,
     iconPath: ICONS[finding.severity],
     command: { title: "Open", command: "ctx-ls.reveal", arguments: [uri, ...place] },
   });

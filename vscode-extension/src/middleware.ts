@@ -14,6 +14,7 @@ export function middlewareFor(pages: Pages): Middleware {
 
     async executeCommand(command, args, next) {
       if (command === "ctx.setMode") chosen.mode = args[0];
+      if (command === "ctx.restore" && !args[1]) return commands.executeCommand("ctx-ls.restore", args[0]);
       if (command === "ctx.ask" && !args[1]) {
         const question = await askFor("Ask the history", "In your own words, or an error's text.");
         return question && pages.open(command, [args[0], question]);

@@ -68,6 +68,7 @@ export interface Answers {
   "ctx/page": Page;
   "ctx/status": Status;
   "ctx/findings": { findings: Finding[] };
+  "ctx/dismissals": { dismissals: { id: string; label: string; file: string | null; until: string | null }[] };
   "ctx/decisions": { decisions: Decision[] };
   "ctx/search": { intents: Intent[] };
 }
