@@ -87,10 +87,10 @@ class LiveContextWriter:
     def _state(self) -> EditorState:
         documents = []
         for path, file in self._documents.files.items():
+            if not self._documents.has_tab(path):
+                continue
             text = file.text()
             dirty = self._documents.is_dirty(path, file, text)
-            if not (dirty or self._documents.has_tab(path)):
-                continue
             found = []
             if dirty:
                 own = file.quick.findings

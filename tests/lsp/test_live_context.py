@@ -188,7 +188,7 @@ async def test_tabs_untitled_buffers_and_no_file_at_all(repo, start_editor):
     tell("ctx/focus", uri=editor.uri("shop/cart.py"))
     tabs = [{"uri": editor.uri("shop/tax.py"), "dirty": True}, {"uri": new}, {"uri": (repo.home / "a.py").as_uri()}]
     tell("ctx/tabs", tabs=tabs)
-    editor.open("shop/other.py")
+    editor.open("shop/other.py", "as it was before a checkout")
     await shows(None, ("shop/tax.py", True), (new, False))
     assert editor.messages == []
 
