@@ -38,7 +38,8 @@ def agents_see_the_tabs_as_they_are(code):
     shows(None)
     code.open("cart.ts")
     shows("cart.ts", "cart.ts")
-    code.run("File: New Untitled Text File")
+    # A double click beside the tabs makes a new file.
+    code.page.locator(".tabs-container").dblclick(position={"x": 400, "y": 15})
     shows("untitled:Untitled-1", "cart.ts", "untitled:Untitled-1")
 
 
