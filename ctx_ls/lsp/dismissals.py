@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from lsprotocol import types as lsp
-from pygls.exceptions import JsonRpcException
 
 from ctx_ls.base.clock import DAY, to_iso
 from ctx_ls.base.errors import CtxError
@@ -60,14 +59,12 @@ class Dismissals:
             for number, each in enumerate(listed[:_MAX_CHOICES], 1)
         }
         rest = len(listed) - len(choices)
-        question = "ctx-ls: Restore which finding?" + f" `ctx findings restore` lists {rest} more." * bool(rest)
-        request = lsp.ShowMessageRequestParams(lsp.MessageType.Info, question, [*map(lsp.MessageActionItem, choices)])
+        question = "Restore which finding?" + f" `ctx findings restore` lists {rest} more." * bool(rest)
         try:
-            answer = await self._client.server.window_show_message_request_async(request)
-        except JsonRpcException:
+            return choices.get(await self._client.ask(question, *choices) or "")
+        except CtxError:
             self._client.inform(f"Restore one with a code action on its line: {' '.join(choices)}")
             return None
-        return choices.get(answer.title) if answer else None
 
 
 def listing(project: Project) -> list[dict[str, object]]:
@@ -98,6 +95,11 @@ def follow_edit(buffer: Buffer, before: Document, changes: Sequence[lsp.TextDocu
     habits = buffer.session.project.findings.habits
     edits = [each for each in changes if isinstance(each, lsp.TextDocumentContentChangePartial)]
     if len(edits) < len(changes) or not (anchors := habits.anchors(buffer.path)):
+        return
+    # This runs at each keystroke, and only an edit that makes or touches such a copy matters.
+    rows = (slice(each.range.start.line, each.range.start.line + each.text.count("\n") + 1) for each in edits)
+    touched = {marks_of([line]) for each in rows for line in buffer.document.lines[each]}
+    if not (anchors := {id: each for id, each in anchors.items() if each.mark in touched}):
         return
     lines = split_lines(buffer.document.text)
     old_marks, marks = marks_of(split_lines(before.text)), marks_of(lines)
