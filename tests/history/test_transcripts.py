@@ -101,10 +101,22 @@ def test_checkpoints_of_other_shapes_and_systems(repo):
     chat = json.dumps({"sessionId": "g", "messages": messages}, indent=2)
     checkpoint(repo, f"refs/remotes/up/{BRANCH}", "1f/1e2d3c4b5a/0", "g", chat, agent="Gemini CLI")
     checkpoint(repo, f"refs/remotes/up/{BRANCH}", "2f/1e2d3c4b5a/0", "odd", "not a log", agent="Acme")
+    fee = "def fee(order):\n    return order.weight * RATE\n"
+    state = {"status": "completed", "input": {"filePath": f"{THEIR_ROOT}/src/fee.py", "content": fee}}
+    parts = {
+        "user": {"type": "text", "text": "Add a fee"},
+        "assistant": {"type": "tool", "tool": "write", "id": "1", "state": state},
+    }
+    times = {"time": {"created": time.time() * 1000}}
+    messages = [{"info": {"role": role} | times, "parts": [part]} for role, part in parts.items()]
+    export = json.dumps({"info": {"id": "o", "directory": THEIR_ROOT}, "messages": messages}, indent=2)
+    checkpoint(repo, f"refs/remotes/up/{BRANCH}", "3f/1e2d3c4b5a/0", "o", export, agent="OpenCode")
     repo.write("src/refund.py", BY_HAND)
+    repo.write("src/fee.py", fee)
     repo.commit()
     assert "Skipped 1 transcript" in repo.ctx("log").stderr
     assert [repo.why(f"src/{name}.py")[1] for name in ("ship", "tax", "refund")] == [SHIP, LEVY, "Refund an order"]
+    assert repo.why("src/fee.py")[1] == "Add a fee"
 
 
 def tool(name, body, summary=""):

@@ -71,6 +71,11 @@ class Agent(NamedTuple):
         return tuple(_part(self.package, "logs", "READERS") or ())
 
     @property
+    def export_readers(self) -> "tuple[type[LogReader], ...]":
+        """The readers of formats that the agent writes only when it is asked to."""
+        return tuple(_part(self.package, "logs", "EXPORT_READERS") or ())
+
+    @property
     def log_retention(self) -> "Callable[[], LogRetention | None] | None":
         """A function that reads the setting by which the agent deletes old logs. It gives None if they are kept."""
         return cast("Callable[[], LogRetention | None] | None", _part(self.package, "logs", "log_retention"))

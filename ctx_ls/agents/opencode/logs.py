@@ -18,6 +18,7 @@ from ctx_ls.agents.common.dialogue import Dialogue
 from ctx_ls.agents.common.log_events import Event
 from ctx_ls.agents.common.log_reader import Json, optional_string, parse_time, spellings_of, string, text_in
 from ctx_ls.agents.common.patches import diff_parts
+from ctx_ls.agents.common.rewritten_logs import DocumentReader
 from ctx_ls.agents.common.tool_calls import ToolCall, ToolResult
 from ctx_ls.agents.common.wording import Kind
 from ctx_ls.agents.opencode import data_folder
@@ -81,8 +82,21 @@ class OpencodeDatabase(DatabaseReader):
             yield from self.each(rows, partial(_second_format, dialogue))
 
 
+class OpencodeExport(DocumentReader):
+    """Reads what `opencode export` prints, which other tools keep in place of a log."""
+
+    agent = "opencode"
+
+    def translate(self, document: Any) -> Iterator[Event]:
+        dialogue = Dialogue(WORDING, string(document["info"]["id"]), optional_string(document["info"].get("directory")))
+        return self.each(document["messages"], lambda each: _message(dialogue, each["info"], each["parts"]))
+
+
 def _first_format(dialogue: Dialogue, rows: list[Any]) -> Iterator[Event]:
-    message, parts = json.loads(rows[0][1]), [json.loads(row[2]) for row in rows]
+    return _message(dialogue, json.loads(rows[0][1]), [json.loads(row[2]) for row in rows])
+
+
+def _message(dialogue: Dialogue, message: Json, parts: list[Json]) -> Iterator[Event]:
     if message["role"] == "assistant":
         yield from _assistant(dialogue, message, parts)
         return
@@ -138,3 +152,4 @@ def _result(state: Json, time: float) -> ToolResult:
 
 
 READERS = (OpencodeDatabase,)
+EXPORT_READERS = (OpencodeExport,)

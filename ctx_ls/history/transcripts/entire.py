@@ -126,9 +126,8 @@ def _events(agent: Agent, session: str, log: bytes, written: float) -> list[Even
         file.write_bytes(log)
         # A log without times is dated by its file, and its edits came before the first commit.
         os.utime(file, (written, max(0, written - 60)))
-        for reader in agent.readers:
-            if issubclass(reader, JsonLinesReader):
-                events = list(reader(file, []).events(ReadPosition()))
-                if any(isinstance(each, Prompt) for each in events):
-                    return events
+        for reader in (*(each for each in agent.readers if issubclass(each, JsonLinesReader)), *agent.export_readers):
+            events = list(reader(file, []).events(ReadPosition()))
+            if any(isinstance(each, Prompt) for each in events):
+                return events
     return []
