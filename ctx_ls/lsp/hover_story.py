@@ -76,9 +76,8 @@ class HoverStory:
         if commit := story.commit:
             is_quoted = story.summary and commit.subject.startswith(story.summary.text.rstrip("…"))
             title = commit.subject.removesuffix(f" (#{commit.pull_request})")
-            subject = "" if is_quoted else f" {style.quote(title, 72)}"
-            link = style.commit_link(commit, self._uri)
-            yield style.labelled("Committed", _in_a_row(link + subject, *style.references(commit)))
+            parts = style.commit_parts(commit, self._uri, "" if is_quoted else style.quote(title, 72))
+            yield style.labelled("Committed", _in_a_row(*parts))
         elif self._file.project.git.dirs and not (is_pending or story.unseen):
             yield style.labelled("Committed", style.faint("not yet"))
         if earlier := next((each for each in story.earlier if each.headline != intent.headline), None):
@@ -89,7 +88,7 @@ class HoverStory:
     def _commit_facts(self, story: Story) -> Iterator[str]:
         commit, style = story.commit or story.origin, self._style
         assert commit
-        links = [style.commit_link(commit, self._uri), *style.references(commit), self._story_link()]
+        links = [*style.commit_parts(commit, self._uri), self._story_link()]
         yield style.labelled("By", _in_a_row(self._who_and_when(commit.author, commit.time), *links))
         if story.unseen:
             yield style.faint(style.quote(story.unseen, 200))

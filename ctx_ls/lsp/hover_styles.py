@@ -82,9 +82,10 @@ class HoverStyle:
     def commit_link(self, commit: CommitDetails, uri: str) -> str:
         return self.web_link(commit.sha[:7], commit.url)
 
-    def references(self, commit: CommitDetails) -> list[str]:
-        """Returns links to a commit's pull request and issues."""
-        return [self.web_link(*each) for each in [*commit.references()][:_MAX_REFERENCES]]
+    def commit_parts(self, commit: CommitDetails, uri: str, subject: str = "") -> list[str]:
+        """Returns a commit's link with a quoted `subject`, then links to its pull request and issues."""
+        references = (self.web_link(*each) for each in [*commit.references()][:_MAX_REFERENCES])
+        return [f"{self.commit_link(commit, uri)} {subject}".rstrip(), *references]
 
 
 class _Markdown(HoverStyle):
@@ -118,6 +119,11 @@ class _MarkdownWithoutEscapes(_Markdown):
     def quote(self, text: str, limit: int) -> str:
         return markdown.spanned(text, limit)
 
+    def commit_parts(self, commit: CommitDetails, uri: str, subject: str = "") -> list[str]:
+        """A hidden address still takes up room, and would push what follows it to the next row."""
+        labels = (self.quote(label, 60) for label, _ in [*commit.references()][:_MAX_REFERENCES])
+        return [subject, *labels, self.commit_link(commit, uri)]
+
 
 class _MarkdownWithCommands(_Markdown):
     def command_link(self, text: str, command: str, *arguments: object) -> str:
@@ -149,10 +155,10 @@ class _ThemedMarkdown(_MarkdownWithCommands):
     def commit_link(self, commit: CommitDetails, uri: str) -> str:
         return self.command_link(commit.sha[:7], names.OPEN_COMMIT, uri, commit.sha)
 
-    def references(self, commit: CommitDetails) -> list[str]:
+    def commit_parts(self, commit: CommitDetails, uri: str, subject: str = "") -> list[str]:
         """The commit's own link stays in the editor, so its web page needs another."""
         site = [self.web_link(urlsplit(commit.url).hostname or "", commit.url)] if commit.url else []
-        return [*super().references(commit), *site]
+        return [*super().commit_parts(commit, uri, subject), *site]
 
 
 def _without_icons(text: str) -> str:

@@ -160,8 +160,8 @@ def neovim_agrees(code, nvim):
         eventually(lambda: set(editors(code)) == {"Neovim", "code-server"})
         wait_for_lenses(code)
         hover = code.hover("percent = ", MISTYPED)
-        for line in seen["hover"].splitlines():
-            expect(hover).to_contain_text(re.sub(r"^\*+\w+:|\*|\[|\]\(.*?\)", "", line).strip(), use_inner_text=True)
+        for part in re.split("\n| · ", seen["hover"]):
+            expect(hover).to_contain_text(re.sub(r"^\*+\w+:|\*|\[|\]\(.*?\)", "", part).strip(), use_inner_text=True)
         ((line, message),) = seen["diagnostics"]
         expect(code.rows(FINDINGS)).to_contain_text(["Immediate", "discount.py", f"{line}: {message}"])
     eventually(lambda: set(editors(code)) == {"code-server"})
