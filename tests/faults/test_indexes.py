@@ -5,15 +5,14 @@ import sqlite3
 
 import pytest
 
+from ctx_ls.store.schema import PAGE_BYTES
 from tests.claude import Session
 from tests.code import LEVY, SHIP, SHIPPING, TAX
 from tests.hooks import Agent
 
-PAGE = 4096
-
 
 def spoiled(data, page, filling):
-    return data[: page * PAGE] + filling + data[page * PAGE + len(filling) :]
+    return data[: page * PAGE_BYTES] + filling + data[page * PAGE_BYTES + len(filling) :]
 
 
 @pytest.fixture
@@ -39,7 +38,7 @@ DAMAGES = {
     "emptied": lambda data: b"",
     "cut short": lambda data: data[: len(data) // 2 + 100],
     "overwritten": lambda data: random.Random(0).randbytes(len(data)),
-    "zeroed after its first page": lambda data: data[:PAGE] + bytes(len(data) - PAGE),
+    "zeroed after its first page": lambda data: data[:4096] + bytes(len(data) - 4096),
     "with a garbled schema": lambda data: data.replace(b"CREATE TABLE", b"CREATE\xff\xfeABLE"),
     "of an unknown file format": lambda data: data[:18] + b"\x09\x09" + data[20:44] + b"\0\0\0\x09" + data[48:],
 }
@@ -68,10 +67,10 @@ def test_any_one_page_of_the_index(used, open_project):
     before, noise = answers(), random.Random(1)
     (index,) = (path for path in databases(used) if path.name.startswith("index"))
     data = index.read_bytes()
-    for page in range(len(data) // PAGE):
+    for page in range(len(data) // PAGE_BYTES):
         for each in index.parent.glob("index-*"):
             each.unlink()
-        index.write_bytes(spoiled(data, page, noise.randbytes(PAGE) if page % 2 else bytes(PAGE)))
+        index.write_bytes(spoiled(data, page, noise.randbytes(PAGE_BYTES) if page % 2 else bytes(PAGE_BYTES)))
         assert (page, answers()) == (page, before)
 
 

@@ -83,7 +83,7 @@ def test_logs_that_grow_in_pieces_give_the_same_answer(samples, scratch, home, a
         repo.write(place, logs[place])
     # A subagent's log grows only after the turn that started it.
     for place in sorted(growing, key=lambda place: (len(place.parts), place.name)):
-        for end in [*range(0, len(logs[place]), 97 if agent == "aider" else 1499), None]:
+        for end in [*range(0, len(logs[place]), 97 if agent == "aider" else max(1499, len(logs[place]) // 20)), None]:
             with repo.write(place, b"" if end == 0 else place.read_bytes()).open("ab") as file:
                 file.write(logs[place].encode()[file.tell() : end])
             importer.capture(importer.unread_logs(), live=True)

@@ -261,7 +261,7 @@ def test_the_index_keeps_what_people_add_and_never_outdates_a_record(repo):
     assert all(text in repo.read(index) for text in ("# ours", "# legal", "deprecated", "1-renamed"))
 
 
-@pytest.mark.parametrize("style", ["merge", "diff3"])
+@pytest.mark.parametrize("style", ["merge", "diff3", "our driver"])
 def test_a_merge_conflict_in_the_index_loses_neither_side(repo, style):
     index = ".context/decisions/_index.yaml"
     repo.write("docs/adr/1-a.md", "# Cents\n\nStatus: accepted\n")
@@ -275,8 +275,11 @@ def test_a_merge_conflict_in_the_index_loses_neither_side(repo, style):
         repo.ctx("lock")
         repo.write(index, repo.read(index) + f"    triggers: [only-{branch}]\n")
         repo.commit()
-    repo.git("-c", f"merge.conflictStyle={style}", "merge", "side", status=1)
-    assert "<<<<<<<" in repo.read(index)
+    if style != "our driver":
+        repo.git("config", "--remove-section", "merge.ctx-ls")
+        repo.git("config", "merge.conflictStyle", style)
+    repo.git("merge", "side", status=int(style != "our driver"))
+    assert ("<<<<<<<" in repo.read(index)) == (style != "our driver")
     wanted = {"ADR-1": (["main", "side"],), "ADR-2": (["only-side"],), "ADR-3": (["only-main"],)}
     assert listed(repo, "triggers") == wanted
     repo.ctx("lock")
