@@ -59,6 +59,27 @@ SECRETS = [
     ("Charge {} again", "4111 1111 1111 1111"),
     ("card={}", "378282246310005"),
 ]  # fmt: skip
+SECRETS += [
+    (command, "Hq7rTz91LmPw")
+    for command in (
+        "echo {} | docker login -u dev --password-stdin registry.example.com",
+        "printf '%s' '{}' | helm registry login r.example.com --password-stdin",
+        'echo -n "{}" | sudo -S apt update',
+        "echo {} | \\\n  gpg --batch --passphrase-fd 0 -d a.gpg",
+        "echo dev:{} | sudo chpasswd",
+        "gh auth login --with-token <<< {}",
+        "echo {} | wrangler secret put API",
+        "az ad sp create --client-secret {} now",
+        "htpasswd -bc .htpasswd dev {}",
+        "ldapsearch -D cn=admin -w {} -b dc=shop",
+        "unzip -P {} a.zip",
+        "7z x -p{} a.7z",
+        "oc login -u dev -p {} now",
+        "smbclient //files/shop -U dev%{}",
+        "sqlplus shop/{}@orders",
+        "gh secret set DEPLOY --body {}",
+    )
+]
 HARMLESS = [
     "echo $TOKEN | docker login --password-stdin",
     "echo hello | grep login.py; echo root | grep -f - /etc/passwd",
@@ -76,27 +97,6 @@ HARMLESS = [
     "Read the key from os.environ['OPENAI_API_KEY'], as in api_key=settings.key",
     "Rename the --password flag, and see https://example.invalid:8080/a@b",
     "Run mkdir -p build && ssh -p 22 host; use task-runner-configuration-for-everything",
-    *(
-        (command, "Hq7rTz91LmPw")
-        for command in (
-            "echo {} | docker login -u dev --password-stdin registry.example.com",
-            "printf '%s' '{}' | helm registry login r.example.com --password-stdin",
-            'echo -n "{}" | sudo -S apt update',
-            "echo {} | \\\n  gpg --batch --passphrase-fd 0 -d a.gpg",
-            "echo dev:{} | sudo chpasswd",
-            "gh auth login --with-token <<< {}",
-            "echo {} | wrangler secret put API",
-            "az ad sp create --client-secret {} now",
-            "htpasswd -bc .htpasswd dev {}",
-            "ldapsearch -D cn=admin -w {} -b dc=shop",
-            "unzip -P {} a.zip",
-            "7z x -p{} a.7z",
-            "oc login -u dev -p {} now",
-            "smbclient //files/shop -U dev%{}",
-            "sqlplus shop/{}@orders",
-            "gh secret set DEPLOY --body {}",
-        )
-    ),
 ]
 
 
