@@ -165,7 +165,7 @@ def _import(project: Project, traces: list[Path], *, quiet: bool) -> dict[str, o
         else:
             say("No agent's log mentions this folder. If it has moved, use ", ("ctx import --from OLD", "cyan"), ".")
         if published:
-            say(f"Wrote {count(len(published), 'file')} in .context/intents/. Read them with `ctx share`.")
+            say(f"Wrote {count(len(published), 'file')} in .context/intents/, which `ctx share` shows.")
     return {"prompts": imported.prompts, "edits": imported.edits, "published": published}
 
 
