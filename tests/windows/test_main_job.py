@@ -72,7 +72,8 @@ async def call_hooks(wine):
             assert all("no answer in time" in line for line in faults.read_text().splitlines())
             faults.unlink()
             return ""
-        assert "src/new.py:1 [NO-PRINT]" in output and "log.info('→')" in output
+        # The reply is ASCII JSON, because PowerShell may read it in another encoding.
+        assert "src/new.py:1 [NO-PRINT]" in output and "log.info('\\u2192')" in output
         return output
 
     def is_answered_by_worker():
