@@ -59,6 +59,17 @@ def test_a_subagents_work_goes_to_the_prompt_that_delegated_it(shop, log, subage
     assert shop.prompts() == [SHIP]
 
 
+def test_a_subagents_edit_does_not_get_the_words_of_a_later_turn(shop):
+    write.opencode(shop, [SHIPPED])
+    with write.connect(write.opencode(shop, [LEVIED], session="child", parent="one")) as db:
+        now, said = write.ms(), {"type": "text", "text": "The weather report is ready."}
+        message = {"role": "assistant", "time": {"created": now}}
+        write.insert(db, "message", id="m", session_id="one", time_created=now, data=message)
+        write.insert(db, "part", id="p", message_id="m", session_id="one", time_updated=now, data=said)
+    assert shop.owners() == ({SHIP}, {SHIP})
+    assert shop.project.index.remark("narration", shop.project.index.edits("tax.py")[0].id) is None
+
+
 def test_a_scheduled_turn_has_no_prompt(shop):
     earlier = write.qwen_code(shop, [SHIPPED]).read_text()
     log = write.qwen_code(shop, [LEVIED], subtype="cron", provenance="system")

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from ctx_ls.agents.common.log_events import Event, NewConversation
+from ctx_ls.agents.common.log_events import Event, NewConversation, Unprompted
 from ctx_ls.agents.common.log_reader import ReadPosition
 from ctx_ls.agents.common.rewritten_logs import RewrittenLog, unsettled
 from ctx_ls.base.text import decode, digest, file_stamp
@@ -80,8 +80,7 @@ class DatabaseReader(RewrittenLog):
                         continue
                     if any(self.is_about_repository(db, session) for session in family):
                         yield NewConversation()
-                        events = (event for session in family for event in self.translate(db, session))
-                        yield from unsettled(events, position.state, f"{id} settled")
+                        yield from unsettled(self._events_of(db, family), position.state, f"{id} settled")
                     position.state[id] = version
                     if self.must_stop():
                         return
@@ -89,6 +88,12 @@ class DatabaseReader(RewrittenLog):
                 if not str(error).startswith("no such "):
                     raise
                 self.accepts(error)
+
+    def _events_of(self, db: sqlite3.Connection, family: list[StoredSession]) -> Iterator[Event]:
+        for session in family:
+            if session.parent:
+                yield Unprompted()  # This ends the last turn, whose words are not about a subagent's edits.
+            yield from self.translate(db, session)
 
 
 def _families(sessions: Iterable[StoredSession]) -> Iterator[list[StoredSession]]:
