@@ -36,8 +36,14 @@ class Check(NamedTuple):
 def show_checks(as_json: bool) -> None:
     root, notices = open_project().root, list[str]()
     project = Project(root, Notices(notices.append))
-    areas = {"store": _store, "hooks": _hooks, "trust": _trust, "checkers": _checkers, "retention": _retention}
-    areas["logs"] = _logs
+    areas = {
+        "store": _store,
+        "hooks": _hooks,
+        "trust": _trust,
+        "checkers": _checkers,
+        "retention": _retention,
+        "logs": _logs,
+    }
     checks = []
     for area, examine in areas.items():
         found: list[Check] = []

@@ -32,14 +32,16 @@ def share(args: Namespace) -> None:
         outgoing.release([*map(project.index.resolve, args.release)])
     project.publisher.publish(thorough=True)
     wanted = [*map(project.index.resolve, args.hold)]
-    staged = {each.id for each in outgoing.intents() if each.stage == "staged"}
-    for each in [] if args.json or args.hold or args.release else outgoing.intents():
+    waiting = outgoing.intents()
+    staged = {each.id for each in waiting if each.stage == "staged"}
+    for each in [] if args.json or args.hold or args.release else waiting:
         _say_intent(project, each)
         if args.ask and each.stage != "committed" and confirm("Hold it back?"):
             wanted.append(each.id)
     if wanted and staged.intersection(outgoing.hold(wanted)):
         warn("Git has staged the old text. Run `git add .context/intents` before you commit.")
-    left, held = outgoing.intents(), sorted(held_back(project.layout) - project.index.redacted())
+    left = outgoing.intents() if wanted else waiting
+    held = sorted(held_back(project.layout) - project.index.redacted())
     if args.json:
         intents = [
             asdict(each) | {"texts": [{"kind": kind, "text": text} for kind, text in each.texts]} for each in left

@@ -47,7 +47,7 @@ class CatchUp:
             if logs:
                 with progress("Reading agents' logs") as report:
                     self._importer.capture(logs, report, live=True, seconds=seconds)
-            else:
+            elif not own:
                 self._importer.settle()
 
     def attempt(self, seconds: float = math.inf) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from ctx_ls.agents.cline import EXTENSION, data_folder
 from ctx_ls.agents.common.dialogue import Dialogue
 from ctx_ls.agents.common.log_events import Event
-from ctx_ls.agents.common.log_reader import Json, parse_time, string, text_in
+from ctx_ls.agents.common.log_reader import Json, blocks_in, parse_time, string, text_in
 from ctx_ls.agents.common.patches import arguments_of
 from ctx_ls.agents.common.places import extension_folders
 from ctx_ls.agents.common.rewritten_logs import DocumentReader
@@ -48,15 +48,12 @@ class ClineTask(DocumentReader):
     def translate(self, document: Any) -> Iterator[Event]:
         task = self.path.parent.name
         began = int(task) / 1000 if task.isdecimal() else self.path.stat().st_mtime
-        dated = zip(document, self.estimated_times(len(document), began), strict=True)
-        return self.each(enumerate(dated), partial(_message, Dialogue(Wording(), task, None)))
+        return self.each_undated(document, began, partial(_message, Dialogue(Wording(), task, None)))
 
 
-def _message(dialogue: Dialogue, numbered: tuple[int, tuple[Json, float]]) -> Iterator[Event]:
-    number, (message, estimate) = numbered
+def _message(dialogue: Dialogue, number: int, message: Json, estimate: float) -> Iterator[Event]:
     time = parse_time(message["ts"]) if "ts" in message else estimate
-    content = message["content"]
-    blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    blocks = blocks_in(message["content"])
     if message["role"] == "assistant":
         yield from _assistant(dialogue, blocks, str(number), time)
         return

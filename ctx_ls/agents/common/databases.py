@@ -27,12 +27,6 @@ def read_only(path: Path) -> Iterator[sqlite3.Connection]:
         raise OSError(str(error)) from error
 
 
-def database_stamp(path: Path) -> tuple[int, int, int] | None:
-    """The newest rows may be only in the write-ahead log."""
-    own, wal = file_stamp(path), file_stamp(f"{path}-wal")
-    return (own[0], own[1] + wal[1], max(own[2], wal[2])) if own and wal and wal[1] else own
-
-
 def tables_in(db: sqlite3.Connection) -> set[str]:
     return {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
@@ -46,7 +40,20 @@ class StoredSession(NamedTuple):
     """A value that changes whenever its messages do."""
 
 
-class DatabaseReader(RewrittenLog):
+class SqliteLog(RewrittenLog):
+    """A database holds many projects' conversations, so its queries decide which concern the repository."""
+
+    @classmethod
+    def stamp(cls, path: Path) -> tuple[int, int, int] | None:
+        """The newest rows may be only in the write-ahead log."""
+        own, wal = file_stamp(path), file_stamp(f"{path}-wal")
+        return (own[0], own[1] + wal[1], max(own[2], wal[2])) if own and wal and wal[1] else own
+
+    def concerns(self, searched: int) -> bool:
+        return True
+
+
+class DatabaseReader(SqliteLog):
     """Reads each session that has changed, followed by those that it delegated."""
 
     @abstractmethod
@@ -58,13 +65,6 @@ class DatabaseReader(RewrittenLog):
         """Yields all of a session's events."""
 
     def is_about_repository(self, db: sqlite3.Connection, session: StoredSession) -> bool:
-        return True
-
-    @classmethod
-    def stamp(cls, path: Path) -> tuple[int, int, int] | None:
-        return database_stamp(path)
-
-    def concerns(self, searched: int) -> bool:
         return True
 
     def count_conversations(self) -> int:

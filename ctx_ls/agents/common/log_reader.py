@@ -163,6 +163,11 @@ def optional_string(value: object) -> str | None:
     return value if isinstance(value, str) and value else None
 
 
+def blocks_in(content: Any) -> list[Json]:
+    """Returns a message's blocks. A string counts as one block of text."""
+    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
+
+
 def text_in(content: object) -> str:
     """Returns a message's text, which is either a string or the text blocks in a list."""
     if isinstance(content, list):

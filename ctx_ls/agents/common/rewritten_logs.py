@@ -2,7 +2,7 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -50,7 +50,14 @@ class DocumentReader(RewrittenLog):
         except MALFORMED:
             self.damaged += 1
 
-    def estimated_times(self, count: int, began: float) -> list[float]:
+    def each_undated(
+        self, messages: Sequence[Json], began: float, read: Callable[[int, Json, float], Iterable[Event]]
+    ) -> Iterator[Event]:
+        """Works like `each`, and gives `read` every message's number and estimated time too."""
+        times = self._estimated_times(len(messages), began)
+        return self.each(enumerate(messages), lambda numbered: read(*numbered, times[numbered[0]]))
+
+    def _estimated_times(self, count: int, began: float) -> list[float]:
         """Dates messages that have no time, in the same way at every reading.
 
         New messages get the earliest time at which they can have been written, because an edit that seems later than a

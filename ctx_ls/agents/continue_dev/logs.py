@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,16 +48,14 @@ class ContinueSession(DocumentReader):
             self.accepts("no history")
             return
         dialogue = Dialogue(Wording(), self.path.stem, _folder(document), state={"asked": Counter()})
-        dated = zip(history, self.estimated_times(len(history), self._listed()[0]), strict=True)
-        yield from self.each(dated, partial(_item, dialogue))
+        yield from self.each_undated(history, self._listed()[0], lambda _, item, time: _item(dialogue, item, time))
 
 
 def _folder(session: Json) -> str | None:
     return file_path(optional_string(session.get("workspaceDirectory")) or "") or None
 
 
-def _item(dialogue: Dialogue, dated: tuple[Json, float]) -> Iterator[Event]:
-    item, time = dated
+def _item(dialogue: Dialogue, item: Json, time: float) -> Iterator[Event]:
     role, text = item["message"]["role"], text_in(item["message"].get("content"))
     if role == "user":
         # The command line adds the files that were named with `@` to the message, and keeps what was typed here.

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ctx_ls.agents.common.databases import database_stamp, read_only, tables_in
+from ctx_ls.agents.common.databases import SqliteLog, read_only, tables_in
 from ctx_ls.agents.common.json_lines import JsonLinesReader
 from ctx_ls.agents.common.log_events import (
     Change,
@@ -26,11 +26,12 @@ from ctx_ls.agents.common.log_events import (
 from ctx_ls.agents.common.log_reader import (
     MALFORMED,
     Json,
-    LogReader,
     ReadPosition,
+    blocks_in,
     optional_string,
     parse_time,
     string,
+    text_in,
 )
 from ctx_ls.agents.common.patches import EDITING_TOOLS, arguments_of, old_and_new, path_in, tool_changes
 from ctx_ls.agents.common.places import user_folder
@@ -59,22 +60,14 @@ def _key(conversation: str, text: str, repeats: int) -> str:
     return f"{conversation}#{digest(text)}#{repeats}"
 
 
-class CursorDatabase(LogReader):
+class CursorDatabase(SqliteLog):
     """Reads the editor's database. Its rows may hold secrets, so only named fields are ever taken from them."""
 
     agent = "cursor"
-    only_grows = False
 
     @classmethod
     def files(cls, roots: Sequence[Path]) -> list[Path]:
         return [_database()]
-
-    @classmethod
-    def stamp(cls, path: Path) -> tuple[int, int, int] | None:
-        return database_stamp(path)
-
-    def concerns(self, searched: int) -> bool:
-        return True
 
     def count_conversations(self) -> int:
         with read_only(self.path) as db:
@@ -219,9 +212,8 @@ class CursorTranscript(JsonLinesReader):
     def read(self, record: Json, at: int) -> Iterator[Event]:
         if "role" not in record:
             return
-        content = record["message"]["content"]
-        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
-        text = "\n".join(string(block["text"]) for block in blocks if block.get("type") == "text")
+        blocks = blocks_in(record["message"]["content"])
+        text = text_in(blocks)
         if record["role"] == "user":
             yield from self._user(text, at)
             return

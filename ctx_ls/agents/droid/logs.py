@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ctx_ls.agents.common.dialogue_lines import DialogueLines
 from ctx_ls.agents.common.log_events import Event
-from ctx_ls.agents.common.log_reader import Json, optional_string, parse_time, string, text_in
+from ctx_ls.agents.common.log_reader import Json, blocks_in, optional_string, parse_time, string, text_in
 from ctx_ls.agents.common.tool_calls import ToolCall, ToolResult
 from ctx_ls.agents.droid import config_folder
 
@@ -39,8 +39,7 @@ class DroidSession(DialogueLines):
         if record["type"] != "message":
             return
         message, time = record["message"], parse_time(record["timestamp"])
-        content = message["content"]
-        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        blocks = blocks_in(message["content"])
         if message["role"] == "assistant":
             yield from self.dialogue.assistant(time, text_in(blocks))
         for block in blocks:

@@ -77,10 +77,7 @@ class ChatReader(JsonLinesReader):
         with self.path.open("rb") as file:
             named = re.search(r'"projectHash": ?"(\w+)"', decode(file.read(1000)))
         self.state["project"] = named and named[1]
-        cwd = self._cwd()
-        if cwd and any(Path(os.path.realpath(cwd)).is_relative_to(root) for root in self.roots):
-            return True
-        return super().concerns(0 if self.path.suffix == ".json" else searched)
+        return self.is_inside(self._cwd()) or super().concerns(0 if self.path.suffix == ".json" else searched)
 
     def parent(self) -> Path | None:
         folder = self.path.parent

@@ -43,12 +43,11 @@ class VibeMessages(DocumentReader):
         session, began = self.path.parent, self.path.stat().st_mtime
         with suppress(*MALFORMED):
             began = parse_time((read_json(session / "meta.json") or {})["start_time"])
-        dated = zip(document, self.estimated_times(len(document), began), strict=True)
-        return self.each(enumerate(dated), partial(_message, Dialogue(_WORDING, session.name, working_folder(session))))
+        dialogue = Dialogue(_WORDING, session.name, working_folder(session))
+        return self.each_undated(document, began, partial(_message, dialogue))
 
 
-def _message(dialogue: Dialogue, numbered: tuple[int, tuple[Json, float]]) -> Iterator[Event]:
-    number, (message, time) = numbered
+def _message(dialogue: Dialogue, number: int, message: Json, time: float) -> Iterator[Event]:
     role, text = message["role"], text_in(message.get("content"))
     if role == "user" and not (message.get("injected") or message.get("context_boundary")):
         key = message.get("message_id") or f"{dialogue.session}#{number}#{digest(text)}"

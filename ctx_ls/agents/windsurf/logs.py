@@ -29,13 +29,11 @@ class WindsurfTranscript(DocumentReader):
 
     def translate(self, document: Any) -> Iterator[Event]:
         status = self.path.stat()
-        times = self.estimated_times(len(document), getattr(status, "st_birthtime", status.st_mtime))
-        dialogue = Dialogue(Wording(), self.path.stem, None)
-        return self.each(enumerate(zip(document, times, strict=True)), partial(_step, dialogue))
+        began = getattr(status, "st_birthtime", status.st_mtime)
+        return self.each_undated(document, began, partial(_step, Dialogue(Wording(), self.path.stem, None)))
 
 
-def _step(dialogue: Dialogue, numbered: tuple[int, tuple[Json, float]]) -> Iterator[Event]:
-    number, (step, time) = numbered
+def _step(dialogue: Dialogue, number: int, step: Json, time: float) -> Iterator[Event]:
     data, key = step.get(step["type"]) or {}, f"{dialogue.session}#{number}"
     if step["type"] == "user_input":
         text = string(data.get("user_response", ""))

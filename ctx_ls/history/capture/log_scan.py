@@ -64,7 +64,7 @@ class LogScan:
     _folders: RepositoryFolders
     _since: float
     _notice: Notices
-    _had_lines: HadLines = lambda path, time, text: False
+    _had_lines: HadLines
 
     def __post_init__(self) -> None:
         self._live = False

@@ -1,6 +1,6 @@
 """Widens an edit of part of a line to the whole line, because a line's owner must account for all of it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -52,18 +52,19 @@ class WholeLines:
         before = next((_lines_around(text, old) for text in texts if old in text), None)
         texts[:] = [text.replace(old, new) for text in texts]
         if before is None:
-            before = next(self._from_file(old, new, time, root, path), old)
+            before = self._from_file(old, new, time, root, path) or old
         return before, before.replace(old, new)
 
-    def _from_file(self, old: str, new: str, time: float, root: Path, path: str) -> Iterator[str]:
-        """Yields the old lines, if undoing the edit in today's file gives lines that were really there."""
+    def _from_file(self, old: str, new: str, time: float, root: Path, path: str) -> str | None:
+        """Returns the old lines, if undoing the edit in today's file gives lines that were really there."""
         text, modified = "", 0.0
         with suppress(OSError, CtxError):
             text, modified = read_text(root / path, path).replace("\r\n", "\n"), (root / path).stat().st_mtime
         if new.strip() and text.count(new) == 1 and (after := _lines_around(text, new)).strip() != new.strip():
             before = after.replace(new, old)
             if before.count(old) == 1 and (modified < time + _FRESH_SECONDS or self._had_lines(path, time, before)):
-                yield before
+                return before
+        return None
 
 
 def _lines_around(text: str, part: str) -> str:
