@@ -41,9 +41,14 @@ def spanned(text: str, limit: int) -> str:
     return _WORD.sub(shown, one_line(text, limit))
 
 
+def fence_for(text: str, shortest: int = 3) -> str:
+    """Returns more backticks than the text has in a row, so that it cannot end its own code block."""
+    return "`" * max(shortest, 1 + max(map(len, re.findall("`+", text)), default=0))
+
+
 def code(text: str) -> str:
     line = one_line(text, 400)
-    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    fence = fence_for(line, shortest=1)
     return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
 
 

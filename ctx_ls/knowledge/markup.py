@@ -9,6 +9,7 @@ from typing import Any
 
 from ctx_ls.base import lazy
 from ctx_ls.base.errors import CtxError
+from ctx_ls.base.markdown import fence_for
 from ctx_ls.base.text import split_lines
 from ctx_ls.base.yaml_documents import parse_yaml
 
@@ -53,7 +54,7 @@ def as_markdown(suffix: str, source: str) -> str:
     blocks: list[str] = []
 
     def stand_in(code: str, indent: str) -> str:
-        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", code)))
+        fence = fence_for(code)
         blocks.append(f"{indent}{fence}\n{code}\n{indent}{fence}")
         return f"\0{len(blocks) - 1}\0"
 

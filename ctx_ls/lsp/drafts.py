@@ -38,7 +38,7 @@ async def draft_decision(project: Project, history: FileHistory, line: int, clie
 async def _ask(client: Client) -> str | None:
     """Returns None if the editor cannot ask, or the person closed the question."""
     with suppress(CtxError):
-        return await client.ask(_QUESTION, _LEAVE_OUT, _QUOTE) if client.supports("window.show_message") else None
+        return await client.ask(_QUESTION, _LEAVE_OUT, _QUOTE) if client.can_ask else None
     return None
 
 

@@ -8,7 +8,7 @@ from ctx_ls.base.text import count
 from ctx_ls.history.commits.details import CommitDetails
 from ctx_ls.history.commits.messages import only_tidies
 from ctx_ls.lsp import names
-from ctx_ls.lsp.hover_styles import Block, HoverStyle
+from ctx_ls.lsp.hover_styles import Block, HoverStyle, in_a_row
 from ctx_ls.lsp.workspace import BufferView
 from ctx_ls.queries.labels import makers_of, supporting
 from ctx_ls.queries.why import Story
@@ -55,7 +55,7 @@ class HoverStory:
             extent = count(size, "line") if size else "since rewritten"
             more = self._intent_link(extent, intent) or extent
             age = how_long_ago(from_iso(intent.timestamp))
-            lines.append(style.labelled(age.capitalize(), _in_a_row(style.quote(intent.headline, 120), more)))
+            lines.append(style.labelled(age.capitalize(), in_a_row(style.quote(intent.headline, 120), more)))
         return lines
 
     def _words(self, story: Story) -> Iterator[str]:
@@ -72,24 +72,24 @@ class HoverStory:
         style = self._style
         conversation = self._intent_link("Note" if intent.agent == "manual" else "Conversation", intent)
         by = self._who_and_when(makers_of(intent), from_iso(intent.timestamp), story.caveat)
-        yield style.labelled("By", _in_a_row(by, conversation, self._story_link()))
+        yield style.labelled("By", in_a_row(by, conversation, self._story_link()))
         if commit := story.commit:
             is_quoted = story.summary and commit.subject.startswith(story.summary.text.rstrip("…"))
             title = commit.subject.removesuffix(f" (#{commit.pull_request})")
             parts = style.commit_parts(commit, self._uri, "" if is_quoted else style.quote(title, 72))
-            yield style.labelled("Committed", _in_a_row(*parts))
+            yield style.labelled("Committed", in_a_row(*parts))
         elif self._file.project.git.dirs and not (is_pending or story.unseen):
             yield style.labelled("Committed", style.faint("not yet"))
         if earlier := next((each for each in story.earlier if each.headline != intent.headline), None):
             age = how_long_ago(from_iso(earlier.timestamp))
             link = self._intent_link(age, earlier) or age
-            yield style.labelled("Earlier", _in_a_row(style.quote(earlier.headline, 100), link))
+            yield style.labelled("Earlier", in_a_row(style.quote(earlier.headline, 100), link))
 
     def _commit_facts(self, story: Story) -> Iterator[str]:
         commit, style = story.commit or story.origin, self._style
         assert commit
         links = [*style.commit_parts(commit, self._uri), self._story_link()]
-        yield style.labelled("By", _in_a_row(self._who_and_when(commit.author, commit.time), *links))
+        yield style.labelled("By", in_a_row(self._who_and_when(commit.author, commit.time), *links))
         if story.unseen:
             yield style.faint(style.quote(story.unseen, 200))
         elif story.is_edited:
@@ -100,7 +100,7 @@ class HoverStory:
     def _latest_change(self, changes: list[CommitDetails]) -> str:
         latest, style = changes[0], self._style
         age = how_long_ago(latest.time) + (f", the last of {len(changes)}" if changes[1:] else "")
-        return _in_a_row(style.quote(latest.subject, 100), style.faint(age), style.commit_link(latest, self._uri))
+        return in_a_row(style.quote(latest.subject, 100), style.faint(age), style.commit_link(latest, self._uri))
 
     def _who_and_when(self, who: str, time: float, caveat: str | None = None) -> str:
         style = self._style
@@ -112,7 +112,3 @@ class HoverStory:
 
     def _story_link(self) -> str | None:
         return self._style.command_link("Whole story", names.WHY, self._uri, self._line)
-
-
-def _in_a_row(*parts: str | None) -> str:
-    return " · ".join(filter(None, parts))

@@ -38,6 +38,10 @@ def command_uri(command: str, *arguments: object) -> str:
     return f"command:{command}?" + quote(json.dumps(arguments).replace("%", "\\u0025"), safe="")
 
 
+def in_a_row(*parts: str | None) -> str:
+    return " · ".join(filter(None, parts))
+
+
 class HoverStyle:
     """Lays out a hover as plain text. Subclasses lay out Markdown."""
 

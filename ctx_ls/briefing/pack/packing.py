@@ -1,13 +1,13 @@
 """Assembles a pack. Sections that are the same for every task come first, so that a model can cache them."""
 
 import math
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ctx_ls.base.environment import is_switched_on, number_in
 from ctx_ls.base.errors import Notices
+from ctx_ls.base.markdown import fence_for
 from ctx_ls.base.progress import Advance, unreported
 from ctx_ls.base.text import printable
 from ctx_ls.briefing.budget import Item, Section, compose, tokens_in
@@ -167,7 +167,7 @@ class Packer:
 
 
 def _fenced(chunk: Chunk) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", chunk.text)), default=0))
+    fence = fence_for(chunk.text)
     return f"{plain(chunk.path, 300)}:{chunk.start}-{chunk.end}\n{fence}\n{printable(chunk.text)}\n{fence}"
 
 

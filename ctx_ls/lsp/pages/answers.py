@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from ctx_ls.base import markdown
 from ctx_ls.base.progress import ShowProgress
 from ctx_ls.base.text import one_line
+from ctx_ls.lsp.hover_styles import in_a_row
 from ctx_ls.lsp.pages.places import code_today
-from ctx_ls.lsp.pages.styles import Page, PageStyle, in_a_row, when
+from ctx_ls.lsp.pages.styles import Page, PageStyle, when
 from ctx_ls.project import Project
 from ctx_ls.queries.ask import HistoryAnswer, HistoryAnswers
 from ctx_ls.queries.records import Whereabouts

@@ -6,8 +6,9 @@ from ctx_ls.base import markdown
 from ctx_ls.base.clock import from_iso
 from ctx_ls.base.text import count, one_line, printable
 from ctx_ls.history.commits.details import CommitDetails
+from ctx_ls.lsp.hover_styles import in_a_row
 from ctx_ls.lsp.pages.places import code_today
-from ctx_ls.lsp.pages.styles import Page, PageStyle, fenced, in_a_row, when
+from ctx_ls.lsp.pages.styles import Page, PageStyle, fenced, when
 from ctx_ls.queries.labels import byline, commit_label, makers_of
 from ctx_ls.queries.passages import unwrapped
 from ctx_ls.store.layout import CONTEXT, INTENTS

@@ -10,9 +10,10 @@ from ctx_ls.base.clock import from_iso
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import count, one_line, printable
 from ctx_ls.history.commits.details import CommitDetails
+from ctx_ls.lsp.hover_styles import in_a_row
 from ctx_ls.lsp.pages.places import shown_lines
 from ctx_ls.lsp.pages.records import words_of_intent
-from ctx_ls.lsp.pages.styles import Page, PageStyle, ShownLines, fenced, in_a_row, when
+from ctx_ls.lsp.pages.styles import Page, PageStyle, ShownLines, fenced, when
 from ctx_ls.queries.file_history import FileHistory
 from ctx_ls.queries.labels import lines_label, makers_of, source_label
 from ctx_ls.queries.passages import unwrapped

@@ -1,7 +1,6 @@
 """Marks up the parts of a page, for an editor that shows Markdown's source or for one that shows HTML."""
 
 import html
-import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -110,13 +109,9 @@ def when(time: float) -> str:
     return f"{how_long_ago(time)} ({local_date(time)})"
 
 
-def in_a_row(*parts: str | None) -> str:
-    return " · ".join(filter(None, parts))
-
-
 def fenced(lines: Sequence[str], language: str) -> str:
     text = "\n".join(lines)
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    fence = markdown.fence_for(text)
     return f"{fence}{language}\n{text}\n{fence}"
 
 
