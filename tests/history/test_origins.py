@@ -162,6 +162,19 @@ def test_the_story_reads_from_the_summary_to_the_latest_change(repo, origin):
     assert "Nothing here has the id" in repo.ctx("show", "ffffffff", status=2).stderr
 
 
+def test_show_finds_an_old_line_that_a_commit_only_changed(repo):
+    repo.write("sync.py", OTHER)
+    repo.commit("Greet customers by title", at=time.time() - 400 * 86_400)
+    repo.write("sync.py", OTHER + RETRY)
+    born = repo.commit(MESSAGE, at=time.time() - 300 * 86_400)
+    edited = change(repo, "Try five times", "sync.py", "attempts=3", "attempts=5")
+    shown = repo.json("show", edited)
+    assert shown["lines"] == [{"path": "sync.py", "start": 3, "end": 3}] and shown["complete"]
+    # That walk stopped early, so it must not have been kept as the lines' origins.
+    assert [why(repo, "sync.py:3")[key] for key in ("origin", "certain", "changes")] == [born, True, [edited]]
+    assert why(repo, "sync.py:1")["origin"] != born
+
+
 @pytest.mark.parametrize(
     ("remote", "commit", "pull_request"),
     [

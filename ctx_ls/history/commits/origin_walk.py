@@ -86,9 +86,10 @@ class OriginWalk:
     """The commits that `.git-blame-ignore-revs` calls reformatting."""
     _deadline: float
     _not_before: float = 0
-    """Lines that reach a commit older than this are left out of the answer."""
+    """Lines stop at the first commit older than this, so only their later changes are known."""
 
     def __post_init__(self) -> None:
+        self.stopped_at_date = False
         self._shallow = self._git.shallow_commits()
         self._entries: dict[FileVersion, LogEntry] = {}
         self._listed: dict[str, tuple[str, int]] = {}
@@ -108,8 +109,9 @@ class OriginWalk:
             version = heapq.heappop(self._queue)[2]
             carried = self._waiting.pop(version)
             if self._entry(version).commit.time < self._not_before:
-                break
-            if time.monotonic() > self._deadline:
+                self.stopped_at_date = True
+                self._stop(version, carried, "")
+            elif time.monotonic() > self._deadline:
                 self._stop(version, carried, TOO_LONG)
             elif version.commit in self._shallow:
                 self._stop(version, carried, SHALLOW)

@@ -162,7 +162,8 @@ class OriginFinder:
                 raise MissingObjects(f"git finds no commit for {file.path}; check that `git log` works for it.")
             file.origins = walk.run(start, wanted)
         was_hurried = seconds < WALK_SECONDS and any(each.unseen == TOO_LONG for each in file.origins.values())
-        if len(file.origins) == len(file.lines) and start.commit not in known and not was_hurried:
+        is_whole = len(file.origins) == len(file.lines) and not (was_hurried or walk.stopped_at_date)
+        if is_whole and start.commit not in known:
             self._cache.save(key, start.commit, file.origins)
 
     @contextmanager
