@@ -57,6 +57,7 @@ class Daemon:
             private_folder(self.log_file.parent)
             is_long = self.log_file.exists() and self.log_file.stat().st_size > _MAX_LOG_BYTES
             output = os.open(self.log_file, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_TRUNC * is_long, PRIVATE)
+        os.lseek(output, 0, os.SEEK_END)  # On Windows a child does not inherit O_APPEND.
         options: dict[str, Any] = processes.detached_options()
         options |= {"cwd": self._root, "env": env, "stdin": stdin, "stdout": output, "stderr": output}
         try:

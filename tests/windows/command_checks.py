@@ -1,4 +1,4 @@
-"""Runs on Windows, and tries the commands of agents' shells and of checkers, and the demo's clearing up."""
+"""Runs on Windows, and tries the commands of agents' shells and of checkers, a worker's log and the demo's end."""
 
 import json
 import sys
@@ -8,6 +8,8 @@ from ctx_ls.agents.common.shell.planned_edits import planned_edits
 from ctx_ls.agents.common.shell.written_text import shell_changes
 from ctx_ls.base import processes
 from ctx_ls.cli.demo.tour import _remove
+from ctx_ls.store.layout import Layout
+from ctx_ls.worker.daemons import Daemon
 
 folder = Path("C:/work/R&D")
 folder.mkdir()
@@ -28,6 +30,11 @@ tool = folder / "tool.cmd"
 tool.write_text(f'@"{sys.executable}" -S echo.py %*\n')
 words = ["--flag", "R&D.js", "my (app)/送料.js", "a^b|c", "C:\\My Shop\\"]
 assert json.loads(processes.run([str(tool), *words], folder).stdout) == words
+
+daemon = Daemon(Layout(folder, print), "started")
+for word in ("first", "second"):
+    daemon.spawn([sys.executable, "-S", "-c", f"print('{word}')"]).wait()
+assert daemon.log_file.read_text().split() == ["first", "second"]
 
 (stored := folder / "shop/.git/objects/ab/cd").parent.mkdir(parents=True)
 stored.touch(0o444)

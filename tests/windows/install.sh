@@ -22,6 +22,8 @@ uv export --quiet --frozen --no-dev --no-emit-project --output-file "$folder/req
 uv pip install --quiet --python-platform x86_64-pc-windows-msvc --python-version 3.11 --only-binary :all: --no-deps \
   --target "$packages" --requirements "$folder/requirements.txt"
 mv "$packages/bin/ruff.exe" "$folder/python/Scripts"
+# Under Wine, compiling what a hook imports can take longer than a hook may. A few sample files are not valid.
+uv run --quiet --no-project --python 3.11 python -m compileall -qq -j0 "$folder/python/Lib" || true
 uv build --quiet --wheel --out-dir "$folder"
 
 scratch wine winecfg -v win10 2>"$folder/wine.log" || { cat "$folder/wine.log"; exit 1; }
