@@ -19,7 +19,7 @@ _MAX_SOURCES = 12
 _MAX_RENAMES = 8
 _LEAST_SHARED_TOKENS = 12
 _LEAST_MOVED_TOKENS = 16
-_RENAME_SHARE = 0.25
+_RENAME_SHARE, _WHOLE_SHARE = 0.25, 0.08
 _SAMPLE = 100
 
 
@@ -28,7 +28,7 @@ class MovedCodeFinder:
         self._layout = layout
         self._index = index
         self._git = git
-        self._streams = lru_cache(8)(lambda path, stamp: Stream(self._lines(path)))
+        self._streams = lru_cache(16)(lambda path, stamp: Stream(self._lines(path)))
         self._hashes = lru_cache(256)(lambda path, stamp: frozenset(map(line_hash, self._lines(path))))
         self._next_name = lru_cache(1024)(self._find_next_name)
         self._deletions: dict[tuple[str, str | None], str | None] = {}
@@ -87,7 +87,10 @@ def _is_successor(edits: Sequence[Edit], stream: Stream, shared_tokens: int) -> 
     if shared_tokens >= 0.5 * stream.starts[-1]:
         return True
     segments = _sample(tuple(edits))
-    found = [segment for segment in segments if stream.find(segment)]
+    # A search is slow. Most candidates share only a stray line or two, while a formatter leaves many lines whole.
+    if len({each.hash for each in segments}.intersection(stream.line_hashes)) < int(_WHOLE_SHARE * len(segments)):
+        return False
+    found = list(filter(stream.find, segments))
     return sum(s.size for s in found) >= _LEAST_SHARED_TOKENS and len(found) >= _RENAME_SHARE * len(segments)
 
 

@@ -14,6 +14,7 @@ from ctx_ls.store.rows import StoredEdit
 
 CLOCK_SKEW = 5
 _MAX_EARLIER = 10
+_TELLING = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,11 @@ class Edit:
         return {line.segment for hunk in self.hunks for line in hunk.lines if line.segment}
 
     @cached_property
+    def telling_lines(self) -> list[list[int]]:
+        """For each hunk, the hashes of its lines that say more than `}` does."""
+        return [[each.hash for _, each, _ in hunk.lines if each and each.size >= _TELLING] for hunk in self.hunks]
+
+    @cached_property
     def written(self) -> dict[int, HunkLine]:
         """The lines that it added, by their hash."""
         return {line.segment.hash: line for hunk in self.hunks for line in hunk.lines if line.segment and line.added}
@@ -55,14 +61,24 @@ class Moved(NamedTuple):
     """That file as it is now. Code that it still holds was copied, not moved."""
     min_tokens: int
 
+    def hunks_for(self, stream: Stream) -> Iterator[tuple[Edit, list[Hunk]]]:
+        """Yields the hunks that are worth a search: one of their lines is here, and no longer there.
+
+        Even after a formatter, some line of a hunk or of its context is nearly always still whole.
+        """
+        arrived = set(stream.line_hashes).difference(self.there.line_hashes)
+        for edit in self.edits:
+            held = zip(edit.hunks, edit.telling_lines, strict=True)
+            if hunks := [hunk for hunk, hashes in held if not arrived.isdisjoint(hashes)]:
+                yield edit, hunks
+
 
 class Attribution:
     def __init__(self, stream: Stream, committed: Sequence[float | None]) -> None:
         """`committed` is the time of each line's commit, or None if it has none yet."""
         self._stream = stream
         self._committed = committed
-        placer_of = cache(partial(Placer, stream=stream))
-        self._placers_of = cache(lambda edit: list(map(placer_of, edit.hunks)))
+        self._placer_of = cache(partial(Placer, stream=stream))
         self._claims: list[Owner | None] = []
         self._covered = bytearray()
         self._bare_lines: dict[int, Owner] = {}
@@ -74,21 +90,21 @@ class Attribution:
         """`edits` are this file's own, oldest first. A second call reuses the searches of the first."""
         size = self._stream.starts[-1]
         self._claims, self._covered, self._bare_lines = [None] * size, bytearray(size), {}
-        everything = [*edits, *(edit for source in moved for edit in source.edits)]
-        self._duplicates = Counter((edit.intent, each) for edit in everything for each in self._placers_of(edit))
+        arrivals = [(edit, hunks, source) for source in moved for edit, hunks in source.hunks_for(self._stream)]
+        everything = [*((edit, edit.hunks) for edit in edits), *(each[:2] for each in arrivals)]
+        self._duplicates = Counter((edit.intent, self._placer_of(hunk)) for edit, hunks in everything for hunk in hunks)
         for edit in reversed(edits):
             if not edit.blind:
-                self._apply(edit)
+                self._apply(edit, edit.hunks)
         # An overwrite that hid the old text only gets lines that no earlier edit had seen.
         if any(edit.blind for edit in edits):
             seen: set[int] = set()
             for edit in edits:
                 if edit.blind:
-                    self._apply(edit, withheld=frozenset() if edit.stated else frozenset(seen))
+                    self._apply(edit, edit.hunks, withheld=frozenset() if edit.stated else frozenset(seen))
                 seen |= {segment.hash for segment in edit.segments()}
-        arrivals = [(edit, source) for source in moved for edit in source.edits]
-        for edit, source in sorted(arrivals, key=lambda arrival: -arrival[0].time):
-            self._apply(edit, source=source)
+        for edit, hunks, source in sorted(arrivals, key=lambda arrival: -arrival[0].time):
+            self._apply(edit, hunks, source=source)
         return [self._owner_of(line) for line in range(len(self._stream.lines))]
 
     def _is_old_enough(self, edit: Edit, line: int) -> bool:
@@ -96,11 +112,14 @@ class Attribution:
         committed = self._committed[line]
         return committed is None or edit.stated or committed >= edit.time - CLOCK_SKEW
 
-    def _apply(self, edit: Edit, withheld: frozenset[int] = frozenset(), source: Moved | None = None) -> None:
+    def _apply(
+        self, edit: Edit, hunks: list[Hunk], withheld: frozenset[int] = frozenset(), source: Moved | None = None
+    ) -> None:
         def is_free(position: int) -> bool:
-            return self._claims[position] is None and self._is_old_enough(edit, self._stream.line_of[position])
+            return self._claims[position] is None and self._is_old_enough(edit, self._stream.line_of(position))
 
-        for hunk, placer in zip(edit.hunks, self._placers_of(edit), strict=True):
+        for hunk in hunks:
+            placer = self._placer_of(hunk)
             placed = placer.place(is_free, self._duplicates[edit.intent, placer], source.min_tokens if source else 0)
             self._duplicates[edit.intent, placer] -= 1
             if source and placed:
@@ -112,7 +131,7 @@ class Attribution:
                 assert line.segment
                 positions = range(start, start + line.segment.size)
                 stop = positions.stop
-                first, last = self._stream.line_of[start], self._stream.line_of[stop - 1]
+                first, last = self._stream.line_of(start), self._stream.line_of(stop - 1)
                 self._covered[start:stop] = b"\1" * len(positions)
                 if line.added and line.segment.hash not in withheld:
                     owner = Owner(edit, line)
@@ -130,7 +149,7 @@ class Attribution:
     def _bare_neighbours(self, hunk: Hunk, number: int, positions: range) -> Iterator[tuple[int, HunkLine]]:
         """Pairs the lines without tokens (blank, or just `)`) around a placed line with their stored lines."""
         stream = self._stream
-        first, last = stream.line_of[positions[0]], stream.line_of[positions[-1]]
+        first, last = stream.line_of(positions[0]), stream.line_of(positions[-1])
         yield from ((line, hunk.lines[number]) for line in range(first, last) if not stream.size(line))
         for step, edge, boundary in ((1, last, positions.stop), (-1, first, positions.start)):
             if boundary not in stream.boundaries:

@@ -4,9 +4,9 @@ import sys
 from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import accumulate, chain, count, repeat
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from itertools import accumulate, count, repeat
+from operator import add, and_
 from zlib import crc32
 
 from ctx_ls.base import lazy
@@ -30,9 +30,8 @@ def normalised(line: str) -> str:
     return " ".join(tokenize(line))
 
 
-@lru_cache(8192)
 def line_hash(line: str) -> int:
-    return crc32(encode(normalised(line)))
+    return _encoded(line)[1]
 
 
 def segment_of(tokens: str) -> Segment | None:
@@ -43,20 +42,11 @@ def segment_of(tokens: str) -> Segment | None:
     return Segment(crc32(data), size, crc32(data.partition(b" ")[0]) & 0xFF)
 
 
-class _LineParts(NamedTuple):
-    text: bytes
-    hash: int
-    widths: tuple[int, ...]
-    """The length of each token, with the space after it."""
-    firsts: bytes
-
-
 @lru_cache(8192)
-def _line_parts(line: str) -> _LineParts:
+def _encoded(line: str) -> tuple[bytes, int, int]:
+    """Returns a line's tokens, their hash and their number."""
     text = encode(normalised(line))
-    tokens = text.split()
-    widths = tuple(len(each) + 1 for each in tokens)
-    return _LineParts(text, crc32(text), widths, bytes(crc32(each) & 0xFF for each in tokens))
+    return text, crc32(text), text.count(b" ") + bool(text)
 
 
 class Stream:
@@ -64,32 +54,39 @@ class Stream:
 
     def __init__(self, lines: Sequence[str]) -> None:
         self.lines = lines
-        by_line = list(map(_line_parts, lines))
-        self.line_hashes = [each.hash for each in by_line]
-        self.starts = [0, *accumulate(len(each.firsts) for each in by_line)]
+        texts, hashes, sizes = zip(*map(_encoded, lines), strict=True) if lines else ((), (), ())
+        self.line_hashes: Sequence[int] = hashes
+        self.starts = [0, *accumulate(sizes)]
         """The position of each line's first token; the last entry is the number of tokens."""
-        self.line_of = array("I", chain.from_iterable(map(repeat, count(), (len(each.firsts) for each in by_line))))
         self.boundaries = set(self.starts)
-        self._text = b" ".join([each.text for each in by_line if each.text])
-        self._offsets = array("I", accumulate(chain.from_iterable(each.widths for each in by_line), initial=0))
-        self._firsts = b"".join([each.firsts for each in by_line])
+        self._text = b" ".join(filter(None, texts))
         self._by_first: dict[int, list[int]] = {}
         self._windows: dict[tuple[int, int], bytes] = {}
         """The hash at each occurrence, by first token and size. Dictionaries would take far more memory."""
         self._frequent: dict[Segment, list[int]] = {}
 
+    @cached_property
+    def _tokens(self) -> tuple["array[int]", bytes]:
+        """Each token's offset in the text, and one byte of its hash."""
+        tokens = self._text.split()
+        offsets = array("I", map(add, accumulate(map(len, tokens), initial=0), count()))
+        return offsets, bytes(map(and_, map(crc32, tokens), repeat(0xFF)))
+
+    def line_of(self, position: int) -> int:
+        return bisect_right(self.starts, position) - 1
+
     def size(self, line: int) -> int:
         return self.starts[line + 1] - self.starts[line]
 
     def find(self, segment: Segment) -> list[int]:
-        if segment in self._frequent:
-            return self._frequent[segment]
+        if known := self._frequent.get(segment):
+            return known
         wanted, size, first = segment
         if (starts := self._by_first.get(first)) is None:
-            gaps = map(len, self._firsts.split(bytes([first]))[:-1])
-            starts = self._by_first[first] = [before + number for number, before in enumerate(accumulate(gaps))]
+            gaps = map(len, self._tokens[1].split(bytes([first]))[:-1])
+            starts = self._by_first[first] = list(map(add, accumulate(gaps), count()))
         if (hashes := self._windows.get((first, size))) is None:
-            text, offsets, fitting = self._text, self._offsets, starts[: bisect_right(starts, self.starts[-1] - size)]
+            text, offsets, fitting = self._text, self._tokens[0], starts[: bisect_right(starts, self.starts[-1] - size)]
             listed = [crc32(text[offsets[start] : offsets[start + size] - 1]) for start in fitting]
             hashes = self._windows[first, size] = array("I", listed).tobytes()
         found, needle, at = [], wanted.to_bytes(4, sys.byteorder, signed=wanted < 0), -1
@@ -104,7 +101,8 @@ class Stream:
         end = start + segment.size
         if start < 0 or end > self.starts[-1]:
             return False
-        return crc32(self._text[self._offsets[start] : self._offsets[end] - 1]) == segment.hash
+        offsets = self._tokens[0]
+        return crc32(self._text[offsets[start] : offsets[end] - 1]) == segment.hash
 
     def holds_most(self, segments: Sequence[Segment]) -> bool:
         return 2 * sum(each.size for each in segments if self.find(each)) > sum(each.size for each in segments)
@@ -112,7 +110,7 @@ class Stream:
     def is_unique(self, segment: Segment) -> bool:
         """Whole lines count first, so `import os` is unique beside `import os.path`."""
         found = self.find(segment)
-        whole = [start for start in found if {start, start + segment.size} <= self.boundaries]
+        whole = [start for start in found if start in self.boundaries and start + segment.size in self.boundaries]
         return len(whole or found) == 1
 
 
