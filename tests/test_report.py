@@ -221,3 +221,27 @@ def test_where_it_is_written(repo):
 )
 def test_bad_arguments(repo, options, cause):
     assert cause in repo.ctx("report", *options, status=2).stderr
+
+
+@pytest.mark.parametrize("child", ["ctx_ls.worker.child_pool", "a_module_that_is_missing"])
+def test_child_processes_write_the_same_page_and_a_failed_one_costs_only_time(repo, child):
+    def page(prelude):
+        for cache in [*repo.root.glob(".context/.ctxd/report-owners-*"), *repo.root.glob(".context/.ctxd/origins-*")]:
+            cache.unlink()
+        repo.ctx("report", "--output", repo.home / "page.html", prelude=prelude)
+        text = (repo.home / "page.html").read_text()
+        return re.sub(r'"made":"[^"]*"', "", text)
+
+    Session(repo).ask("Add up the cart").write("cart.py", TOTAL).ask("Print a receipt").write("receipt.py", RECEIPT)
+    repo.write("by_hand.py", "LIMIT = 99\n")
+    repo.init()
+    repo.commit("Sell things")
+    prelude = (
+        "import ctx_ls.queries.owners as owners, ctx_ls.report.contents as contents, ctx_ls.worker.child_pool as pool\n"
+        f"owners.MANY_FILES = contents.MANY_FILES = 2; pool.__name__ = {child!r}\n"
+    )
+    if child.startswith("ctx_ls"):
+        prelude += "owners.OwnerQueries.runs_in = None"  # Only a child can match lines now.
+    shared = page(prelude)
+    assert "Print a receipt" in shared
+    assert shared == page("")

@@ -2,7 +2,6 @@
 
 import os
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TypeVar
@@ -11,7 +10,6 @@ from ctx_ls.base.progress import Advance
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_AHEAD = 8
 
 
 @contextmanager
@@ -45,16 +43,3 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], report: 
     finally:
         pool.shutdown(cancel_futures=True)
     return results
-
-
-def prepared_ahead(prepare: Callable[[Item], object], items: Sequence[Item], report: Advance) -> Iterator[Item]:
-    """Yields each item once a thread has warmed its caches. Python itself is quicker on one thread."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(2) as pool:
-        waiting = deque(pool.submit(prepare, each) for each in items[:_AHEAD])
-        for done, item in enumerate(items, 1):
-            waiting.popleft().result()
-            waiting.extend(pool.submit(prepare, each) for each in items[done + _AHEAD - 1 : done + _AHEAD])
-            yield item
-            report(done, len(items))

@@ -8,16 +8,18 @@ from ctx_ls import __version__
 from ctx_ls.base.clock import to_iso
 from ctx_ls.base.progress import Advance, ShowProgress
 from ctx_ls.base.text import is_notebook
+from ctx_ls.base.threads import parallel_map
 from ctx_ls.history.commits.details import CommitDetails
 from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.project import Project
 from ctx_ls.queries.labels import agent_label
-from ctx_ls.queries.owners import OwnedFile
+from ctx_ls.queries.owners import MANY_FILES, OwnedFile
 from ctx_ls.report.audience import Audience
 from ctx_ls.report.decisions import decision_entries
 from ctx_ls.report.redaction import ReportRedactor
 from ctx_ls.report.sources import COMMIT_KEY, Json, ShownFile, SourceWriter
 from ctx_ls.store.rows import Intent
+from ctx_ls.worker.child_pool import ChildPool, child_pool
 
 _WALKS_SECONDS = 40
 """This is processor time, so that a busy machine does not write a thinner page."""
@@ -40,8 +42,8 @@ class Contents:
 
 def gather(project: Project, scope: list[str], progress: ShowProgress, *, shared_only: bool, quick: bool) -> Contents:
     """With `quick`, only files that have a prompt are shown, and no line is followed to its origin."""
-    with project.origins.tracing_many():
-        return _Gatherer(project, scope, Audience(project, shared_only=shared_only), quick).contents(progress)
+    with project.origins.tracing_many(), child_pool(project) as pool:
+        return _Gatherer(project, scope, Audience(project, shared_only=shared_only), quick, pool).contents(progress)
 
 
 @dataclass(eq=False)
@@ -50,6 +52,7 @@ class _Gatherer:
     _scope: list[str]
     _audience: Audience
     _quick: bool
+    _pool: ChildPool
 
     def __post_init__(self) -> None:
         self._redactor = ReportRedactor(self._project)
@@ -61,7 +64,7 @@ class _Gatherer:
         found = sorted(filter(audience.may_name, targets))
         paths = [path for path in found if not redactor.is_sensitive(path)]
         with progress("Matching lines with prompts") as advance:
-            owned = project.owners.find(paths, audience.text_of, advance)
+            owned = project.owners.find(paths, audience.text_of, advance, self._pool.owners)
         known = project.intents.work_in(self._scope)
         known |= project.blame.intents({id for file in owned.values() for id in file.intents()})
         intents = audience.admit(known)
@@ -97,9 +100,10 @@ class _Gatherer:
             return {path: writer.blamed(file) for path, file in owned.items()}
         recent = self._recently_changed()
         ordered = sorted(paths, key=lambda path: (path not in owned, recent.get(path, len(recent))))
-        shown, deadline, room = {}, time.process_time() + _WALKS_SECONDS, _MAX_TEXT
+        traced = self._trace_ahead(ordered, owned, lambda done, total: advance(done // 2, total))
+        shown, deadline, room = {}, time.process_time() + _WALKS_SECONDS - sum(traced.values()), _MAX_TEXT
         for done, path in enumerate(ordered, 1):
-            is_late = time.process_time() > deadline
+            is_late = path not in traced and time.process_time() > deadline
             if path in owned:
                 shown[path] = writer.blamed(owned[path]) if is_late else writer.traced(path, owned[path])
             elif is_late or room < 0:
@@ -107,8 +111,24 @@ class _Gatherer:
             elif text := self._handwritten(path):
                 room -= len(text)
                 shown[path] = writer.traced(path, OwnedFile(text, []))
-            advance(done, len(ordered))
+            advance((done + len(ordered)) // 2 if traced else done, len(ordered))
         return shown
+
+    def _trace_ahead(self, paths: Sequence[str], owned: Mapping[str, OwnedFile], advance: Advance) -> dict[str, float]:
+        """Has child processes walk files' history while there is time. Returns the time that each file took."""
+        traced: dict[str, float] = {}
+
+        def trace(path: str) -> None:
+            if sum([*traced.values()]) > _WALKS_SECONDS:
+                return
+            if self._project.origins.has_traced(path):
+                traced[path] = 0
+            elif (path in owned or self._handwritten(path)) and (seconds := self._pool.trace(path)) is not None:
+                traced[path] = seconds
+
+        if len(paths) >= MANY_FILES:
+            parallel_map(trace, paths, advance)
+        return traced
 
     def _handwritten(self, path: str) -> str | None:
         """Leaves out notebooks too, because their outputs may hold data that no one meant to send."""

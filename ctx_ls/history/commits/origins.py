@@ -176,6 +176,10 @@ class OriginFinder:
             finally:
                 self._shared_texts = None
 
+    def has_traced(self, path: str) -> bool:
+        """Tells whether some version of the file was walked, so that the next walk is short."""
+        return bool(self._cache.commits(self._key(path)))
+
     def load(self, file: CommittedFile) -> bool:
         """Fills in the origins if an earlier walk found them all, and tells whether one did."""
         key = self._key(file.path)

@@ -1,0 +1,101 @@
+"""Matches many files with prompts, and walks their history, in child processes. Both would hold the GIL.
+
+A child reads one request from each line of its input. It prints a JSON line for each notice, and then the answer.
+"""
+
+import gc
+import json
+import os
+import queue
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ctx_ls.base import processes
+from ctx_ls.base.errors import CtxError, Notices
+from ctx_ls.history.commits.origins import OriginFinder
+from ctx_ls.project import Project
+
+_MAX_CHILDREN = 6
+
+
+class ChildPool:
+    """Any number of threads may ask. An answer of None leaves the work, and so any error, to the caller."""
+
+    def __init__(self, project: Project, cleanup: ExitStack) -> None:
+        self._project, self._cleanup = project, cleanup
+        self._starting = threading.Lock()
+        self._idle = queue.LifoQueue[subprocess.Popen[bytes] | None]()
+        for _ in range(min(_MAX_CHILDREN, os.cpu_count() or 1)):
+            self._idle.put(None)  # A child starts only when it is needed.
+
+    def owners(self, path: str, text: str) -> Any:
+        """Returns `OwnerQueries.runs_in` as JSON."""
+        return self._ask(path, text)
+
+    def trace(self, path: str) -> float | None:
+        """Leaves the file's origins in the cache, and returns the processor time that this took."""
+        seconds: float | None = self._ask(path, None)
+        return seconds
+
+    def _ask(self, *request: str | None) -> Any:
+        child = self._idle.get()
+        try:
+            with suppress(OSError, ValueError):
+                child = child or self._start()
+                assert child.stdin and child.stdout
+                with open(child.stdin.fileno(), "wb", closefd=False) as requests:
+                    requests.write(f"{json.dumps(request)}\n".encode())
+                while isinstance(message := json.loads(child.stdout.readline()), str):
+                    self._project.notice(message)
+                return message
+        finally:
+            self._idle.put(child)
+        return None
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        command = processes.module_command(__name__, str(self._project.origins.cache_folder()))
+        with self._starting:
+            return self._cleanup.enter_context(processes.spawn(command, self._project.root))
+
+
+@contextmanager
+def child_pool(project: Project) -> Iterator[ChildPool]:
+    with ExitStack() as cleanup:
+        yield ChildPool(project, cleanup)
+
+
+def _send(message: object) -> None:
+    print(json.dumps(message), flush=True)
+
+
+def _serve(cache_folder: str) -> None:
+    project = Project(Path.cwd(), Notices(_send))
+    finder, expect_many = OriginFinder(project.git, lambda: Path(cache_folder)), cache(project.blame.expect_many)
+
+    def answer(path: str, text: str | None) -> object:
+        if text is not None:
+            expect_many()
+            return project.owners.runs_in(path, text)
+        started = time.process_time()
+        if file := finder.committed(path):
+            finder.trace(file)
+        return time.process_time() - started
+
+    with finder.tracing_many():
+        for request in map(json.loads, sys.stdin.buffer):
+            try:
+                _send(answer(*request))
+            except CtxError:
+                _send(None)
+
+
+if __name__ == "__main__":
+    gc.set_threshold(100_000)
+    _serve(sys.argv[1])
