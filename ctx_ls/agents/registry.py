@@ -55,10 +55,6 @@ def all_agents() -> list[Agent]:
     return list(map(agent_named, AGENT_NAMES))
 
 
-def all_readers() -> "list[type[LogReader]]":
-    return [reader for agent in all_agents() for reader in agent.readers]
-
-
 def readers_in_use(roots: Sequence[Path]) -> "list[type[LogReader]]":
     """Leaves out the agents that have never run here, so that their readers cost a command nothing."""
     return [reader for agent in all_agents() if agent.may_have_logs(roots) for reader in agent.readers]

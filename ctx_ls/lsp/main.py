@@ -1,6 +1,7 @@
 """Starts the `ctx-ls` program, the language server that an editor runs."""
 
 import argparse
+import importlib
 import linecache
 import logging
 import sys
@@ -23,12 +24,21 @@ def main() -> None:
     # A request switches threads many times, and each switch waits this long while a big check runs.
     sys.setswitchinterval(0.001)
 
+    _import_asyncio_without_tls()
     from ctx_ls.base import heap
     from ctx_ls.lsp.server import serve
 
     linecache.clearcache()  # attrs leaves the source of every LSP type's methods there.
     heap.share_between_threads()
     serve()
+
+
+def _import_asyncio_without_tls() -> None:
+    """The server speaks on stdio, and asyncio takes 3 MB less where it finds no `ssl`. Others can still import that."""
+    if "ssl" not in sys.modules:
+        sys.modules["ssl"] = None  # type: ignore[assignment]
+        importlib.import_module("asyncio")
+        del sys.modules["ssl"]
 
 
 if __name__ == "__main__":

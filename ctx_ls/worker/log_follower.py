@@ -5,7 +5,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from ctx_ls.agents.registry import all_readers
+from ctx_ls.agents.registry import all_agents, readers_in_use
 from ctx_ls.base.errors import cause
 from ctx_ls.base.progress import ShowProgress
 from ctx_ls.base.text import file_stamp
@@ -36,6 +36,7 @@ class LogFollower:
         self._watched: set[Path] = set()
         self._folders: Logs = {}
         self._polled: Logs = {}
+        self._agents_places: list[Path] = []
         self._next_poll = self._next_sweep = 0.0
         self._polled_stamps: object = None
         self._settings: object = None
@@ -44,7 +45,7 @@ class LogFollower:
 
     def _unwatched(self) -> object:
         """Returns the state of the polled logs, and of the folders that cannot be watched until they exist."""
-        present = [folder for folder in self._folders if os.access(folder, os.F_OK)]
+        present = _existing([*self._folders, *self._agents_places])
         return present, [reader.stamp(file) for file, reader in self._polled.items()]
 
     def close(self) -> None:
@@ -86,13 +87,16 @@ class LogFollower:
     def _changed_logs(self, settings: object) -> Logs:
         importer, now = self._project.importer, time.monotonic()
         files, folders = self._changes.take()
-        is_due = settings != self._settings or now > self._next_sweep
+        is_due = (settings, _existing(self._agents_places)) != self._settings or now > self._next_sweep
         if is_due:
-            self._settings, self._next_sweep = settings, now + _SWEEP_SECONDS
             self._project.retention.expire()
             roots = self._project.consent.folders().roots
-            self._folders = {folder: reader for reader in all_readers() for folder in reader.folders(roots)}
-            self._polled = {file: reader for reader in all_readers() for file in reader.files(roots)}
+            # An agent's readers are imported only once it has been used, which one of these places shows.
+            self._agents_places = [place for agent in all_agents() for place in agent.places(roots)]
+            self._settings, self._next_sweep = (settings, _existing(self._agents_places)), now + _SWEEP_SECONDS
+            readers = readers_in_use(roots)
+            self._folders = {folder: reader for reader in readers for folder in reader.folders(roots)}
+            self._polled = {file: reader for reader in readers for file in reader.files(roots)}
         if self._watch_folders() or is_due or folders:
             return importer.unread_logs()
         touched = {
@@ -119,3 +123,7 @@ class LogFollower:
                 self._watch_failed = True
                 self._project.notice(f"Cannot watch {folder} ({cause(error)}); it is read once a minute instead.")
         return bool(new)
+
+
+def _existing(paths: list[Path]) -> list[Path]:
+    return [path for path in paths if os.access(path, os.F_OK)]

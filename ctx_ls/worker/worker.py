@@ -15,11 +15,7 @@ from ctx_ls.settings.personal import personal_file
 from ctx_ls.store import layout as places
 from ctx_ls.store.files import try_lock
 from ctx_ls.worker.hook_socket import AnswerHook, HookSocket
-from ctx_ls.worker.log_follower import LogFollower
-from ctx_ls.worker.model_summaries import ModelSummariser
-from ctx_ls.worker.recheck import Rechecker
 from ctx_ls.worker.scheduler import Job, Scheduler, stamps
-from ctx_ls.worker.slow_checks import SlowCheckRunner
 from ctx_ls.worker.transcript_follower import TranscriptFollower
 
 if TYPE_CHECKING:
@@ -73,6 +69,12 @@ class Worker:
             self._standby = None
 
     def _start_jobs(self) -> None:
+        # A process that is never elected need not hold these.
+        from ctx_ls.worker.log_follower import LogFollower
+        from ctx_ls.worker.model_summaries import ModelSummariser
+        from ctx_ls.worker.recheck import Rechecker
+        from ctx_ls.worker.slow_checks import SlowCheckRunner
+
         project, scheduler = self._project, self._scheduler
         follower = LogFollower(project, scheduler, self._show_progress)
         self._cleanup.callback(follower.close)

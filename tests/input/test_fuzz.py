@@ -14,7 +14,7 @@ from ctx_ls.agents.common.shell.planned_edits import planned_edits
 from ctx_ls.agents.common.shell.results import outcome_of_tests
 from ctx_ls.agents.common.shell.written_text import shell_changes
 from ctx_ls.agents.cursor.logs import CursorDatabase
-from ctx_ls.agents.registry import all_readers, parse_event
+from ctx_ls.agents.registry import all_agents, parse_event
 from ctx_ls.base.clock import to_iso
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import encode, without_surrogates
@@ -138,8 +138,9 @@ def test_logs(repo, open_project):
     session.reply("Done.")
     project = open_project(repo)
     logs = {log: reader for log, reader in find_logs([repo.root]).items() if log.is_file()}
-    databases = {reader for reader in all_readers() if issubclass(reader, DatabaseReader)}
-    assert {*logs.values(), *databases, CursorDatabase} >= {*all_readers()}
+    readers = {reader for agent in all_agents() for reader in agent.readers}
+    databases = {reader for reader in readers if issubclass(reader, DatabaseReader)}
+    assert {*logs.values(), *databases, CursorDatabase} >= readers
     project.consent.agree(history=True)
     for log, reader in sorted(logs.items()):
         whole = log.read_bytes()

@@ -61,9 +61,13 @@ class Agent(NamedTuple):
     empty_reply: bytes = b""
     """What a hook prints when it has nothing to say, even after a fault."""
 
+    def places(self, roots: Sequence[Path]) -> list[Path]:
+        """The agent has logs only if one of these exists."""
+        return [*self.homes(), *self.other_log_places(roots)]
+
     def may_have_logs(self, roots: Sequence[Path]) -> bool:
         """This is far quicker than importing the readers."""
-        return any(map(os.path.exists, (*self.homes(), *self.other_log_places(roots))))
+        return any(map(os.path.exists, self.places(roots)))
 
     @property
     def readers(self) -> "tuple[type[LogReader], ...]":

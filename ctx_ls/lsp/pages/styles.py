@@ -1,12 +1,9 @@
 """Marks up the parts of a page, for an editor that shows Markdown's source or for one that shows HTML."""
 
-import html
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
-
-from markdown_it import MarkdownIt
 
 from ctx_ls.base import markdown
 from ctx_ls.base.clock import how_long_ago, local_date
@@ -116,6 +113,10 @@ def fenced(lines: Sequence[str], language: str) -> str:
 
 
 def to_html(page: Page) -> str:
+    import html  # Most editors never ask for HTML.
+
+    from markdown_it import MarkdownIt
+
     def highlighted(text: str, language: str, _: str) -> str:
         lines = text.splitlines() if language == "diff" else []
         return "".join(
