@@ -3,17 +3,16 @@
 It always exits with 0, because any other status would block the agent or show it an error.
 """
 
-import _socket  # `socket` and `threading` would double the start-up time.
-import _thread
+import _thread  # `threading` would double the start-up time.
 import os
 import sys
 import time
 
-from ctx_ls.base.hook_address import ANSWERED, PASSED_ON, environment_for, new_connection, socket_path, store_root
+from ctx_ls.base.hook_address import PASSED_ON, ask_worker, store_root
 
 _USAGE = b"usage: ctx-hook AGENT < event.json\nAgents call this; `ctx install AGENT` sets that up.\n"
 _MAX_EVENT_BYTES = 64_000_000
-_GREETING_SECONDS, _ANSWER_SECONDS, _LIFE_SECONDS = 1, 5, 12
+_ANSWER_SECONDS, _LIFE_SECONDS = 5, 12
 _received: list[bytes] = []
 _unanswered = _thread.allocate_lock()
 
@@ -72,9 +71,10 @@ def _leave(error: BaseException) -> None:
 
 
 def _answer(route: str, event: bytes) -> bytes:
-    root = _guess_root(event)
-    if root and event and (answer := _from_worker(root, route, event)) is not None:
-        return answer
+    if event and (root := _guess_root(event)):
+        header = "\0".join([route, *(os.environ.get(name, "") for name in PASSED_ON), ""])
+        if (answer := ask_worker(root, os.fsencode(header) + event, _ANSWER_SECONDS)) is not None:
+            return answer
     from ctx_ls.hooks.without_worker import answer_without_worker
 
     return answer_without_worker(route, event)
@@ -93,27 +93,3 @@ def _path_in(event: bytes, key: bytes) -> str:
     # Windows paths are full of escaped backslashes. A path with any other escape is given up.
     parts = named.split(b"\\\\")
     return os.fsdecode(b"\\".join(parts)) if colon.strip() == b":" and b"\\" not in b"".join(parts) else ""
-
-
-def _from_worker(root: str, route: str, event: bytes) -> bytes | None:
-    if (path := socket_path(root)) is None:
-        return None
-    connection = new_connection()
-    try:
-        # Nothing is sent until the worker is listening, so an event is never handled both there and here.
-        connection.settimeout(_GREETING_SECONDS)
-        connection.connect(path)
-        if not (greeting := connection.recv(256)):
-            return None
-        connection.settimeout(_ANSWER_SECONDS)
-        header = "\0".join([route, *(os.environ.get(name, "") for name in PASSED_ON), ""])
-        connection.sendall(environment_for(greeting) + os.fsencode(header) + event)
-        connection.shutdown(_socket.SHUT_WR)
-    except OSError:
-        connection.close()
-        return None
-    try:
-        reply = b"".join(iter(lambda: connection.recv(65536), b""))
-    except ConnectionError:
-        return None  # The worker died before it read the event.
-    return reply[1:] if reply[:1] == ANSWERED else None

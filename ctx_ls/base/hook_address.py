@@ -1,4 +1,4 @@
-"""Locates the socket on which a worker answers hooks. `ctx-hook` starts with this, so it imports almost nothing."""
+"""Reaches the socket on which a worker answers hooks. `ctx-hook` starts with this, so it imports almost nothing."""
 
 import _socket  # `socket` would double the start-up time.
 import os
@@ -10,6 +10,9 @@ from ctx_ls import __version__
 PASSED_ON = ("MAX_CONTEXT_TOKENS", "SESSION_CONTEXT_ENABLED")
 """The variables of a hook's environment that change its answer."""
 ANSWERED, NOT_MINE = b"+", b"-"
+MCP_ROUTE = b"mcp\0"
+"""A call that `ctx mcp` passes on begins with this, where a hook's request begins with its agent."""
+_GREETING_SECONDS = 1
 
 if sys.platform == "win32":
     from ctx_ls.base.named_pipe import NamedPipe
@@ -75,7 +78,7 @@ def own_environment() -> dict[str, str]:
     return {**os.environ, INSTALLATION: os.path.dirname(os.path.dirname(__file__))}
 
 
-def environment_for(greeting: bytes) -> bytes:
+def _environment_for(greeting: bytes) -> bytes:
     """Returns what precedes the request. Other workers keep the environment that the person gave them."""
     if not greeting.endswith(STARTED_WORKER.encode()):
         return b""
@@ -85,3 +88,44 @@ def environment_for(greeting: bytes) -> bytes:
 def split_environment(request: bytes) -> tuple[dict[str, str], bytes]:
     entries, _, rest = request.partition(b"\0\0")
     return dict(entry.partition("=")[::2] for entry in os.fsdecode(entries).split("\0")), rest
+
+
+def ask_worker(root: str, request: bytes, seconds: float) -> bytes | None:
+    """Returns None if no worker takes the request. Raises TimeoutError if one does, and then stays silent."""
+    if (path := socket_path(root)) is None:
+        return None
+    connection = new_connection()
+    try:
+        try:
+            # Nothing is sent until the worker is listening, so a request is never handled both there and here.
+            connection.settimeout(_GREETING_SECONDS)
+            connection.connect(path)
+            if not (greeting := connection.recv(256)):
+                return None
+            connection.settimeout(seconds)
+            connection.sendall(_environment_for(greeting) + request)
+            connection.shutdown(_socket.SHUT_WR)
+        except OSError:
+            return None
+        reply = b"".join(iter(lambda: connection.recv(65536), b""))
+    except ConnectionError:
+        return None  # The worker died before it read the request.
+    finally:
+        connection.close()
+    return reply[1:] if reply[:1] == ANSWERED else None
+
+
+def worker_of(root: str) -> tuple[int, str] | None:
+    """Returns the process id and program name of the worktree's worker."""
+    if (path := socket_path(root)) is None:
+        return None
+    connection = new_connection()
+    try:
+        connection.settimeout(2 * _GREETING_SECONDS)
+        connection.connect(path)
+        process, program = connection.recv(256).decode().split(" ", 1)
+        return int(process), program
+    except (OSError, ValueError):
+        return None
+    finally:
+        connection.close()

@@ -1,6 +1,5 @@
 """Decodes and reads files, splits and diffs lines, makes text printable, and computes stamps and digests."""
 
-import hashlib
 import os
 import re
 import stat
@@ -208,5 +207,7 @@ def file_stamp(path: Path | str) -> tuple[int, int, int] | None:
 
 
 def digest(*parts: object) -> str:
+    import hashlib  # It loads OpenSSL, which is a quarter of the memory of `ctx mcp`.
+
     joined = "\0".join(map(str, parts))
     return hashlib.sha256(joined.encode("utf-8", "surrogatepass")).hexdigest()[:16]

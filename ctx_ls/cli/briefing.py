@@ -1,6 +1,5 @@
-"""`ctx pack`, `revive` and `handoff` print context for an agent; `ctx mcp` serves it over MCP."""
+"""`ctx pack`, `revive` and `handoff` print context for an agent."""
 
-import os
 import sys
 from argparse import Namespace
 from dataclasses import asdict
@@ -9,7 +8,7 @@ from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import count, decode, printable, read_limited
 from ctx_ls.briefing.budget import compact
 from ctx_ls.cli.arguments import argument, command, flag, one_of, paths, positive, repeatable
-from ctx_ls.cli.locations import open_history, open_project, path_filters
+from ctx_ls.cli.locations import open_history, path_filters
 from ctx_ls.cli.terminal import print_json, progress, say, warn
 
 _PRESETS = ["normal", "planning", "execution"]
@@ -107,20 +106,3 @@ def pack(args: Namespace) -> None:
     print(packed.text)
     sections = ", ".join(f"{each['name']} {each['tokens']:,}" for each in used["sections"])
     warn(f"At most {used['tokens']:,} of {packed.budget:,} tokens: {sections or 'nothing fits'}.")
-
-
-@command(
-    argument("folder", nargs="?", default=".", help="a folder of the repository, if it is not the current one"),
-    json=False,
-)
-def mcp(args: Namespace) -> None:
-    # The MCP library is slow to import.
-    from ctx_ls.base import heap
-    from ctx_ls.mcp_server.sdk import load_sdk
-
-    heap.share_between_threads()
-    load_sdk()
-    from ctx_ls.mcp_server.tools import serve
-
-    os.chdir(os.path.expanduser(args.folder))
-    serve(open_project())

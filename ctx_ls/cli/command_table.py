@@ -69,7 +69,7 @@ GROUPS = {
         "lock": Listing("summaries:lock", "bring .context/context.lock up to date"),
         "revive": Listing("briefing:revive", "show what an agent would be told of earlier conversations"),
         "handoff": Listing("briefing:handoff", "print a lean JSON packet of findings for another agent"),
-        "mcp": Listing("briefing:mcp", "serve MCP on stdio, for an agent"),
+        "mcp": Listing("mcp:mcp", "serve MCP on stdio, for an agent"),
         "agents": Listing("agents:agents", "list your agents, their logs, and what is installed for them"),
         "uninstall": Listing("install:uninstall", "remove an agent's hooks and MCP server, or the git hook"),
     },

@@ -13,7 +13,7 @@ from typing import NoReturn
 from ctx_ls import __version__
 from ctx_ls.base import processes
 from ctx_ls.base.errors import CtxError, Notices
-from ctx_ls.base.hook_address import STARTED_WORKER
+from ctx_ls.base.hook_address import STARTED_WORKER, worker_of
 from ctx_ls.base.hook_faults import faults_of
 from ctx_ls.base.text import decode, printable, split_lines
 from ctx_ls.cli.arguments import Parser, argument, command, flag, one_of, positive
@@ -23,7 +23,6 @@ from ctx_ls.cli.terminal import print_json, say
 from ctx_ls.project import Project
 from ctx_ls.store.files import once_closed
 from ctx_ls.worker.daemons import Daemon, log
-from ctx_ls.worker.hook_socket import worker_of
 from ctx_ls.worker.starter import is_wanted, start_mark
 
 _WAIT_SECONDS = 20
@@ -45,7 +44,7 @@ def start(args: Namespace) -> None:
 
     def is_ready() -> bool:
         """A worker that a hook started makes way first."""
-        worker = worker_of(project.root)
+        worker = worker_of(str(project.root))
         return bool(daemon.pid()) and worker is not None and worker[1] != STARTED_WORKER
 
     if pid := daemon.pid():
@@ -63,13 +62,13 @@ def start(args: Namespace) -> None:
 def _work(project: Project, daemon: Daemon) -> None:
     # Only the daemon itself needs these, and not the commands that start or ask it.
     from ctx_ls.base import heap
-    from ctx_ls.hooks.in_worker import answer_in_worker
+    from ctx_ls.mcp_server.in_worker import answer_request
     from ctx_ls.worker.headless import headless_worker
 
     heap.share_between_threads()
     with daemon.running() as stopping:
         log(f"Started ctxd {__version__} in {project.root}.")
-        with headless_worker(Project(project.root, Notices(log)), answer_in_worker):
+        with headless_worker(Project(project.root, Notices(log)), answer_request):
             # The daemon also stops when its repository is deleted.
             while not stopping.wait(2) and daemon.pid_file.exists() and project.root.is_dir():
                 pass
@@ -109,7 +108,7 @@ def _end(daemon: Daemon) -> bool:
 @command(_JSON, json=False)
 def status(args: Namespace) -> None:
     project = open_project()
-    pid, worker = Daemon(project.layout, "ctxd").pid(), worker_of(project.root)
+    pid, worker = Daemon(project.layout, "ctxd").pid(), worker_of(str(project.root))
     editors = [each.name for each in project.editors.states()] if project.layout.initialised else []
     if args.json:
         answering = worker and {"pid": worker[0], "program": "ctxd" if worker[0] == pid else worker[1]}

@@ -18,11 +18,11 @@ from ctx_ls.editor.line_origins import BackgroundOrigins
 from ctx_ls.editor.session import EditorSession
 from ctx_ls.findings.model import Finding, Fix, Observed
 from ctx_ls.findings.running.forwarded import Diagnostic
-from ctx_ls.hooks.in_worker import answer_in_worker
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.document import Document
 from ctx_ls.lsp.pages import files as pages
 from ctx_ls.lsp.uris import real_path
+from ctx_ls.mcp_server.in_worker import answer_request
 from ctx_ls.project import Project
 from ctx_ls.queries.cells import CellHistory, quick_stories
 from ctx_ls.queries.file_history import FileHistory
@@ -292,7 +292,7 @@ class Workspace:
             recheck = partial(client.soon, partial(self._recheck_all, project))
             editor = None if client.is_agent else client.name
             self._sessions[state] = EditorSession(
-                project, self._scheduler, editor, recheck, client.inform, client.progress, answer_in_worker
+                project, self._scheduler, editor, recheck, client.inform, client.progress, answer_request
             )
             self._show_setup_hints(project)
         return self._sessions[state]

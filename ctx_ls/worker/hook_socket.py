@@ -1,4 +1,4 @@
-"""Answers `ctx-hook` on a socket, or on Windows a named pipe, that only this user can reach."""
+"""Answers `ctx-hook` and `ctx mcp` on a socket, or on Windows a named pipe, that only this user can reach."""
 
 import os
 import socket
@@ -10,13 +10,14 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
-from ctx_ls.base.hook_address import Connection, new_connection, socket_folder, socket_path
+from ctx_ls.base.hook_address import Connection, socket_folder, socket_path
 from ctx_ls.project import Project
 
 AnswerHook = Callable[[Project, bytes], bytes]
 """Turns the bytes that `ctx-hook` sent into the bytes that it gets back."""
 
-_THREADS = 4
+# A slow MCP call must not hold up a hook. Threads start only when all others are busy.
+_THREADS = 16
 _WAIT_SECONDS = 5
 
 if sys.platform == "win32":
@@ -27,17 +28,6 @@ if sys.platform == "win32":
 else:
     _Listener = socket.socket
     _listen = partial(socket.create_server, family=socket.AF_UNIX, backlog=128)
-
-
-def worker_of(root: Path) -> tuple[int, str] | None:
-    """Returns the process id and program name of the worktree's worker."""
-    if path := socket_path(str(root)):
-        with suppress(OSError, ValueError), closing(new_connection()) as connection:
-            connection.settimeout(2)
-            connection.connect(path)
-            process, program = connection.recv(256).decode().split(" ", 1)
-            return int(process), program
-    return None
 
 
 class HookSocket:

@@ -4,13 +4,17 @@ import json
 import signal
 import sqlite3
 import subprocess
-from contextlib import asynccontextmanager, closing
+import sys
+from contextlib import asynccontextmanager, closing, contextmanager
+from pathlib import Path
 
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 from ctx_ls import ContextStore
 from ctx_ls.briefing.budget import compact, tokens_in
+from ctx_ls.store.journal import Journal
+from ctx_ls.store.layout import Layout
 from tests.code import EXPLOIT
 from tests.editor import until
 from tests.history.test_origins import MESSAGE, RETRY
@@ -23,7 +27,7 @@ get_editor_context get_relevant_context ask_history"""
 
 
 @asynccontextmanager
-async def connected(repo, folder=None, *arguments):
+async def connected(repo, folder=None, *arguments, env=None, mode="auto"):
     async def call(tool, **arguments):
         result = await client.call_tool(tool, arguments)
         if result.is_error:
@@ -32,14 +36,23 @@ async def connected(repo, folder=None, *arguments):
         return result.structured_content
 
     server = StdioServerParameters(
-        command=str(BIN / "ctx"), args=["mcp", *arguments], env=repo.env, cwd=folder or repo.root / "src"
+        command=str(BIN / "ctx"), args=["mcp", *arguments], env=repo.env | (env or {}), cwd=folder or repo.root / "src"
     )
-    async with Client(server) as client:
+    async with Client(server, mode=mode) as client:
         yield client, call
 
 
-async def test_the_nine_tools(shop):
-    async with connected(shop) as (client, call):
+def worker_program(repo):
+    return (json.loads(repo.run("ctxd", "status", "--json", status=None).stdout)["worker"] or {}).get("program")
+
+
+@pytest.mark.parametrize(("mode", "worker"), [("auto", "ctx"), ("legacy", "ctx"), ("auto", "ctx-ls")])
+async def test_the_nine_tools(shop, start_editor, mode, worker):
+    if worker == "ctx-ls":
+        await start_editor(shop)
+        await until(lambda: worker_program(shop))
+    async with connected(shop, mode=mode) as (client, call):
+        assert client.protocol_version == {"auto": "2026-07-28", "legacy": "2025-11-25"}[mode]
         tools = (await client.list_tools()).tools
         assert [tool.name for tool in tools] == TOOLS.split()
         assert all(
@@ -73,9 +86,84 @@ async def test_the_nine_tools(shop):
         assert "qty < 1" in relevant["chunks"][0]["text"]
         brief = await call("get_relevant_context", query="negative quantities on an invoice", max_tokens=120)
         assert brief["files"] and len(brief["chunks"]) + brief["omitted"]["chunks"] == len(relevant["chunks"])
-        assert json.loads(shop.run("ctxd", "status", "--json").stdout)["worker"]["program"] == "ctx"
+        assert worker_program(shop) == worker
         Agent(shop, "gemini").shell("exit 4")
         assert (await call("get_editor_context"))["recent_commands"][0]["exit_code"] == 4
+
+
+@contextmanager
+def by_hand(repo, **env):
+    """Yields the process, and a function that sends it one line and returns the next that it prints."""
+
+    def send(message):
+        print(message if isinstance(message, str) else json.dumps(message), file=server.stdin, flush=True)
+        return json.loads(server.stdout.readline())
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([BIN / "ctx", "mcp"], cwd=repo.root, env=repo.env | env, **pipes) as server:
+        yield server, send
+
+
+def calling(tool, id=1, **arguments):
+    return {"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+
+
+def holds_a_project(process):
+    return "pydantic_core" in Path(f"/proc/{process.pid}/maps").read_text()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it looks into /proc")
+async def test_it_passes_calls_to_the_worker_and_takes_over_when_that_ends(shop, start_editor):
+    editor = await start_editor(shop)
+    await until(lambda: worker_program(shop))
+    editor.open("src/cart.py")
+    editor.change("src/cart.py", "oops\n" + shop.read("src/cart.py"))
+    with by_hand(shop) as (server, send), by_hand(shop, MAX_CONTEXT_TOKENS="500") as (other, ask_other):
+        await until(lambda: send(calling("get_findings"))["result"]["structuredContent"]["unsaved_files"])
+        assert send(calling("get_editor_context")) == ask_other(calling("get_editor_context"))
+        assert (holds_a_project(server), holds_a_project(other)) == (False, True)
+        other.stdin.close()
+        assert other.wait(10) == 0
+        editor.process.kill()
+        await until(lambda: worker_program(shop) == "ctx")
+        assert EXPLOIT in str(send(calling("get_intent_for_file", path="src/cart.py")))
+
+
+def test_a_bad_message_gets_an_error_and_the_next_is_answered(shop):
+    ping = {"jsonrpc": "2.0", "id": "p", "method": "ping"}
+    with by_hand(shop) as (_, send):
+        for message, id, code in (
+            ("{oops", None, -32700),
+            ("[" * 100_000, None, -32700),
+            ([ping], None, -32600),
+            (" " * 64_000_001, None, -32600),
+            (ping | {"params": [1]}, "p", -32600),
+            (ping | {"method": "tools/paint"}, "p", -32601),
+            (ping | {"method": "tools/call", "params": {"name": "get_findings", "arguments": [1]}}, "p", -32602),
+            (ping | {"params": {"_meta": {"io.modelcontextprotocol/protocolVersion": "2099-01-01"}}}, "p", -32022),
+        ):
+            reply = send(message)
+            assert (reply["id"], reply["error"]["code"]) == (id, code)
+        unanswered = json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"})
+        assert send(f"{unanswered}\r\n\n{json.dumps(ping)}") == {"jsonrpc": "2.0", "id": "p", "result": {}}
+        assert send(ping | {"method": "resources/list"})["result"] == {"resources": []}
+        wrong = send(calling("get_intent_for_file", line="many"))["result"]
+        assert wrong["isError"]
+        assert "path: Field required; line: Input should be a valid integer" in wrong["content"][0]["text"]
+        noted = send(calling("log_intent", text="Badge → count", files='["src/cart.py:5"]'))["result"]
+        assert noted["structuredContent"]["files"] == ["src/cart.py"]
+
+
+def test_a_slow_call_holds_up_no_other_and_a_cancelled_one_gets_no_reply(shop):
+    shop.ctx("log")
+    cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}
+    with by_hand(shop) as (server, send):
+        with Journal(Layout(shop.root, print)).lock():
+            calls = [calling("log_intent", id, text=f"Note {id}") for id in (1, 2)]
+            ping = {"jsonrpc": "2.0", "id": 3, "method": "ping"}
+            assert send("\n".join(map(json.dumps, [*calls, cancel, ping])))["id"] == 3
+        server.stdin.close()
+        assert [json.loads(line)["id"] for line in server.stdout] == [2]
 
 
 async def test_findings_are_fresh_and_within_their_budget(shop):
@@ -132,11 +220,9 @@ async def test_an_old_clients_signal_ends_it_and_its_checkers(repo, number):
     repo.write(".context/project.yaml", json.dumps({"findings": {"tools": [tool]}}))
     repo.ctx("trust")
     hello = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "old", "version": "1"}}
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([BIN / "ctx", "mcp"], cwd=repo.root, env=repo.env, **pipes) as server:
-        print(json.dumps({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello}), file=server.stdin)
-        server.stdin.flush()
-        assert json.loads(server.stdout.readline())["result"]["protocolVersion"] == "2024-11-05"
+    with by_hand(repo) as (server, send):
+        greeted = send({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello})
+        assert greeted["result"]["protocolVersion"] == "2024-11-05"
         repo.write("a.py", "a = 1\n")
         checker = int(await until(lambda: note.exists() and note.read_text(), 30))
         server.send_signal(number)

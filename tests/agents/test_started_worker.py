@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import ctx_ls
-from ctx_ls.worker.hook_socket import worker_of
+from ctx_ls.base.hook_address import worker_of
 from tests.claude import Session
 from tests.editor import until
 from tests.hooks import Agent
@@ -54,7 +54,7 @@ def log_of(repo):
 
 
 async def started(repo):
-    process, program = await until(lambda: worker_of(repo.root))
+    process, program = await until(lambda: worker_of(str(repo.root)))
     assert program == "ctx-worker"
     return process
 
@@ -88,7 +88,7 @@ async def test_many_first_hooks_start_one_worker_which_holds_no_pipe_and_ends_wh
     assert "oops" in Agent(shop).edit("src/cart.py", "len(items)", "oops")
     Session(shop).ask("Add a tax").write("src/tax.py", "RATE = 19\n")
     await until(lambda: any(b"Add a tax" in file.read_bytes() for file in shop.shared_files()))
-    assert (Agent(shop).hook("Stop"), worker_of(shop.root)[0]) == ("", worker)
+    assert (Agent(shop).hook("Stop"), worker_of(str(shop.root))[0]) == ("", worker)
     set_hooks(shop, worker_idle="1s")
     await ended(worker)
     assert "it was idle" in log_of(shop)
@@ -143,7 +143,7 @@ async def test_it_makes_way_for_an_editor_and_for_ctxd(shop, start_editor):
     editor = await start_editor(shop)
     await ended(worker)
     assert "NO-PRINT" in Agent(shop).start()
-    await until(lambda: worker_of(shop.root)[0] == editor.process.pid)
+    await until(lambda: worker_of(str(shop.root))[0] == editor.process.pid)
     assert log_of(shop).count("A hook started") == 1
     await editor.stop()
 
@@ -151,7 +151,7 @@ async def test_it_makes_way_for_an_editor_and_for_ctxd(shop, start_editor):
     worker = await started(shop)
     shop.run("ctxd", "start")
     try:
-        assert worker_of(shop.root)[1] != "ctx-worker"
+        assert worker_of(str(shop.root))[1] != "ctx-worker"
         await ended(worker)
     finally:
         shop.run("ctxd", "stop")
@@ -167,7 +167,7 @@ async def test_an_agent_with_its_logs_elsewhere_is_captured_and_gets_a_worker_of
     session.ask("Add a tax").write("src/tax.py", "RATE = 19\n")
     Agent(shop, session=session).hook("Stop", env=elsewhere)
     assert "Add a tax" in shop.prompts()
-    assert worker_of(shop.root)[0] == worker
+    assert worker_of(str(shop.root))[0] == worker
 
     set_hooks(shop, worker_idle="1m")
     await until(lambda: Agent(shop).hook("Stop", env=elsewhere) or "another environment" in log_of(shop))

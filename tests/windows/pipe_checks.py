@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import win32api
 import win32security as security
 
-from ctx_ls.base.hook_address import new_connection, socket_path
-from ctx_ls.worker.hook_socket import HookSocket, worker_of
+from ctx_ls.base.hook_address import new_connection, socket_path, worker_of
+from ctx_ls.worker.hook_socket import HookSocket
 
 root = Path("C:/work/Echo")
 address = Path(socket_path(str(root)))
@@ -33,7 +33,7 @@ def echo(request):
         return b"".join(iter(lambda: connection.recv(65536), b""))
 
 
-assert worker_of(root) is None
+assert worker_of(str(root)) is None
 server = HookSocket(SimpleNamespace(root=root), lambda project, request: request)
 
 requests = [bytes([size]) * 5**size for size in range(10)]
@@ -53,7 +53,7 @@ with connected() as connection:
 listed = address.read_bytes()
 for wrong in (listed[:-1] + b"!", listed.split()[0], b"", b"\xff\0 \0"):
     address.write_bytes(wrong)
-    assert worker_of(root) is None
+    assert worker_of(str(root)) is None
 address.write_bytes(listed)
 assert echo(b"still there") == b"still there"
 
@@ -62,5 +62,5 @@ while any(thread.name == "hooks" for thread in threading.enumerate()):
     time.sleep(0.01)
 assert not address.exists()
 address.write_bytes(listed)  # A killed worker leaves it.
-assert worker_of(root) is None
+assert worker_of(str(root)) is None
 print("Checked.")
