@@ -2,6 +2,7 @@
 
 import shlex
 
+from ctx_ls.agents.cline.commands import command_line
 from ctx_ls.agents.common.hook_dialect import HookDialect, Json, object_in, text_in
 from ctx_ls.agents.common.hook_events import FileEdit, HookEvent
 from ctx_ls.base.text import split_lines
@@ -14,7 +15,7 @@ class ClineDialect(HookDialect):
         path, new = text_in(arguments, "path"), text_in(arguments, "new_text") or ""
         if event.tool == "run_commands":
             given: object = next(filter(None, map(arguments.get, ("commands", "command", "cmd", "input"))), [])
-            commands = [_command(each) for each in _listed(given)]
+            commands = [command_line(each) for each in _listed(given)]
             # Each starts in the workspace's folder, wherever the one before it went.
             back = f"\ncd {shlex.quote(event.cwd)}\n" if any("cd " in each for each in commands) else "\n"
             event.command = back.join(commands)
@@ -38,14 +39,6 @@ class ClineDialect(HookDialect):
 
 def _listed(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
-
-
-def _command(given: object) -> str:
-    if isinstance(given, dict):
-        return " ".join(
-            [str(given.get("command")), *(shlex.quote(str(each)) for each in _listed(given.get("args", [])))]
-        )
-    return str(given)
 
 
 def _inserted(new: str, line: int, old: str) -> str:

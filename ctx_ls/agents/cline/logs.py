@@ -2,13 +2,13 @@
 
 import json
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from ctx_ls.agents.cline import sessions_folder
+from ctx_ls.agents.cline.commands import command_line
 from ctx_ls.agents.cline.older_tasks import ClineTask
 from ctx_ls.agents.cline.wording import WORDING
 from ctx_ls.agents.common.dialogue import Dialogue
@@ -88,9 +88,7 @@ def _operation(dialogue: Dialogue, call: ToolCall, number: int, outcome: Json, t
     elif call.name == "run_commands":
         commands = given.get("commands")
         command = commands[number] if isinstance(commands, list) and number < len(commands) else query
-        if isinstance(command, dict):
-            command = f"{command['command']} {shlex.join(command.get('args') or [])}"
-        call = ToolCall(call.id, "bash", {"command": command})
+        call = ToolCall(call.id, "bash", {"command": command_line(command)})
     elif call.name == "editor" and result.succeeded:
         # The result's diff is not exact, but it has the whole of each line that was changed.
         if removed := re.findall(r"(?m)^-\d+: (.*\n)", output):

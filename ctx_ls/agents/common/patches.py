@@ -1,6 +1,7 @@
 """Extracts old and new text from the diffs and editing tools that agents have in common."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -25,6 +26,17 @@ _REPLACE_TOOLS = (
 )
 _CELL_TOOLS = ("EditNotebook", "edit_notebook", "edit_notebook_file")
 EDITING_TOOLS = (*_PATCH_TOOLS, *_SHELL_TOOLS, *_WRITE_TOOLS, *_REPLACE_TOOLS, *_CELL_TOOLS)
+# Each argument's usual name leads to the other names that it has.
+_ARGUMENTS = {
+    "path": "file_path filePath filepath absolutePath absolute_path target_file relativeWorkspacePath",
+    "content": "contents file_text",
+    "old_string": "oldString old_str oldText old_text",
+    "new_string": "newString new_str newText new_text",
+    "edits": "replacements changes",
+    "input": "patch patchText",
+    "command": "cmd",
+    "cwd": "working_directory workdir working_dir directory",
+}
 
 
 class FilePatch(NamedTuple):
@@ -100,28 +112,33 @@ def first_of(arguments: Json, *names: str) -> Any:
     return next((arguments[name] for name in names if arguments.get(name) is not None), None)
 
 
+def argument(arguments: Json, usual_name: str) -> Any:
+    return first_of(arguments, usual_name, *_ARGUMENTS[usual_name].split())
+
+
 def path_in(arguments: Json) -> str | None:
-    return optional_string(first_of(arguments, "path", "file_path", "filePath", "target_file", "relativeWorkspacePath"))
+    return optional_string(argument(arguments, "path"))
 
 
 def tool_changes(name: str, arguments: Json, key: str, time: float, cwd: str | None) -> list[Change]:
     """Returns the changes made by a successful call of one of the tools in `EDITING_TOOLS`."""
     if name in _SHELL_TOOLS:
-        folder = optional_string(first_of(arguments, "working_directory", "cwd")) or cwd
-        return shell_changes(string(arguments["command"]), key, time, folder)
+        named = optional_string(argument(arguments, "cwd"))
+        folder = os.path.join(cwd or "", named) if named else cwd
+        return shell_changes(string(argument(arguments, "command")), key, time, folder)
     patches = []
     if name in _PATCH_TOOLS:
-        patches = envelope_patches(string(first_of(arguments, "input", "patch")))
+        patches = envelope_patches(string(argument(arguments, "input")))
     elif name in _CELL_TOOLS:
         mode = "insert" if arguments.get("is_new_cell") else arguments.get("editType")
         edit = cell_edit(mode, arguments.get("old_string"), first_of(arguments, "new_string", "newCode"))
         patches = [FilePatch(string(arguments.get("target_notebook") or path_in(arguments)), *edit)]
     elif name in (*_WRITE_TOOLS, *_REPLACE_TOOLS):
-        for edit in first_of(arguments, "replacements", "edits") or [arguments]:
+        for edit in argument(arguments, "edits") or [arguments]:
             path = string(path_in(edit) or path_in(arguments))
-            if (content := first_of(edit, "contents", "content", "file_text")) is not None:
+            if (content := argument(edit, "content")) is not None:
                 patches.append(FilePatch(path, [("", string(content))], blind=True))
-            elif (new := first_of(edit, "new_string", "newString", "new_str")) is not None:
-                old = first_of(edit, "old_string", "oldString", "old_str") or ""
+            elif (new := argument(edit, "new_string")) is not None:
+                old = argument(edit, "old_string") or ""
                 patches.append(FilePatch(path, [(string(old), string(new))], partial=True))
     return [patch.change(f"{key}#{number}", time, cwd) for number, patch in enumerate(patches)]

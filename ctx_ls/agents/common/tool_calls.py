@@ -1,12 +1,20 @@
 """Works out what a finished tool call changed or showed. Most agents have the same tools under other names."""
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ctx_ls.agents.common.log_events import Change, Excerpt, OutcomeEvidence
 from ctx_ls.agents.common.log_reader import Json, optional_string, string
-from ctx_ls.agents.common.patches import FilePatch, Parts, arguments_of, block_parts, first_of, path_in, tool_changes
+from ctx_ls.agents.common.patches import (
+    FilePatch,
+    Parts,
+    argument,
+    arguments_of,
+    block_parts,
+    first_of,
+    path_in,
+    tool_changes,
+)
 from ctx_ls.agents.common.shell.results import looks_failed, outcome_of_tests
 from ctx_ls.base import lazy
 
@@ -18,19 +26,7 @@ _TOOLS = {
     "apply_patch": "applypatch patch",
     "bash": "shell execute execute_command run_shell_command run_terminal_command",
 }
-_ARGUMENTS = {
-    "path": "filepath absolutePath absolute_path",
-    "old_string": "oldText old_text",
-    "new_string": "newText new_text",
-    "edits": "changes",
-    "input": "patchText",
-    "command": "cmd",
-    "cwd": "workdir working_dir directory",
-}
-_USUAL_TOOL, _USUAL_ARGUMENT = (
-    {name: usual for usual, others in table.items() for name in (usual, *others.split())}
-    for table in (_TOOLS, _ARGUMENTS)
-)
+_USUAL_TOOL = {name: usual for usual, others in _TOOLS.items() for name in (usual, *others.split())}
 _HEADING_LINES = 8
 _NUMBERED_LINE = lazy.regex(r"(?m)^ *\d+(?:\t|: ?| ?\| ?|→)(.*)$")
 
@@ -58,14 +54,14 @@ def effects_of(call: ToolCall, result: ToolResult, cwd: str | None) -> Iterator[
         return
     if not result.succeeded and not looks_failed(result.output, only_reads=False):
         return  # The command may have been refused, and so never run.
-    arguments = _with_usual_names(arguments_of(call.arguments))
+    arguments = arguments_of(call.arguments)
     if tool == "read":
         if path := path_in(arguments):
             yield Excerpt(path, cwd, without_line_numbers(result.output))
         return
     if tool == "bash":
-        cwd = os.path.join(cwd or "", optional_string(arguments.pop("cwd", None)) or "") or None
-        yield from outcome_of_tests(string(arguments["command"]), result.succeeded, result.output, result.time)
+        command = string(argument(arguments, "command"))
+        yield from outcome_of_tests(command, result.succeeded, result.output, result.time)
     if result.succeeded:
         for change in _changes(tool, arguments, call.id, result, cwd):
             change.blind = change.blind and not result.created
@@ -88,10 +84,6 @@ def _changes(tool: str, arguments: Json, key: str, result: ToolResult, cwd: str 
     if parts and tool in ("write", "edit"):
         patch = FilePatch(string(path_in(arguments)), parts, partial=not result.parts)
         return [patch.change(f"{key}#0", result.time, cwd)]
-    if tool == "edit" and isinstance(edits := first_of(arguments, "edits", "content"), list):
-        arguments = {"path": path_in(arguments), "edits": list(map(_with_usual_names, edits))}
+    if tool == "edit" and isinstance(edits := arguments.get("content"), list):
+        arguments = {"path": path_in(arguments), "edits": edits}
     return tool_changes(tool, arguments, key, result.time, cwd)
-
-
-def _with_usual_names(arguments: Json) -> Json:
-    return {_USUAL_ARGUMENT.get(name, name): value for name, value in arguments.items()}
