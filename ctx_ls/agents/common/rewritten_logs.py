@@ -54,27 +54,27 @@ class DocumentReader(RewrittenLog):
         self, messages: Sequence[Json], began: float, read: Callable[[int, Json, float], Iterable[Event]]
     ) -> Iterator[Event]:
         """Works like `each`, and gives `read` every message's number and estimated time too."""
-        times = self._estimated_times(len(messages), began)
+        times = estimated_times(self.state, len(messages), began, self.path.stat().st_mtime)
         return self.each(enumerate(messages), lambda numbered: read(*numbered, times[numbered[0]]))
 
-    def _estimated_times(self, count: int, began: float) -> list[float]:
-        """Dates messages that have no time, in the same way at every reading.
 
-        New messages get the earliest time at which they can have been written, because an edit that seems later than a
-        commit cannot explain that commit's lines.
-        """
-        modified = self.path.stat().st_mtime
-        known, earliest = self.state.get("counted", (0, min(began, modified)))
-        batches = self.state.setdefault("batches", {})
-        if count < known:
-            known, batches = 0, {}
-        if count > known:
-            batches[str(known)] = modified if known and count == known + 1 else earliest
-        self.state |= {"batches": batches, "counted": (count, modified)}
-        times = [0.0]
-        for number in range(count):
-            times.append(max(times[-1] + 0.001, batches.get(str(number), 0)))
-        return times[1:]
+def estimated_times(state: Json, count: int, began: float, modified: float, *, rewound: bool = False) -> list[float]:
+    """Dates messages that have no time, in the same way at every reading. `rewound` says that some were replaced.
+
+    New messages get the earliest time at which they can have been written, because an edit that seems later than a
+    commit cannot explain that commit's lines.
+    """
+    known, earliest = state.get("counted", (0, min(began, modified)))
+    batches = state.setdefault("batches", {})
+    if rewound or count < known:
+        known, batches = 0, {}
+    if count > known:
+        batches[str(known)] = modified if known and count == known + 1 else earliest
+    state |= {"batches": batches, "counted": (count, modified)}
+    times = [0.0]
+    for number in range(count):
+        times.append(max(times[-1] + 0.001, batches.get(str(number), 0)))
+    return times[1:]
 
 
 def load_document(path: Path) -> Any:
