@@ -37,6 +37,11 @@ _PACKAGES = {
     "droid": "droid",
     "amp": "amp",
     "windsurf": "windsurf",
+    "goose": "goose",
+    "zed": "zed",
+    "roo-code": "roo_code",
+    "junie": "junie",
+    "kiro": "kiro",
 }
 AGENT_NAMES = tuple(_PACKAGES)
 

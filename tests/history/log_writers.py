@@ -2,12 +2,18 @@
 
 import json
 import sqlite3
+import sys
 import time
 from contextlib import closing
 from itertools import count
 from typing import NamedTuple
 
 from ctx_ls.base.clock import to_iso
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 _TIMES = [0]
 
@@ -284,5 +290,190 @@ def windsurf(repo, turns):
     return lines(repo, ".windsurf/transcripts/one.jsonl", steps)
 
 
-DATABASES = [opencode, opencode_2, kilo, crush]
+def local_data(repo):
+    return repo.home / {"darwin": "Library/Application Support", "win32": "AppData/Local"}.get(
+        sys.platform, ".local/share"
+    )
+
+
+def goose_message(db, role, content, session="one", **marks):
+    row = {"session_id": session, "role": role, "content_json": json.dumps(content, separators=(",", ":"))}
+    insert(db, "messages", id=ms(), **row, created_timestamp=ms() // 1000, metadata_json=marks)
+
+
+def goose_tool(db, name, given, session="one", **result):
+    call = {"status": "success", "value": {"name": name, "arguments": given}}
+    response = {"status": "success", "value": {"content": text("Done"), "isError": False} | result}
+    id = str(ms())
+    goose_message(db, "assistant", [{"type": "toolRequest", "id": id, "toolCall": call}], session)
+    goose_message(db, "user", [{"type": "toolResponse", "id": id, "toolResult": response}], session)
+
+
+def goose(repo, turns, session="one", **columns):
+    folder = "AppData/Roaming/Block/goose/data" if sys.platform == "win32" else ".local/share/goose"
+    with connect(path := repo.home / folder / "sessions/sessions.db") as db:
+        row = {"id": session, "working_dir": str(repo.root), "session_type": "user", "parent_session_id": None}
+        insert(db, "sessions", **row | {"recipe_json": None, "created_at": 0, "updated_at": 1} | columns)
+        for turn in turns:
+            goose_message(db, "user", text(turn.prompt), session)
+            goose_message(db, "user", text("<turn-context>Friday</turn-context>"), session, userVisible=False)
+            goose_tool(db, "write", {"path": turn.path, "content": turn.code}, session, isError=not turn.ok)
+    return path
+
+
+def zed_step(name, given, output, ok=True):
+    id, said = str(ms()), output if isinstance(output, str) else "Done"
+    use = {"ToolUse": {"id": id, "name": name, "input": {"type": "json", "value": given}}}
+    result = {"is_error": not ok, "content": [{"Text": said}], "output": output}
+    return {"Agent": {"content": [use], "tool_results": {id: result}}}
+
+
+def zed_messages(repo, turns):
+    for turn in turns:
+        yield {"User": {"id": turn.prompt, "content": [{"Text": turn.prompt}]}}
+        output = {"old_text": "", "new_text": turn.code}
+        yield zed_step("edit_file", {"path": f"{repo.root.name}/{turn.path}", "mode": "create"}, output, turn.ok)
+
+
+def zed(repo, turns, session="one", parent=None, version="0.3.0", more=()):
+    snapshot = {"worktree_snapshots": [{"worktree_path": str(repo.root)}], "timestamp": to_iso(time.time() - 5)}
+    thread = {"messages": [*zed_messages(repo, turns), *more], "initial_project_snapshot": snapshot}
+    data = zstd.compress(json.dumps(thread | {"updated_at": iso(), "version": version}).encode())
+    name = "zed" if sys.platform == "linux" else "Zed"
+    with connect(path := local_data(repo) / name / "threads/threads.db") as db:
+        columns = "id PRIMARY KEY ON CONFLICT REPLACE, parent_id, updated_at, data_type, data"
+        db.execute(f"CREATE TABLE IF NOT EXISTS threads({columns})")
+        insert(db, "threads", id=session, parent_id=parent, updated_at=iso(), data_type="zstd", data=data)
+    return path
+
+
+def roo_says(role, content, **marks):
+    return {"role": role, "content": content, "ts": ms()} | marks
+
+
+def roo_tool(name, given, result=None):
+    id = str(ms())
+    result = result or json.dumps({"path": given["path"], "operation": "modified"}, separators=(",", ":"))
+    return [
+        roo_says("assistant", [{"type": "tool_use", "id": id, "name": name, "input": given}]),
+        roo_says("user", [{"type": "tool_result", "tool_use_id": id, "content": result}]),
+    ]
+
+
+def roo_details(repo):
+    return text(f"<environment_details>\n# Current Workspace Directory ({repo.root}) Files\n</environment_details>")
+
+
+def roo_code(repo, turns, session="one", parent=None, more=()):
+    """`more` is read after the turns are written, so that a generator's messages get later times."""
+    messages = []
+    for turn in turns:
+        messages += [roo_says("user", text(f"<user_message>\n{turn.prompt}\n</user_message>") + roo_details(repo))]
+        refusal = None if turn.ok else '{"status":"denied"}'
+        messages += roo_tool("write_to_file", {"path": turn.path, "content": turn.code}, refusal)
+    task = f".vscode-mock/global-storage/tasks/{session}"
+    document(repo, f"{task}/history_item.json", {"id": session, "parentTaskId": parent})
+    return document(repo, f"{task}/api_conversation_history.json", [*messages, *more])
+
+
+def roo_code_xml(repo, turns, session="older", delegates=None):
+    began, messages = ms(), []
+    for turn in turns:
+        call = f"<write_to_file>\n<path>{turn.path}</path>\n<content>\n{turn.code}</content>\n</write_to_file>"
+        heading = text(f"[write_to_file for '{turn.path}'] Result:")
+        result = "<file_write_result>\n<operation>created</operation>" if turn.ok else "The user denied this operation."
+        tag = "feedback" if messages else "task"
+        messages += [
+            roo_says("user", text(f"<{tag}>\n{turn.prompt}\n</{tag}>") + roo_details(repo)),
+            roo_says("assistant", text(call)),
+            roo_says("user", heading + text("The user approved this operation.") + heading + text(result)),
+        ]
+    if delegates:
+        messages += [roo_says("assistant", text(f"<new_task>\n<mode>code</mode>\n<message>{delegates}</message>"))]
+    task = f".vscode-mock/global-storage/tasks/{session}"
+    shown = [{"ts": began, "type": "say", "say": "text", "text": turns[0].prompt}]
+    repo.write(repo.home / task / "ui_messages.json", json.dumps(shown, separators=(",", ":")))
+    return document(repo, f"{task}/api_conversation_history.json", messages)
+
+
+def junie_block(kind, state="IN_PROGRESS", **fields):
+    event = {"state": state, "agentEvent": {"kind": kind} | fields}
+    return {"kind": "SessionA2uxEvent", "event": event, "timestampMs": ms()}
+
+
+def junie(repo, turns, more=()):
+    records = []
+    for turn in turns:
+        change = {"afterContent": {"text": turn.code}, "afterRelativePath": turn.path}
+        step = {"stepId": turn.path, "changes": [change], "status": "COMPLETED" if turn.ok else "CANCELED"}
+        records += [
+            {"kind": "UserPromptEvent", "requestId": turn.path, "prompt": turn.prompt, "timestampMs": ms()},
+            {"kind": "TaskStartedEvent", "timestampMs": ms()},
+            junie_block("CurrentDirectoryUpdatedEvent", currentDirectory=str(repo.root)),
+            junie_block("FileChangesBlockUpdatedEvent", **step | {"status": "IN_PROGRESS"}),
+            junie_block("FileChangesBlockUpdatedEvent", **step),
+            junie_block("FileChangesBlockUpdatedEvent", "COMPLETED", **step),
+            {"kind": "TaskState", "state": "COMPLETED", "timestampMs": ms()},
+        ]
+    return lines(repo, ".junie/sessions/one/events.jsonl", [*records, *more])
+
+
+def kiro(repo, turns, session="one", version="v1", **facts):
+    def record(kind, block, data, **more):
+        content = [{"kind": block, "data": data}]
+        return {"version": version, "kind": kind, "data": {"message_id": str(ms()), "content": content} | more}
+
+    records = []
+    for turn in turns:
+        given = {"command": "create", "path": turn.path, "content": turn.code}
+        result = {"toolUseId": "c", "content": [], "status": "success" if turn.ok else "error"}
+        records += [
+            record("Prompt", "text", turn.prompt, meta={"timestamp": ms() // 1000}),
+            record("AssistantMessage", "toolUse", {"toolUseId": "c", "name": "write", "input": given}),
+            record("ToolResults", "toolResult", result),
+        ]
+    facts = {"cwd": str(repo.root), "session_created_reason": "subagent"} | facts
+    document(repo, f".kiro/sessions/cli/{session}.json", facts)
+    return lines(repo, f".kiro/sessions/cli/{session}.jsonl", records)
+
+
+def kiro_record(kind, id=None, **fields):
+    return {"id": id or str(ms()), "timestamp": iso(), "payload": {"type": kind} | fields}
+
+
+def kiro_tool(name, given, ok=True):
+    id = str(ms())
+    call = kiro_record("tool_call", toolCallId=id, toolName=name, args=given)
+    return [call, kiro_record("tool_result", toolCallId=id, content="Done", success=ok)]
+
+
+def kiro_editor(repo, turns, path="messages.jsonl", version="1.0.0"):
+    records = []
+    for turn in turns:
+        records += [kiro_record("user", content=turn.prompt), kiro_record("turn_start")]
+        records += kiro_tool("fs_write", {"path": str(repo.root / turn.path), "text": turn.code}, turn.ok)
+    facts = {"schemaVersion": version, "workspacePaths": [str(repo.root)]}
+    document(repo, ".kiro/sessions/shop/one/session.json", facts)
+    return lines(repo, f".kiro/sessions/shop/one/{path}", records)
+
+
+def kiro_classic(repo, turns):
+    history = []
+    for turn in turns:
+        use = {"id": "c", "name": "fs_write", "args": {"command": "create", "path": turn.path, "file_text": turn.code}}
+        result = {"tool_use_id": "c", "content": [{"Text": ""}], "status": "Success" if turn.ok else "Error"}
+        asked = {"content": {"Prompt": {"prompt": turn.prompt}}, "timestamp": iso()}
+        told = {"content": {"ToolUseResults": {"tool_use_results": [result]}}, "timestamp": None}
+        history += [
+            {"user": asked, "assistant": {"ToolUse": {"content": "", "tool_uses": [use]}}},
+            {"user": told, "assistant": {"Response": {"content": "Done."}}},
+        ]
+    with connect(path := local_data(repo) / "kiro-cli/data.sqlite3") as db:
+        row = {"key": str(repo.root), "conversation_id": "one", "value": {"history": history}}
+        insert(db, "conversations_v2", **row, updated_at=ms())
+    return path
+
+
+DATABASES = [opencode, opencode_2, kilo, crush, goose, zed, kiro_classic]
 FILES = [pi, qwen_code, kimi_code, cline, cline_extension, continue_dev, vibe, vibe_2, droid, amp, windsurf]
+FILES += [roo_code, roo_code_xml, junie, kiro, kiro_editor]

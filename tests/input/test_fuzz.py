@@ -113,12 +113,14 @@ def test_cursors_database(repo, open_project):
     assert SHIP in repo.prompts()
 
 
-@pytest.mark.parametrize("write", [log_writers.opencode, log_writers.opencode_2, log_writers.crush])
-def test_databases(repo, open_project, write):
+@pytest.mark.parametrize("name", ["opencode", "opencode_2", "crush", "goose", "kiro_classic"])
+def test_databases(repo, open_project, name):
+    write = getattr(log_writers, name)
     project = open_project(repo)
     project.consent.agree(history=True)
     with log_writers.connect(write(repo, [log_writers.Turn(SHIP, "ship.py", SHIPPING)])) as db:
-        columns = {"message": "data", "part": "data", "session_message": "data", "messages": "parts"}
+        columns = {"message": "data", "part": "data", "session_message": "data", "conversations_v2": "value"}
+        columns["messages"] = "content_json" if name == "goose" else "parts"
         for table in sorted(tables_in(db) & columns.keys()):
             for row, whole in db.execute(f"SELECT rowid, {columns[table]} FROM {table}").fetchall():
                 for text in (*mutants(whole, 10, of_file), whole):

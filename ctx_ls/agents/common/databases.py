@@ -31,6 +31,12 @@ def tables_in(db: sqlite3.Connection) -> set[str]:
     return {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
 
+def columns_or_null(db: sqlite3.Connection, table: str, *names: str) -> str:
+    """Returns what to select for columns that only some of an agent's releases have."""
+    present = {row[1] for row in db.execute(f"PRAGMA table_info({table})")}
+    return ", ".join(name if name in present else "NULL" for name in names)
+
+
 class StoredSession(NamedTuple):
     id: str
     parent: str | None

@@ -24,6 +24,13 @@ def xdg_config() -> Path:
     return named_by("XDG_CONFIG_HOME", Path.home() / ".config")
 
 
+def local_data() -> Path:
+    """Returns the system's own folder for programs' data."""
+    if sys.platform == "darwin":
+        return Path.home() / "Library/Application Support"
+    return named_by("LOCALAPPDATA", Path.home() / "AppData/Local") if sys.platform == "win32" else xdg_data()
+
+
 def user_folder(editor: str) -> Path:
     """Returns the settings folder of VS Code, or of an editor that is built on it."""
     if sys.platform == "darwin":
