@@ -5,6 +5,11 @@ import os
 from ctx_ls.base.errors import CtxError
 
 OFF = ("false", "0", "no", "off")
+SETTING_VARIABLES = (
+    *("MAX_CONTEXT_TOKENS", "SESSION_CONTEXT_ENABLED", "RELEVANCE_RANKING_ENABLED", "WORKSPACE_SCAN_ON_STARTUP"),
+    *("WORKSPACE_CACHE_TTL_HOURS", "CACHE_WORKSPACE_METADATA"),
+)
+"""The variables that change what `ctx mcp` answers."""
 
 
 def is_switched_on(name: str) -> bool:

@@ -6,8 +6,7 @@ import time
 from collections.abc import Mapping
 
 import ctx_ls
-from ctx_ls.agents.common import places
-from ctx_ls.agents.registry import all_agents
+from ctx_ls.agents.common.places import PLACE_VARIABLES
 from ctx_ls.base.clock import parse_age
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.hook_address import INSTALLATION, NOT_MINE, own_environment, split_environment
@@ -17,8 +16,6 @@ from ctx_ls.worker.daemons import Daemon, is_held
 from ctx_ls.worker.hook_socket import AnswerHook
 from ctx_ls.worker.starter import is_wanted
 
-# These decide which code runs, and where the person's settings and trust are.
-_OWN_PLACES = (INSTALLATION, "XDG_CONFIG_HOME", "XDG_DATA_HOME", "APPDATA", "LOCALAPPDATA")
 # These differ between terminals, and mostly to no effect, so two agents at once may share one worker.
 _FOR_TOOLS = ("PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "NODE_PATH", "TMPDIR", "ANTHROPIC_API_KEY")
 _PATIENCE = 1 / 20
@@ -35,8 +32,6 @@ class Lifetime:
         self._changed = threading.Condition()
         self._under_way = 0
         self._is_replaced = self._is_ending = False
-        for agent in all_agents():
-            agent.may_have_logs([])  # This fills `places.variables_read`.
 
     def answer(self, project: Project, request: bytes) -> bytes:
         """A hook that is turned away does the work itself, which includes reading its own agent's logs."""
@@ -57,7 +52,7 @@ class Lifetime:
         def shares(*names: str) -> bool:
             return all(theirs.get(name, "") == self._environment.get(name, "") for name in names)
 
-        has_same_places = shares(*_OWN_PLACES, *places.variables_read)
+        has_same_places = shares(INSTALLATION, *PLACE_VARIABLES)
         if has_same_places and shares(*_FOR_TOOLS):
             self._last_own_hook = time.monotonic()
         elif time.monotonic() - self._last_own_hook > _PATIENCE * self._idle_seconds():

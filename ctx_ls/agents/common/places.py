@@ -5,13 +5,19 @@ import sys
 from pathlib import Path
 
 _VS_CODES = ("Code", "Code - Insiders", "VSCodium")
-variables_read: set[str] = set()
-"""The variables that can move an agent's logs, of those that this process has asked for."""
+PLACE_VARIABLES = (
+    *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "APPDATA", "LOCALAPPDATA", "CLAUDE_CONFIG_DIR"),
+    *("CODEX_HOME", "GEMINI_CLI_HOME", "AIDER_CHAT_HISTORY_FILE", "AIDER_INPUT_HISTORY_FILE", "COPILOT_HOME"),
+    *("OPENCODE_DB", "KILO_DB", "CLINE_DIR", "CLINE_DATA_DIR", "CLINE_SESSION_DATA_DIR", "QWEN_HOME"),
+    *("QWEN_RUNTIME_DIR", "PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "KIMI_CODE_HOME", "VIBE_HOME"),
+    *("CONTINUE_GLOBAL_DIR", "CRUSH_GLOBAL_DATA", "FACTORY_HOME_OVERRIDE", "GOOSE_PATH_ROOT", "JUNIE_HOME"),
+    "KIRO_HOME",
+)
+"""The variables that move an agent's logs, or our own files. A worker serves only those who share them."""
 
 
 def named_by(variable: str, otherwise: Path) -> Path:
     """Returns the path in an environment variable, if that is set."""
-    variables_read.add(variable)
     return Path(os.path.expanduser(named)) if (named := os.environ.get(variable)) else otherwise
 
 

@@ -8,21 +8,15 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ctx_ls.agents.common.hook_commands import HOOK_PROGRAM, Shells, hook_command
+from ctx_ls.agents.common.places import PLACE_VARIABLES
 from ctx_ls.agents.common.setup_parts import SERVER_NAME, File, Part
+from ctx_ls.base.environment import SETTING_VARIABLES
 from ctx_ls.base.errors import CtxError
 
 Scope = Literal["local", "project", "user"]
 """For one person in one clone, for everyone who checks the repository out, or for one person everywhere."""
 SCOPES: tuple[Scope, ...] = ("local", "project", "user")
-SERVER_VARIABLES = (
-    *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "APPDATA", "LOCALAPPDATA", "ANTHROPIC_API_KEY"),
-    *("MAX_CONTEXT_TOKENS", "SESSION_CONTEXT_ENABLED", "RELEVANCE_RANKING_ENABLED", "WORKSPACE_SCAN_ON_STARTUP"),
-    *("WORKSPACE_CACHE_TTL_HOURS", "CACHE_WORKSPACE_METADATA", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"),
-    *("AIDER_CHAT_HISTORY_FILE", "AIDER_INPUT_HISTORY_FILE", "COPILOT_HOME", "OPENCODE_DB", "KILO_DB", "CLINE_DIR"),
-    *("CLINE_DATA_DIR", "CLINE_SESSION_DATA_DIR", "QWEN_HOME", "QWEN_RUNTIME_DIR", "PI_CODING_AGENT_DIR"),
-    *("PI_CODING_AGENT_SESSION_DIR", "KIMI_CODE_HOME", "CONTINUE_GLOBAL_DIR", "CRUSH_GLOBAL_DATA", "VIBE_HOME"),
-    *("FACTORY_HOME_OVERRIDE", "GOOSE_PATH_ROOT", "JUNIE_HOME", "KIRO_HOME"),
-)
+SERVER_VARIABLES = (*PLACE_VARIABLES, *SETTING_VARIABLES, "ANTHROPIC_API_KEY")
 """What `ctx mcp` reads from its environment. It may become the worker, which follows every agent's logs."""
 
 
