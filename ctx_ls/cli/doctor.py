@@ -109,6 +109,9 @@ def _set_up(installer: Installer) -> Iterator[Check]:
         yield Check("problem", str(error), f"Fix it, then run `{installer.command}`.")
         return
     found = [each for each in installer.examine() if each.part.file not in installer.shared_files]
+    if installer.scope == "project":
+        # A team may have left the MCP entry out, with --no-mcp.
+        found = [each for each in found if each.state or not each.part.is_mcp_entry]
     programs = [os.path.expanduser(os.path.expandvars(name)) for each in found for name in each.programs]
     missing = [name for each in found for name in (each.missing_events if each.state else [features_in([each.part])])]
     if gone := next((name for name in programs if not shutil.which(name)), None):

@@ -13,7 +13,7 @@ from ctx_ls.agents.common.setup_parts import File
 from ctx_ls.agents.registry import agent_named, agents_deleting_logs, all_agents
 from ctx_ls.base.errors import CtxError
 from ctx_ls.cli.agents import features_in, in_words
-from ctx_ls.cli.arguments import argument, command, yes
+from ctx_ls.cli.arguments import argument, command, flag, yes
 from ctx_ls.cli.locations import open_project, require_store
 from ctx_ls.cli.terminal import say, warn
 from ctx_ls.history.commits.trailer_hook import TrailerHook
@@ -26,6 +26,8 @@ _SCOPE_REMARKS: dict[Scope, str] = {
     "local": "This is for you alone, in this clone. Git ignores the files.",
     "user": "This is for you alone, in all your repositories.",
 }
+_WITH_MCP = "There, the agent may say that the MCP server did not start; --no-mcp leaves that out."
+_WITHOUT_MCP = "Each person who wants the MCP server can add it with `ctx install {} --scope user`."
 
 
 @command(
@@ -33,8 +35,9 @@ _SCOPE_REMARKS: dict[Scope, str] = {
     argument(
         "--scope", choices=SCOPES, help="for you in this clone, for the team (the default), or for you everywhere"
     ),
+    flag("--no-mcp", "leave out the MCP entry, of which an agent warns a teammate who lacks ctx-ls"),
     yes(),
-    examples=("claude-code", "codex --scope local", "opencode --scope user", "git-hooks"),
+    examples=("claude-code", "gemini --no-mcp", "codex --scope local", "opencode --scope user", "git-hooks"),
     json=False,
 )
 def install(args: Namespace) -> None:
@@ -49,7 +52,12 @@ def install(args: Namespace) -> None:
     setup, is_users = installer.setup, installer.scope == "user"
     if project.layout.git_dirs is None and not is_users:
         require_store(project)
-    _report(installer, is_changed=bool(installer.install()))
+    if args.no_mcp and installer.scope != "project":
+        raise CtxError("--no-mcp spares teammates a warning, so it goes only with --scope project.")
+    changed = installer.install(mcp_entry=not args.no_mcp)
+    if args.no_mcp and (listed := installer.uninstall(only=lambda found: found.part.is_mcp_entry)):
+        say(f"Removed the MCP server from {_listed(listed)}.")
+    _report(installer, is_changed=bool(changed))
     if moved := installer.take_over():
         say(f"Removed the earlier entries, which named this machine's paths, from {_listed(moved)}.")
     if to_approve := setup.to_approve_for_user if is_users else setup.to_approve:
@@ -57,6 +65,8 @@ def install(args: Namespace) -> None:
     if not project.layout.initialised and not is_users:
         say("Until you run `ctx init`, the hooks only recall earlier fixes from git's history.")
     say((f"{_SCOPE_REMARKS[installer.scope]} {setup.remark}", "dim"))
+    if installer.scope == "project" and any(part.is_mcp_entry for part in installer.parts):
+        say((_WITHOUT_MCP.format(args.what) if args.no_mcp else _WITH_MCP, "dim"))
     if installer.scope == "project" and not shutil.which(HOOK_PROGRAM):
         folder = Path(program(HOOK_PROGRAM)).parent
         warn(f"Agents cannot find ctx-ls until {folder} is on your PATH. Add it, or use --scope user.")

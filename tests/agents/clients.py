@@ -84,13 +84,15 @@ def prepare_clients(repo):
 
 
 def run_client(repo, agent, prompt, steps, env=None):
-    """Returns the requests that the model got.
+    """Returns the requests that the model got, and leaves what the client printed in `~/client.txt`.
 
     Steps are ("read", path), ("edit", path, old, new), ("mcp", tool, arguments) and, for some, ("run", command).
     """
     job = json.dumps([agent, prompt, steps])
     inside = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable, __file__, job]
-    return json.loads(repo.run("unshare", "--map-root-user", "--net", *inside, env=ENVIRONMENT | (env or {})).stdout)
+    done = repo.run("unshare", "--map-root-user", "--net", *inside, env=ENVIRONMENT | (env or {}))
+    repo.write(repo.home / "client.txt", done.stderr)
+    return json.loads(done.stdout)
 
 
 def claude_events(step):

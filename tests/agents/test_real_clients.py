@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 
@@ -75,3 +76,16 @@ def test_copilot_edits_freely_for_a_teammate_who_lacks_ctx_ls(shop, client):
     path = os.pathsep.join(each for each in shop.env["PATH"].split(os.pathsep) if each != str(BIN))
     run_client(shop, "copilot", PROMPT, [("edit", CART, RETURN, f"    print(sku)\n{RETURN}")], {"PATH": path})
     assert "print(sku)" in shop.read(CART)
+
+
+@pytest.mark.parametrize("agent", ["gemini", "qwen-code"])
+def test_without_the_mcp_entry_a_teammate_who_lacks_ctx_ls_sees_nothing(shop, client, agent):
+    def complaints():
+        run_client(shop, agent, PROMPT, [("read", CART)], {"PATH": path})
+        return re.findall(r"(?i).*\b(?:mcp|ctx|hooks?)\b.*", shop.read(shop.home / "client.txt"))
+
+    client(agent)
+    path = os.pathsep.join(each for each in shop.env["PATH"].split(os.pathsep) if each != str(BIN))
+    assert complaints()
+    shop.ctx("install", agent, "--no-mcp")
+    assert complaints() == []

@@ -41,6 +41,26 @@ def test_a_projects_files_name_no_paths_and_a_teammate_has_nothing_to_change(rep
     assert f"until {BIN} is on your PATH" in teammate.ctx("install", "codex", **off_path).stderr
 
 
+def test_a_team_can_commit_the_hooks_alone_and_each_person_adds_the_server(repo):
+    assert "--no-mcp leaves that out" in repo.ctx("install", "claude-code").stdout
+    assert "--no-mcp" not in repo.ctx("install", "opencode").stdout
+    assert "Removed the MCP server from .mcp.json" in repo.ctx("install", "claude-code", "--no-mcp").stdout
+    for agent in SETUPS:
+        only_mcp = agent in ("kimi-code", "continue")
+        refusal = repo.ctx("install", agent, "--no-mcp", status=2 * only_mcp).stderr
+        assert ("has only an MCP server" in refusal) == only_mcp
+    repo.commit()
+    listing = repo.git("grep", "--files-with-matches", '"mcp"').split()
+    assert [name for name in listing if not name.endswith(".js")] == []
+    assert ("ok", "Gemini CLI has the hooks.") in hook_checks(repo)
+    repo.ctx("install", "gemini", "--scope", "user")
+    assert ("ok", "Gemini CLI has the hooks and the MCP server (user scope).") in hook_checks(repo)
+    assert {status for status, _ in hook_checks(repo)} == {"ok"}
+    assert "only with --scope project" in repo.ctx("install", "codex", "--scope=user", "--no-mcp", status=2).stderr
+    repo.ctx("uninstall", "claude-code")
+    assert not (repo.root / ".claude").exists()
+
+
 @pytest.mark.parametrize("scope", ["local", "user"])
 def test_a_personal_set_up_leaves_git_nothing_to_commit(repo, scope):
     for agent in SETUPS:

@@ -59,9 +59,11 @@ class Installer:
         names = _names(self.parts) if self.scope == "local" and self._layout.git_dirs else []
         return [name for name in names if self._git.tracked(self._real_name(name))]
 
-    def install(self) -> list[File]:
+    def install(self, *, mcp_entry: bool = True) -> list[File]:
         """Returns the files that changed. If one cannot be changed, none is."""
         wanted = self.setup.parts(SetupTarget(self.agent.name, self.scope, self._clone, program))
+        if not (wanted := [part for part in wanted if mcp_entry or not part.is_mcp_entry]):
+            raise CtxError(f"In the {self.scope} scope, {self.agent.label} has only an MCP server; leave out --no-mcp.")
         parts = [part for part in wanted if part.file not in self.shared_files]
         if not parts:
             raise CtxError(

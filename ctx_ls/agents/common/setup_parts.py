@@ -34,6 +34,11 @@ class Part(ABC):
     file: File
     features: tuple[Feature, ...] = field(default=("hooks",), kw_only=True)
 
+    @property
+    def is_mcp_entry(self) -> bool:
+        """An agent starts such an entry's program without asking whether it exists, which a plugin does ask."""
+        return self.features == ("mcp",)
+
     @abstractmethod
     def state(self, text: str) -> State | None: ...
 
