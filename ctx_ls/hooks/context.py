@@ -23,7 +23,7 @@ from ctx_ls.hooks.edit_preview import with_lf
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.project import Project
 from ctx_ls.store.files import limited_waits
-from ctx_ls.store.index import IndexUnfinished
+from ctx_ls.store.index_upkeep import IndexUnfinished
 from ctx_ls.store.layout import PROJECT_FILE, path_within
 
 _MAX_LISTED = 15

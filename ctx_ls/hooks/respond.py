@@ -14,7 +14,7 @@ from ctx_ls.hooks.on_prompt import on_prompt
 from ctx_ls.hooks.on_start import on_start
 from ctx_ls.project import Project
 from ctx_ls.store.files import limited_waits
-from ctx_ls.store.index import IndexUnfinished
+from ctx_ls.store.index_upkeep import IndexUnfinished
 
 # Claude Code cuts what a hook says above 10,000 characters, and Codex at about as many bytes.
 MAX_BYTES = 9_000

@@ -44,11 +44,11 @@ async def _ask(client: Client) -> str | None:
 
 def drafted_from(file: BufferView, line: int) -> list[Decision]:
     """Returns the decisions in force that were drafted from this line's prompt, or from one of its commits."""
-    if not (drafts := [each for each in file.project.decisions.all() if each.drafted_from and each.is_in_force]):
+    if not any(each.drafted_from for each in file.project.decisions.all()):
         return []
     story = _story(file, line)
     ids = {each.id for each in (story.intent, *story.earlier) if each} | {each.sha for each in story.commits}
-    return [each for each in drafts if not ids.isdisjoint(each.drafted_from)]
+    return file.project.decisions.drafted_from(ids)
 
 
 def has_commit(file: BufferView, line: int) -> bool:

@@ -55,6 +55,16 @@ def without_intents(intents: Collection[str], lines: Iterable[bytes]) -> Iterato
             yield line
 
 
+def lines_left(path: Path, intents: Collection[str]) -> list[bytes] | None:
+    """Returns a file's lines without these intents, or None if it holds nothing of them."""
+    lines = lines_of(path)
+    return kept if (kept := list(without_intents(intents, lines))) != lines else None
+
+
+def as_file(lines: Iterable[bytes]) -> bytes:
+    return b"".join(line + b"\n" for line in lines)
+
+
 def remove_temporary_files(layout: Layout) -> None:
     """Cleans up after killed writers of shared files. The caller holds the worktree's lock for publishing."""
     for folder in filter(None, (layout.scratch(), ColdStorage(layout).folder)):
@@ -65,20 +75,17 @@ def erase_cold(layout: Layout, intents: Collection[str]) -> Iterator[Path]:
     """Erases intents from archives outside the repository. These keep their names, which other clones list."""
     cold = ColdStorage(layout)
     for path in cold.folder.glob("*.jsonl.gz") if cold.folder else []:
-        if YEARLY.fullmatch(path.name):
-            lines = lines_of(path)
-            if (kept := list(without_intents(intents, lines))) != lines:
-                replace_file(path, gzip.compress(b"".join(line + b"\n" for line in kept), mtime=0), durable=True)
-                yield path
+        if YEARLY.fullmatch(path.name) and (kept := lines_left(path, intents)) is not None:
+            replace_file(path, gzip.compress(as_file(kept), mtime=0), durable=True)
+            yield path
 
 
 def erase_from_transcript_cache(layout: Layout, intents: Collection[str]) -> None:
     """The transcripts themselves belong to other tools, and stay as they are."""
     cache = TranscriptCache(layout)
     for source in cache.sources():
-        lines = lines_of(source.path)
-        if (kept := list(without_intents(intents, lines))) != lines:
-            replace_file(source.path, b"".join(line + b"\n" for line in kept), mode=PRIVATE)
+        if (kept := lines_left(source.path, intents)) is not None:
+            replace_file(source.path, as_file(kept), mode=PRIVATE)
     for index in cache.folder.glob("index-*"):
         once_closed(partial(index.unlink, missing_ok=True))
 

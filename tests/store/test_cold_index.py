@@ -11,10 +11,9 @@ import pytest
 from filelock import FileLock
 
 from ctx_ls.base.clock import to_iso
-from ctx_ls.store import index as index_module
-from ctx_ls.store import ingest
+from ctx_ls.store import index_upkeep, ingest
 from ctx_ls.store.files import limited_waits
-from ctx_ls.store.index import IndexUnfinished
+from ctx_ls.store.index_upkeep import IndexUnfinished
 from ctx_ls.store.rows import Filters
 from ctx_ls.worker.daemons import is_held
 from tests.claude import Session
@@ -45,8 +44,8 @@ def turn(number):
 @pytest.fixture
 def history(repo, monkeypatch):
     """An archive, a file for each later turn, and last of all a tombstone and a reason for two early ones."""
-    monkeypatch.setattr(index_module, "_STEP_BYTES", 400)
-    monkeypatch.setattr(index_module, "_HOOK_BYTES", 100)
+    monkeypatch.setattr(index_upkeep, "_STEP_BYTES", 400)
+    monkeypatch.setattr(index_upkeep, "_HOOK_BYTES", 100)
     monkeypatch.setattr(ingest, "_INTENTS_A_STEP", 7)
     repo.write(".context/project.yaml", "version: 1\n")
     repo.write(".context/archive/2020_00.jsonl.gz", gzip.compress("".join(map(turn, range(12, TURNS))).encode()))

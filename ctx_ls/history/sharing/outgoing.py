@@ -15,7 +15,7 @@ from ctx_ls.store.held import held_back, save_held_back
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
 from ctx_ls.store.records import context_in
-from ctx_ls.store.rewrite import lines_of, supersede, without_intents
+from ctx_ls.store.rewrite import lines_left, lines_of, supersede
 
 Stage = Literal["new", "staged", "committed"]
 _TEXTS = ("prompt", "request", "reason", "context", "summary", "text")
@@ -85,8 +85,7 @@ class Outgoing:
                     )
             save_held_back(self._layout, held_back(self._layout) | {*held})
             for file in (root / INTENTS).glob("*.jsonl"):
-                lines = [] if f"{INTENTS}/{file.name}" in committed else lines_of(file)
-                if (kept := list(without_intents(held, lines))) != lines:
+                if f"{INTENTS}/{file.name}" not in committed and (kept := lines_left(file, held)) is not None:
                     supersede(self._layout, [file], file.parent, file.stem.rpartition("_")[0], ".jsonl", kept)
             self._index.refresh(thorough=True)
         return held

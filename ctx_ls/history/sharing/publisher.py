@@ -18,7 +18,8 @@ from ctx_ls.history.sharing.shared_parts import SharedPart, shared_part
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.store.files import locked
 from ctx_ls.store.held import held_back
-from ctx_ls.store.index import Index, IndexUnfinished
+from ctx_ls.store.index import Index
+from ctx_ls.store.index_upkeep import IndexUnfinished
 from ctx_ls.store.intent_files import file_stem, write_shared
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
 from ctx_ls.store.rows import Intent, Stored

@@ -24,9 +24,10 @@ from ctx_ls.store.intent_files import file_stem, write_shared
 from ctx_ls.store.layout import ARCHIVE, CACHE, INTENTS, Layout
 from ctx_ls.store.records import Tombstone
 from ctx_ls.store.rewrite import (
+    as_file,
     erase_cold,
     erase_from_transcript_cache,
-    lines_of,
+    lines_left,
     remove_temporary_files,
     supersede,
     without_intents,
@@ -114,9 +115,8 @@ class Retention:
         replaced: list[Path] = []
         with journal.lock():
             remove_leftovers(journal.path.parent)
-            lines = lines_of(journal.path) if journal.path.exists() else []
-            if (kept := list(without_intents(intents, lines))) != lines:
-                replace_file(journal.path, b"".join(line + b"\n" for line in kept), mode=PRIVATE, durable=True)
+            if journal.path.exists() and (kept := lines_left(journal.path, intents)) is not None:
+                replace_file(journal.path, as_file(kept), mode=PRIVATE, durable=True)
         CaptureProgress(self._layout).published(intents)
         for root in self._git.worktrees():
             layout = self._layout if root == self._layout.root else Layout(root, self._notice)
@@ -142,8 +142,8 @@ class Retention:
             remove_temporary_files(layout)
             yield from erase_cold(layout, intents)
             for source in shared_sources(layout, self._notice):
-                lines, name = lines_of(source.path), source.path.name
-                if (kept := list(without_intents(intents, lines))) != lines:
+                if (kept := lines_left(source.path, intents)) is not None:
+                    name = source.path.name
                     suffix = ".jsonl.gz" if name.lower().endswith(".gz") else ".jsonl"
                     stem = name[: -len(suffix)].rpartition("_")[0] or "records"
                     supersede(layout, [source.path], source.path.parent, stem, suffix, kept)

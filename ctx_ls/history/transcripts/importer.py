@@ -23,7 +23,7 @@ from ctx_ls.store.files import PRIVATE, locked, make_private, once_closed, remov
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.records import EditRecord, IntentRecord, Record
-from ctx_ls.store.rewrite import without_intents
+from ctx_ls.store.rewrite import as_file, without_intents
 from ctx_ls.store.tree import Tree
 
 MAX_BYTES = 1_000_000_000
@@ -102,7 +102,7 @@ class TranscriptImporter:
             unknown += not logs
             lines = {each.line(): each for log in logs for each in self._records(transcript, log, files)}
             encoded = map(str.encode, lines)
-            data = b"".join(line + b"\n" for line in (without_intents(redacted, encoded) if redacted else encoded))
+            data = as_file(without_intents(redacted, encoded) if redacted else encoded)
             replace_file(file, data, mode=PRIVATE)
             parsed |= lines
             # An editor explains the newest lines while the rest is read.

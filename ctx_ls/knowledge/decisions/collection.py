@@ -77,6 +77,10 @@ class Decisions:
         cited = [each.decision for each in self.cited_in(text, path) if each.decision in in_force]
         return list({each.path: each for each in [*found, *cited]}.values())
 
+    def drafted_from(self, ids: Collection[str]) -> list[Decision]:
+        """Returns the decisions in force that were drafted from one of these intents or commits."""
+        return [each for each in self.all() if each.is_in_force and any(id in ids for id in each.drafted_from)]
+
     def cited_in(self, text: str, path: str = "") -> list[Citation]:
         """Finds mentions such as `ADR-12` in a text from the file at `path`."""
         mentions = list(CITATION.finditer(text))

@@ -123,7 +123,7 @@ def _told(step: _Step, extent: str, style: PageStyle) -> Iterator[str]:
 def _decisions(told: FileStory, lines: range, steps: list[_Step], style: PageStyle) -> Iterator[str]:
     known = style.project.decisions
     ids = {step.record.id if isinstance(step.record, Intent) else step.record.sha for step in steps}
-    drafted = [each for each in known.all() if each.is_in_force and not ids.isdisjoint(each.drafted_from)]
+    drafted = known.drafted_from(ids)
     governing = known.governing(told.path, "\n".join(told.lines[lines.start : lines.stop]))
     decisions = [*drafted, *(each for each in governing if each not in drafted)]
     if decisions:
