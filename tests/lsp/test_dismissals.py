@@ -71,6 +71,20 @@ async def test_fix_all_runs_as_many_of_eslints_passes_as_it_takes(repo, start_ed
     assert await fixed(editor, "a.js", text) == whole.replace('"x"', "'x'")
 
 
+async def test_fix_all_formats_with_prettier_and_spares_a_dismissed_line(repo, start_editor, install):
+    install("node", "prettier")
+    repo.write(".prettierrc", "{}\n")
+    repo.write("a.js", text := "first( 1 );\n\nkept(2);\n\nlast( 3 );\n")
+    repo.init()
+    editor = await start_editor(repo, options={"trusted": True, "mode": "quality"})
+    editor.open("a.js")
+    await shows(editor, "a.js", (0, "format"), (4, "format"))
+    assert await fixed(editor, "a.js", text) == "first(1);\n\nkept(2);\n\nlast(3);\n"
+    await choose(editor, "a.js", span(0, 7), "Dismiss this format")
+    await shows(editor, "a.js", (4, "format"))
+    assert await fixed(editor, "a.js", text) == "first( 1 );\n\nkept(2);\n\nlast(3);\n"
+
+
 async def test_a_dismissal_stays_with_its_own_line(repo, start_editor):
     repo.write("ruff.toml", 'lint.select = ["F"]\n')
     repo.write("a.py", old := "def old():\n    print(oops)\n")

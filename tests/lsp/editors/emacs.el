@@ -111,3 +111,27 @@
     (await "both servers' news, whichever spoke last"
            (lambda () (and (shown-p "Use the logger") (shown-p "\"cents\" is not defined"))))
     (finish hover)))
+
+(defun await-message (text)
+  (await text (lambda () (with-current-buffer "*Messages*" (string-search text (buffer-string))))))
+
+(defun drive-first-run ()
+  "Agree to the import, and then ask the history a question."
+  (require 'eglot)
+  (setq eglot-sync-connect 60)
+  (add-to-list 'eglot-server-programs '(python-mode "ctx-ls"))
+  (set-window-buffer nil (find-file "ship.py"))
+  (apply #'eglot (eglot--guess-contact))
+  (await-message "1 conversation found")
+  (ctx-ls-init)
+  (with-current-buffer (await "the form" (lambda () (car (match-buffers "choice"))))
+    (push (cons 'form (buffer-string)) seen)
+    (goto-char (point-min))
+    (insert "Private")
+    (save-buffer))
+  (await-message "Ready. ship.py")
+  (set-buffer "ship.py")
+  (ctx-ls-ask "When do we ship for free?")
+  (with-current-buffer (await "the answers" (lambda () (car (match-buffers "\\`why-"))))
+    (push (cons 'page (buffer-string)) seen))
+  (princ (json-encode seen)))

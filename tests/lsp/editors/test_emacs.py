@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -37,3 +38,13 @@ def test_lsp_mode_beside_pyright(repo, install):
     seen = seen_in_emacs(repo, install("pyright-langserver", "node", "emacs"), "lsp-mode", *PACKAGES.iterdir())
     assert seen["hover"].index("(parameter) cents") < seen["hover"].index("Why:")
     assert "(parameter) cents" in seen["echo"] and '"os" is not accessed' in seen["diagnostics"]
+
+
+def test_a_first_run_and_a_question(repo, install):
+    for folder in (".context", ".git/ctx"):
+        shutil.rmtree(repo.root / folder)
+    options = ("-Q", "--batch", "-L", EDITORS / "emacs", "-l", HERE / "emacs.el", "-f", "drive-first-run")
+    seen = json.loads(repo.run(install("emacs"), *options).stdout)
+    assert "past ones included?" in seen["form"]
+    assert "Ship for free above 50 euros" in seen["page"]
+    assert repo.why("ship.py")[5] == "Ship for free above 50 euros"
