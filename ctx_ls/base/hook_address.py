@@ -12,6 +12,7 @@ PASSED_ON = ("MAX_CONTEXT_TOKENS", "SESSION_CONTEXT_ENABLED")
 ANSWERED, NOT_MINE = b"+", b"-"
 MCP_ROUTE = b"mcp\0"
 """A call that `ctx mcp` passes on begins with this, where a hook's request begins with its agent."""
+_TAKES_CALLS = b" +mcp"
 _GREETING_SECONDS = 1
 
 if sys.platform == "win32":
@@ -115,17 +116,31 @@ def ask_worker(root: str, request: bytes, seconds: float) -> bytes | None:
     return reply[1:] if reply[:1] == ANSWERED else None
 
 
+def greeting_of(program: str) -> bytes:
+    """A worker that a hook started takes no MCP calls, since it is meant to make way for `ctx mcp`."""
+    return f"{os.getpid()} {program}".encode() + _TAKES_CALLS * (program != STARTED_WORKER)
+
+
 def worker_of(root: str) -> tuple[int, str] | None:
     """Returns the process id and program name of the worktree's worker."""
+    process, _, program = os.fsdecode(_greeting(root).removesuffix(_TAKES_CALLS)).partition(" ")
+    return (int(process), program) if process.isdecimal() else None
+
+
+def takes_mcp_calls(root: str) -> bool:
+    """After an upgrade, the worker may still be one that knows only hooks."""
+    return _greeting(root).endswith(_TAKES_CALLS)
+
+
+def _greeting(root: str) -> bytes:
     if (path := socket_path(root)) is None:
-        return None
+        return b""
     connection = new_connection()
     try:
         connection.settimeout(2 * _GREETING_SECONDS)
         connection.connect(path)
-        process, program = connection.recv(256).decode().split(" ", 1)
-        return int(process), program
-    except (OSError, ValueError):
-        return None
+        return connection.recv(256)
+    except (OSError, ValueError):  # On Windows, a damaged address file raises the latter.
+        return b""
     finally:
         connection.close()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ctx_ls.base.errors import Notices
 from ctx_ls.cli.arguments import argument, command
 from ctx_ls.cli.terminal import warn
-from ctx_ls.mcp_server.server import Server
+from ctx_ls.mcp_server.server import McpServer
 
 if TYPE_CHECKING:
     from ctx_ls.project import Project
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 )
 def mcp(args: Namespace) -> None:
     os.chdir(os.path.expanduser(args.folder))
-    Server(_open_project, Notices(warn)).run()
+    McpServer(_open_project, Notices(warn)).run()
 
 
 def _open_project() -> "Project":

@@ -39,7 +39,7 @@ def error(code: int, message: str, **details: object) -> Json:
     return {"error": {"code": code, "message": message} | ({"data": details} if details else {})}
 
 
-class Connection:
+class McpConnection:
     def __init__(self, instructions: str, ask_tools: AskTools) -> None:
         self._about: Json = {"capabilities": {"tools": {"listChanged": False}}, "instructions": instructions}
         self._ask_tools = ask_tools

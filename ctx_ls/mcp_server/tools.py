@@ -14,7 +14,7 @@ from ctx_ls.briefing.budget import trimmed_to_fit
 from ctx_ls.briefing.json_forms import Answer, decision_json
 from ctx_ls.history.catch_up import QUICK_SECONDS
 from ctx_ls.mcp_server import answers
-from ctx_ls.mcp_server.tool_box import ToolBox
+from ctx_ls.mcp_server.tool_set import ToolSet
 from ctx_ls.project import Project
 from ctx_ls.store.layout import find_root
 
@@ -31,11 +31,11 @@ def _relative(project: Project, given: str) -> str:
     return path.relative_to(project.root).as_posix()
 
 
-def tools_of(project: Project) -> ToolBox:
+def tools_of(project: Project) -> ToolSet:
     # Some clients start their servers in the home folder, where "no findings" would be believed.
     outside = f"This is about {project.root}, which is no repository; start it as `ctx mcp FOLDER`."
-    box = ToolBox("" if find_root(project.root) else outside)
-    read_only, relative = box.tool(readOnlyHint=True), partial(_relative, project)
+    tools = ToolSet("" if find_root(project.root) else outside)
+    read_only, relative = tools.tool(readOnlyHint=True), partial(_relative, project)
 
     def result(find: Callable[[], Answer], tokens: int, *, with_history: bool = False) -> Answer:
         # The worker is building a cold index, and the agent should not wait for that.
@@ -71,7 +71,7 @@ def tools_of(project: Project) -> ToolBox:
         """The rules for a path, and their violations: in the proposed content, or else on disk."""
         return result(lambda: answers.check_constraints(project, path and relative(path), content), max_tokens)
 
-    @box.tool(destructiveHint=False)
+    @tools.tool(destructiveHint=False)
     def log_intent(text: str, files: list[str] | None = None, max_tokens: Tokens = 200) -> Answer:
         """Records why a change was made. Each file is PATH or PATH:LINE-LINE."""
 
@@ -133,4 +133,4 @@ def tools_of(project: Project) -> ToolBox:
             lambda: answers.history(project, question, limit, all_projects=all_projects), max_tokens, with_history=True
         )
 
-    return box
+    return tools

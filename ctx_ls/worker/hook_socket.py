@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
-from ctx_ls.base.hook_address import Connection, socket_folder, socket_path
+from ctx_ls.base.hook_address import Connection, greeting_of, socket_folder, socket_path
 from ctx_ls.project import Project
 
 AnswerHook = Callable[[Project, bytes], bytes]
@@ -59,7 +59,7 @@ class HookSocket:
             while True:
                 connection, _ = listener.accept()
                 with suppress(OSError):
-                    connection.sendall(f"{os.getpid()} {Path(sys.argv[0]).stem}".encode())
+                    connection.sendall(greeting_of(Path(sys.argv[0]).stem))
                 pool.submit(self._serve, connection)
 
     def _serve(self, connection: Connection) -> None:

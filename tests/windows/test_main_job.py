@@ -96,6 +96,9 @@ async def use_editor(wine):
     editor.open(FILE)
     await editor.hover_with(PROMPT, FILE, 2)
     await until(lambda: "The worker stopped: another process takes over" in workers_log(wine), SECONDS)
+    call = {"name": "get_intent_for_file", "arguments": {"path": FILE}}
+    asked = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call})
+    assert json.dumps(PROMPT) in wine.run("ctx", "mcp", stdin=asked + "\r\n")
     await editor.stop()
     assert not [message for message in editor.messages if "Internal error" in message or "Cannot" in message]
     assert "Traceback" not in workers_log(wine)

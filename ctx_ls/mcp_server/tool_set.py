@@ -24,7 +24,7 @@ class _Tool(NamedTuple):
     hints: Json
 
 
-class ToolBox:
+class ToolSet:
     def __init__(self, warning: str) -> None:
         """A `warning` is added to every answer."""
         self._warning = warning
