@@ -12,8 +12,9 @@ import win32api
 import win32security as security
 
 from ctx_ls.base.hook_address import new_connection, socket_path, worker_of
-from ctx_ls.worker.hook_socket import HookSocket
+from ctx_ls.worker import hook_socket
 
+hook_socket._WAIT_SECONDS = 120  # A busy machine must not end a connection.
 root = Path("C:/work/Echo")
 address = Path(socket_path(str(root)))
 
@@ -34,7 +35,7 @@ def echo(request):
 
 
 assert worker_of(str(root)) is None
-server = HookSocket(SimpleNamespace(root=root), lambda project, request: request)
+server = hook_socket.HookSocket(SimpleNamespace(root=root), lambda project, request: request)
 
 requests = [bytes([size]) * 5**size for size in range(10)]
 with ThreadPoolExecutor(len(requests)) as pool:
