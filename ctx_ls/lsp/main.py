@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import linecache
 import logging
 import sys
 
@@ -28,7 +27,6 @@ def main() -> None:
     from ctx_ls.base import heap
     from ctx_ls.lsp.server import serve
 
-    linecache.clearcache()  # attrs leaves the source of every LSP type's methods there.
     heap.share_between_threads()
     serve()
 

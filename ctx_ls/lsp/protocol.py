@@ -1,5 +1,7 @@
 """Corrects pygls's handling of messages where it departs from the LSP specification or from our needs."""
 
+import inspect
+import linecache
 from collections.abc import Generator
 from enum import Enum, EnumType
 from typing import Any
@@ -19,6 +21,22 @@ from ctx_ls.lsp import names
 
 def _member_or_value(value: object, kind: type[Enum]) -> object:
     return next((member for member in kind if member.value == value), value)
+
+
+def free_what_attrs_leaves() -> None:
+    """For each LSP type, attrs keeps its methods' source and a copy of the module's globals, 6 MB in all.
+
+    Call this before any other thread uses those types.
+    """
+    linecache.clearcache()
+    shared = vars(lsp)
+    for kind in shared.values():
+        if isinstance(kind, type) and hasattr(kind, "__attrs_attrs__") and kind.__module__ == lsp.__name__:
+            own = inspect.getattr_static(kind, "__init__").__globals__
+            if own is not shared:
+                needed = {name: value for name, value in own.items() if not isinstance(shared.get(name), type)}
+                own.clear()
+                own.update(needed)
 
 
 def lenient_converter() -> Any:

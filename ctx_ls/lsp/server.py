@@ -16,7 +16,7 @@ from pygls.lsp.server import LanguageServer
 from ctx_ls import __version__
 from ctx_ls.base import processes
 from ctx_ls.lsp import names
-from ctx_ls.lsp.protocol import Protocol, lenient_converter
+from ctx_ls.lsp.protocol import Protocol, free_what_attrs_leaves, lenient_converter
 
 if TYPE_CHECKING:
     from ctx_ls.lsp.service import Service
@@ -75,6 +75,7 @@ class Server(LanguageServer):
     @cached_property
     def service(self) -> "Service":
         """The service is imported only after `initialize` is answered, because editors wait for that answer."""
+        free_what_attrs_leaves()
         from ctx_ls.lsp.service import Service
 
         # A full garbage collection would otherwise walk every module, in the middle of some request.

@@ -1,5 +1,11 @@
 import asyncio
+import builtins
+import dis
+import inspect
 
+from lsprotocol import types as lsp
+
+from ctx_ls.lsp.protocol import free_what_attrs_leaves
 from tests.bench.speed.wire import Server
 from tests.claude import Session
 from tests.editor import until
@@ -77,3 +83,17 @@ async def test_leaving_while_a_progress_bar_is_asked_for_is_no_error(repo, start
     await until(answered.is_set)
     await editor.kill()
     assert editor.messages == []
+
+
+def test_the_lsp_types_keep_every_global_that_their_methods_use():
+    free_what_attrs_leaves()
+    kinds = [kind for kind in vars(lsp).values() if hasattr(kind, "__attrs_attrs__")]
+    methods = [each for kind in kinds for each in vars(kind).values() if inspect.isfunction(each)]
+    used = {
+        (step.argval, step.argval in method.__globals__ or hasattr(builtins, step.argval))
+        for method in methods
+        for step in dis.get_instructions(method)
+        if step.opname == "LOAD_GLOBAL"
+    }
+    assert {is_known for _, is_known in used} == {True}
+    assert "Position" not in lsp.Hover.__init__.__globals__
