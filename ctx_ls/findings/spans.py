@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, Literal
@@ -65,6 +65,10 @@ def _is_direct(root: str, name: str) -> bool:
     return not any(map(os.path.islink, accumulate(name.split("/"), "{}/{}".format, initial=root)))
 
 
+# A program that adds findings one at a time makes a locator for each.
+_lines_in = lru_cache(4)(split_lines)
+
+
 class FileLocator:
     """Finds the files and positions that a tool names when it runs in `folder`."""
 
@@ -75,7 +79,7 @@ class FileLocator:
         self._tree = tree
         self.read = read
         self._root = root
-        self._folder = os.path.join(root, folder)
+        self._folder = folder
         self._is_at_root = folder == "."
         self._lines: dict[str, list[str]] = {}
 
@@ -94,14 +98,14 @@ class FileLocator:
         if path not in self._lines:
             if len(self._lines) >= _FILES_KEPT:
                 self._lines.clear()
-            self._lines[path] = split_lines(self.read(path))
+            self._lines[path] = _lines_in(self.read(path))
         return self._lines[path]
 
     def relative(self, name: str) -> str | None:
         """Returns the path from the root, or None for a file outside the repository."""
         if self._is_at_root and _is_direct(str(self._root), name):
             return name
-        path = os.path.realpath(os.path.join(self._folder, name.replace("\\", "/").replace("\0", "")))
+        path = os.path.realpath(os.path.join(self._root, self._folder, name.replace("\\", "/").replace("\0", "")))
         top = str(self._root)
         is_inside = os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(os.path.join(top, "")))
         return (path[len(top) :].lstrip(os.sep).replace(os.sep, "/") or ".") if is_inside else None

@@ -184,6 +184,8 @@ _RULES = (
 # These kinds are recognised by the words around them, not by their own format.
 _CONTEXTUAL = lazy.regex(r"^SECRET$|PASSWORD|BEARER|AUTHORIZATION|BASIC|JWT|OTP")
 _MADE_UP = lazy.regex(r"example|sample|dummy|fake|placeholder|change_?me|your[-_]|x{6}|0{8}", re.I)
+# No token is this short, and a password is known only by what stands before it.
+_SHORT_NAME = lazy.regex(r"[\w-]{0,10}")
 _WINDOW, _OVERLAP = 8000, 4000
 _HINTS = {hint for rule in _RULES for hint in rule.hints}
 _ALWAYS_TRIED = [rule for rule in _RULES if not rule.hints]
@@ -191,6 +193,8 @@ _ALWAYS_TRIED = [rule for rule in _RULES if not rule.hints]
 
 def find_secrets(text: str) -> list[tuple[int, int, str]]:
     """Returns the start, end and kind of each secret. Text that cannot be scanned is one whole secret."""
+    if _SHORT_NAME.fullmatch(text):
+        return []
     try:
         scanned = list(_scanned(without_surrogates(text)))
     except redact_secret.SecretScanError:

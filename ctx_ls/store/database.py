@@ -49,19 +49,15 @@ def insert_many(db: sqlite3.Connection, insert: str, rows: Sequence[Sequence[obj
 
 def _begin_eagerly(db: sqlite3.Connection) -> bool:
     """Tries often for a moment, because SQLite's own pauses last 1, 2, 5 and then 10 milliseconds."""
-    db.execute("PRAGMA busy_timeout = 0")
-    try:
-        for _ in range(_EAGER_TRIES):
-            try:
-                db.execute("BEGIN IMMEDIATE")
-                return True
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
-                    raise
-            time.sleep(_EAGER_PAUSE)
-        return False
-    finally:
-        db.execute(f"PRAGMA busy_timeout = {int(wait_limit(_BUSY_SECONDS) * 1000)}")
+    for _ in range(_EAGER_TRIES):
+        try:
+            db.execute("BEGIN IMMEDIATE")
+            return True
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                raise
+        time.sleep(_EAGER_PAUSE)
+    return False
 
 
 def _companions(path: Path) -> list[int | None]:
@@ -79,6 +75,11 @@ class _Opened:
     companions: list[int | None]
     timeout: float
     next_check: float = 0
+
+    def wait_at_most(self, seconds: float) -> None:
+        if self.timeout != seconds:
+            self.timeout = seconds
+            self.db.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
 
 
 class Database:
@@ -113,11 +114,12 @@ class Database:
         def attempt(db: sqlite3.Connection) -> T:
             # A deferred transaction that reads and then writes fails at once when another writer came between.
             if not (is_brief and _begin_eagerly(db)):
+                self._local.opened.wait_at_most(wait_limit(_BUSY_SECONDS))
                 db.execute("BEGIN IMMEDIATE")
             with db:
                 return work(db)
 
-        return self._with_repair(attempt, None)
+        return self._with_repair(attempt, None, 0 if is_brief else _BUSY_SECONDS)
 
     def read_at_once(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """All queries of `work` see one state of the file. It waits for no writer."""
@@ -148,17 +150,19 @@ class Database:
         """A process that opens the file while no other has it open reads all of the write-ahead log first."""
         self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def _with_repair(self, work: Callable[[sqlite3.Connection], T], refill: Callable[[], object] | None) -> T:
+    def _with_repair(
+        self, work: Callable[[sqlite3.Connection], T], refill: Callable[[], object] | None, wait: float = _BUSY_SECONDS
+    ) -> T:
         try:
             try:
-                return work(self._connection())
+                return work(self._connection(wait))
             except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
                 if not _is_damage(error):
                     raise
             self._discard()
             if refill:
                 refill()
-            return work(self._connection())
+            return work(self._connection(wait))
         except sqlite3.OperationalError as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             is_full = code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
@@ -190,14 +194,16 @@ class Database:
             self._discard()
         return is_ours and is_intact
 
-    def _connection(self) -> sqlite3.Connection:
+    def _connection(self, wait: float) -> sqlite3.Connection:
+        """Its statements wait this many seconds for another writer."""
         opened: _Opened | None = getattr(self._local, "opened", None)
-        if opened and self._is_still_there(opened):
-            if opened.timeout != (seconds := wait_limit(_BUSY_SECONDS)):
-                opened.timeout = seconds
-                opened.db.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
-            return opened.db
-        self._disconnect()
+        if not (opened and self._is_still_there(opened)):
+            self._disconnect()
+            self._local.opened = opened = self._open()
+        opened.wait_at_most(wait_limit(wait))
+        return opened.db
+
+    def _open(self) -> _Opened:
         if sqlite3.sqlite_version_info < (3, 35):
             raise CtxError(f"This Python has SQLite {sqlite3.sqlite_version}; install ctx-ls with one that has 3.35.")
         path = self._folder() / self._name
@@ -215,8 +221,7 @@ class Database:
         except (sqlite3.Error, UnicodeDecodeError):
             db.close()
             raise
-        self._local.opened = _Opened(db, path, inode, _companions(path), wait_limit(_BUSY_SECONDS))
-        return db
+        return _Opened(db, path, inode, _companions(path), wait_limit(_BUSY_SECONDS))
 
     def _prepare(self, db: sqlite3.Connection) -> None:
         db.execute(f"PRAGMA page_size={self._page_bytes}")  # Only a new file heeds this.

@@ -10,6 +10,8 @@ from ctx_ls.findings.spans import FileLocator
 from ctx_ls.settings.loading import error_message
 from ctx_ls.settings.values import Keyword
 
+_PASSED_ON = ("message", "severity", "blocking", "category", "detail", "suggestion", "auto_fixable", "fix_command")
+
 
 class _NativeFinding(Model):
     file: str
@@ -42,14 +44,13 @@ def entry(data: Any, files: FileLocator) -> Entry:
     if (path := files.relative(given.file)) is None:
         raise ValueError(f"{given.file} is outside the repository")
     line, url = (given.line or 1) - 1, given.context.get("documentation_url")
-    passed_on = {"message", "severity", "blocking", "category", "detail", "suggestion", "auto_fixable", "fix_command"}
     problem = files.problem(
         path,
         (line, given.column - 1 if given.column else None),
         ((given.end_line or line + 1) - 1, given.end_column) if given.end_column else None,
         code=given.code or given.category,
         documentation_url=url if isinstance(url, str) else None,
-        **{name: getattr(given, name) for name in passed_on},
+        **{name: getattr(given, name) for name in _PASSED_ON},
     )
     is_new = True if given.is_new is None and given.caused_by_recent_change else given.is_new
     return Entry(given.agent, path, problem, key=None if given.id is None else str(given.id), is_new=is_new)

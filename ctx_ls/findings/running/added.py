@@ -1,6 +1,7 @@
 """Stores the findings that other programs submit."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -36,22 +37,20 @@ class AddedFindings:
     _table: FindingsTable
 
     def __post_init__(self) -> None:
-        self._texts = lru_cache(16)(self._read)
+        # The extra argument makes an entry expire.
+        self._files = lru_cache(16)(self._read)
 
     def locator(self) -> FileLocator:
-        return FileLocator(self._git.root, ".", self._text, lambda: Tree(self._git).files())
+        return FileLocator(self._git.root, ".", lambda path: self._file(path)[0], lambda: Tree(self._git).files())
 
-    def _stamp(self, path: str) -> object:
-        return file_stamp(f"{self._git.root}/{path}")
+    def _file(self, path: str) -> tuple[str, Version | None]:
+        return self._files(path, file_stamp(f"{self._git.root}/{path}"))
 
-    def _text(self, path: str) -> str:
-        return self._texts(path, self._stamp(path))
-
-    def _read(self, path: str, stamp: object) -> str:
-        try:
-            return read_text(self._context.layout.inside(path), path) if self._inspector.may_check(path) else ""
-        except CtxError:
-            return ""
+    def _read(self, path: str, stamp: object) -> tuple[str, Version | None]:
+        text = ""
+        with suppress(CtxError):
+            text = read_text(self._context.layout.inside(path), path) if self._inspector.may_check(path) else ""
+        return text, Version(str(stamp), line_hashes(text)) if os.path.isfile(self._git.root / path) else None
 
     def add(self, report: Report, files: FileLocator) -> Receipt:
         groups: dict[tuple[str, str], list[Entry]] = {}
@@ -61,26 +60,31 @@ class AddedFindings:
         findings, versions = [], {}
         for (source, path), entries in groups.items():
             reports = [Reported(entry.problem, entry.fix) for entry in entries]
-            observed = self._inspector.observed(source, path, files.lines(path), reports, self._novelty(entries, files))
-            for finding, entry in zip(observed, entries, strict=True):
-                finding.fix, finding.is_caused = entry.fix, finding.is_new
-                if entry.key is not None:
-                    finding.id = self._id(source, entry.key)
-                elif source not in report.whole:
-                    # Similar findings that are added one at a time differ only in their positions.
-                    values = (value for name, value in entry.problem if name not in CELL_FIELDS)
-                    finding.id = f"{source}_{digest(path, *values)[:12]}"
+            ids = [self._own_id(entry, is_whole=source in report.whole) for entry in entries]
+            text, version = self._file(path)
+            new = self._novelty(entries, text, files)
+            observed = self._inspector.observed(source, path, files.lines(path), reports, new, ids if all(ids) else ())
+            for finding, entry, id in zip(observed, entries, ids, strict=True):
+                finding.fix, finding.is_caused, finding.id = entry.fix, finding.is_new, id or finding.id
             findings += observed
-            if os.path.isfile(f"{self._git.root}/{path}"):
-                versions[path] = Version(str(stamp := self._stamp(path)), line_hashes(self._texts(path, stamp)))
+            if version:
+                versions[path] = version
         cleared = [(source, self._id(source, key)) for source, key in report.cleared]
         self._table.put("added", findings, versions, scopes=[(source, ".") for source in report.whole], ids=cleared)
         return Receipt([finding.id for finding in findings], report.outside + len(report.entries) - len(findings))
 
+    def _own_id(self, entry: Entry, *, is_whole: bool) -> str:
+        """Returns "" for an entry of a whole report, which gets its id as a checker's finding does."""
+        if entry.key is not None:
+            return self._id(entry.source, entry.key)
+        # Similar findings that are added one at a time differ only in their positions.
+        values = (value for name, value in entry.problem if name not in CELL_FIELDS)
+        return "" if is_whole else f"{entry.source}_{digest(entry.path, *values)[:12]}"
+
     def _id(self, source: str, key: str) -> str:
         return f"{source}_{digest(key)[:12]}" if source in _HASHED_KEY_SOURCES else self._inspector.redacted(key)[:200]
 
-    def _novelty(self, entries: list[Entry], files: FileLocator) -> list[bool]:
+    def _novelty(self, entries: list[Entry], text: str, files: FileLocator) -> list[bool]:
         if all(entry.is_new is not None for entry in entries):
             return [bool(entry.is_new) for entry in entries]
         path = entries[0].path
@@ -90,7 +94,8 @@ class AddedFindings:
                 each.startswith(f"{CONTEXT}/") for each in self._git.status().changed
             )
             found = [is_dirty] * len(entries)
+        elif (committed := self._context.committed(path)) == text:
+            found = [False] * len(entries)
         else:
-            problems = [entry.problem for entry in entries]
-            found = on_changed_lines(problems, files.lines(path), self._context.committed(path))
+            found = on_changed_lines([entry.problem for entry in entries], files.lines(path), committed)
         return [guess if entry.is_new is None else entry.is_new for entry, guess in zip(entries, found, strict=True)]

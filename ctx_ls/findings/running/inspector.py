@@ -26,6 +26,7 @@ from ctx_ls.store.layout import CONTEXT, DECISIONS
 
 T = TypeVar("T")
 _MAX_MESSAGE = 1000
+_SHORTEST_SECRET = 3
 _REMEMBERED_SECONDS = 10
 
 
@@ -33,6 +34,11 @@ def is_generated(path: str) -> bool:
     """People write only the store's settings, constraints and decisions."""
     is_record = path.startswith(f"{DECISIONS}/") and path.endswith(".md")
     return path.startswith(f"{CONTEXT}/") and path not in OWN_FILES and not is_record
+
+
+def _may_quote(message: str, code: str) -> bool:
+    """This is far quicker than a search for secrets, none of which is shorter than the pieces that it compares."""
+    return any(message[at : at + _SHORTEST_SECRET] in code for at in range(len(message) - _SHORTEST_SECRET + 1))
 
 
 @dataclass
@@ -170,16 +176,22 @@ class Inspector:
         return are_new([report.problem for report in reports], lines, *baseline)
 
     def observed(
-        self, checker: str, path: str, lines: Sequence[str], reports: Sequence[Reported], new: Sequence[bool]
+        self,
+        checker: str,
+        path: str,
+        lines: Sequence[str],
+        reports: Sequence[Reported],
+        new: Sequence[bool],
+        ids: Sequence[str] = (),
     ) -> list[Observed]:
-        """Gives the problems ids, and redacts the secrets that their messages may quote."""
+        """Gives the problems ids, unless they have some, and redacts the secrets that their messages may quote."""
         now, found = to_iso(time.time()), []
-        ids = identify(checker, path, [report.problem for report in reports], lines, self._anchors(path))
+        ids = ids or identify(checker, path, [report.problem for report in reports], lines, self._anchors(path))
         for (problem, fix), id, is_new in zip(reports, ids, new, strict=True):
             fields: dict[str, Any] = vars(problem) | {"suggestion": problem.suggestion or (fix and fix.title)}
-            secrets = self._secrets_in("\n".join(lines[max(0, problem.line - 2) : problem.line])[:_MAX_MESSAGE])
+            code = "\n".join(lines[max(0, problem.line - 2) : problem.line])[:_MAX_MESSAGE]
             for name in filter(fields.get, ("message", "suggestion", "detail", "fix_command")):
-                for secret in secrets:
+                for secret in self._secrets_in(code) if _may_quote(fields[name], code) else ():
                     fields[name] = fields[name].replace(secret, "[REDACTED]")
                 fields[name] = self.redacted(fields[name], _MAX_MESSAGE)
             fields["auto_fixable"] = problem.auto_fixable or bool(fix and fix.safe)
