@@ -1,5 +1,6 @@
 """Lets Python programs add findings to the store, list them and hand them off."""
 
+import json
 import logging
 import os
 import threading
@@ -11,15 +12,14 @@ from typing import Any
 
 from ctx_ls.api.arguments import listed
 from ctx_ls.base.errors import CtxError, Notices
-from ctx_ls.base.text import file_stamp
 from ctx_ls.findings.formats import native
 from ctx_ls.findings.formats.report import Report
 from ctx_ls.project import Project
 from ctx_ls.queries.findings import FindingFilter
+from ctx_ls.store.files import read_json, replace_bytes
 from ctx_ls.store.layout import find_root
 
 _MIN_FLUSH_DELAY, _MAX_FLUSH_DELAY = 0.25, 2.0
-_TURN_SECONDS = 0.5
 
 
 class FindingId(str):
@@ -71,17 +71,24 @@ class ContextStore:
                 self._timer.start()
 
     def _flush_unless_another_does(self) -> None:
-        """Lets one writer at a time rewrite the files on behalf of all."""
+        """Lets one writer at a time rewrite the files on behalf of all. The pause after its turn holds for all too."""
         with self._lock:
             self._timer = None
         marker = self._project.layout.cache() / "flushing"
-        began = stamp[2] / 1e9 if (stamp := file_stamp(marker)) else 0
-        if 0 <= time.time() - began < _TURN_SECONDS:
-            self._flush_soon()
-        elif not self._added_at < began <= time.time():
+
+        def announce(began: float, next_at: float) -> None:
             with suppress(OSError):
-                marker.touch()
+                replace_bytes(marker, json.dumps({"began": began, "next_at": next_at}).encode())
+
+        turn, now = read_json(marker) or {}, time.time()
+        if self._added_at < turn.get("began", 0) <= now:
+            return
+        if turn.get("began", 0) <= now < turn.get("next_at", 0):
+            self._flush_soon()
+        else:
+            announce(now, now + _MAX_FLUSH_DELAY)
             self.flush()
+            announce(now, time.time() + self._flush_delay)
 
     def findings(self) -> list[dict[str, Any]]:
         """Returns the same as `ctx findings --json`."""

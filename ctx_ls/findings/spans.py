@@ -62,7 +62,7 @@ def _is_direct(root: str, name: str) -> bool:
     """Tells whether `realpath` would leave a relative name as it is, in a fifth of its time."""
     if os.name == "nt" or not _PLAIN_NAME.fullmatch(name):
         return False
-    return not any(map(os.path.islink, accumulate(name.split("/"), "{}/{}".format, initial=root)))
+    return not any(os.path.islink(f"{root}/{part}") for part in accumulate(name.split("/"), "{}/{}".format))
 
 
 # A program that adds findings one at a time makes a locator for each.

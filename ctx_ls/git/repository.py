@@ -110,8 +110,10 @@ class Git:
         # This runs many times for each keystroke, so it does without pathlib.
         own, common = self.dirs.own, self.dirs.common
         ref = self._head_ref(file_stamp(f"{own}/HEAD"))
-        shared = (f"{common}/{ref}", f"{common}/packed-refs", f"{common}/reftable/tables.list")
-        return ref, *map(file_stamp, (*shared, f"{own}/reftable/tables.list"))
+        if loose := file_stamp(f"{common}/{ref}"):
+            return ref, loose  # A ref's own file overrides the others.
+        packed = (f"{common}/packed-refs", f"{common}/reftable/tables.list", f"{own}/reftable/tables.list")
+        return ref, *map(file_stamp, packed)
 
     def _read_head_ref(self) -> str:
         with suppress(OSError):

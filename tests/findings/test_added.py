@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from ctx_ls import ContextStore, CtxError
+from tests.editor import until
 from tests.sandbox import BIN
 
 ADDER = """
@@ -108,3 +109,22 @@ def test_other_reports(repo, report, expected):
 )
 def test_a_bad_report_adds_nothing(repo, report, cause):
     assert cause in repo.ctx("findings", "add", stdin=report, status=2).stderr
+
+
+def test_a_secret_that_only_its_line_gives_away_is_hidden_in_a_message(repo):
+    repo.write("a.py", 'password = "Xy7#kq92Lm"\n')
+    repo.init()
+    store = ContextStore(repo.root)
+    store.add_finding({"file": "a.py", "line": 1, "message": "Weak value Xy7#kq92Lm", "detail": "Slow"})
+    (added,) = (each for each in store.findings() if each["agent"] == "external")
+    assert (added["message"], added["detail"]) == ("Weak value [REDACTED]", "Slow")
+
+
+async def test_writers_take_turns_and_the_files_end_with_everything(repo):
+    repo.write("a.py", "a = 1\n")
+    repo.init()
+    stores = [ContextStore(repo.root) for _ in range(3)]
+    for turn in range(12):
+        stores[turn % 3].add_finding({"id": turn, "file": "a.py", "message": f"Number {turn}"})
+        await asyncio.sleep(0.07)
+    await until(lambda: repo.report("metadata.json")["by_checker"].get("external") == 12)

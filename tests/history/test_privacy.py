@@ -1,12 +1,14 @@
 import gzip
 import json
 import random
+import re
 import stat
 import string
 import time
 
 import pytest
 
+from ctx_ls.privacy import secret_scan
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.settings.team import PrivacySettings
 from tests.claude import Session
@@ -387,3 +389,28 @@ def test_redact_names_a_decision_that_was_drafted_from_the_intent(repo):
     id = repo.json("log", SHIP)["intents"][0]["id"]
     repo.write(record := ".context/decisions/0001-a.md", f"---\nintents: [{id}]\n---\n# Free shipping\n\n## Decision\n")
     assert record in repo.ctx("redact", id).stdout
+
+
+def test_no_name_that_is_too_short_to_be_scanned_would_have_been_a_secret(monkeypatch):
+    rng, letters = random.Random(5), string.ascii_letters + string.digits + "_-"
+    openings = (
+        "",
+        "sk-",
+        "sk_",
+        "ghp_",
+        "hf_",
+        "AKIA",
+        "AIza",
+        "xoxb-",
+        "glpat-",
+        "npm_",
+        "eyJ",
+        "pwd",
+        "4111",
+        "key-",
+    )
+    names = [(opening + "".join(rng.choices(letters, k=12)))[:12] for opening in openings for _ in range(100)]
+    skipped = {name[:size] for name in names for size in (10, 11, 12) if secret_scan._SHORT_NAME.fullmatch(name[:size])}
+    monkeypatch.setattr(secret_scan, "_SHORT_NAME", re.compile("(?!)"))
+    assert skipped
+    assert list(filter(secret_scan.find_secrets, skipped)) == []
