@@ -26,7 +26,7 @@ from ctx_ls.store.layout import CONTEXT, DECISIONS
 
 T = TypeVar("T")
 _MAX_MESSAGE = 1000
-_SHORTEST_SECRET = 3
+_SHORTEST_QUOTE = 3
 _REMEMBERED_SECONDS = 10
 
 
@@ -37,8 +37,8 @@ def is_generated(path: str) -> bool:
 
 
 def _may_quote(message: str, code: str) -> bool:
-    """This is far quicker than a search for secrets, none of which is shorter than the pieces that it compares."""
-    return any(message[at : at + _SHORTEST_SECRET] in code for at in range(len(message) - _SHORTEST_SECRET + 1))
+    """Looks for three characters in a row that both hold, which is far quicker than a search for secrets."""
+    return any(message[at : at + _SHORTEST_QUOTE] in code for at in range(len(message) - _SHORTEST_QUOTE + 1))
 
 
 @dataclass
