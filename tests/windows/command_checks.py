@@ -36,8 +36,10 @@ for word in ("first", "second"):
     daemon.spawn([sys.executable, "-S", "-c", f"print('{word}')"]).wait()
 assert daemon.log_file.read_text().split() == ["first", "second"]
 
-(stored := folder / "shop/.git/objects/ab/cd").parent.mkdir(parents=True)
+# The console of a child that has just ended may still hold its folder, so this is another one.
+demo = Path("C:/work/demo")
+(stored := demo / "shop/.git/objects/ab/cd").parent.mkdir(parents=True)
 stored.touch(0o444)
-_remove(folder)
-assert not folder.exists()
+_remove(demo)
+assert not demo.exists()
 print("Checked.")
