@@ -41,7 +41,7 @@ class AmpThread(DocumentReader):
 
 def _message(dialogue: Dialogue, message: Json) -> Iterator[Event]:
     stated = (message.get("meta") or {}).get("sentAt") or (message.get("usage") or {}).get("timestamp") or 0
-    time = dialogue.state["time"] = max(dialogue.state["time"] + 0.001, parse_time(stated))
+    time = dialogue.next_time(parse_time(stated))
     blocks = message["content"]
     if message["role"] == "assistant":
         yield from dialogue.assistant(time, text_in(blocks))

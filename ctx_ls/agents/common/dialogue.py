@@ -28,6 +28,11 @@ class Dialogue:
     def __post_init__(self) -> None:
         self._calls: dict[str, ToolCall] = {}
 
+    def next_time(self, stated: float) -> float:
+        """Returns a time after the last message's, for a log whose own times are coarse or missing."""
+        self.state["time"] = time = max(float(self.state.get("time", 0)) + 0.001, stated)
+        return time
+
     def user(
         self, key: str, time: float, text: str, *, kind: Kind | None = None, queued: bool = False
     ) -> Iterator[Event]:

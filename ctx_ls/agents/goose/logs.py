@@ -66,7 +66,7 @@ class GooseDatabase(DatabaseReader):
     def _message(self, dialogue: Dialogue, row: Any) -> Iterator[Event]:
         role, blocks, stated, marks = row[0], json.loads(row[1]), parse_time(row[2] * 1000), json.loads(row[3] or "{}")
         # Times are whole seconds, so the rows' order breaks ties.
-        time = dialogue.state["time"] = max(dialogue.state.get("time", 0) + 0.001, stated)
+        time = dialogue.next_time(stated)
         if marks.get("userVisible") is False:
             return
         shown = [each for each in blocks if "user" in ((each.get("annotations") or {}).get("audience") or ["user"])]

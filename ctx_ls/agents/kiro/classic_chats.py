@@ -46,7 +46,7 @@ def _exchange(dialogue: Dialogue, exchange: Json) -> Iterator[Event]:
     (sent,), (reply,) = exchange["user"]["content"].values(), exchange["assistant"].values()
     requested = (exchange.get("request_metadata") or {}).get("request_start_timestamp_ms")
     stated = parse_time(exchange["user"].get("timestamp") or requested or 0)
-    time = dialogue.state["time"] = max(dialogue.state.get("time", 0) + 0.001, stated)
+    time = dialogue.next_time(stated)
     for result in sent.get("tool_use_results", []):
         contents = [value for each in result["content"] for value in each.values()]
         yield from dialogue.result(result["tool_use_id"], tool_result(time, result["status"], contents))

@@ -50,7 +50,7 @@ class KiroCommandLine(DialogueLines):
         data, dialogue = record["data"], self.dialogue
         # Only a prompt has a time, in whole seconds.
         stated = (data.get("meta") or {}).get("timestamp", 0) * 1000 or self._facts.get("created_at", 0)
-        time = self.state["time"] = max(self.state.get("time", 0) + 0.001, parse_time(stated))
+        time = dialogue.next_time(parse_time(stated))
         blocks = [(each["kind"], each["data"]) for each in data["content"]]
         text = "\n".join(string(words) for kind, words in blocks if kind == "text")
         if record["kind"] == "AssistantMessage":
