@@ -4,7 +4,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, repeat
 from typing import IO, NamedTuple
 
 from ctx_ls.base.text import decode
@@ -26,11 +26,11 @@ VERSIONS_OPTIONS = (
     "--no-relative",
     "--date-order",
 )
-BLAME_OPTIONS = ("--porcelain", "--no-textconv", "--no-ignore-revs-file")
+BLAME_OPTIONS = ("--incremental", "--no-textconv", "--no-ignore-revs-file")
 INDEX_OPTIONS = ("-z", "-t", "--stage")
 STATUS_OPTIONS = ("--porcelain", "-z", "--untracked-files=all", "--ignore-submodules")
 _PATCH_NAMES = re.compile(r"(?m)^--- (.*?)\t?\n\+\+\+ (.*?)\t?$")
-_BLAME_HEADER = re.compile(r"([0-9a-f]{40,64}) (\d+) \d+")
+_BLAME_GROUP = re.compile(r"(\w+) (\d+) (\d+) (\d+)\n((?:.*\n)*?)filename (.*)\n")
 
 
 class Commit(NamedTuple):
@@ -213,24 +213,16 @@ def parse_patch_log(output: IO[bytes]) -> Iterator[CommitPatch]:
 
 
 def parse_blame(output: bytes) -> list[BlamedLine]:
+    """Git prints groups of lines as it settles them, and describes a commit only with its first group."""
     commits: dict[str, Commit] = {}
-    fields: dict[str, str] = {}
-    paths: dict[str, str] = {}
-    lines, sha, number = [], "", 0
-    for line in decode(output).split("\n"):
-        if line.startswith("\t"):
-            if sha not in commits:
-                commits[sha] = Commit(sha, fields["author"], int(fields["committer-time"]), fields["summary"])
-            # Git ends lines at LF alone, but editors also end them at a lone CR.
-            lines += [BlamedLine(commits[sha], paths[sha], number)] * (1 + line.removesuffix("\r").count("\r"))
-        elif header := _BLAME_HEADER.match(line):
-            sha, number = header[1], int(header[2])
-        elif line.startswith("filename "):
-            paths[sha] = _unquoted(line.removeprefix("filename "))
-        else:
-            key, _, value = line.partition(" ")
-            fields[key] = value
-    return lines
+    groups: dict[int, Iterator[BlamedLine]] = {}
+    for sha, was, now, size, details, path in _BLAME_GROUP.findall(decode(output)):
+        if sha not in commits:
+            fields = dict(line.partition(" ")[::2] for line in details.split("\n"))
+            commits[sha] = Commit(sha, fields["author"], int(fields["committer-time"]), fields["summary"])
+        numbers = range(int(was), int(was) + int(size))
+        groups[int(now)] = map(BlamedLine, repeat(commits[sha]), repeat(_unquoted(path)), numbers)
+    return [line for first in sorted(groups) for line in groups[first]]
 
 
 def parse_objects(output: bytes) -> Iterator[tuple[str, bytes | None]]:

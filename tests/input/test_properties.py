@@ -12,8 +12,9 @@ from ctx_ls.agents.registry import parse_event
 from ctx_ls.base.text import decode, differences
 from ctx_ls.base.yaml_documents import parse_yaml
 from ctx_ls.findings.checkers.formatting import unformatted
+from ctx_ls.history.attribution.edits import Edit
 from ctx_ls.history.attribution.fingerprint import fingerprint
-from ctx_ls.history.attribution.owners import Attribution, Edit
+from ctx_ls.history.attribution.owners import Attribution
 from ctx_ls.history.attribution.tokens import Stream
 from ctx_ls.hooks import edit_preview
 from ctx_ls.privacy.policy import Policy

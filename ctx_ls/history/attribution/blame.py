@@ -7,12 +7,13 @@ from typing import NamedTuple
 from ctx_ls.base.errors import Notices
 from ctx_ls.base.text import differences, is_notebook, same_lines, split_lines
 from ctx_ls.git import BlamedLine, Commit, Git
+from ctx_ls.history.attribution.edits import Edit, FileEdits
 from ctx_ls.history.attribution.git_ai import GitAiNotes
 from ctx_ls.history.attribution.line_ages import LineAges
 from ctx_ls.history.attribution.moved_code import MovedCodeFinder
 from ctx_ls.history.attribution.notebooks import cells_in
 from ctx_ls.history.attribution.noted_lines import NotedLines
-from ctx_ls.history.attribution.owners import Attribution, Edit, Lineage, Moved
+from ctx_ls.history.attribution.owners import Attribution, Lineage, Moved
 from ctx_ls.history.attribution.tokens import Stream, stream_of
 from ctx_ls.store.hunks import Evidence
 from ctx_ls.store.index import Index
@@ -47,7 +48,7 @@ class Blame:
         self._notes = GitAiNotes(git, index, notice)
         # The extra arguments of these caches make an entry expire.
         self._origins = lru_cache(16)(self._attribute)
-        self._edits = lru_cache(64)(self._load_edits)
+        self._edits = lru_cache(256)(self._load_edits)
         self._history = lru_cache(32)(self._load_history)
         self._unblamed: set[str] = set()
         """The files whose history a partial clone lacks."""
@@ -98,7 +99,7 @@ class Blame:
         stream = stream_of(text)
         lines = stream.lines
         former_names, moved = self._moved_code.find_sources(path, stream, lambda name: self._edits(name, generation))
-        own = [edit for name in (*former_names, path) for edit in self._edits(name, generation)]
+        own = [edit for name in (*former_names, path) for edit in self._edits(name, generation).all]
         own.sort(key=lambda edit: edit.time)
         if not (own or moved or all_commits):
             return [Origin()] * len(lines)
@@ -116,7 +117,8 @@ class Blame:
         if not (notes or any(origin.evidence == "manual" for origin in origins)):
             return origins
         # A note comes first, but must not hide the prompt that wrote its lines.
-        beneath = origins_by(_without_notes(own), [each._replace(edits=_without_notes(each.edits)) for each in moved])
+        moved = [each._replace(edits=FileEdits(_without_notes(each.edits.all))) for each in moved]
+        beneath = origins_by(_without_notes(own), moved)
         for count, (note, followed) in enumerate(self._noted_lines.find(notes, lines, (path, *former_names))):
             newer = {each.intent for each in notes[count + 1 :]}
             for line in followed.lookalikes:
@@ -157,14 +159,14 @@ class Blame:
         moved: Sequence[Moved],
     ) -> list[Origin]:
         commits = [line.commit if line else None for line in blamed]
-        attribution = Attribution(stream, times)
-        owners = attribution.owners(own, moved)
+        attribution = Attribution(stream, times, moved)
+        owners = attribution.owners(own)
         # An agent that moves code owns it now, but the prompt that first wrote it still tells why.
-        before_move = attribution.owners([], moved) if own and moved else owners
-        lineage = Lineage([*own, *(edit for source in moved for edit in source.edits)])
-        from_notes = self._notes.explain(
-            (None if owner else line, text) for owner, line, text in zip(owners, blamed, stream.lines, strict=True)
-        )
+        before_move = attribution.owners([]) if own and attribution.arrivals else owners
+        lineage = Lineage([*own, *(edit for source in moved for edit in source.edits.all)])
+        unowned = (None if owner else line for owner, line in zip(owners, blamed, strict=True))
+        has_notes = self._notes.exist()
+        from_notes = self._notes.explain(zip(unowned, stream.lines, strict=True)) if has_notes else [None] * len(owners)
         return [
             Origin(owner.edit.intent, owner.edit.evidence, lineage.earlier(owner, first), commit, owner.edit.id)
             if owner
@@ -185,15 +187,19 @@ class Blame:
         lines, commits = [], []
         self._unblamed.add(path)
         with self._git.unless_partial():
-            lines = split_lines(self._git.show(path, head) or "")
+            lines = split_lines(text := self._git.show(path, head) or "")
             commits = self._git.blame(path, head) if lines else []
+            if len(commits) < len(lines):
+                # Git ends lines at LF alone, but editors also end them at a lone CR.
+                pairs = zip(commits, text.split("\n"), strict=False)
+                commits = [commit for commit, line in pairs for _ in range(1 + line.removesuffix("\r").count("\r"))]
             self._unblamed.discard(path)
         return lines, commits if len(commits) == len(lines) else []
 
-    def _load_edits(self, path: str, generation: bytes) -> list[Edit]:
+    def _load_edits(self, path: str, generation: bytes) -> FileEdits:
         records = [record for record in self._index.edits(path) if record.hunks]
         abandoned = set(self._abandoned(records))
-        return [Edit.of(record) for record in records if record.id not in abandoned]
+        return FileEdits(Edit.of(record) for record in records if record.id not in abandoned)
 
     def _abandoned(self, records: list[StoredEdit]) -> Iterator[str]:
         """When branches made identical edits and one's records were merged here, yields the other branches' ids."""

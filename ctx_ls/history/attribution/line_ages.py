@@ -11,7 +11,8 @@ from pathlib import Path
 
 from ctx_ls.base.text import decode, file_stamp, same_lines, split_lines
 from ctx_ls.git import BlamedLine, Commit, Git
-from ctx_ls.history.attribution.owners import CLOCK_SKEW, Edit
+from ctx_ls.history.attribution.edits import Edit
+from ctx_ls.history.attribution.owners import CLOCK_SKEW
 from ctx_ls.history.attribution.tokens import Stream
 from ctx_ls.store.hunks import SECRET, Hunk, Segment
 

@@ -1,15 +1,15 @@
 """Finds the other files whose edits may own lines of a file: its former names, and those that code moved from."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 from ctx_ls.base.text import file_stamp, split_lines
 from ctx_ls.git import Git
-from ctx_ls.history.attribution.owners import Edit, Moved
+from ctx_ls.history.attribution.edits import FileEdits
+from ctx_ls.history.attribution.owners import Moved
 from ctx_ls.history.attribution.placement import CERTAIN_TOKENS
 from ctx_ls.history.attribution.tokens import Stream, line_hash
-from ctx_ls.store.hunks import Segment
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.tree import saved_text
@@ -20,7 +20,6 @@ _MAX_RENAMES = 8
 _LEAST_SHARED_TOKENS = 12
 _LEAST_MOVED_TOKENS = 16
 _RENAME_SHARE, _WHOLE_SHARE = 0.25, 0.08
-_SAMPLE = 100
 
 
 class MovedCodeFinder:
@@ -35,16 +34,15 @@ class MovedCodeFinder:
         self._renames = lru_cache(64)(git.renames)
 
     def find_sources(
-        self, path: str, stream: Stream, edits_of: Callable[[str], Sequence[Edit]]
+        self, path: str, stream: Stream, edits_of: Callable[[str], FileEdits]
     ) -> tuple[list[str], list[Moved]]:
         sizes = {hashed: stream.size(line) for line, hashed in enumerate(stream.line_hashes) if stream.size(line)}
-        holders: dict[int, list[str]] = defaultdict(list)
-        for hashed, holder in self._index.paths_holding(sizes):
-            holders[hashed].append(holder)
-        votes: Counter[str] = Counter()
-        for hashed, paths in holders.items():
-            if len(paths) <= _MAX_PATHS_PER_LINE:
-                votes.update({other: sizes[hashed] for other in paths if other != path})
+        rows = self._index.paths_holding(sizes)
+        holders, shared, votes = Counter(hashed for hashed, _ in rows), defaultdict(set), Counter[str]()
+        for hashed, other in rows:
+            shared[other].add(hashed)
+            if holders[hashed] <= _MAX_PATHS_PER_LINE and other != path:
+                votes[other] += sizes[hashed]
         former_names, moved = [], []
         for other, weight in votes.most_common(_MAX_SOURCES):
             current = self.current_name(other)
@@ -52,11 +50,11 @@ class MovedCodeFinder:
                 former_names.append(other)
             elif weight >= _LEAST_SHARED_TOKENS:
                 version = (current, file_stamp(self._layout.root / current) if current else None)
-                gone = holders.keys() - self._hashes(*version)
-                if sum(sizes[hashed] for hashed in gone if other in holders[hashed]) >= _LEAST_SHARED_TOKENS:
+                gone = sizes.keys() - self._hashes(*version)
+                if sum(sizes[hashed] for hashed in gone & shared[other]) >= _LEAST_SHARED_TOKENS:
                     # If the other file is gone, a copy looks like a move, so a longer match is required.
                     min_tokens = _LEAST_MOVED_TOKENS if current else CERTAIN_TOKENS
-                    moved.append(Moved(edits_of(other), self._streams(*version), min_tokens))
+                    moved.append(Moved(edits_of(other), gone, partial(self._streams, *version), min_tokens))
         return former_names, moved
 
     def current_name(self, path: str) -> str | None:
@@ -82,19 +80,16 @@ class MovedCodeFinder:
         return split_lines(saved_text(self._layout, path) or "") if path else []
 
 
-def _is_successor(edits: Sequence[Edit], stream: Stream, shared_tokens: int) -> bool:
+def _is_successor(edits: FileEdits, stream: Stream, shared_tokens: int) -> bool:
     """Tells whether this file replaced a deleted one, or a large part of it."""
     if shared_tokens >= 0.5 * stream.starts[-1]:
         return True
-    segments = _sample(tuple(edits))
+    segments = edits.sample
+    found = [each for each in segments if each.hash in stream.lines_by_hash]
     # A search is slow. Most candidates share only a stray line or two, while a formatter leaves many lines whole.
-    if len({each.hash for each in segments}.intersection(stream.line_hashes)) < int(_WHOLE_SHARE * len(segments)):
+    if len(found) < int(_WHOLE_SHARE * len(segments)):
         return False
-    found = list(filter(stream.find, segments))
-    return sum(s.size for s in found) >= _LEAST_SHARED_TOKENS and len(found) >= _RENAME_SHARE * len(segments)
-
-
-@lru_cache(64)
-def _sample(edits: tuple[Edit, ...]) -> list[Segment]:
-    """Sorted by hash, the first few are a fair sample."""
-    return sorted({segment for edit in edits for segment in edit.segments() if segment.size >= 3})[:_SAMPLE]
+    wrapped = (each for each in segments if each.hash not in stream.lines_by_hash)
+    if len(found) < _RENAME_SHARE * len(segments) or sum(each.size for each in found) < _LEAST_SHARED_TOKENS:
+        found += filter(stream.find, wrapped)
+    return sum(each.size for each in found) >= _LEAST_SHARED_TOKENS and len(found) >= _RENAME_SHARE * len(segments)

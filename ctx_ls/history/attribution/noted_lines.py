@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ctx_ls.base.text import split_lines
 from ctx_ls.git import Git
+from ctx_ls.history.attribution.edits import Edit
 from ctx_ls.history.attribution.outline import LineOutline, NamedLine, name_of
-from ctx_ls.history.attribution.owners import Edit
 from ctx_ls.history.attribution.tokens import segment_of
 from ctx_ls.store.hunks import Hunk, HunkLine, LineName, names_from
 

@@ -1,51 +1,17 @@
 """Decides which recorded edit owns each line of a text."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from ctx_ls.history.attribution.placement import Placer
+from ctx_ls.history.attribution.edits import Edit, FileEdits
+from ctx_ls.history.attribution.placement import MAX_SEED_COPIES, Placer, has_run_at
 from ctx_ls.history.attribution.tokens import Stream
-from ctx_ls.store.hunks import BLANK, SECRET, Evidence, Hunk, HunkLine, Segment, unpack
-from ctx_ls.store.rows import StoredEdit
+from ctx_ls.store.hunks import BLANK, SECRET, Hunk, HunkLine
 
 CLOCK_SKEW = 5
 _MAX_EARLIER = 10
-_TELLING = 3
-
-
-@dataclass(frozen=True, eq=False)
-class Edit:
-    id: str
-    intent: str
-    time: float
-    evidence: Evidence
-    blind: bool
-    hunks: list[Hunk]
-    stated: bool
-    """True if it names lines that were already there, so that their age does not matter."""
-
-    @staticmethod
-    def of(record: StoredEdit) -> "Edit":
-        hunks = list(map(unpack, record.hunks))
-        stated = record.stated or record.evidence == "manual"
-        return Edit(record.id, record.intent, record.time, record.evidence, record.blind, hunks, stated)
-
-    def segments(self) -> set[Segment]:
-        return {line.segment for hunk in self.hunks for line in hunk.lines if line.segment}
-
-    @cached_property
-    def telling_lines(self) -> list[list[int]]:
-        """For each hunk, the hashes of its lines that say more than `}` does."""
-        return [[each.hash for _, each, _ in hunk.lines if each and each.size >= _TELLING] for hunk in self.hunks]
-
-    @cached_property
-    def written(self) -> dict[int, HunkLine]:
-        """The lines that it added, by their hash."""
-        return {line.segment.hash: line for hunk in self.hunks for line in hunk.lines if line.segment and line.added}
 
 
 class Owner(NamedTuple):
@@ -56,43 +22,35 @@ class Owner(NamedTuple):
 class Moved(NamedTuple):
     """The edits made to another file, parts of which may have moved here."""
 
-    edits: Sequence[Edit]
-    there: Stream
+    edits: FileEdits
+    arrived: set[int]
+    """The hashes of the lines that are here, and no longer there."""
+    there: Callable[[], Stream]
     """That file as it is now. Code that it still holds was copied, not moved."""
     min_tokens: int
 
-    def hunks_for(self, stream: Stream) -> Iterator[tuple[Edit, list[Hunk]]]:
-        """Yields the hunks that are worth a search: one of their lines is here, and no longer there.
-
-        Even after a formatter, some line of a hunk or of its context is nearly always still whole.
-        """
-        arrived = set(stream.line_hashes).difference(self.there.line_hashes)
-        for edit in self.edits:
-            held = zip(edit.hunks, edit.telling_lines, strict=True)
-            if hunks := [hunk for hunk, hashes in held if not arrived.isdisjoint(hashes)]:
-                yield edit, hunks
-
 
 class Attribution:
-    def __init__(self, stream: Stream, committed: Sequence[float | None]) -> None:
+    def __init__(self, stream: Stream, committed: Sequence[float | None], moved: Sequence[Moved] = ()) -> None:
         """`committed` is the time of each line's commit, or None if it has none yet."""
         self._stream = stream
         self._committed = committed
-        self._placer_of = cache(partial(Placer, stream=stream))
+        arrivals = ((edit, hunk, source) for source in moved for edit, hunk in self._arrivals_from(source))
+        self.arrivals = sorted(arrivals, key=lambda arrival: -arrival[0].time)
+        """The hunks that may have moved here from other files, newest first."""
         self._claims: list[Owner | None] = []
         self._covered = bytearray()
         self._bare_lines: dict[int, Owner] = {}
         bare = [line for line, (start, stop) in enumerate(pairwise(stream.starts)) if start == stop]
         self._beside_bare = {line + step for line in bare for step in (-1, 1)}
-        self._duplicates: Counter[tuple[str, Placer]] = Counter()
+        self._duplicates: Counter[tuple[str, Hunk]] = Counter()
 
-    def owners(self, edits: Sequence[Edit], moved: Sequence[Moved] = ()) -> list[Owner | None]:
-        """`edits` are this file's own, oldest first. A second call reuses the searches of the first."""
+    def owners(self, edits: Sequence[Edit]) -> list[Owner | None]:
+        """`edits` are this file's own, oldest first."""
         size = self._stream.starts[-1]
         self._claims, self._covered, self._bare_lines = [None] * size, bytearray(size), {}
-        arrivals = [(edit, hunks, source) for source in moved for edit, hunks in source.hunks_for(self._stream)]
-        everything = [*((edit, edit.hunks) for edit in edits), *(each[:2] for each in arrivals)]
-        self._duplicates = Counter((edit.intent, self._placer_of(hunk)) for edit, hunks in everything for hunk in hunks)
+        everything = [*((edit, hunk) for edit in edits for hunk in edit.hunks), *(each[:2] for each in self.arrivals)]
+        self._duplicates = Counter((edit.intent, hunk) for edit, hunk in everything)
         for edit in reversed(edits):
             if not edit.blind:
                 self._apply(edit, edit.hunks)
@@ -103,9 +61,25 @@ class Attribution:
                 if edit.blind:
                     self._apply(edit, edit.hunks, withheld=frozenset() if edit.stated else frozenset(seen))
                 seen |= {segment.hash for segment in edit.segments()}
-        for edit, hunks, source in sorted(arrivals, key=lambda arrival: -arrival[0].time):
-            self._apply(edit, hunks, source=source)
+        for edit, hunk, source in self.arrivals:
+            self._apply(edit, [hunk], source=source)
         return [self._owner_of(line) for line in range(len(self._stream.lines))]
+
+    def _arrivals_from(self, source: Moved) -> list[tuple[Edit, Hunk]]:
+        """Returns the hunks that are worth a search: enough of one matches around a line that has arrived.
+
+        Even after a formatter, some line of a hunk or of its context is nearly always still whole.
+        """
+        edits, stream, found = source.edits.all, self._stream, set()
+        for hashed in source.arrived.intersection(source.edits.places):
+            for edit, hunk, number in source.edits.places[hashed]:
+                if (edit, hunk) not in found and any(
+                    self._is_old_enough(edits[edit], line)
+                    and has_run_at(edits[edit].hunks[hunk], number, stream, line, source.min_tokens)
+                    for line in stream.lines_by_hash[hashed][:MAX_SEED_COPIES]
+                ):
+                    found.add((edit, hunk))
+        return [(edits[edit], edits[edit].hunks[hunk]) for edit, hunk in sorted(found)]
 
     def _is_old_enough(self, edit: Edit, line: int) -> bool:
         """An edit cannot have written a line that was committed before it."""
@@ -119,12 +93,12 @@ class Attribution:
             return self._claims[position] is None and self._is_old_enough(edit, self._stream.line_of(position))
 
         for hunk in hunks:
-            placer = self._placer_of(hunk)
-            placed = placer.place(is_free, self._duplicates[edit.intent, placer], source.min_tokens if source else 0)
-            self._duplicates[edit.intent, placer] -= 1
+            copies = self._duplicates[edit.intent, hunk]
+            placed = Placer(hunk, self._stream).place(is_free, copies, source.min_tokens if source else 0)
+            self._duplicates[edit.intent, hunk] = copies - 1
             if source and placed:
                 lines = (hunk.lines[number] for number in placed)
-                if source.there.holds_most([line.segment for line in lines if line.segment and line.added]):
+                if source.there().holds_most([line.segment for line in lines if line.segment and line.added]):
                     continue
             for number, start in placed.items():
                 line = hunk.lines[number]

@@ -4,9 +4,8 @@ A wrong prompt is worse than none, so a match that could be chance is dropped.
 """
 
 from bisect import bisect_left, insort
-from collections.abc import Callable, Iterator
-from functools import cached_property
-from itertools import accumulate, compress
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate, compress, count
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -14,11 +13,11 @@ from ctx_ls.history.attribution.tokens import Stream
 from ctx_ls.store.hunks import SECRET, Hunk, Segment
 
 CERTAIN_TOKENS = 40
+MAX_SEED_COPIES = 48
 _SUBSTANTIAL = 12
 _MOVED_ALONE = 16
 _MIN_LINE = 3
 _NEARBY = 60
-_MAX_SEED_COPIES = 48
 _GAP = Segment(-1, 1, 0)
 
 
@@ -49,9 +48,7 @@ class Placer:
         `is_free` tells whether this hunk may still claim the token at a position.
         `duplicates` counts this turn's identical hunks that are not placed yet. One run must have `min_tokens`.
         """
-        if self._total < min_tokens or not self._best_first or self._best_first[0].weight < min_tokens:
-            return {}
-        runs = [run for run in self._best_first if self._can_claim(run, is_free)]
+        runs = self._best_first(is_free)
         anchors = (run for run in runs[:20] if self._copies(run, runs) <= duplicates)
         if (anchor := next(anchors, None)) is None:
             return {}
@@ -65,11 +62,19 @@ class Placer:
             return {}
         return {self._line_numbers[index]: start for run in placed for index, start in self._members(run)}
 
-    @cached_property
-    def _best_first(self) -> list[_Run]:
-        if not any(map(self._stream.find, compress(self._segments, self._added))):
+    def _best_first(self, is_free: Callable[[int], bool]) -> list[_Run]:
+        """Returns the runs that may still be claimed."""
+        segments, stream = self._segments, self._stream
+        lone_lines = ((index, stream.only_line(segment)) for index, segment in enumerate(segments))
+        long_runs = (run for run in self._runs_from(lone_lines) if run.weight >= CERTAIN_TOKENS)
+        certain = [run for run in long_runs if self._can_claim(run, is_free)]
+        # A search across line breaks is slow, and would find nothing better than a long run with a unique line.
+        settled = {index for run in certain for index in range(run.first, run.stop)}
+        if not any(index in settled or stream.find(segments[index]) for index in compress(count(), self._added)):
             return []
-        return sorted(self._runs(), key=attrgetter("weight", "whole_lines"), reverse=True)
+        found = ((index, stream.find(segment)) for index, segment in enumerate(segments) if index not in settled)
+        others = (run for run in self._runs_from(found) if run not in certain and self._can_claim(run, is_free))
+        return sorted([*certain, *others], key=attrgetter("weight", "whole_lines"), reverse=True)
 
     def _members(self, run: _Run) -> list[tuple[int, int]]:
         shift = run.start - self._before[run.first]
@@ -80,22 +85,22 @@ class Placer:
         edges = self._stream.boundaries
         return _Run(first, stop, start, weight, (start in edges) + (start + weight in edges))
 
-    def _runs(self) -> Iterator[_Run]:
-        segments, before = self._segments, self._before
-        found = list(map(self._stream.find, segments))
+    def _runs_from(self, found: Iterable[tuple[int, list[int]]]) -> Iterator[_Run]:
+        """Takes segments in their order, each with where it was found, and yields the runs that hold them."""
+        segments, before, holds = self._segments, self._before, self._stream.holds
         # All segments of a run lie at the same distance from where they lie in the hunk.
         reached: dict[int, int] = {}
-        for index, starts in enumerate(found):
+        for index, starts in found:
             # Lines as common as `}` join runs, but start none.
-            if len(starts) > (_MAX_SEED_COPIES if segments[index].size >= _MIN_LINE else 4):
+            if len(starts) > (MAX_SEED_COPIES if segments[index].size >= _MIN_LINE else 4):
                 continue
             for start in starts:
                 if reached.get(shift := start - before[index], 0) > index:
                     continue
                 first, stop = index, index + 1
-                while first and _is_in(found[first - 1], shift + before[first - 1]):
+                while first and holds(segments[first - 1], shift + before[first - 1]):
                     first -= 1
-                while stop < len(segments) and _is_in(found[stop], shift + before[stop]):
+                while stop < len(segments) and holds(segments[stop], shift + before[stop]):
                     stop += 1
                 reached[shift] = stop
                 yield self._run(first, stop, shift + before[first])
@@ -104,8 +109,8 @@ class Placer:
         return any(self._added[run.first : run.stop])
 
     def _can_claim(self, run: _Run, is_free: Callable[[int], bool]) -> bool:
-        added = [start for index, start in self._members(run) if self._added[index]]
-        return not added or any(map(is_free, added))
+        added, shift = self._added[run.first : run.stop], run.start - self._before[run.first]
+        return not any(added) or any(is_free(shift + at) for at in compress(self._before[run.first : run.stop], added))
 
     def _copies(self, run: _Run, runs: list[_Run]) -> int:
         """Counts the runs that match these segments at least as well as this one, itself included."""
@@ -153,7 +158,7 @@ class Placer:
         taken = set(range(anchor.start, anchor.start + anchor.weight))
         waiting = runs
         while waiting:
-            count, later = len(placed), []
+            known, later = len(placed), []
             for whole in waiting:
                 run = self._unused_part(whole, used, taken)
                 if run and self._belongs(run, placed, whole, runs):
@@ -163,7 +168,7 @@ class Placer:
                 elif run:
                     later.append(whole)
             # A run may have come within reach of one that was placed after it was tried.
-            waiting = later if len(placed) > count else []
+            waiting = later if len(placed) > known else []
         return placed
 
     def _unused_part(self, run: _Run, used: set[int], taken: set[int]) -> _Run | None:
@@ -192,6 +197,17 @@ class Placer:
         return unique and (gaps[0] <= _NEARBY or run.weight >= _SUBSTANTIAL)
 
 
-def _is_in(ascending: list[int], number: int) -> bool:
-    at = bisect_left(ascending, number)
-    return at < len(ascending) and ascending[at] == number
+def has_run_at(hunk: Hunk, number: int, stream: Stream, line: int, min_tokens: int) -> bool:
+    """Tells whether at least `min_tokens` of a hunk match without a gap, if its line `number` lies at `line`."""
+    start = stop = stream.starts[line]
+    for at in range(number, len(hunk.lines)):
+        if segment := hunk.lines[at].segment:
+            if stop - start >= min_tokens or not stream.holds(segment, stop):
+                break
+            stop += segment.size
+    for at in range(number - 1, -1, -1):
+        if segment := hunk.lines[at].segment:
+            if stop - start >= min_tokens or not stream.holds(segment, start - segment.size):
+                break
+            start -= segment.size
+    return stop - start >= min_tokens

@@ -72,11 +72,23 @@ class Stream:
         offsets = array("I", map(add, accumulate(map(len, tokens), initial=0), count()))
         return offsets, bytes(map(and_, map(crc32, tokens), repeat(0xFF)))
 
+    @cached_property
+    def lines_by_hash(self) -> dict[int, list[int]]:
+        lines: dict[int, list[int]] = {}
+        for line, hashed in enumerate(self.line_hashes):
+            lines.setdefault(hashed, []).append(line)
+        return lines
+
     def line_of(self, position: int) -> int:
         return bisect_right(self.starts, position) - 1
 
     def size(self, line: int) -> int:
         return self.starts[line + 1] - self.starts[line]
+
+    def only_line(self, segment: Segment) -> list[int]:
+        """Returns the start of the whole line that is this segment, unless there is none or more than one."""
+        lines = self.lines_by_hash.get(segment.hash, ())
+        return [self.starts[lines[0]]] if len(lines) == 1 and self.size(lines[0]) == segment.size else []
 
     def find(self, segment: Segment) -> list[int]:
         if known := self._frequent.get(segment):
@@ -98,11 +110,8 @@ class Stream:
         return found
 
     def holds(self, segment: Segment, start: int) -> bool:
-        end = start + segment.size
-        if start < 0 or end > self.starts[-1]:
-            return False
-        offsets = self._tokens[0]
-        return crc32(self._text[offsets[start] : offsets[end] - 1]) == segment.hash
+        offsets, end = self._tokens[0], start + segment.size
+        return 0 <= start < end < len(offsets) and crc32(self._text[offsets[start] : offsets[end] - 1]) == segment.hash
 
     def holds_most(self, segments: Sequence[Segment]) -> bool:
         return 2 * sum(each.size for each in segments if self.find(each)) > sum(each.size for each in segments)

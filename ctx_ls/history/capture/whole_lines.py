@@ -10,7 +10,7 @@ from ctx_ls.agents.common.log_reader import remember
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import read_text, split_lines
 from ctx_ls.git import Git
-from ctx_ls.history.attribution.owners import Edit
+from ctx_ls.history.attribution.edits import Edit
 from ctx_ls.history.attribution.tokens import line_hash
 from ctx_ls.store.index import Index
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz, process
 
 from ctx_ls.base.text import differences, file_stamp, split_lines
-from ctx_ls.history.attribution.owners import Edit
+from ctx_ls.history.attribution.edits import Edit
 from ctx_ls.history.attribution.tokens import Stream, line_hash, normalised
 from ctx_ls.knowledge.decisions import Decisions
 from ctx_ls.store.hunks import Hunk, HunkLine
