@@ -45,6 +45,7 @@ def answers_of(git):
     return (
         git.status(),
         git.changed_since("HEAD^", staged=False),
+        git.staged(),
         git.partly_staged(),
         git.log_with_changes(paths=["src/tax.py"]),
         git.log_with_changes(),
@@ -61,8 +62,8 @@ def test_a_users_settings_change_no_answer(history, open_project):
     history.write("new.py", "new = 1\n")
     history.write("same.py", "same = 1\n")
     usual = answers_of(open_project(history).git)
-    assert usual[5] == {"src/old.py": "src/tax.py"} and usual[-1] == ["src/ship.py"]
-    first = usual[4][-1]
+    assert usual[2] == ["src/levy.py"] and usual[6] == {"src/old.py": "src/tax.py"} and usual[-1] == ["src/ship.py"]
+    first = usual[5][-1]
     assert (first.commit.subject, first.trailers) == ("Ship to Zürich", [("Context-Intent", "abc")])
     assert "src/old.py" in [each.path for each in first.changes]
     for name, value in AWKWARD_SETTINGS.items():

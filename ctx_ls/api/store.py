@@ -10,10 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+# The first flush would otherwise load this while the caller is adding findings.
+import filelock  # noqa: F401
+
 from ctx_ls.api.arguments import listed
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.findings.formats import native
 from ctx_ls.findings.formats.report import Report
+from ctx_ls.findings.service import FindingsService
 from ctx_ls.project import Project
 from ctx_ls.queries.findings import FindingFilter
 from ctx_ls.store.files import read_json, replace_bytes
@@ -41,6 +45,7 @@ class ContextStore:
         self._lock = threading.Lock()
         self._flush_delay = _MIN_FLUSH_DELAY
         self._added_at = 0.0
+        self._settings: tuple[FindingsService, bool] | None = None
         self._timer: threading.Timer | None = None
 
     def add_finding(self, finding: Mapping[str, Any]) -> FindingId:
@@ -49,18 +54,25 @@ class ContextStore:
 
     def add_findings(self, findings: Iterable[Mapping[str, Any]]) -> list[str]:
         """Adds all or none. Findings in sensitive or excluded files are left out, as are all if findings are off."""
-        service = self._project.findings
+        # While findings keep coming, the timer's thread rereads the settings, so that the caller need not.
+        service, is_on = (self._timer and self._settings) or self._read_settings()
         files = service.added.locator()
         try:
             report = Report([native.entry(finding, files) for finding in findings])
         except (ValueError, AttributeError) as error:
             raise CtxError(f"Nothing was added: {error}.") from None
-        if not service.publisher.is_on:
+        if not is_on:
             return []
         ids = service.added.add(report, files).ids
         self._added_at = time.time()
         self._flush_soon()
         return ids
+
+    def _read_settings(self) -> tuple[FindingsService, bool]:
+        """Returns the service that has today's settings, and whether findings are on."""
+        service = self._project.findings
+        self._settings = service, service.publisher.is_on
+        return self._settings
 
     def _flush_soon(self) -> None:
         with self._lock:
@@ -80,10 +92,12 @@ class ContextStore:
             with suppress(OSError):
                 replace_bytes(marker, json.dumps({"began": began, "next_at": next_at}).encode())
 
-        turn, now = read_json(marker) or {}, time.time()
-        if self._added_at < turn.get("began", 0) <= now:
+        turn = {name: value for name, value in (read_json(marker) or {}).items() if isinstance(value, float)}
+        began, now = turn.get("began", 0), time.time()
+        if self._added_at < began <= now:
             return
-        if turn.get("began", 0) <= now < turn.get("next_at", 0):
+        if began <= now < turn.get("next_at", 0) <= now + _MAX_FLUSH_DELAY:
+            self._read_settings()
             self._flush_soon()
         else:
             announce(now, now + _MAX_FLUSH_DELAY)

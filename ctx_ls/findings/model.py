@@ -75,7 +75,7 @@ class Observed(Problem):
         """Leaves out the field names, which would double the table's size."""
         values = [first_seen or self.timestamp, *_AFTER_TIMESTAMP(self)]
         values += [] if self.cell is None else [getattr(self, name) for name in CELL_FIELDS]
-        return json.dumps(values, separators=(",", ":"))
+        return _compact_json(values)
 
     @staticmethod
     def from_row(values: list[Any], **known: Any) -> "Observed":
@@ -86,6 +86,7 @@ CELL_FIELDS = ("cell", "cell_line", "cell_column")
 # A change here needs a new name for the table's file. Only a notebook's rows go on with the `CELL_FIELDS`.
 _ROW = ("timestamp", *(name for name in Problem.model_fields if name not in CELL_FIELDS), "is_new", "is_caused", "fix")
 _AFTER_TIMESTAMP = attrgetter(*_ROW[1:])
+_compact_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class WorkflowHints(Model):

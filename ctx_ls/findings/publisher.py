@@ -34,7 +34,7 @@ class FindingsPublisher:
 
     def __post_init__(self) -> None:
         self._reports = AgentFiles(self._layout, self._settings.location)
-        self._staged = lru_cache(1)(lambda stamp: sorted(self._git.status().staged))
+        self._staged = lru_cache(1)(lambda stamp: self._git.staged())
         self._ranked = lru_cache(2)(self._rank)
 
     @property

@@ -110,7 +110,6 @@ class BlamedLine(NamedTuple):
 class Status(NamedTuple):
     changed: frozenset[str]
     """The paths that differ from HEAD, untracked ones included."""
-    staged: frozenset[str]
     renamed_from: dict[str, str]
 
 
@@ -133,18 +132,16 @@ def parse_paths(output: bytes) -> list[str]:
 
 def parse_status(output: bytes, prefix: str) -> Status:
     """Git gives these paths from the top of the worktree, so `prefix` is taken off them."""
-    changed, staged, renamed_from = set(), set(), {}
+    changed, renamed_from = set(), {}
     entries = iter(parse_paths(output))
     for entry in entries:
         path = entry[3:].removeprefix(prefix)
         changed.add(path)
-        if entry[0] not in " ?":
-            staged.add(path)
         if "R" in entry[:2] or "C" in entry[:2]:
             renamed_from[path] = next(entries).removeprefix(prefix)
             if "R" in entry[:2]:
                 changed.add(renamed_from[path])
-    return Status(frozenset(changed), frozenset(staged), renamed_from)
+    return Status(frozenset(changed), renamed_from)
 
 
 def parse_changes(output: bytes) -> list[FileChange]:

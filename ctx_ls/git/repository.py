@@ -188,6 +188,10 @@ class Git:
         renamed = dict.fromkeys(each.former_path for each in changes if each.former_path)
         return renamed | {each.path: each.former_path for each in changes}
 
+    def staged(self) -> list[str]:
+        """Returns the paths that the next commit would change. Unlike `status`, this looks at no file on disk."""
+        return sorted({each.path for each in self._diff("--cached", "--find-renames")})
+
     def partly_staged(self) -> set[str]:
         """Returns the paths whose working copy differs from the index."""
         return {each.path for each in self._diff("--no-renames")}

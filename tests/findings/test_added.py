@@ -128,3 +128,12 @@ async def test_writers_take_turns_and_the_files_end_with_everything(repo):
         stores[turn % 3].add_finding({"id": turn, "file": "a.py", "message": f"Number {turn}"})
         await asyncio.sleep(0.07)
     await until(lambda: repo.report("metadata.json")["by_checker"].get("external") == 12)
+
+
+async def test_a_writer_that_never_pauses_follows_the_settings_despite_a_damaged_marker(repo):
+    repo.write(".context/.ctxd/flushing", '{"began": "now", "next_at": 1e99}')
+    store, finding = ContextStore(repo.root), {"id": "x", "file": "src/a.py", "message": "Slow"}
+    await until(lambda: store.add_finding(finding) == "x" and "Slow" in str(repo.json("findings")))
+    repo.write(".context/project.yaml", "findings: {enabled: false}\n")
+    await until(lambda: store.add_finding(finding) == "")
+    store.flush()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from ctx_ls.findings.model import SEVERITIES, TIERS, Finding, FindingContext, Observed, ScopeType, Tier, WorkflowHints
@@ -78,10 +78,14 @@ def verdict(finding: Observed, situation: Situation) -> tuple[int, Tier, str]:
     return points, "relevant", "it scores from 0.4 to under 0.8"
 
 
+# Most findings have equal ones, and making them would take a third of the ranking's time.
+_shared_hints, _shared_context = lru_cache(8)(WorkflowHints), lru_cache(256)(FindingContext)
+
+
 def score(finding: Observed, situation: Situation, level: int = 0) -> Finding:
     """`level` is the most detail in which the user has seen the finding."""
     points, tier, _ = verdict(finding, situation)
-    hints = WorkflowHints(
+    hints = _shared_hints(
         show_during_coding=tier == "immediate",
         show_at_commit=tier != "background" or finding.is_new,
         auto_fix_silent=finding.auto_fixable and finding.category in situation.rules.silent_categories,
@@ -95,7 +99,7 @@ def score(finding: Observed, situation: Situation, level: int = 0) -> Finding:
         disclosure_level=level,
         seen_by_user=level >= SEEN_FROM_LEVEL,
         workflow_hints=hints,
-        context=FindingContext(documentation_url=finding.documentation_url),
+        context=_shared_context(documentation_url=finding.documentation_url),
     )
 
 
