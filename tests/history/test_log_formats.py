@@ -10,7 +10,7 @@ from ctx_ls.agents.pi.logs import PiSession
 from ctx_ls.agents.registry import agent_named
 from ctx_ls.agents.zed import logs as zed_logs
 from ctx_ls.history.capture.backlog import conversations_by_agent
-from tests.code import LEVY, SHIP, SHIPPING, TAX, lines_of
+from tests.code import BY_HAND, LEVY, SHIP, SHIPPING, TAX, lines_of
 from tests.editor import until
 from tests.history import log_writers as write
 from tests.history.log_writers import Turn
@@ -262,6 +262,20 @@ def test_a_diff_that_roo_code_applied_in_part_explains_nothing(shop, warning, ow
 
     write.roo_code(shop, [SHIPPED], more=steps())
     assert shop.owners() == ({SHIP}, {owner})
+
+
+@pytest.mark.parametrize(("sought", "owner"), [("never there", SHIP), ("second = 2", None)])
+def test_the_part_of_roo_codes_diff_that_cannot_have_failed_is_explained(shop, sought, owner):
+    def steps():
+        yield from write.roo_tool("read_file", {"path": "mixed.py"}, "File: mixed.py\n1 | first = 1\n2 | second = 2\n")
+        blocks = [("first = 1", TAX), (sought, BY_HAND)]
+        diff = "\n".join(f"<<<<<<< SEARCH\n{old}\n=======\n{new}>>>>>>> REPLACE" for old, new in blocks)
+        result = 'But unable to apply all diff parts to file\n{"path":"mixed.py","operation":"modified"}'
+        yield from write.roo_tool("apply_diff", {"path": "mixed.py", "diff": diff}, result)
+
+    write.roo_code(shop, [SHIPPED], more=steps())
+    shop.write("mixed.py", f"{TAX}\n\n{BY_HAND}")
+    assert [lines_of(shop, "mixed.py", code) for code in (TAX, BY_HAND)] == [{owner}, {None}]
 
 
 def test_roo_code_shows_only_typed_words(shop):

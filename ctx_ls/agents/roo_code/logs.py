@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ctx_ls.agents.common.dialogue import Dialogue
 from ctx_ls.agents.common.dialogue_tasks import TaskHistory
-from ctx_ls.agents.common.log_events import Event, Unprompted
+from ctx_ls.agents.common.log_events import Change, Event, Excerpt, Unprompted
 from ctx_ls.agents.common.log_reader import Json, optional_string, string
 from ctx_ls.agents.common.patches import arguments_of, block_parts
 from ctx_ls.agents.common.tool_calls import ToolCall, ToolResult
@@ -72,18 +72,25 @@ class RooTask(TaskHistory):
 
     def finished(self, dialogue: Dialogue, call: ToolCall, output: str, time: float) -> Iterator[Event]:
         given, written = arguments_of(call.arguments), _WRITTEN.search(output)
+        seen = dialogue.state.setdefault("seen", {})
         result = ToolResult(time, True, output, created=bool(written and written[1] == "created"))
         if call.name == "execute_command":
             result = result._replace(succeeded=bool(_RAN.search(output)))
         elif call.name == "read_file":
             result = result._replace(succeeded=bool(re.search(r"(?m)^ *\d+ \| ", output)))
-        elif not written or "nable to apply all diff parts" in output:
-            return  # The result does not say which parts were applied.
+        elif not written:
+            return
         elif call.name == "apply_diff":
             # A call for several files has no path, or in XML has the later files within its first diff.
             if not optional_string(given.get("path")) or "</file>\n<file>" in given["diff"]:
                 return
             parts = [(_LINE_HINTS.sub("", old), new) for old, new in block_parts(string(given["diff"]))]
+            # The result does not say which parts failed. If some seek text that the agent never saw, those did.
+            if "nable to apply all diff parts" in output:
+                fitting = [(old, new) for old, new in parts if old in seen.get(given["path"], "")]
+                if len(fitting) in (0, len(parts)):
+                    return
+                parts = fitting
             call, result = call._replace(name="edit"), result._replace(parts=parts)
         elif call.name == "insert_content":
             call, result = call._replace(name="edit"), result._replace(parts=[("", string(given["content"]))])
@@ -91,7 +98,19 @@ class RooTask(TaskHistory):
             pairs = given.get("operations") or [given]
             edits = [{"old_string": each.get("search"), "new_string": each.get("replace")} | each for each in pairs]
             call = ToolCall(call.id, "edit", given | {"edits": edits})
-        yield from dialogue.effects(call, result)
+        for event in dialogue.effects(call, result):
+            if isinstance(event, Change | Excerpt):
+                seen[event.path] = _text_after(event, seen.get(event.path, ""))
+            yield event
+
+
+def _text_after(event: Change | Excerpt, text: str) -> str:
+    """Returns what the agent knows of a file once it has read or changed it."""
+    if isinstance(event, Excerpt):
+        return event.text
+    for old, new in event.parts:
+        text = new if event.blind else text.replace(old, new, 1)
+    return text
 
 
 READERS = (RooTask,)
