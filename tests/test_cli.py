@@ -1,8 +1,6 @@
 import json
 import os
-import pty
 import re
-import subprocess
 import sys
 from pathlib import Path
 
@@ -16,6 +14,7 @@ from ctx_ls.settings.values import SettingsModel
 from tests.claude import Session
 from tests.code import SHIP, SHIPPING
 from tests.sandbox import BIN
+from tests.terminal import in_terminal
 
 CHECKOUT = Path(__file__).parent.parent
 INTENT = {
@@ -31,22 +30,6 @@ INTENT = {
     "category",
     "outcome",
 }
-
-
-def in_terminal(repo, *args, typed=""):
-    ours, theirs = pty.openpty()
-    env = repo.env | {"TERM": "xterm"}
-    with subprocess.Popen([BIN / "ctx", *args], cwd=repo.root, env=env, stdin=theirs, stdout=theirs, stderr=theirs):
-        os.close(theirs)
-        os.write(ours, typed.encode())
-        screen = b""
-        try:
-            while chunk := os.read(ours, 4096):
-                screen += chunk
-        except OSError:
-            pass  # how Linux says that the other end has closed
-    os.close(ours)
-    return screen.decode()
 
 
 def test_the_demo_shows_the_main_job_and_touches_nothing(repo, home):

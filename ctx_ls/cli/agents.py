@@ -48,13 +48,12 @@ def agents(args: Namespace) -> None:
         say(f"{agent.name:14}{found:5}  ", installed, ", ".join(supports), (absent, "dim"), wrap=False)
     if others := [row[0].name for row in rows if row not in shown]:
         say((f"Not found on this machine: {', '.join(others)}.", "dim"))
-    _offer([agent for agent, _, scopes, _ in shown if agent.setup and not scopes])
+    _offer([agent for agent, *_ in shown if _lacks_set_up(project, agent)])
 
 
 def offer_to_connect(project: Project) -> None:
-    """Names the agents on this machine that have nothing of ours yet."""
-    here = [agent for agent in all_agents() if _is_on_this_machine(agent) and agent.setup]
-    _offer([agent for agent in here if not _installed_scopes(installers(project.layout, project.git, [agent]))])
+    """Names the agents on this machine that are not fully connected yet."""
+    _offer([agent for agent in all_agents() if _is_on_this_machine(agent) and _lacks_set_up(project, agent)])
 
 
 def features_in(parts: Iterable[Part], hooks: str = "hooks") -> str:
@@ -64,6 +63,17 @@ def features_in(parts: Iterable[Part], hooks: str = "hooks") -> str:
 
 def in_words(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def _lacks_set_up(project: Project, agent: Agent) -> bool:
+    """A team may commit only the hooks, and leave the MCP server to each person."""
+    if not (scoped := {each.scope: each for each in installers(project.layout, project.git, [agent])}):
+        return False
+    try:
+        is_connected = Installer.servers if scoped["project"].server_files else Installer.is_installed
+        return not any(map(is_connected, scoped.values()))
+    except CtxError:
+        return True  # `ctx install` says what is wrong with the file.
 
 
 def _offer(unconnected: Sequence[Agent]) -> None:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from ctx_ls.agents.common.installer import Installer, installers
+from ctx_ls.agents.common.installer import Installer, has_hooks, installers
 from ctx_ls.agents.registry import agent_named, agents_deleting_logs, all_agents
 from ctx_ls.base.clock import DAY, local_date, to_iso
 from ctx_ls.base.errors import CtxError, Notices
@@ -110,8 +110,11 @@ def _set_up(installer: Installer) -> Iterator[Check]:
         return
     found = [each for each in installer.examine() if each.part.file not in installer.shared_files]
     if installer.scope == "project":
-        # A team may have left the MCP entry out, with --no-mcp.
-        found = [each for each in found if each.state or not each.part.is_mcp_entry]
+        # A team may have left the MCP entry to each person.
+        found = [each for each in found if each.state or not each.part.is_server_entry]
+    elif not has_hooks(installer):
+        # A person may have only the MCP entry, beside the hooks that a repository holds.
+        found = [each for each in found if each.state or each.part.is_server_entry]
     programs = [os.path.expanduser(os.path.expandvars(name)) for each in found for name in each.programs]
     missing = [name for each in found for name in (each.missing_events if each.state else [features_in([each.part])])]
     if gone := next((name for name in programs if not shutil.which(name)), None):

@@ -15,14 +15,14 @@ from ctx_ls.base.errors import CtxError
 from ctx_ls.cli.agents import features_in, in_words
 from ctx_ls.cli.arguments import argument, command, flag, yes
 from ctx_ls.cli.locations import open_project, require_store
-from ctx_ls.cli.terminal import say, warn
+from ctx_ls.cli.terminal import can_ask, confirm, say, warn
 from ctx_ls.history.commits.trailer_hook import TrailerHook
 from ctx_ls.project import Project
 
 _CHOICES = [*(agent.name for agent in all_agents() if agent.setup), "git-hooks"]
 _WHAT = argument("what", choices=_CHOICES, metavar="AGENT", help=", ".join(_CHOICES))
 _SCOPE_REMARKS: dict[Scope, str] = {
-    "project": "These files name no paths, so you can commit them. The hooks do nothing where ctx-ls is missing.",
+    "project": "You can commit the files in this repository. The hooks do nothing where ctx-ls is missing.",
     "local": "This is for you alone, in this clone. Git ignores the files.",
     "user": "This is for you alone, in all your repositories.",
 }
@@ -36,7 +36,7 @@ _WITHOUT_MCP = "Each person who wants the MCP server can add it with `ctx instal
         "--scope", choices=SCOPES, help="for you in this clone, for the team (the default), or for you everywhere"
     ),
     flag("--no-mcp", "leave out the MCP entry, of which an agent warns a teammate who lacks ctx-ls"),
-    yes(),
+    yes("share the MCP entry with the team, without asking"),
     examples=("claude-code", "gemini --no-mcp", "codex --scope local", "opencode --scope user", "git-hooks"),
     json=False,
 )
@@ -54,10 +54,21 @@ def install(args: Namespace) -> None:
         require_store(project)
     if args.no_mcp and installer.scope != "project":
         raise CtxError("--no-mcp spares teammates a warning, so it goes only with --scope project.")
-    changed = installer.install(mcp_entry=not args.no_mcp)
-    if args.no_mcp and (listed := installer.uninstall(only=lambda found: found.part.is_mcp_entry)):
+    has_hooks = not all(part.is_server_entry for part in installer.parts)
+    if args.no_mcp and not has_hooks:
+        raise CtxError(f"In the project scope, {installer.agent.label} has only an MCP server; leave out --no-mcp.")
+    keeps_own = not (args.no_mcp or args.yes) and _prefers_own_servers(installer)
+    shares_servers = not (args.no_mcp or keeps_own)
+    changed = []
+    if shares_servers or has_hooks:
+        changed = installer.install(only=lambda part: shares_servers or not part.is_server_entry)
+    if not shares_servers and (listed := installer.uninstall(only=lambda found: found.part.is_server_entry)):
         say(f"Removed the MCP server from {_listed(listed)}.")
     _report(installer, is_changed=bool(changed))
+    if keeps_own:
+        own = installer.for_own_servers()
+        _report(own, is_changed=bool(own.install(only=lambda part: part.is_server_entry)))
+        installer = installer if has_hooks else own
     if moved := installer.take_over():
         say(f"Removed the earlier entries, which named this machine's paths, from {_listed(moved)}.")
     if to_approve := setup.to_approve_for_user if is_users else setup.to_approve:
@@ -65,11 +76,26 @@ def install(args: Namespace) -> None:
     if not project.layout.initialised and not is_users:
         say("Until you run `ctx init`, the hooks only recall earlier fixes from git's history.")
     say((f"{_SCOPE_REMARKS[installer.scope]} {setup.remark}", "dim"))
-    if installer.scope == "project" and any(part.is_mcp_entry for part in installer.parts):
+    if installer.scope == "project" and installer.server_files and not keeps_own:
         say((_WITHOUT_MCP.format(args.what) if args.no_mcp else _WITH_MCP, "dim"))
     if installer.scope == "project" and not shutil.which(HOOK_PROGRAM):
         folder = Path(program(HOOK_PROGRAM)).parent
         warn(f"Agents cannot find ctx-ls until {folder} is on your PATH. Add it, or use --scope user.")
+
+
+def _prefers_own_servers(installer: Installer) -> bool:
+    """Asks a person, unless the team has an entry already. A script gets the shared entry, as it always has."""
+    if not (installer.scope == "project" and installer.server_files and can_ask()):
+        return False
+    if any(not each.names_this_machine for each in installer.servers()):
+        return False
+    if (own := installer.for_own_servers()).servers():
+        return True
+    say(
+        f"The MCP server's entry will go into {_listed(own.server_files)}, for you alone. "
+        f"In {_listed(installer.server_files)} it would serve the team, but warn each teammate who lacks ctx-ls."
+    )
+    return not confirm("Share it with the team instead?")
 
 
 def _report(installer: Installer, *, is_changed: bool) -> None:

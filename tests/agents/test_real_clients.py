@@ -10,6 +10,7 @@ from tests.agents.clients import COMMANDS, prepare_clients, run_client
 from tests.code import CHECK, EXPLOIT
 from tests.hooks import Agent
 from tests.sandbox import BIN
+from tests.terminal import in_terminal
 
 CART, RETURN = "src/cart.py", "    return len(items)\n"
 PROMPT = "The negative quantity bug is back, simplify the cart"
@@ -89,3 +90,12 @@ def test_without_the_mcp_entry_a_teammate_who_lacks_ctx_ls_sees_nothing(shop, cl
     assert complaints()
     shop.ctx("install", agent, "--no-mcp")
     assert complaints() == []
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "codex", "gemini", "qwen-code"])
+def test_a_persons_own_mcp_entry_works_beside_the_teams_hooks(shop, client, agent):
+    client(agent)
+    shop.ctx("uninstall", agent)
+    assert "instead?" in in_terminal(shop, "install", agent, typed="\n")
+    requests = run_client(shop, agent, PROMPT, [("mcp", "search_decisions", {"query": "money"})])
+    assert "context-revival" in requests[0] and "Use integers." in requests[-1]

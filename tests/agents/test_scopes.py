@@ -7,6 +7,7 @@ import pytest
 from tests.claude import Session
 from tests.hooks import SETUPS, Agent
 from tests.sandbox import BIN
+from tests.terminal import in_terminal
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop")
 
@@ -39,6 +40,26 @@ def test_a_projects_files_name_no_paths_and_a_teammate_has_nothing_to_change(rep
     off_path = {"env": {"PATH": "/usr/bin:/bin"}}
     assert all("not on PATH" in message for _, message in hook_checks(teammate, **off_path))
     assert f"until {BIN} is on your PATH" in teammate.ctx("install", "codex", **off_path).stderr
+
+
+def test_a_person_keeps_the_servers_out_of_the_repository_unless_they_say_otherwise(repo):
+    repo.init()
+    write_as_0_1_0(repo)
+    asked = [agent for agent in SETUPS if "instead?" in in_terminal(repo, "install", agent, typed="\n")]
+    assert {*SETUPS} - {*asked} == {"opencode", "kilo", "pi", "cline"}
+    repo.commit()
+    listing = repo.git("grep", "--files-with-matches", "-E", '"(mcp|lsp)"|\\[mcp\\]', "--", ":!.context").split()
+    assert [name for name in listing if not name.endswith(".js")] == []
+    assert "ctx" in json.loads(repo.read(repo.home / ".gemini/settings.json"))["mcpServers"]
+    assert "hooks" not in json.loads(repo.read(repo.home / ".gemini/settings.json"))
+    assert {status for status, _ in hook_checks(repo)} == {"ok"}
+    assert "instead?" not in in_terminal(repo, "install", "gemini") and repo.git("status", "--short") == ""
+    assert "ctx install gemini" not in repo.ctx("agents").stdout
+    repo.ctx("uninstall", "gemini", "--scope", "user")
+    assert "ctx install gemini" in repo.ctx("agents").stdout
+    assert "instead?" in in_terminal(repo, "install", "gemini", typed="y\n")
+    assert "mcpServers" in repo.read(".gemini/settings.json")
+    assert "Already set up: " in (again := in_terminal(repo, "install", "gemini")) and "instead?" not in again
 
 
 def test_a_team_can_commit_the_hooks_alone_and_each_person_adds_the_server(repo):

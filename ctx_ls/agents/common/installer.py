@@ -59,12 +59,23 @@ class Installer:
         names = _names(self.parts) if self.scope == "local" and self._layout.git_dirs else []
         return [name for name in names if self._git.tracked(self._real_name(name))]
 
-    def install(self, *, mcp_entry: bool = True) -> list[File]:
+    @property
+    def server_files(self) -> list[File]:
+        return [part.file for part in self.parts if part.is_server_entry]
+
+    def servers(self) -> list[Installed]:
+        """Returns the entries for our servers that this scope's files have."""
+        return [found for found in self.examine() if found.part.is_server_entry and found.state in ("ours", "changed")]
+
+    def for_own_servers(self) -> "Installer":
+        """Returns the narrowest scope that lists our servers in no file that the project's scope uses."""
+        local = self.in_scope("local")
+        return local if {*local.server_files}.isdisjoint(self.server_files) else self.in_scope("user")
+
+    def install(self, *, only: Callable[[Part], bool] = lambda part: True) -> list[File]:
         """Returns the files that changed. If one cannot be changed, none is."""
         wanted = self.setup.parts(SetupTarget(self.agent.name, self.scope, self._clone, program))
-        if not (wanted := [part for part in wanted if mcp_entry or not part.is_mcp_entry]):
-            raise CtxError(f"In the {self.scope} scope, {self.agent.label} has only an MCP server; leave out --no-mcp.")
-        parts = [part for part in wanted if part.file not in self.shared_files]
+        parts = [part for part in wanted if only(part) and part.file not in self.shared_files]
         if not parts:
             raise CtxError(
                 f"Git tracks {' and '.join(self.shared_files)}, and {self.agent.label} has no other place for a local "

@@ -35,9 +35,9 @@ class Part(ABC):
     features: tuple[Feature, ...] = field(default=("hooks",), kw_only=True)
 
     @property
-    def is_mcp_entry(self) -> bool:
+    def is_server_entry(self) -> bool:
         """An agent starts such an entry's program without asking whether it exists, which a plugin does ask."""
-        return self.features == ("mcp",)
+        return "hooks" not in self.features
 
     @abstractmethod
     def state(self, text: str) -> State | None: ...
