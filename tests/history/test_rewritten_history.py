@@ -199,6 +199,25 @@ def test_a_line_that_no_agent_wrote_shows_its_commit(work):
     assert "commit, no recorded prompt" in work.ctx("blame", f"shop.py:{number}").stdout
 
 
+def test_a_lone_carriage_return_shifts_no_lines_commit(repo, base, open_project):
+    (repo.root / "shop.py").write_bytes(b"import ledger\nimport one\rimport two\n")
+    repo.commit("Import two more")
+    (repo.root / "shop.py").write_bytes(b"import ledger\nimport one\rimport two\nimport last\n")
+    repo.commit("Import the last")
+    blamed = open_project(repo).blame.last_commits("shop.py")
+    assert [line.commit.subject for line in blamed] == ["Base", "Import two more", "Import two more", "Import the last"]
+
+
+def test_code_keeps_its_prompt_when_only_a_later_copy_still_has_all_of_its_lines(repo, base):
+    first = SHIPPING + TAX.partition("\n")[2]
+    session = Session(repo).ask(SHIP).edit("shop.py", "import ledger\n", f"import ledger\n\n\n{first}")
+    head, _, body = first.partition("\n")
+    repo.write("shop.py", repo.read("shop.py").replace(head, "def renamed_by_hand(order, cart):"))
+    session.ask(LEVY).edit("shop.py", "import ledger\n", f"import ledger\n\n\n{first}")
+    owners = list(repo.why("shop.py").values())
+    assert (owners[4], set(owners[-body.count("\n") :])) == (LEVY, {SHIP})
+
+
 def test_sorted_imports_and_respelt_numbers_are_formatting(repo):
     repo.write(
         "a.js", "import { b, a } from 'z';\nimport c from 'c';\nconst rate = 1.50;\nconst mask = 0XFF;\nlet n = 2.5;\n"
