@@ -209,7 +209,7 @@ def test_a_lone_carriage_return_shifts_no_lines_commit(repo, base, open_project)
 
 
 def test_code_keeps_its_prompt_when_only_a_later_copy_still_has_all_of_its_lines(repo, base):
-    first = SHIPPING + TAX.partition("\n")[2]
+    first = SHIPPING + TAX.partition("\n")[2] + BY_HAND.partition("\n")[2]
     session = Session(repo).ask(SHIP).edit("shop.py", "import ledger\n", f"import ledger\n\n\n{first}")
     head, _, body = first.partition("\n")
     repo.write("shop.py", repo.read("shop.py").replace(head, "def renamed_by_hand(order, cart):"))
