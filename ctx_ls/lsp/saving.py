@@ -8,7 +8,8 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
 from ctx_ls.base.clock import to_iso
-from ctx_ls.base.text import count, printable, split_lines
+from ctx_ls.base.errors import CtxError
+from ctx_ls.base.text import count, split_lines
 from ctx_ls.findings.ranking.modes import rules_of
 from ctx_ls.findings.ranking.scoring import Situation, score
 from ctx_ls.findings.silent_fixes import silent_fixes
@@ -57,14 +58,11 @@ class SaveFixer:
         document, server = buffer.document, self._client.server
         if not self._client.supports("workspace.apply_edit") or (offer := await self._offer(buffer)) is None:
             return
-        question = printable(f"ctx-ls: Apply {count(len(offer.edits), 'style change')} to {buffer.path}?")
-        choices = [lsp.MessageActionItem(title) for title in ("Apply", "Not now")]
-        with suppress(JsonRpcException):
-            if ask:
-                request = lsp.ShowMessageRequestParams(lsp.MessageType.Info, question, choices)
-                answer = await server.window_show_message_request_async(request)
-                if answer is None or answer.title != "Apply" or buffer.document is not document:
-                    return
+        question = f"Apply {count(len(offer.edits), 'style change')} to {buffer.path}?"
+        with suppress(CtxError, JsonRpcException):
+            answer = await self._client.ask(question, "Apply", "Not now") if ask else "Apply"
+            if answer != "Apply" or buffer.document is not document:
+                return
             edit = workspace_edit(buffer.uri, document, offer.edits, self._client)
             if (await server.workspace_apply_edit_async(lsp.ApplyWorkspaceEditParams(edit))).applied:
                 await self._pools.requests.attempt(_log_fixes, buffer, offer)

@@ -85,6 +85,16 @@ async def test_a_fix_that_needs_confirmation(repo, start_editor, answer):
     assert (len(applied), repo.read("a.py")) == (answer == "Apply", UNTIDY)
 
 
+async def test_a_files_name_makes_no_link_in_the_question_about_its_fixes(repo, start_editor):
+    options, asked = {"mode": "flow", "auto_fix": {"require_confirmation": True}}, []
+    editor = await start_editor(repo, options=options, capabilities=pytest_lsp.client_capabilities("neovim"))
+    editor.answer(lsp.WINDOW_SHOW_MESSAGE_REQUEST, asked, lsp.MessageActionItem("Not now"))
+    editor.open("[a](b).py", UNTIDY)
+    editor.save("[a](b).py", UNTIDY)
+    await until(lambda: asked)
+    assert asked[0].message.endswith(" to [a] (b).py?")
+
+
 async def test_the_switch_turns_the_store_off_and_on(repo, start_editor):
     editor = await start_editor(repo)
     editor.open("a.py", "print(oops)\n")
