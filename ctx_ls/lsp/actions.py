@@ -14,7 +14,7 @@ from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.diagnostics import to_diagnostic
 from ctx_ls.lsp.document import Document
 from ctx_ls.lsp.drafts import drafted_from, has_commit
-from ctx_ls.lsp.edits import workspace_edit
+from ctx_ls.lsp.edits import command_action, workspace_edit
 from ctx_ls.lsp.pools import Pool
 from ctx_ls.lsp.workspace import Buffer, BufferView, CellBuffer
 from ctx_ls.queries.undone import UndoneFix
@@ -33,10 +33,9 @@ async def for_findings(
     if buffer.checked is None or buffer.checked.document is not document:
         return []
     _, findings, fixes = buffer.checked
-    own, others = findings, None
-    if not isinstance(buffer, CellBuffer) and (
-        others := buffer.session.forwarded.on_screen(buffer.path, document.text)
-    ):
+    own = findings
+    others = None if isinstance(buffer, CellBuffer) else buffer.session.forwarded.on_screen(buffer.path, document.text)
+    if others:
         # A tool's own server offers the same fix.
         findings = [each for each in findings if not any(is_same_rule(each, other) for other in others.of(each))]
     selected = _findings_in(params.range, findings, document)
@@ -46,19 +45,18 @@ async def for_findings(
     if _is_wanted(lsp.CodeActionKind.SourceFixAll, params) and any(each.auto_fixable for each in findings):
         found += await fix_all.action(buffer, uri, client, pool, is_asked_for=bool(only))
     # An editor that asks only for quick fixes may apply a single one without showing it.
+    if only:
+        return found if buffer.document is document else []
     questions = buffer.session.guard.shown
-    for finding in selected if not only else ():
+    for finding in selected:
         if fix := questions.get(finding.id):
             found += _answers(uri, finding, fix, has_store=buffer.session.project.layout.initialised)
-    if not only:
-        forwarded = await pool.attempt(dismissals.forwarded_findings, buffer, document.text) if others else None
-        narrowest_first = sorted(
-            [*own, *(forwarded or [])], key=lambda f: (f.end_line - f.line, f.end_column - f.column)
-        )
-        candidates = _findings_in(params.range, narrowest_first, document)
-        if first := next((each for each in candidates if each.id not in questions), None):
-            found += dismissals.hiding_actions(uri, first, for_agents=bool(others and any(others.of(first))))
-    if not only and params.context.trigger_kind != lsp.CodeActionTriggerKind.Automatic:
+    forwarded = await pool.attempt(dismissals.forwarded_findings, buffer, document.text) if others else None
+    narrowest_first = sorted([*own, *(forwarded or [])], key=lambda f: (f.end_line - f.line, f.end_column - f.column))
+    candidates = _findings_in(params.range, narrowest_first, document)
+    if first := next((each for each in candidates if each.id not in questions), None):
+        found += dismissals.hiding_actions(uri, first, for_agents=bool(others and any(others.of(first))))
+    if params.context.trigger_kind != lsp.CodeActionTriggerKind.Automatic:
         found += await pool.attempt(dismissals.restoring_actions, buffer, uri, *document.lines_of(params.range)) or []
     return found if buffer.document is document else []
 
@@ -95,21 +93,17 @@ def _quick_fixes(
         )
 
 
-def _command(title: str, command: str, *arguments: object, kind: str | None = None) -> lsp.CodeAction:
-    return lsp.CodeAction(title, kind, command=lsp.Command(title=title, command=command, arguments=arguments))
-
-
 def _answers(uri: str, finding: Finding, fix: UndoneFix, *, has_store: bool) -> Iterator[lsp.CodeAction]:
     """Yields the answers to the guard's question, besides restoring the lines."""
     kind = lsp.CodeActionKind.QuickFix
     if fix.commit:
-        yield _command(f"Show the commit {fix.commit.sha[:7]}", names.OPEN_COMMIT, uri, fix.commit.sha, kind=kind)
+        yield command_action(f"Show the commit {fix.commit.sha[:7]}", names.OPEN_COMMIT, uri, fix.commit.sha, kind=kind)
     if fix.intent:
-        yield _command("Show the prompt that wrote these lines", names.OPEN_INTENT, uri, fix.intent.id, kind=kind)
-    yield _command("This is meant", names.DISMISS, uri, finding.id, kind=kind)
+        yield command_action("Show the prompt that wrote these lines", names.OPEN_INTENT, uri, fix.intent.id, kind=kind)
+    yield command_action("This is meant", names.DISMISS, uri, finding.id, kind=kind)
     if has_store:
         line = finding.line - 1
-        yield _command("This is meant: record why…", names.RECORD_WHY, uri, line, line, kind=kind)
+        yield command_action("This is meant: record why…", names.RECORD_WHY, uri, line, line, kind=kind)
 
 
 def for_lines(file: BufferView, uri: str, first: int, last: int) -> Iterator[lsp.CodeAction]:
@@ -117,21 +111,23 @@ def for_lines(file: BufferView, uri: str, first: int, last: int) -> Iterator[lsp
     last = min(last, len(history.lines) - 1)
     explained = [span.start - 1 for span in history.ranges_near(first, last) if span.intent]
     if explained or any(each.story.summary for each in file.stories(range(first, min(last, first + 100) + 1))):
-        yield _command("Why is this here?", names.WHY, uri, first, last)
+        yield command_action("Why is this here?", names.WHY, uri, first, last)
     if project.layout.initialised and any(map(str.strip, history.lines)):
-        yield _command("Record why this is here…", names.RECORD_WHY, uri, first, last)
+        yield command_action("Record why this is here…", names.RECORD_WHY, uri, first, last)
     drafts = drafted_from(file, first)
     if project.layout.initialised and not drafts and (explained or has_commit(file, first)):
         title = f"Draft a decision from this line's {'prompt' if explained else 'commit'}"
-        yield _command(title, names.DRAFT_DECISION, uri, explained[0] if explained else first)
+        yield command_action(title, names.DRAFT_DECISION, uri, explained[0] if explained else first)
     cited = [mention.decision for mention in outline.mentions(range(first, max(first, last) + 1))]
     decisions = {each.path: each for each in [*cited, *drafts, *project.decisions.governing(history.path)]}
     for decision in list(decisions.values())[:_MAX_DECISIONS]:
-        yield _command(f"Open {decision_label(decision)}", names.OPEN_DECISION, uri, decision.id)
-    yield _command("Ask the history a question…", names.ASK, uri)
+        yield command_action(f"Open {decision_label(decision)}", names.OPEN_DECISION, uri, decision.id)
+    yield command_action("Ask the history a question…", names.ASK, uri)
     if not project.layout.consent_file.exists():
-        yield _command(first_run.ACTION, names.INIT, uri)
+        yield command_action(first_run.ACTION, names.INIT, uri)
 
 
 def for_modes(current: str) -> Iterator[lsp.CodeAction]:
-    return (_command(f"Switch ctx-ls to {mode} mode", names.SET_MODE, mode) for mode in DEFAULTS if mode != current)
+    return (
+        command_action(f"Switch ctx-ls to {mode} mode", names.SET_MODE, mode) for mode in DEFAULTS if mode != current
+    )

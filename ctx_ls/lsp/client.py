@@ -86,6 +86,13 @@ class Client:
         except JsonRpcException:
             return False
 
+    async def apply(self, edit: lsp.WorkspaceEdit, label: str | None = None) -> bool:
+        """Asks the editor to make an edit, and returns whether it did."""
+        try:
+            return (await self.server.workspace_apply_edit_async(lsp.ApplyWorkspaceEditParams(edit, label))).applied
+        except JsonRpcException:
+            return False
+
     @contextmanager
     def progress(self, title: str) -> Iterator[Advance]:
         """Shows a progress bar. It blocks for the editor's answer, so only background threads may use it."""

@@ -17,6 +17,7 @@ from ctx_ls.findings.ranking.scoring import Situation, score
 from ctx_ls.lsp import names
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.document import Document
+from ctx_ls.lsp.edits import command_action
 from ctx_ls.lsp.pools import Pool
 from ctx_ls.lsp.workspace import Buffer, Workspace
 from ctx_ls.project import Project
@@ -123,7 +124,8 @@ def hiding_actions(uri: str, finding: Finding, *, for_agents: bool) -> Iterator[
     if finding.category != "security" and finding.code != _NO_RULE:
         titles[names.DISMISS_RULE] = f"Dismiss every {code}{whom}"
         titles[names.SNOOZE_RULE] = f"Snooze every {code}{whom} for a day"
-    return (_action(title, command, uri, finding.id) for command, title in titles.items())
+    for command, title in titles.items():
+        yield command_action(title, command, uri, finding.id, kind=lsp.CodeActionKind.QuickFix)
 
 
 def restoring_actions(buffer: Buffer, uri: str, first: int, last: int) -> list[lsp.CodeAction]:
@@ -138,9 +140,9 @@ def restoring_actions(buffer: Buffer, uri: str, first: int, last: int) -> list[l
             titles[each.id] = f"Restore this {code}: {one_line(each.message, 60)}"
         else:
             titles[f"rule:{each.code}"] = f"Restore every {code}"
-    found = [_action(title, names.RESTORE, uri, id) for id, title in titles.items()]
+    found = [command_action(title, names.RESTORE, uri, id) for id, title in titles.items()]
     if dismissed.keys() - titles.keys():
-        found.append(_action(f"Restore a finding… ({count(len(dismissed), 'dismissal')})", names.RESTORE, uri))
+        found.append(command_action(f"Restore a finding… ({count(len(dismissed), 'dismissal')})", names.RESTORE, uri))
     return found
 
 
@@ -157,8 +159,3 @@ def _hidden_on(buffer: Buffer, lines: range) -> list[Observed]:
     hides = buffer.session.project.findings.habits.adjustments().hides
     found = [*checker.inspection(buffer.path, text).hidden, *filter(hides, checker.forwarded_only(buffer.path, text))]
     return [each for each in found if each.line in lines]
-
-
-def _action(title: str, command: str, *arguments: object) -> lsp.CodeAction:
-    kind = None if command == names.RESTORE else lsp.CodeActionKind.QuickFix
-    return lsp.CodeAction(title, kind, command=lsp.Command(title=title, command=command, arguments=arguments))

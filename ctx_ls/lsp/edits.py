@@ -1,4 +1,4 @@
-"""Wraps edits of one version of a buffer in the form that the editor takes."""
+"""Wraps edits of one version of a buffer, and our commands, in the forms that the editor takes."""
 
 from lsprotocol import types as lsp
 
@@ -11,3 +11,7 @@ def workspace_edit(uri: str, document: Document, edits: list[lsp.TextEdit], clie
         return lsp.WorkspaceEdit(changes={uri: edits})
     target = lsp.OptionalVersionedTextDocumentIdentifier(uri=uri, version=document.version)
     return lsp.WorkspaceEdit(document_changes=[lsp.TextDocumentEdit(text_document=target, edits=edits)])
+
+
+def command_action(title: str, command: str, *arguments: object, kind: str | None = None) -> lsp.CodeAction:
+    return lsp.CodeAction(title, kind, command=lsp.Command(title=title, command=command, arguments=arguments))

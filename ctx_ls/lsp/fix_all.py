@@ -1,9 +1,6 @@
 """Offers "Fix all", as an edit, or as a command where the project's own tools would hold up the menu."""
 
-from contextlib import suppress
-
 from lsprotocol import types as lsp
-from pygls.exceptions import JsonRpcException
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import differences, is_notebook, split_lines
@@ -12,7 +9,7 @@ from ctx_ls.findings.silent_fixes import silent_fixes
 from ctx_ls.lsp import names
 from ctx_ls.lsp.client import Client
 from ctx_ls.lsp.document import Document
-from ctx_ls.lsp.edits import workspace_edit
+from ctx_ls.lsp.edits import command_action, workspace_edit
 from ctx_ls.lsp.pools import Pool
 from ctx_ls.lsp.workspace import Buffer, CheckedDocument, Workspace
 
@@ -22,7 +19,7 @@ _TITLE = "Fix all that can be fixed safely"
 async def action(buffer: Buffer, uri: str, client: Client, pool: Pool, *, is_asked_for: bool) -> list[lsp.CodeAction]:
     document, kind = buffer.document, lsp.CodeActionKind.SourceFixAll
     if not is_asked_for and client.supports("workspace.apply_edit") and await pool.attempt(_is_slow, buffer, document):
-        return [lsp.CodeAction(_TITLE, kind, command=lsp.Command(_TITLE, names.FIX_ALL, arguments=[uri]))]
+        return [command_action(_TITLE, names.FIX_ALL, uri, kind=kind)]
     edits = await _edits(buffer, document, pool)
     return [lsp.CodeAction(_TITLE, kind, edit=workspace_edit(uri, document, edits, client))] if edits else []
 
@@ -36,12 +33,8 @@ async def run(workspace: Workspace, uri: str, client: Client, pool: Pool) -> Non
         raise CtxError(f"{buffer.path} changed while it was being fixed, so it is left as it is.")
     if not edits:
         client.inform(f"Nothing in {buffer.path} can be fixed safely.")
-        return
-    with suppress(JsonRpcException):
-        edit = lsp.ApplyWorkspaceEditParams(workspace_edit(uri, document, edits, client), _TITLE)
-        if (await client.server.workspace_apply_edit_async(edit)).applied:
-            return
-    raise CtxError(f"The editor did not apply the fixes to {buffer.path}.")
+    elif not await client.apply(workspace_edit(uri, document, edits, client), _TITLE):
+        raise CtxError(f"The editor did not apply the fixes to {buffer.path}.")
 
 
 def _is_slow(buffer: Buffer, document: Document) -> bool:
@@ -67,9 +60,8 @@ async def _edits(buffer: Buffer, document: Document, pool: Pool) -> list[lsp.Tex
 
 def _fixed(buffer: Buffer, document: Document) -> str:
     project, findings = buffer.session.project, buffer.session.checker.inspection(buffer.path, document.text).findings
-    return project.findings.fixer.fixed(
-        buffer.path, document.text, findings, project.preferences.current().hide_sources
-    )
+    hidden = project.preferences.current().hide_sources
+    return project.findings.fixer.fixed(buffer.path, document.text, findings, hidden)
 
 
 def _in_one_pass(checked: CheckedDocument) -> list[lsp.TextEdit]:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from lsprotocol import types as lsp
-from pygls.exceptions import JsonRpcException
 
 from ctx_ls.base.clock import to_iso
 from ctx_ls.base.errors import CtxError
@@ -55,16 +54,14 @@ class SaveFixer:
         return offer if buffer.document is document else None
 
     async def _fix_after_save(self, buffer: Buffer, *, ask: bool) -> None:
-        document, server = buffer.document, self._client.server
-        if not self._client.supports("workspace.apply_edit") or (offer := await self._offer(buffer)) is None:
+        document, client = buffer.document, self._client
+        if not client.supports("workspace.apply_edit") or (offer := await self._offer(buffer)) is None:
             return
         question = f"Apply {count(len(offer.edits), 'style change')} to {buffer.path}?"
-        with suppress(CtxError, JsonRpcException):
-            answer = await self._client.ask(question, "Apply", "Not now") if ask else "Apply"
-            if answer != "Apply" or buffer.document is not document:
+        with suppress(CtxError):
+            if ask and (await client.ask(question, "Apply", "Not now") != "Apply" or buffer.document is not document):
                 return
-            edit = workspace_edit(buffer.uri, document, offer.edits, self._client)
-            if (await server.workspace_apply_edit_async(lsp.ApplyWorkspaceEditParams(edit))).applied:
+            if await client.apply(workspace_edit(buffer.uri, document, offer.edits, client)):
                 await self._pools.requests.attempt(_log_fixes, buffer, offer)
 
 
