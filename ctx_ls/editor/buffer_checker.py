@@ -81,10 +81,8 @@ class BufferChecker:
             saved = [each for each in saved if each.category != "syntax_error"]
         hidden = self._project.preferences.current().hide_sources
         saved += [] if undone_fixes.CHECKER in hidden else self._guard.findings(path, file, text)
-        hides, found = (
-            service.habits.adjustments().hides,
-            [each for each in (*quick.findings, *saved) if each.agent not in hidden],
-        )
+        hides = service.habits.adjustments().hides
+        found = [each for each in (*quick.findings, *saved) if each.agent not in hidden]
         fixes, dismissed = quick.fixes | {each.id: each.fix for each in saved if each.fix}, [*filter(hides, found)]
         # One fix may serve several findings, and must not take a dismissed one along unasked.
         shared = {tuple(fixes[each.id].replacements) for each in dismissed if each.id in fixes}

@@ -1,12 +1,11 @@
 """Stores the diagnostics that other servers show in one editor, for files that are saved as those servers saw them."""
 
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 
 from ctx_ls.base.errors import CtxError
-from ctx_ls.base.text import file_stamp, read_text
+from ctx_ls.base.text import file_stamp
 from ctx_ls.editor.open_documents import OpenDocuments
 from ctx_ls.findings.checkers.base import Reported
 from ctx_ls.findings.model import Observed
@@ -17,6 +16,7 @@ from ctx_ls.findings.running.novelty import is_about, on_changed_lines
 from ctx_ls.findings.running.table import Version
 from ctx_ls.findings.service import FindingsService
 from ctx_ls.project import Project
+from ctx_ls.store.tree import file_text
 from ctx_ls.worker.scheduler import Job, Scheduler
 
 
@@ -102,10 +102,10 @@ class ForwardedDiagnostics:
     ) -> tuple[Version | None, list[Observed]] | None:
         """Returns None if the servers saw another text than the file's, so that what is stored stays."""
         try:
-            if os.path.islink(self._project.root / path):
-                return None, []
-            text = read_text(self._project.layout.inside(path), path)
+            text = file_text(self._project.layout, path)
         except CtxError:
+            text = None
+        if text is None:
             return None, []
         hashes = line_hashes(text)
         if buffer is not None and line_hashes(buffer) != hashes:

@@ -13,7 +13,7 @@ from ctx_ls.editor.reminders import Reminders
 from ctx_ls.editor.saved_notebooks import as_saved
 from ctx_ls.findings.agent_files import FindingsSnapshot
 from ctx_ls.findings.live_context import EditorState, OpenDocument
-from ctx_ls.findings.model import Finding
+from ctx_ls.findings.model import IN_FULL, IN_SUMMARY, Finding
 from ctx_ls.findings.ranking.modes import rules_of
 from ctx_ls.findings.ranking.scoring import Situation
 from ctx_ls.findings.running.duplicates import without_duplicates
@@ -22,8 +22,6 @@ from ctx_ls.store.layout import LIVE_FILE
 from ctx_ls.worker.scheduler import Job
 
 _MAX_SHARED_FINDINGS = 200
-# These are the levels of detail at which the person has seen a finding, as in `ctx findings --level`.
-_IN_SUMMARY, _IN_FULL = 2, 4
 
 
 @dataclass(eq=False)
@@ -135,7 +133,7 @@ class LiveContextWriter:
         shown = [finding.id for finding in on_screen.shown] if on_screen else []
         everything = (service, situation, state, stamps, project.git.stamp(), shown)
         if (everything, service.table.generation()) != self._posted or not (project.root / LIVE_FILE).exists():
-            service.table.disclose(shown, _IN_FULL)
+            service.table.disclose(shown, IN_FULL)
             self._posted = (everything, service.table.generation())
             service.publisher.write_agent_files()
             self._snapshot = service.publisher.snapshot()
@@ -144,4 +142,4 @@ class LiveContextWriter:
 
     def _remind(self, message: str, findings: list[Finding]) -> None:
         self._show_message(message)
-        self._project.findings.table.disclose([finding.id for finding in findings], _IN_SUMMARY)
+        self._project.findings.table.disclose([finding.id for finding in findings], IN_SUMMARY)

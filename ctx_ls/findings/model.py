@@ -16,6 +16,8 @@ Point = tuple[int, int]
 """A line and a character, both counted from 0."""
 TIERS: tuple[Tier, ...] = ("immediate", "relevant", "background")
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info", "style")
+# These are the levels of detail at which the person has seen a finding, as in `ctx findings --level`.
+IN_SUMMARY, IN_FULL = 2, 4
 
 
 class Replacement(NamedTuple):

@@ -7,7 +7,7 @@ from functools import lru_cache
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.findings.agent_files import AgentFiles, FindingsSnapshot
 from ctx_ls.findings.live_context import Editors, EditorState, situation_of
-from ctx_ls.findings.model import Finding
+from ctx_ls.findings.model import IN_FULL, Finding
 from ctx_ls.findings.ranking.habits import Habits
 from ctx_ls.findings.ranking.modes import rules_of
 from ctx_ls.findings.ranking.scoring import Situation, ranked
@@ -17,8 +17,6 @@ from ctx_ls.settings.personal import PersonalSettings
 from ctx_ls.settings.team import FindingsSettings
 from ctx_ls.store.files import locked
 from ctx_ls.store.layout import Layout
-
-_IN_FULL = 4
 
 
 @dataclass(eq=False)
@@ -56,7 +54,7 @@ class FindingsPublisher:
         situation = replace(situation, adjustments=adjustments)
         buffered = {f.id: f for editor in editors for document in editor.documents for f in document.findings}
         on_screen = {editor.active for editor in editors}
-        levels = {id: _IN_FULL for id, each in buffered.items() if each.file in on_screen}
+        levels = {id: IN_FULL for id, each in buffered.items() if each.file in on_screen}
         return FindingsSnapshot(
             situation,
             editors,

@@ -10,12 +10,10 @@ from functools import cached_property
 from lsprotocol import types as lsp
 
 from ctx_ls.base.text import lines_with_ends
-from ctx_ls.findings.model import Replacement
+from ctx_ls.findings.model import Point, Replacement
 
 _BOM = "\ufeff"
 _UNITS = {lsp.PositionEncodingKind.Utf8: ("utf-8", 1), lsp.PositionEncodingKind.Utf16: ("utf-16-le", 2)}
-Point = tuple[int, int]
-"""A line and a character (code point) in it, from 0."""
 
 
 @dataclass(eq=False)

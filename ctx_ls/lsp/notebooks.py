@@ -26,7 +26,7 @@ class OpenNotebooks:
         given, file = params.notebook_document, real_path(params.notebook_document.uri)
         self.closed(given.uri)
         if file and is_notebook(file.name):
-            notebook = Buffer(notebook_key(given.uri), file, self._document("", given.version))
+            notebook = Buffer(notebook_key(given.uri), file, Document.of("", given.version, self._encoding))
             self._open_cells(notebook, params.cell_text_documents)
             notebook.cells = self._listed(given.cells)
             self._sketch(notebook, given.version)
@@ -39,12 +39,8 @@ class OpenNotebooks:
         if structure := change.structure:
             self._close_cells(each.uri for each in structure.did_close or ())
             self._open_cells(notebook, structure.did_open or ())
-            start, stop = structure.array.start, structure.array.start + structure.array.delete_count
-            notebook.cells = [
-                *notebook.cells[:start],
-                *self._listed(structure.array.cells or ()),
-                *notebook.cells[stop:],
-            ]
+            array = structure.array
+            notebook.cells[array.start : array.start + array.delete_count] = self._listed(array.cells or ())
         self._listed(change.data or ())
         for edit in change.text_content or ():
             if cell := self._workspace.cells.get(edit.document.uri):
@@ -68,12 +64,9 @@ class OpenNotebooks:
     def _find(self, uri: str) -> Buffer | None:
         return self._workspace.buffers.get(notebook_key(uri))
 
-    def _document(self, text: str, version: int) -> Document:
-        return Document.of(text, version, self._encoding)
-
     def _open_cells(self, notebook: Buffer, items: Iterable[lsp.TextDocumentItem]) -> None:
         for item in items:
-            document = self._document(item.text, item.version)
+            document = Document.of(item.text, item.version, self._encoding)
             language = item.language_id.value if isinstance(item.language_id, lsp.LanguageKind) else item.language_id
             cell = CellBuffer(item.uri, notebook.file, document, notebook=notebook, language=language)
             self._workspace.cells[item.uri] = cell
@@ -100,7 +93,7 @@ class OpenNotebooks:
         ]
         languages = Counter(language for language, _ in sources if language)
         kernel = "python" if "python" in languages else max(languages, key=languages.__getitem__, default="python")
-        notebook.document = self._document(sketch_of(sources, kernel), version)
+        notebook.document = Document.of(sketch_of(sources, kernel), version, self._encoding)
         notebook.open_cells = list(filter(None, cells))
         for index, cell in enumerate(cells):
             if cell:

@@ -181,9 +181,7 @@ class Workspace:
         if uri in self.buffers:
             return self.buffers[uri]
         file = real_path(uri)
-        return next(
-            (buffer for buffer in self.buffers.values() if buffer.file == file and not buffer.is_notebook), None
-        )
+        return next((each for each in self.buffers.values() if each.file == file and not each.is_notebook), None)
 
     @property
     def sessions(self) -> list[EditorSession]:
@@ -294,18 +292,13 @@ class Workspace:
             self._sessions[state] = EditorSession(
                 project, self._scheduler, editor, recheck, client.inform, client.progress, answer_request
             )
-            self._show_setup_hints(project)
+            # A stray file, such as a library's source, gets no hint.
+            is_own = project.layout.initialised or any(folder.is_relative_to(project.root) for folder in self.folders)
+            if is_own and project.layout.git_dirs is None:
+                self._hint(project.layout.without_git)
         return self._sessions[state]
 
     def _recheck_all(self, project: Project) -> None:
         for buffer in self.buffers.values():
             if buffer.session.project is project:
                 self._recheck(buffer)
-
-    def _show_setup_hints(self, project: Project) -> None:
-        layout = project.layout
-        # A stray file, such as a library's source, gets no hints.
-        if not (layout.initialised or any(folder.is_relative_to(project.root) for folder in self.folders)):
-            return
-        if layout.git_dirs is None:
-            self._hint(layout.without_git)

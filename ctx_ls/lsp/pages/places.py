@@ -49,11 +49,8 @@ def _places_in(path: str, places: Sequence[Place], style: PageStyle) -> list[tup
             else:
                 spans.append([written[0], written[-1]])
     is_secret = style.project.consent.policy().is_sensitive(path)
-    return [
-        (
-            last + 1 - first,
-            style.lines_link(shown_lines(path, text, range(first, last + 1)))
-            + ("" if is_secret else f" {markdown.code(one_line(lines[first], 60))}"),
-        )
-        for first, last in spans
-    ]
+    found = []
+    for first, last in spans:
+        link = style.lines_link(shown_lines(path, text, range(first, last + 1)))
+        found.append((last + 1 - first, link if is_secret else f"{link} {markdown.code(one_line(lines[first], 60))}"))
+    return found

@@ -33,10 +33,8 @@ def intent_page(intent: Intent, style: PageStyle) -> Page:
         parts += [style.section("Its code today"), *code_today(project.records.of_intent(intent), style, _MAX_PLACES)]
     if words := [*words_of_intent(intent, title, project.records.replies_of(intent), style)]:
         parts += [style.section("What was said"), *words]
-    parts += [
-        style.section("Details"),
-        "\n".join(f"- {label}: {text}" for label, text in _facts(intent, style) if text),
-    ]
+    facts = (f"- {label}: {text}" for label, text in _facts(intent, style) if text)
+    parts += [style.section("Details"), "\n".join(facts)]
     parts += _conversation(intent, style)
     reason = f" Agent: {one_line(intent.reason, 300)}" if intent.reason else ""
     return Page(title, parts, f"{one_line(intent.headline, 600)} ({one_line(byline(intent), 160)}){reason}")
@@ -83,14 +81,12 @@ def _conversation(intent: Intent, style: PageStyle) -> Iterator[str]:
     rows = []
     for number, turn in enumerate(turns[first : at + _TURNS_AROUND + 1], first + 1):
         words = one_line(turn.prompt or turn.headline, 100)
-        text = f"**This one:** {markdown.literal(words, 100)}" if turn.id == intent.id else None
-        rows.append(f"{number}. {text or style.intent_link(_within_a_line(words), turn.id)}")
+        if turn.id == intent.id:
+            rows.append(f"{number}. **This one:** {markdown.literal(words, 100)}")
+        else:
+            # Quotation marks keep a prompt that begins with `#` or `>` from starting a block.
+            rows.append(f"{number}. {style.intent_link(f'“{words}”', turn.id)}")
     yield "\n".join(rows)
-
-
-def _within_a_line(words: str) -> str:
-    """Quotation marks keep a prompt that begins with `#` or `>` from starting a block."""
-    return f"“{words}”"
 
 
 def commit_page(commit: CommitDetails, style: PageStyle) -> Page:
