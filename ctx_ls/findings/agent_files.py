@@ -35,10 +35,6 @@ class FindingsSnapshot:
     staged: list[str]
     fixed: list[dict[str, object]]
 
-    @property
-    def unsaved_files(self) -> list[str]:
-        return sorted(unsaved_in(self.editors))
-
 
 class AgentFiles:
     def __init__(self, layout: Layout, location: str) -> None:
@@ -128,7 +124,7 @@ def _index(snapshot: FindingsSnapshot) -> Json:
     severities = Counter(finding.severity for finding in relevant)
     keys = {"error": "errors", "warning": "warnings"}
     held = deferred(snapshot.findings)
-    unsaved_now = _in("immediate", snapshot.unsaved)
+    unsaved_files, unsaved_now = sorted(unsaved_in(snapshot.editors)), _in("immediate", snapshot.unsaved)
     return {
         "check_now": {
             "count": len(immediate),
@@ -143,7 +139,7 @@ def _index(snapshot: FindingsSnapshot) -> Json:
         },
         "deferred": {"count": len(background), "summary": count(len(background), "background item")},
         "before_commit": {"count": len(held), "summary": summary(held) if held else "Nothing"},
-        "unsaved": {"files": snapshot.unsaved_files, "count": len(unsaved_now), "preview": _preview(unsaved_now)},
+        "unsaved": {"files": unsaved_files, "count": len(unsaved_now), "preview": _preview(unsaved_now)},
     }
 
 

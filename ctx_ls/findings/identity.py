@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from heapq import nlargest
 from itertools import groupby, takewhile
-from operator import itemgetter
+from operator import eq, itemgetter
 from zlib import crc32
 
 from ctx_ls.base.text import differences, digest, encode, matching_lines
@@ -114,6 +114,11 @@ def identify(
     return [ids[number] for number in range(len(problems))]
 
 
+def shared_start(one: Iterable[str], other: Iterable[str]) -> int:
+    """Counts the items before the first difference."""
+    return sum(takewhile(bool, map(eq, one, other)))
+
+
 def _each(marks: str) -> list[str]:
     return [marks[start : start + _MARK] for start in range(0, len(marks), _MARK)]
 
@@ -144,13 +149,9 @@ def _row_now(old_marks: str, row: int, new_marks: str) -> int | None:
     diffed = matching_lines(old, new)
 
     def fit(was: int, now: int) -> tuple[int, bool]:
-        above = zip(
-            reversed(old[max(0, was - _CONTEXT) : was]), reversed(new[max(0, now - _CONTEXT) : now]), strict=False
-        )
-        below = zip(old[was + 1 : was + 1 + _CONTEXT], new[now + 1 : now + 1 + _CONTEXT], strict=False)
-        return sum(len([*takewhile(lambda pair: pair[0] == pair[1], side)]) for side in (above, below)), diffed.get(
-            now
-        ) == was
+        above = shared_start(reversed(old[max(0, was - _CONTEXT) : was]), reversed(new[max(0, now - _CONTEXT) : now]))
+        below = shared_start(old[was + 1 : was + 1 + _CONTEXT], new[now + 1 : now + 1 + _CONTEXT])
+        return above + below, diffed.get(now) == was
 
     rivals, candidates = ([run for run, mark in enumerate(marks) if mark == old[own]] for marks in (old, new))
     for now in nlargest(_CONTEXT, candidates, key=partial(fit, own)):

@@ -80,7 +80,6 @@ class FileLocator:
         self.read = read
         self._root = root
         self._folder = folder
-        self._is_at_root = folder == "."
         self._lines: dict[str, list[str]] = {}
 
     @cached_property
@@ -103,7 +102,7 @@ class FileLocator:
 
     def relative(self, name: str) -> str | None:
         """Returns the path from the root, or None for a file outside the repository."""
-        if self._is_at_root and _is_direct(str(self._root), name):
+        if self._folder == "." and _is_direct(str(self._root), name):
             return name
         path = os.path.realpath(os.path.join(self._root, self._folder, name.replace("\\", "/").replace("\0", "")))
         top = str(self._root)
@@ -114,12 +113,12 @@ class FileLocator:
         """Finds an existing file by a name that may be partial, or a path on another machine."""
         if len(name) > 1000:
             return None
-        if (path := self.relative(name)) and os.path.isfile(self._root / path):
+        if (path := self.relative(name)) and self.exists(path):
             return path
         parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".", "..")]
         if parts and not {"site-packages", "node_modules"}.intersection(parts):
             tails = ("/".join(parts[start:]) for start in range(1, len(parts) - 1))
-            if tail := next((tail for tail in tails if os.path.isfile(self._root / tail)), None):
+            if tail := next(filter(self.exists, tails), None):
                 return tail
             ends = [path for path in self._all_files if path.endswith("/" + "/".join(parts))]
             return ends[0] if len(ends) == 1 else None

@@ -61,10 +61,12 @@ def validate(model: type[S], data: object, name: str) -> Loaded[S]:
         faults.append(Fault(keys, f"belongs {where}; check its indentation"))
         problems.append(f"{name}: {'.'.join(map(str, keys))} belongs {where}; check its indentation.")
         doubtful.add(home[0])
-    for keys, meant in (each for each in misspelt(settings) if each[0] not in misplaced):
-        faults.append(Fault(keys, f"is not a setting; did you mean {meant}?"))
-        problems.append(f"{name}: {'.'.join(map(str, keys))} is not a setting; did you mean {meant}?")
-        doubtful.add(str(keys[0]) if len(keys) > 1 else meant)
+    for keys, known in _unknown(settings):
+        if keys not in misplaced and (meant := nearest_word(str(keys[-1]), known)):
+            faults.append(Fault(keys, f"is not a setting; did you mean {meant}?"))
+            problems.append(f"{name}: {'.'.join(map(str, keys))} is not a setting; did you mean {meant}?")
+            doubtful.add(str(keys[0]) if len(keys) > 1 else meant)
+    # An unknown key that resembles no known one may belong to a later release.
     named = {fault.keys for fault in faults}
     faults += [Fault(keys, "is not a setting", is_warning=True) for keys, _ in _unknown(settings) if keys not in named]
     return Loaded(settings, problems, frozenset(doubtful), faults)
@@ -103,13 +105,6 @@ def _misplaced(settings: SettingsModel) -> Iterator[tuple[Keys, tuple[str, ...]]
                         other.model_validate({key: value})
                         yield (*above, key), (*home, key)
                         break
-
-
-def misspelt(section: SettingsModel) -> Iterator[tuple[Keys, str]]:
-    """Yields unknown keys that resemble known ones. Others may belong to a later release."""
-    for keys, known in _unknown(section):
-        if meant := nearest_word(str(keys[-1]), known):
-            yield keys, meant
 
 
 def nearest_word(word: str, known: Iterable[str]) -> str | None:

@@ -8,8 +8,7 @@ from ctx_ls.findings.spans import problem_at
 
 def unformatted(formatter: str, text: str, formatted: str, first_row: int = 0) -> list[Reported]:
     """Reports each hunk that differs, ignoring the kind of line end. A notebook's cell begins at `first_row`."""
-    old, new = (split_lines(each) for each in (text, formatted))
-    old, new = ([""] * first_row + lines for lines in (old, new))
+    old, new = ([""] * first_row + split_lines(each) for each in (text, formatted))
     hunks: list[tuple[range, range]] = []
     lacks_last_end = bool(old) and formatted.endswith("\n") and not text.endswith(("\n", "\r"))
     for was, now in differences([*old[:-1], None] if lacks_last_end else old, new):

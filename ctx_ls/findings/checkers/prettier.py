@@ -42,12 +42,11 @@ class Prettier(SlowChecker):
         for path in different[:_MAX_IN_DETAIL]:
             found.reports[path] = self.check(path, self.text(path))
         for path in different[_MAX_IN_DETAIL:]:
-            message = "Prettier would format this file differently"
             problem = found.problem(
                 path,
                 (0, None),
                 code="format",
-                message=message,
+                message="Prettier would format this file differently",
                 severity="style",
                 category="formatting",
                 auto_fixable=True,

@@ -58,11 +58,11 @@ class Ruff(Checker):
     def handles(self, path: str, language: str | None) -> bool:
         return language == "python"
 
-    def check(self, path: str, text: str) -> list[Reported]:
-        return self._limited(path, text, _items(self._report([f"--stdin-filename={self.root / path}"], text)))
+    def check(self, path: str, text: str, *options: str) -> list[Reported]:
+        return self._limited(path, text, self._report([*options, f"--stdin-filename={self.root / path}"], text))
 
     def check_notebook(self, path: str, notebook: Notebook) -> list[Reported]:
-        items = in_rows(notebook, _items(self._report([_as_notebook(self.root, path)], for_ruff(notebook))))
+        items = in_rows(notebook, self._report([_as_notebook(self.root, path)], for_ruff(notebook)))
         return limited(self.name, (_reported(item, path, notebook.source_lines) for item in items))
 
     def check_saved(self, texts: Mapping[str, str]) -> dict[str, list[Reported]]:
@@ -72,7 +72,7 @@ class Ruff(Checker):
         plain = [path for path, text in texts.items() if text.isascii() and self._size(path) == len(text)]
         names, reports = {str(self.root / path): path for path in plain}, {path: list[Reported]() for path in plain}
         for files in batches(self, plain):
-            for name, items in groupby(_items(self._report(["--", *files], "")), itemgetter("filename")):
+            for name, items in groupby(self._report(["--", *files], ""), itemgetter("filename")):
                 if path := names.get(name):
                     reports[path] += self._limited(path, texts[path], items)
         return {
@@ -99,23 +99,21 @@ class Ruff(Checker):
         if not names:
             return reports
         allowing = f"--config=lint.pyflakes.allowed-unused-imports={json.dumps(names, ensure_ascii=False)}"
-        again = self._limited(
-            path, text, _items(self._report([allowing, f"--stdin-filename={self.root / path}"], text))
-        )
+        again = self.check(path, text, allowing)
         fixes = {(problem.line, problem.column): fix for problem, fix in again if problem.code == "F401"}
         return [
             Reported(problem, fixes.get((problem.line, problem.column), fix) if problem.code == "F401" else fix)
             for problem, fix in reports
         ]
 
-    def _report(self, arguments: list[str], text: str) -> bytes:
+    def _report(self, arguments: list[str], text: str) -> Iterator[Any]:
         try:
-            return run_ruff(self.root, "check", [*_REPORT, *arguments], text)
+            return _items(run_ruff(self.root, "check", [*_REPORT, *arguments], text))
         except Misconfigured as failure:
             self.degraded = f"{failure} Until that is fixed, it reports only syntax errors and undefined names."
             if "Required version" in str(failure):
                 self.degraded += " This is ctx-ls's own ruff: let `required-version` allow it, and pin yours elsewhere."
-            return run_ruff(self.root, "check", [*_REPORT, *_ESSENTIALS, *arguments], text)
+            return _items(run_ruff(self.root, "check", [*_REPORT, *_ESSENTIALS, *arguments], text))
 
 
 class RuffFormat(Checker):

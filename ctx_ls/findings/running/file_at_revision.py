@@ -6,12 +6,12 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import file_stamp, read_text, split_lines
+from ctx_ls.findings.identity import shared_start
 from ctx_ls.git import Git
 
 _MAX_COMPARED = 20
@@ -101,15 +101,13 @@ class FileAtRevision:
             similarity[name] = (old & lines).total() / max(1, old.total(), lines.total())
             if similarity[name] >= _SURELY_THE_SAME:
                 break
-        return max(
-            (name for name in similarity if similarity[name] >= _SIMILAR), key=similarity.__getitem__, default=None
-        )
+        similar = (name for name in similarity if similarity[name] >= _SIMILAR)
+        return max(similar, key=similarity.__getitem__, default=None)
 
 
 def _shared_ending(one: str, other: str) -> int:
     """A moved file usually keeps the end of its path."""
-    pairs = zip(reversed(one.split("/")), reversed(other.split("/")), strict=False)
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+    return shared_start(reversed(one.split("/")), reversed(other.split("/")))
 
 
 def _lines(text: str) -> Counter[str]:

@@ -124,9 +124,8 @@ class SlowChecks:
         # A file that changed during the run is left to the next run.
         texts = {path: checker.text(path) for path, stamp in stamps.items() if not started < stamp[2] <= time.time_ns()}
         ignored = self._git.ignored(stamps)
-        moving = sorted(job.checker.existing(stamps.keys() - texts.keys() - ignored))
-        for path in ignored:
-            texts.pop(path, None)
+        moving = sorted(checker.existing(stamps.keys() - texts.keys() - ignored))
+        texts = {path: text for path, text in texts.items() if path not in ignored}
         lines = {path: split_lines(text) for path, text in texts.items()}
         new = self._novelty(job, covered, {path: reports[path] for path in texts}, lines, remember)
         findings = []
