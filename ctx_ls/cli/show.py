@@ -14,7 +14,7 @@ from ctx_ls.cli.why import commit_json
 from ctx_ls.history.commits.details import CommitDetails
 from ctx_ls.knowledge.decisions import Decision
 from ctx_ls.project import Project
-from ctx_ls.queries.labels import byline
+from ctx_ls.queries.labels import byline, line_numbers
 from ctx_ls.queries.records import Place, Whereabouts
 from ctx_ls.store.rows import Intent
 
@@ -107,8 +107,7 @@ def _say(shown: _Shown) -> None:
     files = [(path, list(each)) for path, each in groupby(places, key=lambda place: place.path)]
     say(("Its code today:" if files else "No line of today's files is traced to it.", "bold"))
     for path, spans in files[:_MAX_FILES_SHOWN]:
-        numbers = ", ".join(str(start) if start == end else f"{start}-{end}" for _, start, end in spans)
-        say((f"{path}:", "cyan"), one_line(numbers, 100), indent=2, wrap=False)
+        say((f"{path}:", "cyan"), line_numbers(spans, 100), indent=2, wrap=False)
     if rest := files[_MAX_FILES_SHOWN:]:
         say((f"and {count(len(rest), 'more file')}, which --json lists", "dim"), indent=2)
     if not is_complete:

@@ -1,10 +1,9 @@
 """Works out, on demand, the intents and commits behind the lines of one text of a file, saved or not."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ctx_ls.base.clock import from_iso
 from ctx_ls.base.text import split_lines
@@ -22,6 +21,18 @@ _SOURCES = {
 }
 # Several requests about the same text come after each edit.
 _lines = lru_cache(2)(split_lines)
+_Value = TypeVar("_Value")
+
+
+def runs_of(values: Iterable[tuple[int, _Value]]) -> list[tuple[int, int, _Value]]:
+    """Joins consecutive lines that have equal values. The lines count from 0, but a run's first and last from 1."""
+    runs: list[tuple[int, int, _Value]] = []
+    for line, value in values:
+        if runs and runs[-1][1:] == (line, value):
+            runs[-1] = (runs[-1][0], line + 1, value)
+        else:
+            runs.append((line + 1, line + 1, value))
+    return runs
 
 
 class LineRange(NamedTuple):
@@ -100,13 +111,10 @@ class FileHistory:
     def _grouped(self, origins: list[tuple[int, Origin]]) -> list[LineRange]:
         ids = {id for _, origin in origins for id in (origin.intent, *origin.earlier) if id}
         intents, ranges = self._blame.intents(ids) if ids else {}, []
-        origins = [(line, origin._replace(edit=None)) for line, origin in origins]
-        # Consecutive lines have the same difference between their number and their place in the list.
-        for (origin, _), group in groupby(enumerate(origins), key=lambda each: (each[1][1], each[1][0] - each[0])):
-            numbers = [line + 1 for _, (line, _) in group]
+        for start, end, origin in runs_of((line, each._replace(edit=None)) for line, each in origins):
             intent, earlier = intents.get(origin.intent or ""), tuple(filter(None, map(intents.get, origin.earlier)))
             evidence = origin.evidence if intent else None
-            ranges.append(LineRange(numbers[0], numbers[-1], intent, evidence, earlier, origin.commit))
+            ranges.append(LineRange(start, end, intent, evidence, earlier, origin.commit))
         return ranges
 
     @cached_property

@@ -13,6 +13,7 @@ from ctx_ls.base.text import one_line
 if TYPE_CHECKING:
     from ctx_ls.history.commits.details import CommitDetails
     from ctx_ls.queries.file_history import LineRange
+    from ctx_ls.queries.records import Place
     from ctx_ls.queries.undone import UndoneFix
     from ctx_ls.queries.why import Story, StoryRange
     from ctx_ls.store.rows import Intent
@@ -84,7 +85,7 @@ def supporting(story: Story, limit: int) -> Iterator[tuple[str, str]]:
         yield "Pull request" if story.detail in story.commit.pull_request_title else "Commit", story.detail
 
 
-def line_numbers(ranges: Iterable[LineRange | StoryRange], limit: int) -> str:
+def line_numbers(ranges: Iterable[LineRange | StoryRange | Place], limit: int) -> str:
     """Writes ranges as `3, 7-9`, joining those that touch."""
     spans: list[list[int]] = []
     for each in ranges:

@@ -16,7 +16,7 @@ from ctx_ls.history.commits.details import CommitDetails, CommitReader
 from ctx_ls.history.commits.origins import WALK_SECONDS, OriginFinder
 from ctx_ls.knowledge.decisions import Decision, Decisions
 from ctx_ls.queries.decisions import DecisionQueries
-from ctx_ls.queries.file_history import FileHistory
+from ctx_ls.queries.file_history import FileHistory, runs_of
 from ctx_ls.queries.intents import IntentQueries
 from ctx_ls.queries.lines import LineQueries
 from ctx_ls.store.index import Index
@@ -157,16 +157,12 @@ class RecordQueries:
         self, paths: Sequence[str], pick: Callable[[FileHistory], Iterator[int] | Sequence[int]]
     ) -> Whereabouts:
         def places_in(path: str) -> list[Place]:
-            places: list[Place] = []
             try:
                 history = self._lines.saved(path)
             except NotText:
                 return []
-            for line in pick(history):
-                if places and places[-1].end == line:
-                    places[-1] = places[-1]._replace(end=line + 1)
-                else:
-                    places.append(Place(path, line + 1, line + 1))
+            runs = runs_of((line, None) for line in pick(history))
+            places = (Place(path, start, end) for start, end, _ in runs)
             return [each for each in places if any(map(str.strip, history.lines[each.start - 1 : each.end]))]
 
         files = [self._git.root / path for path in dict.fromkeys(paths) if not path.startswith(f"{CONTEXT}/")]

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import groupby
 from typing import NamedTuple, get_args
 
 from ctx_ls.history.attribution.blame import Blame, Origin
@@ -11,7 +10,7 @@ from ctx_ls.history.commits.details import CommitDetails, CommitReader
 from ctx_ls.history.commits.origin_walk import LineOrigin
 from ctx_ls.history.commits.origins import NOT_WALKED, CommittedFile
 from ctx_ls.history.wording import words_of
-from ctx_ls.queries.file_history import FileHistory, caveat_of
+from ctx_ls.queries.file_history import FileHistory, caveat_of, runs_of
 from ctx_ls.queries.passages import passages_of
 from ctx_ls.queries.summary import EditTalk, Subject, Summary, summary_of_commits, summary_of_edit, summary_of_note
 from ctx_ls.store.hunks import Evidence
@@ -102,15 +101,7 @@ class StoryReader:
                 commits = tuple(details[sha] for sha in (origin.commit, *origin.changes)) if origin else ()
                 yield self._story(subject, owners[line - lines[0]], origin, is_edited, commits, generation)
 
-        found = []
-        # Consecutive lines have the same difference between their number and their place in the list.
-        keys = ((story, line - at) for at, (line, story) in enumerate(zip(lines, stories(), strict=True)))
-        start = 0
-        for (story, _), group in groupby(keys):
-            size = len([*group])
-            found.append(StoryRange(lines[start] + 1, lines[start] + size, story))
-            start += size
-        return found
+        return [StoryRange(*run) for run in runs_of(zip(lines, stories(), strict=True))]
 
     def _compose(
         self,
