@@ -90,19 +90,13 @@ class AskQueries:
         for hit in hits:
             if len(found) >= limit:
                 break
-            document = hit.document
-            is_talk = document.kind == "conversation"
-            if told.isdisjoint([document.id, hit.passage, *[document.session] * is_talk]) and (
-                answer := self._answer(hit)
-            ):
+            document, is_talk = hit.document, hit.document.kind == "conversation"
+            is_new = told.isdisjoint([document.id, hit.passage, *[document.session] * is_talk])
+            if is_new and (answer := self._answer(hit)):
                 if told.isdisjoint([*answer.commits, answer.intent]):
                     found.append(answer)
-                told.update(
-                    filter(
-                        None,
-                        [answer.id, *answer.commits, answer.intent, hit.passage, answer.session if is_talk else None],
-                    )
-                )
+                session = answer.session if is_talk else None
+                told.update(filter(None, [answer.id, *answer.commits, answer.intent, hit.passage, session]))
         return found
 
     def _answer(self, hit: Hit) -> HistoryAnswer | None:
@@ -151,9 +145,8 @@ class AskQueries:
     def _of_decision(self, answer: HistoryAnswer) -> HistoryAnswer | None:
         if (decision := next((each for each in self._decisions.all() if each.path == answer.id), None)) is None:
             return None
-        newer = next(
-            filter(None, (self._decisions.named(id, near=decision.path) for id in decision.superseded_by)), None
-        )
+        successors = (self._decisions.named(id, near=decision.path) for id in decision.superseded_by)
+        newer = next(filter(None, successors), None)
         added = self._git.log("--diff-filter=A", paths=[decision.path])[-1:] if not self._git.shallow_commits() else []
         return answer._replace(
             id=decision.id,

@@ -35,14 +35,11 @@ class IntentQueries:
         """An intent whose id begins with the one word comes first."""
         named = self._index.with_prefix(words.strip(), filters) if _ID.fullmatch(words.strip()) else []
         matching = self._index.search(words, filters, max(limit, _MAX_SETTLED) if outcome else limit)
-        found = iter({each.id: each for each in (*named, *matching)}.values())
-        # Git decides an outcome, so only as many are settled as are needed.
-        kept = (
-            (each for one in found for each in self.with_outcomes([one]) if each.outcome == outcome)
-            if outcome
-            else found
-        )
-        return list(islice(kept, limit))
+        found: Iterable[Intent] = {each.id: each for each in (*named, *matching)}.values()
+        if outcome:
+            # Git decides an outcome, so only as many are settled as are needed.
+            found = (each for one in found for each in self.with_outcomes([one]) if each.outcome == outcome)
+        return list(islice(found, limit))
 
     def named(self, id: str) -> Intent:
         """Looks up an intent by its id, or by the first characters of that."""

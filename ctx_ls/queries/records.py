@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -75,19 +75,16 @@ class RecordQueries:
             owners = history.origins_near(0, len(history.lines) - 1)
             return (line for line, owner in enumerate(owners) if intent.id in (owner.intent, *owner.earlier))
 
+        if not intent.files:
+            return Whereabouts([])
         carriers = [link.commit.sha for link in self._intents.commits_of([intent])[intent.id].commits]
-        moved = (
-            [*self._files_holding(carriers, intent.files), *sorted(self._git.status().changed)] if intent.files else []
-        )
-        return self._search([*intent.files, *moved], owned)
+        moved = self._files_holding(carriers, intent.files)
+        return self._search([*intent.files, *moved, *sorted(self._git.status().changed)], owned)
 
     def of_commit(self, commit: CommitDetails, seconds: float = WALK_SECONDS) -> Whereabouts:
         """Finds the lines that it brought in or changed. A merge stands for the commits that it merged."""
-        entries = (
-            self._git.log(commit.sha, "--not", f"{commit.sha}^", f"--max-count={MAX_FILES}")
-            if self._is_merge(commit)
-            else []
-        )
+        is_merge = self._git.commit_named(f"{commit.sha}^2") is not None
+        entries = self._git.log(commit.sha, "--not", f"{commit.sha}^", f"--max-count={MAX_FILES}") if is_merge else []
         shas = {commit.sha, *(each.commit.sha for each in entries)}
         oldest = min([commit.time, *(each.commit.time for each in entries)])
         deadline, was_cut = time.monotonic() + seconds, list[str]()
@@ -131,9 +128,6 @@ class RecordQueries:
         paths = [each.path for each in self._lines.targets(".") if covers(each.path)]
         return self._search(paths, lambda history: range(len(history.lines)))
 
-    def _is_merge(self, commit: CommitDetails) -> bool:
-        return self._git.commit_named(f"{commit.sha}^2") is not None
-
     def _files_holding(self, commits: Collection[str], within: Collection[str] = ()) -> list[str]:
         """Returns the files that now hold the longest lines that these commits added, wherever those have moved."""
         probes: list[str] = []
@@ -153,9 +147,7 @@ class RecordQueries:
         # A file that was renamed and reformatted may hold none of those lines.
         return [*moved, *filter(None, map(self._lines.current_name, paths[:MAX_FILES]))]
 
-    def _search(
-        self, paths: Sequence[str], pick: Callable[[FileHistory], Iterator[int] | Sequence[int]]
-    ) -> Whereabouts:
+    def _search(self, paths: Sequence[str], pick: Callable[[FileHistory], Iterable[int]]) -> Whereabouts:
         def places_in(path: str) -> list[Place]:
             try:
                 history = self._lines.saved(path)

@@ -31,6 +31,7 @@ from ctx_ls.store.tree import Tree, saved_text
 MAX_FILES, MAX_COMMITS = 2000, 1000
 _MAX_REMOVALS = 5
 _WALK_SECONDS = 5
+_RECORDS = (f"{INTENTS}/", f"{ARCHIVE}/")
 _SHALLOW = "This is a shallow clone, so older fixes may be undone unseen; `git fetch --unshallow` gets the rest."
 
 
@@ -75,10 +76,9 @@ class ReviewQueries:
     def since(self, base: str | None) -> Review:
         """`base` is the commit from which the change starts, or None before the first commit."""
         git, unseen = self._git, list[str]()
-        changed = git.changed_since(base or "HEAD", staged=base is None) | dict.fromkeys(
-            Tree(git).kept(git.untracked())
-        )
-        paths = sorted(path for path in changed.keys() - changed.values() if not _is_record(path))
+        changed = git.changed_since(base or "HEAD", staged=base is None)
+        changed = changed | dict.fromkeys(Tree(git).kept(git.untracked()))
+        paths = sorted(path for path in changed.keys() - changed.values() if not path.startswith(_RECORDS))
         if paths[MAX_FILES:]:
             unseen.append(f"Only the first {MAX_FILES:,} of the {len(paths):,} files were read.")
         edits = [*self._edits(base, {path: changed[path] for path in paths[:MAX_FILES]})]
@@ -215,7 +215,3 @@ def _merged(purposes: Sequence[Purpose]) -> list[Purpose]:
         files = sorted({*same.files, *each.files}, key=lambda path: (kind_of(path) != "source", path))
         found[key] = same._replace(commits=[*same.commits, *each.commits], files=files)
     return list(found.values())
-
-
-def _is_record(path: str) -> bool:
-    return path.startswith((f"{INTENTS}/", f"{ARCHIVE}/"))

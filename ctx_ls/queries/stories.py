@@ -71,11 +71,11 @@ class StoryQueries:
 
         return [each for each in parallel_map(tell, targets, report) if each]
 
-    def tell(self, target: Target, seconds: float = WALK_SECONDS) -> FileStory:
+    def tell(self, target: Target) -> FileStory:
         history, lines = self._lines.saved(target.path), target.lines
         if lines is None and (notebook := notebook_in(history.path, history.text)):
             lines = [*notebook.source_by_file_line] or None
-        return self.tell_of(history, lines, seconds)
+        return self.tell_of(history, lines)
 
     def tell_of(self, history: FileHistory, lines: Sequence[int] | None, seconds: float = WALK_SECONDS) -> FileStory:
         """After `seconds`, the walk stops where it is, and says so."""

@@ -127,9 +127,8 @@ def _from_conversation(subject: Subject, talk: EditTalk) -> Iterator[_Candidate]
     lead: Lead = "plan" if intent.plan else "request"
     is_aside = False
     step = best_of(talk.step[0], _STEP, "plan", talk.step[1]) if talk.step else []
-    for score, passage, summary in best_of(
-        intent.request, (_PLAN if intent.plan else _REQUEST) - breadth, lead, intent.id
-    ):
+    head_start = (_PLAN if intent.plan else _REQUEST) - breadth
+    for score, passage, summary in best_of(intent.request, head_start, lead, intent.id):
         # A plan that is only a list of steps says less about a line than the line's own step does.
         if intent.plan and step and step[0][1].text in passage.text:
             step = [(score, *step[0][1:])]

@@ -112,7 +112,7 @@ class UndoneQueries:
         }
         for path, hunk in read_hunks(self._git, base, [path for path in names if near[path]], near):
             hunks[names[path]].append(hunk)
-        return self._undone(edits, hunks, None, edits, iter(()))
+        return self._undone(edits, hunks, None, edits, ())
 
     def _undone(
         self,
@@ -120,7 +120,7 @@ class UndoneQueries:
         hunks: Mapping[str, Sequence[PastHunk]],
         session: str | None,
         alongside: Sequence[FileEditText],
-        elsewhere: Iterator[ChangedPlace],
+        elsewhere: Iterable[ChangedPlace],
     ) -> list[UndoneFix]:
         files = {each.path: each for each in edits}
         places = {path: _places_of(edit) for path, edit in files.items() if hunks.get(path)}
