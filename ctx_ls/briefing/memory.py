@@ -56,12 +56,8 @@ class ConversationMemory:
         self._db.rows("DELETE FROM said WHERE conversation = ? AND key != 'prompt'", [conversation])
 
     def forget_old(self) -> None:
-        for table, seconds in {
-            "said": _KEPT_SECONDS,
-            "activity": _KEPT_SECONDS,
-            "snapshots": DAY,
-            "events": DAY,
-        }.items():
+        lifetimes = {"said": _KEPT_SECONDS, "activity": _KEPT_SECONDS, "snapshots": DAY, "events": DAY}
+        for table, seconds in lifetimes.items():
             self._db.rows(f"DELETE FROM {table} WHERE time < ?", [time.time() - seconds])
 
     def claim_event(self, fingerprint: str, route: str) -> bool:

@@ -49,9 +49,6 @@ class ContextScore:
             for name, most, share, step in self._shares()
         ]
 
-    def _has_hooks(self) -> bool:
-        return any(map(has_hooks, installers(self._layout, self._git, all_agents())))
-
     def _review(self, kind: str) -> str:
         """A proposal earns nothing, so the nearest step is to rule on it."""
         waiting = sum(each.kind == kind for each in self._proposals.all())
@@ -100,4 +97,5 @@ class ContextScore:
         step = 'Run `ctx import`, or record reasons with `ctx log "why" --file PATH`.'
         yield "Recorded prompts", 15, len(intents) / _ENOUGH["intents"], step
         yield "Agents' instructions", 10, is_synced, "Run `ctx sync`."
-        yield "Hooks", 5, self._has_hooks(), "Run `ctx install AGENT`."
+        is_hooked = any(map(has_hooks, installers(self._layout, self._git, all_agents())))
+        yield "Hooks", 5, is_hooked, "Run `ctx install AGENT`."

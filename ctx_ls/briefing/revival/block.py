@@ -46,11 +46,9 @@ def block(
 def _entry(recalled: Recalled | PastFix, position: str, limit: int, now: float) -> str:
     if isinstance(recalled, PastFix):
         sha, time, subject, passage = recalled
-        lines = [
-            f"## Context {position} commit {sha[:7]} ({_age(now - time)} ago)",
-            f"**Subject:** {quoted(subject, 200)}",
-        ]
-        return "\n".join([*lines, *([f"**Message:** {quoted(passage, limit)}"] if passage != subject else [])])
+        message = f"\n**Message:** {quoted(passage, limit)}" if passage != subject else ""
+        heading = f"## Context {position} commit {sha[:7]} ({_age(now - time)} ago)"
+        return f"{heading}\n**Subject:** {quoted(subject, 200)}{message}"
     intent, more = recalled.intent, len(recalled.files) - _MAX_FILES
     outcome = _OUTCOME_LABELS.get(intent.outcome, "outcome unknown")
     if intent.outcome_reason:

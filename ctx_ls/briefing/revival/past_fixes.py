@@ -29,9 +29,8 @@ def past_fix(index: PassageIndex, prompt: str, told: Collection[str], period: tu
         return None
     index.update(seconds=_INDEXING_SECONDS, only_commits=True)
     question = question_of(index, prompt)
-    for document, passage, score in best_hits(
-        index, question, lambda each: each.kind == "commit" and period[0] <= each.time < period[1]
-    )[:3]:
+    hits = best_hits(index, question, lambda each: each.kind == "commit" and period[0] <= each.time < period[1])
+    for document, passage, score in hits[:3]:
         text = f"{document.title}\n{passage}"
         terms = terms_of(text)
         shared = (question.topics.keys() & terms) - {*terms_of(_ANY_FAULT)}

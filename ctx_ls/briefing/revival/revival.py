@@ -92,8 +92,9 @@ class Revival:
             return Revived(analysis.confidence, analysis.reasons, [])
         query = self.query_for(prompt, session, as_of)
         confidence, reasons = query.analysis.confidence, query.analysis.reasons
+        raised = min(1, round(confidence + _KNOWN_TOPIC, 2))
         if relevances := needed(query, self.candidates(query), settings.confidence_threshold):
-            confidence = min(1, round(confidence + _KNOWN_TOPIC, 2))
+            confidence = raised
             reasons = [*reasons, "this branch's work" if query.means_branch else "a known topic"]
         elif query.analysis.is_follow_up and not query.earlier:
             # A first prompt such as "it is still wrong" is about the user's latest edits on this branch.
@@ -113,12 +114,8 @@ class Revival:
             ]
         with self._counting_failures():
             fix = past_fix(self._passages, prompt, told, query.period)
-        if (
-            fix
-            and (with_fix := min(1, round(query.analysis.confidence + _KNOWN_TOPIC, 2)))
-            >= settings.confidence_threshold
-        ):
-            confidence, reasons = max(confidence, with_fix), [*reasons, "an earlier fix"]
+        if fix and raised >= settings.confidence_threshold:
+            confidence, reasons = raised, [*reasons, "an earlier fix"]
         else:
             fix = None
         if not (recalled or fix):
