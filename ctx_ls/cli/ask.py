@@ -11,6 +11,7 @@ from ctx_ls.cli.locations import caught_up, open_project
 from ctx_ls.cli.terminal import Part, is_styled, print_json, progress, say, warn
 from ctx_ls.history.ask.terms import words_in
 from ctx_ls.other_projects import ask_everywhere
+from ctx_ls.project import Project
 from ctx_ls.queries.ask import HistoryAnswer, HistoryAnswers, require_question
 
 _MAX_FILES, _MAX_MISSING = 3, 8
@@ -32,12 +33,11 @@ def ask(args: Namespace) -> None:
         warn(f"{project.root} is not a git repository, so there are no commits to search.")
     elif project.git.shallow_commits():
         warn("This is a shallow clone, so older commits are not searched; `git fetch --unshallow` gets them.")
-    if args.all_projects:
-        found = ask_everywhere(
-            project, args.limit, lambda each: caught_up(each).questions.ask(text, args.limit, since, progress)
-        )
-    else:
-        found = caught_up(project).questions.ask(text, args.limit, since, progress)
+
+    def ask_in(each: Project) -> HistoryAnswers:
+        return caught_up(each).questions.ask(text, args.limit, since, progress)
+
+    found = ask_everywhere(project, args.limit, ask_in) if args.all_projects else ask_in(project)
     if args.json:
         print_json({"answers": list(map(_json, found.answers)), "confident": found.confident, "missing": found.missing})
     else:
@@ -77,10 +77,9 @@ def _say_answer(answer: HistoryAnswer, terms: Collection[str]) -> None:
     project = f"{answer.project}: " if answer.project else ""
     say((project, "cyan"), (_short(answer.id), "yellow"), (f" {' · '.join(filter(None, facts))}", "dim"), wrap=False)
     if answer.status:
-        successor = (
-            answer.replaced_by and f"; see {_short(answer.replaced_by.id)} {one_line(answer.replaced_by.title, 120)}"
-        )
-        say((f"{one_line(answer.status, 40).capitalize()}{successor or ''}", "bold red"), indent=2)
+        newer = answer.replaced_by
+        successor = f"; see {_short(newer.id)} {one_line(newer.title, 120)}" if newer else ""
+        say((one_line(answer.status, 40).capitalize() + successor, "bold red"), indent=2)
     if not answer.excerpt.startswith(answer.title.rstrip("…")):
         say((one_line(answer.title, 120), "bold"), indent=2)
     say(*_marked(answer.excerpt, terms), indent=2)

@@ -35,20 +35,12 @@ def revive(args: Namespace) -> None:
         return
     if not args.prompt:
         raise CtxError('Give a prompt, as in: ctx revive "why does the login fail again?".')
-    confidence, reasons, recalled, text, omitted, fix = revival.revive(
-        " ".join(args.prompt), max_tokens=args.max_tokens
-    )
+    prompt = " ".join(args.prompt)
+    confidence, reasons, recalled, text, omitted, fix = revival.revive(prompt, max_tokens=args.max_tokens)
     if args.json:
-        contexts = [asdict(each.intent) | {"relevance_score": each.score} for each in recalled]
-        print_json(
-            {
-                "confidence": confidence,
-                "reasons": reasons,
-                "intents": contexts,
-                "commits": [fix.sha] if fix else [],
-                "text": text,
-            }
-        )
+        intents = [asdict(each.intent) | {"relevance_score": each.score} for each in recalled]
+        commits = [fix.sha] if fix else []
+        print_json({"confidence": confidence, "reasons": reasons, "intents": intents, "commits": commits, "text": text})
     elif text:
         print(printable(text))
     elif omitted:

@@ -30,14 +30,11 @@ from ctx_ls.worker.bulk_import import import_on_two_cores
 
 _MAX_SUMMARY_LINES = 16
 _OTHERWISE = "To keep them to yourself, run `ctx init --privacy local_only`; to store no text, `--privacy minimal`."
-_PRIVACY_TERMS = {
-    mode: terms + f" {_OTHERWISE}" * (mode in ("full", "redacted")) for mode, terms in PRIVACY_TERMS.items()
-}
 
 
 @command(
     flag("--import-history", "also read your agents' past logs"),
-    argument("--privacy", choices=list(_PRIVACY_TERMS), help="your mode in this clone"),
+    argument("--privacy", choices=list(PRIVACY_TERMS), help="your mode in this clone"),
     flag("--enterprise", "for the team: local only, an audit log, 90 days' retention"),
     yes("consent without being asked"),
     examples=("--import-history", "--privacy local_only --yes"),
@@ -58,7 +55,7 @@ def init(args: Namespace) -> None:
         warn(layout.without_git)
     if chosen and mode != chosen:
         warn(f"This repository's project.yaml asks for stricter privacy, so your mode is {mode}.")
-    terms = _PRIVACY_TERMS[mode] + _audit_and_retention_terms(project, enterprise=args.enterprise)
+    terms = _terms(project, mode, enterprise=args.enterprise)
     if args.json:
         print(terms, file=sys.stderr)
     else:
@@ -83,26 +80,23 @@ def init(args: Namespace) -> None:
     summary = _import(project, [], quiet=args.json) if agreed and args.import_history else {}
     summary |= _first_scan(project, quiet=args.json)
     _check_changed_files(project)
-    if not args.json:
-        offer_to_connect(project)
     if args.json:
         print_json({"root": str(project.root), "privacy": mode, "capturing": capturing, **summary})
-    elif not capturing:
+        return
+    offer_to_connect(project)
+    if not capturing:
         say("Your prompts are not being captured. To start, run ", ("ctx init --yes", "cyan"), ".")
     else:
         if not args.import_history:
             say("New prompts are captured from now on. For earlier ones, run ", ("ctx import", "cyan"), ".")
-        say(
-            "Next: open a file in your editor, or run ",
-            ("ctx why FILE:LINE", "cyan"),
-            " or ",
-            ("ctx score", "cyan"),
-            ".",
-        )
+        why, score = ("ctx why FILE:LINE", "cyan"), ("ctx score", "cyan")
+        say("Next: open a file in your editor, or run ", why, " or ", score, ".")
 
 
-def _audit_and_retention_terms(project: Project, *, enterprise: bool) -> str:
-    return audit_and_retention_terms(project.configuration.team, project.index, enterprise=enterprise)
+def _terms(project: Project, mode: PrivacyMode, *, enterprise: bool = False) -> str:
+    otherwise = f" {_OTHERWISE}" if mode in ("full", "redacted") else ""
+    team_terms = audit_and_retention_terms(project.configuration.team, project.index, enterprise=enterprise)
+    return PRIVACY_TERMS[mode] + otherwise + team_terms
 
 
 def _check_changed_files(project: Project) -> None:
@@ -128,7 +122,7 @@ def import_logs(args: Namespace) -> None:
     if not project.layout.initialised:
         warn("This worktree has no .context/, so nothing is published; `ctx init` makes it again.")
     if before is None:
-        warn(_PRIVACY_TERMS[mode] + _audit_and_retention_terms(project, enterprise=False))
+        warn(_terms(project, mode))
         warn_of_log_deletion()
     former = [Path(os.path.realpath(os.path.expanduser(folder))) for folder in args.former]
     if taken := [folder for folder in former if (folder / ".git").exists() and folder not in project.git.worktrees()]:

@@ -79,7 +79,7 @@ def exit_after(work: Callable[[], int], program: str) -> NoReturn:
     try:
         sys.exit(work())
     except BrokenPipeError:
-        drop_output()
+        drop_output(sys.stdout)
         sys.exit(0)
     except KeyboardInterrupt:
         sys.exit(130)
@@ -97,6 +97,6 @@ def exit_after(work: Callable[[], int], program: str) -> NoReturn:
     try:
         sys.stdout.flush()
     except OSError:
-        drop_output()
+        drop_output(sys.stdout)
     warn(message, program)
     sys.exit(2)

@@ -35,11 +35,11 @@ def _console(stderr: bool = False) -> "Console":
 
 def say(*parts: Part, indent: int = 0, wrap: bool = True) -> None:
     """Prints one paragraph, which is wrapped in a terminal and left whole in a pipe."""
-    if _is_plain(sys.stdout):
+    if is_styled():
+        _say_in_style(parts, indent, wrap)
+    else:
         text = "".join(printable(part if isinstance(part, str) else part[0]) for part in parts)
         print(" " * indent + text.rstrip())
-    else:
-        _say_in_style(parts, indent, wrap)
 
 
 def is_styled() -> bool:
@@ -76,12 +76,12 @@ def ignoring_broken_pipe() -> Iterator[None]:
         yield
         sys.stdout.flush()
     except BrokenPipeError:
-        drop_output()
+        drop_output(sys.stdout)
 
 
-def drop_output() -> None:
+def drop_output(stream: TextIO) -> None:
     """Discards further output, which Python would otherwise fail to write again at exit."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def warn(message: str, program: str = "ctx") -> None:
@@ -89,7 +89,7 @@ def warn(message: str, program: str = "ctx") -> None:
     try:
         print(f"{program}: {printable(message)}", file=sys.stderr, flush=True)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+        drop_output(sys.stderr)
 
 
 def print_json(value: object) -> None:

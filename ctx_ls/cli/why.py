@@ -104,14 +104,15 @@ def _file_json(file: FileStory) -> dict[str, object]:
 def _say_file(file: FileStory) -> None:
     """A few stories are told in full. Many are listed, one to a line."""
     groups = file.by_summary()
-    if not 0 < len(groups) <= _MAX_STORIES:
+    if 0 < len(groups) <= _MAX_STORIES:
+        for number, ranges in enumerate(groups):
+            if number:
+                say()
+            _say_code(file, ranges)
+            _say_story(ranges)
+    else:
         say((file.path, "bold underline"), wrap=False)
         _say_list(file, groups)
-    for number, ranges in enumerate(groups if len(groups) <= _MAX_STORIES else ()):
-        if number:
-            say()
-        _say_code(file, ranges)
-        _say_story(ranges)
     if file.decisions or (file.unseen and groups):
         say()
     for decision in file.decisions:
@@ -163,9 +164,9 @@ def _say_story(ranges: list[StoryRange]) -> None:
     say()
     for date, id, event in _events(story, ranges):
         say((f"{date} ", "dim"), (f"{id[:8]:8} ", "yellow"), one_line(event, 240), indent=2)
-    if commit := story.commit or story.origin:
-        for url in filter(None, [commit.pull_request_url or commit.url]):
-            say((url, "blue"), indent=2, wrap=False)
+    commit = story.commit or story.origin
+    if commit and (url := commit.pull_request_url or commit.url):
+        say((url, "blue"), indent=2, wrap=False)
 
 
 def _without_summary(story: Story) -> str:

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 import tempfile
 import threading
 import time
@@ -38,7 +37,7 @@ def demo(args: Namespace) -> None:
     env |= {"HOME": str(home), "USERPROFILE": str(home), "GIT_CONFIG_NOSYSTEM": "1", "PYTHONUTF8": "1"}
     try:
         _prepare(root, home, env)
-        with processes.spawn([sys.executable, "-P", "-m", "ctx_ls.lsp.main"], root, env) as server:
+        with processes.spawn(processes.module_command("ctx_ls.lsp.main"), root, env) as server:
             watchdog = threading.Timer(_TIMEOUT_SECONDS, server.kill)
             watchdog.daemon = True
             watchdog.start()
@@ -91,12 +90,13 @@ def _prepare(root: Path, home: Path, env: dict[str, str]) -> None:
     run("git", "add", ".")
     run("git", "commit", "--quiet", "--message", "Add discount codes")
     say(("A scratch project with a made-up Claude Code session. None of your own files are read.", "dim"))
+    ctx = processes.module_command("ctx_ls.cli")
     _step("1. ctx init --import-history")
-    for line in split_lines(run(sys.executable, "-P", "-m", "ctx_ls.cli", "init", "--import-history", "--yes")):
+    for line in split_lines(run(*ctx, "init", "--import-history", "--yes")):
         if line.startswith(("Imported", "Wrote")):
             say(line, indent=3)
     _step(f"2. ctx why {sample.OLDER_FILE}:2, a line that only git explains")
-    for line in split_lines(run(sys.executable, "-P", "-m", "ctx_ls.cli", "why", f"{sample.OLDER_FILE}:2"))[1:]:
+    for line in split_lines(run(*ctx, "why", f"{sample.OLDER_FILE}:2"))[1:]:
         say(line, indent=1 * bool(line))
 
 
