@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ctx_ls.base.yaml_documents import Fault, snake_case
 from ctx_ls.settings.loading import nearest_word
 
-_FORBIDDING = ("pattern", "import", "regex")
+FORBIDDING = ("pattern", "import", "regex")
 # People describe their rules with these. Any other key of their own can start with `x-`.
 _NOTES = (
     *("author", "category", "comment", "created", "date", "description", "docs", "issue", "link", "links"),
@@ -21,7 +21,7 @@ def key_faults(written: Mapping[object, object], known: Sequence[str], *, is_wor
         if key in known:
             if key in ("forbid", "freeze") and value in (None, [], {}):
                 yield Fault((key,), "is empty, so it forbids nothing", is_warning=is_working or value == [])
-        elif key in _FORBIDDING and "forbid" in known:
+        elif key in FORBIDDING and "forbid" in known:
             yield Fault((key,), "belongs under `forbid`, indented further")
         elif key.startswith("x_") or (key in _NOTES and not holds_rule(value)):
             continue
@@ -32,7 +32,7 @@ def key_faults(written: Mapping[object, object], known: Sequence[str], *, is_wor
         elif value is None:
             yield Fault((key,), "is not a field; inside { }, a text with a comma in it needs quotes", is_warning=True)
         else:
-            is_harmless = is_working and not holds_rule(value) and not nearest_word(key, _FORBIDDING)
+            is_harmless = is_working and not holds_rule(value) and not nearest_word(key, FORBIDDING)
             advice = f"is not a field; use one of {', '.join(known)}, or start the key of a note with x-"
             yield Fault((key,), advice, is_warning=is_harmless)
 
@@ -41,5 +41,5 @@ def holds_rule(value: object) -> bool:
     """Tells whether any key inside this value is one that forbids something."""
     if isinstance(value, Mapping):
         keys = {*map(snake_case, value)}
-        return not keys.isdisjoint(("forbid", "freeze", *_FORBIDDING)) or any(map(holds_rule, value.values()))
+        return not keys.isdisjoint(("forbid", "freeze", *FORBIDDING)) or any(map(holds_rule, value.values()))
     return isinstance(value, list) and any(map(holds_rule, value))

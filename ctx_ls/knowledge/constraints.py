@@ -14,7 +14,7 @@ from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.base.globs import glob_matcher
 from ctx_ls.base.user_regexes import find_all, regex_fault
 from ctx_ls.base.yaml_documents import Fault, Keys, YamlError, line_of, parse_yaml, snake_case
-from ctx_ls.knowledge.constraint_keys import key_faults
+from ctx_ls.knowledge.constraint_keys import FORBIDDING, key_faults
 from ctx_ls.knowledge.decisions.status import date_in
 from ctx_ls.settings.loading import error_message, keys_of
 from ctx_ls.settings.values import Keyword, SettingsModel, Strings, listed, normalised
@@ -158,7 +158,7 @@ def _add(book: Rulebook, kind: str, entry: Any, keys: Keys) -> None:
         book.faults += [Fault((*keys, *detail["loc"]), error_message(detail)) for detail in error.errors()]
         return
     faults = list(key_faults(entry, keys_of(Constraint), is_working=constraint.is_enforced))
-    if any(fault.keys[0] in ("pattern", "import", "regex") for fault in faults):
+    if any(fault.keys[0] in FORBIDDING for fault in faults):
         faults = [fault for fault in faults if fault.keys != ("forbid",)]  # It is empty for that very reason.
     written: Any = next((value for key, value in entry.items() if snake_case(key) == "forbid" and value), [])
     for number, item in enumerate(written if isinstance(written, list) else [written]):

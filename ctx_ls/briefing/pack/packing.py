@@ -127,7 +127,7 @@ class Packer:
         best = [each.path for each in packed.files[:3]]
         packed.add("overview", "# Project", summary_lines(self._lock.current_facts(profile)), is_stable=True)
 
-        rules = sorted(self._constraints.active(), key=lambda each: not (each.forbid or each.freeze))
+        rules = sorted(self._constraints.active(), key=lambda each: not each.is_enforced)
         needed = tokens_in("\n".join(map(constraint_line, rules[:200]))) + 40
         all_fit = needed <= settings.shares["constraints"] * budget
         rules = rules if all_fit else sorted(rules, key=lambda each: not any(map(each.binds, best)))

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from ctx_ls.git import Git
@@ -32,13 +33,11 @@ class RecentCommits:
     def __init__(self, layout: Layout, git: Git) -> None:
         self._git = git
         self._db = Database(layout.cache, "commits-1.db", _SCHEMA)
-        self._known: tuple[str | None, list[RecentCommit]] = (None, [])
+        self._commits_at = lru_cache(1)(lambda head: list(self._load(head)))
 
     def commits(self) -> list[RecentCommit]:
         """Returns the newest first."""
-        if (head := self._git.head()) != self._known[0]:
-            self._known = (head, list(self._load(head)) if head else [])
-        return self._known[1]
+        return self._commits_at(head) if (head := self._git.head()) else []
 
     def _load(self, head: str) -> Iterator[RecentCommit]:
         shas = self._git.commit_ids("--no-merges", f"--max-count={_DEPTH}", head)
