@@ -130,6 +130,15 @@ def test_what_a_manifest_leaves_to_other_files(repo, files, stack, needs):
     assert dict(pair for each in found["packages"] for pair in each["dependencies"].items()) == needs
 
 
+def test_a_cmake_project_keeps_its_name_beside_a_binding(repo):
+    repo.write("CMakeLists.txt", "project(fastgeo)\n")
+    repo.write("src/area.cpp", "int area();\n" * 9)
+    repo.write("binding/Cargo.toml", '[package]\nname = "geo-sys"\n')
+    repo.write("binding/src/lib.rs", "fn area() {}\n")
+    found = repo.json("scan")
+    assert (found["project"]["name"], found["stack"]["package_manager"]) == ("fastgeo", ["cmake", "cargo"])
+
+
 def test_a_monorepo(repo):
     repo.write("package.json", "\ufeff" + json.dumps({"name": "shop", "scripts": {"test": "x"}}))
     repo.write("pnpm-lock.yaml", "")

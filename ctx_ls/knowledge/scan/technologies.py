@@ -47,7 +47,9 @@ LOCK_FILES = {
 # The languages that a manifest builds, by the end of its name.
 ECOSYSTEMS = {
     "package.json": ("JavaScript", "TypeScript", "Vue", "Svelte", "Astro"),
-    **dict.fromkeys(("pyproject.toml", "setup.cfg", "setup.py", ".txt"), ("Python", "Cython")),
+    **dict.fromkeys(("pyproject.toml", "setup.cfg", "setup.py"), ("Python", "Cython")),
+    **dict.fromkeys(("requirements.txt", "requirements-dev.txt"), ("Python", "Cython")),
+    "CMakeLists.txt": ("C", "C++"),
     **dict.fromkeys(("pom.xml", ".gradle", ".gradle.kts"), ("Java", "Kotlin", "Scala", "Groovy")),
     **dict.fromkeys((".csproj", ".sln", ".slnx"), ("C#", "F#")),
     **dict.fromkeys((".gemspec", "Gemfile"), ("Ruby",)),
