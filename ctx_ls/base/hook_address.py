@@ -13,7 +13,7 @@ ANSWERED, NOT_MINE = b"+", b"-"
 MCP_ROUTE = b"mcp\0"
 """A call that `ctx mcp` passes on begins with this, where a hook's request begins with its agent."""
 _TAKES_CALLS = b" +mcp"
-_GREETING_SECONDS = 1
+_HOOK_GREETING_SECONDS, _GREETING_SECONDS = 1, 2
 
 if sys.platform == "win32":
     from ctx_ls.base.named_pipe import NamedPipe
@@ -91,18 +91,33 @@ def split_environment(request: bytes) -> tuple[dict[str, str], bytes]:
     return dict(entry.partition("=")[::2] for entry in os.fsdecode(entries).split("\0")), rest
 
 
-def ask_worker(root: str, request: bytes, seconds: float) -> bytes | None:
-    """Returns None if no worker takes the request. Raises TimeoutError if one does, and then stays silent."""
+def _connect(root: str, seconds: float) -> tuple[Connection, bytes] | None:
+    """Returns an open connection and the worker's greeting, or None if no worker greets in time."""
     if (path := socket_path(root)) is None:
         return None
     connection = new_connection()
     try:
+        connection.settimeout(seconds)
+        connection.connect(path)
+        if greeting := connection.recv(256):
+            return connection, greeting
+    except (OSError, ValueError):  # On Windows, a damaged address file raises the latter.
+        pass
+    connection.close()
+    return None
+
+
+def ask_worker(root: str, request: bytes, seconds: float) -> bytes | None:
+    """Returns None if no worker takes the request. Raises TimeoutError if one does, and then stays silent."""
+    is_call = request.startswith(MCP_ROUTE)
+    # Nothing is sent until the worker is listening, so a request is never handled both there and here.
+    if (greeted := _connect(root, _GREETING_SECONDS if is_call else _HOOK_GREETING_SECONDS)) is None:
+        return None
+    connection, greeting = greeted
+    try:
+        if is_call and not greeting.endswith(_TAKES_CALLS):
+            return None
         try:
-            # Nothing is sent until the worker is listening, so a request is never handled both there and here.
-            connection.settimeout(_GREETING_SECONDS)
-            connection.connect(path)
-            if not (greeting := connection.recv(256)):
-                return None
             connection.settimeout(seconds)
             connection.sendall(_environment_for(greeting) + request)
             connection.shutdown(_socket.SHUT_WR)
@@ -133,14 +148,8 @@ def takes_mcp_calls(root: str) -> bool:
 
 
 def _greeting(root: str) -> bytes:
-    if (path := socket_path(root)) is None:
+    if (greeted := _connect(root, _GREETING_SECONDS)) is None:
         return b""
-    connection = new_connection()
-    try:
-        connection.settimeout(2 * _GREETING_SECONDS)
-        connection.connect(path)
-        return connection.recv(256)
-    except (OSError, ValueError):  # On Windows, a damaged address file raises the latter.
-        return b""
-    finally:
-        connection.close()
+    connection, greeting = greeted
+    connection.close()
+    return greeting

@@ -53,11 +53,8 @@ class McpServer:
         McpConnection(INSTRUCTIONS, self._ask).serve(sys.stdin.buffer)
         self._exit()
 
-    def _has_worker(self) -> bool:
-        return self._root is not None and takes_mcp_calls(self._root)
-
     def _stand_by(self) -> None:
-        while not self._own_tools and self._has_worker():
+        while self._root and not self._own_tools and takes_mcp_calls(self._root):
             time.sleep(_LOOK_SECONDS)
         with contained(self._notice):
             self._load()
@@ -69,7 +66,7 @@ class McpServer:
                 processes.run(command, Path(self._root), timeout=_SCAN_SECONDS)
 
     def _ask(self, method: str, params: Json) -> Json:
-        if self._root and not self._own_tools and self._has_worker():
+        if self._root and not self._own_tools:
             request = json.dumps([own_environment(), method, params])
             with suppress(TimeoutError):
                 if reply := ask_worker(self._root, MCP_ROUTE + request.encode(), _ANSWER_SECONDS):
