@@ -79,6 +79,12 @@ def own_environment() -> dict[str, str]:
     return {**os.environ, INSTALLATION: os.path.dirname(os.path.dirname(__file__))}
 
 
+def is_like_ours(theirs: dict[str, str], *names: str) -> bool:
+    """Tells whether another process's environment agrees with ours in these variables."""
+    ours = own_environment()
+    return all(theirs.get(name, "") == ours.get(name, "") for name in names)
+
+
 def _environment_for(greeting: bytes) -> bytes:
     """Returns what precedes the request. Other workers keep the environment that the person gave them."""
     if not greeting.endswith(STARTED_WORKER.encode()):

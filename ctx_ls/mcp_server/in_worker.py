@@ -7,7 +7,7 @@ from pathlib import Path
 from ctx_ls.agents.common.places import PLACE_VARIABLES
 from ctx_ls.base.environment import SETTING_VARIABLES
 from ctx_ls.base.errors import Notices
-from ctx_ls.base.hook_address import ANSWERED, INSTALLATION, MCP_ROUTE, NOT_MINE, own_environment
+from ctx_ls.base.hook_address import ANSWERED, INSTALLATION, MCP_ROUTE, NOT_MINE, is_like_ours
 from ctx_ls.hooks.in_worker import answer_in_worker
 from ctx_ls.mcp_server.protocol import AskTools
 from ctx_ls.project import Project
@@ -17,8 +17,7 @@ def answer_request(project: Project, request: bytes) -> bytes:
     if not request.startswith(MCP_ROUTE):
         return answer_in_worker(project, request)
     theirs, method, params = json.loads(request.removeprefix(MCP_ROUTE))
-    ours, deciding = own_environment(), (INSTALLATION, *PLACE_VARIABLES, *SETTING_VARIABLES)
-    if any(theirs.get(name, "") != ours.get(name, "") for name in deciding):
+    if not is_like_ours(theirs, INSTALLATION, *PLACE_VARIABLES, *SETTING_VARIABLES):
         return NOT_MINE
     return ANSWERED + json.dumps(_tools_for(project.root, project.notice)(method, params)).encode()
 

@@ -3,13 +3,12 @@
 import os
 import threading
 import time
-from collections.abc import Mapping
 
 import ctx_ls
 from ctx_ls.agents.common.places import PLACE_VARIABLES
 from ctx_ls.base.clock import parse_age
 from ctx_ls.base.errors import CtxError
-from ctx_ls.base.hook_address import INSTALLATION, NOT_MINE, own_environment, split_environment
+from ctx_ls.base.hook_address import INSTALLATION, NOT_MINE, is_like_ours, split_environment
 from ctx_ls.base.text import file_stamp
 from ctx_ls.project import Project
 from ctx_ls.worker.daemons import Daemon, is_held
@@ -25,7 +24,6 @@ _PATIENCE = 1 / 20
 class Lifetime:
     def __init__(self, project: Project, daemon: Daemon, answer: AnswerHook) -> None:
         self._project, self._daemon, self._answer = project, daemon, answer
-        self._environment = own_environment()
         self._code = file_stamp(ctx_ls.__file__)
         self._folder = os.stat(project.root)
         self._last_hook = self._last_own_hook = time.monotonic()
@@ -48,12 +46,9 @@ class Lifetime:
                 self._under_way -= 1
                 self._changed.notify_all()
 
-    def _suits(self, theirs: Mapping[str, str]) -> bool:
-        def shares(*names: str) -> bool:
-            return all(theirs.get(name, "") == self._environment.get(name, "") for name in names)
-
-        has_same_places = shares(INSTALLATION, *PLACE_VARIABLES)
-        if has_same_places and shares(*_FOR_TOOLS):
+    def _suits(self, theirs: dict[str, str]) -> bool:
+        has_same_places = is_like_ours(theirs, INSTALLATION, *PLACE_VARIABLES)
+        if has_same_places and is_like_ours(theirs, *_FOR_TOOLS):
             self._last_own_hook = time.monotonic()
         elif time.monotonic() - self._last_own_hook > _PATIENCE * self._idle_seconds():
             self._is_replaced = True
