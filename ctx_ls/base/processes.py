@@ -1,6 +1,7 @@
 """Starts child processes, and tracks them so that none outlives this process."""
 
 import errno
+import json
 import os
 import shutil
 import signal
@@ -124,6 +125,10 @@ def run(
 def module_command(module: str, *arguments: str) -> list[str]:
     # -P keeps a repository's own `json.py` from being imported.
     return [sys.executable, "-P", "-m", module, *arguments]
+
+
+def send_to_parent(message: object) -> None:
+    print(json.dumps(message, default=list), flush=True)
 
 
 def lower_priority() -> None:

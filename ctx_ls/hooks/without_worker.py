@@ -2,6 +2,7 @@
 
 import gc
 import os
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -21,8 +22,5 @@ def answer_without_worker(route: str, data: bytes) -> bytes:
     from ctx_ls.worker.starter import starting_worker
 
     project = Project(Path(root), Notices(partial(note_fault, root)))
-    try:
-        with starting_worker(project, "ctx_ls.hooks.started_worker"):
-            return respond(project, event, without_worker=True) or empty_reply(route, data)
-    finally:
-        project.close()
+    with closing(project), starting_worker(project, "ctx_ls.hooks.started_worker"):
+        return respond(project, event, without_worker=True) or empty_reply(route, data)

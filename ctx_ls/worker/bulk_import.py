@@ -47,28 +47,24 @@ def child_import(
 
 
 def import_on_two_cores(project: Project, report: Advance) -> ImportTotals:
-    with project.importer.rereading():
-        return _share_backlog(project, report)
-
-
-def _share_backlog(project: Project, report: Advance) -> ImportTotals:
     """A child takes the newer half of a large backlog. Whatever it leaves is read here afterwards."""
     importer = project.importer
-    logs = importer.unread_logs()
-    sizes = list(accumulate(importer.backlog({log: reader}) for log, reader in logs.items()))
-    if len(logs) < 2 or sizes[-1] < _WORTH_SHARING_BYTES or (os.cpu_count() or 1) < 2:
-        return importer.capture(logs, report)
-    half = max(1, sum(size <= 0.55 * sizes[-1] for size in sizes))
-    with child_import(project, str(list(logs)[half])) as finish:
-        imported = importer.capture(dict(list(logs.items())[:half]), report)
-        with suppress(CtxError):
-            imported.merge(finish(unreported))
-    imported.merge(importer.capture(importer.unread_logs(), report))
-    return imported
+    with importer.rereading():
+        logs = importer.unread_logs()
+        sizes = list(accumulate(importer.backlog({log: reader}) for log, reader in logs.items()))
+        if len(logs) < 2 or sizes[-1] < _WORTH_SHARING_BYTES or (os.cpu_count() or 1) < 2:
+            return importer.capture(logs, report)
+        half = max(1, sum(size <= 0.55 * sizes[-1] for size in sizes))
+        with child_import(project, str(list(logs)[half])) as finish:
+            imported = importer.capture(dict(list(logs.items())[:half]), report)
+            with suppress(CtxError):
+                imported.merge(finish(unreported))
+        imported.merge(importer.capture(importer.unread_logs(), report))
+        return imported
 
 
-def send(message: object) -> None:
-    print(json.dumps(message, default=list), flush=True)
+def send_progress(done: int, total: int) -> None:
+    processes.send_to_parent([done, total])
 
 
 def _end_with_parent() -> None:
@@ -76,26 +72,28 @@ def _end_with_parent() -> None:
     os._exit(0)
 
 
-def start_child() -> Project:
+@contextmanager
+def as_child() -> Iterator[Project]:
+    """Opens the project in a child of `child_import`. An error reaches the parent as a notice."""
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.set_threshold(100_000)
     processes.lower_priority()
-    return Project(Path.cwd(), Notices(send))
+    try:
+        yield Project(Path.cwd(), Notices(processes.send_to_parent))
+    except CtxError as error:
+        processes.send_to_parent(str(error))
 
 
 def main(first_log: str | None = None) -> None:
     """Imports the logs from `first_log` on for a command, or else the whole backlog for a server."""
-    project = start_child()
-    try:
+    with as_child() as project:
         logs = project.importer.unread_logs()
         if first_log:
             logs = {log: logs[log] for log in dropwhile(lambda log: str(log) != first_log, logs)}
-            send(vars(project.importer.capture(logs, helping=True)))
+            processes.send_to_parent(vars(project.importer.capture(logs, helping=True)))
         else:
-            project.importer.capture(logs, lambda done, total: send([done, total]), live=True)
+            project.importer.capture(logs, send_progress, live=True)
             project.publisher.publish(thorough=True)
-    except CtxError as error:
-        send(str(error))
 
 
 if __name__ == "__main__":

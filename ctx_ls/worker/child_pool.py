@@ -71,12 +71,8 @@ def child_pool(project: Project) -> Iterator[ChildPool]:
         yield ChildPool(project, cleanup)
 
 
-def _send(message: object) -> None:
-    print(json.dumps(message), flush=True)
-
-
 def _serve(cache_folder: str) -> None:
-    project = Project(Path.cwd(), Notices(_send))
+    project = Project(Path.cwd(), Notices(processes.send_to_parent))
     finder, expect_many = OriginFinder(project.git, lambda: Path(cache_folder)), cache(project.blame.expect_many)
 
     def answer(path: str, text: str | None) -> object:
@@ -91,9 +87,9 @@ def _serve(cache_folder: str) -> None:
     with finder.tracing_many():
         for request in map(json.loads, sys.stdin.buffer):
             try:
-                _send(answer(*request))
+                processes.send_to_parent(answer(*request))
             except CtxError:
-                _send(None)
+                processes.send_to_parent(None)
 
 
 if __name__ == "__main__":

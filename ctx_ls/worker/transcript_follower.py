@@ -2,11 +2,10 @@
 
 from contextlib import nullcontext
 
-from ctx_ls.base.errors import CtxError
 from ctx_ls.base.progress import ShowProgress, no_progress
 from ctx_ls.history.transcripts.backlog import has_unread_transcripts, present_stamp
 from ctx_ls.project import Project
-from ctx_ls.worker.bulk_import import child_import, send, start_child
+from ctx_ls.worker.bulk_import import as_child, child_import, send_progress
 from ctx_ls.worker.scheduler import Job
 
 # SpecStory saves a conversation again after each message.
@@ -35,13 +34,6 @@ class TranscriptFollower:
             project.index.refresh(thorough=True)
 
 
-def main() -> None:
-    project = start_child()
-    try:
-        project.transcripts.run(lambda title: nullcontext(lambda done, total: send([done, total])))
-    except CtxError as error:
-        send(str(error))
-
-
 if __name__ == "__main__":
-    main()
+    with as_child() as project:
+        project.transcripts.run(lambda title: nullcontext(send_progress))
