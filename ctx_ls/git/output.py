@@ -222,17 +222,6 @@ def parse_blame(output: bytes) -> list[BlamedLine]:
     return [line for first in sorted(groups) for line in groups[first]]
 
 
-def parse_objects(output: bytes) -> Iterator[tuple[str, bytes | None]]:
-    """Reads `git cat-file --batch`, and yields each name with its content, or with None if it is missing."""
-    at = 0
-    while at < len(output):
-        end = output.index(b"\n", at)
-        name, *details = decode(output[at:end]).split()
-        size = int(details[1]) if len(details) == 2 else -1
-        yield name, output[end + 1 : end + 1 + size] if size >= 0 else None
-        at = end + 2 + size
-
-
 def _unquoted(name: str) -> str:
     """Undoes the C escapes with which git writes an unusual path."""
     if not name.startswith('"'):

@@ -1,5 +1,6 @@
 """Answers the questions that the rest of the program asks of git."""
 
+import io
 import os
 import re
 import threading
@@ -303,7 +304,8 @@ class Git:
 
     def blobs(self, names: Collection[str]) -> dict[str, bytes]:
         found = self._run("cat-file", "--batch", stdin="\n".join([*names, ""]).encode()) if names else b""
-        objects = {name: data for name, data in output.parse_objects(found) if data is not None}
+        stream = io.BytesIO(found)
+        objects = {name: data for name in names if (data := output.read_object(stream.readline(), stream)) is not None}
         if missing := {*names} - objects.keys():
             raise MissingObjects(f"This clone lacks git's object {min(missing)}; clone it again, without --filter.")
         return objects
