@@ -19,6 +19,7 @@ SENSITIVE_PATHS = (
     *("credentials.json", "secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml", "**/.aws/credentials"),
 )
 _TEXT_STRICTNESS: dict[PrivacyMode, int] = {"full": 0, "redacted": 1, "local_only": 1, "minimal": 2}
+_SHARED_MODES: tuple[PrivacyMode, ...] = ("full", "redacted", "minimal")  # They are in order of strictness.
 
 
 class Policy:
@@ -28,10 +29,8 @@ class Policy:
         self._team = team
         self.shares_replies = may_share_replies and team.share_replies
         self._strictness = max(_TEXT_STRICTNESS[mode] for mode in (team.mode, *personal))
-        shared_modes: list[PrivacyMode] = ["full", "redacted", "minimal"]
-        self.mode: PrivacyMode = (
-            "local_only" if "local_only" in (team.mode, *personal) else shared_modes[self._strictness]
-        )
+        is_local = "local_only" in (team.mode, *personal)
+        self.mode: PrivacyMode = "local_only" if is_local else _SHARED_MODES[self._strictness]
 
     @cached_property
     def rules_key(self) -> str:
@@ -46,10 +45,7 @@ class Policy:
 
     def may_share(self, captured_as: str) -> bool:
         """A record stays private if it was captured as private, or holds more than today's mode allows."""
-        allowed = [
-            mode for mode, level in _TEXT_STRICTNESS.items() if level >= self._strictness and mode != "local_only"
-        ]
-        return self.mode != "local_only" and captured_as in allowed
+        return self.mode != "local_only" and captured_as in _SHARED_MODES[self._strictness :]
 
     def forbids(self, stored: str) -> bool:
         """Tells whether stored text matches one of the team's patterns, which must have been added later."""
