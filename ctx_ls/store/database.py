@@ -1,10 +1,11 @@
 """Opens a SQLite file that many processes share. Its contents can be rebuilt, so a damaged file is deleted."""
 
+import json
 import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -27,6 +28,12 @@ _RECHECK_SECONDS = 1
 # Every thread has a cache of its own, and the system caches the file too.
 _CACHE_KB, _BULK_CACHE_KB, _HUGE_CACHE_KB = 500, 8000, 96_000
 _ROWS_AT_ONCE = 100
+EACH = "(SELECT value FROM json_each(?))"
+
+
+def as_array(values: Iterable[object]) -> str:
+    """Returns the parameter for `EACH`."""
+    return json.dumps(list(values))
 
 
 def _is_damage(error: Exception) -> bool:

@@ -9,12 +9,11 @@ from operator import itemgetter
 from typing import Any
 
 from ctx_ls.base.text import without_surrogates
-from ctx_ls.store.database import insert_many
+from ctx_ls.store.database import EACH, insert_many
 from ctx_ls.store.records import WORDS, context_in
 from ctx_ls.store.words import searchable
 
 _AT_ONCE = 500
-_EACH = "(SELECT value FROM json_each(?))"
 _FILTERS = ("author", "agent", "branch", "category", "request_from")
 _LEARNED = ("reason", "category", "summary", "context", "packed")
 
@@ -27,8 +26,8 @@ def fold(db: sqlite3.Connection, intents: list[str], first_row: int | None = Non
     if not intents:
         return
     named = [json.dumps(intents)]
-    db.execute(f"DELETE FROM words WHERE rowid IN (SELECT rowid FROM intents WHERE id IN {_EACH})", named)
-    db.execute(f"DELETE FROM intents WHERE id IN {_EACH}", named)
+    db.execute(f"DELETE FROM words WHERE rowid IN (SELECT rowid FROM intents WHERE id IN {EACH})", named)
+    db.execute(f"DELETE FROM intents WHERE id IN {EACH}", named)
     taken = "SELECT 1 FROM intents WHERE rowid >= ?1 AND rowid < ?1 + ?2"
     if first_row is None or db.execute(taken, [first_row, len(intents)]).fetchone():
         first_row = int(db.execute("SELECT coalesce(max(rowid), 0) + 1 FROM intents").fetchone()[0])

@@ -7,7 +7,8 @@ from typing import Any
 from ctx_ls.base.clock import from_iso
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import without_surrogates
-from ctx_ls.store.index_upkeep import EACH, IndexUpkeep, as_array
+from ctx_ls.store.database import EACH, as_array
+from ctx_ls.store.index_upkeep import IndexUpkeep
 from ctx_ls.store.rows import Filters, Intent, RemarkKind, SessionSummary, Stored, StoredEdit, Turn, remark_id
 from ctx_ls.store.search import IntentSearch
 from ctx_ls.store.sources import JOURNAL, TRANSCRIPTS
@@ -21,6 +22,9 @@ class Index(IndexUpkeep):
         rows = self._db.rows(f"SELECT id, view FROM intents WHERE id IN {EACH}", [as_array(ids)])
         return {id: Intent.from_view(view) for id, view in rows}
 
+    def _intents_where(self, clause: str, values: list[object]) -> list[Intent]:
+        return list(map(Intent.from_view, self._db.column(f"SELECT view FROM intents WHERE {clause}", values)))
+
     def has_prefix(self, prefix: str) -> bool:
         """Tells whether any intent's id, redacted or not, begins with this."""
         self.refresh()
@@ -29,8 +33,8 @@ class Index(IndexUpkeep):
 
     def with_prefix(self, prefix: str, filters: Filters) -> list[Intent]:
         where, values = filters.sql()
-        sql = f"SELECT view FROM intents WHERE id >= ? AND id < ? AND {where} ORDER BY time DESC"
-        return list(map(Intent.from_view, self._db.column(sql, [prefix.lower(), f"{prefix.lower()}~", *values])))
+        bounds = [prefix.lower(), f"{prefix.lower()}~"]
+        return self._intents_where(f"id >= ? AND id < ? AND {where} ORDER BY time DESC", [*bounds, *values])
 
     def resolve(self, prefix: str) -> str:
         """Returns the id of the one intent, redacted or not, that has this prefix."""
@@ -44,8 +48,7 @@ class Index(IndexUpkeep):
 
     def log(self, filters: Filters, limit: int) -> list[Intent]:
         where, values = filters.sql()
-        rows = self._db.rows(f"SELECT view FROM intents WHERE {where} ORDER BY time DESC, id LIMIT ?", [*values, limit])
-        return [Intent.from_view(view) for (view,) in rows]
+        return self._intents_where(f"{where} ORDER BY time DESC, id LIMIT ?", [*values, limit])
 
     def search(self, query: str, filters: Filters, limit: int) -> list[Intent]:
         best = IntentSearch(self._db, query, filters, limit).rows()
@@ -108,9 +111,8 @@ class Index(IndexUpkeep):
 
     def before(self, intent: Intent, most: int) -> list[Intent]:
         """Returns the turns of the same conversation that came before an intent, the latest first."""
-        sql = "SELECT view FROM intents WHERE json_extract(view, '$.session') = ? AND +time < ? ORDER BY +time DESC"
-        views = self._db.column(f"{sql} LIMIT ?", [intent.session, from_iso(intent.timestamp), most])
-        return list(map(Intent.from_view, views))
+        earlier = "json_extract(view, '$.session') = ? AND +time < ? ORDER BY +time DESC LIMIT ?"
+        return self._intents_where(earlier, [intent.session, from_iso(intent.timestamp), most])
 
     def versions(self) -> dict[str, str]:
         """Returns, for each intent, a value that changes whenever it gains or loses a record."""
@@ -136,8 +138,7 @@ class Index(IndexUpkeep):
 
     def session(self, id: str) -> list[Intent]:
         """Returns the oldest first."""
-        rows = self._db.rows("SELECT view FROM intents WHERE json_extract(view, '$.session') = ? ORDER BY time", [id])
-        return [Intent.from_view(view) for (view,) in rows]
+        return self._intents_where("json_extract(view, '$.session') = ? ORDER BY time", [id])
 
     def older_than(self, moment: float, *, shared: bool) -> set[str]:
         """Looks only in the journal, unless `shared` is set."""

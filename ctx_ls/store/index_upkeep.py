@@ -1,6 +1,5 @@
 """Keeps the index in step with the journal, the shared files and transcripts, and adds new records."""
 
-import json
 import math
 import os
 import sqlite3
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from ctx_ls.base.errors import Busy, Notices
 from ctx_ls.base.progress import ShowProgress, no_progress
 from ctx_ls.base.text import file_stamp
-from ctx_ls.store.database import Database
+from ctx_ls.store.database import EACH, Database, as_array
 from ctx_ls.store.files import wait_limit
 from ctx_ls.store.journal import Journal
 from ctx_ls.store.layout import ARCHIVE, INTENTS, Layout
@@ -29,7 +28,6 @@ _QUICK_CHECK_SECONDS = 30
 _HOVER_BYTES, _HOOK_BYTES = 500_000, 1_000_000
 # This is about a second's work. A process that has not read the index yet has nothing to show, so it waits as long.
 _STEP_BYTES = 12_000_000
-EACH = "(SELECT value FROM json_each(?))"
 
 
 class IndexUnfinished(Busy):
@@ -222,7 +220,3 @@ class IndexUpkeep:
 
 def _unless_unfinished(sql: str, values: Sequence[object], db: sqlite3.Connection) -> list[Any] | None:
     return None if db.execute("SELECT 1 FROM waiting").fetchone() else db.execute(sql, values).fetchall()
-
-
-def as_array(values: Iterable[object]) -> str:
-    return json.dumps(list(values))

@@ -18,7 +18,7 @@ from ctx_ls.history.ask import documents
 from ctx_ls.history.ask.documents import MAX_PASSAGES, HistoryDocument, Kind
 from ctx_ls.history.ask.terms import terms_of
 from ctx_ls.knowledge.decisions import Decisions
-from ctx_ls.store.database import Database
+from ctx_ls.store.database import EACH, Database, as_array
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import PROJECT_FILE, Layout
 
@@ -37,7 +37,6 @@ CREATE VIRTUAL TABLE IF NOT EXISTS passages USING fts5(terms, text UNINDEXED, to
 CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(passages, row);
 CREATE TABLE IF NOT EXISTS sources(name TEXT PRIMARY KEY, stamp TEXT, passages INTEGER)
 """
-_EACH = "(SELECT value FROM json_each(?))"
 
 
 class Indexed(NamedTuple):
@@ -67,12 +66,10 @@ class PassageIndex:
         self._privacy = privacy
         self._has_store = layout.initialised or index.transcripts.holds_index
         # `ctx redact` deletes every file named `index-*` beside the index, so conversations are indexed only there.
-        folder, name = (
-            (index.transcripts.index_folder, "index")
-            if self._has_store
-            else (layout.lasting_cache, digest(layout.root))
-        )
-        self._db = Database(folder, f"{name}-passages-1.db", _SCHEMA)
+        if self._has_store:
+            self._db = Database(index.transcripts.index_folder, "index-passages-1.db", _SCHEMA)
+        else:
+            self._db = Database(layout.lasting_cache, f"{digest(layout.root)}-passages-1.db", _SCHEMA)
 
     def update(
         self, progress: ShowProgress = no_progress, seconds: float = math.inf, *, only_commits: bool = False
@@ -135,14 +132,14 @@ class PassageIndex:
         known = dict(self._db.rows("SELECT id, version FROM documents WHERE source = ?", [source]))
         gone = [id for id, version in known.items() if versions.get(id) != version]
         wanted = [id for id, version in versions.items() if known.get(id) != version]
-        self._db.transact(partial(_replace, source=source, gone=gone, added=[], stamp=""))
+        self._db.transact(partial(_replace, source=source, gone=gone))
         for start in range(0, len(wanted), _BATCH):
             if start and time.monotonic() > deadline:
                 return False
             report(start, len(wanted))
             added = [*read(wanted[start : start + _BATCH])]
-            self._db.transact_in_bulk(partial(_replace, source=source, gone=[], added=added, stamp=""))
-        self._db.transact(partial(_replace, source=source, gone=[], added=[], stamp=stamp))
+            self._db.transact_in_bulk(partial(_replace, source=source, added=added))
+        self._db.transact(partial(_replace, source=source, stamp=stamp))
         return True
 
     def size(self) -> int:
@@ -152,7 +149,7 @@ class PassageIndex:
     def frequencies(self, terms: Collection[str]) -> dict[str, int]:
         """Returns how many passages have each term."""
         return dict.fromkeys(terms, 0) | dict(
-            self._db.rows(f"SELECT term, doc FROM vocabulary WHERE term IN {_EACH}", [json.dumps([*terms])])
+            self._db.rows(f"SELECT term, doc FROM vocabulary WHERE term IN {EACH}", [as_array(terms)])
         )
 
     def rows_with(self, term: str, one_of: Sequence[str], most: int) -> list[int]:
@@ -163,47 +160,40 @@ class PassageIndex:
 
     def passages(self, rows: Collection[int]) -> dict[int, tuple[list[str], str]]:
         """Returns the terms and the text of each."""
-        found = self._db.rows(f"SELECT rowid, terms, text FROM passages WHERE rowid IN {_EACH}", [json.dumps([*rows])])
+        found = self._db.rows(f"SELECT rowid, terms, text FROM passages WHERE rowid IN {EACH}", [as_array(rows)])
         return {row: (terms.split(), text) for row, terms, text in found}
 
     def documents(self, numbers: Collection[int]) -> dict[int, Indexed]:
-        sql = f"SELECT {', '.join(Indexed._fields)} FROM documents WHERE number IN {_EACH}"
-        return {row[0]: Indexed(*row) for row in self._db.rows(sql, [json.dumps([*numbers])])}
+        sql = f"SELECT {', '.join(Indexed._fields)} FROM documents WHERE number IN {EACH}"
+        return {row[0]: Indexed(*row) for row in self._db.rows(sql, [as_array(numbers)])}
 
     def reverting(self, sha: str, subject: str, after: float) -> tuple[str, str, float] | None:
         """Returns the id, subject and time of the latest commit that reverts this one."""
-        sql = f"""SELECT id, title, time FROM documents WHERE reverts != '' AND reverts IN {_EACH} AND time >= ?
+        sql = f"""SELECT id, title, time FROM documents WHERE reverts != '' AND reverts IN {EACH} AND time >= ?
                   ORDER BY time DESC LIMIT 1"""
         names = [without_surrogates(subject), *(sha[:size] for size in range(7, len(sha) + 1))]
         return next(iter(self._db.rows(sql, [json.dumps(names), after])), None)
 
 
 def _replace(
-    db: sqlite3.Connection, source: str, gone: Sequence[str], added: Sequence[HistoryDocument], stamp: str
+    db: sqlite3.Connection,
+    source: str,
+    gone: Iterable[str] = (),
+    added: Sequence[HistoryDocument] = (),
+    stamp: str = "",
 ) -> None:
     # Another process may have indexed the same documents meanwhile.
     ids = json.dumps([*gone, *(each.id for each in added)])
-    deleted = f"DELETE FROM documents WHERE source = ? AND id IN {_EACH} RETURNING number, size"
+    deleted = f"DELETE FROM documents WHERE source = ? AND id IN {EACH} RETURNING number, size"
     growth = 0
     for number, size in db.execute(deleted, [source, ids]).fetchall():
         db.executemany("DELETE FROM passages WHERE rowid = ?", [[number * MAX_PASSAGES + at] for at in range(size)])
         growth -= size
     for kind, id, version, moment, title, passages, session, reverts in added:
         texts, heading = [*map(without_surrogates, passages[:MAX_PASSAGES])], terms_of(title)
-        row = [
-            source,
-            kind,
-            id,
-            version,
-            moment,
-            without_surrogates(title),
-            session,
-            without_surrogates(reverts),
-            len(texts),
-        ]
-        first = (
-            db.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
-        ) * MAX_PASSAGES
+        row = [source, kind, id, version, moment, without_surrogates(title), session, without_surrogates(reverts)]
+        inserted = db.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", [*row, len(texts)])
+        first = (inserted.lastrowid or 0) * MAX_PASSAGES
         # Each passage is found by its document's title too.
         terms = (" ".join(heading if text == title else [*heading, *terms_of(text)]) for text in texts)
         db.executemany("INSERT INTO passages(rowid, terms, text) VALUES (?, ?, ?)", zip(count(first), terms, texts))
