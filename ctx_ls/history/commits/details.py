@@ -56,9 +56,8 @@ class CommitReader:
     def _hosting(self) -> Hosting | None:
         """In a fork, pull requests are those of `upstream`."""
         remotes = self._git.remotes()
-        return next(
-            filter(None, (hosting_of(remotes.get(name, "")) for name in ("upstream", "origin", *remotes))), None
-        )
+        urls = (remotes.get(name, "") for name in ("upstream", "origin", *remotes))
+        return next(filter(None, map(hosting_of, urls)), None)
 
     def details(self, commits: Collection[str], *, with_merges: bool = True) -> dict[str, CommitDetails]:
         """Finding the merge that brought a commit in walks the history. Without that, only known ones are given."""
@@ -91,10 +90,8 @@ class CommitReader:
         for commit in wanted:
             self._searched[commit.sha] = head
             if message := next(filter(pull_request_in, (messages[sha] for sha in chains[commit.sha])), None):
-                number, theirs = (
-                    pull_request_in(message),
-                    issues_in(message, commit.hosting and commit.hosting.repository),
-                )
+                number = pull_request_in(message)
+                theirs = issues_in(message, commit.hosting and commit.hosting.repository)
                 issues = tuple(each for each in dict.fromkeys([*commit.issues, *theirs]) if each != number)
                 self._known[commit.sha] = commit._replace(
                     pull_request=number, pull_request_title=title_of(message), issues=issues

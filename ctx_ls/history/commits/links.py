@@ -88,10 +88,9 @@ class Linker:
         """Returns the commits of the following week that hold an intent's lines. It is far quicker than `links`."""
         start, written, found = from_iso(intent.timestamp) - CLOCK_TOLERANCE, self._written(intent), []
         period = (f"--max-age={int(start)}", f"--min-age={int(start + _SOON)}")
+        paths = intent.files[:_MAX_PATHS]
         with self._git.unless_partial():
-            later = (
-                self._git.commit_ids("--no-merges", *period, "HEAD", paths=intent.files[:_MAX_PATHS]) if written else []
-            )
+            later = self._git.commit_ids("--no-merges", *period, "HEAD", paths=paths) if written else []
             for sha in later[::-1][:_CANDIDATES]:
                 found += [sha] if any(written.values()) and self._holds(sha, written) else []
         return found
@@ -100,9 +99,8 @@ class Linker:
         """Returns an intent of the week before whose lines a commit holds."""
         ids = self._index.editing(files[:_MAX_PATHS], commit.time - _SOON, commit.time + CLOCK_TOLERANCE, _CANDIDATES)
         intents = self._index.intents(ids)
-        return next(
-            (intents[id] for id in ids if id in intents and self._holds(commit.sha, self._written(intents[id]))), None
-        )
+        candidates = (intents[id] for id in ids if id in intents)
+        return next((each for each in candidates if self._holds(commit.sha, self._written(each))), None)
 
     def _holds(self, sha: str, written: dict[str, set[Segment]]) -> bool:
         added = self._added(sha)

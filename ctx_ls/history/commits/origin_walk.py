@@ -179,15 +179,11 @@ class OriginWalk:
                 line.changes += [version.commit] if likeness < 1 and not is_ignored else []
                 line.certain &= number not in sources[-at][2].guesses
             handed[-at][older or 0] += lines
-        for (revision, path, _), lines_of_source in zip(sources, handed, strict=True):
-            is_own = path == version.path
-            if lines_of_source and (
-                older_version := FileVersion(revision, path) if is_own else self._find(revision, path)
-            ):
-                self._send(older_version, lines_of_source)
-
-    def _find(self, revision: str, path: str) -> FileVersion | None:
-        return self._list(revision, path, len(_PAGES) - 1)
+        for (revision, path, _), its_lines in zip(sources, handed, strict=True):
+            if its_lines and path == version.path:
+                self._send(FileVersion(revision, path), its_lines)
+            elif its_lines and (other_file := self._list(revision, path, len(_PAGES) - 1)):
+                self._send(other_file, its_lines)
 
     def _sources(self, version: FileVersion, followed: Collection[int]) -> list[tuple[str, str, Matching]]:
         """Returns the older texts from which this version's lines may come, each with its revision and path."""

@@ -1,5 +1,6 @@
 """Finds the commit that first brought in each line of a file, also where the file has changed since HEAD."""
 
+import copy
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -31,12 +32,12 @@ _IGNORE_REVS = ".git-blame-ignore-revs"
 class CommittedFile:
     """A committed version of a file, usually HEAD's, with what is known of its lines' origins."""
 
-    def __init__(self, path: str, lines: list[str], origins: FileOrigins | None = None, revision: str = "HEAD") -> None:
+    def __init__(self, path: str, lines: list[str], revision: str) -> None:
         self.revision = revision
         self.path = path
         """The name that HEAD has for the file, which differs after a rename that is only staged."""
         self.lines = lines
-        self.origins = origins or {}
+        self.origins: FileOrigins = {}
         self._latest: tuple[list[str], Matching | None] = (lines, None)
         self._equal_ends = (lines, len(lines), 0)
 
@@ -72,16 +73,17 @@ class CommittedFile:
 
     def with_blame(self, blamed: Sequence[BlamedLine]) -> "CommittedFile":
         """Returns a copy in which `git blame` stands in for the walk."""
-        origins = {line: LineOrigin(each.commit.sha, False, (), NOT_WALKED) for line, each in enumerate(blamed)}
-        return CommittedFile(self.path, self.lines, origins)
+        file = copy.copy(self)
+        file.origins = {line: LineOrigin(each.commit.sha, False, (), NOT_WALKED) for line, each in enumerate(blamed)}
+        return file
 
 
 class _CommittedNotebook(CommittedFile):
     """Its `lines` are unfolded, so that a line of source keeps its origin however the JSON spells it."""
 
     def __init__(self, path: str, traced: TracedLines, revision: str) -> None:
-        super().__init__(path, traced.lines, revision=revision)
-        self._traced = traced
+        super().__init__(path, traced.lines, revision)
+        self._file_lines = traced.file_lines or []
         self._unfolded: tuple[list[str], TracedLines] = ([], TracedLines([], []))
 
     def _later(self, lines: list[str], line: int) -> tuple[list[str], int]:
@@ -96,9 +98,7 @@ class _CommittedNotebook(CommittedFile):
         return super().origin_of(*self._later(lines, line))
 
     def with_blame(self, blamed: Sequence[BlamedLine]) -> CommittedFile:
-        copy = _CommittedNotebook(self.path, self._traced, self.revision)
-        copy.origins = super().with_blame([blamed[line] for line in self._traced.file_lines or () if blamed]).origins
-        return copy
+        return super().with_blame([blamed[line] for line in self._file_lines if blamed])
 
 
 def committed_file(path: str, text: str, revision: str = "HEAD") -> CommittedFile:
@@ -106,7 +106,7 @@ def committed_file(path: str, text: str, revision: str = "HEAD") -> CommittedFil
     traced = traced_lines(path, text)
     if traced.file_lines:
         return _CommittedNotebook(path, traced, revision)
-    return CommittedFile(path, traced.lines, revision=revision)
+    return CommittedFile(path, traced.lines, revision)
 
 
 class OriginFinder:
@@ -150,9 +150,8 @@ class OriginFinder:
         known = self._cache.commits(key)
 
         def earlier_walk(version: FileVersion) -> FileOrigins | None:
-            return (
-                self._cache.load(key, version.commit) if version.path == file.path and version.commit in known else None
-            )
+            is_known = version.path == file.path and version.commit in known
+            return self._cache.load(key, version.commit) if is_known else None
 
         with self._git.blob_reader() as read_blob:
             ignored, deadline = self._rules(self.stamp())[0], time.monotonic() + seconds
