@@ -40,9 +40,8 @@ class CatchUp:
             self._retention.expire()
             logs = self._importer.unread_logs()
             # Most agents put a session's id in the paths of its own log and of its subagents' logs.
-            if own := [
-                each for each in logs if str(each) == log or (len(session) >= _ID_LENGTH and session in str(each))
-            ]:
+            has_id = len(session) >= _ID_LENGTH
+            if own := [each for each in logs if str(each) == log or (has_id and session in str(each))]:
                 self._importer.capture({each: logs.pop(each) for each in own}, live=True, seconds=_OWN_LOG_SECONDS)
             if logs:
                 with progress("Reading agents' logs") as report:

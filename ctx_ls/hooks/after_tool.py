@@ -83,9 +83,8 @@ def _by_edits(hook: HookContext, snapshot: snapshots.Snapshot | None) -> Iterato
             yield _ChangedFile(path, None, text)  # A huge notebook is checked, but not compared with its past.
         elif snapshot and path in snapshot.files and edit.original is None:
             quoted = "\n".join(replacement.old for replacement in edit.replacements)
-            yield _ChangedFile(
-                path, snapshots.before_of(hook, snapshot, path, text, quoted, edit_preview.before(edit, text)), text
-            )
+            before = snapshots.before_of(hook, snapshot, path, text, quoted, edit_preview.before(edit, text))
+            yield _ChangedFile(path, before, text)
         else:
             old = edit_preview.before(edit, text)
             old = (hook.project.git.show(path) or "") if old is None and not snapshot else old

@@ -106,10 +106,9 @@ class McpConnection:
 
     def _reply(self, method: str, params: Json) -> Json:
         if method == "initialize":
-            version = wanted if (wanted := params.get("protocolVersion")) in _HANDSHAKE_VERSIONS else None
-            return {
-                "result": self._about | {"protocolVersion": version or _HANDSHAKE_VERSIONS[-1], "serverInfo": _SERVER}
-            }
+            wanted = params.get("protocolVersion")
+            version = wanted if wanted in _HANDSHAKE_VERSIONS else _HANDSHAKE_VERSIONS[-1]
+            return {"result": self._about | {"protocolVersion": version, "serverInfo": _SERVER}}
         if method in ("tools/list", "tools/call"):
             return self._ask_tools(method, params)
         # Some clients ask for these whatever the capabilities say.

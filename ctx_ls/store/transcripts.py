@@ -48,9 +48,8 @@ class TranscriptCache:
     def holds_index(self) -> bool:
         """This is decided once, so that all threads use one index."""
         with suppress(OSError):
-            return (
-                not self._layout.initialised and bool(self.signs()) and os.access(private_folder(self.folder), os.W_OK)
-            )
+            if not self._layout.initialised and self.signs():
+                return os.access(private_folder(self.folder), os.W_OK)
         return False
 
     def signs(self) -> list[object]:

@@ -117,9 +117,8 @@ class TreeWatch:
 
     def _watched_below(self, tops: Collection[str]) -> set[str]:
         prefixes = tuple("" if top == "." else f"{top}/" for top in tops if top in self._descriptors)
-        return (
-            {folder for folder in self._descriptors.copy() if f"{folder}/".startswith(prefixes)} if prefixes else set()
-        )
+        watched = self._descriptors.copy() if prefixes else {}
+        return {folder for folder in watched if f"{folder}/".startswith(prefixes)}
 
     def _drop(self, folders: Collection[str]) -> None:
         from watchdog.observers.inotify_c import CallbackId

@@ -150,12 +150,8 @@ def _score(question: Question, document: Indexed, terms: list[str], holders: Map
             if term in counts
         ]
         # A long conversation has many words by chance.
-        elsewhere = (
-            _ELSEWHERE
-            / (1 + document.size / _USUAL_PASSAGES)
-            * min(weights.values())
-            * (document.number in holders[topic])
-        )
+        share = _ELSEWHERE / (1 + document.size / _USUAL_PASSAGES)
+        elsewhere = share * min(weights.values()) if document.number in holders[topic] else 0
         total += max(here, default=elsewhere)
     for pair in question.pairs.intersection(pairwise(terms)):
         total += _PAIR * sum(question.topics.get(term, {}).get(term, 0) for term in pair)

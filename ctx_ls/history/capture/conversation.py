@@ -43,9 +43,8 @@ class _Turn:
 
 
 def turn_at(timeline: Timeline, time: float) -> str | None:
-    return (
-        max((entry for entry in timeline if entry[0] <= time), key=lambda entry: entry[0], default=(0, ""))[1] or None
-    )
+    begun = (entry for entry in timeline if entry[0] <= time)
+    return max(begun, key=lambda entry: entry[0], default=(0, ""))[1] or None
 
 
 @dataclass(eq=False)
@@ -91,9 +90,8 @@ class Conversation:
                     self._prompt(replace(event, text=without_preamble(event.text)))
                 case Proposal():
                     # Its turn is replayed with it, so that a reply on the same line goes to that turn again.
-                    self._proposal = Proposal(
-                        event.plan, [*event.at, *(at for each in self._open for at in each.prompt.at)]
-                    )
+                    turn_lines = [at for each in self._open for at in each.prompt.at]
+                    self._proposal = Proposal(event.plan, [*event.at, *turn_lines])
                 case Change():
                     self._change(event)
                 case Excerpt():
@@ -125,9 +123,8 @@ class Conversation:
         """Returns the offsets of the log lines that the next reading must replay."""
         turns = [*self._open, self._last_request, *(turn.request for turn in self._open)]
         proposed = self._proposal.at if self._proposal else []
-        return (
-            [at for turn in turns if turn for at in turn.prompt.at] + self._unprompted + proposed + self._narration.at
-        )
+        prompted = [at for turn in turns if turn for at in turn.prompt.at]
+        return prompted + self._unprompted + proposed + self._narration.at
 
     def keep(self, id: str) -> bool:
         """Records a turn of this reading, if consent covers it."""

@@ -29,9 +29,8 @@ class Rereading:
 
     def corrections(self, agent: str, conversation: Conversation) -> list[Correction]:
         # Of two records with one id, the first is the one that was stored.
-        intents = [
-            *{each.id: each for each in reversed(conversation.records) if isinstance(each, IntentRecord)}.values()
-        ]
+        by_id = {each.id: each for each in reversed(conversation.records) if isinstance(each, IntentRecord)}
+        intents = list(by_id.values())
         return [*filter(None, map(self._reworded, intents)), *self._withdrawals(agent, conversation, intents)]
 
     def _reworded(self, fresh: IntentRecord) -> Correction | None:

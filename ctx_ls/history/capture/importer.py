@@ -82,12 +82,9 @@ class LogImporter:
         seconds: float = math.inf,
     ) -> ImportTotals:
         """Imports the logs. `helping` is for a second process, which reads other logs at the same time."""
-        scan = self._new_scan(helping) if logs else None
-        totals = (
-            scan.run(active_first(logs) if live else logs, report, live=live, seconds=seconds)
-            if scan
-            else ImportTotals()
-        )
+        totals = ImportTotals()
+        if logs and (scan := self._new_scan(helping)):
+            totals = scan.run(active_first(logs) if live else logs, report, live=live, seconds=seconds)
         if not helping:
             self.settle()
         if totals.records:

@@ -135,14 +135,14 @@ class PastHunks:
             head, is_whole, earlier = self._load(path, reading.head)
             reading.stand_in = earlier if head == reading.head and not is_whole else None
             reading.has_looked.set()
-            if not (is_whole and head == reading.head):
+            if is_whole and head == reading.head:
+                reading.hunks = earlier
+            else:
+                unread = f"{head}..{reading.head}" if is_whole else reading.head
                 with self._turns:
-                    for _, hunk in read_hunks(
-                        self._git, f"{head}..{reading.head}" if is_whole else reading.head, [path]
-                    ):
+                    for _, hunk in read_hunks(self._git, unread, [path]):
                         reading.hunks.append(hunk)
-            reading.hunks = [*reading.hunks, *(earlier if is_whole else [])][:_MAX_HUNKS]
-            if not (is_whole and head == reading.head):
+                reading.hunks = [*reading.hunks, *(earlier if is_whole else [])][:_MAX_HUNKS]
                 self._save(path, reading.head, reading.hunks, is_whole=True)
             reading.done.set_result(None)
         except Exception as error:
@@ -155,15 +155,11 @@ class PastHunks:
 
     def _load(self, path: str, now: str) -> tuple[str, bool, list[PastHunk]]:
         """Returns the cached hunks with their HEAD and whether they are all, unless history was rewritten since."""
-        for head, is_whole, rows in self._db.rows(
-            "SELECT head, is_whole, hunks FROM files WHERE file = ?", [self._key(path)]
-        ):
+        sql = "SELECT head, is_whole, hunks FROM files WHERE file = ?"
+        for head, is_whole, rows in self._db.rows(sql, [self._key(path)]):
             if head == now or self._git.is_ancestor(head, now):
-                return (
-                    head,
-                    is_whole,
-                    [PastHunk(sha, is_fix, RunChange(*runs)) for sha, is_fix, runs in json.loads(rows)],
-                )
+                hunks = [PastHunk(sha, is_fix, RunChange(*runs)) for sha, is_fix, runs in json.loads(rows)]
+                return head, is_whole, hunks
         return "", False, []
 
     def _save(self, path: str, head: str, hunks: list[PastHunk], *, is_whole: bool) -> None:

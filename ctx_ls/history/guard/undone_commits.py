@@ -123,19 +123,14 @@ def _taken_back(
 
 def _takes_back(places: Sequence[ChangedPlace], hunk: PastHunk, arrived: Callable[[], Collection[int]]) -> bool:
     """The shares were chosen on real fixes and on ordinary commits; `tests/bench/undone_fixes.py` measures them."""
-    then, now = (
-        hunk.change,
-        RunChange(*([*chain(*parts)] for parts in zip(*(each.change for each in places), strict=True))),
-    )
+    then = hunk.change
+    now = RunChange(*([*chain(*parts)] for parts in zip(*(each.change for each in places), strict=True)))
     # How much of what the commit made goes, and how much of what it replaced returns.
     goes, returns = _share(then.gained, now.lost), _share(then.lost, now.gained)
     # How much of the present change is only that, rather than a larger rewrite.
     only_goes, only_returns = _share(now.lost, then.gained), _share(now.gained, then.lost)
-    tokens_go, size, kind = (
-        _share(then.added_tokens, now.removed_tokens),
-        len(then.added_tokens),
-        kind_of(places[0].path),
-    )
+    tokens_go = _share(then.added_tokens, now.removed_tokens)
+    size, kind = len(then.added_tokens), kind_of(places[0].path)
     if kind == "test":
         is_undone = hunk.is_fix and min(goes, returns) >= 0.9 and size + len(then.removed_tokens) >= _FEW_TOKENS
     else:

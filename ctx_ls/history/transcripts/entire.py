@@ -100,10 +100,8 @@ def _copies(git: Git) -> Iterator[_Copy]:
 
 def _read(read_blob: ReadBlob, session: str, copies: list[_Copy]) -> Iterator[TranscriptLog]:
     """Most copies are the start of the longest. Some are not, because a session may go on in a new log."""
-    waiting, touched = (
-        sorted(copies, key=lambda copy: sum(copy.sizes)),
-        [path for each in copies for path in each.touched],
-    )
+    waiting = sorted(copies, key=lambda copy: sum(copy.sizes))
+    touched = [path for each in copies for path in each.touched]
     while waiting:
         copy = waiting.pop()
         parts = [read_blob(part.blob) or b"" for part in copy.parts]

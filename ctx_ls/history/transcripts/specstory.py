@@ -66,10 +66,8 @@ def histories(layout: Layout, git: Git, index: Index) -> list[Transcript]:
             if file.is_file() and (header := _header(file)):
                 status = file.stat()
                 logged = [from_iso(each.timestamp) for each in index.session(header.session) if each.source != SOURCE]
-                version, read = (
-                    digest(path, status.st_size, status.st_mtime_ns),
-                    partial(_read, file, path, header, authors),
-                )
+                version = digest(path, status.st_size, status.st_mtime_ns)
+                read = partial(_read, file, path, header, authors)
                 found.append(Transcript(SOURCE, version, header.time, status.st_size, read, min(logged, default=None)))
     return found
 
