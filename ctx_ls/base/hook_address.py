@@ -101,7 +101,10 @@ def _connect(root: str, seconds: float) -> tuple[Connection, bytes] | None:
     """Returns an open connection and the worker's greeting, or None if no worker greets in time."""
     if (path := socket_path(root)) is None:
         return None
-    connection = new_connection()
+    try:
+        connection = new_connection()
+    except OSError:  # An agent's sandbox may forbid sockets.
+        return None
     try:
         connection.settimeout(seconds)
         connection.connect(path)

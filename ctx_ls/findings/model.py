@@ -87,6 +87,7 @@ class Observed(Problem):
 CELL_FIELDS = ("cell", "cell_line", "cell_column")
 # A change here needs a new name for the table's file. Only a notebook's rows go on with the `CELL_FIELDS`.
 _ROW = ("timestamp", *(name for name in Problem.model_fields if name not in CELL_FIELDS), "is_new", "is_caused", "fix")
+IS_NEW_IN_ROW = _ROW.index("is_new")
 _AFTER_TIMESTAMP = attrgetter(*_ROW[1:])
 _compact_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import ctx_ls
+from ctx_ls.base import hook_address
 from ctx_ls.base.hook_address import worker_of
 from tests.claude import Session
 from tests.editor import until
@@ -177,3 +178,13 @@ async def test_an_agent_with_its_logs_elsewhere_is_captured_and_gets_a_worker_of
     assert b"CLAUDE_CONFIG_DIR" in Path(f"/proc/{worker}/environ").read_bytes()
     assert "a hook started" in shop.run("ctxd", "stop").stdout
     await ended(worker)
+
+
+def test_where_a_sandbox_forbids_sockets_there_is_no_worker_to_ask(repo, monkeypatch):
+    def forbidden():
+        raise PermissionError
+
+    monkeypatch.setattr(hook_address, "socket_path", lambda root: f"{root}/worker.sock")
+    monkeypatch.setattr(hook_address, "new_connection", forbidden)
+    assert hook_address.ask_worker(str(repo.root), b"claude-code\0{}", 1) is None
+    assert not hook_address.takes_mcp_calls(str(repo.root))

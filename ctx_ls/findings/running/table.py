@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Literal, NamedTuple
 
-from ctx_ls.findings.model import Observed
+from ctx_ls.findings.model import IS_NEW_IN_ROW, Observed
 from ctx_ls.findings.running.duplicates import without_duplicates
 from ctx_ls.findings.running.line_tracking import moved
 from ctx_ls.store.database import Database
@@ -172,7 +172,7 @@ class FindingsTable:
         return [self._parsed.get(row) or _parse(*row) for row in rows]
 
     def new_of(self, *kinds: Kind) -> list[Observed]:
-        sql = f"{_ROWS} WHERE instr(?, kind) AND json_extract(body, '$[#-3]')"  # is_new
+        sql = f"{_ROWS} WHERE instr(?, kind) AND json_extract(body, '$[{IS_NEW_IN_ROW}]')"
         own = [self._parsed.get(row) or _parse(*row) for row in self._db.rows(sql, [" ".join(kinds)])]
         return own + ([each for each in self._forwarded() if each.is_new] if "forwarded" in kinds else [])
 
