@@ -54,21 +54,13 @@ def install(args: Namespace) -> None:
         require_store(project)
     if args.no_mcp and installer.scope != "project":
         raise CtxError("--no-mcp spares teammates a warning, so it goes only with --scope project.")
-    has_hooks = not all(part.is_server_entry for part in installer.parts)
-    if args.no_mcp and not has_hooks:
-        raise CtxError(f"In the project scope, {installer.agent.label} has only an MCP server; leave out --no-mcp.")
     keeps_own = not (args.no_mcp or args.yes) and _prefers_own_servers(installer)
-    shares_servers = not (args.no_mcp or keeps_own)
-    changed = []
-    if shares_servers or has_hooks:
-        changed = installer.install(only=lambda part: shares_servers or not part.is_server_entry)
-    if not shares_servers and (listed := installer.uninstall(only=lambda found: found.part.is_server_entry)):
-        say(f"Removed the MCP server from {_listed(listed)}.")
-    _report(installer, is_changed=bool(changed))
     if keeps_own:
-        own = installer.for_own_servers()
-        _report(own, is_changed=bool(own.install(only=lambda part: part.is_server_entry)))
-        installer = installer if has_hooks else own
+        installer = _install_with_own_servers(installer)
+    elif args.no_mcp:
+        _install_without_servers(installer)
+    else:
+        _report(installer, is_changed=bool(installer.install()))
     if moved := installer.take_over():
         say(f"Removed the earlier entries, which named this machine's paths, from {_listed(moved)}.")
     if to_approve := setup.to_approve_for_user if is_users else setup.to_approve:
@@ -96,6 +88,24 @@ def _prefers_own_servers(installer: Installer) -> bool:
         f"In {_listed(installer.server_files)} it would serve the team, but warn each teammate who lacks ctx-ls."
     )
     return not confirm("Share it with the team instead?")
+
+
+def _install_with_own_servers(installer: Installer) -> Installer:
+    """Returns the installer of the hooks, or of the person's servers if the project can hold no hooks."""
+    own = installer.for_own_servers()
+    if not installer.has_only_servers:
+        _install_without_servers(installer)
+    _report(own, is_changed=bool(own.install(only=lambda part: part.is_server_entry)))
+    return own if installer.has_only_servers else installer
+
+
+def _install_without_servers(installer: Installer) -> None:
+    if installer.has_only_servers:
+        raise CtxError(f"In the project scope, {installer.agent.label} has only an MCP server; leave out --no-mcp.")
+    changed = installer.install(only=lambda part: not part.is_server_entry)
+    if listed := installer.uninstall(only=lambda found: found.part.is_server_entry):
+        say(f"Removed the MCP server from {_listed(listed)}.")
+    _report(installer, is_changed=bool(changed))
 
 
 def _report(installer: Installer, *, is_changed: bool) -> None:

@@ -63,6 +63,10 @@ class Installer:
     def server_files(self) -> list[File]:
         return [part.file for part in self.parts if part.is_server_entry]
 
+    @property
+    def has_only_servers(self) -> bool:
+        return all(part.is_server_entry for part in self.parts)
+
     def servers(self) -> list[Installed]:
         """Returns the entries for our servers that this scope's files have."""
         return [found for found in self.examine() if found.part.is_server_entry and found.state in ("ours", "changed")]
