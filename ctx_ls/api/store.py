@@ -17,7 +17,6 @@ from ctx_ls.api.arguments import listed
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.findings.formats import native
 from ctx_ls.findings.formats.report import Report
-from ctx_ls.findings.service import FindingsService
 from ctx_ls.project import Project
 from ctx_ls.queries.findings import FindingFilter
 from ctx_ls.store.files import read_json, replace_bytes
@@ -45,7 +44,6 @@ class ContextStore:
         self._lock = threading.Lock()
         self._flush_delay = _MIN_FLUSH_DELAY
         self._added_at = 0.0
-        self._settings: tuple[FindingsService, bool] | None = None
         self._timer: threading.Timer | None = None
 
     def add_finding(self, finding: Mapping[str, Any]) -> FindingId:
@@ -54,25 +52,18 @@ class ContextStore:
 
     def add_findings(self, findings: Iterable[Mapping[str, Any]]) -> list[str]:
         """Adds all or none. Findings in sensitive or excluded files are left out, as are all if findings are off."""
-        # While findings keep coming, the timer's thread rereads the settings, so that the caller need not.
-        service, is_on = (self._timer and self._settings) or self._read_settings()
+        service = self._project.findings
         files = service.added.locator()
         try:
             report = Report([native.entry(finding, files) for finding in findings])
         except (ValueError, AttributeError) as error:
             raise CtxError(f"Nothing was added: {error}.") from None
-        if not is_on:
+        if not service.publisher.is_on:
             return []
         ids = service.added.add(report, files).ids
         self._added_at = time.time()
         self._flush_soon()
         return ids
-
-    def _read_settings(self) -> tuple[FindingsService, bool]:
-        """Returns the service that has today's settings, and whether findings are on."""
-        service = self._project.findings
-        self._settings = service, service.publisher.is_on
-        return self._settings
 
     def _flush_soon(self) -> None:
         with self._lock:
@@ -97,7 +88,6 @@ class ContextStore:
         if self._added_at < began <= now:
             return
         if began <= now < turn.get("next_at", 0) <= now + _MAX_FLUSH_DELAY:
-            self._read_settings()
             self._flush_soon()
         else:
             announce(now, now + _MAX_FLUSH_DELAY)

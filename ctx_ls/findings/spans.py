@@ -47,9 +47,10 @@ def problem_at(
     first, text = clamped(start[0])
     column = len(text) - len(text.lstrip()) if start[1] is None else character_at(text, max(0, start[1]), unit)
     column = min(column, max(0, len(text) - 1)) if lines else column
-    if end is None:
-        word = _WORD.match(text, column)
-        last, stop = first, len(text.rstrip()) if start[1] is None else word.end() if word else 0
+    if end is None and start[1] is None:
+        last, stop = first, len(text.rstrip())
+    elif end is None:
+        last, stop = first, word.end() if (word := _WORD.match(text, column)) else 0
     else:
         last, text = clamped(max(first, end[0] - (end[1] <= 0)))
         stop = character_at(text, end[1], unit) if last == end[0] else len(text)
@@ -58,11 +59,11 @@ def problem_at(
     return Problem(line=first + 1, column=column + 1, end_line=last + 1, end_column=stop, **fields)
 
 
-def _is_direct(root: str, name: str) -> bool:
-    """Tells whether `realpath` would leave a relative name as it is, in a fifth of its time."""
-    if os.name == "nt" or not _PLAIN_NAME.fullmatch(name):
-        return False
-    return not any(os.path.islink(f"{root}/{part}") for part in accumulate(name.split("/"), "{}/{}".format))
+@lru_cache(_FILES_KEPT)
+def _steps_to(root: str, name: str) -> list[str]:
+    """Returns a plain name's folders and itself. If none is a link, `realpath` would leave the name as it is."""
+    is_plain = os.name != "nt" and _PLAIN_NAME.fullmatch(name)
+    return [f"{root}/{part}" for part in accumulate(name.split("/"), "{}/{}".format)] if is_plain else []
 
 
 # A program that adds findings one at a time makes a locator for each.
@@ -102,10 +103,10 @@ class FileLocator:
 
     def relative(self, name: str) -> str | None:
         """Returns the path from the root, or None for a file outside the repository."""
-        if self._folder == "." and _is_direct(str(self._root), name):
+        top = str(self._root)
+        if self._folder == "." and (steps := _steps_to(top, name)) and not any(map(os.path.islink, steps)):
             return name
         path = os.path.realpath(os.path.join(self._root, self._folder, name.replace("\\", "/").replace("\0", "")))
-        top = str(self._root)
         is_inside = os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(os.path.join(top, "")))
         return (path[len(top) :].lstrip(os.sep).replace(os.sep, "/") or ".") if is_inside else None
 

@@ -21,6 +21,8 @@ INDEX = ""
 _FEW_PATHS, _MANY_PATHS = 20, 200
 _BRANCH_RENAME = re.compile(r"@\{(\d+)\} Branch: renamed refs/heads/(\S+) to ")
 _YES_OR_NO = (0, 1)
+_REFTABLE_HEAD = "refs/heads/.invalid"
+"""The file HEAD always names this in a repository that keeps its refs in tables."""
 # With one of these settings, a fetch runs a program that the setting names.
 _RUNS_AT_FETCH = (
     r"^(core\.(sshcommand|gitproxy|askpass|alternaterefscommand)|credential\.(.*\.)?helper|"
@@ -113,8 +115,9 @@ class Git:
         ref = self._head_ref(file_stamp(f"{own}/HEAD"))
         if loose := file_stamp(f"{common}/{ref}"):
             return ref, loose  # A ref's own file overrides the others.
-        packed = (f"{common}/packed-refs", f"{common}/reftable/tables.list", f"{own}/reftable/tables.list")
-        return ref, *map(file_stamp, packed)
+        if ref == _REFTABLE_HEAD:
+            return ref, file_stamp(f"{common}/reftable/tables.list"), file_stamp(f"{own}/reftable/tables.list")
+        return ref, None, file_stamp(f"{common}/packed-refs")
 
     def _read_head_ref(self) -> str:
         with suppress(OSError):

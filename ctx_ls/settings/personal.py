@@ -1,7 +1,5 @@
 """Defines one person's settings, which come from their config folder or their editor."""
 
-import os
-from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -141,9 +139,4 @@ class PersonalSettings(SettingsModel):
 
 
 def personal_file() -> Path:
-    return _personal_file(*map(os.environ.get, ("XDG_CONFIG_HOME", "APPDATA", "HOME")))
-
-
-@lru_cache(1)
-def _personal_file(*environment: str | None) -> Path:
     return user_folder("config") / "settings.yaml"

@@ -1,6 +1,7 @@
 """Loads the team's and the person's settings, and reloads them when their files change."""
 
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from ctx_ls.base.errors import CtxError, Notices
@@ -50,10 +51,11 @@ class Preferences:
     def __init__(self, notice: Notices) -> None:
         self._notice = notice
         self._from_editor: dict[str, object] = {}
+        self._file = str(personal_file())
         self._merged = lru_cache(1)(self._merge)
 
     def current(self) -> PersonalSettings:
-        return self._merged(file_stamp(personal_file()))
+        return self._merged(file_stamp(self._file))
 
     def override(self, values: object) -> None:
         given = _reported(validate(PersonalSettings, values, "The editor's settings"), self._notice).settings
@@ -61,8 +63,7 @@ class Preferences:
         self._merged.cache_clear()
 
     def _merge(self, stamp: object) -> PersonalSettings:
-        path = personal_file()
-        loaded = _reported(load(PersonalSettings, path, str(path)), self._notice)
+        loaded = _reported(load(PersonalSettings, Path(self._file), self._file), self._notice)
         return PersonalSettings.model_validate(_overlaid(loaded.settings.model_dump(), self._from_editor))
 
 

@@ -54,17 +54,16 @@ def insert_many(db: sqlite3.Connection, insert: str, rows: Sequence[Sequence[obj
         db.executemany(f"{insert} VALUES {marks}", rest)
 
 
-def _begin_eagerly(db: sqlite3.Connection) -> bool:
+def _execute_eagerly(db: sqlite3.Connection, sql: str, values: Sequence[object] = ()) -> sqlite3.Cursor | None:
     """Tries often for a moment, because SQLite's own pauses last 1, 2, 5 and then 10 milliseconds."""
     for _ in range(_EAGER_TRIES):
         try:
-            db.execute("BEGIN IMMEDIATE")
-            return True
+            return db.execute(sql, values)
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
                 raise
         time.sleep(_EAGER_PAUSE)
-    return False
+    return None
 
 
 def _companions(path: Path) -> list[int | None]:
@@ -120,13 +119,18 @@ class Database:
 
         def attempt(db: sqlite3.Connection) -> T:
             # A deferred transaction that reads and then writes fails at once when another writer came between.
-            if not (is_brief and _begin_eagerly(db)):
+            if not (is_brief and _execute_eagerly(db, "BEGIN IMMEDIATE")):
                 self._local.opened.wait_at_most(wait_limit(_BUSY_SECONDS))
                 db.execute("BEGIN IMMEDIATE")
             with db:
                 return work(db)
 
         return self._with_repair(attempt, None, 0 if is_brief else _BUSY_SECONDS)
+
+    def try_change(self, sql: str, values: Sequence[object]) -> bool:
+        """Runs one statement, unless another writer takes long, and tells whether it changed a row."""
+        cursor = self._with_repair(lambda db: _execute_eagerly(db, sql, values), None, 0)
+        return bool(cursor and cursor.rowcount)
 
     def read_at_once(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """All queries of `work` see one state of the file. It waits for no writer."""

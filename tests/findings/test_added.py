@@ -130,10 +130,25 @@ async def test_writers_take_turns_and_the_files_end_with_everything(repo):
     await until(lambda: repo.report("metadata.json")["by_checker"].get("external") == 12)
 
 
-async def test_a_writer_that_never_pauses_follows_the_settings_despite_a_damaged_marker(repo):
+async def test_a_writer_ignores_a_damaged_marker_and_follows_the_settings_at_once(repo):
     repo.write(".context/.ctxd/flushing", '{"began": "now", "next_at": 1e99}')
     store, finding = ContextStore(repo.root), {"id": "x", "file": "src/a.py", "message": "Slow"}
-    await until(lambda: store.add_finding(finding) == "x" and "Slow" in str(repo.json("findings")))
+    assert store.add_finding(finding) == "x"
+    await until(lambda: repo.report("metadata.json")["by_checker"].get("external") == 1)
+    assert store.add_finding(finding) == "x"
     repo.write(".context/project.yaml", "findings: {enabled: false}\n")
-    await until(lambda: store.add_finding(finding) == "")
+    assert store.add_finding(finding) == ""
     store.flush()
+
+
+def test_one_more_finding_shows_at_once_and_earlier_ones_move_with_their_lines(repo):
+    def add(id, line):
+        store.add_finding({"id": id, "file": "src/a.py", "line": line, "message": "Slow"})
+        store.flush()
+        listed = [each for tier in ("relevant", "background") for each in repo.report(f"{tier}.json")["findings"]]
+        return {each["id"]: each["line"] for each in listed}
+
+    store = ContextStore(repo.root)
+    assert (add("a", 1), add("b", 2)) == ({"a": 1}, {"a": 1, "b": 2})
+    repo.write("src/a.py", "\n" + repo.read("src/a.py"))
+    assert add("c", 9) == {"a": 2, "b": 3, "c": 9}

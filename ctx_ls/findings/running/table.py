@@ -30,10 +30,14 @@ CREATE TABLE IF NOT EXISTS disclosed(id TEXT PRIMARY KEY, level INTEGER) WITHOUT
 CREATE TABLE IF NOT EXISTS fixed(body TEXT);
 CREATE TABLE IF NOT EXISTS changes(path TEXT PRIMARY KEY, time REAL);
 CREATE TABLE IF NOT EXISTS generation(one INTEGER PRIMARY KEY, token BLOB);
+CREATE TRIGGER IF NOT EXISTS added AFTER INSERT ON findings WHEN new.kind = 'added'
+    BEGIN UPDATE generation SET token = randomblob(8); END;
 INSERT OR IGNORE INTO generation VALUES (1, randomblob(8))
 """
 _ROWS = "SELECT checker, id, path, body FROM findings"
 _INSERT = "INSERT OR REPLACE INTO findings VALUES (?, ?, ?, ?, ?)"
+_INSERT_AT_VERSION = """INSERT OR REPLACE INTO findings SELECT ?1, ?2, ?3, ?4, ?5
+    FROM files WHERE path = ?3 AND stamp = ?6 AND marks = ?7"""
 _FORWARDED_ROWS = "SELECT checker, id, path, body FROM forwarded"
 _IDS = "SELECT id FROM findings UNION SELECT id FROM forwarded"
 
@@ -110,11 +114,15 @@ class FindingsTable:
         versions: Mapping[str, Version],
         *,
         scopes: Collection[tuple[str, str]] = (),
-        ids: Iterable[tuple[str, str]] = (),
+        ids: Collection[tuple[str, str]] = (),
     ) -> None:
         """First removes the findings in `scopes` (checker and file or folder) and `ids` (checker and id)."""
         # Other writers wait while `work` runs, so it does as little as it can.
-        ready = None if scopes else _rows(kind, findings, {})
+        ready = [] if scopes else _rows(kind, findings, {})
+        # One statement locks the file for less time, and is enough for one more finding in an unchanged file.
+        is_one_more = kind == "added" and len(ready) == len(versions) == 1 and not ids
+        if is_one_more and self._db.try_change(_INSERT_AT_VERSION, [*ready[0], *versions[ready[0][2]]]):
+            return
 
         def work(db: sqlite3.Connection) -> None:
             first_seen: dict[str, str] = {}
