@@ -27,9 +27,12 @@ VERSIONS_OPTIONS = (
     "--date-order",
 )
 BLAME_OPTIONS = ("--incremental", "--no-textconv", "--no-ignore-revs-file")
+# These compare as `blame -w` does. Git would spend time on shortening the blobs' ids.
+RANGES_OPTIONS = (*PATCH_OPTIONS, "--no-renames", "--text", "-w", "--diff-algorithm=myers", "--full-index")
 INDEX_OPTIONS = ("-z", "-t", "--stage")
 STATUS_OPTIONS = ("--porcelain", "-z", "--untracked-files=all", "--ignore-submodules")
 _PATCH_NAMES = re.compile(r"(?m)^--- (.*?)\t?\n\+\+\+ (.*?)\t?$")
+_RANGES = re.compile(rb"\n(?:diff --git a/(\d+)|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)")
 _BLAME_GROUP = re.compile(r"(\w+) (\d+) (\d+) (\d+)\n((?:.*\n)*?)filename (.*)\n")
 
 
@@ -196,6 +199,22 @@ def parse_added_lines(patch: bytes) -> dict[str, dict[int, str]]:
         for file in parse_patch(patch)
     }
     return {path: lines for path, lines in added.items() if lines}
+
+
+def parse_ranges(patch: bytes) -> dict[int, list[tuple[range, range]]]:
+    """Returns each hunk's old and new lines, from 0. The patch must have no context, and numbers for file names."""
+    files: dict[int, list[tuple[range, range]]] = {}
+    for name, old, old_size, new, new_size in _RANGES.findall(b"\n" + patch):
+        if name:
+            hunks = files[int(name)] = []
+        else:
+            hunks.append((_range(int(old), int(old_size or 1)), _range(int(new), int(new_size or 1))))
+    return files
+
+
+def _range(first: int, size: int) -> range:
+    """For an empty range, git names the line before it."""
+    return range(first - 1, first - 1 + size) if size else range(first, first)
 
 
 def parse_patch_log(output: IO[bytes]) -> Iterator[CommitPatch]:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import posixpath
 import re
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -66,12 +67,12 @@ class Git:
         except MissingObjects as error:
             self._notice(str(error))
 
-    def _is_partial(self) -> bool:
+    def is_partial(self) -> bool:
         return bool(self._optional("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$"))
 
     def allow_fetching(self, *, trusted: bool) -> None:
         """Lets git download what a partial clone lacks, unless that would run an untrusted repository's program."""
-        if not self._is_partial():
+        if not self.is_partial():
             return
         listing = self._optional("config", "--show-scope", "--name-only", "--get-regexp", _RUNS_AT_FETCH) or ""
         own = re.findall(r"(?m)^(?:local|worktree)\t(.*)", listing)
@@ -351,7 +352,7 @@ class Git:
     def reading_many(self) -> Iterator[Callable[[str], bytes | None] | None]:
         """Reads all committed text through one process, which saves starting git and unpacking the same deltas."""
         # Git may end that process at an object that a partial clone lacks.
-        if not self.head() or self._is_partial():
+        if not self.head() or self.is_partial():
             yield None
             return
         lock = threading.Lock()
@@ -433,9 +434,11 @@ class Git:
     def deleting_commits(self, paths: Collection[str]) -> dict[str, str]:
         """Does the work of `deleting_commit` for many paths in one pass. It leaves out those that have none."""
         gone, found = sorted({*paths} - {*self.committed_files()}), dict[str, str]()
-        for start in range(0, len(gone), _MANY_PATHS):
+        # Git compares each entry of a tree with each path, so a few folders cost less than their many files.
+        places = sorted({posixpath.dirname(path) or path for path in gone})
+        for start in range(0, len(places), _MANY_PATHS):
             with self.unless_partial():
-                some = gone[start : start + _MANY_PATHS]
+                some = places[start : start + _MANY_PATHS]
                 for entry in reversed(self.log_with_changes("--no-merges", "--diff-filter=D", "HEAD", paths=some)):
                     found |= dict.fromkeys((each.path for each in entry.changes), entry.commit.sha)
         return {path: found[path] for path in gone if path in found}
@@ -445,7 +448,7 @@ class Git:
         selection = ("--ignore-missing", "--no-merges", "--date-order", f"--max-count={most}")
         commits = self.commit_ids(*selection, head, "--not", *known)
         # Similarity needs the files' contents, which a partial clone would have to download.
-        similarity = "-M100%" if self._is_partial() else "-M"
+        similarity = "-M100%" if self.is_partial() else "-M"
         with self.unless_partial():
             found = self.log_with_changes(similarity, "--diff-filter=AR", commits=commits) if commits else []
             order = {sha: at for at, sha in enumerate(commits)}

@@ -63,13 +63,20 @@ class MissingObjects(GitError):
 
 
 def run_git(
-    root: Path, arguments: Sequence[str], stdin: bytes = b"", answers: Collection[int] = (0,), *, fetch: bool = False
+    root: Path,
+    arguments: Sequence[str],
+    stdin: bytes = b"",
+    answers: Collection[int] = (0,),
+    *,
+    fetch: bool = False,
+    objects: str | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     """Runs one command. `answers` are the exit statuses that are not failures, such as 1 for "no match".
 
     With `fetch`, git downloads the objects that the command needs and a partial clone lacks.
+    With `objects`, it keeps its objects in that folder, and not in the repository's.
     """
-    with start_git(root, arguments, fetch=fetch) as process:
+    with start_git(root, arguments, fetch=fetch, objects=objects) as process:
         try:
             stdout, stderr = process.communicate(stdin, _TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired:
@@ -80,8 +87,11 @@ def run_git(
 
 
 @contextmanager
-def start_git(root: Path, arguments: Sequence[str], *, fetch: bool = False) -> Iterator[subprocess.Popen[bytes]]:
+def start_git(
+    root: Path, arguments: Sequence[str], *, fetch: bool = False, objects: str | None = None
+) -> Iterator[subprocess.Popen[bytes]]:
     env = {name: value for name, value in os.environ.items() if name not in _DROPPED_VARIABLES} | _FIXED_VARIABLES
+    env |= {"GIT_OBJECT_DIRECTORY": objects} if objects else {}
     command = ["git", *_OPTIONS, *(_FETCH_OPTIONS if fetch else ()), *arguments]
     try:
         with processes.spawn(command, root, env if fetch else env | _WITHOUT_FETCH) as process:
