@@ -1,6 +1,7 @@
 """Queries the records of the journal, the shared files and transcripts, merged by id and with tombstones applied."""
 
 import json
+import sys
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -149,8 +150,11 @@ class Index(IndexUpkeep):
     def totals(self) -> dict[str, int]:
         return {table: self._db.rows(f"SELECT count(*) FROM {table}")[0][0] for table in ("intents", "sources")}
 
-    def paths_holding(self, line_hashes: Collection[int]) -> list[tuple[int, str]]:
-        return self._db.rows(f"SELECT hash, path FROM lines WHERE hash IN {EACH}", [as_array(line_hashes)])
+    def paths_holding(self, line_hashes: Collection[int], *, most: int = sys.maxsize) -> list[tuple[int, str]]:
+        """Leaves out the lines that were written to more than `most` paths."""
+        sql = f"""SELECT hash, path FROM lines WHERE hash IN (SELECT value FROM {EACH}
+                  WHERE NOT EXISTS (SELECT 1 FROM lines WHERE hash = value LIMIT 1 OFFSET ?))"""
+        return self._db.rows(sql, [as_array(line_hashes), most])
 
     def unshared(self) -> list[Stored]:
         """Returns the journal records that no shared file holds, except turns that changed no file."""

@@ -117,6 +117,15 @@ def test_a_person_formats_an_agents_code(repo, base):
     assert set(repo.why("tax.py").values()) == {LEVY}
 
 
+def test_an_added_line_that_a_formatter_joins_into_the_middle_of_another(repo, base):
+    repo.write("tax.py", "due = total(\n    cart,\n    exact,\n)\n")
+    repo.commit(at=time.time() - 1800)
+    added = "levy=rates.of(country).standard * shares.taxed[kind]"
+    Session(repo).ask(LEVY).edit("tax.py", "    cart,\n", f"    cart,\n    {added},\n")
+    repo.write("tax.py", f"due = total(cart, {added}, exact)\n")
+    assert repo.why("tax.py") == {1: LEVY}
+
+
 def test_an_agent_formats_a_persons_code(repo, base):
     repo.write("mine.py", f"{BY_HAND}\n\n{TAX}")
     Session(repo).ask("Format this file").write("mine.py", reformatted(repo, "mine.py"))

@@ -15,7 +15,7 @@ from ctx_ls.findings.checkers.formatting import unformatted
 from ctx_ls.history.attribution.edits import Edit
 from ctx_ls.history.attribution.fingerprint import fingerprint
 from ctx_ls.history.attribution.owners import Attribution
-from ctx_ls.history.attribution.tokens import Stream
+from ctx_ls.history.attribution.tokens import Stream, line_hash, tokenize
 from ctx_ls.hooks import edit_preview
 from ctx_ls.privacy.policy import Policy
 from ctx_ls.settings.team import PrivacySettings
@@ -28,6 +28,14 @@ LINES = st.lists(st.sampled_from(["a = 1", "aa = 1", "    a = 1", "", "}", "é('
 
 def text_of(lines):
     return "".join(f"{line}\n" for line in lines)
+
+
+@given(st.lists(st.text(st.characters(max_codepoint=127) | st.sampled_from("é中\ufeff\xa0\ud800")), max_size=6))
+def test_a_whole_text_gets_the_hashes_that_were_stored_for_its_lines(lines):
+    lines = [line.replace("\n", "") for line in [*lines, "a".join(map(chr, range(128)))]]
+    stream = Stream(lines)
+    assert stream.line_hashes == list(map(line_hash, lines))
+    assert stream.sizes == [len(tokenize(line)) for line in lines]
 
 
 @given(LINES, LINES)

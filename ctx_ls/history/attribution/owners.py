@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 from ctx_ls.history.attribution.edits import Edit, FileEdits
@@ -40,15 +40,14 @@ class Attribution:
         """The hunks that may have moved here from other files, newest first."""
         self._claims: list[Owner | None] = []
         self._covered = bytearray()
-        self._bare_lines: dict[int, Owner] = {}
-        bare = [line for line, (start, stop) in enumerate(pairwise(stream.starts)) if start == stop]
-        self._beside_bare = {line + step for line in bare for step in (-1, 1)}
+        self._bare_owners: dict[int, Owner] = {}
+        self._beside_bare = {line + step for line, size in enumerate(stream.sizes) if not size for step in (-1, 1)}
         self._duplicates: Counter[tuple[str, Hunk]] = Counter()
 
     def owners(self, edits: Sequence[Edit]) -> list[Owner | None]:
         """`edits` are this file's own, oldest first."""
         size = self._stream.starts[-1]
-        self._claims, self._covered, self._bare_lines = [None] * size, bytearray(size), {}
+        self._claims, self._covered, self._bare_owners = [None] * size, bytearray(size), {}
         everything = [*((edit, hunk) for edit in edits for hunk in edit.hunks), *(each[:2] for each in self.arrivals)]
         self._duplicates = Counter((edit.intent, hunk) for edit, hunk in everything)
         for edit in reversed(edits):
@@ -72,11 +71,12 @@ class Attribution:
         """
         edits, stream, found = source.edits.all, self._stream, set()
         for hashed in source.arrived.intersection(source.edits.places):
+            lines = stream.lines_by_hash[hashed][:MAX_SEED_COPIES]
             for edit, hunk, number in source.edits.places[hashed]:
                 if (edit, hunk) not in found and any(
                     self._is_old_enough(edits[edit], line)
                     and has_run_at(edits[edit].hunks[hunk], number, stream, line, source.min_tokens)
-                    for line in stream.lines_by_hash[hashed][:MAX_SEED_COPIES]
+                    for line in lines
                 ):
                     found.add((edit, hunk))
         return [(edits[edit], edits[edit].hunks[hunk]) for edit, hunk in sorted(found)]
@@ -89,12 +89,14 @@ class Attribution:
     def _apply(
         self, edit: Edit, hunks: list[Hunk], withheld: frozenset[int] = frozenset(), source: Moved | None = None
     ) -> None:
+        stream, claims = self._stream, self._claims
+
         def is_free(position: int) -> bool:
-            return self._claims[position] is None and self._is_old_enough(edit, self._stream.line_of(position))
+            return claims[position] is None and self._is_old_enough(edit, stream.line_of(position))
 
         for hunk in hunks:
             copies = self._duplicates[edit.intent, hunk]
-            placed = Placer(hunk, self._stream).place(is_free, copies, source.min_tokens if source else 0)
+            placed = Placer(hunk, stream).place(is_free, copies, source.min_tokens if source else 0)
             self._duplicates[edit.intent, hunk] = copies - 1
             if source and placed:
                 lines = (hunk.lines[number] for number in placed)
@@ -103,39 +105,40 @@ class Attribution:
             for number, start in placed.items():
                 line = hunk.lines[number]
                 assert line.segment
-                positions = range(start, start + line.segment.size)
-                stop = positions.stop
-                first, last = self._stream.line_of(start), self._stream.line_of(stop - 1)
-                self._covered[start:stop] = b"\1" * len(positions)
+                size = line.segment.size
+                stop, first = start + size, stream.line_of(start)
+                last = first if stop <= stream.starts[first + 1] else stream.line_of(stop - 1)
+                self._covered[start:stop] = b"\1" * size
                 if line.added and line.segment.hash not in withheld:
                     owner = Owner(edit, line)
-                    if first == last and not any(self._claims[start:stop]) and self._is_old_enough(edit, first):
-                        self._claims[start:stop] = [owner] * len(positions)
-                    else:
-                        for position in filter(is_free, positions):
-                            self._claims[position] = owner
-                if first == last and first not in self._beside_bare:
+                    if first == last and not any(claims[start:stop]) and self._is_old_enough(edit, first):
+                        claims[start:stop] = [owner] * size
+                    elif None in claims[start:stop]:
+                        for position in filter(is_free, range(start, stop)):
+                            claims[position] = owner
+                if withheld or (first == last and first not in self._beside_bare):
                     continue
-                for bare, stored in self._bare_neighbours(hunk, number, positions):
-                    if stored.added and not withheld and self._is_old_enough(edit, bare):
-                        self._bare_lines.setdefault(bare, Owner(edit, stored))
+                for bare, stored in self._bare_neighbours(hunk, number, range(start, stop), range(first, last + 1)):
+                    if stored.added and self._is_old_enough(edit, bare):
+                        self._bare_owners.setdefault(bare, Owner(edit, stored))
 
-    def _bare_neighbours(self, hunk: Hunk, number: int, positions: range) -> Iterator[tuple[int, HunkLine]]:
+    def _bare_neighbours(
+        self, hunk: Hunk, number: int, positions: range, lines: range
+    ) -> Iterator[tuple[int, HunkLine]]:
         """Pairs the lines without tokens (blank, or just `)`) around a placed line with their stored lines."""
         stream = self._stream
-        first, last = stream.line_of(positions[0]), stream.line_of(positions[-1])
-        yield from ((line, hunk.lines[number]) for line in range(first, last) if not stream.size(line))
-        for step, edge, boundary in ((1, last, positions.stop), (-1, first, positions.start)):
-            if boundary not in stream.boundaries:
-                continue
-            outwards = range(edge + step, len(stream.lines) if step > 0 else -1, step)
-            here = list(takewhile(lambda line: not stream.size(line), outwards))
-            if not here:
+        yield from ((line, hunk.lines[number]) for line in lines if not stream.sizes[line])
+        for step, edge, boundary in ((1, lines[-1], positions.stop), (-1, lines[0], positions.start)):
+            here, line = [], edge + step
+            while 0 <= line < len(stream.sizes) and not stream.sizes[line]:
+                here.append(line)
+                line += step
+            if boundary not in stream.boundaries or all(map(self._bare_owners.__contains__, here)):
                 continue
             beside = (hunk.lines[n] for n in range(number + step, len(hunk.lines) if step > 0 else -1, step))
             stored = list(takewhile(lambda line: not line.segment and not line.flags & SECRET, beside))
             closers = [line for line in stored if not line.flags & BLANK]
-            if step > 0 and last > first:
+            if step > 0 and len(lines) > 1:
                 closers.insert(0, hunk.lines[number])  # A formatter that wraps a call adds a `)` line.
             yield from zip((n for n in here if stream.lines[n].strip()), closers, strict=False)
             blanks = (line for line in stored if line.flags & BLANK)
@@ -144,7 +147,7 @@ class Attribution:
     def _owner_of(self, line: int) -> Owner | None:
         start, stop = self._stream.starts[line : line + 2]
         if start == stop:
-            return self._bare_lines.get(line)
+            return self._bare_owners.get(line)
         if 0 in self._covered[start:stop]:
             return None
         claims = self._claims[start:stop]

@@ -5,12 +5,12 @@ A wrong prompt is worse than none, so a match that could be chance is dropped.
 
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable, Iterator
-from itertools import accumulate, compress, count
+from itertools import accumulate, compress
 from operator import attrgetter
 from typing import NamedTuple
 
 from ctx_ls.history.attribution.tokens import Stream
-from ctx_ls.store.hunks import SECRET, Hunk, Segment
+from ctx_ls.store.hunks import ADDED, SECRET, Hunk, Segment
 
 CERTAIN_TOKENS = 40
 MAX_SEED_COPIES = 48
@@ -35,9 +35,10 @@ class Placer:
     def __init__(self, hunk: Hunk, stream: Stream) -> None:
         self._hunk = hunk
         self._stream = stream
-        self._line_numbers = [n for n, line in enumerate(hunk.lines) if line.segment or line.flags & SECRET]
-        self._segments = [hunk.lines[n].segment or _GAP for n in self._line_numbers]
-        self._added = [hunk.lines[n].added for n in self._line_numbers]
+        self._line_numbers = [n for n, (flags, segment, _) in enumerate(hunk.lines) if segment or flags & SECRET]
+        lines = [hunk.lines[number] for number in self._line_numbers]
+        self._segments = [line.segment or _GAP for line in lines]
+        self._added = [line.flags & ADDED for line in lines]
         self._before = [0, *accumulate([segment.size for segment in self._segments])]
         """The weight of the segments before each one."""
         self._total = self._before[-1]
@@ -65,16 +66,18 @@ class Placer:
     def _best_first(self, is_free: Callable[[int], bool]) -> list[_Run]:
         """Returns the runs that may still be claimed."""
         segments, stream = self._segments, self._stream
-        lone_lines = ((index, stream.only_line(segment)) for index, segment in enumerate(segments))
-        long_runs = (run for run in self._runs_from(lone_lines) if run.weight >= CERTAIN_TOKENS)
-        certain = [run for run in long_runs if self._can_claim(run, is_free)]
+        long_runs = self._runs_from(stream.only_lines(segments)) if self._total >= CERTAIN_TOKENS else ()
+        certain = [run for run in long_runs if run.weight >= CERTAIN_TOKENS and self._can_claim(run, is_free)]
         # A search across line breaks is slow, and would find nothing better than a long run with a unique line.
         settled = {index for run in certain for index in range(run.first, run.stop)}
-        if not any(index in settled or stream.find(segments[index]) for index in compress(count(), self._added)):
+        # Even after a formatter, some line of a run begins a line here, unless the edit itself began within one.
+        unsettled = ((index, segment) for index, segment in enumerate(segments) if index not in settled)
+        found = ((index, stream.find(segment, at_line_start=index > 0)) for index, segment in unsettled)
+        others = [run for run in self._runs_from(found) if run not in certain]
+        if not any(map(self._adds, certain + others)):
             return []
-        found = ((index, stream.find(segment)) for index, segment in enumerate(segments) if index not in settled)
-        others = (run for run in self._runs_from(found) if run not in certain and self._can_claim(run, is_free))
-        return sorted([*certain, *others], key=attrgetter("weight", "whole_lines"), reverse=True)
+        claimable = certain + [run for run in others if self._can_claim(run, is_free)]
+        return sorted(claimable, key=attrgetter("weight", "whole_lines"), reverse=True)
 
     def _members(self, run: _Run) -> list[tuple[int, int]]:
         shift = run.start - self._before[run.first]
@@ -125,10 +128,10 @@ class Placer:
         old, weight = self._hunk.old_text, sum(run.weight for run in placed)
         if old is None or (len(placed) == 1 and weight == self._total):
             return False
-        for start in self._stream.find(old):
+        is_little = weight < min(CERTAIN_TOKENS, self._total / 2)
+        for start in self._stream.find(old) if is_little or old.size >= 0.8 * weight else ():
             overlaps = (min(run.start + run.weight, start + old.size) - max(run.start, start) for run in placed)
-            is_explained = sum(size for size in overlaps if size > 0) >= 0.8 * weight
-            if is_explained or weight < min(CERTAIN_TOKENS, self._total / 2):
+            if is_little or sum(size for size in overlaps if size > 0) >= 0.8 * weight:
                 return True
         return False
 

@@ -5,7 +5,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from itertools import accumulate, count, repeat
+from itertools import accumulate, compress, count, repeat
 from operator import add, and_
 from zlib import crc32
 
@@ -17,6 +17,11 @@ from ctx_ls.store.hunks import MAX_TOKENS, Segment
 _TOKEN = lazy.regex("[^\\W\u3040-\u9fff]+|[^\\s\"'`(),;\\\\\ufeff]")
 # This gives the same tokens for ASCII, much faster.
 _ASCII_TOKEN = lazy.regex(r"[0-9A-Za-z_]+|[^\t-\r\x1c-\x20\"'`(),;\\]")
+_IGNORED = b"\x1c\x1d\x1e\x1f\"'`(),;\\"
+_SPACES = bytes.maketrans(_IGNORED, b" " * len(_IGNORED))
+_SYMBOLS = [
+    each for code in range(128) if not (each := bytes([code])).isalnum() and each not in b"_ \t\n\v\f\r" + _IGNORED
+]
 _FEW = 4
 
 
@@ -31,7 +36,7 @@ def normalised(line: str) -> str:
 
 
 def line_hash(line: str) -> int:
-    return _encoded(line)[1]
+    return crc32(encode(normalised(line)))
 
 
 def segment_of(tokens: str) -> Segment | None:
@@ -42,11 +47,19 @@ def segment_of(tokens: str) -> Segment | None:
     return Segment(crc32(data), size, crc32(data.partition(b" ")[0]) & 0xFF)
 
 
-@lru_cache(8192)
-def _encoded(line: str) -> tuple[bytes, int, int]:
-    """Returns a line's tokens, their hash and their number."""
-    text = encode(normalised(line))
-    return text, crc32(text), text.count(b" ") + bool(text)
+def _encoded(lines: Sequence[str]) -> list[bytes]:
+    """Returns what `normalised` gives for each line. Spacing out a whole text's symbols is four times as fast."""
+    data = encode("\n".join(lines)).translate(_SPACES)
+    for symbol in _SYMBOLS:
+        data = data.replace(symbol, b" %b " % symbol)
+    return [
+        b" ".join(spaced.split()) if line.isascii() else encode(normalised(line))
+        for line, spaced in zip(lines, data.split(b"\n"), strict=False)
+    ]
+
+
+def hashes_of(lines: Sequence[str]) -> frozenset[int]:
+    return frozenset(map(crc32, _encoded(lines)))
 
 
 class Stream:
@@ -54,16 +67,19 @@ class Stream:
 
     def __init__(self, lines: Sequence[str]) -> None:
         self.lines = lines
-        texts, hashes, sizes = zip(*map(_encoded, lines), strict=True) if lines else ((), (), ())
-        self.line_hashes: Sequence[int] = hashes
-        self.starts = [0, *accumulate(sizes)]
+        texts = _encoded(lines)
+        self.line_hashes: Sequence[int] = list(map(crc32, texts))
+        self.sizes: Sequence[int] = [text.count(b" ") + 1 if text else 0 for text in texts]
+        """The number of tokens in each line."""
+        self.starts = [0, *accumulate(self.sizes)]
         """The position of each line's first token; the last entry is the number of tokens."""
-        self.boundaries = set(self.starts)
+        self._line_at = dict(zip(self.starts, count()))
+        self.boundaries = self._line_at.keys()
         self._text = b" ".join(filter(None, texts))
         self._by_first: dict[int, list[int]] = {}
-        self._windows: dict[tuple[int, int], bytes] = {}
+        self._windows: dict[tuple[int, int, bool], bytes] = {}
         """The hash at each occurrence, by first token and size. Dictionaries would take far more memory."""
-        self._frequent: dict[Segment, list[int]] = {}
+        self._frequent: dict[tuple[Segment, bool], list[int]] = {}
 
     @cached_property
     def _tokens(self) -> tuple["array[int]", bytes]:
@@ -73,6 +89,15 @@ class Stream:
         return offsets, bytes(map(and_, map(crc32, tokens), repeat(0xFF)))
 
     @cached_property
+    def _line_starts(self) -> dict[int, list[int]]:
+        """The positions at which lines begin, by one byte of their first token's hash."""
+        starts: dict[int, list[int]] = {}
+        firsts = self._tokens[1]
+        for start in compress(self.starts, self.sizes):
+            starts.setdefault(firsts[start], []).append(start)
+        return starts
+
+    @cached_property
     def lines_by_hash(self) -> dict[int, list[int]]:
         lines: dict[int, list[int]] = {}
         for line, hashed in enumerate(self.line_hashes):
@@ -80,47 +105,65 @@ class Stream:
         return lines
 
     def line_of(self, position: int) -> int:
-        return bisect_right(self.starts, position) - 1
+        return self._line_at.get(position) or bisect_right(self.starts, position) - 1
 
-    def size(self, line: int) -> int:
-        return self.starts[line + 1] - self.starts[line]
+    def only_lines(self, segments: Sequence[Segment]) -> list[tuple[int, list[int]]]:
+        """Returns the index of each segment that is exactly one whole line here, with that line's start."""
+        lines_by_hash, starts, sizes = self.lines_by_hash, self.starts, self.sizes
+        return [
+            (index, [starts[lines[0]]])
+            for index, (hashed, size, _) in enumerate(segments)
+            if (lines := lines_by_hash.get(hashed)) and len(lines) == 1 and sizes[lines[0]] == size
+        ]
 
-    def only_line(self, segment: Segment) -> list[int]:
-        """Returns the start of the whole line that is this segment, unless there is none or more than one."""
-        lines = self.lines_by_hash.get(segment.hash, ())
-        return [self.starts[lines[0]]] if len(lines) == 1 and self.size(lines[0]) == segment.size else []
-
-    def find(self, segment: Segment) -> list[int]:
-        if known := self._frequent.get(segment):
+    def find(self, segment: Segment, *, at_line_start: bool = False) -> list[int]:
+        if known := self._frequent.get((segment, at_line_start)):
             return known
         wanted, size, first = segment
-        if (starts := self._by_first.get(first)) is None:
-            gaps = map(len, self._tokens[1].split(bytes([first]))[:-1])
-            starts = self._by_first[first] = list(map(add, accumulate(gaps), count()))
-        if (hashes := self._windows.get((first, size))) is None:
+        starts = self._line_starts.get(first, []) if at_line_start else self._starts_of(first)
+        if (hashes := self._windows.get((first, size, at_line_start))) is None:
             text, offsets, fitting = self._text, self._tokens[0], starts[: bisect_right(starts, self.starts[-1] - size)]
             listed = [crc32(text[offsets[start] : offsets[start + size] - 1]) for start in fitting]
-            hashes = self._windows[first, size] = array("I", listed).tobytes()
+            hashes = self._windows[first, size, at_line_start] = array("I", listed).tobytes()
         found, needle, at = [], wanted.to_bytes(4, sys.byteorder, signed=wanted < 0), -1
         while (at := hashes.find(needle, at + 1)) >= 0:
             if at % 4 == 0:
                 found.append(starts[at // 4])
         if len(found) > _FEW:
-            self._frequent[segment] = found
+            self._frequent[segment, at_line_start] = found
         return found
 
+    def _starts_of(self, first: int) -> list[int]:
+        if first not in self._by_first:
+            gaps = map(len, self._tokens[1].split(bytes([first]))[:-1])
+            self._by_first[first] = list(map(add, accumulate(gaps), count()))
+        return self._by_first[first]
+
+    def has_wrapped(self, segment: Segment) -> bool:
+        """Tells whether several whole lines make up the segment."""
+        size, line_at = segment.size, self._line_at
+        fitting = [start for start in self._line_starts.get(segment.first, ()) if start + size in line_at]
+        return any(self.holds(segment, start) for start in fitting if self.sizes[line_at[start]] < size)
+
     def holds(self, segment: Segment, start: int) -> bool:
-        offsets, end = self._tokens[0], start + segment.size
-        return 0 <= start < end < len(offsets) and crc32(self._text[offsets[start] : offsets[end] - 1]) == segment.hash
+        hashed, size, first = segment
+        if not 0 <= start < start + size <= self.starts[-1]:
+            return False
+        if (line := self._line_at.get(start)) is not None and self.sizes[line] == size:
+            return self.line_hashes[line] == hashed
+        offsets, firsts = self._tokens
+        return firsts[start] == first and crc32(self._text[offsets[start] : offsets[start + size] - 1]) == hashed
 
     def holds_most(self, segments: Sequence[Segment]) -> bool:
-        return 2 * sum(each.size for each in segments if self.find(each)) > sum(each.size for each in segments)
+        held = (each for each in segments if each.hash in self.lines_by_hash or self.find(each))
+        return 2 * sum(each.size for each in held) > sum(each.size for each in segments)
 
     def is_unique(self, segment: Segment) -> bool:
         """Whole lines count first, so `import os` is unique beside `import os.path`."""
-        found = self.find(segment)
-        whole = [start for start in found if start in self.boundaries and start + segment.size in self.boundaries]
-        return len(whole or found) == 1
+        if len(self.lines_by_hash.get(segment.hash, ())) > 1:
+            return False
+        whole = [start for start in self.find(segment, at_line_start=True) if start + segment.size in self.boundaries]
+        return len(whole or self.find(segment)) == 1
 
 
 @lru_cache(4)
