@@ -238,10 +238,10 @@ def test_child_processes_write_the_same_page_and_a_failed_one_costs_only_time(re
     repo.commit("Sell things")
     prelude = (
         "import ctx_ls.queries.owners as owners, ctx_ls.report.contents as contents, ctx_ls.worker.child_pool as pool\n"
-        f"owners.MANY_FILES = contents.MANY_FILES = 2; pool.__name__ = {child!r}\n"
+        f"owners.MANY_FILES = contents.MANY_FILES = pool.MANY_FILES = 2; pool.__name__ = {child!r}\n"
     )
     if child.startswith("ctx_ls"):
-        prelude += "owners.OwnerQueries.runs_in = None"  # Only a child can match lines now.
+        prelude += "owners._runs = None"  # Only a child can match lines now.
     shared = page(prelude)
     assert "Print a receipt" in shared
     assert shared == page("")

@@ -1,5 +1,6 @@
 """`ctx report` writes the HTML report, and says what it holds."""
 
+import gc
 import os
 import tempfile
 import webbrowser
@@ -7,15 +8,18 @@ from argparse import Namespace
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import count, encode
 from ctx_ls.cli.arguments import argument, command, flag, paths
 from ctx_ls.cli.locations import open_history, relative_paths
 from ctx_ls.cli.terminal import lasting_progress, print_json, say, warn
-from ctx_ls.report.contents import Contents, gather
-from ctx_ls.report.page import render
 from ctx_ls.store.files import PRIVATE, replace_file, writing
+from ctx_ls.worker.child_pool import child_pool
+
+if TYPE_CHECKING:
+    from ctx_ls.report.contents import Contents
 
 
 @command(
@@ -29,8 +33,14 @@ from ctx_ls.store.files import PRIVATE, replace_file, writing
 def report(args: Namespace) -> None:
     output = _output_path(args.output) if args.output else None
     project = open_history()
+    gc.set_threshold(1_000_000)  # Nearly all that a report makes lives until its end.
     targets = relative_paths(project, args.paths)
-    contents = gather(project, targets, lasting_progress, shared_only=args.shared_only, quick=args.quick)
+    with child_pool(project) as pool:
+        # These take a while to import, and a child process has work that it can do meanwhile.
+        from ctx_ls.report.contents import gather
+        from ctx_ls.report.page import render
+
+        contents = gather(project, pool, targets, lasting_progress, shared_only=args.shared_only, quick=args.quick)
     page = encode(render(contents))
     if output:
         replace_file(output, page)
@@ -70,7 +80,7 @@ def _temporary_file() -> Path:
     return Path(name)
 
 
-def _totals(contents: Contents) -> dict[str, int]:
+def _totals(contents: "Contents") -> dict[str, int]:
     sharing = Counter(intent["sharing"] for intent in contents.intents)
     return {
         "files": len(contents.sources),

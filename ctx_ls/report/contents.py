@@ -1,14 +1,15 @@
 """Gathers the report's data: files with the prompts and commits behind their lines, and decisions."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ctx_ls import __version__
 from ctx_ls.base.clock import to_iso
 from ctx_ls.base.progress import Advance, ShowProgress
-from ctx_ls.base.text import is_notebook
-from ctx_ls.base.threads import parallel_map
+from ctx_ls.base.text import is_notebook, split_lines
+from ctx_ls.base.threads import parallel_map, prefetching
 from ctx_ls.history.commits.details import CommitDetails
 from ctx_ls.knowledge.scan.kinds import kind_of
 from ctx_ls.project import Project
@@ -19,7 +20,7 @@ from ctx_ls.report.decisions import decision_entries
 from ctx_ls.report.redaction import ReportRedactor
 from ctx_ls.report.sources import COMMIT_KEY, Json, ShownFile, SourceWriter
 from ctx_ls.store.rows import Intent
-from ctx_ls.worker.child_pool import ChildPool, child_pool
+from ctx_ls.worker.child_pool import ChildPool
 
 _WALKS_SECONDS = 40
 """This is processor time, so that a busy machine does not write a thinner page."""
@@ -40,9 +41,11 @@ class Contents:
     decisions: list[Json]
 
 
-def gather(project: Project, scope: list[str], progress: ShowProgress, *, shared_only: bool, quick: bool) -> Contents:
+def gather(
+    project: Project, pool: ChildPool, scope: list[str], progress: ShowProgress, *, shared_only: bool, quick: bool
+) -> Contents:
     """With `quick`, only files that have a prompt are shown, and no line is followed to its origin."""
-    with project.origins.tracing_many(), child_pool(project) as pool:
+    with project.origins.tracing_many():
         return _Gatherer(project, scope, Audience(project, shared_only=shared_only), quick, pool).contents(progress)
 
 
@@ -63,10 +66,10 @@ class _Gatherer:
         targets = {target.path for given in self._scope for target in project.lines.targets(given)}
         found = sorted(filter(audience.may_name, targets))
         paths = [path for path in found if not redactor.is_sensitive(path)]
-        with progress("Matching lines with prompts") as advance:
-            owned = project.owners.find(paths, audience.text_of, advance, self._pool.owners)
-        known = project.intents.work_in(self._scope)
-        known |= project.blame.intents({id for file in owned.values() for id in file.intents()})
+        meanwhile = prefetching(self._prepare_prompts, audience.decisions.all, lambda: project.publisher)
+        with progress("Matching lines with prompts") as advance, meanwhile:
+            owned = project.owners.find(paths, audience.text_of, advance, self._pool.owners, self._prepare_files)
+        known = self._work | project.blame.intents({id for file in owned.values() for id in file.intents()})
         intents = audience.admit(known)
         sensitive = len(found) - len(paths)
         paths = [path for path in paths if path in audience.tracked or path in owned or not project.git.dirs]
@@ -91,6 +94,21 @@ class _Gatherer:
             "secrets": len(redactor.secrets),
         }
         return Contents(about, files, sources, prompts, commits, records)
+
+    @cached_property
+    def _work(self) -> dict[str, Intent]:
+        return self._project.intents.work_in(self._scope)
+
+    def _prepare_prompts(self) -> None:
+        """This and `_prepare_files` do the slow parts of the page while child processes are matching lines."""
+        for intent in self._work.values():
+            self._redactor.scan_ahead([intent.headline, intent.follow_up, intent.reason or "", *intent.files])
+
+    def _prepare_files(self, files: Collection[OwnedFile]) -> None:
+        commits = {run.commit for file in files for run in file.runs if run.commit}
+        details = self._project.commits.details(commits, with_merges=False).values()
+        self._redactor.scan_ahead(text for each in details for text in (each.subject, each.body))
+        self._redactor.scan_ahead("\n".join(split_lines(file.text)) for file in files)
 
     def _shown_files(
         self, paths: Sequence[str], owned: Mapping[str, OwnedFile], writer: SourceWriter, advance: Advance

@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from collections.abc import Iterable
 from functools import cache
 from urllib.parse import unquote
 
@@ -26,6 +27,7 @@ class ReportRedactor:
         self._root = project.root
         self._paths: dict[str, str] = {}
         self._uses = Counter[str]()
+        self._masked = cache(self._mask)
         self.name = cache(self._name)
         self.is_sensitive = cache(self._is_sensitive)
         self.secrets: set[str] = set()
@@ -37,9 +39,18 @@ class ReportRedactor:
 
     def clean(self, text: str) -> str:
         """Removes secrets and control characters. Every line keeps its number."""
-        text, hidden = self._policy.masked(without_surrogates(text), keep_lines=True)
+        text, hidden = self._masked(text)
         self.secrets.update(hidden)
-        return printable(text)
+        return text
+
+    def scan_ahead(self, texts: Iterable[str]) -> None:
+        """Makes `clean` quick for these texts. Their secrets are not counted unless it is called."""
+        for text in texts:
+            self._masked(text)
+
+    def _mask(self, text: str) -> tuple[str, list[str]]:
+        text, hidden = self._policy.masked(without_surrogates(text), keep_lines=True)
+        return printable(text), hidden
 
     def _name(self, name: str) -> str:
         """Cleans the name of a branch, a file or a person. There, "Project X" may be spelled `project-x`."""

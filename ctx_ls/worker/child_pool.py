@@ -11,7 +11,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -21,6 +21,7 @@ from ctx_ls.base import processes
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.history.commits.origins import OriginFinder
 from ctx_ls.project import Project
+from ctx_ls.queries.owners import MANY_FILES
 
 _MAX_CHILDREN = 6
 
@@ -35,16 +36,16 @@ class ChildPool:
         for _ in range(min(_MAX_CHILDREN, os.cpu_count() or 1)):
             self._idle.put(None)  # A child starts only when it is needed.
 
-    def owners(self, path: str, text: str) -> Any:
+    def owners(self, texts: Mapping[str, str]) -> Any:
         """Returns `OwnerQueries.runs_in` as JSON."""
-        return self._ask(path, text)
+        return self._ask(texts)
 
     def trace(self, path: str) -> float | None:
         """Leaves the file's origins in the cache, and returns the processor time that this took."""
-        seconds: float | None = self._ask(path, None)
+        seconds: float | None = self._ask(path)
         return seconds
 
-    def _ask(self, *request: str | None) -> Any:
+    def _ask(self, request: str | Mapping[str, str]) -> Any:
         child = self._idle.get()
         try:
             with suppress(OSError, ValueError):
@@ -68,30 +69,34 @@ class ChildPool:
 @contextmanager
 def child_pool(project: Project) -> Iterator[ChildPool]:
     with ExitStack() as cleanup:
-        yield ChildPool(project, cleanup)
+        pool = ChildPool(project, cleanup)
+        if project.layout.writable and len(project.index.edited_paths()) >= MANY_FILES:
+            # An empty request has one child list git's history, while this process is still getting ready.
+            threading.Thread(target=pool.owners, args=[{}], daemon=True).start()
+        yield pool
 
 
 def _serve(cache_folder: str) -> None:
     project = Project(Path.cwd(), Notices(processes.send_to_parent))
     finder, expect_many = OriginFinder(project.git, lambda: Path(cache_folder)), cache(project.blame.expect_many)
 
-    def answer(path: str, text: str | None) -> object:
-        if text is not None:
+    def answer(request: str | dict[str, str]) -> object:
+        if isinstance(request, dict):
             expect_many()
-            return project.owners.runs_in(path, text)
+            return project.owners.runs_in(request)
         started = time.process_time()
-        if file := finder.committed(path):
+        if file := finder.committed(request):
             finder.trace(file)
         return time.process_time() - started
 
     with finder.tracing_many():
         for request in map(json.loads, sys.stdin.buffer):
             try:
-                processes.send_to_parent(answer(*request))
+                processes.send_to_parent(answer(request))
             except CtxError:
                 processes.send_to_parent(None)
 
 
 if __name__ == "__main__":
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     _serve(sys.argv[1])

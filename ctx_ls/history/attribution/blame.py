@@ -1,8 +1,8 @@
 """Finds the origin of each line of a file: its intent, by content, and its commit."""
 
-from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from ctx_ls.base.errors import Notices
 from ctx_ls.base.text import differences, is_notebook, same_lines, split_lines
@@ -20,6 +20,9 @@ from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.rows import Intent, StoredEdit
 
+if TYPE_CHECKING:
+    from ctx_ls.git.bulk_blame import BulkBlame
+
 # A change this many lines away can still decide who owns a line.
 _REACH = 12
 _Versions = tuple[bytes, str | None, object]
@@ -32,6 +35,17 @@ class Origin(NamedTuple):
     commit: Commit | None = None
     edit: str | None = None
     """The id of the edit record that wrote the line."""
+
+
+class _Evidence(NamedTuple):
+    """A text, and the recorded edits that may own its lines."""
+
+    text: str
+    stream: Stream
+    former_names: list[str]
+    own: list[Edit]
+    """The edits to the file under any of its names, oldest first."""
+    moved: list[Moved]
 
 
 def _without_notes(edits: Sequence[Edit]) -> list[Edit]:
@@ -47,9 +61,14 @@ class Blame:
         self._git = git
         self._notes = GitAiNotes(git, index, notice)
         # The extra arguments of these caches make an entry expire.
-        self._origins = lru_cache(16)(self._attribute)
+        self._origins = lru_cache(16)(
+            lambda path, text, versions, all_commits: self._attribute(
+                path, self._evidence(path, text, versions[0]), versions[1], all_commits=all_commits
+            )
+        )
         self._edits = lru_cache(256)(self._load_edits)
         self._history = lru_cache(32)(self._load_history)
+        self._blamed_ahead: dict[tuple[str, str], list[BlamedLine]] = {}
         self._unblamed: set[str] = set()
         """The files whose history a partial clone lacks."""
         self._ages = LineAges(git, self._history)
@@ -63,6 +82,21 @@ class Blame:
         origins = self._origins(path, text, versions, all_commits or self._notes.exist())
         self._latest = (path, versions, text, origins)
         return origins
+
+    def origins_of_many(self, texts: Mapping[str, str]) -> Iterator[list[Origin]]:
+        """Does what `origins` does for each path and text, but asks git about all of them at once."""
+        (generation, head, _), has_notes = self.versions(), self._notes.exist()
+        files = {path: self._evidence(path, text, generation) for path, text in texts.items()}
+        if head:
+            wanted = [path for path, file in files.items() if file.own or file.moved or has_notes]
+            self._blamed_ahead = {(path, head): lines for path, lines in self._bulk.blame(wanted, head).items()}
+        return (self._attribute(path, files.pop(path), head, all_commits=has_notes) for path in texts)
+
+    @cached_property
+    def _bulk(self) -> "BulkBlame":
+        from ctx_ls.git.bulk_blame import BulkBlame  # A question about one file need not pay for this import.
+
+        return BulkBlame(self._git)
 
     def origins_in(self, path: str, text: str, lines: range) -> list[Origin]:
         """Returns the origins of some lines. The last answer is reused if the text changed only far from them."""
@@ -94,13 +128,15 @@ class Blame:
         from_notes = self._notes.intents
         return self._index.intents(ids) | {id: from_notes[id] for id in ids if id in from_notes}
 
-    def _attribute(self, path: str, text: str, versions: _Versions, all_commits: bool) -> list[Origin]:
-        generation, head, _ = versions
+    def _evidence(self, path: str, text: str, generation: bytes) -> _Evidence:
         stream = stream_of(text)
-        lines = stream.lines
         former_names, moved = self._moved_code.find_sources(path, stream, lambda name: self._edits(name, generation))
         own = [edit for name in (*former_names, path) for edit in self._edits(name, generation).all]
-        own.sort(key=lambda edit: edit.time)
+        return _Evidence(text, stream, former_names, sorted(own, key=lambda edit: edit.time), moved)
+
+    def _attribute(self, path: str, evidence: _Evidence, head: str | None, *, all_commits: bool) -> list[Origin]:
+        text, stream, former_names, own, moved = evidence
+        lines = stream.lines
         if not (own or moved or all_commits):
             return [Origin()] * len(lines)
         blamed = self._commits(lines, [path, *former_names], head)
@@ -188,7 +224,7 @@ class Blame:
         self._unblamed.add(path)
         with self._git.unless_partial():
             lines = split_lines(text := self._git.show(path, head) or "")
-            commits = self._git.blame(path, head) if lines else []
+            commits = self._blamed_ahead.pop((path, head), []) or (self._git.blame(path, head) if lines else [])
             if len(commits) < len(lines):
                 # Git ends lines at LF alone, but editors also end them at a lone CR.
                 pairs = zip(commits, text.split("\n"), strict=False)

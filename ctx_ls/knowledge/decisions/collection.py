@@ -71,6 +71,8 @@ class Decisions:
         """Returns the decisions in force that name this file or what it defines, then those that `text` cites."""
         self._renames.notice_file(path)
         in_force = [each for each in self.all() if each.is_in_force and each.path != path]
+        if not in_force:
+            return []
         symbols = frozenset(name for each in in_force for name in each.symbols)
         defined = self._defined(path, file_stamp(self._layout.root / path), symbols) if symbols else frozenset()
         found = [each for each in in_force if each.covers(path) or not defined.isdisjoint(each.symbols)]
