@@ -1,12 +1,18 @@
 import json
+import os
 import re
+import signal
 import stat
+import subprocess
+import time
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from tests.browser import browser_page, expect
 from tests.claude import Session
+from tests.sandbox import BIN, GIT, is_running
 
 HTML = 'Show </script><img src=x onerror="document.title=1"> & <!-- <b>bold</b> $name on the receipt'
 TOTAL = "def total(items):\n    return sum(item.price * item.quantity for item in items)\n"
@@ -238,10 +244,39 @@ def test_child_processes_write_the_same_page_and_a_failed_one_costs_only_time(re
     repo.commit("Sell things")
     prelude = (
         "import ctx_ls.queries.owners as owners, ctx_ls.report.contents as contents, ctx_ls.worker.child_pool as pool\n"
-        f"owners.MANY_FILES = contents.MANY_FILES = pool.MANY_FILES = 2; pool.__name__ = {child!r}\n"
+        f"owners.MANY_FILES = contents.MANY_FILES = 2; pool.__name__ = {child!r}\n"
     )
     if child.startswith("ctx_ls"):
         prelude += "owners._runs = None"  # Only a child can match lines now.
     shared = page(prelude)
     assert "Print a receipt" in shared
     assert shared == page("")
+
+
+def test_ctrl_c_ends_a_report_without_waiting_for_its_children_and_leaves_nothing(repo):
+    session = Session(repo).ask("Add up the carts")
+    for number in range(40):
+        session.write(f"cart{number}.py", TOTAL.replace("total", f"total{number}"))
+    repo.init()
+    repo.commit()
+    for file in repo.root.glob("cart*.py"):
+        file.write_text(f"{file.read_text()}# Changed.\n")
+    repo.commit()
+    # This git never ends a comparison, so the children never answer.
+    waiting, git = repo.home / "waiting", repo.home / "bin/git"
+    git.parent.mkdir()
+    waiting.touch()
+    hang = f"echo $PPID >> {waiting}; while kill -0 $PPID; do sleep 0.1; done"
+    git.write_text(f'#!/bin/sh\ncase "$*" in *diff-tree*) {hang};; *) exec {GIT} "$@";; esac\n')
+    git.chmod(0o755)
+    env = repo.env | {"PATH": f"{git.parent}:{repo.env['PATH']}"}
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = {"cwd": repo.root, "env": env, "stderr": subprocess.PIPE, "text": True, "preexec_fn": heed_ctrl_c}
+    with subprocess.Popen([BIN / "ctx", "report"], **options) as report:
+        while report.poll() is None and len(waiting.read_text().split()) < min(2, os.cpu_count()):
+            time.sleep(0.05)
+        report.send_signal(signal.SIGINT)
+        assert "Traceback" not in report.communicate(timeout=60)[1]
+    assert report.returncode == 130
+    assert not any(is_running(int(child)) for child in waiting.read_text().split())
+    assert list((repo.home / "tmp").iterdir()) == []

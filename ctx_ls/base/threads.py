@@ -1,6 +1,7 @@
 """Runs several git commands at once, in threads."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -41,5 +42,6 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], report: 
             results.append(result)
             report(len(results), len(items))
     finally:
-        pool.shutdown(cancel_futures=True)
+        # After Ctrl-C, the caller must be free to stop the processes that the threads are waiting for.
+        pool.shutdown(wait=not isinstance(sys.exception(), KeyboardInterrupt), cancel_futures=True)
     return results

@@ -6,7 +6,7 @@ import tempfile
 import webbrowser
 from argparse import Namespace
 from collections import Counter
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,8 +15,9 @@ from ctx_ls.base.text import count, encode
 from ctx_ls.cli.arguments import argument, command, flag, paths
 from ctx_ls.cli.locations import open_history, relative_paths
 from ctx_ls.cli.terminal import lasting_progress, print_json, say, warn
+from ctx_ls.queries import owners
 from ctx_ls.store.files import PRIVATE, replace_file, writing
-from ctx_ls.worker.child_pool import child_pool
+from ctx_ls.worker.child_pool import ChildPool
 
 if TYPE_CHECKING:
     from ctx_ls.report.contents import Contents
@@ -35,7 +36,9 @@ def report(args: Namespace) -> None:
     project = open_history()
     gc.set_threshold(1_000_000)  # Nearly all that a report makes lives until its end.
     targets = relative_paths(project, args.paths)
-    with child_pool(project) as pool:
+    with closing(ChildPool(project)) as pool:
+        if project.layout.writable and len(project.index.edited_paths()) >= owners.MANY_FILES:
+            pool.start_ahead()
         # These take a while to import, and a child process has work that it can do meanwhile.
         from ctx_ls.report.contents import gather
         from ctx_ls.report.page import render

@@ -18,7 +18,7 @@ def blob_differences(dirs: GitDirs, pairs: Sequence[tuple[str, str]]) -> Differe
     """Git compares many blobs only as parts of two trees. These are written outside the repository."""
     sides = zip(*pairs, strict=True)
     listings = ("".join(f"100644 blob {blob}\t{number:08}\n" for number, blob in enumerate(side)) for side in sides)
-    with tempfile.TemporaryDirectory(prefix="ctx-") as objects:
+    with tempfile.TemporaryDirectory(prefix="ctx-ls-") as objects:
         Path(objects, "info").mkdir()
         Path(objects, "info/alternates").write_bytes(os.fsencode(dirs.common / "objects"))
         trees = run_git(dirs.top, ("mktree", "--batch", "--missing"), encode("\n".join(listings)), objects=objects)

@@ -11,17 +11,17 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from ctx_ls.base import processes
 from ctx_ls.base.errors import CtxError, Notices
 from ctx_ls.history.commits.origins import OriginFinder
 from ctx_ls.project import Project
-from ctx_ls.queries.owners import MANY_FILES
 
 _MAX_CHILDREN = 6
 
@@ -29,12 +29,28 @@ _MAX_CHILDREN = 6
 class ChildPool:
     """Any number of threads may ask. An answer of None leaves the work, and so any error, to the caller."""
 
-    def __init__(self, project: Project, cleanup: ExitStack) -> None:
-        self._project, self._cleanup = project, cleanup
+    def __init__(self, project: Project) -> None:
+        self._project, self._cleanup = project, ExitStack()
         self._starting = threading.Lock()
+        self._is_closed = False
         self._idle = queue.LifoQueue[subprocess.Popen[bytes] | None]()
         for _ in range(min(_MAX_CHILDREN, os.cpu_count() or 1)):
             self._idle.put(None)  # A child starts only when it is needed.
+
+    def close(self) -> None:
+        """Kills the children. Whoever is waiting for one gets `Cancelled`."""
+        with self._starting:
+            self._is_closed = True
+        self._cleanup.close()
+
+    def start_ahead(self) -> None:
+        """Has one child list git's history in the background, which an empty request makes it do."""
+
+        def ask() -> None:
+            with suppress(processes.Cancelled):
+                self.owners({})
+
+        threading.Thread(target=ask, daemon=True).start()
 
     def owners(self, texts: Mapping[str, str]) -> Any:
         """Returns `OwnerQueries.runs_in` as JSON."""
@@ -58,22 +74,19 @@ class ChildPool:
                 return message
         finally:
             self._idle.put(child)
+        if self._is_closed:
+            raise processes.Cancelled
         return None
 
     def _start(self) -> subprocess.Popen[bytes]:
         command = processes.module_command(__name__, str(self._project.origins.cache_folder()))
         with self._starting:
-            return self._cleanup.enter_context(processes.spawn(command, self._project.root))
-
-
-@contextmanager
-def child_pool(project: Project) -> Iterator[ChildPool]:
-    with ExitStack() as cleanup:
-        pool = ChildPool(project, cleanup)
-        if project.layout.writable and len(project.index.edited_paths()) >= MANY_FILES:
-            # An empty request has one child list git's history, while this process is still getting ready.
-            threading.Thread(target=pool.owners, args=[{}], daemon=True).start()
-        yield pool
+            if self._is_closed:
+                raise processes.Cancelled
+            # The child will be killed, so it cannot remove its temporary files itself.
+            scratch = self._cleanup.enter_context(TemporaryDirectory(prefix="ctx-ls-", ignore_cleanup_errors=True))
+            env = os.environ | {"TMPDIR": scratch}
+            return self._cleanup.enter_context(processes.spawn(command, self._project.root, env))
 
 
 def _serve(cache_folder: str) -> None:
