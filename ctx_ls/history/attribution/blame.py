@@ -61,11 +61,7 @@ class Blame:
         self._git = git
         self._notes = GitAiNotes(git, index, notice)
         # The extra arguments of these caches make an entry expire.
-        self._origins = lru_cache(16)(
-            lambda path, text, versions, all_commits: self._attribute(
-                path, self._evidence(path, text, versions[0]), versions[1], all_commits=all_commits
-            )
-        )
+        self._origins = lru_cache(16)(self._origins_of)
         self._edits = lru_cache(256)(self._load_edits)
         self._history = lru_cache(32)(self._load_history)
         self._blamed_ahead: dict[tuple[str, str], list[BlamedLine]] = {}
@@ -127,6 +123,10 @@ class Blame:
     def intents(self, ids: Collection[str]) -> dict[str, Intent]:
         from_notes = self._notes.intents
         return self._index.intents(ids) | {id: from_notes[id] for id in ids if id in from_notes}
+
+    def _origins_of(self, path: str, text: str, versions: _Versions, all_commits: bool) -> list[Origin]:
+        generation, head, _ = versions
+        return self._attribute(path, self._evidence(path, text, generation), head, all_commits=all_commits)
 
     def _evidence(self, path: str, text: str, generation: bytes) -> _Evidence:
         stream = stream_of(text)
