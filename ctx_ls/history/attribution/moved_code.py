@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import lru_cache, partial
+from heapq import nlargest
 from itertools import compress
+from operator import attrgetter
 
 from ctx_ls.base.text import file_stamp, split_lines
 from ctx_ls.git import Git
@@ -18,6 +20,7 @@ from ctx_ls.store.tree import saved_text
 _MAX_PATHS_PER_LINE = 12
 _MAX_SOURCES = 12
 _MAX_RENAMES = 8
+_LONGEST_LINES = 16
 _LEAST_SHARED_TOKENS = 12
 _LEAST_MOVED_TOKENS = 16
 _RENAME_SHARE, _WHOLE_SHARE = 0.25, 0.08
@@ -92,7 +95,8 @@ def _is_successor(edits: FileEdits, stream: Stream, shared_tokens: int) -> bool:
     # A search is slow. Most candidates share only a stray line or two, while a formatter leaves many lines whole.
     if len(found) < int(_WHOLE_SHARE * len(segments)):
         return False
-    wrapped = (each for each in segments if each.hash not in stream.lines_by_hash)
-    if len(found) < _RENAME_SHARE * len(segments) or sum(each.size for each in found) < _LEAST_SHARED_TOKENS:
-        found += filter(stream.has_wrapped, wrapped)
+    missing = [each for each in segments if each.hash not in stream.lines_by_hash]
+    # The longest lines are the first that a formatter wraps.
+    if any(map(stream.has_wrapped, nlargest(_LONGEST_LINES, missing, key=attrgetter("size")))):
+        found += filter(stream.has_wrapped, missing)
     return sum(each.size for each in found) >= _LEAST_SHARED_TOKENS and len(found) >= _RENAME_SHARE * len(segments)

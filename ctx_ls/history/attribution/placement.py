@@ -5,7 +5,9 @@ A wrong prompt is worse than none, so a match that could be chance is dropped.
 
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import accumulate, compress
+from math import ceil
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -66,13 +68,16 @@ class Placer:
     def _best_first(self, is_free: Callable[[int], bool]) -> list[_Run]:
         """Returns the runs that may still be claimed."""
         segments, stream = self._segments, self._stream
+        if not any(self._added):
+            return []
         long_runs = self._runs_from(stream.only_lines(segments)) if self._total >= CERTAIN_TOKENS else ()
         certain = [run for run in long_runs if run.weight >= CERTAIN_TOKENS and self._can_claim(run, is_free)]
         # A search across line breaks is slow, and would find nothing better than a long run with a unique line.
         settled = {index for run in certain for index in range(run.first, run.stop)}
         # Even after a formatter, some line of a run begins a line here, unless the edit itself began within one.
+        may_start_within = self._added[0] or self._total <= stream.longest_line
         unsettled = ((index, segment) for index, segment in enumerate(segments) if index not in settled)
-        found = ((index, stream.find(segment, at_line_start=index > 0)) for index, segment in unsettled)
+        found = ((at, stream.find(each, at_line_start=at > 0 or not may_start_within)) for at, each in unsettled)
         others = [run for run in self._runs_from(found) if run not in certain]
         if not any(map(self._adds, certain + others)):
             return []
@@ -128,10 +133,15 @@ class Placer:
         old, weight = self._hunk.old_text, sum(run.weight for run in placed)
         if old is None or (len(placed) == 1 and weight == self._total):
             return False
-        is_little = weight < min(CERTAIN_TOKENS, self._total / 2)
-        for start in self._stream.find(old) if is_little or old.size >= 0.8 * weight else ():
+        if weight < min(CERTAIN_TOKENS, self._total / 2):
+            return bool(self._stream.find(old))
+        # To explain the match, the old text must cover most of it, which leaves few places to look.
+        most = ceil(0.8 * weight)
+        first, stop = min(run.start for run in placed), max(run.start + run.weight for run in placed)
+        starts = range(first + most - old.size, stop - most + 1) if old.size >= most else ()
+        for start in filter(partial(self._stream.holds, old), starts):
             overlaps = (min(run.start + run.weight, start + old.size) - max(run.start, start) for run in placed)
-            if is_little or sum(size for size in overlaps if size > 0) >= 0.8 * weight:
+            if sum(size for size in overlaps if size > 0) >= most:
                 return True
         return False
 

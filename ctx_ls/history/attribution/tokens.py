@@ -71,6 +71,7 @@ class Stream:
         self.line_hashes: Sequence[int] = list(map(crc32, texts))
         self.sizes: Sequence[int] = [text.count(b" ") + 1 if text else 0 for text in texts]
         """The number of tokens in each line."""
+        self.longest_line = max(self.sizes, default=0)
         self.starts = [0, *accumulate(self.sizes)]
         """The position of each line's first token; the last entry is the number of tokens."""
         self._line_at = dict(zip(self.starts, count()))

@@ -21,6 +21,8 @@ _ISSUE = lazy.regex(
     r"https?://[^\s/]+/([\w./-]+?)(?:/-)?/issues/(\d{1,7})\b|"
     r"\b((?!(?:ADR|AES|ARM|CRC|GH|GPT|HTTP|ISO|MD|PEP|RFC|SHA|TLS|UTF|UCS)-)[A-Z][A-Z0-9]{1,9}-\d{1,7})\b(?![.-]\d)"
 )
+# Every reference holds this, which is far quicker to look for.
+_NUMBER_MARK = lazy.regex(r"[#/-]\d")
 # Git takes any closing `Word: text` for a trailer, which would drop "Note: ...". These keys are never an explanation.
 _TRAILER = lazy.regex(
     r"^[ \t]*(?:[A-Za-z]+(?:-[A-Za-z]+)*-(?:by|id|to|on|of|url|checkpoint|session|intent|rev\w*)|"
@@ -76,7 +78,7 @@ def title_of(message: str) -> str:
 def issues_in(message: str, repository: str | None) -> list[int | str]:
     """Returns this repository's issues as numbers, and others as they are written: `other/repo#7` or `PROJ-12`."""
     text, found = _TEMPLATE.sub("", message[:_MAX_READ]), list[int | str]()
-    for number, elsewhere, linked_repository, linked, key in _ISSUE.findall(text):
+    for number, elsewhere, linked_repository, linked, key in _ISSUE.findall(text) if _NUMBER_MARK.search(text) else ():
         name = elsewhere or (linked and f"{linked_repository}#{linked}")
         own = name.removeprefix(f"{repository}#")
         found.append(key or (int(number or own) if number or own.isdecimal() else name))
