@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ctx_ls.base.errors import CtxError
-from ctx_ls.base.text import count, encode
+from ctx_ls.base.text import count
 from ctx_ls.cli.arguments import argument, command, flag, paths
 from ctx_ls.cli.locations import open_history, relative_paths
 from ctx_ls.cli.terminal import lasting_progress, print_json, say, warn
@@ -44,7 +44,7 @@ def report(args: Namespace) -> None:
         from ctx_ls.report.page import render
 
         contents = gather(project, pool, targets, lasting_progress, shared_only=args.shared_only, quick=args.quick)
-    page = encode(render(contents))
+    page = render(contents)
     if output:
         replace_file(output, page)
     else:

@@ -4,6 +4,7 @@ Git blames one file per process, and each process walks the history and unpacks 
 is listed once, git compares all versions in one call, and the lines are handed back as git hands them.
 """
 
+import sys
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -19,12 +20,8 @@ _MAX_COMMITS = 5000
 """Lines that are older than the latest so many commits are left to `git blame`."""
 
 
-class _Span(NamedTuple):
-    """Consecutive lines of one version, counted from 0, and the number of the first in the newest version."""
-
-    start: int
-    stop: int
-    newest: int
+_Span = tuple[int, int, int]
+"""The start and stop of some lines of one version, from 0, and how much further down they are in the newest."""
 
 
 class _Version(NamedTuple):
@@ -114,7 +111,7 @@ class BulkBlame:
         newest = next(iter(versions))
         with self._git.blob_reader() as read:
             size = len(BytesIO(read(newest.blob) or b"").readlines())
-        waiting = defaultdict(list, {newest: [_Span(0, size, 0)]})
+        waiting = defaultdict(list, {newest: [(0, size, 0)]})
         settled: dict[int, Iterable[BlamedLine]] = {}
         for version, older in versions.items():
             spans = waiting.pop(version, [])
@@ -123,28 +120,31 @@ class BulkBlame:
                 waiting[old] += kept
             if spans and older is None:
                 blamed = self._git.blame(path, version.commit)
-                settled |= {span.newest: blamed[span.start : span.stop] for span in spans}
+                settled |= {start + down: blamed[start:stop] for start, stop, down in spans}
             elif spans:
                 line = partial(BlamedLine, _as_blamed(history.entries[version.commit]), self._git.prefix + path)
-                settled |= {span.newest: map(line, range(span.start + 1, span.stop + 1)) for span in spans}
+                settled |= {start + down: map(line, range(start + 1, stop + 1)) for start, stop, down in spans}
         return [line for first in sorted(settled) for line in settled[first]]
 
 
 def _divide(spans: list[_Span], differences: Sequence[tuple[range, range]]) -> tuple[list[_Span], list[_Span]]:
     """Returns the lines that the older version has, by their numbers there, and those that it lacks."""
-    kept, added, stops = [], [], [new.stop for _, new in differences]
-    for start, stop, newest in spans:
-        at, ahead = bisect_right(stops, start), newest - start
+    # The unchanged stretch before each difference has one shift to the older version. A last one runs to the end.
+    starts = [*(new.start for _, new in differences), sys.maxsize]
+    stops = [*(new.stop for _, new in differences), sys.maxsize]
+    shifts = [0, *(old.stop - new.stop for old, new in differences)]
+    kept, added = [], []
+    for start, stop, down in spans:
+        at = bisect_right(stops, start)
         while start < stop:
-            back = differences[at - 1][0].stop - stops[at - 1] if at else 0
-            new = differences[at][1] if at < len(differences) else range(stop, stop)
-            if start < (end := min(stop, new.start)):
-                kept.append(_Span(start + back, end + back, start + ahead))
-                start = end
-            if start < (end := min(stop, new.stop)):
-                added.append(_Span(start, end, start + ahead))
-                start = end
-            at += 1
+            if start < starts[at]:
+                end = min(stop, starts[at])
+                kept.append((start + shifts[at], end + shifts[at], down - shifts[at]))
+            else:
+                end = min(stop, stops[at])
+                added += [(start, end, down)] if start < end else []
+                at += 1
+            start = end
     return kept, added
 
 

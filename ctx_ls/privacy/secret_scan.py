@@ -188,7 +188,6 @@ _MADE_UP = lazy.regex(r"example|sample|dummy|fake|placeholder|change_?me|your[-_
 _SHORT_NAME = lazy.regex(r"[\w-]{0,10}")
 _WINDOW, _OVERLAP = 8000, 4000
 _HINTS = {hint for rule in _RULES for hint in rule.hints}
-_ALWAYS_TRIED = [rule for rule in _RULES if not rule.hints]
 
 
 def find_secrets(text: str) -> list[tuple[int, int, str]]:
@@ -248,7 +247,7 @@ def _by_rules(text: str) -> Iterator[tuple[int, int, str]]:
     # Unlike `str.lower`, this keeps every character in its place. Those beyond ASCII become `?`.
     lowered = text.encode("ascii", "replace").lower().decode()
     lines_with = {hint: list(_lines_holding(hint, lowered)) for hint in _HINTS if hint in lowered}
-    for rule in _RULES if lines_with else _ALWAYS_TRIED:
+    for rule in (each for each in _RULES if not each.hints or not lines_with.keys().isdisjoint(each.hints)):
         spans = {span for hint in rule.hints for span in lines_with.get(hint, ())} if rule.hints else {(0, len(text))}
         for start, end in spans:
             stop = _line_end(text, end + 1) if rule.reads_next_line else end

@@ -22,7 +22,7 @@ from ctx_ls.store.layout import Layout
 RunsInChild = Callable[[Mapping[str, str]], Any]
 """Has another process call `runs_in`, and returns that as JSON, or None if it could not."""
 _CACHE = "report-owners-1.json"
-_LEAST_BATCH, _LARGEST_BATCH = 8, 64
+_LEAST_BATCH, _LARGEST_BATCH = 12, 64
 MANY_FILES = 30
 """For fewer files than this, starting other processes does not pay."""
 

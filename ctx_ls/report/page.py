@@ -8,6 +8,7 @@ import re
 from importlib.resources import files
 from string import Template
 
+from ctx_ls.base.text import encode
 from ctx_ls.report.contents import Contents
 
 # Each script comes after those that it imports.
@@ -16,17 +17,19 @@ _FORBIDDEN = "default-src 'none'; base-uri 'none'; form-action 'none'"
 _IMPORT = re.compile(r"^import [^;]*;\n", re.M)
 
 
-def render(contents: Contents) -> str:
+def render(contents: Contents) -> bytes:
     style = _asset("style.css")
     script = "".join(_IMPORT.sub("", _asset(f"{name}.js")) for name in _MODULES)
-    index = {name: value for name, value in vars(contents).items() if name != "sources"}
-    blocks = [_data("index", index), *(_data(f"source-{number}", each) for number, each in enumerate(contents.sources))]
-    return Template(_asset("page.html")).substitute(
+    head, _, foot = _asset("page.html").partition("\n$scripts")
+    head = Template(head).substitute(
         name=html.escape(contents.about["name"]),
         policy=f"{_FORBIDDEN}; style-src {_hash(style)}; script-src {_hash(script)}",
         style=f"<style>{style}</style>",
-        scripts="\n".join([*blocks, f'<script type="module">{script}</script>']),
     )
+    index = {name: value for name, value in vars(contents).items() if name != "sources"}
+    blocks = [_data("index", index), *(_data(f"source-{number}", each) for number, each in enumerate(contents.sources))]
+    # Joined as text, one emoji would make Python hold the whole page in four bytes a character.
+    return b"\n".join(map(encode, [head, *blocks, f'<script type="module">{script}</script>{foot}']))
 
 
 def _asset(name: str) -> str:

@@ -12,6 +12,8 @@ MAX_TOKENS = 0xFFFF
 _HAS_OLD_TEXT = 1
 _SEGMENT = struct.Struct("<IHB")
 _HASH = struct.Struct("<I")
+_new = tuple.__new__
+"""This makes a named tuple in half the time that its class takes."""
 
 
 class Segment(NamedTuple):
@@ -111,12 +113,12 @@ def unpack(packed: str) -> Hunk:
             flags, segment, earlier = data[at], None, None
             at += 1
             if flags & _HAS_TOKENS:
-                segment = Segment(*_SEGMENT.unpack_from(data, at))
+                segment = _new(Segment, _SEGMENT.unpack_from(data, at))
                 at += _SEGMENT.size
             if flags & _HAS_EARLIER:
                 (earlier,) = _HASH.unpack_from(data, at)
                 at += _HASH.size
-            lines.append(HunkLine(flags & (ADDED | BLANK | SECRET), segment, earlier))
+            lines.append(_new(HunkLine, (flags & (ADDED | BLANK | SECRET), segment, earlier)))
     except (struct.error, IndexError):
         raise ValueError("a hunk is cut short") from None
     return Hunk(tuple(lines), old_text)
