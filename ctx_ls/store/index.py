@@ -152,9 +152,9 @@ class Index(IndexUpkeep):
 
     def paths_holding(self, line_hashes: Collection[int], *, most: int = sys.maxsize) -> list[tuple[int, str]]:
         """Leaves out the lines that were written to more than `most` paths."""
-        sql = f"""SELECT hash, path FROM lines WHERE hash IN (SELECT value FROM {EACH}
-                  WHERE NOT EXISTS (SELECT 1 FROM lines WHERE hash = value LIMIT 1 OFFSET ?))"""
-        return self._db.rows(sql, [as_array(line_hashes), most])
+        sql = """SELECT hash, lines.path FROM json_each(?) CROSS JOIN lines ON hash = value
+                 WHERE NOT EXISTS (SELECT 1 FROM lines AS same WHERE same.hash = value LIMIT 1 OFFSET ?)"""
+        return self._db.rows(sql, [as_array(sorted(line_hashes)), most])
 
     def unshared(self) -> list[Stored]:
         """Returns the journal records that no shared file holds, except turns that changed no file."""

@@ -147,13 +147,11 @@ class Stream:
         return any(self.holds(segment, start) for start in fitting if self.sizes[line_at[start]] < size)
 
     def holds(self, segment: Segment, start: int) -> bool:
-        hashed, size, first = segment
-        if not 0 <= start < start + size <= self.starts[-1]:
+        (hashed, size, first), (offsets, firsts) = segment, self._tokens
+        stop = start + size
+        if not (0 <= start < stop < len(offsets) and firsts[start] == first):
             return False
-        if (line := self._line_at.get(start)) is not None and self.sizes[line] == size:
-            return self.line_hashes[line] == hashed
-        offsets, firsts = self._tokens
-        return firsts[start] == first and crc32(self._text[offsets[start] : offsets[start + size] - 1]) == hashed
+        return crc32(self._text[offsets[start] : offsets[stop] - 1]) == hashed
 
     def holds_most(self, segments: Sequence[Segment]) -> bool:
         held = (each for each in segments if each.hash in self.lines_by_hash or self.find(each))
