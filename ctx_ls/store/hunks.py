@@ -13,7 +13,7 @@ _HAS_OLD_TEXT = 1
 _SEGMENT = struct.Struct("<IHB")
 _HASH = struct.Struct("<I")
 _new = tuple.__new__
-"""This makes a named tuple in half the time that its class takes."""
+"""This makes a named tuple sooner than its class does, and a report unpacks very many lines."""
 
 
 class Segment(NamedTuple):

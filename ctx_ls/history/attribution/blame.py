@@ -214,8 +214,6 @@ class Blame:
         """Blames HEAD and aligns the lines with it, because blaming each version of a buffer is too slow."""
         for name in names if head else []:
             committed_lines, commits = self._history(name, head)
-            if commits and committed_lines == lines:
-                return [*commits]
             if commits:
                 same = same_lines(committed_lines, lines)
                 return [commits[same[line]] if line in same else None for line in range(len(lines))]

@@ -13,6 +13,7 @@ from ctx_ls.history.attribution.edits import FileEdits
 from ctx_ls.history.attribution.owners import Moved
 from ctx_ls.history.attribution.placement import CERTAIN_TOKENS
 from ctx_ls.history.attribution.tokens import Stream, hashes_of
+from ctx_ls.store.hunks import Segment
 from ctx_ls.store.index import Index
 from ctx_ls.store.layout import Layout
 from ctx_ls.store.tree import saved_text
@@ -95,8 +96,13 @@ def _is_successor(edits: FileEdits, stream: Stream, shared_tokens: int) -> bool:
     # A search is slow. Most candidates share only a stray line or two, while a formatter leaves many lines whole.
     if len(found) < int(_WHOLE_SHARE * len(segments)):
         return False
+    if _is_enough(found, len(segments)):
+        return True
     missing = [each for each in segments if each.hash not in stream.lines_by_hash]
     # The longest lines are the first that a formatter wraps.
-    if any(map(stream.has_wrapped, nlargest(_LONGEST_LINES, missing, key=attrgetter("size")))):
-        found += filter(stream.has_wrapped, missing)
-    return sum(each.size for each in found) >= _LEAST_SHARED_TOKENS and len(found) >= _RENAME_SHARE * len(segments)
+    is_reformatted = any(map(stream.has_wrapped, nlargest(_LONGEST_LINES, missing, key=attrgetter("size"))))
+    return is_reformatted and _is_enough([*found, *filter(stream.has_wrapped, missing)], len(segments))
+
+
+def _is_enough(found: list[Segment], sampled: int) -> bool:
+    return sum(each.size for each in found) >= _LEAST_SHARED_TOKENS and len(found) >= _RENAME_SHARE * sampled

@@ -48,7 +48,7 @@ def segment_of(tokens: str) -> Segment | None:
 
 
 def _encoded(lines: Sequence[str]) -> list[bytes]:
-    """Returns what `normalised` gives for each line. Spacing out a whole text's symbols is four times as fast."""
+    """Returns what `normalised` gives for each line. Spacing out a whole text's symbols is twice as fast."""
     data = encode("\n".join(lines)).translate(_SPACES)
     for symbol in _SYMBOLS:
         data = data.replace(symbol, b" %b " % symbol)

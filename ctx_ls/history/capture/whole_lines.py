@@ -11,7 +11,7 @@ from ctx_ls.base.errors import CtxError
 from ctx_ls.base.text import read_text, split_lines
 from ctx_ls.git import Git
 from ctx_ls.history.attribution.edits import Edit
-from ctx_ls.history.attribution.tokens import line_hash
+from ctx_ls.history.attribution.tokens import hashes_of
 from ctx_ls.store.index import Index
 
 HadLines = Callable[[str, float, str], bool]
@@ -75,10 +75,10 @@ def _lines_around(text: str, part: str) -> str:
 
 def had_lines(git: Git, index: Index, path: str, time: float, text: str) -> bool:
     """Looks for the lines in the stored edits, and then in the last commit before that time."""
-    wanted = {line_hash(line) for line in split_lines(text)} - {line_hash("")}
+    wanted = hashes_of(split_lines(text)) - hashes_of([""])
     index.refresh()
     wanted -= {segment.hash for each in index.edits(path) if each.time <= time for segment in Edit.of(each).segments()}
     with git.unless_partial():
         for commit in git.commit_ids("-1", f"--before=@{int(time)} +0000", "HEAD") if wanted else ():
-            wanted -= set(map(line_hash, split_lines(git.show(path, commit) or "")))
+            wanted -= hashes_of(split_lines(git.show(path, commit) or ""))
     return not wanted
